@@ -1,0 +1,1 @@
+"""The coordinator: loop, limits, planners, tools and answer checks."""

@@ -1,0 +1,1 @@
+"""Front doors: they open a workspace and wire it to the coordinator."""

@@ -1,0 +1,1 @@
+"""Settings, groups, and who may read what."""

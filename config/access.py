@@ -1,0 +1,26 @@
+"""Who is asking, and what they may read."""
+
+from dataclasses import dataclass
+
+from config.settings import Settings, SourceSettings
+
+
+@dataclass(frozen=True)
+class Asker:
+    email: str  # empty for someone who gave none
+    groups: frozenset[str]
+
+    def may_read(self, source: SourceSettings) -> bool:
+        if source.readers is None:
+            return True
+        return any(_address(name) == self.email if "@" in name else name in self.groups for name in source.readers)
+
+
+def identify(settings: Settings, email: str | None) -> Asker:
+    address = _address((settings.default_asker or "") if email is None else email)
+    groups = {name for name, members in settings.groups.items() if address and address in map(_address, members)}
+    return Asker(address, frozenset(groups))
+
+
+def _address(email: str) -> str:
+    return email.strip().lower()

@@ -1,0 +1,116 @@
+"""Reads a workspace's settings file. Anything doubtful is an error, since settings decide who sees what."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import pydantic_settings
+import yaml
+from pydantic import ValidationError
+
+from config.settings import Settings
+
+FILE_NAME = "asktrail.yaml"
+MAX_BYTES = 1_000_000
+MAX_VALUES = 200_000
+NEAR_MISS = re.compile(r"\.?ask[-_ ]?tr(ai|ia)ls?(\.ya?ml(\.txt)?|\.toml|\.json)", re.IGNORECASE)
+
+
+class SettingsError(Exception):
+    """The workspace can't be opened as it is set up; the message says how to mend it."""
+
+
+class _Loader(yaml.BaseLoader):
+    """Leaves scalars as text, so that a glossary's `NO` stays a word, and refuses a repeated key."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} is repeated", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def load_settings(workspace: Path) -> Settings:
+    if not workspace.is_dir():
+        raise SettingsError(f"The workspace {workspace} is not a folder.")
+    for entry in workspace.iterdir():
+        if entry.name != FILE_NAME and NEAR_MISS.fullmatch(entry.name):
+            raise SettingsError(f"{entry.name} would be ignored: the settings file must be called {FILE_NAME}.")
+    file = workspace / FILE_NAME
+    values = _read(file) if file.exists() or file.is_symlink() else {}
+    # Keys with an underscore in front would reach BaseSettings as its own options.
+    if odd := [key for key in values if key.startswith("_")]:
+        raise SettingsError(f"Bad settings:\n  {odd[0]}: unknown key")
+    try:
+        settings = Settings(**values)
+    except ValidationError as error:
+        raise SettingsError("Bad settings:\n" + _explain(error)) from None
+    except pydantic_settings.SettingsError as error:
+        raise SettingsError(f"An ASKTRAIL_ environment variable can't be read: {error}") from None
+    _check_paths(workspace, settings)
+    return settings
+
+
+def settings_digest(settings: Settings) -> str:
+    return hashlib.sha256(settings.model_dump_json().encode()).hexdigest()[:16]
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        if file.stat().st_size > MAX_BYTES:
+            raise SettingsError(f"{FILE_NAME} is larger than {MAX_BYTES:,} bytes.")
+        values = _expand(yaml.load(file.read_bytes(), _Loader) or {}, iter(range(MAX_VALUES)))
+    except yaml.MarkedYAMLError as error:  # its own text quotes the line, which may hold a token
+        line = error.problem_mark.line + 1 if error.problem_mark else "?"
+        raise SettingsError(f"{FILE_NAME}, line {line}: {error.problem}") from None
+    except yaml.YAMLError:
+        raise SettingsError(f"{FILE_NAME} must be saved as UTF-8 text.") from None
+    except RecursionError:
+        raise SettingsError(f"{FILE_NAME} is nested too deeply.") from None
+    except OSError as error:
+        raise SettingsError(f"{FILE_NAME} can't be read: {error.strerror}") from None
+    if not isinstance(values, dict):
+        raise SettingsError(f"{FILE_NAME} must hold keys and values, such as `timezone: UTC`.")
+    return values
+
+
+def _expand(value: Any, budget: Iterator[int]) -> Any:
+    """Fills in ${VARIABLES}. The budget stops aliases of aliases from multiplying without end."""
+    if next(budget, None) is None:
+        raise SettingsError(f"{FILE_NAME} holds more than {MAX_VALUES:,} values.")
+    if isinstance(value, dict):
+        return {key: _expand(item, budget) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_expand(item, budget) for item in value]
+    return re.sub(r"\$\{(\w+)\}", _variable, value)
+
+
+def _variable(match: re.Match[str]) -> str:
+    if not (value := os.environ.get(match[1])):
+        raise SettingsError(f"{FILE_NAME} uses {match[0]}, but that environment variable is not set.")
+    return value
+
+
+def _explain(error: ValidationError) -> str:
+    lines = []
+    for fault in error.errors():
+        reason = "unknown key" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
+        lines.append("  " + ": ".join(filter(None, [".".join(map(str, fault["loc"])), reason])))
+    return "\n".join(lines)
+
+
+def _check_paths(workspace: Path, settings: Settings) -> None:
+    paths = {name: (workspace / source.path).resolve() for name, source in settings.sources.items()}
+    for one, other in combinations(paths, 2):
+        overlap = paths[one].is_relative_to(paths[other]) or paths[other].is_relative_to(paths[one])
+        readers = [settings.sources[name].readers for name in (one, other)]
+        if overlap and len({None if names is None else frozenset(names) for names in readers}) > 1:
+            raise SettingsError(
+                f"The sources {one} and {other} overlap but have different readers. Give each a folder of its own."
+            )

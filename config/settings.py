@@ -1,0 +1,118 @@
+"""The shape of asktrail.yaml. Unknown keys are errors: a mistyped `readers` must not open a source."""
+
+import codecs
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        codecs.lookup(name)
+    except LookupError:
+        raise ValueError("not a known encoding; examples are utf-8, cp950 and cp1252") from None
+    return name
+
+
+def _known_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError("not a known time zone; an example is Europe/London") from None
+    return name
+
+
+Url = Annotated[str, Field(pattern=r"^https?://[^\s/@]+(/\S*)?$")]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class ModelSettings(Section):
+    name: str | None = None
+    base_url: Url | None = None
+    api: Literal["responses", "chat"] | None = None
+    api_version: str | None = None  # selects Azure's dated API
+
+
+class EmbeddingSettings(Section):
+    name: str
+    base_url: Url | None = None
+
+
+class Limits(Section):
+    turns: PositiveInt = 8
+    tool_calls: PositiveInt = 12
+    seconds: Annotated[PositiveFloat, Field(le=86_400)] = 60
+    tokens: PositiveInt = 80_000
+
+
+class SourceSettings(Section):
+    description: str = ""
+    contact: str = ""
+    readers: list[str] | None = None  # groups or emails; absent means everyone
+
+
+class FilesSettings(SourceSettings):
+    type: Literal["files"]
+    path: str
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+    dates: Literal["dmy", "mdy", "ymd"] | None = None
+
+
+class TableSettings(Section):
+    description: str = ""
+    time: str | None = None
+    header_row: PositiveInt | None = None
+    range: str | None = None
+    joins: dict[str, str] = {}  # column: other_table.column
+
+
+class MetricSettings(Section):
+    table: str
+    sql: str
+    description: str = ""
+    synonyms: list[str] = []
+    worse: Literal["higher", "lower"] | None = None
+    unit: str = ""
+    format: str | None = None
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="ASKTRAIL_", env_nested_delimiter="__", env_ignore_empty=True, extra="forbid", frozen=True
+    )
+
+    timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
+    fiscal_year_starts: Annotated[int, Field(ge=1, le=12)] = 1
+    default_asker: str | None = None
+    model: ModelSettings = ModelSettings()
+    embeddings: EmbeddingSettings | None = None
+    limits: Limits = Limits()
+    groups: dict[str, list[str]] = {}
+    sources: dict[str, FilesSettings] = {"files": FilesSettings(type="files", path=".")}
+    tables: dict[str, TableSettings] = {}
+    metrics: dict[str, MetricSettings] = {}
+    glossary: dict[str, list[str]] = {}
+
+    @model_validator(mode="after")
+    def _readers_exist(self) -> Self:
+        for name, source in self.sources.items():
+            for reader in source.readers or []:
+                if "@" not in reader and reader not in self.groups:
+                    raise ValueError(f"sources.{name}.readers names {reader!r}, which is not under `groups`")
+        return self
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings

@@ -1,0 +1,1 @@
+"""Tables, documents and projects, and the outcomes that they share."""

@@ -1,0 +1,58 @@
+"""A run's wall-clock limit, and work that is given up when it passes."""
+
+import contextvars
+import threading
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, wait
+from typing import TypeVar
+
+from connectors.outcomes import Gap, Outcome, SourceError
+
+T = TypeVar("T")
+
+
+class Deadline:
+    def __init__(self, seconds: float) -> None:
+        self._ends = time.monotonic() + seconds
+
+    @property
+    def remaining(self) -> float:
+        return max(0.0, self._ends - time.monotonic())
+
+    def check(self) -> None:
+        if not self.remaining:
+            raise SourceError(Outcome.TIMEOUT, "the time limit was reached")
+
+    def end(self) -> None:
+        """Tells work that is still running to give up."""
+        self._ends = 0.0
+
+
+def start(work: Callable[[], T]) -> Future[T]:
+    """Runs on a daemon thread: a pool's threads are joined at exit, so one hung source would hold the process."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
+    return future
+
+
+def ask_each(work: Mapping[str, Callable[[], T]], deadline: Deadline) -> tuple[dict[str, T], list[Gap]]:
+    """Asks sources in parallel. Gives the answers by source name, and a gap for each that failed or ran late."""
+    futures = {source: start(call) for source, call in work.items()}
+    wait(futures.values(), deadline.remaining)
+    answers, gaps = {}, []
+    for source, future in futures.items():
+        try:
+            answers[source] = future.result(0)
+        except SourceError as error:
+            gaps.append(error.gap(source))
+        except TimeoutError:
+            gaps.append(Gap(source, Outcome.TIMEOUT, "no reply within the time limit"))
+    return answers, gaps

@@ -1,0 +1,31 @@
+"""Search results and documents, as the rest of the product sees them."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from connectors.outcomes import Gap
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Plain text. A paragraph, list item or table row is one line; a row reads `Header: cell | Header: cell`."""
+
+    text: str
+    section: str = ""  # its headings below the title, outermost first, joined by " > "
+    page: int | None = None  # page or slide
+
+
+@dataclass(frozen=True)
+class Document:
+    document: str  # the path or URL
+    source: str
+    title: str
+    date: date | None  # when it takes effect, or else the date that it gives itself; never a file's timestamp
+    passages: tuple[Passage, ...]  # of a hit: the best few, best first. Of a whole document: all, in order
+    retrieved_at: datetime
+
+
+@dataclass(frozen=True)
+class Found:
+    hits: tuple[Document, ...]  # best first; empty when nothing relevant is held
+    gaps: tuple[Gap, ...]  # sources and files that could not be searched

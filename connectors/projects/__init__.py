@@ -1,0 +1,1 @@
+"""Trackers as work items and projects."""

@@ -1,0 +1,59 @@
+"""Work items and projects, whatever tracker they came from."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Literal
+
+from connectors.outcomes import Gap, Outcome
+
+Category = Literal["to_do", "in_progress", "done", "cancelled"]
+
+
+@dataclass(frozen=True)
+class WorkItem:
+    key: str
+    name: str
+    type: str
+    status: str  # the tracker's own word
+    category: Category
+    parent: str = ""  # the parent's key
+    project: str = ""  # the Jira project or Trello board
+    owner: str = ""
+    description: str = ""
+    labels: tuple[str, ...] = ()
+    versions: tuple[str, ...] = ()
+    blocked: bool = False
+    created: date | None = None
+    start: date | None = None
+    due: date | None = None
+    updated: date | None = None
+    url: str = ""
+
+
+@dataclass(frozen=True)
+class Project:
+    name: str
+    key: str
+    source: str
+    location: str  # the export's path, or a link
+    status: str  # its own, in the tracker's words; empty where the tracker gives it none
+    done: int
+    total: int  # cancelled children are left out
+    overdue: tuple[WorkItem, ...]
+    blocked: tuple[WorkItem, ...]
+    owner: str
+    description: str
+    start: date | None
+    due: date | None
+    updated: date | None
+    retrieved_at: datetime
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """`ok` holds what fits, `ambiguous` the candidates. `not_found` speaks only of sources that are not in `gaps`."""
+
+    outcome: Outcome
+    projects: tuple[Project, ...]
+    near: tuple[str, ...]  # names like the one that was not found
+    gaps: tuple[Gap, ...]

@@ -1,0 +1,1 @@
+"""Spreadsheets as typed tables, and the sandbox that queries them."""
