@@ -1,0 +1,177 @@
+"""One source's passages in SQLite. Sources never share a file, so a closed one can't sway another's results."""
+
+import json
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import date
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from connectors.documents.model import Passage
+from connectors.documents.reading import Reading
+from connectors.documents.source import Entry
+from connectors.documents.terms import Term, indexed
+from connectors.outcomes import Outcome, SourceError
+
+FORMAT = 1  # raise it when the same file would be stored differently
+SHIFT = 24  # a passage's id is its document's, shifted, plus its place there
+SCHEMA = """
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS documents (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, location TEXT UNIQUE, version TEXT, title TEXT, date TEXT, problem TEXT,
+    passages INTEGER, length INTEGER
+);
+CREATE TABLE IF NOT EXISTS passages (
+    id INTEGER PRIMARY KEY, heading_terms TEXT, terms TEXT, text TEXT, section TEXT, page INTEGER
+);
+CREATE VIRTUAL TABLE IF NOT EXISTS postings USING fts5(
+    heading_terms, terms, content = passages, content_rowid = id, tokenize = ascii, columnsize = 0
+);
+CREATE TABLE IF NOT EXISTS vectors (id INTEGER PRIMARY KEY, model TEXT, vector BLOB);
+PRAGMA user_version = 1;
+COMMIT;
+"""
+
+
+class Stored(NamedTuple):
+    id: int
+    location: str
+    version: str
+    title: str
+    iso_date: str | None
+    problem: str
+    passages: int
+    length: int  # of all its passages' terms, in characters
+
+    @property
+    def day(self) -> date | None:
+        return date.fromisoformat(self.iso_date) if self.iso_date else None
+
+
+class Prepared(NamedTuple):
+    """A document ready to be written, so that the write lock is held briefly."""
+
+    entry: Entry
+    reading: Reading
+    terms: list[tuple[str, str]]  # of each passage's headings and text
+
+
+def prepare(entry: Entry, reading: Reading) -> Prepared:
+    title, name = indexed(reading.title), indexed(PurePosixPath(entry.name).stem)
+    titles = " ".join([title, *(stem for stem in name.split() if stem not in title.split())])
+    terms = [(f" {titles} {indexed(each.section)} ", f" {indexed(each.text)} ") for each in reading.passages]
+    return Prepared(entry, reading, terms)
+
+
+def version_of(entry: Entry) -> str:
+    """Everything that decides how the entry is read."""
+    return ascii((FORMAT, entry.version, entry.name, entry.title, entry.date, entry.encoding, entry.date_order))
+
+
+class Index:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._db = connection
+
+    def stamp(self) -> tuple[int, int]:
+        """Changes whenever the documents do."""
+        newest, count = self._db.execute("SELECT max(id), (SELECT count(*) FROM documents) FROM documents").fetchone()
+        return newest or 0, count
+
+    def documents(self) -> list[Stored]:
+        return [Stored(*row) for row in self._db.execute("SELECT * FROM documents")]
+
+    def remove(self, location: str) -> None:
+        for (document,) in self._db.execute("SELECT id FROM documents WHERE location = ?", (location,)).fetchall():
+            self._db.execute(
+                "INSERT INTO postings (postings, rowid, heading_terms, terms)"
+                " SELECT 'delete', id, heading_terms, terms FROM passages WHERE id BETWEEN ? AND ?",
+                _span(document),
+            )
+            self._db.execute("DELETE FROM passages WHERE id BETWEEN ? AND ?", _span(document))
+            self._db.execute("DELETE FROM vectors WHERE id BETWEEN ? AND ?", _span(document))
+            self._db.execute("DELETE FROM documents WHERE id = ?", (document,))
+
+    def add(self, documents: Collection[Prepared]) -> None:
+        rows = []
+        for entry, reading, terms in documents:
+            self.remove(entry.location)
+            day = reading.date and reading.date.isoformat()
+            length = sum(len(text) for _, text in terms)
+            added = self._db.execute(
+                "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+                (entry.location, version_of(entry), reading.title, day, reading.problem, len(terms), length),
+            )
+            first = (added.lastrowid or 0) << SHIFT
+            rows += [(first + n, *terms[n], p.text, p.section, p.page) for n, p in enumerate(reading.passages)]
+        self._db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", rows)
+        self._db.executemany(
+            "INSERT INTO postings (rowid, heading_terms, terms) VALUES (?, ?, ?)", (row[:3] for row in rows)
+        )
+
+    def holding(self, term: Term) -> list[int]:
+        """The passages that hold the term. Stems are letters and digits, so quoted they are never operators."""
+        match = " OR ".join(f'"{spelling}"' for spelling in term)
+        found = self._db.execute("SELECT json_group_array(rowid) FROM postings WHERE postings MATCH ?", (match,))
+        return list(json.loads(found.fetchone()[0]))
+
+    def terms(self, passages: Iterable[int]) -> list[tuple[int, str, str]]:
+        return self._db.execute(
+            "SELECT id, heading_terms, terms FROM passages WHERE id IN (SELECT value FROM json_each(?))",
+            (json.dumps(list(passages)),),
+        ).fetchall()
+
+    def passage(self, passage: int) -> Passage:
+        return Passage(
+            *self._db.execute("SELECT text, section, page FROM passages WHERE id = ?", (passage,)).fetchone()
+        )
+
+    def passages(self, document: int) -> tuple[Passage, ...]:
+        rows = self._db.execute("SELECT text, section, page FROM passages WHERE id BETWEEN ? AND ?", _span(document))
+        return tuple(Passage(*row) for row in rows)
+
+    def without_vectors(self, model: str) -> list[int]:
+        rows = self._db.execute("SELECT id FROM passages EXCEPT SELECT id FROM vectors WHERE model = ?", (model,))
+        return [passage for (passage,) in rows]
+
+    def add_vectors(self, model: str, vectors: Iterable[tuple[int, bytes]]) -> None:
+        self._db.executemany(
+            "REPLACE INTO vectors SELECT id, ?, ? FROM passages WHERE id = ?",
+            ((model, vector, passage) for passage, vector in vectors),
+        )
+
+    def vectors(self, model: str) -> Iterator[list[tuple[int, bytes]]]:
+        rows = self._db.execute("SELECT id, vector FROM vectors WHERE model = ?", (model,))
+        return iter(lambda: rows.fetchmany(10_000), [])
+
+
+@contextmanager
+def open_index(path: Path, *, write: bool = False) -> Iterator[Index]:
+    """One transaction: a reader sees a single state of the index, whoever else is writing."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as db:
+            if not db.execute("PRAGMA user_version").fetchone()[0]:
+                _create(db)
+            db.execute("PRAGMA synchronous = NORMAL")
+            db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            yield Index(db)
+            db.execute("COMMIT")
+    except (sqlite3.DatabaseError, OSError) as error:
+        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            for suffix in ("-wal", "-shm", ""):
+                Path(f"{path}{suffix}").unlink(missing_ok=True)
+            raise SourceError(Outcome.UNAVAILABLE, "its search index was damaged; ask again to rebuild it") from None
+        reason = getattr(error, "strerror", error)
+        raise SourceError(Outcome.UNAVAILABLE, f"its search index can't be used: {reason}") from None
+
+
+def _create(db: sqlite3.Connection) -> None:
+    # This fails at once, without waiting, when another process is making the same change.
+    with suppress(sqlite3.OperationalError):
+        db.execute("PRAGMA journal_mode = WAL")
+    db.executescript(SCHEMA)
+
+
+def _span(document: int) -> tuple[int, int]:
+    return document << SHIFT, ((document + 1) << SHIFT) - 1

@@ -1,0 +1,17 @@
+"""How large a document may be."""
+
+from connectors.outcomes import Outcome, SourceError
+
+MAX_BYTES = 200_000_000  # most of a large file is pictures
+MAX_MARKUP_BYTES = 30_000_000  # a text file, or the XML inside an Office file: parsed, it takes many times this
+MAX_PAGES = 5_000
+
+
+def check_size(size: int, limit: int, what: str = "it") -> None:
+    if size > limit:
+        raise SourceError(Outcome.MALFORMED, f"{what} is larger than the limit of {limit / 10**6:,g} MB")
+
+
+def check_pages(count: int) -> None:
+    if count > MAX_PAGES:
+        raise SourceError(Outcome.MALFORMED, f"it has {count:,} pages, and the limit is {MAX_PAGES:,}")
