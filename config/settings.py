@@ -61,13 +61,16 @@ class FilesSettings(SourceSettings):
     path: str
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
     dates: Literal["dmy", "mdy", "ymd"] | None = None
+    decimal: Literal["point", "comma"] | None = None
 
 
 class TableSettings(Section):
     description: str = ""
     time: str | None = None
     header_row: PositiveInt | None = None
-    range: str | None = None
+    range: Annotated[str, Field(pattern=r"^[A-Za-z]{1,3}[1-9]\d*:[A-Za-z]{1,3}([1-9]\d*)?$")] | None = None
+    totals: Literal["keep", "drop"] | None = None  # rows that may be totals
+    types: dict[str, Literal["text", "number", "date"]] = {}
     joins: dict[str, str] = {}  # column: other_table.column
 
 
