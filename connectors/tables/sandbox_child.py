@@ -1,0 +1,170 @@
+"""The sandbox's child process. Each query gets a fresh, locked connection that holds only the tables it names."""
+
+import json
+import math
+import os
+import queue
+import signal
+import sys
+import threading
+from datetime import date, datetime, time
+from decimal import Decimal
+from typing import Any
+
+import duckdb
+import pyarrow
+
+from connectors.outcomes import Outcome, SourceError
+from connectors.tables.sandbox_guard import inspect, refuse
+
+ENGINE_MEMORY = 2**30
+PROCESS_MEMORY = 2 * 2**30  # DuckDB's own limit doesn't bind scalar functions such as repeat()
+MAX_THREADS = 4
+MAX_TEXT = 2_000
+MAX_REPLY_BYTES = 64_000_000
+OUT_OF_MEMORY = "The query ran out of memory. Filter or aggregate earlier, and check that every join has a condition."
+LOCKDOWN = """
+    SET default_collation = 'nocase'; SET TimeZone = 'UTC'; SET temp_directory = '';
+    SET python_enable_replacements = false; SET disabled_filesystems = 'LocalFileSystem';
+    SET enable_external_access = false; SET lock_configuration = true;
+"""
+CLOCKS = {
+    "DATE": ("current_date", "today"),
+    "TIMESTAMP": ("now", "get_current_timestamp", "current_localtimestamp", "transaction_timestamp"),
+}
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _limit_memory()
+    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    while True:
+        with _connect() as connection:  # before the request comes, so that nobody waits for it
+            sys.stdout.buffer.write(_reply(connection, json.loads(requests.get())) + b"\n")
+            sys.stdout.buffer.flush()
+
+
+def _listen(requests: queue.SimpleQueue[bytes]) -> None:
+    # Unlike sys.stdin, a reader of our own holds no lock that the interpreter needs to exit after a fault.
+    for line in os.fdopen(os.dup(0), "rb"):
+        requests.put(line)
+    os._exit(0)  # the parent is gone, perhaps in the middle of a query
+
+
+def _limit_memory() -> None:
+    if sys.platform == "linux":
+        import resource
+
+        # Unlike RLIMIT_AS, this leaves out memory-mapped tables.
+        inherited = resource.getrlimit(resource.RLIMIT_DATA)[0]
+        limit = PROCESS_MEMORY if inherited == resource.RLIM_INFINITY else min(inherited, PROCESS_MEMORY)
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def _connect() -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "memory_limit": f"{ENGINE_MEMORY}B",
+            "threads": min(os.cpu_count() or 1, MAX_THREADS),
+        }
+    )
+    connection.execute("SET enable_progress_bar = false")  # it would be printed into the reply
+    return connection.execute(LOCKDOWN)
+
+
+def _reply(connection: duckdb.DuckDBPyConnection, request: dict[str, Any]) -> bytes:
+    spent = False
+    try:
+        reply = json.dumps(_run(connection, **request)).encode()
+        if len(reply) <= MAX_REPLY_BYTES:
+            return reply
+        fault = refuse(f"The result is larger than {MAX_REPLY_BYTES // 10**6} MB. Select fewer columns or rows.")
+    except SourceError as error:
+        fault = error
+    except RecursionError:
+        fault = refuse("The query is nested too deeply.")
+    except (duckdb.Error, MemoryError, OverflowError, ValueError) as error:
+        # A failure in the middle of a streamed result arrives under another class.
+        spent = isinstance(error, MemoryError) or any(
+            sign in str(error) for sign in ("Out of Memory Error", "bad_alloc", "Allocation failure")
+        )
+        fault = refuse(OUT_OF_MEMORY if spent else str(error).partition("\nStack Trace")[0])
+    return json.dumps({"outcome": fault.outcome, "error": _cut(fault.detail), "spent": spent}).encode()
+
+
+def _run(
+    connection: duckdb.DuckDBPyConnection, sql: str, files: dict[str, str], max_rows: int, today: str | None
+) -> dict[str, Any]:
+    if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in sql):
+        raise refuse("The query holds a character that is not valid text.")
+    # A literal, since binding a parameter makes the client look for pandas and numpy.
+    quoted = sql.replace("'", "''")
+    [(parsed,)] = connection.execute(f"SELECT json_serialize_sql('{quoted}')").fetchall()
+    reads = inspect(json.loads(parsed), files)
+    used: set[str] = set()
+    for name in reads.tables:
+        table = _open(name, files[name])
+        connection.register(name, table)
+        columns = {column.lower() for column in table.column_names}
+        used |= columns if name in reads.whole else columns & reads.names
+    if today:
+        _set_clock(connection, today, sql)
+    connection.execute("BEGIN TRANSACTION READ ONLY")
+    result = connection.execute(sql)
+    names = [_cut(column[0]) for column in result.description]
+    rows = result.fetchmany(max_rows + 1)
+    total = len(rows)
+    if total > max_rows:
+        connection.abort()
+        total = max(total, connection.sql(sql).aggregate("count(*)").fetchall()[0][0])
+    cells = zip(*map(_column, zip(*rows[:max_rows], strict=True)), strict=True)
+    return {"columns": names, "rows": [*cells], "total": total, "tables": [*reads.tables], "columns_used": [*used]}
+
+
+def _open(name: str, file: str) -> Any:
+    try:
+        return pyarrow.ipc.open_file(pyarrow.memory_map(os.fsencode(file))).read_all()
+    except (OSError, pyarrow.ArrowException):
+        raise SourceError(Outcome.UNAVAILABLE, f"the cached copy of {name} is missing or damaged") from None
+
+
+def _set_clock(connection: duckdb.DuckDBPyConnection, today: str, sql: str) -> None:
+    if any(word in sql.lower() for word in ("current_", "now", "today", "_timestamp", "localtimestamp")):
+        for kind, functions in CLOCKS.items():
+            for function in functions:
+                connection.execute(f"CREATE TEMP MACRO \"{function}\"() AS {kind} '{today}'")
+
+
+def _column(values: tuple[Any, ...]) -> list[Any]:
+    # date_trunc() turns dates into timestamps; a column of midnights reads better as the dates they were.
+    if all(isinstance(value, datetime) and value.time() == time.min for value in values if value is not None):
+        values = tuple(value and value.date() for value in values)
+    return [_cell(value) for value in values]
+
+
+def _cell(value: Any) -> Any:
+    if value is None or isinstance(value, int):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, Decimal):
+        return int(value) if value == int(value) else float(value)
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, dict):
+        return _cut("{" + ", ".join(f"{_cell(key)}: {_cell(item)}" for key, item in value.items()) + "}")
+    if isinstance(value, list | tuple):
+        return _cut(json.dumps([_cell(item) for item in value[:MAX_TEXT]], ensure_ascii=False))
+    return _cut(str(value))
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= MAX_TEXT else f"{text[:MAX_TEXT]}… [cut]"
+
+
+if __name__ == "__main__":
+    main()
