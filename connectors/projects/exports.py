@@ -1,0 +1,98 @@
+"""A source's Jira CSV and Trello JSON exports."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
+from config.settings import FilesSettings
+from connectors.deadline import Deadline
+from connectors.files import SourceFile
+from connectors.outcomes import Gap, Outcome, SourceError
+from connectors.projects import jira, jira_csv
+from connectors.projects.source import Entry
+
+MAX_BYTES = 200_000_000
+HEAD_BYTES = 256_000  # an export of all fields can have thousands of columns
+HEAD_ENCODINGS = ("utf-8-sig", "utf-16", "cp950", "gb18030")
+TRELLO_KEY = re.compile(
+    r'"(?:idBoard|idList|idOrganization|labelNames)"\s*:|"(?:shortUrl|url)"\s*:\s*"[^"]*trello\.com/b/'
+)
+
+
+def is_export(file: SourceFile) -> bool:
+    """Judged by how the file starts, so that a damaged export is reported and not passed over."""
+    if file.suffix not in (".csv", ".tsv", ".json"):
+        return False
+    try:
+        with file.path.open("rb") as stream:
+            head = stream.read(HEAD_BYTES)
+    except OSError:
+        return file.suffix == ".json"  # an unreadable CSV is reported as a table
+    # The head may end inside a character, and its encoding matters here only for spotting the header.
+    texts = (head.decode(encoding, errors="replace") for encoding in HEAD_ENCODINGS)
+    if file.suffix == ".json":
+        return any(TRELLO_KEY.search(text) or ('"lists"' in text and '"cards"' in text) for text in texts)
+    return any(jira_csv.find_layout(text) for text in texts)
+
+
+class ExportFiles:
+    def __init__(self, files: Sequence[SourceFile], settings: FilesSettings, timezone: ZoneInfo) -> None:
+        self._files = tuple(files)
+        self._settings = settings
+        self._timezone = timezone
+
+    def entries(self, deadline: Deadline) -> tuple[list[Entry], list[Gap]]:
+        deadline.check()
+        entries, gaps = _read_all(self._files, self._settings.encoding, self._settings.dates, self._timezone)
+        now = datetime.now(UTC)
+        return [replace(entry, retrieved_at=now) for entry in entries], list(gaps)
+
+
+@lru_cache(maxsize=16)  # a file's version is part of the key, so a changed export is read again
+def _read_all(
+    files: tuple[SourceFile, ...], encoding: str | None, dates: str | None, timezone: ZoneInfo
+) -> tuple[list[Entry], list[Gap]]:
+    now = datetime.now(UTC)
+    issues: list[jira.Issue] = []
+    boards: dict[str, tuple[float, list[Entry]]] = {}
+    gaps = []
+    # Oldest first: where overlapping exports don't say which is newer, the later file wins.
+    for file in sorted(files, key=_modified):
+        try:
+            text = _text(file, encoding)
+            if file.suffix == ".json":
+                from connectors.projects import trello
+
+                board = trello.read_board(text)
+                if board.last_activity >= boards.get(board.key, (0,))[0]:
+                    boards[board.key] = board.last_activity, trello.board_entries(board, file.location, now, timezone)
+            else:
+                found, doubts = jira_csv.read_issues(text, dates, timezone)
+                issues += (replace(issue, location=file.location) for issue in found)
+                gaps += [Gap("", Outcome.MALFORMED, doubt, file.location) for doubt in doubts]
+        except SourceError as error:
+            gaps.append(error.gap("", file.location))
+    # A card that moved between boards is in the exports of both.
+    cards = {it.item.key: it for _, entries in sorted(boards.values(), key=lambda board: board[0]) for it in entries}
+    return [*jira.link(issues, now), *cards.values()], gaps
+
+
+def _modified(file: SourceFile) -> float:
+    try:
+        return file.path.stat().st_mtime
+    except OSError:
+        return 0  # reading it will say why
+
+
+def _text(file: SourceFile, encoding: str | None) -> str:
+    from connectors.documents.read_text import decode
+
+    try:
+        if file.path.stat().st_size > MAX_BYTES:
+            raise SourceError(Outcome.MALFORMED, f"it is larger than {MAX_BYTES // 10**6} MB")
+        return decode(file.path.read_bytes(), encoding)
+    except OSError as error:
+        raise SourceError(Outcome.UNAVAILABLE, f"it can't be opened: {error.strerror}") from None

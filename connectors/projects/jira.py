@@ -1,0 +1,79 @@
+"""Jira's meanings, however the issues were fetched: categories, parents, epics, projects and versions."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import lru_cache
+
+from connectors.projects.model import Category, WorkItem
+from connectors.projects.source import Entry
+from connectors.projects.statuses import category_of, is_open
+from connectors.text import fold
+
+EPIC_TYPES = {"epic", "initiative", "project", "workstream", "史诗", "长篇故事", "大型工作"}
+STANDARD_TYPES = {"story", "task", "bug", "improvement", "new feature", "故事", "任务", "漏洞", "缺陷", *EPIC_TYPES}
+
+
+@dataclass(frozen=True)
+class Issue:
+    item: WorkItem  # its `parent` is not yet set
+    id: str = ""
+    parent: str = ""  # a key, an id or an epic's name
+    parent_name: str = ""
+    alias: str = ""
+    project_lead: str = ""
+    project_description: str = ""
+    updated: datetime = datetime.min
+    location: str = ""
+
+
+@lru_cache(maxsize=1024)
+def categorise(status: str, status_category: str, resolution: str, resolved: bool = False) -> Category | None:
+    """Jira's own category decides, except that it files dropped work under done. None when nothing says."""
+    named, stated = category_of(status), category_of(status_category)
+    if stated and is_open(stated):
+        # Work rejected in review goes on; cancelled work doesn't, wherever the workflow files it.
+        return "cancelled" if named == "cancelled" and "cancel" in status.lower() else stated
+    has_resolution = resolved or fold(resolution) not in ("", "unresolved", "none", "未解决")
+    category = named if not stated and named else "done" if stated or has_resolution else None
+    return "cancelled" if category == "done" and "cancelled" in (named, category_of(resolution)) else category
+
+
+def link(issues: Sequence[Issue], retrieved_at: datetime) -> list[Entry]:
+    """Of several copies of an issue, the last updated is kept, and of equals the last given."""
+    latest = {issue.item.key: issue for issue in issues}
+    for issue in issues:
+        if issue.updated >= latest[issue.item.key].updated:
+            latest[issue.item.key] = issue
+    epics = [issue for issue in issues if fold(issue.item.type) in EPIC_TYPES]
+    keys = {name: issue.item.key for issue in epics for name in (issue.item.name, issue.alias) if name}
+    keys |= {issue.id: issue.item.key for issue in issues if issue.id}
+    keys |= {spelling: key for key in latest for spelling in (key, key.lower())}
+    linked = [replace(it, item=replace(it.item, parent=keys.get(it.parent, it.parent))) for it in latest.values()]
+    # Sites rename the epic type, but only an epic or something above it is the parent of a story.
+    parents = {issue.item.parent for issue in linked if fold(issue.item.type) in STANDARD_TYPES}
+    entries = [
+        Entry(it.item, it.location, retrieved_at, fold(it.item.type) in EPIC_TYPES or it.item.key in parents, it.alias)
+        for it in linked
+    ]
+    groups: dict[str, list[tuple[WorkItem, Issue]]] = defaultdict(list)
+    for issue in linked:
+        for group in _groups(issue, parent_is_absent=issue.item.parent in parents and issue.item.parent not in latest):
+            groups[group.key].append((group, issue))
+    for found in groups.values():
+        group, first = found[0]
+        members = tuple(issue.item.key for _, issue in found)
+        entries.append(Entry(group, first.location, retrieved_at, is_project=True, members=members))
+    return entries
+
+
+def _groups(issue: Issue, parent_is_absent: bool) -> Iterator[WorkItem]:
+    item = issue.item
+    key = item.key.rpartition("-")[0]
+    project = WorkItem(key, item.project or key, "Project", "", "in_progress")
+    yield replace(project, owner=issue.project_lead, description=issue.project_description)
+    for version in item.versions:
+        yield replace(project, key=f"{key} {version}", name=version, type="Version")
+    if parent_is_absent and issue.parent_name:
+        yield replace(project, key=item.parent, name=issue.parent_name, type="Epic")

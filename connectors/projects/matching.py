@@ -1,0 +1,110 @@
+"""Whether what someone called a project is its name. Nothing here guesses: initials and typos don't match."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from functools import lru_cache
+from itertools import pairwise
+
+from connectors.projects.source import Entry
+from connectors.text import HAN, Glossary, fold, has_han, mentions, stem
+
+Words = tuple[str, ...]
+
+# As `text.TOKEN`, but 2.1 and C++ stay whole: in any order, 2.1 would be 1.2.
+_WORD = re.compile(rf"[{HAN}]|[^\W_{HAN}]+(?:(?:\.\d+)+|[+#]+(?!\w))?")
+_GENERIC = re.compile(
+    r"(?<![a-z0-9])(?:the|our|of|for|and|projects?|epics?|initiatives?)(?![a-z0-9])|['’]s\b|专案|项目|计[画划]|的"
+)
+_ACRONYM = re.compile(r"[A-Z]{1,3}")
+_LONGEST_PHRASE = 12  # words or Chinese characters
+_KIND_WORDS = {"Version": ("version", "release"), "Board": ("board",), "Card": ("card",)}
+
+
+@lru_cache(maxsize=100_000)
+def words(text: str) -> Words:
+    return tuple(_WORD.findall(fold(text)))
+
+
+def telling(text: str) -> str:
+    """The text without words such as "the" and "project", which tell no project from another."""
+    return " ".join(_GENERIC.sub(" ", fold(text)).split())
+
+
+class Name:
+    """A name as it was asked for."""
+
+    def __init__(self, text: str, glossary: Glossary) -> None:
+        self._text = fold(text).strip()
+        self._glossary = glossary
+        self._words = words(telling(text))
+        self._in_full = words(text)
+        others = glossary.names_for(text) + glossary.names_for(telling(text))
+        self._spellings = {words(telling(other)) for other in others} - {()}
+        self._other_names = {
+            (start, end): names
+            for start in range(len(self._words))
+            for end in range(start + 1, min(start + _LONGEST_PHRASE, len(self._words)) + 1)
+            if (names := glossary.names_for(" ".join(self._words[start:end]))[1:])
+        }
+
+    def is_key_of(self, entry: Entry) -> bool:
+        """The key alone, or beside the name, as in `Name (KEY-1)`."""
+        key, name = words(entry.item.key), words(entry.item.name)
+        return self._text == fold(entry.item.key) or (
+            bool(key) and (self._in_full in (key + name, name + key) or (len(key) > 1 and self._words == key))
+        )
+
+    def is_name_of(self, entry: Entry) -> bool:
+        return bool(self._in_full) and self._in_full in (words(entry.item.name), words(entry.alias))
+
+    def means(self, entry: Entry) -> bool:
+        """The whole name or key, but for generic words or by way of the glossary."""
+        return any(words(telling(name)) in self._spellings for name in (entry.item.name, entry.alias, entry.item.key))
+
+    def is_part_of(self, entry: Entry) -> bool:
+        kind = _KIND_WORDS.get(entry.item.type, ())
+        return any(self._covered_by(name, kind) for name in (entry.item.name, entry.alias) if name)
+
+    def _covered_by(self, name: str, kind: Collection[str]) -> bool:
+        """Whether the words can be cut into pieces that each stand in the name."""
+        wanted = self._words
+        own = words(telling(name))
+        stems, run = set(map(stem, own)), "".join(own)
+        # "e-mail" for "email", and the other way round.
+        stems |= {stem(first + second) for first, second in pairwise(own) if second.isalpha()}
+        reached = {0}
+        for start in range(len(wanted)):
+            if start not in reached:
+                continue
+            for end in range(start + 1, min(start + _LONGEST_PHRASE, len(wanted)) + 1):
+                piece = wanted[start:end]
+                if all(map(has_han, piece)):
+                    # One character out of a longer word would fit almost any name.
+                    alone = not has_han("".join(wanted[max(start - 1, 0) : start] + wanted[end : end + 1]))
+                    fits = "".join(piece) in run and (len(piece) > 1 or (alone and len(wanted) > 1))
+                else:
+                    joined = "".join(piece)
+                    fits = (len(piece) == 1 or joined.isalpha()) and stem(joined) in stems
+                    fits = fits or (joined in kind and len(wanted) > 1)
+                if fits or any(_stands_in(name, other) for other in self._other_names.get((start, end), ())):
+                    reached.add(end)
+        return bool(wanted) and len(wanted) in reached
+
+
+def is_about(entry: Entry, topic: str, glossary: Glossary) -> bool:
+    item = entry.item
+    names = [*glossary.names_for(topic), *glossary.names_for(telling(topic))[1:]]
+    if telling(topic) != fold(topic).strip():
+        names.append(telling(topic))
+    return any(_stands_in(text, name) for text in (item.name, entry.alias, item.description) for name in names) or any(
+        mentions(label, name) or "".join(words(label)) == "".join(words(name))
+        for label in item.labels
+        for name in names
+    )
+
+
+def _stands_in(text: str, phrase: str) -> bool:
+    if _ACRONYM.fullmatch(phrase):  # "US" is not in "tell us"
+        return bool(re.search(rf"(?<![A-Za-z0-9]){phrase}(?![A-Za-z0-9])", unicodedata.normalize("NFKC", text)))
+    return mentions(text, phrase)

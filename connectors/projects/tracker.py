@@ -1,0 +1,179 @@
+"""Finds projects in the trackers that one asker may read, and lays their work items out as a table."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import partial
+
+from connectors.deadline import Deadline, ask_each
+from connectors.outcomes import Gap, Outcome, SourceError
+from connectors.projects.matching import Name, is_about, telling
+from connectors.projects.model import Lookup, Project, WorkItem
+from connectors.projects.source import Entry, ProjectSource
+from connectors.projects.statuses import is_open
+from connectors.text import Glossary, near_matches
+
+__all__ = ["ProjectSource", "Trackers"]
+
+MAX_NAME_CHARACTERS = 500
+MAX_NEAR = 5
+COLUMNS = {
+    **dict.fromkeys(("source", "key", "name", "type", "status", "category"), "VARCHAR"),
+    **dict.fromkeys(("parent_key", "parent_name", "project", "owner", "labels", "versions"), "VARCHAR"),
+    **dict.fromkeys(("created", "start", "due", "updated"), "DATE"),
+    **dict.fromkeys(("blocked", "overdue"), "BOOLEAN"),
+}
+
+
+class _Tracker:
+    """One source's entries, by key and by parent."""
+
+    def __init__(self, source: str, entries: list[Entry], gaps: list[Gap]) -> None:
+        self.source = source
+        self.entries = {entry.item.key: entry for entry in entries}
+        self.gaps = [replace(gap, source=source) for gap in gaps]
+        self._children: dict[str, list[WorkItem]] = defaultdict(list)
+        for entry in entries:
+            if entry.item.parent and entry.item.parent != entry.item.key:
+                self._children[entry.item.parent].append(entry.item)
+
+    def children(self, entry: Entry) -> list[WorkItem]:
+        if entry.members is None:
+            items = self._children.get(entry.item.key, [])
+        else:
+            items = [self.entries[key].item for key in entry.members if key in self.entries]
+        return [item for item in items if item.category != "cancelled"]
+
+    def descendants(self, entry: Entry) -> list[WorkItem]:
+        found = self.children(entry)
+        seen = {entry.item.key, *(item.key for item in found)}
+        for item in found:  # grows as it is walked
+            below = [child for child in self.children(self.entries[item.key]) if child.key not in seen]
+            seen.update(child.key for child in below)
+            found += below
+        return found
+
+
+@dataclass(frozen=True)
+class _Held:
+    tracker: _Tracker
+    entry: Entry
+
+
+class Trackers:
+    """Lives for one question. A source that answered is not asked again; one that failed is."""
+
+    def __init__(self, sources: Mapping[str, ProjectSource], glossary: Glossary, today: date) -> None:
+        self._sources = sources
+        self._glossary = glossary
+        self._today = today
+        self._fetched: dict[str, _Tracker] = {}
+        self._locks = {name: threading.Lock() for name in sources}
+
+    def find(self, name: str, about: str, deadline: Deadline) -> Lookup:
+        """When nothing could be read at all, the outcome is the failure's own and never `not_found`."""
+        if max(len(name), len(about)) > MAX_NAME_CHARACTERS:
+            raise SourceError(Outcome.INVALID_REQUEST, f"A name or topic has at most {MAX_NAME_CHARACTERS} characters.")
+        held, gaps = self._gather(deadline)
+        if gaps and not held:
+            return Lookup(gaps[0].outcome, (), (), tuple(gaps))
+        projects = [it for it in held if it.entry.is_project]
+        wanted = Name(name, self._glossary)
+        fits = _exact(wanted, held, projects)
+        several_ok = False
+        close: list[_Held] = []
+        if not fits:
+            named = [it for it in projects if wanted.is_part_of(it.entry)] if telling(name) else projects
+            on_topic = [it for it in projects if is_about(it.entry, about, self._glossary)] if about.strip() else None
+            keys = {id(it) for it in named}
+            fits = named if on_topic is None else [it for it in on_topic if id(it) in keys]
+            several_ok = on_topic is not None and not telling(name)
+            close = [*(named if telling(name) else []), *(on_topic or [])]
+        if not fits:
+            alike = near_matches(telling(name or about), _names(projects)) if telling(name or about) else []
+            near = tuple(dict.fromkeys([*_names(close), *alike]))[:MAX_NEAR]
+            return Lookup(Outcome.NOT_FOUND, (), near, tuple(gaps))
+        # Work under way comes first, so that a list which is cut keeps what is most often meant.
+        fits.sort(key=lambda it: (not is_open(it.entry.item.category), it.entry.item.name))
+        outcome = Outcome.OK if len(fits) == 1 or several_ok else Outcome.AMBIGUOUS
+        return Lookup(outcome, tuple(map(self._project, fits)), (), tuple(gaps))
+
+    def names(self, deadline: Deadline) -> list[str]:
+        """Of the projects in the sources that answer."""
+        return _names(it for it in self._gather(deadline)[0] if it.entry.is_project)
+
+    def table(self, deadline: Deadline) -> tuple[dict[str, str], list[list[object]], list[Gap]]:
+        """`work_items`: DuckDB types by column, rows with None for blanks, and what could not be read."""
+        held, gaps = self._gather(deadline)
+        return dict(COLUMNS), [self._row(it) for it in held if it.entry.members is None], gaps
+
+    def _gather(self, deadline: Deadline) -> tuple[list[_Held], list[Gap]]:
+        known = dict(self._fetched)
+        asked = {name: partial(self._fetch, name, deadline) for name in self._sources if name not in known}
+        answers, gaps = ask_each(asked, deadline)
+        trackers = [tracker for name in self._sources if (tracker := known.get(name) or answers.get(name))]
+        # Two sources may hold the same item; the fresher copy stands.
+        held: dict[tuple[str, str], _Held] = {}
+        for tracker in trackers:
+            for entry in tracker.entries.values():
+                rival = held.get(identity := (entry.item.key, entry.item.name))
+                if not rival or (entry.item.updated or date.min) > (rival.entry.item.updated or date.min):
+                    held[identity] = _Held(tracker, entry)
+        return list(held.values()), [*gaps, *(gap for tracker in trackers for gap in tracker.gaps)]
+
+    def _fetch(self, name: str, deadline: Deadline) -> _Tracker:
+        with self._locks[name]:
+            if name not in self._fetched:
+                self._fetched[name] = _Tracker(name, *self._sources[name].entries(deadline))
+            return self._fetched[name]
+
+    def _is_overdue(self, item: WorkItem) -> bool:
+        return is_open(item.category) and item.due is not None and item.due < self._today
+
+    def _project(self, held: _Held) -> Project:
+        item = held.entry.item
+        children, below = held.tracker.children(held.entry), held.tracker.descendants(held.entry)
+        return Project(
+            name=item.name,
+            key=item.key,
+            source=held.tracker.source,
+            location=held.entry.location,
+            status=item.status,
+            done=sum(child.category == "done" for child in children),
+            total=len(children),
+            overdue=tuple(sorted(filter(self._is_overdue, below), key=lambda it: it.due or date.min)),
+            blocked=tuple(it for it in below if it.blocked),
+            owner=item.owner,
+            description=item.description,
+            start=item.start,
+            due=item.due,
+            updated=max((it.updated for it in (item, *below) if it.updated), default=None),
+            retrieved_at=held.entry.retrieved_at,
+        )
+
+    def _row(self, held: _Held) -> list[object]:
+        item = held.entry.item
+        parent = held.tracker.entries.get(item.parent)
+        texts = [held.tracker.source, item.key, item.name, item.type, item.status, item.category, item.parent]
+        texts += [parent.item.name if parent else "", item.project, item.owner]
+        texts += [", ".join(item.labels), ", ".join(item.versions)]
+        dates = [item.created, item.start, item.due, item.updated]
+        return [*(text or None for text in texts), *dates, item.blocked, self._is_overdue(item)]
+
+
+def _exact(wanted: Name, held: list[_Held], projects: list[_Held]) -> list[_Held]:
+    for fits, among in [
+        (wanted.is_key_of, held),
+        (wanted.is_name_of, projects),
+        (wanted.is_name_of, held),
+        (wanted.means, projects),
+    ]:
+        if found := [it for it in among if fits(it.entry)]:
+            return found
+    return []
+
+
+def _names(held: Iterable[_Held]) -> list[str]:
+    return list(dict.fromkeys(it.entry.item.name for it in held if it.entry.item.name))

@@ -1,0 +1,162 @@
+"""A Trello board as work items. An export and the API's nested reply have the same shape."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date, datetime
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
+
+from connectors.outcomes import Outcome, SourceError
+from connectors.projects.model import WorkItem
+from connectors.projects.source import Entry
+from connectors.projects.statuses import category_of, is_open, says_blocked
+
+Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
+Moment = Annotated[AwareDatetime | None, BeforeValidator(lambda value: value or None)]
+
+
+class _Named(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, str_strip_whitespace=True, coerce_numbers_to_str=True)
+
+    id: Text = ""
+    name: Text = ""
+    closed: bool | None = None  # archived
+
+
+class _Member(_Named):
+    full_name: Text = ""
+    username: Text = ""
+
+
+class _CheckItem(_Named):
+    state: str
+    due: Moment = None
+    id_member: Text = ""
+
+
+class _Checklist(_Named):
+    id_card: Text = ""
+    check_items: list[_CheckItem] = []
+
+
+class _Page(_Named):
+    desc: Text = ""
+    short_link: Text = ""
+    url: Text = ""
+    date_last_activity: Moment = None
+
+    @property
+    def key(self) -> str:
+        return self.short_link or self.id or self.name
+
+
+class _Card(_Page):
+    id_list: str
+    id_members: list[str] = []
+    id_labels: list[str] = []
+    labels: list[_Named] = []
+    checklists: list[_Checklist] = []
+    start: Moment = None
+    due: Moment = None
+    due_complete: bool | None = None
+    is_template: bool | None = None
+
+
+class Board(_Page):
+    lists: list[_Named]
+    cards: list[_Card]
+    checklists: list[_Checklist] = []
+    labels: list[_Named] = []
+    members: list[_Member] = []
+
+    @property
+    def last_activity(self) -> float:
+        moments = (page.date_last_activity for page in (self, *self.cards))
+        return max((moment.timestamp() for moment in moments if moment), default=0)
+
+
+def read_board(text: str) -> Board:
+    try:
+        return Board.model_validate_json(text)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = ".".join(map(str, fault["loc"]))
+        reason = ": ".join(filter(None, [where, fault["msg"]]))
+        raise SourceError(Outcome.MALFORMED, f"it is not a whole Trello board export ({reason})") from None
+
+
+def board_entries(board: Board, location: str, retrieved_at: datetime, timezone: ZoneInfo) -> list[Entry]:
+    items = list(_items(board, timezone))
+    cards = tuple(item.key for item in items if not item.parent)
+    whole = WorkItem(board.key, board.name, "Board", "Archived" if board.closed else "", "in_progress")
+    entries = [Entry(item, location, retrieved_at, is_project=not item.parent) for item in items]
+    return [*entries, Entry(replace(whole, description=board.desc), location, retrieved_at, True, members=cards)]
+
+
+def _items(board: Board, timezone: ZoneInfo) -> Iterator[WorkItem]:
+    lists = {it.id: it for it in board.lists}
+    labels = {it.id: it for it in board.labels}
+    people = {it.id: it.full_name or it.username for it in board.members}
+    checklists = defaultdict(list)
+    for checklist in board.checklists:
+        checklists[checklist.id_card].append(checklist)
+    for card in board.cards:
+        if card.is_template:
+            continue
+        if card.id_list not in lists:
+            raise SourceError(Outcome.MALFORMED, f"the card {card.name[:60]!r} is in a list that the export lacks")
+        worn = [label.name for label in card.labels or map(labels.get, card.id_labels) if label and label.name]
+        item = replace(
+            _card(card, lists[card.id_list], tuple(worn), timezone),
+            project=board.name,
+            owner=", ".join(filter(None, map(people.get, card.id_members))),
+        )
+        yield item
+        steps = (step for checklist in card.checklists or checklists[card.id] for step in checklist.check_items)
+        for number, step in enumerate(steps, 1):
+            done = step.state == "complete"
+            yield WorkItem(
+                key=f"{item.key}-{number}",
+                name=step.name,
+                type="Checklist item",
+                status="Complete" if done else "Incomplete",
+                category="done" if done else "to_do",
+                parent=item.key,
+                project=board.name,
+                owner=people.get(step.id_member, ""),
+                due=_day(step.due, timezone),
+                url=card.url,
+            )
+
+
+def _card(card: _Card, column: _Named, labels: tuple[str, ...], timezone: ZoneInfo) -> WorkItem:
+    status, category = column.name, category_of(column.name) or "in_progress"
+    if is_open(category) and card.due_complete:
+        status, category = f"{status} (marked complete)", "done"
+    elif is_open(category) and (card.closed or column.closed):
+        status, category = "Archived", "cancelled"  # put away unfinished
+    return WorkItem(
+        key=card.key,
+        name=card.name,
+        type="Card",
+        status=status,
+        category=category,
+        description=card.desc,
+        labels=labels,
+        blocked=is_open(category) and says_blocked(status, *labels),
+        start=_day(card.start, timezone),
+        due=_day(card.due, timezone),
+        updated=_day(card.date_last_activity, timezone),
+        url=card.url,
+    )
+
+
+def _day(moment: datetime | None, timezone: ZoneInfo) -> date | None:
+    try:
+        return moment.astimezone(timezone).date() if moment else None
+    except OverflowError:
+        raise SourceError(Outcome.MALFORMED, f"the date {moment} is out of range") from None
