@@ -11,10 +11,10 @@ from typing import NamedTuple
 from connectors.documents.model import Passage
 from connectors.documents.reading import Reading
 from connectors.documents.source import Entry
-from connectors.documents.terms import Term, indexed
+from connectors.documents.terms import Term, by_sentence, indexed
 from connectors.outcomes import Outcome, SourceError
 
-FORMAT = 1  # raise it when the same file would be stored differently
+FORMAT = 3  # raise it when the same file would be stored differently
 SHIFT = 24  # a passage's id is its document's, shifted, plus its place there
 SCHEMA = """
 BEGIN IMMEDIATE;
@@ -60,7 +60,7 @@ class Prepared(NamedTuple):
 def prepare(entry: Entry, reading: Reading) -> Prepared:
     title, name = indexed(reading.title), indexed(PurePosixPath(entry.name).stem)
     titles = " ".join([title, *(stem for stem in name.split() if stem not in title.split())])
-    terms = [(f" {titles} {indexed(each.section)} ", f" {indexed(each.text)} ") for each in reading.passages]
+    terms = [(f" {titles} {indexed(each.section)} ", by_sentence(each.text)) for each in reading.passages]
     return Prepared(entry, reading, terms)
 
 
@@ -115,11 +115,10 @@ class Index:
         found = self._db.execute("SELECT json_group_array(rowid) FROM postings WHERE postings MATCH ?", (match,))
         return list(json.loads(found.fetchone()[0]))
 
-    def terms(self, passages: Iterable[int]) -> list[tuple[int, str, str]]:
-        return self._db.execute(
-            "SELECT id, heading_terms, terms FROM passages WHERE id IN (SELECT value FROM json_each(?))",
-            (json.dumps(list(passages)),),
-        ).fetchall()
+    def terms(self, document: int) -> dict[int, tuple[str, str]]:
+        """The terms of each passage's headings and text."""
+        rows = self._db.execute("SELECT id, heading_terms, terms FROM passages WHERE id BETWEEN ? AND ?", _span(document))
+        return {passage: (headings, text) for passage, headings, text in rows}
 
     def passage(self, passage: int) -> Passage:
         return Passage(

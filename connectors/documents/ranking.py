@@ -1,19 +1,25 @@
-"""BM25 over passages and whole documents, with statistics from the readable sources together and no others."""
+"""Adds up, with equal weight, how well a document, its best passage and that passage's best sentence match.
+
+FTS5 only finds the passages that hold a term. Its own BM25 counts within one source, and these scores have to be
+comparable across all the readable ones.
+"""
 
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress
 from typing import NamedTuple
 
 from connectors.documents.index import SHIFT, Index, Stored
-from connectors.documents.terms import Query, Term
+from connectors.documents.terms import SENTENCE_BREAK, Query, Term, indexed, unbroken
 
 K1, B = 1.2, 0.75  # BM25's usual settings
 HEADING_WEIGHT = 2
 NAME_WEIGHT = 2
+FLAT = 1
+MIN_COVERED = 0.33  # of the query's subject, weighted by rarity
 SHORTLIST = 30  # documents, beyond those asked for, whose passages are scored in full
 PASSAGES_SCORED = 12  # in each of them
 PASSAGES_SHOWN = 3
@@ -58,24 +64,28 @@ class _Search:
             term: _idf(sum(len(counts[term]) for counts in self._counts), len(documents)) for term in query.terms
         }
         # A word that nothing holds is as telling as the rarest, and no more: it may just be another way to say it.
+        rarest = _idf(1, len(documents))
         self._weights = [
             word.share
             * (NAME_WEIGHT if word.name else 1)
-            * (1 + max((self._idf[term] for term in word.terms if self._held[term]), default=_idf(1, passages)))
+            * (FLAT + max((self._document_idf[term] for term in word.terms if self._held[term]), default=rarest))
             for word in query.subject
         ]
 
     def best(self, limit: int) -> list[Ranked]:
-        rough = sorted(each for n in range(len(self._corpora)) for each in self._shortlist(n, limit + SHORTLIST))
+        size = limit + SHORTLIST
+        rough = heapq.nsmallest(size, (each for n in range(len(self._corpora)) for each in self._candidates(n, size)))
         scored = []
-        for _, location, whole, corpus, document, candidates in islice(rough, limit + SHORTLIST):
-            passages = sorted(self._score(*row) for row in self._corpora[corpus].index.terms(candidates))
-            if any(self._is_relevant(has) for _, _, has in passages):
-                shown = [passage for _, passage, has in passages if any(has)][:PASSAGES_SHOWN]
-                scored.append((passages[0][0] - whole, location, Ranked(corpus, document, shown)))
+        for _, location, n, document, candidates in rough:
+            terms = self._corpora[n].index.terms(document)
+            passages = sorted(self._passage(passage, *terms[passage]) for passage in candidates)
+            if any(self._is_relevant(has, terms[passage][0]) for _, passage, has in passages):
+                shown = [(score, passage) for score, passage, has in passages if any(has)][:PASSAGES_SHOWN]
+                score = shown[0][0] - self._document(self._corpora[n].documents[document], terms.values())
+                scored.append((score, location, Ranked(n, document, [passage for _, passage in shown])))
         return [ranked for _, _, ranked in sorted(scored)[:limit]]
 
-    def _shortlist(self, n: int, size: int) -> list[tuple[float, str, float, int, int, list[int]]]:
+    def _candidates(self, n: int, size: int) -> Iterator[tuple[float, str, int, int, list[int]]]:
         """A first pass that knows which passages hold a term, but not how often. Scores are negated, to sort."""
         documents = self._corpora[n].documents
         passages: defaultdict[int, float] = defaultdict(float)
@@ -90,27 +100,46 @@ class _Search:
         by_document = defaultdict(list)
         for passage in sorted(passages, key=passages.__getitem__, reverse=True):
             by_document[passage >> SHIFT].append(passage)
-        on_subject = {each for word in self._query.subject for term in word.terms for each in self._counts[n][term]}
+        on_subject = set[int]().union(*(self._counts[n][term] for word in self._query.subject for term in word.terms))
         rough = ((-passages[by_document[x][0]] - whole[x], documents[x].location, x) for x in on_subject)
-        return [
-            (score, location, whole[document], n, document, by_document[document][:PASSAGES_SCORED])
-            for score, location, document in heapq.nsmallest(size, rough)
-        ]
+        for score, location, document in heapq.nsmallest(size, rough):
+            yield score, location, n, document, by_document[document][:PASSAGES_SCORED]
 
-    def _score(self, passage: int, headings: str, text: str) -> tuple[float, int, list[bool]]:
+    def _passage(self, passage: int, headings: str, text: str) -> tuple[float, int, list[bool]]:
         """The passage's negated score, and which words of the subject it has."""
         score, found = 0.0, set()
+        sentences = text.split(SENTENCE_BREAK)
+        together = [0.0] * len(sentences)
+        text = unbroken(text)
         for term, weight in self._query.terms.items():
-            if count := _count(term, text) + HEADING_WEIGHT * _count(term, headings):
-                score += weight * self._idf[term] * _saturate(count, len(text) / self._passage_length)
+            count, in_headings = _count(term, text), _count(term, headings)
+            if count or in_headings:
+                idf = weight * self._idf[term]
+                score += idf * _saturate(count + HEADING_WEIGHT * in_headings, len(text) / self._passage_length)
                 found.add(term)
-        return -score, passage, [not found.isdisjoint(word.terms) for word in self._query.subject]
+            if count:
+                for n, sentence in enumerate(sentences):
+                    together[n] += idf * bool(_count(term, sentence))
+        return -score - max(together), passage, [not found.isdisjoint(word.terms) for word in self._query.subject]
 
-    def _is_relevant(self, has: list[bool]) -> bool:
-        """A lone word has to be most of what was asked. Words found together are less likely to be chance."""
-        covered = sum(weight for weight, found in zip(self._weights, has, strict=True) if found) / sum(self._weights)
-        words = sum(word.share for word, found in zip(self._query.subject, has, strict=True) if found)
-        return covered > (0.5 if words < 2 else 0.33)
+    def _document(self, document: Stored, terms: Collection[tuple[str, str]]) -> float:
+        text = unbroken("".join([*{headings for headings, _ in terms}, *(text for _, text in terms)]))
+        title = f" {indexed(document.title)} "
+        return sum(
+            weight
+            * self._document_idf[term]
+            * _saturate(_count(term, text) + HEADING_WEIGHT * _count(term, title), document.length / self._document_length)
+            for term, weight in self._query.terms.items()
+            if self._held[term]
+        )
+
+    def _is_relevant(self, has: list[bool], headings: str) -> bool:
+        """Words found together are unlikely to be chance. A lone one has to be most of the query, or half and a heading."""
+        found = list(compress(self._query.subject, has))
+        covered = round(sum(compress(self._weights, has)) / sum(self._weights), 6)
+        if sum(word.share for word in found) >= 2:
+            return covered >= MIN_COVERED
+        return covered > 0.5 or (covered == 0.5 and any(_count(term, headings) for x in found for term in x.terms))
 
 
 def _per_document(passages: list[int], corpus: Corpus) -> dict[int, int]:

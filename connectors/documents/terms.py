@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from connectors.text import HAN, Glossary, fold, has_han, stems
 
@@ -15,15 +15,22 @@ into is isn it its just know let ll m many may me might more most much must my n
 re s shall she should show so some such t tell than that the their them then there these they this those to us ve very
 want was we were what when where whether which while who whom whose why will with would you your"""
 CHINESE_STOP_WORDS = """為什麼 為甚麼 怎麼樣 有沒有 是不是 告訴我 什麼 甚麼 怎麼 怎樣 如何 為何
-哪一個 哪一 哪些 哪個 哪裡 哪 請問 是否 多少 多久 我們 你們 他們 可以 一下 關於 嗎 呢 誰"""
+哪一個 哪一 哪些 哪個 哪裡 哪種 哪 何時 何處 何年 何種 指的是
+請問 是否 多少 多久 我們 你們 他們 可以 一下 關於 嗎 呢 誰"""
 # Also parts of real words, so they rank, but prove nothing.
 CHINESE_PARTICLES = "的了是在有和與及或於為被把之其這那個何幾我你要會能請都也就"
 # These name the kind of text that is wanted, not its subject.
 KIND_WORDS = """policy rule guide guideline procedure process document doc page wiki note definition define mean meaning
 stand explain information info detail project initiative improvement plan status cause reason current latest company say
 政策 規定 辦法 流程 文件 說明 定義 意思 縮寫 專案 改善 計畫 計劃 進度 原因 目前 現在 最新 公司"""
-MAX_WORDS = 100
+PAIR_WEIGHT = 0.2  # two English words next to each other, on top of each alone
+CHARACTER_WEIGHT = 0.5  # a Chinese character, on top of the pairs that it is in
+MAX_CHARS = 1_000  # of a query; the rest is ignored
+SENTENCE_BREAK = "\n"
+_SENTENCES = re.compile(r"\n|[.!?] |[。！？]")
 _SPELT_LIKE_STOP_WORDS = re.compile(r"(?<![A-Za-z])(IT|US|WHO)(?![A-Za-z])")
+_CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
+_THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _TYPED = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+")
 
 Term = tuple[str, ...]  # spellings that count as one; each is stems joined by spaces
@@ -34,9 +41,19 @@ def indexed(text: str) -> str:
     return " ".join(filter(None, map(_stemmed, text.split())))
 
 
+def by_sentence(text: str) -> str:
+    """As `indexed`, with a space at both ends of each sentence and a break between sentences."""
+    return SENTENCE_BREAK.join([f" {indexed(sentence)} " for sentence in _SENTENCES.split(text)])
+
+
+def unbroken(terms: str) -> str:
+    return terms.replace(f" {SENTENCE_BREAK}", "")
+
+
 @lru_cache(maxsize=100_000)
 def _stemmed(word: str) -> str:
-    return " ".join(stems(_SPELT_LIKE_STOP_WORDS.sub(r"\g<1>0", word)))
+    """`IT` is kept apart from `it` by a digit."""
+    return " ".join(stems(_SPELT_LIKE_STOP_WORDS.sub(r"\g<1>0", _THOUSANDS.sub("", word))))
 
 
 @dataclass(frozen=True)
@@ -55,58 +72,65 @@ class Query:
     subject: list[Word]
 
 
-PAIR_WEIGHT = 0.3  # two English words next to each other, on top of each alone
-CHARACTER_WEIGHT = 0.5  # a Chinese character, on top of the pairs that it is in
 
 
 def parse(text: str, glossary: Glossary) -> Query:
-    runs = list(_runs(text))
-    words = [word for run in runs for word in run][:MAX_WORDS]
-    terms = {term: 1.0 for word in words for term in word.terms}
-    extras: dict[Term, float] = {}
-    for run in runs:
-        extras |= {(f"{a.stem} {b.stem}",): PAIR_WEIGHT for a, b in pairwise(run[:MAX_WORDS]) if a in words}
-    extras |= {(word.stem,): CHARACTER_WEIGHT for word in words if has_han(word.stem)}
-    for group in glossary.groups_in(text):
-        term = tuple(dict.fromkeys(filter(None, map(indexed, group))))
-        named = any(spelling[0].isupper() for spelling in group if spelling)
-        for spelling in term:
-            for span in _spans(words, [stem for stem in spelling.split() if stem not in _stop_words()]):
-                terms.pop((spelling,), None)
-                extras.pop((spelling,), None)
-                terms[term] = 1.0
-                for n in span:
-                    kept = tuple(each for each in words[n].terms if each != (spelling,))
-                    words[n] = replace(words[n], terms=(*kept, term), name=words[n].name or named)
-    subject = [word for word in words if word.share] or [replace(word, share=1) for word in words]
-    terms = {term: 1.0 for word in subject for term in word.terms} | terms
-    return Query(extras | terms, list(dict.fromkeys(subject)))
-
-
-def _runs(text: str) -> Iterator[list[Word]]:
-    """The query's words, in runs that stop words break."""
-    run: list[Word] = []
-    for typed in _TYPED.findall(unicodedata.normalize("NFKC", text[:10_000])):
-        if has_han(typed):
-            yield run
-            run = []
-            yield from (_chinese(part) for part in _chinese_stops().split(fold(typed)) if part)
-        elif (stem := indexed(typed)) and (stem not in _stop_words() or _is_label(typed, text)):
-            run.append(Word(stem, ((stem,),), float(stem not in _kind_words()), typed[0].isupper()))
+    text = unicodedata.normalize("NFKC", _THOUSANDS.sub("", text[:MAX_CHARS]))
+    words: list[Word] = []
+    minor: dict[Term, float] = {}
+    for run in _runs(text):
+        if has_han(run[0]):
+            words += _chinese(run[0])
         else:
-            yield run
-            run = []
-    yield run
+            words += _english(run)
+            minor |= {(indexed(f"{a} {b}"),): PAIR_WEIGHT for a, b in pairwise(run)}
+    for group in glossary.groups_in(text):
+        words = _with_other_names(words, group)
+    # Another name for a word has to score as the typed one does, so its characters add nothing.
+    minor |= {(x.stem,): CHARACTER_WEIGHT for x in words if has_han(x.stem) and all(len(t) == 1 for t in x.terms)}
+    subject = [word for word in words if word.share] or [replace(word, share=1) for word in words]
+    return Query(minor | {term: 1.0 for word in words for term in word.terms}, list(dict.fromkeys(subject)))
 
 
-def _is_label(typed: str, text: str) -> bool:
-    """Whether a word that is spelt like a stop word is an acronym."""
-    return (
-        typed not in ("AND", "OR", "NOT")
-        and typed.isupper()
-        and len(typed) > 1
-        and (typed == text or not text.isupper())
-    )
+def _runs(text: str) -> Iterator[list[str]]:
+    """What stands between stop words: English words as typed, or one stretch of Chinese."""
+
+    def matters(typed: str) -> bool:
+        acronym = typed.isupper() and len(typed) > 1 and typed not in ("AND", "OR", "NOT") and not text.isupper()
+        return not has_han(typed) and (acronym or indexed(typed) not in _stop_words())
+
+    for english, run in groupby(_TYPED.findall(text), matters):
+        if english:
+            yield list(run)
+        else:
+            parts = _chinese_stops().split(fold(" ".join(filter(has_han, run))))
+            yield from ([stretch] for part in parts for stretch in part.split())
+
+
+def _english(run: list[str]) -> list[Word]:
+    """Compounds are spelt freely: `help desk` finds `helpdesk`, and `HelpDesk` finds both."""
+    words = []
+    for n, typed in enumerate(run):
+        joined = ["".join(run[start : start + 2]) for start in (n - 1, n) if 0 <= start < len(run) - 1]
+        spellings = [typed, _CAMEL_CASE.sub(" ", typed), *filter(str.isalpha, joined)]
+        term = tuple(dict.fromkeys(map(indexed, spellings)))
+        words.append(Word(term[0], (term,), float(term[0] not in _kind_words()), typed[0].isupper()))
+    return words
+
+
+def _with_other_names(words: list[Word], group: tuple[str, ...]) -> list[Word]:
+    """Where the query uses one of the group's names, any of them will do."""
+    names = tuple(dict.fromkeys(filter(None, map(indexed, group))))
+    proper = any(name[:1].isupper() for name in group)
+    typed = [word.stem for word in words]
+    words = list(words)
+    for name in names:
+        wanted = [stem for stem in name.split() if stem not in _stop_words()]
+        for start in (n for n in range(len(typed)) if typed[n : n + len(wanted)] == wanted):
+            for n, word in enumerate(words[start : start + len(wanted)], start):
+                own = tuple(term for term in word.terms if term[0] not in names)
+                words[n] = replace(word, terms=(*own, names), name=word.name or proper)
+    return words
 
 
 def _chinese(text: str) -> list[Word]:
@@ -118,11 +142,6 @@ def _chinese(text: str) -> list[Word]:
         pairs = [(" ".join(text[start : start + 2]),) for start in (n - 1, n) if 0 <= start < len(text) - 1]
         words.append(Word(character, tuple(pairs) or ((character,),), 0.5 * (plain[n] != " ")))
     return words
-
-
-def _spans(words: list[Word], wanted: list[str]) -> list[range]:
-    found = [word.stem for word in words]
-    return [range(n, n + len(wanted)) for n in range(len(words)) if wanted and found[n : n + len(wanted)] == wanted]
 
 
 @cache
