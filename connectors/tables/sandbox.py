@@ -115,6 +115,7 @@ class _Child:
     """Takes one line of JSON and answers with one. It exits when its input closes, so it can't outlive us."""
 
     def __init__(self) -> None:
+        self._ended_by_us = False
         packages = Path(__file__).resolve().parents[2]
         environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
         try:
@@ -139,7 +140,7 @@ class _Child:
         line = exchange.result()
         if line.endswith(b"\n"):
             return dict(json.loads(line))
-        if self.process.wait() < 0:
+        if self.process.wait() < 0 and not self._ended_by_us:
             raise SourceError(Outcome.INVALID_REQUEST, "The query was killed, most likely for using too much memory.")
         raise SourceError(Outcome.UNAVAILABLE, "the SQL engine stopped unexpectedly")
 
@@ -153,6 +154,7 @@ class _Child:
             return b""
 
     def kill(self) -> None:
+        self._ended_by_us = True
         self.process.kill()
         self.process.wait()
         for pipe in filter(None, (self.process.stdin, self.process.stdout)):

@@ -24,9 +24,9 @@ MAX_TEXT = 2_000
 MAX_REPLY_BYTES = 64_000_000
 OUT_OF_MEMORY = "The query ran out of memory. Filter or aggregate earlier, and check that every join has a condition."
 LOCKDOWN = """
-    SET default_collation = 'nocase'; SET TimeZone = 'UTC'; SET temp_directory = '';
-    SET python_enable_replacements = false; SET disabled_filesystems = 'LocalFileSystem';
-    SET enable_external_access = false; SET lock_configuration = true;
+    SET default_collation = 'nocase'; SET TimeZone = 'UTC'; SET enable_progress_bar = false;
+    SET temp_directory = ''; SET python_enable_replacements = false;
+    SET disabled_filesystems = 'LocalFileSystem'; SET enable_external_access = false; SET lock_configuration = true;
 """
 CLOCKS = {
     "DATE": ("current_date", "today"),
@@ -39,10 +39,12 @@ def main() -> None:
     _limit_memory()
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # nothing that DuckDB prints may be taken for a reply
     while True:
         with _connect() as connection:  # before the request comes, so that nobody waits for it
-            sys.stdout.buffer.write(_reply(connection, json.loads(requests.get())) + b"\n")
-            sys.stdout.buffer.flush()
+            replies.write(_reply(connection, json.loads(requests.get())) + b"\n")
+            replies.flush()
 
 
 def _listen(requests: queue.SimpleQueue[bytes]) -> None:
@@ -72,7 +74,6 @@ def _connect() -> duckdb.DuckDBPyConnection:
             "threads": min(os.cpu_count() or 1, MAX_THREADS),
         }
     )
-    connection.execute("SET enable_progress_bar = false")  # it would be printed into the reply
     return connection.execute(LOCKDOWN)
 
 
@@ -120,7 +121,7 @@ def _run(
     total = len(rows)
     if total > max_rows:
         connection.abort()
-        total = max(total, connection.sql(sql).aggregate("count(*)").fetchall()[0][0])
+        total = max(total, connection.execute(f"SELECT count(*) FROM query('{quoted}')").fetchall()[0][0])
     cells = zip(*map(_column, zip(*rows[:max_rows], strict=True)), strict=True)
     return {"columns": names, "rows": [*cells], "total": total, "tables": [*reads.tables], "columns_used": [*used]}
 
