@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -49,6 +50,9 @@ def open_database(home: Path) -> Engine:
 @contextlib.contextmanager
 def transaction(engine: Engine, *, write: bool = False) -> Iterator[Connection]:
     """A reader sees one snapshot. A writer takes the lock first, so what it reads stays true until it commits."""
+    # SQLite would go on writing to a deleted file, and report success.
+    if write and not os.access(engine.url.database or "", os.F_OK):
+        raise StoreError(f"The audit store {engine.url.database} was removed while it was in use.")
     try:
         with engine.begin() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
