@@ -9,12 +9,13 @@ from zoneinfo import ZoneInfo
 
 from config.settings import FilesSettings
 from connectors.deadline import Deadline
+from connectors.documents import limits
+from connectors.documents.read_text import decode
 from connectors.files import SourceFile
 from connectors.outcomes import Gap, Outcome, SourceError
 from connectors.projects import jira, jira_csv
 from connectors.projects.source import Entry
 
-MAX_BYTES = 200_000_000
 HEAD_BYTES = 256_000  # an export of all fields can have thousands of columns
 HEAD_ENCODINGS = ("utf-8-sig", "utf-16", "cp950", "gb18030")
 TRELLO_KEY = re.compile(
@@ -31,6 +32,8 @@ def is_export(file: SourceFile) -> bool:
             head = stream.read(HEAD_BYTES)
     except OSError:
         return file.suffix == ".json"  # an unreadable CSV is reported as a table
+    if file.suffix != ".json":
+        head = b"\n".join(head.split(b"\n", jira_csv.HEADER_WITHIN)[: jira_csv.HEADER_WITHIN])
     # The head may end inside a character, and its encoding matters here only for spotting the header.
     texts = (head.decode(encoding, errors="replace") for encoding in HEAD_ENCODINGS)
     if file.suffix == ".json":
@@ -88,11 +91,8 @@ def _modified(file: SourceFile) -> float:
 
 
 def _text(file: SourceFile, encoding: str | None) -> str:
-    from connectors.documents.read_text import decode
-
     try:
-        if file.path.stat().st_size > MAX_BYTES:
-            raise SourceError(Outcome.MALFORMED, f"it is larger than {MAX_BYTES // 10**6} MB")
+        limits.check_size(file.path.stat().st_size, limits.MAX_MARKUP_BYTES)
         return decode(file.path.read_bytes(), encoding)
     except OSError as error:
         raise SourceError(Outcome.UNAVAILABLE, f"it can't be opened: {error.strerror}") from None

@@ -1,5 +1,6 @@
 """Jira's meanings, however the issues were fetched: categories, parents, epics, projects and versions."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ from connectors.projects.source import Entry
 from connectors.projects.statuses import category_of, is_open
 from connectors.text import fold
 
+KEY = re.compile(r"[A-Za-z][A-Za-z0-9_]*-\d+")
 EPIC_TYPES = {"epic", "initiative", "project", "workstream", "史诗", "长篇故事", "大型工作"}
 STANDARD_TYPES = {"story", "task", "bug", "improvement", "new feature", "故事", "任务", "漏洞", "缺陷", *EPIC_TYPES}
 
@@ -47,10 +49,23 @@ def link(issues: Sequence[Issue], retrieved_at: datetime) -> list[Entry]:
         if issue.updated >= latest[issue.item.key].updated:
             latest[issue.item.key] = issue
     epics = [issue for issue in issues if fold(issue.item.type) in EPIC_TYPES]
-    keys = {name: issue.item.key for issue in epics for name in (issue.item.name, issue.alias) if name}
-    keys |= {issue.id: issue.item.key for issue in issues if issue.id}
-    keys |= {spelling: key for key in latest for spelling in (key, key.lower())}
-    linked = [replace(it, item=replace(it.item, parent=keys.get(it.parent, it.parent))) for it in latest.values()]
+    ids = {issue.id: issue.item.key for issue in issues if issue.id}
+    names = defaultdict(set)
+    for epic in epics:
+        for name in filter(None, (epic.item.name, epic.alias)):
+            names[name].add(epic.item.key)
+
+    def parent_key(issue: Issue) -> str:
+        if KEY.fullmatch(issue.parent) and issue.parent not in names:
+            return issue.parent.upper()
+        if issue.parent in ids:
+            return ids[issue.parent]
+        named = names.get(issue.parent) or names.get(issue.parent_name, set())
+        # An epic of the same name but with another id is another epic.
+        fitting = [key for key in named if not (issue.parent.isdecimal() and latest[key].id.isdecimal())]
+        return fitting[0] if len(fitting) == 1 else issue.parent
+
+    linked = [replace(issue, item=replace(issue.item, parent=parent_key(issue))) for issue in latest.values()]
     # Sites rename the epic type, but only an epic or something above it is the parent of a story.
     parents = {issue.item.parent for issue in linked if fold(issue.item.type) in STANDARD_TYPES}
     entries = [

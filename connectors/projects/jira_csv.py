@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 
 from connectors.outcomes import Outcome, SourceError
 from connectors.projects.dates import Moments, read_dates
-from connectors.projects.jira import Issue, categorise
+from connectors.projects.jira import KEY, Issue, categorise
 from connectors.projects.model import WorkItem
 from connectors.projects.statuses import is_open, says_blocked
 from connectors.text import TOKEN, fold
@@ -44,9 +44,8 @@ _HEADERS = {
 }
 _DATES = ("created", "start", "due", "updated")
 _CUSTOM = re.compile(r"(?:custom field|自定义字段|自订栏位)\s*\((.*)\)")
-_KEY = re.compile(r"[A-Za-z][A-Za-z0-9_]*-\d+")
-_HEADER_WITHIN = 30  # lines
-_LONGEST_FIELD = 2**27
+_COMMON = {"key", "type", "关键字", "工作类型"}
+HEADER_WITHIN = 30  # lines
 
 
 @dataclass(frozen=True)
@@ -59,16 +58,18 @@ class Layout:
 
 def find_layout(text: str) -> Layout | None:
     """None unless the text starts as a Jira export does."""
-    for skip, line in enumerate(islice(io.StringIO(text, newline=""), _HEADER_WITHIN)):
+    for skip, line in enumerate(islice(io.StringIO(text, newline=""), HEADER_WITHIN)):
         if not re.search("summary|摘要|概要", line, re.IGNORECASE):
             continue
         for delimiter in ",;\t|":
-            header = next(_reader(line, delimiter))
+            try:
+                header = next(_reader(line, delimiter))
+            except csv.Error:
+                continue
             columns = _columns(header)
-            # "Key" alone could head any list, so it needs another of Jira's columns beside it.
-            if {"key", "name", "status"} <= columns.keys() and (
-                _plain(header[columns["key"][0]]) not in ("key", "关键字") or columns.keys() & {"type", "owner", "id"}
-            ):
+            # Key, Summary, Status and Type could head any list, so one header must be in Jira's own words.
+            own = {_plain(header[i]) for field in ("key", "id", "type") for i in columns.get(field, [])} - _COMMON
+            if own and {"key", "name", "status"} <= columns.keys():
                 return Layout(delimiter, skip, header, columns)
     return None
 
@@ -91,6 +92,8 @@ def read_issues(text: str, order: str | None, timezone: ZoneInfo) -> tuple[list[
         if unknown:
             names = ", ".join(map(repr, islice(unknown, 5)))
             doubts.append(f"the status {names} may or may not mean done; export the Status Category column too")
+    if "id" not in layout.columns and any(it.parent.isdecimal() and not it.parent_name for it in issues):
+        doubts.append("its parents are given by id, so children can't be counted; export the Issue id column too")
     return issues, doubts
 
 
@@ -106,24 +109,30 @@ class _Row:
 
 
 def _rows(text: str, layout: Layout, doubts: list[str]) -> Iterator[_Row]:
-    reader = _reader(text, layout.delimiter, layout.skip + 1, strict=True)
+    first = layout.skip + 2  # as a spreadsheet numbers rows
+    records: list[list[str]] = []
+    try:
+        records.extend(_reader(text, layout.delimiter, layout.skip + 1, strict=True))
+    except csv.Error:
+        reason = f"row {first + len(records)} is cut off or has a stray quotation mark"
+        raise SourceError(Outcome.MALFORMED, reason) from None
+    last = None if text.endswith(("\n", "\r")) else first + len(records) - 1
     needed = max(index for indexes in layout.columns.values() for index in indexes)
     header = [cell.strip() for cell in layout.header]
     odd = []
-    try:
-        for number, raw in enumerate(reader, layout.skip + 2):
-            cells = [cell.strip() for cell in raw]
-            if cells == header:  # exports joined end to end
-                continue
-            whole = not any(cells[len(header) :]) and len(cells) > min(needed, layout.columns["status"][0])
-            cells += [""] * (needed + 1 - len(cells))
-            row = _Row({field: [cells[i] for i in found if cells[i]] for field, found in layout.columns.items()})
-            if whole and _KEY.fullmatch(row.first("key")) and row.first("status"):
-                yield row
-            elif sum(map(bool, cells)) > 1 or _KEY.fullmatch(row.first("key")):  # not a blank row or a footnote
-                odd.append(number)
-    except csv.Error:
-        raise SourceError(Outcome.MALFORMED, "it is cut off or has a stray quotation mark; export it again") from None
+    for number, raw in enumerate(records, first):
+        cells = [cell.strip() for cell in raw]
+        if cells == header:  # exports joined end to end
+            continue
+        # Some programs drop a row's trailing blanks, but a short last row with no line end was cut off.
+        cut_off = number == last and len(cells) < len(header)
+        whole = not any(cells[len(header) :]) and not cut_off
+        cells += [""] * (needed + 1 - len(cells))
+        row = _Row({field: [cells[i] for i in found if cells[i]] for field, found in layout.columns.items()})
+        if whole and KEY.fullmatch(row.first("key")) and row.first("status"):
+            yield row
+        elif sum(map(bool, cells)) > 1 or KEY.fullmatch(row.first("key")):
+            odd.append(number)  # neither a blank row nor a footnote
     if odd:
         doubts.append(f"{len(odd)} of its rows can't be read as issues and are left out, the first being row {odd[0]}")
 
@@ -155,8 +164,8 @@ def _issue(row: _Row, moments: Moments) -> Issue:
     )
     return Issue(
         item,
-        id=row.first("id"),
-        parent=row.first("parent"),
+        id=_as_id(row.first("id")),
+        parent=_as_id(row.first("parent")),
         parent_name=row.first("parent_name"),
         alias=row.first("alias"),
         project_lead=row.first("project_lead"),
@@ -165,8 +174,13 @@ def _issue(row: _Row, moments: Moments) -> Issue:
     )
 
 
+def _as_id(text: str) -> str:
+    """Undoes what a spreadsheet does to a number, such as 10,001 or 10001.0. Other text is kept."""
+    digits = re.sub(r"[,.\s']", "", re.sub(r"[.,]00?$", "", text))
+    return fold(digits) if digits.isdecimal() else text
+
+
 def _reader(text: str, delimiter: str, skip: int = 0, strict: bool = False) -> Iterator[list[str]]:
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_FIELD))
     lines = islice(io.StringIO(text, newline=""), skip, None)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 

@@ -3,7 +3,7 @@
 import re
 
 from connectors.projects.model import Category
-from connectors.text import TOKEN, fold
+from connectors.text import TOKEN, fold, has_han
 
 # Chinese is listed in Simplified characters, which is what `fold` gives.
 _WORDS: dict[Category, str] = {
@@ -34,8 +34,13 @@ _NOT_BLOCKED = re.compile(r"(?:not|non|no longer|was)[\W_]*blocked|[未无不]�
 
 def category_of(word: str) -> Category | None:
     """None for a word that doesn't say. Only whole names count: "Almost done" is not done."""
-    meaning = _MEANINGS.get("".join(TOKEN.findall(_PERIOD.sub(" ", fold(word)))))
-    return meaning or ("in_progress" if says_blocked(word) else None)
+    if says_blocked(word) or "%" in fold(word):
+        return "in_progress"
+    tokens = TOKEN.findall(_PERIOD.sub(" ", fold(word)))
+    # A name may be given in both languages: "已完成 Done".
+    halves = ("".join(token for token in tokens if has_han(token) == han) for han in (True, False))
+    meanings = {_MEANINGS.get(half) for half in halves if half}
+    return meanings.pop() if len(meanings) == 1 else None
 
 
 def says_blocked(*words: str) -> bool:

@@ -86,7 +86,7 @@ class Trackers:
         close: list[_Held] = []
         if not fits:
             named = [it for it in projects if wanted.is_part_of(it.entry)] if telling(name) else projects
-            on_topic = [it for it in projects if is_about(it.entry, about, self._glossary)] if about.strip() else None
+            on_topic = [it for it in projects if is_about(it.entry, about, self._glossary)] if telling(about) else None
             keys = {id(it) for it in named}
             fits = named if on_topic is None else [it for it in on_topic if id(it) in keys]
             several_ok = on_topic is not None and not telling(name)

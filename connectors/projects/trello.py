@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime
-from typing import Annotated
+from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, ValidationError
@@ -33,7 +33,7 @@ class _Member(_Named):
 
 
 class _CheckItem(_Named):
-    state: str
+    state: Annotated[Literal["complete", "incomplete"], BeforeValidator(lambda value: str(value).lower())]
     due: Moment = None
     id_member: Text = ""
 
