@@ -5,9 +5,12 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
+from itertools import pairwise
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from connectors.documents.blocks import width
+from connectors.documents.blocks import Block, width
+from connectors.documents.source import Entry
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = (
@@ -42,7 +45,8 @@ ABOUT_ANOTHER = re.compile(r"replac|supersed|previous|earlier|former|\bwas\b|取
 NOT_ITS_OWN = re.compile(
     r"\b(since|until|before|after|by|due|next|expir\w*|deadline|to)\W*(\w+\W+){0,2}$|[至到前訂订]|下次"
 )
-FIELDS = ("effective", "effective_date", "effective_from", "valid_from", "生效日期", "生效日", "date", "日期")
+EFFECTIVE_FIELDS = ("effective", "effective_date", "effective_from", "valid_from", "生效日期", "生效日")
+DATE_FIELDS = ("date", "日期")
 OPENING_LINES = 6
 LABEL_WIDTH = 50  # a sentence with more than this around its date is telling of something else
 
@@ -53,34 +57,33 @@ class _Mention(NamedTuple):
     after: str
 
 
-def date_of(
-    title: str, opening: Sequence[str], rest: Sequence[str], name: str, fields: Mapping[str, str], order: str | None
-) -> tuple[date | None, bool]:
-    """The date, and whether the document gives one at all. `opening` is the text above the first section."""
-    opening = opening[:OPENING_LINES]
-    for mentions in _candidates(title, opening, rest, name, fields, order):
+def date_of(entry: Entry, title: str, blocks: Sequence[Block], fields: Mapping[str, str]) -> date | None:
+    for mentions in _candidates(entry, title, [block for block in blocks if block.text], fields):
         if days := {mention.day for mention in mentions}:
-            return (days.pop() if len(days) == 1 else None), True
-    return None, False
+            return days.pop() if len(days) == 1 else None
+    return entry.date
 
 
-def _candidates(
-    title: str, opening: Sequence[str], rest: Sequence[str], name: str, fields: Mapping[str, str], order: str | None
-) -> Iterator[list[_Mention]]:
+def _candidates(entry: Entry, title: str, blocks: list[Block], fields: Mapping[str, str]) -> Iterator[list[_Mention]]:
     """Places to look, the most telling first."""
 
     def within(*lines: str) -> list[_Mention]:
-        return [mention for line in lines for mention in _mentions(line, order)]
+        return [mention for line in lines for mention in _mentions(line, entry.date_order)]
 
-    yield within(*(fields[field] for field in FIELDS[:-2] if field in fields))
+    # The opening takes in the first heading, which may be a subtitle. Elsewhere a heading may label the line below it.
+    first_heading = next((n for n, block in enumerate(blocks) if block.level is not None), len(blocks))
+    opening = [block.text for block in blocks[: min(first_heading + 1, OPENING_LINES)]]
+    rest = [block.text for block in blocks] + [f"{a.text}: {b.text}" for a, b in pairwise(blocks) if a.level]
+
+    yield within(*(fields[field] for field in EFFECTIVE_FIELDS if field in fields))
     early = [each for each in within(title, *opening) if not ABOUT_ANOTHER.search(each.before)]
     yield [each for each in early if _is_effective(each)]
     later = within(*(line for line in rest if re.search("ffect|force|生效|[實实]施|施行|[適适]用", line)))
     yield [x for x in later if _is_effective(x) and ABOUT_ITSELF.match(x.before) and not ABOUT_ANOTHER.search(x.before)]
-    yield within(*(fields[field] for field in FIELDS[-2:] if field in fields))
+    yield within(*(fields[field] for field in DATE_FIELDS if field in fields))
     yield within(title)
     yield [x for x in early if width(x.before + x.after) <= LABEL_WIDTH and not NOT_ITS_OWN.search(x.before)]
-    yield within(name.replace("_", " "))
+    yield within(PurePosixPath(entry.name).stem.replace("_", " "))
 
 
 def _is_effective(mention: _Mention) -> bool:

@@ -14,7 +14,7 @@ from connectors.documents.source import Entry
 from connectors.documents.terms import Term, by_sentence, indexed
 from connectors.outcomes import Outcome, SourceError
 
-FORMAT = 3  # raise it when the same file would be stored differently
+FORMAT = 5  # raise it when the same file would be stored differently
 SHIFT = 24  # a passage's id is its document's, shifted, plus its place there
 SCHEMA = """
 BEGIN IMMEDIATE;
@@ -117,7 +117,9 @@ class Index:
 
     def terms(self, document: int) -> dict[int, tuple[str, str]]:
         """The terms of each passage's headings and text."""
-        rows = self._db.execute("SELECT id, heading_terms, terms FROM passages WHERE id BETWEEN ? AND ?", _span(document))
+        rows = self._db.execute(
+            "SELECT id, heading_terms, terms FROM passages WHERE id BETWEEN ? AND ?", _span(document)
+        )
         return {passage: (headings, text) for passage, headings, text in rows}
 
     def passage(self, passage: int) -> Passage:

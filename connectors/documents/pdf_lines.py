@@ -80,12 +80,14 @@ def _lines(text: Any, page: int) -> list[Line]:
         left, bottom, _, _ = text.get_charbox(word.start(), loose=True)
         right = text.get_charbox(word.end() - 1, loose=True)[2]
         line = lines[-1] if lines else None
-        if line is None or abs(bottom - line.y) > 0.6 * line.size or right < line.cells[-1].left:
+        if line is None or abs(bottom - line.y) > 0.6 * line.size or left < line.cells[-1].right - line.size:
             size, bold = _type(text, word.start())
             lines.append(Line([Cell(word[0], left, right)], page, bottom, size, bold))
             continue
         cell = line.cells[-1]
         marker = len(line.cells) == 1 and (BULLET.fullmatch(f"{cell.text} ") or NUMBERED.fullmatch(f"{cell.text} "))
+        if marker:  # bullets have a type of their own
+            line.size, line.bold = _type(text, word.start())
         if left - cell.right > COLUMN_GAP * line.size and not marker:
             line.cells.append(Cell(word[0], left, right))
         else:

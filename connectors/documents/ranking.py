@@ -18,7 +18,6 @@ from connectors.documents.terms import SENTENCE_BREAK, Query, Term, indexed, unb
 K1, B = 1.2, 0.75  # BM25's usual settings
 HEADING_WEIGHT = 2
 NAME_WEIGHT = 2
-FLAT = 1
 MIN_COVERED = 0.33  # of the query's subject, weighted by rarity
 SHORTLIST = 30  # documents, beyond those asked for, whose passages are scored in full
 PASSAGES_SCORED = 12  # in each of them
@@ -68,7 +67,7 @@ class _Search:
         self._weights = [
             word.share
             * (NAME_WEIGHT if word.name else 1)
-            * (FLAT + max((self._document_idf[term] for term in word.terms if self._held[term]), default=rarest))
+            * max((self._document_idf[term] for term in word.terms if self._held[term]), default=rarest)
             for word in query.subject
         ]
 
@@ -77,11 +76,12 @@ class _Search:
         rough = heapq.nsmallest(size, (each for n in range(len(self._corpora)) for each in self._candidates(n, size)))
         scored = []
         for _, location, n, document, candidates in rough:
-            terms = self._corpora[n].index.terms(document)
-            passages = sorted(self._passage(passage, *terms[passage]) for passage in candidates)
-            if any(self._is_relevant(has, terms[passage][0]) for _, passage, has in passages):
+            texts = self._corpora[n].index.terms(document)
+            terms = [term for term, counts in self._counts[n].items() if document in counts]
+            passages = sorted(self._passage(terms, passage, *texts[passage]) for passage in candidates)
+            if any(self._is_relevant(has, texts[passage][0]) for _, passage, has in passages):
                 shown = [(score, passage) for score, passage, has in passages if any(has)][:PASSAGES_SHOWN]
-                score = shown[0][0] - self._document(self._corpora[n].documents[document], terms.values())
+                score = shown[0][0] - self._document(terms, self._corpora[n].documents[document], texts.values())
                 scored.append((score, location, Ranked(n, document, [passage for _, passage in shown])))
         return [ranked for _, _, ranked in sorted(scored)[:limit]]
 
@@ -105,36 +105,33 @@ class _Search:
         for score, location, document in heapq.nsmallest(size, rough):
             yield score, location, n, document, by_document[document][:PASSAGES_SCORED]
 
-    def _passage(self, passage: int, headings: str, text: str) -> tuple[float, int, list[bool]]:
+    def _passage(self, terms: list[Term], passage: int, headings: str, text: str) -> tuple[float, int, list[bool]]:
         """The passage's negated score, and which words of the subject it has."""
         score, found = 0.0, set()
         sentences = text.split(SENTENCE_BREAK)
         together = [0.0] * len(sentences)
         text = unbroken(text)
-        for term, weight in self._query.terms.items():
-            count, in_headings = _count(term, text), _count(term, headings)
-            if count or in_headings:
-                idf = weight * self._idf[term]
-                score += idf * _saturate(count + HEADING_WEIGHT * in_headings, len(text) / self._passage_length)
+        for term in terms:
+            if count := _count(term, text) + HEADING_WEIGHT * _count(term, headings):
+                idf = self._query.terms[term] * self._idf[term]
+                score += idf * _saturate(count, len(text) / self._passage_length)
                 found.add(term)
-            if count:
                 for n, sentence in enumerate(sentences):
-                    together[n] += idf * bool(_count(term, sentence))
+                    if _count(term, sentence):
+                        together[n] += idf
         return -score - max(together), passage, [not found.isdisjoint(word.terms) for word in self._query.subject]
 
-    def _document(self, document: Stored, terms: Collection[tuple[str, str]]) -> float:
-        text = unbroken("".join([*{headings for headings, _ in terms}, *(text for _, text in terms)]))
-        title = f" {indexed(document.title)} "
-        return sum(
-            weight
-            * self._document_idf[term]
-            * _saturate(_count(term, text) + HEADING_WEIGHT * _count(term, title), document.length / self._document_length)
-            for term, weight in self._query.terms.items()
-            if self._held[term]
-        )
+    def _document(self, terms: list[Term], document: Stored, texts: Collection[tuple[str, str]]) -> float:
+        text = unbroken("".join([*{headings for headings, _ in texts}, *(text for _, text in texts)]))
+        title, length = f" {indexed(document.title)} ", document.length / self._document_length
+        score = 0.0
+        for term in terms:
+            count = _count(term, text) + HEADING_WEIGHT * _count(term, title)
+            score += self._query.terms[term] * self._document_idf[term] * _saturate(count, length)
+        return score
 
     def _is_relevant(self, has: list[bool], headings: str) -> bool:
-        """Words found together are unlikely to be chance. A lone one has to be most of the query, or half and a heading."""
+        """Words found together are seldom chance. A lone one must be most of the query, or half and in a heading."""
         found = list(compress(self._query.subject, has))
         covered = round(sum(compress(self._weights, has)) / sum(self._weights), 6)
         if sum(word.share for word in found) >= 2:
@@ -150,7 +147,10 @@ def _per_document(passages: list[int], corpus: Corpus) -> dict[int, int]:
 
 
 def _count(term: Term, terms: str) -> int:
-    return sum([terms.count(f" {spelling} ") for spelling in term])
+    count = 0
+    for spelling in term:
+        count += terms.count(f" {spelling} ")
+    return count
 
 
 def _idf(holding: int, total: int) -> float:

@@ -11,11 +11,12 @@ from connectors.documents.read_html import from_html
 from connectors.documents.read_text import decode
 from connectors.text import HAN, identifier
 
-OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH | pyromark.Options.ENABLE_GFM
+OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_GFM
 FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(\w[\w -]*[:：].*\n(?:.*\n){0,100}?)(?:---|\.\.\.)[ \t]*(?:\n|$)")
 FIELD = re.compile(r"^(\w[\w -]*)[:：][ \t]*(\S.*)$", re.M)
 # CommonMark leaves these as typed, because it expects spaces around words.
 UNRENDERED_BOLD = re.compile(rf"\*\*([^*\n]*[{HAN}][^*\n]*)\*\*")
+STRUCK = re.compile(r"~~[^~\s<][^~<\n]*~~")  # the parser's own rule also strikes between single tildes: ~5 to 7~
 UNSPACED_HEADING = re.compile(rf"^(#{{1,6}})(?=[{HAN}])", re.M)
 
 
@@ -27,5 +28,5 @@ def read(data: bytes, encoding: str | None, deadline: Deadline) -> Content:
         text = text[front.end() :]
     if not text.isascii():
         text = UNSPACED_HEADING.sub(r"\1 ", text)
-    html = UNRENDERED_BOLD.sub(r"<b>\1</b>", pyromark.html(text, options=OPTIONS))
+    html = UNRENDERED_BOLD.sub(r"<b>\1</b>", pyromark.html(STRUCK.sub("", text), options=OPTIONS))
     return replace(from_html(f"<body>{html}", typed_lines=True), title=fields.get("title", ""), fields=fields)

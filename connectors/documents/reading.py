@@ -50,15 +50,11 @@ def read_document(entry: Entry, data: bytes, deadline: Deadline) -> Reading:
         return Reading(entry.title or name.stem, problem=error.detail)
     title, blocks = _take_title(_settle_headings(content.blocks), entry.title or "", content.title)
     title = (title or name.stem)[:HEADING_CHARS]
-    first_section = next((n for n, block in enumerate(blocks) if block.level is not None and block.text), len(blocks))
-    lines = [block.text for block in blocks]
-    # A subtitle is a heading, and often carries the date.
-    opening = [line for line in lines[: first_section + 1] if line]
-    day, stated = date_of(title, opening, lines, name.stem, content.fields, entry.date_order)
+    day = date_of(entry, title, blocks, content.fields)
     passages = tuple(_passages(blocks))
     if not passages and any(block.text for block in content.blocks):
         passages = (Passage(title),)
-    return Reading(title, day if stated else entry.date, passages, content.unread)
+    return Reading(title, day, passages, content.unread)
 
 
 def _content(suffix: str, data: bytes, encoding: str | None, deadline: Deadline) -> Content:

@@ -24,7 +24,6 @@ KIND_WORDS = """policy rule guide guideline procedure process document doc page 
 stand explain information info detail project initiative improvement plan status cause reason current latest company say
 政策 規定 辦法 流程 文件 說明 定義 意思 縮寫 專案 改善 計畫 計劃 進度 原因 目前 現在 最新 公司"""
 PAIR_WEIGHT = 0.2  # two English words next to each other, on top of each alone
-CHARACTER_WEIGHT = 0.5  # a Chinese character, on top of the pairs that it is in
 MAX_CHARS = 1_000  # of a query; the rest is ignored
 SENTENCE_BREAK = "\n"
 _SENTENCES = re.compile(r"\n|[.!?] |[。！？]")
@@ -72,24 +71,20 @@ class Query:
     subject: list[Word]
 
 
-
-
 def parse(text: str, glossary: Glossary) -> Query:
     text = unicodedata.normalize("NFKC", _THOUSANDS.sub("", text[:MAX_CHARS]))
     words: list[Word] = []
-    minor: dict[Term, float] = {}
+    pairs: dict[Term, float] = {}
     for run in _runs(text):
         if has_han(run[0]):
             words += _chinese(run[0])
         else:
             words += _english(run)
-            minor |= {(indexed(f"{a} {b}"),): PAIR_WEIGHT for a, b in pairwise(run)}
+            pairs |= {(indexed(f"{a} {b}"),): PAIR_WEIGHT for a, b in pairwise(run)}
     for group in glossary.groups_in(text):
         words = _with_other_names(words, group)
-    # Another name for a word has to score as the typed one does, so its characters add nothing.
-    minor |= {(x.stem,): CHARACTER_WEIGHT for x in words if has_han(x.stem) and all(len(t) == 1 for t in x.terms)}
     subject = [word for word in words if word.share] or [replace(word, share=1) for word in words]
-    return Query(minor | {term: 1.0 for word in words for term in word.terms}, list(dict.fromkeys(subject)))
+    return Query(pairs | {term: 1.0 for word in words for term in word.terms}, list(dict.fromkeys(subject)))
 
 
 def _runs(text: str) -> Iterator[list[str]]:
