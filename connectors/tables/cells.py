@@ -1,0 +1,124 @@
+"""What a cell's text looks like. Patterns run in Arrow over whole columns, so they keep to RE2's syntax."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+Array = Any  # pyarrow ships no types
+
+BLANK, NULL, NUMBER, YEAR, DATE, TEXT = ".", "-", "n", "y", "d", "t"
+
+NULL_MARK = (
+    r"(?i)^([-–—−－.…*?_/]+|[:x]|\[[a-z]\]|n[./]?[ad]\.?|#n/a|\\n|nan|nat|null|none|nil|tb[acd]|unknown|not available"
+    r"|not applicable|\(blank\)|(\p{Sc}|NT\$) *-|- *\p{Sc}|無|无|不適用|無資料|未提供)$"
+)
+ERROR = r"^(#[A-Z/0_]+[!?]|#ERROR|#{3,}|Err:\d+)$"
+CURRENCY_CODES = (
+    "USD|EUR|GBP|JPY|CNY|RMB|TWD|NTD|HKD|SGD|AUD|NZD|CAD|CHF|SEK|NOK|DKK|PLN|CZK|HUF|INR|KRW|THB|MYR|IDR|PHP|VND"
+    "|BRL|MXN|ZAR|AED|SAR|TRY|ILS|RUB"
+)
+_CURRENCY = (
+    rf"[A-Z]{{0,3}}\$|\p{{Sc}}|{CURRENCY_CODES}|kr\.?|zł|Kč|Rs\.?|新[台臺]幣|人民幣|[美日港歐]?元|美金|港幣|[日]?[圓円]"
+)
+NUMBER_PARTS = (
+    rf"^(?P<before>[-+(△▲ ]*)(?P<prefix>{_CURRENCY}|)(?P<inner>[-+( ]*)"
+    r"(?P<digits>\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|\d[\d.,]*\d|\d|\.\d+)(?P<exponent>[eE][-+]?\d{1,3}|)"
+    rf" ?(?P<scale>[KkMmB]|bn|mn|MM|thousand|million|billion|[千百]?[萬万]|[千仟億亿兆]|)(?P<closed>\)?) ?"
+    rf"(?P<suffix>{_CURRENCY}|%|)(?P<after>\)?-?| ?[CD][Rr])(?: ?(?:[*†‡]+|\[\w{{1,2}}\]|\([a-z]\)))?$"
+)
+MONTHS = (
+    "jan january januar januari janvier enero ene gennaio janeiro",
+    "feb february februar februari février febrero febbraio fevereiro",
+    "mar march märz mars maart marzo março",
+    "apr april avril abril abr aprile",
+    "may mai maj mei mayo maggio maio",
+    "jun june juni juin junio giugno junho",
+    "jul july juli juillet julio luglio julho",
+    "aug august augusti augustus août agosto ago",
+    "sep sept september septembre septiembre settembre setembro",
+    "oct october okt oktober octobre octubre ottobre outubro",
+    "nov november novembre noviembre novembro",
+    "dec december dez dezember des desember décembre diciembre dic dicembre dezembro",
+)
+_MONTH = "(?:" + "|".join(" ".join(MONTHS).split()) + r")\.?"
+_DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
+DATE_PARTS = (
+    r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?(?P<date>"
+    r"\d{1,4}[-/]\d{1,2}[-/]\d{1,4}|\d{3,4}\. ?\d{1,2}\. ?\d{1,2}|\d{1,2}\. ?\d{1,2}\. ?\d{4}|\d\d\.\d\d\.\d\d"
+    r"|(?:19|2[01])\d\d(?:[-/]|-?M)\d{1,2}|\d{1,2}[-/](?:19|20)\d\d|1[01]\d/\d\d"
+    r"|(?:(?:中華)?民國 ?)?\d{2,4} ?年 ?\d{1,2} ?月份?(?: ?\d{1,2} ?[日號号]?)?|民國 ?\d{2,3}[-/.]\d{1,2}[-/.]\d{1,2}"
+    rf"|{_DAY}[-/ ]?{_MONTH}[-/, ]*\d{{2}}(?:\d\d)?|{_MONTH}[-/ ]{_DAY}[-/, ]+\d{{2}}(?:\d\d)?"
+    rf"|{_MONTH}(?:[-/, ]*\d{{4}}|(?:-| ?')\d\d)|\d{{4}}[-/ ]{_MONTH}(?:[-/ ]\d{{1,2}})?"
+    r")(?: ?\([週周]?[一二三四五六日]\))?"
+    r"(?:(?:T|,? +)(?P<time>(?:[上下]午 ?)?\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[ap]\.?m\.?)?)"
+    r" ?(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?|))?$"
+)
+
+
+def matches(values: Array, pattern: str) -> Array:
+    return pc.match_substring_regex(values, pattern)
+
+
+def count(mask: Array) -> int:
+    return int(pc.sum(mask).as_py() or 0)
+
+
+def positions(mask: Array) -> list[int]:
+    return list(pc.indices_nonzero(mask).to_pylist())
+
+
+def each_distinct(values: Array, work: Callable[[Array], Array]) -> Array:
+    """Works on each distinct value once."""
+    encoded = values.dictionary_encode()
+    return work(encoded.dictionary).take(encoded.indices)
+
+
+def narrow(values: Array) -> Array:
+    """Full-width digits and typographic signs as their plain forms."""
+    if pc.all(pc.string_is_ascii(values)).as_py() is not False:
+        return values
+    # A raised footnote mark would otherwise become one more digit.
+    values = pc.utf8_normalize(pc.replace_substring_regex(values, "[⁰¹²³⁴-⁹]+$", "*"), "NFKC")
+    return pc.replace_substring(pc.replace_substring_regex(values, "[−–]", "-"), "’", "'")
+
+
+def shapes(values: Array) -> Array:
+    """Every digit as 9. A column of a million numbers has a few dozen shapes, and only those meet the long patterns."""
+    if not len(values):
+        return values
+    validity, offsets, data = values.buffers()
+    nines = pa.py_buffer(data.to_pybytes().translate(bytes.maketrans(b"012345678", b"9" * 9)))
+    return pa.Array.from_buffers(pa.string(), len(values), [validity, offsets, nines], offset=values.offset)
+
+
+def kinds(values: Array) -> Array:
+    """One letter a cell."""
+    return each_distinct(values, _kinds)
+
+
+def _kinds(values: Array) -> Array:
+    values = narrow(values)
+    found = each_distinct(shapes(values), _kinds_of_shapes)
+    found = pc.if_else(matches(values, DATE_PARTS), DATE, found)
+    return pc.if_else(matches(values, r"^(19|20)\d\d$"), YEAR, found)
+
+
+def _kinds_of_shapes(values: Array) -> Array:
+    found = pc.if_else(matches(values, NUMBER_PARTS), NUMBER, TEXT)
+    found = pc.if_else(pc.or_(matches(values, NULL_MARK), matches(values, ERROR.replace("0", "9"))), NULL, found)
+    return pc.if_else(pc.equal(values, ""), BLANK, found)
+
+
+def quoted(texts: Sequence[str], limit: int = 3) -> str:
+    """A few examples for a note."""
+    distinct = list(dict.fromkeys(" ".join(text.split()) for text in texts))
+    shown = [f'"{text if len(text) <= 80 else text[:79] + "…"}"' for text in distinct[:limit]]
+    return ", ".join(shown) + (", …" if len(distinct) > limit else "")
+
+
+def numbered(rows: Sequence[int], limit: int = 6) -> str:
+    """Rows as a spreadsheet numbers them."""
+    more = f" and {len(rows) - limit:,} more" if len(rows) > limit else ""
+    return ("row " if len(rows) == 1 else "rows ") + ", ".join(str(row + 1) for row in rows[:limit]) + more

@@ -1,0 +1,173 @@
+"""Reads a column of dates. Python reads each distinct day and time of day once; Arrow spreads them over the cells."""
+
+import datetime as dt
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from connectors.tables.cells import DATE_PARTS, MONTHS, Array, each_distinct, matches, narrow
+
+ORDERS = ("dmy", "mdy", "ymd")
+ROC_OFFSET = 1911
+SERIAL_EPOCH = dt.date(1899, 12, 30)
+DATE_HEADER = re.compile(r"(?:^|_)(?:date|dt|day|month|period|yyyymm(?:dd)?)(?:_|$)|日期|年月|月份|日$")
+_MONTH_NUMBERS = {name: number for number, names in enumerate(MONTHS, 1) for name in names.split()}
+_OPEN_ORDER = re.compile(r"\d{1,2}[-/.] ?\d{1,2}[-/.] ?(\d\d|\d{4})")
+_MONTH_ONLY = re.compile(r"[^\d]*\d+[^\d]*|\d+[-/M]+\d+|.*月份?", re.I)
+
+
+@dataclass(frozen=True)
+class Dates:
+    """A column's cells, judged as dates."""
+
+    days: Array  # dictionary-encoded text
+    times: Array
+    zones: Array
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return list(self.days.dictionary.to_pylist())
+
+    @cached_property
+    def open_texts(self) -> list[str]:
+        """Those that don't say which part is the day."""
+        return [text for text in self.texts if _OPEN_ORDER.fullmatch(text)]
+
+    @cached_property
+    def _roc(self) -> bool:
+        return any(re.match(r"民國|中華|[01]\d\d\D", text) for text in self.texts)
+
+    @cached_property
+    def orders(self) -> list[str]:
+        """The orders that fit best, likeliest first. Several mean that they give different dates."""
+        if not self.open_texts or self._roc:
+            return []
+        read = {order: [read_day(text, order) for text in self.open_texts] for order in ORDERS}
+        failures = {order: days.count(None) for order, days in read.items()}
+        fitting = [order for order in ORDERS if failures[order] == min(failures.values()) < len(self.open_texts)]
+        spans = {order: max(filter(None, read[order])) - min(filter(None, read[order])) for order in fitting}
+        # Year first is rare with two digits: it counts only where it brings the dates closer together.
+        if "ymd" in fitting[1:] and spans["ymd"] >= min(spans[order] for order in fitting[:-1]):
+            fitting.pop()
+        if "mdy" in fitting and "dmy" in fitting and all("." in text for text in self.open_texts):
+            fitting.remove("mdy")
+        if len({tuple(read[order]) for order in fitting}) == 1:
+            return fitting[:1] if len(fitting) == 1 else []
+        monthly = {order: all(day is None or day.day == 1 for day in read[order]) for order in fitting}
+        return sorted(fitting, key=lambda order: (not monthly[order], spans[order]))
+
+    @property
+    def months_only(self) -> bool:
+        return all(_MONTH_ONLY.fullmatch(text) for text in self.texts)
+
+    @cached_property
+    def offsets(self) -> set[int | None]:
+        return {_offset(zone) for zone in self.zones.unique().drop_null().to_pylist()}
+
+    def values(self, order: str, timezone: str | None) -> Array:
+        """Times that carry an offset are moved to `timezone`, or with None are left as written."""
+        order = "ymd" if self._roc else order
+        days = pa.array([read_day(text, order, self._roc) for text in self.texts], pa.date32()).take(self.days.indices)
+        if not pc.max(pc.binary_length(self.times)).as_py():
+            return days
+        whole = pc.replace_substring_regex(self.times, r"[.,]\d+", "")
+        seconds = _each(whole, _seconds)
+        micros = pc.multiply(seconds, 1_000_000)
+        if not whole.equals(self.times):
+            fractions = pc.struct_field(pc.extract_regex(self.times, r"[.,](?P<f>\d{1,6})"), 0).fill_null("0")
+            micros = pc.add(micros, pc.utf8_rpad(fractions, 6, "0").cast(pa.int64()))
+        moments = pc.add(days.cast(pa.timestamp("us")), micros.cast(pa.duration("us")))
+        if timezone and self.offsets - {None}:
+            utc = pc.subtract(moments, _each(self.zones, _offset).cast(pa.duration("s")))
+            return pc.coalesce(pc.local_timestamp(utc.cast(pa.timestamp("us", timezone))), moments)
+        return moments if pc.max(micros).as_py() else moments.cast(pa.date32())
+
+
+def judge_dates(cells: Array) -> Dates:
+    encoded = cells.dictionary_encode()
+    parts = pc.extract_regex(narrow(encoded.dictionary), DATE_PARTS)
+    days, times, zones = (pc.struct_field(parts, name).take(encoded.indices) for name in ("date", "time", "zone"))
+    return Dates(days.dictionary_encode(), times, zones)
+
+
+def are_year_spans(dates: Dates) -> bool:
+    """2010-11 and 2011-12 are seasons or fiscal years, not months."""
+    spans = [re.fullmatch(r"\d\d(\d\d)[-/](\d\d)", text) for text in dates.texts]
+    return all(span and (int(span[1]) + 1) % 100 == int(span[2]) for span in spans)
+
+
+def are_yearless(dates: Dates) -> bool:
+    """Mar-11, Mar-12, Mar-13 and on through a month are days of an unknown year."""
+    found = [re.fullmatch(r"([^\W\d]+)-([0-3]\d)", text) for text in dates.texts]
+    months, numbers = {part[1] for part in found if part}, {part[2] for part in found if part}
+    return all(found) and len(numbers) > len(months) and max(numbers) <= "31" and len(months) < 4
+
+
+def spell_out(cells: Array, name: str) -> Array:
+    """Dates written as bare digits, given separators. Only a header can tell them from numbers."""
+    rewrites = [
+        (r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)$", r"\1-\2-\3"),
+        (r"^([01]\d\d)(0[1-9]|1[0-2])([0-3]\d)$", r"\1/\2/\3"),
+        (r"^((?:19|20)\d\d)\.?(0[1-9]|1[0-2])$", r"\1-\2"),
+    ]
+    if re.search("年月|月份", name):
+        rewrites.append((r"^(1[01]\d|[6-9]\d)(0[1-9]|1[0-2])$", r"民國\1年\2月"))
+    present = matches(cells, "[1-9]").true_count
+    for pattern, spelled in rewrites:
+        if matches(cells, pattern).true_count > 0.9 * present:
+            return pc.replace_substring_regex(cells, pattern, spelled)
+    serial = matches(cells, r"^[345]\d{4}(\.\d+)?$")
+    if re.search(r"(?:^|_)date$|日期", name) and serial.true_count:
+        moments = [
+            dt.datetime.combine(SERIAL_EPOCH, dt.time()) + dt.timedelta(seconds=round(float(text) * 86_400))
+            for text in cells.filter(serial).to_pylist()
+        ]
+        return pc.replace_with_mask(cells, serial, pa.array(map(str, moments), pa.string()))
+    return cells
+
+
+def read_day(text: str, order: str, roc: bool = False) -> dt.date | None:
+    parts = re.findall(r"\d+", text)
+    named = [_MONTH_NUMBERS[word] for word in re.findall(r"[^\W\d]+", text.lower()) if word in _MONTH_NUMBERS]
+    if named:
+        year_first = len(parts[0]) == 4 or len(parts) == 1
+        year, month, day = parts[0 if year_first else 1], str(named[0]), [*parts, "1"][1 if year_first else 0]
+    elif len(parts) == 2:
+        year, month, day = *(parts[::-1] if len(parts[1]) == 4 else parts), "1"
+    elif len(parts[0]) > 2 or "年" in text or "民國" in text or (order == "ymd" and len(parts[2]) < 3):
+        year, month, day = parts
+    elif order == "ymd":
+        return None
+    else:
+        day, month, year = parts if order == "dmy" else (parts[1], parts[0], parts[2])
+    number = int(year)
+    if len(year) == 1 or (len(year) == 3 and number > 199) or (len(year) == 4 and number < 1000):
+        return None
+    if len(year) < 4:
+        is_roc = roc or len(year) == 3 or ("年" in text and number >= 50)
+        number += ROC_OFFSET if is_roc else 2000 if number < 50 else 1900
+    try:
+        return dt.date(number, int(month), int(day))
+    except ValueError:
+        return None
+
+
+def _each(texts: Array, read: Callable[[str], int | None]) -> Array:
+    return each_distinct(texts, lambda distinct: pa.array(map(read, distinct.to_pylist()), pa.int64()))
+
+
+def _seconds(text: str) -> int | None:
+    hour, minute, second = [*map(int, re.findall(r"\d+", text)), 0, 0, 0][:3]
+    if half := re.search("[ap上下]", text.lower()):
+        hour = hour % 12 + 12 * (half[0] in "p下")
+    return hour * 3600 + minute * 60 + second if hour <= 24 and minute < 60 and second <= 60 else None
+
+
+def _offset(zone: str) -> int | None:
+    if not zone or zone.isalpha():
+        return 0 if zone else None
+    return int(zone[0] + "1") * (int(zone[1:3]) * 3600 + int(zone[3:].lstrip(":") or 0) * 60)

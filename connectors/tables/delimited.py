@@ -1,0 +1,110 @@
+"""Reads CSV and its relatives."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+import pyarrow.compute as pc
+
+from connectors.outcomes import Outcome, SourceError
+from connectors.tables.cells import numbered
+from connectors.tables.grid import Grid, check_size, text_columns
+from connectors.tables.model import Note
+
+DELIMITERS = "\t;|,"  # in a tie the first wins: a comma is the likeliest to be part of a value
+ENCODINGS = ["cp1252", "cp950", "gb18030"]  # what Excel saves in western, Taiwanese and mainland locales
+SAMPLE_LINES = 300
+
+
+def read_delimited(data: bytes, encoding: str | None) -> Grid:
+    text, notes = _decode(data, encoding)
+    if "\0" in text[:4096].rstrip("\0"):
+        raise SourceError(Outcome.MALFORMED, "it is not text; if it is UTF-16, set the source's `encoding`")
+    if re.match(r"\s*<(!doctype|html|\?xml|table|meta|head|style|div)\b", text, re.I):
+        raise SourceError(Outcome.MALFORMED, "it holds HTML or XML; save it again as CSV or xlsx")
+    check_size(max(text.count("\n"), text.count("\r")), 1)
+    lines = list(io.StringIO(text, newline=""))
+    if declared := re.match(r'"?sep=(.)"?\s*$', lines[0] if lines else "", re.I):
+        lines[0] = ""
+    delimiter = declared[1] if declared else _delimiter(lines[:SAMPLE_LINES])
+    unclosed: list[int] = []
+    columns = text_columns(_records(lines, delimiter, unclosed))
+    if '="' in text:  # ="007" is how exports stop Excel from dropping zeros
+        columns = [pc.replace_substring_regex(column, '^="([^"]*)"$', r"\1") for column in columns]
+    if unclosed:
+        notes.append(Note(f"warning: a quotation mark is never closed in {numbered(unclosed)}; mend the file"))
+    return Grid(None, columns, notes=notes, delimiter=delimiter)
+
+
+def _decode(data: bytes, encoding: str | None) -> tuple[str, list[Note]]:
+    # A source's setting is for its legacy files, and must not garble one that is plainly Unicode.
+    unicode = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    try:
+        text = data.decode(unicode)
+        if not (encoding and "\0" in text):
+            return text, []
+    except UnicodeError:
+        pass
+    if encoding:
+        try:
+            return data.decode("cp950" if codecs.lookup(encoding).name == "big5" else encoding), []
+        except (UnicodeError, LookupError):
+            raise SourceError(Outcome.MALFORMED, f"it is not {encoding} text; check the source's `encoding`") from None
+    from charset_normalizer import from_bytes
+
+    if (guess := from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()) is None:
+        raise SourceError(Outcome.MALFORMED, "its encoding is unknown; set the source's `encoding`")
+    return str(guess), [Note(f"warning: not UTF-8, so read as {guess.encoding}, a guess; set the source's `encoding`")]
+
+
+def _delimiter(lines: list[str]) -> str:
+    """The one that cuts the most lines alike. Sniffers are misled by titles, footnotes and decimal commas."""
+
+    def fit(delimiter: str) -> tuple[float, bool]:
+        rows = [row for row in _records(lines, delimiter, []) if row]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        if not widths:
+            return 0, delimiter == ","
+        width, alike = widths.most_common(1)[0]
+        stray = sum(any(cell.count('"') % 2 or cell.endswith('"') for cell in row) for row in rows)
+        if delimiter != "," and widths.total() * 3 < len(rows):
+            return -1, False
+        return alike + (widths.total() - alike) / 2 - stray / 2 + min(width, 9) / 100 * (delimiter != ","), False
+
+    best = max(DELIMITERS, key=fit)
+    # One column of numbers such as 1,234 or 1,5, saved without quotes.
+    filled = [line.strip() for line in lines if line.strip()]
+    if best == "," and len(filled) > 1 and "," not in filled[0]:
+        if all(re.fullmatch(r"-?[\d.]+(,\d+)?", line) for line in filled[1:]):
+            return ";"
+    return best
+
+
+def _records(lines: list[str], delimiter: str, unclosed: list[int]) -> Iterator[list[str]]:
+    """A stray quotation mark spoils its own line only; left to itself it would swallow those that follow."""
+    start = row = 0
+    while start < len(lines):
+        rest = map(lines.__getitem__, range(start, len(lines)))
+        reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
+        done = 0
+        try:
+            for record in reader:
+                done = reader.line_num
+                row += 1
+                yield record
+            return
+        except csv.Error:
+            line = lines[start + done]
+            if len(line) > csv.field_size_limit():
+                raise SourceError(Outcome.MALFORMED, f"row {row + 1} has a cell that is too long") from None
+            if line.count('"') % 2:
+                unclosed.append(row)
+                yield line.split(delimiter)
+            else:
+                yield from islice(csv.reader([line], delimiter=delimiter, skipinitialspace=True), 1)
+            start += done + 1
+            row += 1

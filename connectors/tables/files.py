@@ -1,0 +1,59 @@
+"""Spreadsheet files as a source of tables."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from config.settings import FilesSettings
+from connectors.deadline import Deadline
+from connectors.files import SourceFile
+from connectors.outcomes import Outcome, SourceError
+from connectors.tables.source import MAX_FILE_BYTES, ReadOptions, Workbook
+
+if TYPE_CHECKING:
+    from connectors.tables.grid import Grid
+
+SUFFIXES = frozenset({".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
+WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+class TableFiles:
+    def __init__(self, files: Sequence[SourceFile], settings: FilesSettings) -> None:
+        self._files = files
+        self._options = ReadOptions(settings.encoding, settings.dates, settings.decimal)
+
+    def workbooks(self, deadline: Deadline) -> list[Workbook]:
+        return [
+            Workbook(file.location, _stem(file), file.version, partial(self._read, file), self._options)
+            for file in self._files
+        ]
+
+    def _read(self, file: SourceFile) -> list["Grid"]:
+        try:
+            _check_size(file.path.stat().st_size)
+            data = file.path.read_bytes()
+        except OSError as error:
+            raise SourceError(Outcome.UNAVAILABLE, f"it can't be opened: {error.strerror}") from None
+        # Exports named .xls are often plain text, so only the newer suffixes are taken at their word.
+        return read_grids(data, self._options.encoding, is_workbook=file.suffix not in (".csv", ".tsv", ".xls"))
+
+
+def read_grids(data: bytes, encoding: str | None = None, *, is_workbook: bool = False) -> list["Grid"]:
+    """The sheets of a workbook or of delimited text, told apart by their first bytes."""
+    _check_size(len(data))
+    if is_workbook or data.startswith(WORKBOOK_MAGIC):
+        from connectors.tables.workbooks import read_workbook
+
+        return read_workbook(data)
+    from connectors.tables.delimited import read_delimited
+
+    return [read_delimited(data, encoding)]
+
+
+def _stem(file: SourceFile) -> str:
+    return file.location.rpartition("/")[2].rpartition(".")[0]
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise SourceError(Outcome.MALFORMED, f"it is larger than {MAX_FILE_BYTES // 10**6:,} MB")

@@ -1,0 +1,27 @@
+"""Words that sheets use for rows that are not records. A word raises a suspicion; other evidence decides."""
+
+import re
+
+_ALONE = (
+    r"(?:grand |sub[- ]?|overall )?totals?|sum|overall|all|average|avg|mean|gesamt|summe|insgesamt|totaal|totale|totalt"
+    r"|[總总合小共累] *[計计]|[總总][數数和額额]|加總|全部|平均值?"
+)
+_WITHIN = r"\b(?:sub)?totals?\b|^(?:all|net|gross|average|sum of) |[總总合小共][\s　]*[計计]|總[數額和]|^總|平均|淨[利額]|毛利"
+
+# These also run in Arrow, so they keep to RE2's syntax.
+ONLY_TOTAL = re.compile(
+    rf"(?i)^[^\w一-龥]*(?:{_ALONE})(?: general| result| *total)?(?: ?\(.*\))?[^\w一-龥]*$".replace(" *", "[ 　]*")
+)
+TOTAL = re.compile(rf"{ONLY_TOTAL.pattern}|{_WITHIN}")
+AVERAGE = re.compile(r"(?i)\b(?:average|avg|mean)\b|平均")
+BALANCE = re.compile(
+    r"(?i)^(?:(?:opening|closing|beginning|ending|starting|previous)(?: \w+)? balance"
+    r"|(?:balance )?(?:[bc]/[fd]|(?:brought|carried) forward))|^(?:期[初末]|[上本]期)(?:餘額|結餘|結存)|^承[前上]頁"
+)
+BREAKDOWN = re.compile(r"(?i)of which\b|其中")
+FOOTNOTE = re.compile(
+    r"(?i)[*†‡©※#¹²³]|\(?\w{1,2}\) |\[\w{1,2}\]|(?:foot)?notes?\b|sources?\b|fuente|quelle|nb\b|end of |page \d"
+    r"|(?:generated|printed|exported|prepared|approved|updated|last updated|copyright|confidential)\b"
+    r"|\(?\d+ (?:rows?|records?)|[附備]?[註注]|說\s*明|資料來源|來源|製表|填表|單位"
+)
+IDENTIFIER = re.compile(r"(?i)(?:^|_)(?:id|no|nr|code|key|ref|sku|zip|postcode|phone|tel|fax)$|號|代碼|電話|傳真")

@@ -1,0 +1,80 @@
+"""Carries labels down to the records that they stand for: merged cells, sections, and the groups of an outline."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from connectors.tables.body import Body, usual_kinds
+from connectors.tables.cells import BLANK, DATE, NUMBER, TEXT, YEAR, Array
+from connectors.tables.labels import ONLY_TOTAL, TOTAL
+from connectors.tables.totals import Totals
+
+LABELS = (TEXT, DATE, YEAR)
+
+
+def fill_merges(body: Body, usual: str) -> dict[int, Array]:
+    """Columns with each label repeated down its merged cell. An amount is not: it would be counted twice."""
+    tall: dict[int, list[tuple[int, int]]] = {}
+    for merge in body.grid.merges:
+        column = merge.left
+        if merge.bottom - merge.top > 1 and column < len(usual) and body.rows[0] <= merge.top < body.rows[-1]:
+            if usual[column] in LABELS or (TEXT in usual[column:] and NUMBER not in usual[:column]):
+                tall.setdefault(column, []).append((merge.top, min(merge.bottom, body.grid.height)))
+    columns = {}
+    for column, spans in tall.items():
+        sources = list(range(body.grid.height))
+        for top, bottom in spans:
+            sources[top:bottom] = [top] * (bottom - top)
+        columns[column] = body.grid.columns[column].take([sources[row] for row in body.rows])
+    return columns
+
+
+def fill_groups(body: Body, totals: Totals, records: list[int]) -> dict[int, Array]:
+    """Leading columns that name a group once, on its first row or on a total above it, as pivot tables do."""
+    usual, patterns, columns = usual_kinds(body.patterns), body.patterns, dict[int, Array]()
+    above = sorted(place for place, run in totals.confirmed.items() if run.start > place)
+    shapes = {patterns[place] for place in records} if above else set(patterns)
+    for column, kind in enumerate(usual if above else ""):
+        if all(shape[column] == BLANK for shape in shapes) and kind != BLANK:
+            sources: list[int | None] = [None] * len(patterns)
+            for place in above:
+                if patterns[place][column] != BLANK and not ONLY_TOTAL.search(body.columns[column][place].as_py()):
+                    run = totals.confirmed[place]
+                    sources[run.start : run.stop] = [place] * len(run)
+            if kind in LABELS or TEXT in usual[column:]:
+                columns[column] = body.columns[column].take(pa.array(sources, pa.int64())).fill_null("")
+    used = [column for column, kind in enumerate(usual) if kind != BLANK and column not in columns]
+    leading = next((n for n, column in enumerate(used) if usual[column] not in LABELS), 0)
+    gappy = [column for column in used[:leading] if any(shape[column] == BLANK for shape in shapes)]
+    if not gappy or gappy[0] != used[0]:
+        return columns
+    chosen = pa.array(records, pa.int64())
+    cells = {column: body.columns[column].take(chosen) for column in used[:leading]}
+    inner = next((column for column in cells if not pc.equal(cells[column], "").true_count), None)
+    for column in used[: used.index(inner)] if inner is not None else []:
+        names = cells[column].filter(pc.not_equal(cells[column], ""))
+        named_once = column != used[0] or len(names.unique()) == len(names)
+        recurs = len(cells[inner].unique()) <= 0.7 * len(records)
+        grouped = recurs or len(totals.confirmed) > 1
+        if not (cells[column][0].as_py() and named_once and grouped and 1 < len(names) <= 0.7 * len(records)):
+            break
+        columns[column] = pc.fill_null_forward(
+            pc.if_else(pc.equal(body.columns[column], ""), None, body.columns[column])
+        )
+    return {column: values.fill_null("") for column, values in columns.items()}
+
+
+def sections(body: Body, totals: Totals) -> Array | None:
+    """Each row's heading, or the name of the total that stands above it in the same column as its own name."""
+    names = [""] * len(body.rows) if body.headings or totals.confirmed else []
+    starts = sorted(body.headings)
+    for start, stop in zip(starts, [*starts[1:], len(names)], strict=False):
+        # A section ends with its own total; rows after that belong to none.
+        ends = [place for place in range(start, stop) if (run := totals.confirmed.get(place)) and run.start == start]
+        stop = max(ends, default=stop)
+        names[start:stop] = [body.headings[start]] * (stop - start)
+    for place, run in sorted(totals.confirmed.items()) if not body.headings else []:
+        column = body.patterns[place].find(TEXT)
+        if run.start > place and column >= 0 and len(run) < len(names) - 1 and body.patterns[run[-1]][column] == TEXT:
+            if not TOTAL.search(name := body.columns[column][place].as_py()):
+                names[run.start : run.stop] = [name] * len(run)
+    return pa.array(names, pa.string()) if any(names) else None

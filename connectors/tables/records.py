@@ -1,0 +1,203 @@
+"""Turns one block of a sheet into typed columns and notes."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from config.settings import TableSettings
+from connectors.tables.body import Body, read_body, usual_kinds
+from connectors.tables.cells import BLANK, CURRENCY_CODES, DATE, NUMBER, TEXT, YEAR, Array, matches, numbered, quoted
+from connectors.tables.columns import (
+    Style,
+    Typed,
+    as_dates,
+    as_numbers,
+    as_text,
+    bare_dates,
+    date_order,
+    decimal_mark,
+    mark_for,
+)
+from connectors.tables.dates import judge_dates
+from connectors.tables.headers import header_texts
+from connectors.tables.labels import IDENTIFIER
+from connectors.tables.layout import Block
+from connectors.tables.model import Note
+from connectors.tables.naming import column_names, free_name
+from connectors.tables.numbers import CURRENCIES, judge_numbers
+from connectors.tables.outline import fill_groups, fill_merges, sections
+from connectors.tables.source import ReadOptions
+from connectors.tables.totals import Totals, find_totals
+from connectors.text import identifier
+
+
+@dataclass(frozen=True)
+class Records:
+    columns: list[Typed]
+    notes: list[Note]
+
+
+def read_records(block: Block, options: ReadOptions, settings: TableSettings, timezone: str) -> Records:
+    body, headers = read_body(block), header_texts(block.grid, block.header)
+    notes = [*block.grid.notes, *block.notes, *body.notes]
+    usual = usual_kinds(body.patterns) or BLANK * len(headers)
+    totals = Totals() if settings.totals == "keep" else find_totals(body, _figures(body, usual, headers, options))
+    out = totals.confirmed.keys() | totals.derived | totals.fillers | totals.likely
+    out |= totals.doubtful if settings.totals == "drop" else set()
+    notes += _total_notes(body, totals, settled=settings.totals == "drop")
+    kept = [place for place in range(len(body.rows)) if place not in out] if out else range(len(body.rows))
+
+    cells = dict(enumerate(body.columns))
+    merged = fill_merges(body, usual) if kept else {}
+    grouped = (
+        {c: values for c, values in fill_groups(body, totals, list(kept)).items() if c not in merged} if kept else {}
+    )
+    cells |= merged | grouped
+    if (section := sections(body, totals)) is not None:
+        cells[len(headers)] = section
+        headers.append("section")
+    if out:
+        chosen = pa.array(kept, pa.int64())
+        cells = {column: values.take(chosen) for column, values in cells.items()}
+    own = [*header_texts(block.grid, block.header, spread=False), ""]
+    cells = {c: values for c, values in cells.items() if own[c] or pc.max(pc.binary_length(values)).as_py()}
+    names = dict(zip(cells, column_names([headers[column] for column in cells]), strict=True))
+
+    for column, name in names.items():
+        if identifier(headers[column]) not in ("", name) and name[-1].isdigit():
+            notes.append(Note(f'the header "{headers[column]}" is repeated, so one column is called {name}'))
+        if column in grouped:
+            notes.append(Note(f"blank cells of {name} take the name of the group above them", name))
+    notes += _spills(block, body, headers)
+    if unknown := sorted(settings.types.keys() - names.values()):
+        notes.append(Note(f"warning: the table's `types` names {', '.join(unknown)}, which it has no column for"))
+    raw = [Typed(names[column], headers[column], values) for column, values in cells.items()]
+    seen = set(map(body.patterns.__getitem__, kept) if out else body.patterns)
+    kinds = [
+        {NUMBER, DATE} if column in grouped else {pattern[column : column + 1] for pattern in seen} for column in cells
+    ]
+    columns = _typed(raw, kinds, options, settings, Style(delimiter=block.grid.delimiter, timezone=timezone))
+    _warn_of_currencies(columns)
+    return Records(columns, notes + [note for column in columns for note in column.notes])
+
+
+def _figures(body: Body, usual: str, headers: Sequence[str], options: ReadOptions) -> dict[int, Array]:
+    columns = [column for column, kind in enumerate(usual) if kind == NUMBER]
+    columns = [c for c in columns if TEXT not in usual[c:] or not IDENTIFIER.search(identifier(headers[c]))]
+    judged = {column: judge_numbers(body.columns[column]) for column in columns}
+    mark = decimal_mark(judged.values(), options)
+    figures = {column: numbers.text(mark_for(numbers, mark)).cast(pa.float64()) for column, numbers in judged.items()}
+    return {column: pc.if_else(pc.less(pc.abs(values), 1e100), values, None) for column, values in figures.items()}
+
+
+def _typed(
+    raw: list[Typed], kinds: list[set[str]], options: ReadOptions, settings: TableSettings, style: Style
+) -> list[Typed]:
+    numbers, dates = {}, {}
+    for column, seen in zip(raw, kinds, strict=True):
+        wanted = settings.types.get(column.name)
+        if wanted == "number" or (not wanted and (seen & {NUMBER, YEAR} or _may_be_spelled(column, seen))):
+            numbers[column.name] = judge_numbers(column.values)
+        if wanted == "date" or (not wanted and DATE in seen):
+            dates[column.name] = judge_dates(column.values)
+    mostly_numbers = [each for each in numbers.values() if sum(times for _, times in each.seen) * 2 > len(each.cells)]
+    style = Style(
+        decimal_mark(mostly_numbers, options), date_order(dates.values(), options), style.delimiter, style.timezone
+    )
+    columns: list[Typed] = []
+    taken = {column.name for column in raw}
+    for column in raw:
+        name, chosen = column.name, column.name in settings.types
+        is_dated = name in dates or (name in numbers and not chosen)
+        typed = bare_dates(column, style, chosen) if is_dated else None
+        typed = typed or (as_dates(column, dates[name], style, chosen) if name in dates else None)
+        found = [typed] if typed else as_numbers(column, numbers[name], style, chosen) if name in numbers else None
+        columns += found or [as_text(column, chosen)]
+        for part in (found or [])[1:]:
+            part.name = free_name(part.name, taken)
+            part.notes = [Note(note.text, part.name) for note in part.notes]
+            taken.add(part.name)
+    return columns
+
+
+def _may_be_spelled(column: Typed, seen: set[str]) -> bool:
+    return TEXT in seen and bool(matches(column.values[:200], r"^\d+[億亿萬万]\d").true_count)
+
+
+def _total_notes(body: Body, totals: Totals, *, settled: bool) -> list[Note]:
+    def listed(places: Collection[int]) -> str:
+        rows = [body.rows[place] for place in sorted(places)]
+        texts = [
+            next(
+                (cell for cell, kind in zip(body.grid.row(row), body.grid.patterns[row], strict=True) if kind == TEXT),
+                "",
+            )
+            for row in rows[:20]
+        ]
+        return numbered(rows) + (f" ({quoted([*filter(None, texts)])})" if any(texts) else "")
+
+    notes = []
+    if totals.confirmed:
+        notes.append(f"left out {listed(totals.confirmed)}: totals of other rows")
+    if totals.derived:
+        notes.append(f"left out {listed(totals.derived)}: balances or results worked out from other rows")
+    if totals.fillers:
+        notes.append(f"left out {listed(totals.fillers)}: no label, and only zeros")
+    settle = "set the table's `totals` to keep or drop"
+    if settled and (totals.likely or totals.doubtful):
+        notes.append(f"left out {listed(totals.likely | totals.doubtful)}, as `totals` says")
+    if totals.likely and not settled:
+        notes.append(f"warning: left out {listed(totals.likely)} as totals, though they don't add up; {settle}")
+    if totals.doubtful and not settled:
+        notes.append(f"warning: kept {listed(totals.doubtful)}, which may be totals and so be counted twice; {settle}")
+    return [*map(Note, notes)]
+
+
+def _spills(block: Block, body: Body, headers: Sequence[str]) -> list[Note]:
+    """Cells past the header's end, in a few rows: the mark of a separator inside a value that has no quotes."""
+    end = max((column + 1 for column, header in enumerate(headers[: len(body.columns)]) if header), default=0)
+    if not block.grid.delimiter or not 0 < end < len(body.columns):
+        return []
+    rows = [row for row, pattern in zip(body.rows, body.patterns, strict=True) if pattern[end:].strip(BLANK)]
+    if not rows:
+        return []
+    return [
+        Note(
+            f"warning: there are more cells than headers in {numbered(rows)}, so values may be in the wrong columns;"
+            " mend the file, or set the table's `range`"
+        )
+    ]
+
+
+def _warn_of_currencies(columns: Sequence[Typed]) -> None:
+    """Amounts whose currency stands in another column."""
+    named = "|".join([CURRENCY_CODES, *map(re.escape, CURRENCIES)])
+    for place, column in enumerate(columns):
+        if (
+            not pa.types.is_string(column.values.type)
+            or not matches(column.values[:500], f"(?i)^({named})$").true_count
+        ):
+            continue
+        codes = column.values.unique().drop_null()
+        known = codes.filter(matches(codes, f"(?i)^({named})$")).to_pylist()
+        if len({CURRENCIES.get(code, code.upper()) for code in known}) < 2 or len(known) * 2 < len(codes):
+            continue
+        for other_place, other in enumerate(columns):
+            kind = other.values.type
+            is_amount = pa.types.is_decimal(kind) or pa.types.is_floating(kind)
+            is_amount |= pa.types.is_integer(kind) and (
+                abs(other_place - place) == 1 or bool(re.search("amount|price|total|value|[額價]", other.name))
+            )
+            own = (
+                other.currency
+                or other.percent
+                or re.search(rf"\b({CURRENCY_CODES})\b", other.name.upper().replace("_", " "))
+            )
+            if is_amount and not own and not IDENTIFIER.search(other.name):
+                other.note(
+                    f"warning: {column.name} shows several currencies ({quoted(known)}), so add up {other.name} only"
+                    f" within one {column.name}"
+                )

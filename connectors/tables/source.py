@@ -1,0 +1,35 @@
+"""What a source of tables hands over. Everything past the fetch is shared between sources."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, Protocol
+
+from connectors.deadline import Deadline
+
+if TYPE_CHECKING:
+    from connectors.tables.grid import Grid
+
+MAX_FILE_BYTES = 250_000_000
+MAX_CELLS = 30_000_000  # of one file, blanks between values included
+MAX_COLUMNS = 2_000
+MAX_TABLES = 200  # on one sheet
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    encoding: str | None = None
+    dates: Literal["dmy", "mdy", "ymd"] | None = None
+    decimal: Literal["point", "comma"] | None = None
+
+
+@dataclass(frozen=True)
+class Workbook:
+    location: str  # as it is cited
+    name: str  # names its tables: a file's stem, or a title
+    version: str  # changes whenever the contents do, and differs between workbooks
+    grids: Callable[[], Iterable["Grid"]]  # called only when the cache can't answer; may raise SourceError
+    options: ReadOptions = ReadOptions()
+
+
+class TableSource(Protocol):
+    def workbooks(self, deadline: Deadline) -> list[Workbook]: ...

@@ -1,0 +1,79 @@
+"""Describes typed columns and writes them as Arrow files."""
+
+from collections.abc import Mapping, Sequence
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from connectors.tables.cells import Array
+from connectors.tables.columns import Typed
+from connectors.tables.model import MAX_LISTED_VALUES, Column
+
+BATCH_ROWS = 122_880  # DuckDB scans batches in parallel
+ARROW_TYPES = {
+    "VARCHAR": pa.string(),
+    "BOOLEAN": pa.bool_(),
+    "INTEGER": pa.int32(),
+    "BIGINT": pa.int64(),
+    "DOUBLE": pa.float64(),
+    "DATE": pa.date32(),
+    "TIMESTAMP": pa.timestamp("us"),
+}
+
+
+def typed_rows(types: Mapping[str, str], rows: Sequence[Sequence[object]]) -> list[Typed]:
+    return [
+        Typed(name, name, pa.array([row[place] for row in rows], _arrow_type(kind)))
+        for place, (name, kind) in enumerate(types.items())
+    ]
+
+
+def write(columns: Sequence[Typed], file: IO[bytes]) -> None:
+    table = pa.table({column.name: column.values for column in columns})
+    with pa.ipc.new_file(file, table.schema) as writer:
+        writer.write_table(table, BATCH_ROWS)
+
+
+def describe(column: Typed) -> Column:
+    values = column.values
+    counts = pc.value_counts(values.drop_null())
+    distinct = counts.field("values")
+    listed, low, high = [], None, None
+    if pa.types.is_string(values.type):
+        listed = distinct.take(pc.sort_indices(pc.negate(counts.field("counts")))[:MAX_LISTED_VALUES]).to_pylist()
+    elif len(distinct) and not pa.types.is_boolean(values.type):
+        ends = pc.min_max(distinct).as_py()
+        low, high = (f"{end:f}" if pa.types.is_decimal(values.type) else str(end) for end in (ends["min"], ends["max"]))
+    return Column(
+        column.name,
+        column.header,
+        _duckdb_type(values.type),
+        distinct=len(distinct),
+        blanks=values.null_count,
+        values=tuple(listed),
+        low=low,
+        high=high,
+        percent=column.percent,
+        currency=column.currency,
+        grain="month" if column.months or _is_monthly(distinct) else "day",
+    )
+
+
+def _is_monthly(days: Array) -> bool:
+    if not pa.types.is_date(days.type) or len(days) < 2:
+        return False
+    following = pc.add(days.cast(pa.int32()), pa.scalar(1, pa.int32())).cast(pa.date32())
+    return any(pc.all(pc.equal(pc.day(each), 1)).as_py() for each in (days, following))
+
+
+def _arrow_type(name: str) -> object:
+    if name.startswith("DECIMAL("):
+        return pa.decimal128(*map(int, name.removeprefix("DECIMAL(").removesuffix(")").split(",")))
+    return ARROW_TYPES[name]
+
+
+def _duckdb_type(kind: Array) -> str:
+    if pa.types.is_decimal(kind):
+        return f"DECIMAL({kind.precision},{kind.scale})"
+    return next(name for name, known in ARROW_TYPES.items() if known == kind)

@@ -1,0 +1,90 @@
+"""The arithmetic that confirms a total: does a row equal the sum of a run of its neighbours?"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from connectors.tables.cells import Array
+
+
+class Agreement(NamedTuple):
+    digits: float  # significant digits that agree, over all columns: each makes chance ten times less likely
+    share: float  # of the row's figures that agree; rates and averages don't add up
+    parts: int  # figures that went into the sum, in the fullest column that agrees
+    columns: int  # distinct figures that agree
+
+
+class Sums:
+    """Running sums of the rows that are not totals, so that any run is summed in constant time."""
+
+    def __init__(self, columns: Sequence[Array], totals: Collection[int], *, backwards: bool = False) -> None:
+        size = len(columns[0])
+        counted = bytearray(b"\1") * size
+        for place in totals:
+            counted[place] = 0
+        mask = pa.Array.from_buffers(pa.uint8(), size, [None, pa.py_buffer(counted)])
+        filled = [pc.multiply(column.fill_null(0.0), mask) for column in columns]
+        filled = [column[::-1] for column in filled] if backwards else filled
+        self._figures = [_view(column) for column in filled]
+        self._sums = [_running(column) for column in filled]
+        self._counts = [_running(pc.not_equal(column, 0).cast(pa.float64())) for column in filled]
+        self._taken: list[int] = []
+        self._taken_sums = [[0.0] for _ in columns]
+        self._taken_counts = [[0] for _ in columns]
+
+    def take_out(self, place: int) -> None:
+        """Counts a row no more. Rows are taken out in order."""
+        self._taken.append(place)
+        for figures, sums, counts in zip(self._figures, self._taken_sums, self._taken_counts, strict=True):
+            sums.append(sums[-1] + figures[place])
+            counts.append(counts[-1] + bool(figures[place]))
+
+    def agreement(self, start: int, place: int, *, mean: bool = False) -> Agreement:
+        """How well the row at `place` agrees with the rows from `start` up to it."""
+        first = bisect_left(self._taken, start)
+        digits: dict[float, float] = {}
+        compared = agreeing = most = 0
+        for column, figures in enumerate(self._figures):
+            if not (figure := figures[place]):
+                continue
+            compared += 1
+            sums, counts = self._sums[column], self._counts[column]
+            taken_sums, taken_counts = self._taken_sums[column], self._taken_counts[column]
+            total = sums[place] - sums[start] - (taken_sums[-1] - taken_sums[first])
+            parts = round(counts[place] - counts[start]) - (taken_counts[-1] - taken_counts[first])
+            if mean and parts:
+                total /= parts
+            if parts and (found := agreeing_digits(figure, total, parts)):
+                digits[abs(figure)] = found
+                agreeing += 1
+                most = max(most, parts)
+            elif compared >= 6 and not agreeing:
+                break
+        return Agreement(sum(digits.values()), agreeing / (compared or 1), most, len(digits))
+
+
+def agreeing_digits(figure: float, total: float, parts: int) -> float:
+    """Zero unless they are equal, or differ by no more than the rounding of the parts explains."""
+    error = abs(figure - total)
+    if error > 0.011 * abs(figure):
+        return 0
+    mantissa, _, exponent = f"{abs(figure):.11e}".partition("e")
+    significant = len(mantissa.replace(".", "").rstrip("0"))
+    if error <= 1e-10 * abs(figure):
+        return significant
+    unit = min(1.0, 10.0 ** (int(exponent) - significant + 1))
+    if parts < 2 or error > unit * (0.51 + math.sqrt(parts) / 2):
+        return 0
+    return max(0, min(significant, math.log10(abs(figure) / max(unit, 3 * error))))
+
+
+def _running(column: Array) -> Sequence[float]:
+    return _view(pa.concat_arrays([pa.array([0.0]), pc.cumulative_sum(column)]))
+
+
+def _view(column: Array) -> Sequence[float]:
+    return memoryview(column.buffers()[1]).cast("B").cast("d")[column.offset : column.offset + len(column)]
