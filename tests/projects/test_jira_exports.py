@@ -39,7 +39,6 @@ SAME_GARDEN = {
     "flag": GARDEN.replace("Labels,Labels", "Labels,Custom field (Flagged)").replace("blocked", "Impediment"),
     "custom field named status": GARDEN.replace("Labels,Labels", "Custom field (Status),Labels"),
     "chinese": CHINESE,
-    "chinese in cp950": CHINESE.encode("cp950"),
 }
 
 
@@ -48,6 +47,13 @@ def test_every_form_of_an_export_gives_the_same_progress(tmp_path, form):
     held = trackers(tmp_path, {"jira.csv": SAME_GARDEN[form]})
     assert progress(held, "rose garden") == GARDEN_PROGRESS
     assert find(held, "rose garden").gaps == ()
+
+
+@pytest.mark.parametrize(("encoding", "doubts"), [("cp950", 0), (None, 1)])
+def test_a_legacy_encoding_is_in_doubt_until_it_is_set(tmp_path, encoding, doubts):
+    held = trackers(tmp_path, {"jira.csv": CHINESE.encode("cp950")}, encoding=encoding)
+    assert progress(held, "rose garden") == GARDEN_PROGRESS
+    assert ["`encoding`" in gap.detail for gap in find(held, "rose").gaps] == [True] * doubts
 
 
 def test_work_items(tmp_path):
