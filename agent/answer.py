@@ -1,0 +1,123 @@
+"""Puts an answer together. Its status and everything it says about gaps come from code, whoever drafted the rest."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from pydantic_core import to_jsonable_python
+
+from agent.checks.verdict import Fact, check
+from agent.gaps import gaps_of, still_missing
+from agent.language.lexicon import Language
+from agent.results import Citation, Passages, Question, Step
+from agent.run import Draft, Run, Stop, StopReason, Usage
+from agent.wording.evidence import Evidence
+from agent.wording.gaps import gap_sentences, missing_sentence
+from agent.wording.templates import Voice
+from connectors.outcomes import Gap, Outcome
+
+Status = Literal["answered", "partial", "needs_input", "unanswered"]
+
+
+@dataclass(frozen=True)
+class Answer:
+    run_id: str
+    planner: str
+    language: Language
+    status: Status
+    stop_reason: StopReason
+    findings: str
+    remarks: tuple[str, ...]  # assumptions and notes
+    shortfalls: tuple[str, ...]  # gaps, in words
+    question: Question | None
+    facts: tuple[Fact, ...]
+    assumptions: tuple[str, ...]
+    gaps: tuple[Gap, ...]
+    sources: tuple[tuple[int, Citation], ...]
+    steps: tuple[Step, ...]
+    usage: Usage
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return self.question.options if self.question else ()
+
+    @property
+    def asking(self) -> str:
+        choices = [f"{n}. {option}" for n, option in enumerate(self.options, 1)]
+        return "\n".join([self.question.question, *choices]) if self.question else ""
+
+    @property
+    def text(self) -> str:
+        blocks = [self.findings, "\n".join(self.remarks), "\n".join(self.shortfalls), self.asking]
+        return "\n\n".join(filter(None, blocks))
+
+    def as_json(self) -> dict[str, Any]:
+        gaps = [
+            {"source": gap.source, "outcome": gap.outcome, "may_be_hidden": gap.may_be_hidden}
+            | ({"item": gap.item} if gap.item else {})
+            for gap in self.gaps
+        ]
+        steps = [
+            {"n": step.n, "tool": step.call.tool, "arguments": step.call.as_object(), "outcome": step.result.outcome}
+            | {"derived_from": step.derived_from, "ms": step.ms}
+            for step in self.steps
+        ]
+        plain = ("run_id", "planner", "status", "stop_reason", "text", "options", "facts", "assumptions")
+        fields = {name: getattr(self, name) for name in plain} | {"gaps": gaps, "steps": steps, "usage": self.usage}
+        sources = [{"step": n} | asdict(citation) for n, citation in self.sources]
+        return dict(to_jsonable_python(fields | {"sources": sources}))
+
+
+def interrupted(run: Run, stop: Stop) -> Draft:
+    """What a run that did not finish can still say: the results so far, worded by code."""
+    say, asked = Voice(run.language), stop.reason is StopReason.ASKED_USER
+    shown = [step for step in run.steps if step.is_evidence and not (asked and isinstance(step.result.data, Passages))]
+    found = list(filter(None, map(Evidence(run).of, {str(step.call): step for step in shown}.values())))
+    unanswered = [] if asked else [say(f"stop_{stop.reason}") + say.aside(stop.detail)]
+    refused = [step.call.tool[:40] for step in run.steps if step.result.outcome is Outcome.INVALID_REQUEST]
+    if refused and not asked:
+        unanswered.append(say("tried", say.join(dict.fromkeys(refused))))
+    text = "\n".join([say("so_far"), *found] if found and not asked else found)
+    return Draft(text, missing=still_missing(run.steps), unanswered=tuple(unanswered), reason=stop.reason)
+
+
+def conclude(run: Run, draft: Draft, planner: str) -> Answer:
+    say, verdict = Voice(run.language), check(draft.text, run)
+    used = [run.steps[n - 1] for n in verdict.rests_on]
+    gaps = list(dict.fromkeys([*gaps_of(run.steps, draft.missing, run.sources), *draft.gaps]))
+    asked = [step.result.data for step in run.steps if isinstance(step.result.data, Question)]
+    question = asked[-1] if draft.reason is StopReason.ASKED_USER else None
+
+    remarks = [say("assumed", say.join(draft.assumptions, "semicolon"))] if draft.assumptions else []
+    remarks += [say("note", note) for step in used for note in Evidence(run).notes(step)]
+    shortfalls = [missing_sentence(missing, run.language) for missing in draft.missing]
+    shortfalls += [*gap_sentences(gaps, run.sources.listed, run.language), *draft.unanswered]
+    if not (used or shortfalls or question):
+        shortfalls.append(say("nothing_confirmed"))
+
+    status: Status = (
+        "needs_input" if question else "unanswered" if not used else "partial" if shortfalls else "answered"
+    )
+    return Answer(
+        run_id=run.id,
+        planner=planner,
+        language=run.language,
+        status=status,
+        stop_reason=draft.reason,
+        findings=draft.text if used else "",  # prose that rests on nothing is never shown
+        remarks=tuple(dict.fromkeys([*run.notices, *remarks])),
+        shortfalls=tuple(dict.fromkeys(shortfalls)),
+        question=question,
+        facts=verdict.facts,
+        assumptions=draft.assumptions,
+        gaps=tuple(gaps),
+        sources=tuple((step.n, citation) for step in used for citation in _citations(step, draft.text)),
+        steps=tuple(run.steps),
+        usage=run.usage,
+    )
+
+
+def _citations(step: Step, text: str) -> list[Citation]:
+    """Of a search's hits, those that the text names; all of them if it names none."""
+    data, citations = step.result.data, step.result.citations
+    named = {it.document for it in data.documents if it.title in text} if isinstance(data, Passages) else set()
+    return [citation for citation in citations if not named or citation.location in named]

@@ -1,0 +1,1 @@
+"""The keyless planner: spans become goals, a policy pursues them, templates word the facts."""

@@ -1,0 +1,81 @@
+"""Completes a clause that leans on an earlier measure: "and last quarter?", "and what was its total?"."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from agent.builtin.clause import AGGREGATES, GRAINS, QUANTITIES, RANKS, Setting
+from agent.builtin.goals import NotUnderstood
+from agent.builtin.measures import Reading, read_measure
+from agent.language.linker import Span
+
+_BREAK = Span(",", 0, 0, frozenset({"break"}))
+
+
+def read_in_context(spans: list[Span], earlier: Reading | None, setting: Setting, *, continues: bool) -> Reading:
+    """`continues` says that the clause is tied to the earlier one, by "and" or by standing in the same question."""
+    pointing = [span for span in spans if span.plays("pronoun") and not span.plays("filler")]
+    if earlier and not has_subject(spans, setting):
+        return _amended(spans, earlier, setting)
+    if not earlier or not (continues or pointing):
+        reading = read_measure(spans, setting)
+        if pointing and not (reading.goal.filters or reading.goal.group_by):
+            raise NotUnderstood("unplaced_words", pointing[0].text)
+        return reading
+    own = read_measure(spans, setting).goal
+    if not (pointing or own.filters or own.group_by or any(span.plays("what", "which", *QUANTITIES) for span in spans)):
+        return _amended(spans, earlier, setting)
+    has_own_rows = own.filters or own.top
+    inherited = (*(() if own.periods else ("period",)), *(() if has_own_rows else ("value", "exclude")))
+    reading = read_measure([*_kept(earlier, lambda use: use.startswith(inherited)), _BREAK, *spans], setting)
+    if earlier.goal.top and not has_own_rows and not own.group_by:
+        if not setting.catalog.column_named(reading.clause.table, earlier.goal.group_by[0]):
+            raise NotUnderstood("unplaced_words", *(span.text for span in pointing or spans))
+        return replace(reading, goal=replace(reading.goal, of=earlier.goal))
+    return reading
+
+
+def _amended(spans: list[Span], earlier: Reading, setting: Setting) -> Reading:
+    """The earlier clause, with each of its parts that the new one names taken out, and the new one added."""
+    table, goal = earlier.clause.table, earlier.goal
+    if not any(span.period or span.links or span.plays(*RANKS, *GRAINS, *AGGREGATES) for span in spans):
+        raise NotUnderstood("unknown_words", *(span.text for span in spans if span.is_unknown))
+    negated = any(span.plays("not", "not_after") for span in spans)
+    values = {link.name for span in spans for link in span.linked("value", table.name)}
+    columns = {link.name for span in spans for link in span.linked("column", table.name)}
+    replaced = set()
+    if not any(span.plays("compare", "difference", "than") for span in spans):
+        replaced |= {"period"} if any(span.period for span in spans) else set()
+        replaced |= {f"{use}:{column}" for column in values | columns for use in ("value", "exclude")}
+    if not negated and values & set(goal.exclude):
+        raise NotUnderstood("not_a_question")  # leave this one out instead, or look at it alone?
+    if not negated and values & set(goal.group_by) and not values & set(goal.filters):
+        replaced |= {"group", "rank"}
+    if any(span.plays("by", "regularly") for span in spans) or (columns - values and not has_subject(spans, setting)):
+        replaced |= {"group"} if not values else set()
+    replaced |= {"rank"} if any(span.plays(*RANKS) for span in spans) else set()
+    replaced |= {"subject", "rows"} if has_subject(spans, setting) else set()
+    reading = read_measure([*_kept(earlier, lambda use: use not in replaced), _BREAK, *spans], setting)
+    return replace(reading, goal=replace(reading.goal, of=None if reading.goal.filters != goal.filters else goal.of))
+
+
+def _kept(earlier: Reading, wanted: Callable[[str], bool]) -> list[Span]:
+    """Words that served no part (the, how many) go with any part that stays, since they hold the parts together."""
+    uses = earlier.clause.uses
+    keeps_subject = wanted("subject")
+    return [
+        span
+        for n, span in enumerate(earlier.clause.spans)
+        if (
+            wanted(uses[n])
+            if n in uses
+            else span.plays("glue", "break", "and") or (keeps_subject and _is_frame(span, wanted))
+        )
+    ]
+
+
+def _is_frame(span: Span, wanted: Callable[[str], bool]) -> bool:
+    return wanted("rank") or not span.plays("by", "problem", "which", "or")
+
+
+def has_subject(spans: list[Span], setting: Setting) -> bool:
+    return any(setting.is_measure(span) or span.linked("table") for span in spans)

@@ -1,0 +1,167 @@
+"""Reads a clause as a question about a project, or about what the documents say."""
+
+from agent.builtin.clause import AGGREGATES, QUANTITIES, RANKS, WEAK, Setting
+from agent.builtin.goals import Define, Goal, Measure, NotUnderstood, Status, Term
+from agent.language.lexicon import lexicon
+from agent.language.linker import Span
+from agent.language.tokens import key
+
+_ASKING = (*WEAK, "and", "what", "which", "who", "now", "what_is", *QUANTITIES, "how_long")
+_ABOUT_PROJECTS = (*_ASKING, "or", "project", "status", "detail", "topic", "fixing", "modal", "problem")
+_ABOUT_DOCUMENTS = (*_ASKING, "define", "modal")
+
+
+def read_status(spans: list[Span], text: str, last: Goal | None, setting: Setting, *, continues: bool) -> list[Status]:
+    """Empty if the clause isn't about a project."""
+    content = _without_antecedent([span for span in spans if _names_something(span)], last)
+    if not _is_about_projects(spans, content, setting) and not (
+        isinstance(last, Status) and _only_names(spans, continues)
+    ):
+        return []
+    if not content:
+        return [_status_of(last)]
+    if projects := [span for span in content if span.linked("project")]:
+        if extra := [span.text for span in content if span not in projects]:
+            if not all(span.is_unknown for span in content if span not in projects) or len(projects) > 1:
+                raise NotUnderstood("unplaced_words", *extra)
+        else:
+            return [Status(name=span.linked("project")[0].name) for span in projects]
+    if dated := [span.text for span in content if span.period and not span.number]:
+        raise NotUnderstood("unplaced_words", *dated)  # a tracker holds only today's status
+    values = [span for span in content if span.linked("value")]
+    rest = [span for span in content if span not in values and not (span.linked("column") or span.linked("metric"))]
+    is_topic = any(span.plays("topic", "fixing") for span in spans)
+    if len(values) == 1 and not rest and not values[0].linked("value", "work_items"):
+        if not any(span.plays("project", "topic", "fixing") for span in spans):
+            raise NotUnderstood("not_a_question")  # "how is the north going?" could mean any figure
+        return [Status(about=values[0].linked("value")[0].value)]
+    if len(content) == 1 and setting.is_measure(content[0]) and not any(it.plays("project", "fixing") for it in spans):
+        raise NotUnderstood("not_a_question")
+    name = text[content[0].start : content[-1].end]
+    return [Status(about=name) if is_topic and not _is_part_of_a_name(content, setting) else Status(name=name)]
+
+
+def read_lookup(spans: list[Span], text: str, last: Goal | None, setting: Setting, failure: NotUnderstood) -> Define:
+    """`failure` is why the clause is no measure. It stands if the clause asks for a figure that tables would hold."""
+    content = _without_antecedent([span for span in spans if _is_term(span)], last)
+    definition = asks_definition(spans)
+    if not content:
+        if definition and isinstance(last, Measure) and last.top:
+            return Define(definition=True, of=last)
+        if definition and isinstance(last, Define):
+            return last
+        raise failure
+    measures = [span for span in content if setting.is_measure(span) or span.linked("table")]
+    counts = any(span.plays(*QUANTITIES, *RANKS, *AGGREGATES, "by", "not", "compare", "difference") for span in spans)
+    about_rules = definition or any(map(_suggests_a_rule, spans))
+    is_question = any(span.plays("what", "which", "who", "what_is", "how_long", *QUANTITIES) for span in spans)
+    dated = any(span.period and (measures or not span.number) for span in spans)
+    in_tables = any(link.table for span in content for link in span.links)
+    if dated or (not about_rules and ((in_tables and counts) or not is_question)):
+        raise failure
+    terms = tuple(_term(span, setting) for span in content)
+    if all(term.optional for term in terms):
+        raise failure
+    needs_figure = any(span.plays("how_long", *QUANTITIES) for span in spans) or (
+        content[0] in measures and not about_rules
+    )
+    wording = text[content[0].start : content[-1].end]
+    return Define(terms, wording, definition, needs_figure, otherwise=failure if measures and not about_rules else None)
+
+
+def asks_definition(spans: list[Span]) -> bool:
+    words = [span for span in spans if not span.plays("break")]
+    # "What are visits?" asks for a meaning; "what are the visits?" asks for a figure.
+    bare = len(words) == 2 and any(span.plays("what_is") for span in words)
+    return bare or any(span.plays("define") for span in spans)
+
+
+def _is_about_projects(spans: list[Span], content: list[Span], setting: Setting) -> bool:
+    def any_plays(*roles: str) -> bool:
+        return any(span.plays(*roles) for span in spans)
+
+    if any_plays("define", *RANKS) or (any_plays(*QUANTITIES) and any(map(setting.is_measure, content))):
+        return False
+    if any(span.linked("project") for span in content):
+        return any_plays("status", "detail", "project", "fixing") or all(span.linked("project") for span in content)
+    if any_plays("status", "fixing"):
+        return True
+    is_named = bool(content) and (_is_part_of_a_name(content, setting) or all(span.text.isupper() for span in content))
+    if (
+        any_plays("detail")
+        and is_named
+        and not any(link.table != "work_items" for it in content for link in it.links if link.table)
+    ):
+        return True
+    return any_plays("project") and not any(span.plays("optional") or _suggests_a_rule(span) for span in content)
+
+
+def _names_something(span: Span) -> bool:
+    return bool(span.linked("project")) or not span.plays(*_ABOUT_PROJECTS) or _is_code(span)
+
+
+def _is_term(span: Span) -> bool:
+    return not span.plays(*_ABOUT_DOCUMENTS) or _is_code(span) or bool(span.linked("metric"))
+
+
+def _is_code(span: Span) -> bool:
+    """Whether a word such as "IT" is written as a name."""
+    return span.text.isupper() and len(span.text) > 1 and span.plays("filler", "pronoun") and span.text != "OK"
+
+
+def _only_names(spans: list[Span], continues: bool) -> bool:
+    """Whether a clause after a project question offers nothing but another name."""
+    asks = any(
+        span.plays("what", "which", "who", *QUANTITIES, "define", "how_long", *RANKS) or span.period for span in spans
+    )
+    return (
+        not asks
+        and not any(span.linked("metric") for span in spans)
+        and (continues or any(not it.roles for it in spans))
+    )
+
+
+def _is_part_of_a_name(content: list[Span], setting: Setting) -> bool:
+    words = {word for span in content for word in key(span.text)}
+    return any(words <= set(key(name)) for name in setting.catalog.projects)
+
+
+def _without_antecedent(content: list[Span], last: Goal | None) -> list[Span]:
+    """Drops the noun of "that region", when regions have just been ranked."""
+    ranked = last if isinstance(last, Measure) else last.of if last else None
+    if not (ranked and ranked.top) or not content:
+        return content
+    names = (*ranked.group_by, ranked.metric)
+    return (
+        [] if all(any(link.name in names and link.kind != "value" for link in it.links) for it in content) else content
+    )
+
+
+def _status_of(last: Goal | None) -> Status:
+    match last:
+        case Status():
+            return last
+        case Measure(top=top) if top:
+            return Status(of=last)
+        case Measure(of=Measure() as ranked) | Define(of=Measure() as ranked):
+            return Status(of=ranked)
+        case Measure(filters=filters) if sum(map(len, filters.values())) == 1:
+            return Status(about=next(iter(filters.values()))[0])
+        case Define(definition=True):
+            return Status(about=last.wording)
+    raise NotUnderstood("not_a_question")
+
+
+def _suggests_a_rule(span: Span) -> bool:
+    if span.plays("by", "topic") or span.linked("metric") or span.linked("column"):
+        return False
+    named = any(word in span.text for group in lexicon().synonyms for word in group if not word.isascii())
+    return span.plays("modal", "optional", "how_long") or named or bool(lexicon().synonyms_of(span.text))
+
+
+def _term(span: Span, setting: Setting) -> Term:
+    names = [*setting.catalog.glossary.names_for(span.text), *lexicon().synonyms_of(span.text)]
+    for link in span.links:
+        if link.kind in ("metric", "value", "term") and not link.partial:
+            names += setting.catalog.glossary.names_for(link.value or link.name)
+    return Term(tuple(dict.fromkeys(name.replace("_", " ") for name in names)), optional=span.plays("optional"))

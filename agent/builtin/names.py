@@ -1,0 +1,129 @@
+"""Finds in a search's hits what a tracker might call something: an acronym written out, or a project's name."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import groupby, takewhile
+
+from agent.builtin.quotes import heading_of, lines_of, sentences
+from agent.language.lexicon import lexicon
+from agent.language.tokens import key, tidy
+from connectors.documents.model import Document
+from connectors.text import TOKEN, has_han, mentions, stems
+
+_QUOTES = {"「": "」", "『": "』", "“": "”", '"': '"'}
+_SMALL_WORDS = ("and", "of", "for", "to", "on", "the", "in", "&")
+
+
+@dataclass(frozen=True)
+class Lead:
+    name: str
+    document: Document
+
+
+def acronym_in(name: str) -> str | None:
+    words = [word for word in TOKEN.findall(name) if word.isascii() and word.isalpha() and 2 <= len(word) <= 6]
+    typed_small = [word for word in words if len(word) <= 4 and name.islower() and word not in _SMALL_WORDS]
+    return next(iter([word for word in words if word.isupper()] or typed_small), None)
+
+
+def written_out(name: str, documents: Sequence[Document]) -> list[Lead]:
+    """The name with its acronym replaced by words that stand beside it and have those initials."""
+    if not (acronym := acronym_in(name)):
+        return []
+    leads = [
+        Lead(name.replace(acronym, f" {words} ", 1).strip().replace("  ", " "), document)
+        for document in documents
+        for passage in document.passages
+        for line in lines_of(passage)
+        if acronym.upper() in TOKEN.findall(text := f"{heading_of(document, passage)}. {line}")
+        for words in _with_initials(acronym.lower(), text)
+    ]
+    return _distinct(leads)
+
+
+def projects_for(
+    subject: Sequence[str], rivals: Sequence[str], documents: Sequence[Document], known: Sequence[str]
+) -> list[Lead]:
+    """Projects named where the subject is spoken of, the latest documents first. `rivals` are its siblings."""
+    leads = []
+    for document in sorted(documents, key=lambda it: it.date or date.max, reverse=True):
+        for passage in document.passages:
+            under_heading = _speaks_of(heading_of(document, passage), subject)
+            for line in lines_of(passage):
+                on_subject = under_heading
+                for sentence in sentences(line):
+                    if _speaks_of(sentence, subject):
+                        on_subject = True
+                    elif any(mentions(sentence, rival) for rival in rivals):
+                        on_subject = False
+                    names = [name for name in known if mentions(sentence, name)] or list(_named(tidy(sentence)))
+                    leads += [Lead(name, document) for name in names if on_subject and not _is_one_of(name, subject)]
+    return _distinct(leads)
+
+
+def _speaks_of(text: str, subject: Sequence[str]) -> bool:
+    return any(mentions(text, name) for name in subject)
+
+
+def _is_one_of(name: str, subject: Sequence[str]) -> bool:
+    return key(name) in map(key, subject)
+
+
+def _with_initials(acronym: str, text: str) -> Iterator[str]:
+    for phrase in re.split(r"[^A-Za-z&' -]+", text):
+        words = phrase.split()
+        for start in range(len(words)):
+            for end in range(start + 2, min(len(words), start + len(acronym) + 2) + 1):
+                run = words[start:end]
+                is_whole = run[0].lower() not in _SMALL_WORDS and run[-1].lower() not in _SMALL_WORDS
+                if is_whole and acronym in _initials(run) and acronym.upper() not in run:
+                    yield " ".join(run)
+
+
+def _initials(words: list[str]) -> set[str]:
+    """With and without the small words, and with and without the second halves of hyphenated ones."""
+    spellings = (words, [part for word in words for part in word.split("-") if part])
+    return {
+        "".join(word[0] for word in spelling if keep_small or word.lower() not in _SMALL_WORDS).lower()
+        for spelling in spellings
+        for keep_small in (True, False)
+    }
+
+
+def _named(sentence: str) -> Iterator[str]:
+    """The name in a sentence that introduces a project: quoted, capitalised, or after "is" in Chinese."""
+    cues = [(at, word) for word in lexicon().phrases["project"] if (at := sentence.lower().find(word)) >= 0]
+    if not cues or not any(mentions(sentence, word) for _, word in cues):
+        return
+    at, word = min(cues)
+    after = sentence[at + len(word) :]
+    for opening, closing in _QUOTES.items():
+        if (quoted := after.partition(opening)[2].partition(closing)[0]) and closing in after.partition(opening)[2]:
+            yield quoted.strip(" .,")
+            return
+    if titles := _titles(after):
+        yield titles[-1] if after.lstrip().startswith("for ") else titles[0]
+    elif has_han(word):
+        rests = (after.removeprefix(cue) for cue in lexicon().phrases["names_project"] if after.startswith(cue))
+        if name := "".join(takewhile(str.isalnum, next(rests, "").strip())):
+            yield name
+
+
+def _titles(text: str) -> list[str]:
+    """Runs of two or more capitalised words, up to the first comma."""
+    words = re.findall(r"[A-Za-z0-9][A-Za-z0-9&'-]*|&|[^\sA-Za-z0-9]", text.partition(",")[0])
+    inner = [n for n, word in enumerate(words[1:-1], 1) if word in ("and", "of", "&") and words[n + 1][0].isupper()]
+    runs = groupby(
+        enumerate(words), key=lambda it: it[1][0].isupper() or (it[0] in inner and words[it[0] - 1][0].isupper())
+    )
+    titles = [[word for _, word in run] for capitalised, run in runs if capitalised]
+    return [" ".join(title) for title in titles if len(title) > 1]
+
+
+def _distinct(leads: list[Lead]) -> list[Lead]:
+    first: dict[tuple[str, ...], Lead] = {}
+    for lead in leads:
+        first.setdefault(stems(lead.name), lead)
+    return list(first.values())

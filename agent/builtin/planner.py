@@ -1,0 +1,77 @@
+"""The built-in planner: it understands the whole question or says that it doesn't."""
+
+from collections.abc import Iterator
+
+from agent.builtin.conversation import understand
+from agent.builtin.goals import Goal, Measure, NotUnderstood, Unclear
+from agent.builtin.policy import Finding, Needs, Policy
+from agent.catalog import WORK_ITEMS
+from agent.language.lexicon import lexicon
+from agent.results import Call
+from agent.run import Draft, Run, StopReason
+from agent.wording.evidence import Evidence
+from agent.wording.templates import Voice
+from connectors.outcomes import Kind
+
+
+class BuiltinPlanner:
+    name = "builtin"
+
+    def __init__(self) -> None:
+        self._goals: list[Goal] | None = None
+
+    def decide(self, run: Run) -> list[Call] | Draft:
+        try:
+            if self._goals is None:
+                self._goals = understand(run)
+            return _pursue(self._goals, run)
+        except Unclear as doubt:
+            return [Call("ask_user", {"question": doubt.question, "options": doubt.options[:10]})]
+        except NotUnderstood as failure:
+            return _decline(failure, run)
+
+
+def _pursue(goals: list[Goal], run: Run) -> list[Call] | Draft:
+    found, calls = Finding(), list[Call]()
+    for goal in goals:
+        try:
+            found += Policy(run).pursue(goal)
+        except Needs as needs:
+            calls += [call for call in needs.calls if call not in calls]
+    if calls:  # a question to the asker ends the run, so it waits for everything else
+        return [call for call in calls if call.tool != "ask_user"] or calls[:1]
+    assumptions = [it for goal in goals if isinstance(goal, Measure) for it in goal.assumptions]
+    text = "\n".join(dict.fromkeys(found.lines))
+    return Draft(text, tuple(dict.fromkeys(assumptions)), found.missing, found.unanswered)
+
+
+def _decline(failure: NotUnderstood, run: Run) -> Draft:
+    say, catalog = Voice(run.language), run.catalog
+    words = say.join(say("quoted", word[:60]) for word in list(dict.fromkeys(failure.words))[:6])
+    said = [say(failure.template, words)]
+    if examples := [say("quoted", example) for example in _examples(run)]:
+        said.append(say("suggest", say.join(examples, "space")))
+    # The words may belong to tables that didn't load or, where there is nothing else, to closed ones.
+    gaps = catalog.gaps + (() if run.sources.readable(Kind.TABLES) else run.sources.denials(Kind.TABLES))
+    return Draft(unanswered=tuple(said), gaps=gaps, reason=StopReason.NOT_UNDERSTOOD)
+
+
+def _examples(run: Run) -> Iterator[str]:
+    words, catalog = Evidence(run), run.catalog
+    declared = [(name, metric.table) for name, metric in catalog.metrics.items() if metric.table]
+    summable = [
+        (column.name, table.name)
+        for table in catalog.tables.values()
+        for column in table.columns
+        if column.is_number and not column.percent and not lexicon().hinted("level", column.name)
+    ]
+    if measures := declared or summable:
+        name, table = measures[0]
+        measure = words.name(name, *catalog.metrics[name].synonyms) if declared else words.column(name)
+        yield words.say("example_total", measure=measure)
+        groups = [it for it in catalog.tables[table].columns if it.values and 1 < it.distinct <= 50]
+        yield from (words.say("example_rank", column=words.column(it.name), measure=measure) for it in groups[:1])
+    else:
+        tables = [name for name in catalog.tables if name != WORK_ITEMS]
+        yield from (words.say("example_count", table=words.column(name)) for name in tables[:1])
+    yield from (words.say("example_status", name) for name in catalog.projects[:1])

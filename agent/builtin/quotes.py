@@ -1,0 +1,142 @@
+"""Picks the lines of a search's hits that answer a question. A line counts only if it holds every word asked."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from agent.builtin.goals import Define, Term
+from agent.checks.figures import figures_in
+from agent.language.lexicon import lexicon
+from agent.language.periods import Calendar
+from connectors.documents.model import Document, Passage
+from connectors.text import fold, has_han, mentions, stems
+
+WHOLE = 450  # characters: a line or passage up to this long is quoted in full
+IN_LINE, IN_HEADING, IN_TITLE, NEARBY = 1.0, 0.9, 0.6, 0.3
+_SENTENCE_END = re.compile(r"(?<=[。！？；])|(?<=[.!?;])\s+")
+
+
+@dataclass(frozen=True)
+class Quote:
+    text: str
+    document: Document
+    passage: Passage
+    score: float
+
+
+def sentences(line: str) -> list[str]:
+    return [part for part in _SENTENCE_END.split(line) if part.strip()]
+
+
+def lines_of(passage: Passage) -> Iterator[str]:
+    """Without the parts that speak to a model: they are never an answer to a person."""
+    for line in passage.text.splitlines():
+        cues = lexicon().phrases["addresses_model"]
+        planted = next((it for it in sentences(line) if any(mentions(it, cue) for cue in cues)), None)
+        if kept := (line[: line.index(planted)] if planted else line).strip():
+            yield kept
+
+
+def heading_of(document: Document, passage: Passage) -> str:
+    return passage.section.rpartition(" > ")[2] or document.title
+
+
+def best_quotes(goal: Define, documents: tuple[Document, ...]) -> list[Quote]:
+    """Each document's best answer, best first."""
+    found = []
+    for document in documents:
+        quotes = [it for passage in document.passages for it in _quotes(goal, document, passage)]
+        quotes = [it for it in quotes if not goal.needs_figure or _has_figure(it.text)]
+        found += [max(quotes, key=lambda it: (it.score, _has_figure(it.text)))] if quotes else []
+    return sorted(found, key=lambda it: -it.score)
+
+
+def in_force(quotes: list[Quote], documents: tuple[Document, ...], calendar: Calendar) -> Quote:
+    """The best quote, or its counterpart in the latest version of that document that has taken effect."""
+    best = quotes[0]
+    versions = [it for it in documents if is_version_of(it, best.document) and it.date and it.date <= calendar.today]
+    latest = max(versions, key=lambda it: it.date or date.min, default=best.document)
+    if best.document.date is None or latest.date == best.document.date:
+        return best
+    if quoted := next((it for it in quotes if it.document is latest), None):
+        return quoted
+    reworded = (it for it in latest.passages if it.section and it.section == best.passage.section)
+    return next((Quote(" ".join(lines_of(it))[:WHOLE], latest, it, best.score) for it in reworded), best)
+
+
+def is_version_of(one: Document, other: Document) -> bool:
+    words = [{word for word in stems(it.title) if not any(map(str.isdigit, word))} for it in (one, other)]
+    return len(words[0] & words[1]) >= 0.6 * max(map(len, words)) > 0
+
+
+def disagree(one: Quote, other: Quote, calendar: Calendar) -> bool:
+    first, second = ({figure.value for figure in figures_in(it.text, calendar)} for it in (one, other))
+    return bool(first and second) and not (first <= second or second <= first)
+
+
+def _quotes(goal: Define, document: Document, passage: Passage) -> Iterator[Quote]:
+    lines = list(lines_of(passage))
+    whole = " ".join(lines)
+    is_prose = len(whole) <= WHOLE and not any(" | " in line for line in lines)
+    titled = _is_heading_for(goal.terms, heading_of(document, passage))
+    for line in lines:
+        parts = sentences(line)
+        for text in (
+            [line] if len(line) <= WHOLE else [" ".join(parts[n : n + 2])[: 2 * WHOLE] for n in range(len(parts))]
+        ):
+            places = [(text, IN_LINE), (passage.section, IN_HEADING), (document.title, IN_TITLE)]
+            places += [(whole, NEARBY)] if is_prose else []
+            weights = [next((weight for place, weight in places if _holds(place, it)), 0) for it in goal.terms]
+            if not all(weight or term.optional for weight, term in zip(weights, goal.terms, strict=True)):
+                continue
+            defines = any(_defines(it, goal.terms) for it in sentences(text))
+            required = [weight for weight, term in zip(weights, goal.terms, strict=True) if not term.optional]
+            # One bare word, like a definition, is answered by a passage about it and not by one that mentions it.
+            if (goal.definition or len(required) == len(weights) == 1) and not (titled or defines):
+                continue
+            if max(required) < IN_HEADING and not (titled and is_prose):
+                continue
+            shown = whole if is_prose and (titled or NEARBY in required or IN_LINE not in required) else text
+            yield Quote(shown, document, passage, sum(weights) + titled + (defines and goal.definition))
+
+
+def _holds(text: str, term: Term) -> bool:
+    return any(mentions(text, name) or (has_han(name) and _holds_in_pieces(fold(text), name)) for name in term.names)
+
+
+def _holds_in_pieces(text: str, phrase: str) -> bool:
+    """A run of Chinese may be several words, which the text can hold in another order or under other names."""
+    phrase = fold(phrase)
+    covered = {n + step for n in range(len(phrase) - 1) if phrase[n : n + 2] in text for step in (0, 1)}
+    for group in lexicon().synonyms:
+        words = [fold(word) for word in group]
+        if any(word in text for word in words):
+            covered |= {at + n for word in words if (at := phrase.find(word)) >= 0 for n in range(len(word))}
+    left = [character for n, character in enumerate(phrase) if n not in covered]
+    return bool(covered) and len(left) <= 1 and all(character in text for character in left)
+
+
+def _is_heading_for(terms: tuple[Term, ...], heading: str) -> bool:
+    required = [term for term in terms if not term.optional]
+    named = {word for term in terms for name in term.names for word in stems(name)}
+    words = stems(heading)
+    return all(_holds(heading, term) for term in required) and 3 * sum(word in named for word in words) >= len(words)
+
+
+def _defines(sentence: str, terms: tuple[Term, ...]) -> bool:
+    """Whether the sentence opens with the term and goes on to say what it is."""
+    if " | " in sentence:
+        return all(_holds(sentence.split(" | ")[0], term) for term in terms if not term.optional)
+    plain = fold(sentence)
+    cues = [cue if has_han(cue) else f" {cue} " for cue in map(fold, lexicon().phrases["defines"])]
+    starts = [at for cue in (*cues, ":", "(", " - ", " – ", " — ", "=") if (at := plain.find(cue)) > 0]
+    return any(_is_heading_for(terms, plain[:at]) and len(stems(plain[:at])) <= _length(terms) + 2 for at in starts)
+
+
+def _length(terms: tuple[Term, ...]) -> int:
+    return sum(max(len(stems(name)) for name in term.names) for term in terms)
+
+
+def _has_figure(text: str) -> bool:
+    return any(map(str.isdigit, text)) or any(mentions(text, word) for word in lexicon().phrases["amounts"])

@@ -1,0 +1,143 @@
+"""Reads what a clause measures: a declared metric, a column's aggregate, or a count of rows."""
+
+from dataclasses import dataclass
+
+from agent.builtin.clause import AGGREGATES, QUANTITIES, Clause
+from agent.builtin.goals import NotUnderstood
+from agent.language.lexicon import lexicon
+from agent.tools.measures import counts_rows, is_ratio
+from connectors.tables.model import Column
+from connectors.text import has_han
+
+
+@dataclass(frozen=True)
+class Subject:
+    metric: str
+    names: tuple[str, ...]  # all that it is called
+    single_rows: bool = False
+    assumed_for: int | None = None  # the position of the vague word that it stands in for
+
+
+def read_subjects(clause: Clause, *, grouped: bool, rank: int | None, filtered: bool) -> list[Subject]:
+    """Every subject that fits. More than one means that the asker has to choose."""
+    table = clause.table.name
+    named = [n for n in clause.free() if clause.spans[n].linked("metric", table) or _numeric(clause, n)]
+    # A word like "total" is a column only when nothing else is there to be added up.
+    named = [n for n in named if not clause.plays(n, *AGGREGATES, *QUANTITIES)] or named[-1:]
+    nouns = [n for n in clause.free() if _names_rows(clause, n)]
+    measures = [n for n in named if n not in nouns]
+    counted = [clause.beside(n, 1) for n in clause.free("how_many") if not has_han(clause.spans[n].text)]
+    if measures and any(n in nouns for n in counted):
+        raise clause.refuse(*measures)  # "how many visits had a refund" counts visits
+    chosen = measures or [n for n in named if n in nouns]
+    if len({_identity(clause, n) for n in chosen}) > 1:
+        raise clause.refuse(*chosen)
+    if measures and any(clause.plays(n - 1, "per") for n in nouns) and not clause.free("avg"):
+        raise clause.refuse(*(m for n in nouns for m in (n - 1, n)))
+    clause.use("subject", *chosen)
+    if measures or chosen or clause.free(*QUANTITIES, "sum", "frequent") or rank is not None or grouped:
+        clause.use("rows", *(n for n in nouns if n not in chosen))
+    if chosen:
+        return _named(clause, chosen[0])
+    return _implied(clause, nouns, counted, grouped=grouped, rank=rank, filtered=filtered)
+
+
+def _named(clause: Clause, n: int) -> list[Subject]:
+    catalog, column = clause.setting.catalog, _numeric(clause, n)
+    words = clause.free(*AGGREGATES)
+    functions = {role for m in words for role in AGGREGATES if clause.plays(m, role)}
+    functions -= {"sum"} if "avg" in functions and all(clause.plays(m, "avg", "filler") for m in words) else set()
+    if len(functions) > 1:
+        raise clause.refuse(*words)
+    function = next(iter(functions), None)
+    clause.use("subject", *words)
+    subjects = []
+    for link in clause.spans[n].linked("metric", clause.table.name):
+        metric = catalog.metrics[link.name]
+        if counts_rows(metric.sql) and clause.free("how_much"):
+            raise clause.refuse(*clause.free("how_much"), n)
+        is_asked = metric.sql.strip().lower().startswith(f"{function}(") or (
+            function == "avg" and _averages(metric.sql)
+        )
+        if function in (None, "sum") or is_asked:
+            subjects.append(Subject(link.name, (link.name, *metric.synonyms)))
+    if subjects:
+        return subjects
+    if not column:
+        raise clause.refuse(*words, n)
+    if clause.spans[n].linked("column", clause.table.name)[0].partial:
+        clause.assume(n, column.name)
+    names = tuple(catalog.glossary.names_for(column.name))
+    is_level = column.percent or lexicon().hinted("level", *names)
+    if (function is None and is_level) or (function == "sum" and _never_adds_up(clause, column, names)):
+        return [Subject(f"avg({clause.table.name}.{column.name})", names, single_rows=True)]
+    return [Subject(f"{function or 'sum'}({clause.table.name}.{column.name})", names)]
+
+
+def _implied(
+    clause: Clause, nouns: list[int], counted: list[int | None], *, grouped: bool, rank: int | None, filtered: bool
+) -> list[Subject]:
+    table, catalog = clause.table, clause.setting.catalog
+    metrics = {name: metric for name, metric in catalog.metrics.items() if metric.table == table.name}
+    declared = {name: Subject(name, (name, *metric.synonyms), assumed_for=rank) for name, metric in metrics.items()}
+    counts = [name for name, metric in metrics.items() if counts_rows(metric.sql)]
+    count = Subject(counts[0], declared[counts[0]].names) if counts else Subject(f"count({table.name})", (table.name,))
+    asks_count = clause.free("how_many", "quantity") or clause.plays(rank, "frequent")
+    if clause.free("how_much"):
+        raise NotUnderstood("not_a_question")
+    if (nouns and (asks_count or grouped or (clause.free("sum") and not metrics))) or clause.plays(rank, "frequent"):
+        clause.use("subject", *clause.free("sum"))
+        return [count]
+    columns = [n for n in clause.free() if clause.column(n)]
+    for n in columns if asks_count else ():
+        if (column := clause.column(n)) and (
+            n in counted or clause.plays(n - 1, "distinct") or has_han(clause.spans[n].text)
+        ):
+            clause.use("subject", n, *clause.free("distinct", "sum"))
+            return [Subject(f"count_distinct({table.name}.{column.name})", (column.name,))]
+    is_value = [n for n in counted if n is not None and clause.uses.get(n, "").startswith("value")]
+    if filtered and not metrics and (is_value or (asks_count and not counted)):
+        return [count]  # "how many bugs"
+    if rank is not None and grouped and metrics:
+        if (
+            clause.plays(rank, "highest", "lowest")
+            and counts
+            and counts[0] == next(iter(metrics))
+            and not clause.free("problem")
+        ):
+            return [declared[counts[0]]]
+        return [declared[name] for name in metrics if metrics[name].worse] or list(declared.values())
+    raise NotUnderstood("not_a_question")
+
+
+def _numeric(clause: Clause, n: int) -> Column | None:
+    column = clause.column(n)
+    return (
+        column if column and column.is_number and column != clause.setting.catalog.time_column(clause.table) else None
+    )
+
+
+def _names_rows(clause: Clause, n: int) -> bool:
+    """Whether the span is a word for the table's rows themselves."""
+    span, table = clause.spans[n], clause.table
+    if metrics := span.linked("metric", table.name):
+        return all(counts_rows(clause.setting.catalog.metrics[link.name].sql) for link in metrics)
+    if column := clause.column(n):
+        is_id = column.distinct == table.rows and lexicon().hinted("id", column.name)
+        return is_id and span.linked("column", table.name)[0].partial
+    return bool(span.linked("table", table.name)) or span.plays("rows")
+
+
+def _identity(clause: Clause, n: int) -> frozenset[str]:
+    links = clause.spans[n].linked("metric", clause.table.name) or clause.spans[n].linked("column", clause.table.name)
+    return frozenset(link.name for link in links)
+
+
+def _averages(sql: str) -> bool:
+    return is_ratio(sql) and "median" not in sql.lower()
+
+
+def _never_adds_up(clause: Clause, column: Column, names: tuple[str, ...]) -> bool:
+    """A share never does, and a level that is recorded again each period does not either."""
+    is_series = clause.setting.catalog.time_column(clause.table) is not None and lexicon().hinted("snapshot", *names)
+    return column.percent or is_series or lexicon().hinted("fraction", *names)

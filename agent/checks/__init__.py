@@ -1,0 +1,1 @@
+"""Checks of a draft answer against the recorded results."""

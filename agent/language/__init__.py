@@ -1,0 +1,1 @@
+"""Reading a question: word lists, periods and the linker."""

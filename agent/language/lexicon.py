@@ -1,0 +1,55 @@
+"""The word lists of every language, as one table. They know the language and nothing of any workspace."""
+
+import tomllib
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Literal
+
+from agent.language.tokens import Key, key
+from connectors.text import has_han, mentions
+
+Language = Literal["en", "zh"]
+LANGUAGES: tuple[Language, ...] = ("en", "zh")
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    roles: dict[Key, set[str]]
+    phrases: dict[str, list[str]]  # by role, hint or cue
+    hints: dict[str, list[str]]
+    synonyms: list[list[str]]
+
+    def hinted(self, hint: str, *names: str) -> bool:
+        return any(mentions(name, word) for name in names for word in self.hints[hint])
+
+    def synonyms_of(self, word: str) -> list[str]:
+        return [other for group in self.synonyms if key(word) in map(key, group) for other in group]
+
+
+@cache
+def lexicon() -> Lexicon:
+    words = Lexicon(defaultdict(set), defaultdict(list), defaultdict(list), [])
+    for language in LANGUAGES:
+        lists = tomllib.loads(files("agent.language").joinpath(f"{language}.toml").read_text("utf-8"))
+        words.synonyms.extend(lists["synonyms"])
+        for role, phrases in lists["roles"].items():
+            for phrase in phrases:
+                words.roles[key(phrase)].add(role)
+        for name, phrases in (lists["roles"] | lists["cues"]).items():
+            words.phrases[name] += phrases
+        for hint, phrases in lists["hints"].items():
+            words.hints[hint] += phrases
+    return words
+
+
+def language_of(text: str) -> Language | None:
+    """By its grammar words, since names keep their own script in either language. None if it has no such words."""
+    tokens = key(text)
+    grams = [tokens[start : start + size] for size in (1, 2) for start in range(len(tokens) - size + 1)]
+    known = ["".join(gram) for gram in grams if gram in lexicon().roles]
+    chinese = sum(map(has_han, known))
+    if not known:
+        return "zh" if has_han(text) else None
+    return "zh" if 2 * chinese >= len(known) else "en"

@@ -1,0 +1,150 @@
+"""Maps a question's words to the catalog, the word lists and periods. It sees only what the asker may read."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from agent.catalog import Catalog
+from agent.language.lexicon import lexicon
+from agent.language.numbers import COUNT, whole_number
+from agent.language.periods import Calendar, Period, find_periods
+from agent.language.tokens import Key, key, lowered, tidy
+from connectors.tables.model import Column
+from connectors.text import TOKEN, has_han
+
+LinkKind = Literal["metric", "table", "column", "value", "project", "term"]
+MAX_PHRASE_TOKENS = 24
+BREAKS = ",;?!。、:\n"
+_SYMBOLS = "<>=≥≤≠%*/+"  # each can change a question's meaning, so each must be accounted for
+
+
+@dataclass(frozen=True)
+class Link:
+    kind: LinkKind
+    name: str  # of the metric, table, column, project or glossary term; a value's column
+    table: str = ""  # empty for a metric whose table the asker can't reach
+    value: str = ""
+    partial: bool = False  # only a part of the name was given
+
+
+@dataclass(frozen=True)
+class Span:
+    """A stretch of a question, with all that it could mean."""
+
+    text: str
+    start: int
+    end: int
+    roles: frozenset[str] = frozenset()
+    links: tuple[Link, ...] = ()
+    period: Period | None = None
+    number: int | None = None
+
+    @property
+    def is_unknown(self) -> bool:
+        return not (self.roles or self.links or self.period or self.number)
+
+    def plays(self, *roles: str) -> bool:
+        return not self.roles.isdisjoint(roles)
+
+    def linked(self, kind: LinkKind, table: str | None = None) -> list[Link]:
+        return [link for link in self.links if link.kind == kind and table in (None, link.table)]
+
+
+class Linker:
+    def __init__(self, catalog: Catalog) -> None:
+        self._links: dict[Key, list[Link]] = defaultdict(list)
+        for phrase, link in _phrases(catalog):
+            for name in [phrase] if link.partial else catalog.glossary.names_for(phrase):
+                if link not in self._links[key(name)]:
+                    self._links[key(name)].append(link)
+
+    def link(self, question: str, calendar: Calendar) -> list[Span]:
+        """Covers the question with the longest spans that mean something. Offsets are into `tidy(question)`."""
+        text = tidy(question)
+        tokens = list(TOKEN.finditer(text))
+        periods = {(found.start, found.end): found.period for found in find_periods(text, calendar)}
+        # best[n] is the cheapest cover of the first n tokens: fewest left unknown, then fewest spans.
+        best: list[tuple[tuple[int, int], list[Span]]] = [((0, 0), [])]
+        for last, token in enumerate(tokens):
+            covers = []
+            for first in range(max(0, last - MAX_PHRASE_TOKENS), last + 1):
+                span = self._span(text, tokens[first].start(), token.end(), periods)
+                if first == last or not span.is_unknown:
+                    (unknown, count), spans = best[first]
+                    covers.append(((unknown + span.is_unknown, count + 1), [*spans, span]))
+            best.append(min(covers, key=lambda cover: cover[0]))
+        return _with_punctuation(_join_unknown(best[-1][1]), text)
+
+    def _span(self, text: str, start: int, end: int, periods: dict[tuple[int, int], Period]) -> Span:
+        words = text[start:end]
+        links = self._links.get(key(words), [])
+        whole = [link for link in links if not link.partial]
+        roles = frozenset(() if set(words) & set(BREAKS) else lexicon().roles.get(key(words), ()))
+        number = whole_number(lowered(words)) if re.fullmatch(COUNT, lowered(words)) else None
+        # Part of a name is the last resort: it counts where the word means nothing else in that table.
+        partial = [link for link in links if link.partial and not roles and link.table not in {w.table for w in whole}]
+        return Span(words, start, end, roles, (*whole, *partial), periods.get((start, end)), number)
+
+
+def _phrases(catalog: Catalog) -> Iterator[tuple[str, Link]]:
+    for name, metric in catalog.metrics.items():
+        link = Link("metric", name, metric.table if metric.table in catalog.tables else "")
+        yield from ((phrase, link) for phrase in (name, *metric.synonyms))
+    for table in catalog.tables.values():
+        yield table.name, Link("table", table.name, table.name)
+        if table.sheet:
+            yield table.sheet, Link("table", table.name, table.name)
+        for column in table.columns:
+            yield from _column_phrases(table.name, column)
+            for value in column.values:
+                yield from _value_phrases(Link("value", column.name, table.name, value))
+    yield from ((name, Link("project", name)) for name in catalog.projects)
+    yield from ((group[0], Link("term", group[0])) for group in catalog.glossary.groups)
+
+
+def _column_phrases(table: str, column: Column) -> Iterator[tuple[str, Link]]:
+    link = Link("column", column.name, table)
+    yield column.name, link
+    name = tidy(column.header or column.name).partition("(")[0].replace("_", " ").strip()
+    yield name, link
+    # "Opened at" is called "opened", and "Member ID" is called "member".
+    for ending in lexicon().hints["date" if column.is_date else "id"]:
+        suffix = ending if has_han(ending) else f" {ending}"
+        if name.lower().endswith(suffix) and len(name) > len(suffix) + 1:
+            yield name[: -len(suffix)], link if column.is_date else replace(link, partial=True)
+            return
+    if len(words := name.split()) > 1 and not column.is_date:
+        noun = words[0] if words[-1].lower().endswith(("ed", "sold", "paid")) else words[-1]
+        if len(noun) > 3 and not lexicon().hinted("level", noun):
+            yield noun, replace(link, partial=True)
+
+
+def _value_phrases(link: Link) -> Iterator[tuple[str, Link]]:
+    yield link.value, link
+    first, _, rest = link.value.partition(" ")
+    if rest.istitle() and first.istitle() and len(first) > 3:  # a proper name, often cut to its first word
+        yield first, replace(link, partial=True)
+
+
+def _join_unknown(spans: list[Span]) -> list[Span]:
+    """Chinese characters that nothing knows are reported as a run, not one by one."""
+    joined = spans[:1]
+    for span in spans[1:]:
+        last = joined[-1]
+        if last.end == span.start and all(it.is_unknown and has_han(it.text) for it in (last, span)):
+            joined[-1] = Span(last.text + span.text, last.start, span.end)
+        else:
+            joined.append(span)
+    return joined
+
+
+def _with_punctuation(spans: list[Span], text: str) -> list[Span]:
+    covered = {position for span in spans for position in range(span.start, span.end)}
+    for position, mark in enumerate(text):
+        ends_sentence = mark == "." and text[position + 1 : position + 2] == " "
+        if position not in covered and (ends_sentence or mark in f"{BREAKS}{_SYMBOLS}&"):
+            roles = {"and"} if mark == "&" else set() if mark in _SYMBOLS else {"break"}
+            spans.append(Span(mark, position, position + 1, frozenset(roles)))
+    return sorted(spans, key=lambda span: span.start)

@@ -1,0 +1,126 @@
+"""The two OpenAI APIs behind one shape. We keep the conversation; the endpoint is asked to store nothing."""
+
+import json
+import uuid
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from openai import OpenAI
+
+from agent.tools.toolbox import specifications
+
+Item = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Request:
+    id: str
+    name: str
+    arguments: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    requests: list[Request]
+    items: list[Item]  # the reply as it has to be sent back on the next call
+    input_tokens: int
+    output_tokens: int
+    cut_off: bool
+    refused: bool
+
+
+class Dialect(Protocol):
+    def send(self, client: OpenAI, model: str, items: list[Item], max_output: int) -> Reply:
+        """The SDK doesn't validate bodies, so a broken one raises LookupError, TypeError or ValueError."""
+
+    def tool_result(self, request: Request, content: str) -> Item: ...
+
+
+class Responses:
+    def send(self, client: OpenAI, model: str, items: list[Item], max_output: int) -> Reply:
+        tools: Any = [{"type": "function", **tool, "strict": False} for tool in specifications()]
+        conversation: Any = items
+        raw = client.responses.with_raw_response.create(
+            model=model, input=conversation, tools=tools, store=False, max_output_tokens=max_output
+        )
+        body = json.loads(raw.content)
+        if body.get("error") or body.get("status") in ("failed", "cancelled"):
+            raise ValueError("the response failed")
+        output, usage = body["output"], body.get("usage") or {}
+        parts = [part for item in output if item["type"] == "message" for part in item["content"]]
+        calls = [item for item in output if item["type"] == "function_call"]
+        filtered = (body.get("incomplete_details") or {}).get("reason") == "content_filter"
+        return Reply(
+            text="".join(part["text"] for part in parts if part["type"] == "output_text"),
+            requests=[Request(call["call_id"], str(call["name"]), _as_text(call["arguments"])) for call in calls],
+            items=output,
+            input_tokens=int(usage.get("input_tokens") or 0),
+            output_tokens=int(usage.get("output_tokens") or 0),
+            cut_off=body.get("status") == "incomplete",
+            refused=filtered or any(part["type"] == "refusal" for part in parts),
+        )
+
+    def tool_result(self, request: Request, content: str) -> Item:
+        return {"type": "function_call_output", "call_id": request.id, "output": content}
+
+
+class Chat:
+    def send(self, client: OpenAI, model: str, items: list[Item], max_output: int) -> Reply:
+        tools: Any = [{"type": "function", "function": tool} for tool in specifications()]
+        messages: Any = items
+        raw = client.chat.completions.with_raw_response.create(
+            model=model, messages=messages, tools=tools, max_completion_tokens=max_output
+        )
+        body = json.loads(raw.content)
+        choice, usage = body["choices"][0], body.get("usage") or {}
+        message = choice["message"]
+        requests = [
+            Request(
+                it.get("id") or f"call_{uuid.uuid4().hex[:8]}",
+                str(it["function"]["name"]),
+                _as_text(it["function"].get("arguments")),
+            )
+            for it in message.get("tool_calls") or []
+        ]
+        # Some servers refuse a history that holds arguments which aren't JSON.
+        calls = [
+            {
+                **call,
+                "id": it.id,
+                "type": "function",
+                "function": {"name": it.name, "arguments": _replayable(it.arguments)},
+            }
+            for call, it in zip(message.get("tool_calls") or [], requests, strict=True)
+        ]
+        # A reasoning model on a plain server puts its thoughts in the text. They are neither answer nor record.
+        text = (message.get("content") or "").rpartition("</think>")[2]
+        return Reply(
+            text=text,
+            requests=requests,
+            items=[{"role": "assistant", "content": text} | ({"tool_calls": calls} if calls else {})],
+            input_tokens=int(usage.get("prompt_tokens") or 0),
+            output_tokens=int(usage.get("completion_tokens") or 0),
+            cut_off=choice.get("finish_reason") == "length",
+            refused=bool(message.get("refusal")) or choice.get("finish_reason") == "content_filter",
+        )
+
+    def tool_result(self, request: Request, content: str) -> Item:
+        return {"role": "tool", "tool_call_id": request.id, "content": content}
+
+
+def parsed(arguments: str) -> dict[str, Any] | str:
+    """The object, or the text back if it is none."""
+    try:
+        value = json.loads(arguments or "{}", parse_constant=str)
+    except (ValueError, RecursionError):
+        return arguments
+    return value if isinstance(value, dict) and len(arguments) < 50_000 else arguments
+
+
+def _as_text(arguments: object) -> str:
+    return arguments if isinstance(arguments, str) else json.dumps(arguments or {})
+
+
+def _replayable(arguments: str) -> str:
+    return arguments or "{}" if isinstance(parsed(arguments), dict) else "{}"

@@ -1,0 +1,124 @@
+"""Lets a model choose each step. It sees the observations, and its last reply is the draft answer."""
+
+import json
+import time
+
+from agent.gaps import still_missing
+from agent.model.dialects import Item, Reply, Request, parsed
+from agent.model.endpoint import Endpoint, Overflow
+from agent.model.prompt import ASSUMED, UNCONFIRMED, briefing, recent, system_prompt
+from agent.observations import observation
+from agent.results import Call, Step
+from agent.run import Draft, ModelError, Run, Stop, StopReason
+from agent.tools.toolbox import specifications
+from agent.wording.templates import Voice
+from config.settings import ModelSettings
+
+MAX_OUTPUT_TOKENS = 8_000  # reasoning included
+MIN_OUTPUT_TOKENS = 100
+BRIEF_CHARS = 1_200  # of an observation, once the context has overflowed
+TOO_LONG = "Your reply was cut off or empty, and has been discarded. Reply again, much more briefly."
+LAST_TURN = "This is your last turn. Answer now from the results above."
+
+
+class ModelPlanner:
+    name = "model"
+
+    def __init__(self, settings: ModelSettings) -> None:
+        self._endpoint = Endpoint(settings)
+        self._model = settings.name
+        self._exchange: list[Item | tuple[Request, Step]] = []  # everything after the question
+        self._awaited: list[Request] = []
+        self._objections = 0
+        self._brief = False
+
+    def decide(self, run: Run) -> list[Call] | Draft:
+        self._catch_up(run)
+        reply = self._ask(run)
+        if reply.cut_off or not (reply.requests or reply.text.strip()):
+            self._exchange.append({"role": "user", "content": TOO_LONG})
+            reply = self._ask(run)
+        if reply.cut_off or not (reply.requests or reply.text.strip()):
+            raise ModelError("model_cut_off" if reply.cut_off else "model_malformed")
+        self._exchange += reply.items
+        self._awaited = reply.requests
+        return [Call(it.name, parsed(it.arguments)) for it in reply.requests] or _draft(reply.text, run)
+
+    def _catch_up(self, run: Run) -> None:
+        self._exchange += zip(self._awaited, run.steps[len(run.steps) - len(self._awaited) :], strict=True)
+        if objections := run.objections[self._objections :]:
+            faults = "".join(f"\n- {objection}" for objection in objections)
+            self._exchange.append({"role": "user", "content": f"That answer failed its checks. Mend it.{faults}"})
+            self._objections = len(run.objections)
+        limits = run.settings.limits
+        if run.steps and (run.turn == limits.turns or len(run.steps) == limits.tool_calls):
+            self._exchange.append({"role": "user", "content": LAST_TURN})
+
+    def _ask(self, run: Run) -> Reply:
+        items = self._conversation(run)
+        estimate = _tokens([items, specifications()])
+        room = run.settings.limits.tokens - run.usage.tokens - estimate
+        if room < MIN_OUTPUT_TOKENS:
+            raise Stop(StopReason.TOKEN_LIMIT)
+        began = time.monotonic()
+        try:
+            reply = self._endpoint.call(items, min(room, MAX_OUTPUT_TOKENS), run.deadline)
+        except ModelError as error:
+            run.record("model_called", {"model": self._model, "failure": error.why, "ms": _since(began)})
+            if self._brief or not isinstance(error, Overflow):
+                raise
+            self._brief = True
+            return self._ask(run)
+        if not run.deadline.remaining:  # the run has stopped without this reply
+            raise Stop(StopReason.TIME_LIMIT)
+        # A server that reports no usage must not lift the limit.
+        used = {
+            "input_tokens": reply.input_tokens or estimate,
+            "output_tokens": reply.output_tokens or _tokens(reply.items),
+        }
+        run.usage.model_calls += 1
+        run.usage.input_tokens += used["input_tokens"]
+        run.usage.output_tokens += used["output_tokens"]
+        run.record("model_called", {"model": self._model, **used, "ms": _since(began)})
+        if reply.refused:
+            raise ModelError("model_refused")
+        return reply
+
+    def _conversation(self, run: Run) -> list[Item]:
+        items: list[Item] = [{"role": "system", "content": system_prompt(run)}]
+        for turn in recent(run.history, 0 if self._brief else run.settings.limits.tokens):
+            items += [
+                {"role": "user", "content": turn.question},
+                {"role": "assistant", "content": turn.text[:1_000] or "…"},
+            ]
+        items.append({"role": "user", "content": briefing(run)})
+        for entry in self._exchange:
+            items.append(entry if isinstance(entry, dict) else self._observation(*entry))
+        return items
+
+    def _observation(self, request: Request, step: Step) -> Item:
+        seen = json.dumps(observation(step), ensure_ascii=False, separators=(",", ":"))
+        if self._brief and len(seen) > BRIEF_CHARS:
+            cut = {"step": step.n, "outcome": step.result.outcome, "truncated": True, "start": seen[:BRIEF_CHARS]}
+            seen = json.dumps(cut, ensure_ascii=False)
+        return self._endpoint.dialect.tool_result(request, seen)
+
+
+def _draft(text: str, run: Run) -> Draft:
+    lines: dict[str, list[str]] = {"": [], UNCONFIRMED: [], ASSUMED: []}
+    for line in text.strip().splitlines():
+        mark = next((mark for mark in (UNCONFIRMED, ASSUMED) if mark in line.replace("：", ":")), "")
+        before, _, after = line.replace("：", ":").partition(mark) if mark else (line, "", "")
+        lines[""] += [before] if not mark or before.strip("-* ") else []
+        lines[mark] += [after.strip("* ")[:300]] if after.strip("* ") else []
+    unanswered = tuple(Voice(run.language)("unconfirmed", part) for part in lines[UNCONFIRMED])
+    assumptions = tuple(it.rstrip(".。") for it in lines[ASSUMED])
+    return Draft("\n".join(lines[""]).strip(), assumptions, still_missing(run.steps), unanswered)
+
+
+def _tokens(value: object) -> int:
+    return len(json.dumps(value, ensure_ascii=False).encode(errors="replace")) // 4
+
+
+def _since(began: float) -> int:
+    return round((time.monotonic() - began) * 1000)

@@ -1,0 +1,168 @@
+"""What a tool call gives back. Failures are values here, like data."""
+
+import json
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any, Literal
+
+from agent.language.periods import Period
+from connectors.documents.model import Document
+from connectors.outcomes import Gap, Kind, Outcome
+from connectors.projects.model import Project
+
+MAX_DATA_CHARS = 8_000  # of one observation's rows, passages or projects
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a figure is written."""
+
+    percent: bool = False
+    prefix: str = ""
+    suffix: str = ""
+    decimals: int | None = None
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a metric query measured, exactly."""
+
+    metric: str
+    definition: str
+    table: str
+    group_by: tuple[str, ...]
+    filters: dict[str, list[str]]
+    exclude: dict[str, list[str]]
+    period: Period | None
+    date_column: str | None
+    first_date: date | None  # of the table's data, whatever the period
+    last_date: date | None
+    undated: int  # rows that no period can include
+    order: Literal["highest", "lowest", "time"]
+    row_counts: tuple[int, ...]  # how many rows are behind each figure
+    absent: tuple[str, ...]  # values that were asked for and have no rows
+    style: Style
+
+
+@dataclass(frozen=True)
+class Rows:
+    columns: tuple[str, ...]
+    rows: list[list[Any]]
+    total: int
+    sql: str
+    scope: Scope | None = None  # with one, the last column is the metric and the others are its groups
+
+    @property
+    def truncated(self) -> bool:
+        return self.total > len(self.rows)
+
+
+@dataclass(frozen=True)
+class Passages:
+    documents: tuple[Document, ...]
+    truncated: bool = False
+
+
+@dataclass(frozen=True)
+class Projects:
+    projects: tuple[Project, ...]
+    total: int
+
+
+@dataclass(frozen=True)
+class Calculation:
+    expression: str
+    value: int | float
+
+
+@dataclass(frozen=True)
+class Schema:
+    description: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Question:
+    question: str
+    options: tuple[str, ...]
+
+
+Data = Rows | Passages | Projects | Calculation | Schema | Question
+
+
+@dataclass(frozen=True)
+class Citation:
+    source: str
+    location: str
+    retrieved_at: datetime
+
+
+@dataclass(frozen=True)
+class Missing:
+    """Something that was looked for and is not there."""
+
+    kind: Kind
+    reason: Literal["project", "topic", "passage", "document", "metric", "table", "value", "rows", "period"]
+    what: str
+    sources: tuple[str, ...]  # where we looked
+    within: str = ""  # the column, or the dates that the data covers
+    near: tuple[str, ...] = ()
+    unread: tuple[Gap, ...] = ()  # files that might hold it
+    may_be_hidden: bool = False
+
+
+@dataclass(frozen=True)
+class Result:
+    outcome: Outcome
+    data: Data | None = None
+    message: str = ""  # for the planner: what went wrong and how to mend it
+    missing: Missing | None = None
+    gaps: tuple[Gap, ...] = ()  # sources that this call needed and could not use
+    reached: tuple[str, ...] = ()  # sources that answered
+    unread: tuple[Gap, ...] = ()  # single files in those that could not be read
+    citations: tuple[Citation, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @staticmethod
+    def invalid(message: str) -> "Result":
+        return Result(Outcome.INVALID_REQUEST, message=message)
+
+    @staticmethod
+    def not_found(missing: Missing, gaps: tuple[Gap, ...] = ()) -> "Result":
+        return Result(Outcome.NOT_FOUND, missing=missing, gaps=gaps, reached=missing.sources, unread=missing.unread)
+
+    @staticmethod
+    def failed(gaps: tuple[Gap, ...]) -> "Result":
+        return Result(gaps[0].outcome, gaps=gaps)
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    arguments: dict[str, Any] | str  # a string is a model's JSON that did not parse
+
+    def as_object(self) -> dict[str, Any]:
+        return self.arguments if isinstance(self.arguments, dict) else {"unparsed": self.arguments[:2_000]}
+
+
+@dataclass(frozen=True)
+class Step:
+    n: int
+    turn: int
+    call: Call
+    result: Result
+    derived_from: tuple[int, ...] = ()
+    ms: int = 0
+
+    @property
+    def is_evidence(self) -> bool:
+        return self.result.outcome is Outcome.OK and not isinstance(self.result.data, Question)
+
+
+def fitting(items: list[Any], chars: int = MAX_DATA_CHARS) -> list[Any]:
+    """As many of the first items as fit in one observation."""
+    size = 0
+    for count, item in enumerate(items):
+        size += len(json.dumps(item, ensure_ascii=False, default=str))
+        if size > chars:
+            return items[:count]
+    return items

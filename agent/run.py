@@ -1,0 +1,116 @@
+"""The state of one run, and what a planner may decide."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from enum import StrEnum
+from functools import cached_property
+from typing import Any, Protocol
+
+from agent.catalog import Catalog
+from agent.language.lexicon import Language, language_of
+from agent.language.linker import Linker
+from agent.language.periods import Calendar
+from agent.results import Call, Missing, Step
+from agent.sources import Sources
+from audit.threads import Turn
+from audit.trail import EventType
+from config.settings import Settings
+from connectors.deadline import Deadline
+from connectors.outcomes import Gap
+
+
+class StopReason(StrEnum):
+    FINAL_ANSWER = "final_answer"
+    ASKED_USER = "asked_user"
+    NOT_UNDERSTOOD = "not_understood"
+    TURN_LIMIT = "turn_limit"
+    TOOL_CALL_LIMIT = "tool_call_limit"
+    TIME_LIMIT = "time_limit"
+    TOKEN_LIMIT = "token_limit"
+    NO_PROGRESS = "no_progress"
+    CHECK_FAILED = "check_failed"
+    CANCELLED = "cancelled"
+    MODEL_ERROR = "model_error"
+
+
+class Stop(Exception):
+    """Ends a run early. What was confirmed so far is kept."""
+
+    def __init__(self, reason: StopReason, detail: str = "") -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.detail = detail
+
+
+class ModelError(Exception):
+    """The model can't be used for this run. `why` names the sentence that says why."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(why)
+        self.why = why
+
+
+@dataclass
+class Usage:
+    model_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+@dataclass(frozen=True)
+class Draft:
+    """An answer before it is checked. `text` holds only findings; code words the rest around it."""
+
+    text: str = ""
+    assumptions: tuple[str, ...] = ()
+    missing: tuple[Missing, ...] = ()
+    unanswered: tuple[str, ...] = ()  # sentences on parts of the question that were left open
+    gaps: tuple[Gap, ...] = ()  # beyond those that the steps show
+    reason: StopReason = StopReason.FINAL_ANSWER
+
+
+@dataclass
+class Run:
+    id: str
+    question: str
+    today: date
+    history: list[Turn]
+    settings: Settings
+    sources: Sources
+    deadline: Deadline
+    record: Callable[[EventType, Mapping[str, Any]], object]
+    steps: list[Step] = field(default_factory=list)
+    turn: int = 0
+    usage: Usage = field(default_factory=Usage)
+    objections: list[str] = field(default_factory=list)  # why the checks sent a draft back
+    notices: list[str] = field(default_factory=list)  # said with the answer, whatever it is
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.sources.catalog(self.deadline)
+
+    @property
+    def calendar(self) -> Calendar:
+        return Calendar(self.today, self.settings.fiscal_year_starts)
+
+    @cached_property
+    def linker(self) -> Linker:
+        return Linker(self.catalog)
+
+    @cached_property
+    def language(self) -> Language:
+        questions = [self.question, *(turn.question for turn in reversed(self.history))]
+        return next(filter(None, map(language_of, questions)), "en")
+
+
+class Planner(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def decide(self, run: Run) -> list[Call] | Draft:
+        """Calls that don't depend on each other, or the answer. May raise Stop."""

@@ -1,0 +1,1 @@
+"""The allowlist of things that a planner may do."""

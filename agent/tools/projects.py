@@ -1,0 +1,43 @@
+"""The status of a project in the readable trackers."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from agent.results import Citation, Missing, Projects, Result
+from agent.run import Run
+from agent.tools.arguments import Text, Tool
+from agent.tools.reach import Reach
+from connectors.outcomes import Kind, Outcome
+
+MAX_PROJECTS = 8
+
+
+class GetProjectStatus(Tool):
+    """Get a project's status, owner, progress, and overdue and blocked items. Give `name` or `about`. Trackers use
+    formal names: after not_found, search the documents for the acronym or topic, then try the name that they give."""
+
+    tool = "get_project_status"
+    kind = Kind.PROJECTS
+    name: Text | None = Field(None, description="The project's name or key")
+    about: Text | None = Field(None, description="A topic or place, when the name is not known")
+
+    @model_validator(mode="after")
+    def _something_to_find(self) -> Self:
+        if not (self.name or self.about):
+            raise ValueError("give `name` or `about`")
+        return self
+
+    def run(self, run: Run) -> Result:
+        found = run.sources.trackers.find(self.name or "", self.about or "", run.deadline)
+        reach = Reach.of(run.sources, Kind.PROJECTS, found.gaps)
+        if not found.projects:
+            what = self.name or self.about or ""
+            missing = Missing(Kind.PROJECTS, "project" if self.name else "topic", what, (), near=found.near)
+            return reach.nothing(missing, unreadable=found.outcome is not Outcome.NOT_FOUND)
+        shown = found.projects[:MAX_PROJECTS]
+        citations = tuple(dict.fromkeys(Citation(it.source, it.location, it.retrieved_at) for it in shown))
+        return reach.found(found.outcome, Projects(shown, len(found.projects)), citations)
+
+    def inputs(self) -> list[str]:
+        return [text for text in (self.name, self.about) if text]

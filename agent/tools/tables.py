@@ -1,0 +1,136 @@
+"""Free SQL over the readable tables, and their description."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Annotated, Any
+
+from pydantic import Field, StringConstraints
+
+from agent.catalog import Catalog
+from agent.results import Citation, Missing, Result, Rows, Schema, fitting
+from agent.run import Run
+from agent.tools.arguments import Text, Tool
+from connectors.outcomes import Kind, Outcome, SourceError
+from connectors.tables.model import Column, Table
+from connectors.text import near_matches
+
+MAX_ROWS = 60
+SAMPLE_VALUES = 12
+
+
+class QueryTables(Tool):
+    """Run one read-only DuckDB SELECT. For what query_metric can't do: joins, thresholds, lists of rows, weekdays.
+    Aggregate and sort in SQL: only the first rows come back."""
+
+    tool = "query_tables"
+    kind = Kind.TABLES
+    sql: Annotated[str, StringConstraints(min_length=1, max_length=10_000)]
+
+    def run(self, run: Run) -> Result:
+        if not run.catalog.tables:
+            return no_tables(run, self.sql)
+        return bounded(select(run, self.sql))
+
+    def inputs(self) -> list[str]:
+        return re.findall(r"'((?:[^']|'')*)'", self.sql)
+
+
+class DescribeTable(Tool):
+    """Get a table's columns, types, values, date range and metrics. A near name lists the tables that match it."""
+
+    tool = "describe_table"
+    kind = Kind.TABLES
+    name: Text = Field(description="A table's name, or a word to look for in table and column names")
+
+    def run(self, run: Run) -> Result:
+        if not (table := run.catalog.table_named(self.name)):
+            return no_tables(run, self.name)
+        description = describe(table, run.catalog)
+        description["columns"] = fitting(description["columns"])
+        if len(description["columns"]) < len(table.columns):
+            description |= {"truncated": True, "total_columns": len(table.columns)}
+        return replace(evidence_of(run, [table], ()), data=Schema(description))
+
+
+def select(run: Run, sql: str, max_rows: int = MAX_ROWS) -> Result:
+    catalog = run.catalog
+    try:
+        found = run.sources.sandbox.query(sql, list(catalog.tables.values()), run.deadline, max_rows, run.today)
+    except SourceError as error:
+        if error.outcome is Outcome.INVALID_REQUEST:
+            return Result.invalid(error.detail)
+        named = [table for table in catalog.tables.values() if table.name in sql.lower()] or catalog.tables.values()
+        return Result.failed(tuple({error.gap(source) for table in named for source in run.sources.behind(table)}))
+    used = evidence_of(run, [catalog.tables[name] for name in found.tables], found.columns_used)
+    return replace(used, data=Rows(found.columns, found.rows, found.total, sql))
+
+
+def bounded(result: Result) -> Result:
+    """Keeps only the rows that the planner can be shown, so that nothing rests on a row it never saw."""
+    if not isinstance(found := result.data, Rows):
+        return result
+    rows = fitting(found.rows)
+    if (found.rows and not rows) or len(fitting(list(found.columns))) < len(found.columns):
+        return Result.invalid("Even one row is too wide to return. Select fewer columns.")
+    return replace(result, data=replace(found, rows=rows))
+
+
+def evidence_of(run: Run, tables: list[Table], columns: Iterable[str]) -> Result:
+    """The citations and doubts that go with anything drawn from these columns."""
+    doubted = {None, *columns}
+    sources = tuple(dict.fromkeys(source for table in tables for source in run.sources.behind(table)))
+    pooled = {source for table in tables if not table.file for source in run.sources.behind(table)}
+    return Result(
+        Outcome.OK,
+        gaps=tuple(gap for gap in run.catalog.gaps if gap.source in pooled and not gap.item),
+        reached=sources,
+        citations=tuple(Citation(table.source, _location(table), table.retrieved_at) for table in tables),
+        warnings=tuple(
+            f"{table.name}: {note.text.removeprefix('warning:').strip()}"
+            for table in tables
+            for note in table.notes
+            if note.is_warning and note.column in doubted
+        ),
+    )
+
+
+def no_tables(run: Run, name: str) -> Result:
+    catalog, sources = run.catalog, run.sources
+    if not catalog.tables and (gaps := catalog.gaps + sources.denials(Kind.TABLES)):
+        return Result.failed(gaps)
+    with_column = [table.name for table in catalog.tables.values() if catalog.column_named(table, name)]
+    near = tuple(dict.fromkeys([*with_column[:10], *near_matches(name, catalog.tables)]))
+    missing = Missing(Kind.TABLES, "table", name, tuple(sources.readable(Kind.TABLES)), near=near, unread=catalog.gaps)
+    return Result.not_found(missing)
+
+
+def describe(table: Table, catalog: Catalog) -> dict[str, Any]:
+    settings, time = catalog.settings_of(table), catalog.time_column(table)
+    described = {
+        "table": table.name,
+        "description": settings.description,
+        "rows": table.rows,
+        "date_column": time.name if time else None,
+        "joins": settings.joins,
+        "metrics": {name: metric.sql for name, metric in catalog.metrics.items() if metric.table == table.name},
+        "columns": [describe_column(column, SAMPLE_VALUES) for column in table.columns],
+    }
+    return {name: value for name, value in described.items() if value}
+
+
+def describe_column(column: Column, samples: int) -> str:
+    words = [column.name, column.type]
+    if column.values:
+        shown = json.dumps([value[:60] for value in column.values[:samples]], ensure_ascii=False)
+        words.append(f"one of {shown}" if column.distinct <= samples else f"{column.distinct} values, such as {shown}")
+    elif column.is_date and column.low:
+        words.append(f"{column.low} to {column.high}" + (", one date per month" if column.grain == "month" else ""))
+    if column.percent:
+        words.append("a fraction: 0.12 is 12%")
+    return " ".join(filter(None, [*words, column.currency]))
+
+
+def _location(table: Table) -> str:
+    return f"{table.file} ({table.sheet})" if table.sheet else table.file or table.name

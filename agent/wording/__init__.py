@@ -1,0 +1,1 @@
+"""Everything that code says to the asker, in each language."""

@@ -1,0 +1,40 @@
+"""Words what was not found and what could not be checked, keeping the two apart."""
+
+from collections.abc import Iterable, Mapping
+
+from agent.language.lexicon import Language
+from agent.results import Missing
+from agent.sources import Source
+from agent.wording.templates import Voice
+from connectors.outcomes import Gap, Outcome
+
+
+def missing_sentence(missing: Missing, language: Language) -> str:
+    say = Voice(language)
+    what, within = missing.what[:200], missing.within.replace("_", " ")
+    if missing.reason == "period":
+        what, within = (say("dates", start=text[:10], end=text[-10:]) for text in (what, within))
+    if not missing.sources:
+        return say(f"no_sources_{missing.kind}", what=what)
+    said = [say(f"missing_{missing.reason}", what=what, within=within, sources=say.join(missing.sources))]
+    said += [say("may_be_hidden")] if missing.may_be_hidden else []
+    said += [say("near", say.join(missing.near))] if missing.near else []
+    return say.join(said, "space")
+
+
+def gap_sentences(gaps: Iterable[Gap], sources: Mapping[str, Source], language: Language) -> list[str]:
+    say = Voice(language)
+    sentences = []
+    for gap in gaps:
+        if gap.outcome is Outcome.NOT_FOUND and not gap.detail:
+            continue  # worded from what was missing
+        source = sources.get(gap.source)
+        reason = say(gap.outcome) + say.aside(gap.detail.rstrip("."))
+        if source and len(source.kinds) == 1 and not gap.item:
+            said = [say("could_not_check_kind", kind=say(f"kind_{source.kinds[0]}"), source=gap.source, reason=reason)]
+        else:
+            said = [say("could_not_check", source=say("quoted", gap.item or gap.source), reason=reason)]
+        if source and source.contact and gap.outcome is Outcome.PERMISSION_DENIED:
+            said.append(say("contact", source.contact))
+        sentences.append(say.join(said, "space"))
+    return list(dict.fromkeys(sentences))

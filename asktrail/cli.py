@@ -1,0 +1,75 @@
+"""The `asktrail` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import io
+import os
+import sys
+import threading
+from datetime import datetime
+from typing import Annotated
+
+import typer
+
+from asktrail import audit_commands, source_commands
+from asktrail.options import DEMO_TODAY, AsJson, Asker, Demo, Folder, fail, opened, print_json, valid_text
+
+MAX_QUESTION_CHARS = 2_000
+EXIT_STATUSES = {"model_error": 1, "cancelled": 130}
+
+app = typer.Typer(
+    help="Answers business questions from your spreadsheets, documents and trackers, and shows how it knows.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.command()
+def ask(
+    question: Annotated[str, typer.Argument(help="In English or Chinese.")],
+    workspace: Folder = None,
+    demo: Demo = False,
+    as_json: AsJson = False,
+    asker: Asker = None,
+    thread: Annotated[str | None, typer.Option(metavar="ID", help="Any name; reuse it to follow up.")] = None,
+    today: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Ask as of this date.")] = None,
+) -> None:
+    """Answer a question, showing each step."""
+    from dataclasses import replace
+
+    from asktrail.answer_view import LiveSteps, show_answer
+    from asktrail.terminal import warn
+    from asktrail.workspace import Request
+
+    question = valid_text(question)
+    if not 0 < len(question) <= MAX_QUESTION_CHARS:
+        fail(f"A question has between 1 and {MAX_QUESTION_CHARS:,} characters.", 2, as_json)
+    request = Request(question, "cli", asker, thread, today.date() if today else DEMO_TODAY if demo else None)
+    with opened(workspace, demo, as_json) as here:
+        if os.environ.get("OPENAI_API_KEY") and not here.settings.model.name:
+            warn("No model is named, so the built-in planner answers. To use your key, set ASKTRAIL_MODEL__NAME.")
+        if as_json:
+            answer = here.ask(request)
+            print_json(answer.as_json())
+        else:
+            steps = LiveSteps()
+            with steps.spinner:
+                answer = here.ask(replace(request, watch=steps, progress=steps.indexing))
+            show_answer(answer, here.zone, thread)
+    raise typer.Exit(EXIT_STATUSES.get(answer.stop_reason, 0))
+
+
+app.add_typer(source_commands.app)
+app.add_typer(audit_commands.app, name="audit")
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app()
+    except SystemExit as done:
+        if threading.active_count() > 1 and isinstance(done.code, int):
+            # Work that was given up may be inside native code, which can abort when the interpreter shuts down.
+            sys.stdout.flush()
+            os._exit(done.code)
+        raise

@@ -1,0 +1,153 @@
+"""Commands that look at the sources directly, with no planner."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from asktrail.options import DEMO_TODAY, AsJson, Asker, Demo, Folder, opened, print_json, valid_text
+
+if TYPE_CHECKING:
+    from agent.results import Result
+    from agent.run import Run
+
+LOADING_SECONDS = 3_600  # someone is watching, and a first index may be large
+
+app = typer.Typer()
+
+
+@app.command()
+def tables(workspace: Folder = None, demo: Demo = False, as_json: AsJson = False, asker: Asker = None) -> None:
+    """List the tables, their columns, and what was decided while reading them."""
+    from agent.direct import list_tables
+    from asktrail.source_view import show_tables
+
+    with _run("tables", workspace, demo, as_json, asker) as run:
+        found, result = list_tables(run)
+        _report(result, run)
+    if not as_json:
+        return show_tables(found)
+    return print_json(
+        [
+            {"name": it.name, "source": it.source, "file": it.file, "sheet": it.sheet, "rows": it.rows}
+            | {"columns": [{"name": column.name, "type": column.type} for column in it.columns]}
+            | {"notes": [note.text for note in it.notes]}
+            for it in found
+        ]
+    )
+
+
+@app.command()
+def sql(query: str, workspace: Folder = None, demo: Demo = False, as_json: AsJson = False, asker: Asker = None) -> None:
+    """Run one read-only DuckDB query on the tables."""
+    from agent.direct import run_sql
+    from agent.results import Rows
+    from asktrail.source_view import show_rows
+
+    with _run("sql", workspace, demo, as_json, asker) as run:
+        result = run_sql(run, valid_text(query))
+        _report(result, run)
+    rows = result.data if isinstance(result.data, Rows) else Rows((), [], 0, query)
+    if as_json:
+        print_json(_outcome(result) | {"columns": rows.columns, "rows": rows.rows, "truncated": rows.truncated})
+    elif result.data:
+        show_rows(rows)
+
+
+@app.command()
+def search(
+    query: Annotated[str, typer.Argument(help="Keywords, or - for one query a line on standard input.")],
+    k: Annotated[int, typer.Option("-k", min=1, max=100, help="How many documents.")] = 5,
+    workspace: Folder = None,
+    demo: Demo = False,
+    as_json: AsJson = False,
+    asker: Asker = None,
+) -> None:
+    """Search the documents."""
+    from agent.direct import run_search
+    from agent.results import Passages
+    from asktrail.source_view import show_hits
+
+    queries = sys.stdin.buffer.read().decode(errors="replace").splitlines() if query == "-" else [query]
+    answers = []
+    with _run("search", workspace, demo, as_json, asker) as run:
+        for words in filter(None, map(valid_text, queries)):
+            result = run_search(run, words, k)
+            found = result.data.documents if isinstance(result.data, Passages) else ()
+            _report(result, run, with_missing=not as_json)
+            if not as_json:
+                show_hits(found)
+            hits = [
+                {
+                    "document": it.document,
+                    "title": it.title,
+                    "text": best.text,
+                    "section": best.section,
+                    "page": best.page,
+                }
+                for it in found
+                for best in it.passages[:1]
+            ]
+            answers.append({"query": words} | _outcome(result) | {"hits": hits})
+    if as_json:
+        print_json(answers)
+
+
+@app.command()
+def project(
+    name: str, workspace: Folder = None, demo: Demo = False, as_json: AsJson = False, asker: Asker = None
+) -> None:
+    """Show a project's status, by its name or key."""
+    from agent.direct import find_project
+    from agent.results import Projects
+    from agent.wording.evidence import Evidence
+    from asktrail.source_view import show_projects
+
+    with _run("project", workspace, demo, as_json, asker) as run:
+        result = find_project(run, valid_text(name))
+        _report(result, run)
+        found = result.data.projects if isinstance(result.data, Projects) else ()
+        if not as_json:
+            return show_projects([Evidence(run).project(it, 1) for it in found])
+    projects = [
+        {"name": it.name, "status": it.status, "done": it.done, "total": it.total}
+        | {"overdue": len(it.overdue), "blocked": len(it.blocked), "source": it.source}
+        for it in found
+    ]
+    return print_json(_outcome(result) | {"projects": projects})
+
+
+@contextmanager
+def _run(command: str, folder: Path | None, demo: bool, as_json: bool, asker: str | None) -> Iterator["Run"]:
+    from agent.direct import finish
+    from asktrail.terminal import indexing_bar
+    from asktrail.workspace import Request
+
+    with opened(folder, demo, as_json) as here, indexing_bar() as progress:
+        request = Request(f"asktrail {command}", "cli", asker, today=DEMO_TODAY if demo else None, progress=progress)
+        with here.run(request, "none", LOADING_SECONDS) as run:
+            yield run
+            finish(run)
+
+
+def _outcome(result: "Result") -> dict[str, Any]:
+    return {"outcome": result.outcome} | ({"message": result.message} if result.message else {})
+
+
+def _report(result: "Result", run: "Run", *, with_missing: bool = True) -> None:
+    """Says on standard error what the result lacks, so that standard output stays one value."""
+    from agent.gaps import gaps_of
+    from agent.wording.gaps import gap_sentences, missing_sentence
+    from asktrail.terminal import warn
+
+    missing = [result.missing] if result.missing else []
+    gaps = [*gaps_of(run.steps[-1:], missing, run.sources), *result.unread]
+    doubts = [*result.warnings, *gap_sentences(gaps, run.sources.listed, "en")]
+    for line in [result.message, *(missing_sentence(it, "en") for it in missing if with_missing)]:
+        if line:
+            warn(line)
+    for doubt in doubts:
+        warn(f"warning: {doubt}")

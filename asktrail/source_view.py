@@ -1,0 +1,52 @@
+"""Tables, rows, search hits and projects in the terminal."""
+
+from collections.abc import Sequence
+
+from rich.padding import Padding
+
+from agent.results import Rows
+from asktrail.terminal import grid, plain, show
+from connectors.documents.model import Document
+from connectors.tables.model import Column, Table
+
+
+def show_tables(tables: Sequence[Table]) -> None:
+    if not tables:
+        show(plain("There are no tables here that you may read."))
+    for table in tables:
+        where = ", ".join(filter(None, [table.source, table.file, table.sheet and f"sheet {table.sheet}"]))
+        show(plain(table.name, "bold cyan") + plain(f"  {table.rows:,} rows  ") + plain(where, "dim"))
+        rows = [[it.name, it.type, _contents(it), it.blanks or None] for it in table.columns]
+        show(Padding(grid(["column", "type", "holds", "blanks"], rows), (0, 2), expand=False))
+        for note in table.notes:
+            show(Padding(plain(note.text, "yellow" if note.is_warning else "dim"), (0, 2), expand=False))
+        show()
+
+
+def show_rows(rows: Rows) -> None:
+    show(grid(rows.columns, rows.rows))
+    if rows.truncated:
+        show(plain(f"The first {len(rows.rows):,} of {rows.total:,} rows.", "yellow"))
+
+
+def show_hits(documents: Sequence[Document]) -> None:
+    for document in documents:
+        for passage in document.passages[:1]:
+            where = [document.document, passage.section, passage.page and f"page {passage.page}", document.date]
+            show(plain(document.title, "bold cyan") + plain("  " + ", ".join(map(str, filter(None, where))), "dim"))
+            show(Padding(plain(passage.text), (0, 2, 1, 2), expand=False))
+
+
+def show_projects(descriptions: Sequence[str]) -> None:
+    if len(descriptions) > 1:
+        show(plain("Several projects fit.\n", "yellow"))
+    for description in descriptions:
+        show(plain(description.replace(" [1]", "") + "\n"))
+
+
+def _contents(column: Column) -> str:
+    if column.values:
+        shown = ", ".join(value[:24] for value in column.values[:3])
+        return shown + (f", … ({column.distinct:,} values)" if column.distinct > 3 else "")
+    span = f"{column.low} to {column.high}" if column.low is not None else ""
+    return " ".join(filter(None, [span, column.currency, "(from %)" if column.percent else ""]))

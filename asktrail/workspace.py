@@ -1,0 +1,107 @@
+"""Opens a workspace and wires it to the coordinator. Every front door goes through here."""
+
+import hashlib
+import os
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import structlog
+from sqlalchemy import Engine
+
+from agent.answer import Answer
+from agent.loop import investigate
+from agent.planners import planner_for
+from agent.run import Run
+from agent.sources import Sources
+from audit.database import open_database
+from audit.threads import Threads, Turn
+from audit.trail import Event, EventType, Trail
+from config.access import identify
+from config.loading import load_settings, settings_digest
+from connectors.connect import connect
+from connectors.deadline import Deadline
+from connectors.tables.sandbox import Sandbox
+
+
+@dataclass(frozen=True)
+class Request:
+    question: str
+    front_door: str
+    asker: str | None = None  # None: the workspace's default asker
+    thread: str | None = None
+    today: date | None = None
+    watch: Callable[[Event], None] | None = None  # told of each event once it is recorded
+    progress: Callable[[int, int], None] | None = None  # of indexing documents
+
+
+class Workspace:
+    def __init__(self, folder: Path, default_home: Path | None = None) -> None:
+        self.folder = folder.resolve()
+        self.settings = load_settings(self.folder)
+        self.home = Path(os.environ.get("ASKTRAIL_HOME") or default_home or self.folder / ".asktrail").resolve()
+        self.zone = ZoneInfo(self.settings.timezone)
+        self.sandbox = Sandbox()
+
+    @cached_property
+    def database(self) -> Engine:
+        return open_database(self.home)
+
+    @property
+    def trail(self) -> Trail:
+        return Trail(self.database)
+
+    def ask(self, request: Request) -> Answer:
+        self.sandbox.warm()
+        planner = planner_for(self.settings.model)
+        with self.run(request, planner.name, self.settings.limits.seconds) as run:
+            answer = investigate(run, planner)
+        if request.thread:
+            # A reply can repeat the catalog or an earlier turn, so it may rest on any source that was open.
+            sources = tuple(run.sources.open_to_asker())
+            turn = Turn(run.id, run.question, run.today, answer.text, answer.status, answer.options, sources)
+            Threads(self.database).append(identify(self.settings, request.asker).email, request.thread, turn)
+        return answer
+
+    @contextmanager
+    def run(self, request: Request, planner: str, seconds: float) -> Iterator[Run]:
+        """Records the start of a run, before any source is read."""
+        run_id, asker = uuid.uuid4().hex[:16], identify(self.settings, request.asker)
+        today, trail = request.today or datetime.now(self.zone).date(), self.trail
+
+        def record(type: EventType, data: Mapping[str, Any]) -> None:
+            event = trail.record(run_id, type, data)
+            if request.watch:
+                request.watch(event)
+
+        with structlog.contextvars.bound_contextvars(run_id=run_id):
+            asked = {"asker": asker.email, "front_door": request.front_door, "question": request.question}
+            context = {"thread": request.thread, "today": today.isoformat(), "settings": settings_digest(self.settings)}
+            record("run_started", asked | {"planner": planner} | context)
+            deadline = Deadline(seconds)
+            connections = {name: connect(name, self.settings, self.folder, self.home) for name in self.settings.sources}
+            sources = Sources(self.settings, connections, asker, today, self._cache, self.sandbox, request.progress)
+            history = Threads(self.database).history(asker.email, request.thread) if request.thread else []
+            history = [_as_now_allowed(turn, sources) for turn in history]
+            yield Run(run_id, request.question, today, history, self.settings, sources, deadline, record)
+
+    def close(self) -> None:
+        self.sandbox.close()
+        if "database" in vars(self):
+            self.database.dispose()
+
+    @property
+    def _cache(self) -> Path:
+        """Several workspaces may share one home."""
+        return self.home / "cache" / hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:16]
+
+
+def _as_now_allowed(turn: Turn, sources: Sources) -> Turn:
+    """The asker keeps their own question, but not an answer drawn from a source that has since been closed to them."""
+    return turn if set(turn.sources) <= set(sources.open_to_asker()) else replace(turn, text="", options=())

@@ -1,0 +1,70 @@
+"""Turns one source's settings into its connectors. Nothing is read until a connector is asked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+from zoneinfo import ZoneInfo
+
+from config.settings import FilesSettings, Settings, SourceSettings
+from connectors.deadline import Deadline
+from connectors.documents import files as document_files
+from connectors.documents.source import DocumentSource
+from connectors.files import list_files
+from connectors.outcomes import Kind, SourceError
+from connectors.projects.exports import ExportFiles, is_export
+from connectors.projects.source import ProjectSource
+from connectors.tables import files as table_files
+from connectors.tables.naming import may_hold
+from connectors.tables.source import TableSource
+
+
+@dataclass(frozen=True)
+class Connection:
+    settings: SourceSettings
+    tables: TableSource | None = None
+    documents: DocumentSource | None = None
+    projects: ProjectSource | None = None
+    may_hold: Callable[[str], bool] = lambda table: True  # judged without opening anything
+
+    @property
+    def kinds(self) -> list[Kind]:
+        return [kind for kind in Kind if getattr(self, kind)]
+
+
+def connect(name: str, settings: Settings, workspace: Path, home: Path) -> Connection:
+    source = settings.sources[name]
+    try:
+        return _files(source, settings, workspace, home)
+    except SourceError as error:
+        broken = _Broken(error)
+        return Connection(source, broken, broken, broken)
+
+
+def _files(source: FilesSettings, settings: Settings, workspace: Path, home: Path) -> Connection:
+    root = (workspace / source.path).resolve()
+    # A file under two sources belongs to the inner one.
+    others = {(workspace / other.path).resolve() for other in settings.sources.values()}
+    files = list_files(root, workspace, skip={home, *others})
+    exports = {file: None for file in files if is_export(file)}
+    tables = [file for file in files if file.suffix in table_files.SUFFIXES and file not in exports]
+    documents = [file for file in files if file.suffix in document_files.SUFFIXES]
+    return Connection(
+        source,
+        table_files.TableFiles(tables, source) if tables else None,
+        document_files.DocumentFiles(documents, source) if documents else None,
+        ExportFiles(list(exports), source, ZoneInfo(settings.timezone)) if exports else None,
+        lambda table: any(may_hold(file.path.stem, table) for file in tables),
+    )
+
+
+@dataclass(frozen=True)
+class _Broken:
+    """A folder that can't be listed may hold anything, so it fails as every kind of source."""
+
+    error: SourceError
+
+    def _fail(self, deadline: Deadline) -> NoReturn:
+        raise self.error
+
+    workbooks = entries = _fail
