@@ -23,9 +23,9 @@ from agent.sources import Sources
 from audit.database import open_database
 from audit.threads import Threads, Turn
 from audit.trail import Event, EventType, Trail
-from config.access import identify
+from config.access import Asker, identify
 from config.loading import load_settings, settings_digest
-from connectors.connect import connect
+from connectors.connect import Site, connect
 from connectors.deadline import Deadline
 from connectors.tables.sandbox import Sandbox
 
@@ -85,11 +85,14 @@ class Workspace:
             context = {"thread": request.thread, "today": today.isoformat(), "settings": settings_digest(self.settings)}
             record("run_started", asked | {"planner": planner} | context)
             deadline = Deadline(seconds)
-            connections = {name: connect(name, self.settings, self.folder, self.home) for name in self.settings.sources}
+            connections = {name: connect(name, self.site(asker)) for name in self.settings.sources}
             sources = Sources(self.settings, connections, asker, today, self._cache, self.sandbox, request.progress)
             history = Threads(self.database).history(asker.email, request.thread) if request.thread else []
             history = [_as_now_allowed(turn, sources) for turn in history]
             yield Run(run_id, request.question, today, history, self.settings, sources, deadline, record)
+
+    def site(self, asker: Asker) -> Site:
+        return Site(self.settings, self.folder, self.home, self._cache, asker)
 
     def close(self) -> None:
         self.sandbox.close()

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from config.settings import Settings, SourceSettings
+from config.settings import Settings
+from config.sources import SourceSettings
 
 
 @dataclass(frozen=True)

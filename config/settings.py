@@ -1,19 +1,13 @@
 """The shape of asktrail.yaml. Unknown keys are errors: a mistyped `readers` must not open a source."""
 
-import codecs
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
-
-def _known_encoding(name: str) -> str:
-    try:
-        codecs.lookup(name)
-    except LookupError:
-        raise ValueError("not a known encoding; examples are utf-8, cp950 and cp1252") from None
-    return name
+from config.sections import Section, Url
+from config.sources import FilesSettings
 
 
 def _known_zone(name: str) -> str:
@@ -22,13 +16,6 @@ def _known_zone(name: str) -> str:
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise ValueError("not a known time zone; an example is Europe/London") from None
     return name
-
-
-Url = Annotated[str, Field(pattern=r"^https?://[^\s/@]+(/\S*)?$")]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class ModelSettings(Section):
@@ -48,20 +35,6 @@ class Limits(Section):
     tool_calls: PositiveInt = 12
     seconds: Annotated[PositiveFloat, Field(le=86_400)] = 60
     tokens: PositiveInt = 80_000
-
-
-class SourceSettings(Section):
-    description: str = ""
-    contact: str = ""
-    readers: list[str] | None = None  # groups or emails; absent means everyone
-
-
-class FilesSettings(SourceSettings):
-    type: Literal["files"]
-    path: str
-    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
-    dates: Literal["dmy", "mdy", "ymd"] | None = None
-    decimal: Literal["point", "comma"] | None = None
 
 
 class TableSettings(Section):

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import NoReturn
 from zoneinfo import ZoneInfo
 
-from config.settings import FilesSettings, Settings, SourceSettings
+from config.access import Asker
+from config.settings import Settings
+from config.sources import FilesSettings, SourceSettings
 from connectors.deadline import Deadline
 from connectors.documents import files as document_files
 from connectors.documents.source import DocumentSource
@@ -32,20 +34,32 @@ class Connection:
         return [kind for kind in Kind if getattr(self, kind)]
 
 
-def connect(name: str, settings: Settings, workspace: Path, home: Path) -> Connection:
-    source = settings.sources[name]
+@dataclass(frozen=True)
+class Site:
+    """What a connector may need besides its own settings."""
+
+    settings: Settings
+    workspace: Path
+    home: Path  # all state; never indexed
+    cache: Path  # this workspace's part of it, which can be rebuilt
+    asker: Asker
+
+
+def connect(name: str, site: Site) -> Connection:
+    source = site.settings.sources[name]
     try:
-        return _files(source, settings, workspace, home)
+        return _files(source, site)
     except SourceError as error:
         broken = _Broken(error)
         return Connection(source, broken, broken, broken)
 
 
-def _files(source: FilesSettings, settings: Settings, workspace: Path, home: Path) -> Connection:
+def _files(source: FilesSettings, site: Site) -> Connection:
+    settings, workspace = site.settings, site.workspace
     root = (workspace / source.path).resolve()
     # A file under two sources belongs to the inner one.
     others = {(workspace / other.path).resolve() for other in settings.sources.values()}
-    files = list_files(root, workspace, skip={home, *others})
+    files = list_files(root, workspace, skip={site.home, *others})
     exports = {file: None for file in files if is_export(file)}
     tables = [file for file in files if file.suffix in table_files.SUFFIXES and file not in exports]
     documents = [file for file in files if file.suffix in document_files.SUFFIXES]

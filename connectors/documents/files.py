@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from config.settings import FilesSettings
+from config.sources import FilesSettings
 from connectors.deadline import Deadline
 from connectors.documents import limits
 from connectors.documents.reading import READERS

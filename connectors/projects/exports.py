@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
-from config.settings import FilesSettings
+from config.sources import FilesSettings
 from connectors.deadline import Deadline
 from connectors.documents import limits
 from connectors.documents.read_text import decode

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from config.settings import FilesSettings
+from config.sources import FilesSettings
 from connectors.deadline import Deadline
 from connectors.files import SourceFile
 from connectors.outcomes import Outcome, SourceError

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from config.settings import FilesSettings
+from config.sources import FilesSettings
 from connectors.deadline import Deadline
 from connectors.documents import limits
 from connectors.documents.files import DocumentFiles

@@ -6,7 +6,7 @@ import json
 from datetime import date
 from zoneinfo import ZoneInfo
 
-from config.settings import FilesSettings
+from config.sources import FilesSettings
 from connectors.deadline import Deadline
 from connectors.files import list_files
 from connectors.projects.exports import ExportFiles, is_export
