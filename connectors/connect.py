@@ -28,6 +28,7 @@ class Connection:
     documents: DocumentSource | None = None
     projects: ProjectSource | None = None
     may_hold: Callable[[str], bool] = lambda table: True  # judged without opening anything
+    live: bool = False  # may be slow, so a question that doesn't need it doesn't wait for it
 
     @property
     def kinds(self) -> list[Kind]:

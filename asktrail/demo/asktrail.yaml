@@ -68,3 +68,5 @@ glossary:
   Open: [未結案]
   Escalated: [已轉呈]
   returns policy: [退貨政策]
+  revamp: [改版]
+  migration: [遷移, 搬遷]
