@@ -17,7 +17,8 @@ NUMBERED = re.compile(
 LABELLED = re.compile(rf"[A-Z][\w-]*( [\w-]+){{0,2}}:\s|[{HAN}]{{1,6}}[:：]")
 SENTENCE_END = re.compile(r"(?:[.!?][\"”’)]?(?=\s|$)|[。！？][」』）]?)")
 _BREAK_IN_CHINESE = re.compile(rf"(?<=[{CHINESE}])\n(?=[{CHINESE}])")
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff\ud800-\udfff]")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff\ud800-\udfff]")
+_VALUE = re.compile(r"^(?!(19|20)\d\d$)\W?\d[\d,.]*%?$|\w{4}\.$|[,。]$")
 _PUNCTUATED = tuple(".,;:!。，；：！、")
 
 
@@ -101,7 +102,8 @@ def table_lines(rows: Sequence[Sequence[str]], header_rows: int | None = None) -
 
 
 def _could_be_header(row: Sequence[str]) -> bool:
-    """Two columns are often names and values, with no header above them."""
-    if len(row) == 2:
-        return not (row[0].endswith((":", "：")) or re.search(r"\d|[.。]$", row[1]) or width(row[1]) > 40)
-    return len(row) > 2
+    """Names head columns; amounts and sentences don't. Two columns are often just names and values."""
+    if len(row) < 2 or any(_VALUE.search(cell) for cell in row):
+        return False
+    name, value = row[:2]
+    return len(row) > 2 or not (name.endswith((":", "：")) or re.search(r"^[a-z]|\d", value) or width(value) > 40)

@@ -14,7 +14,7 @@ from connectors.documents.source import Entry
 from connectors.documents.terms import Term, by_sentence, indexed
 from connectors.outcomes import Outcome, SourceError
 
-FORMAT = 5  # raise it when the same file would be stored differently
+FORMAT = 6  # raise it when the same file would be stored differently
 SHIFT = 24  # a passage's id is its document's, shifted, plus its place there
 SCHEMA = """
 BEGIN IMMEDIATE;

@@ -17,7 +17,7 @@ FIELD = re.compile(r"^(\w[\w -]*)[:：][ \t]*(\S.*)$", re.M)
 # CommonMark leaves these as typed, because it expects spaces around words.
 UNRENDERED_BOLD = re.compile(rf"\*\*([^*\n]*[{HAN}][^*\n]*)\*\*")
 STRUCK = re.compile(r"~~[^~\s<][^~<\n]*~~")  # the parser's own rule also strikes between single tildes: ~5 to 7~
-UNSPACED_HEADING = re.compile(rf"^(#{{1,6}})(?=[{HAN}])", re.M)
+UNSPACED_HEADING = re.compile(rf"^(#{{1,6}})(?=[{HAN}\u3000])", re.M)
 
 
 def read(data: bytes, encoding: str | None, deadline: Deadline) -> Content:
@@ -27,6 +27,6 @@ def read(data: bytes, encoding: str | None, deadline: Deadline) -> Content:
         fields = {identifier(name): value.strip(" \"'") for name, value in FIELD.findall(front[1])}
         text = text[front.end() :]
     if not text.isascii():
-        text = UNSPACED_HEADING.sub(r"\1 ", text)
+        text = UNSPACED_HEADING.sub(r"\1 ", text.replace("\xa0", " "))
     html = UNRENDERED_BOLD.sub(r"<b>\1</b>", pyromark.html(STRUCK.sub("", text), options=OPTIONS))
     return replace(from_html(f"<body>{html}", typed_lines=True), title=fields.get("title", ""), fields=fields)

@@ -39,7 +39,7 @@ def read(data: bytes, encoding: str | None, deadline: Deadline) -> Content:
 
 
 def _without_furniture(pages: list[list[Line]]) -> list[Line]:
-    """Leaves out page numbers, and the repeats of a running header or footer."""
+    """Leaves out page numbers, and a running header or footer after the first page."""
 
     def mark(line: Line) -> tuple[str, int]:
         return re.sub(r"(?i)(page |第 ?|[|/–-] )\d+|(?<=\t)\d+$", "", "\t".join(c.text for c in line.cells)), round(
@@ -48,14 +48,13 @@ def _without_furniture(pages: list[list[Line]]) -> list[Line]:
 
     edges = [(min(page, key=lambda line: line.y), max(page, key=lambda line: line.y)) for page in pages]
     repeats = Counter(each for edge in edges for each in {mark(line) for line in edge})
-    kept, seen = [], set()
+    kept = []
     for page, edge in zip(pages, edges, strict=True):
         for line in page:
             if any(line is each for each in edge):
-                if PAGE_NUMBER.fullmatch(line.text) or mark(line) in seen:
+                running = repeats[mark(line)] >= min(3, max(2, len(pages)))
+                if PAGE_NUMBER.fullmatch(line.text) or (running and page is not pages[0]):
                     continue
-                if repeats[mark(line)] > max(1, len(pages) / 2):
-                    seen.add(mark(line))
             kept.append(line)
     return kept
 
@@ -63,6 +62,7 @@ def _without_furniture(pages: list[list[Line]]) -> list[Line]:
 class _Layout:
     def __init__(self, lines: list[Line]) -> None:
         self._lines = lines
+        self._words = {word for line in lines for word in re.findall("[a-z]+", line.text.lower())}
         sizes: Counter[float] = Counter()
         for line in lines:
             sizes[line.size] += len(line.text)
@@ -78,7 +78,7 @@ class _Layout:
         while at < len(self._lines):
             rows, end = self._table(at)
             if len(rows) > 1:
-                texts = table_lines([cells for _, cells in rows])
+                texts = table_lines([cells for _, cells in rows], 1 if self._lines[at].bold else None)
                 yield from reversed([Block(t, page=p) for t, (p, _) in zip(texts[::-1], rows[::-1], strict=False)])
             else:
                 end = at + 1
@@ -127,7 +127,7 @@ class _Layout:
     def _runs_on(self, at: int) -> bool:
         """Whether this line continues the one before it."""
         above, line = self._lines[at - 1 : at + 1]
-        if (above.size, above.bold) != (line.size, line.bold) or len(line.cells) > 1:
+        if abs(above.size - line.size) > 0.11 * self._body or above.bold != line.bold or len(line.cells) > 1:
             return False
         ended = SENTENCE_END.search(above.text[-2:])
         if line.page != above.page or line.y > above.y:  # a new page or column
@@ -150,7 +150,7 @@ class _Layout:
 
     def _paragraph(self, lines: list[Line]) -> Iterator[Block]:
         first = lines[0]
-        text = _join(lines)
+        text = self._join(lines)
         if first.size >= 1.12 * self._body and width(text) <= 160 and not text.endswith((".", "。")):
             yield Block(text, self._levels[first.size], first.page)
         elif len(lines) == 1 and first.size >= self._body and looks_like_heading(text):
@@ -161,15 +161,18 @@ class _Layout:
             # The sentence that crosses a page is cited on the page where it starts.
             start = 0
             for page in range(first.page, lines[-1].page + 1):
-                stop = SENTENCE_END.search(text, max(start, len(_join([x for x in lines if x.page <= page])) - 1))
+                stop = SENTENCE_END.search(text, max(start, len(self._join([x for x in lines if x.page <= page])) - 1))
                 end = stop.end() if stop else len(text)
                 yield Block(without_bullet(text[start:end].strip()), page=page)
                 start = end
 
+    def _join(self, lines: list[Line]) -> str:
+        def mend(broken: re.Match[str]) -> str:
+            """The hyphen may belong to the word, so it stays unless the document also spells the word without."""
+            whole = broken[1] + broken[2]
+            return whole if whole.lower() in self._words else f"{broken[1]}-{broken[2]}"
 
-def _join(lines: list[Line]) -> str:
-    # A hyphen at a line's end may belong to the word, so it stays.
-    return tidy(re.sub(r"(?<=\w-)\n", "", "\n".join(line.text for line in lines)))
+        return tidy(re.sub(r"\b(\w+)-\n(\w+)", mend, "\n".join(line.text for line in lines)))
 
 
 def _column(cell: Cell, head: list[Cell]) -> int:

@@ -30,9 +30,9 @@ def decode(data: bytes, encoding: str | None) -> str:
     limits.check_size(len(data), limits.MAX_MARKUP_BYTES)
     candidates = ["utf_8", "utf_16", *([encoding] if encoding else USUAL_ENCODINGS)]
     match = from_bytes(data, steps=2, threshold=1, cp_isolation=candidates, preemptive_behaviour=False).best()
-    if match is None or "\0" in str(match).rstrip("\0"):
+    if match is None or str(match).count("\0") > len(data) / 20:
         raise SourceError(Outcome.MALFORMED, "it isn't text in the expected encoding; set the source's `encoding`")
-    return str(match)
+    return str(match).replace("\0", "")
 
 
 def read(data: bytes, encoding: str | None, deadline: Deadline) -> Content:

@@ -19,7 +19,8 @@ def test_markdown_loses_its_markup_and_keeps_its_structure():
     reading = read(
         "a.md",
         "# Travel\n\nOwner: finance\nStatus: **final**\n\n## Hotels\n### Abroad\nSee [the\nlist](http://x) at "
-        "~~90~~ 120 a night.<!-- draft -->\n\n- one\n  more\n- two\n\n| City | Cap |\n|-|-|\n| Oslo | 200 |\n| Rome | |",
+        "~~90~~ 120 a night.<!-- draft -->\n\n- one\n  more\n- two\n\n"
+        "| City | Cap |\n|-|-|\n| Oslo | 200 |\n| Rome | |",
     )
     assert reading.title == "Travel"
     assert lines(reading) == [
@@ -82,7 +83,8 @@ def test_html_keeps_content_only():
         """<title>Fees - Intranet</title><nav>Home</nav><h1>Fees</h1><script>x()</script><p hidden>old</p>
         <p>Pay <b>with</b>in
         5<sup>1</sup>&nbsp;days.<br>Or ask.</p><table><tr><th rowspan=2>Site<th colspan=2>Fee<tr><th>Day<th>Night
-        <tr><td rowspan=2>Oslo<td>1<td>2<tr><td>3<td>3</table><table><tr><th>Owner<td>finance<tr><th>Team<td>north</table>
+        <tr><td rowspan=2>Oslo<td>1<td>2<tr><td>3<td>3</table>
+        <table><tr><th>Owner<td>finance<tr><th>Team<td>north</table>
         <footer>Copyright</footer>""",
     )
     assert reading.title == "Fees"
