@@ -1,0 +1,143 @@
+"""The one policy for calls to live services: deadlines, retries, reply size and redirects.
+
+Importing this loads `requests`, so a connector imports it only when it is about to call out.
+"""
+
+import time
+from concurrent.futures import wait
+from email.utils import parsedate_to_datetime
+from typing import Any, TypeVar
+from urllib.parse import urljoin, urlsplit
+
+import requests
+import urllib3
+from requests.adapters import HTTPAdapter
+
+from connectors.deadline import Deadline, start
+from connectors.outcomes import Outcome, SourceError
+
+REQUEST_SECONDS = 20.0
+ATTEMPTS = 3
+FIRST_PAUSE_SECONDS = 0.1
+MAX_PAUSE_SECONDS = 10.0
+MAX_REDIRECTS = 5
+MAX_BYTES = 64_000_000
+
+S = TypeVar("S", bound=requests.Session)
+
+
+def govern(session: S, deadline: Deadline, max_bytes: int = MAX_BYTES) -> S:
+    """Readies a session for one fetch, whose requests together may spend half of the time that the run has left.
+
+    The session raises `SourceError` for a timeout, a failed connection, 429, 5xx, an oversized reply and a redirect
+    to another site. Other statuses mean different things on each service, and are left to the connector.
+    """
+    policy = _Policy(deadline, max_bytes)
+    session.mount("https://", policy)
+    session.mount("http://", policy)
+    return session
+
+
+def read_json(response: requests.Response) -> Any:
+    try:
+        return response.json()
+    except (ValueError, RecursionError):
+        page = response.content.lstrip().startswith(b"<")
+        problem = "a web page, perhaps a login page, in place of data; check the address" if page else "broken JSON"
+        raise SourceError(Outcome.MALFORMED, f"the service sent {problem}") from None
+
+
+class _Policy(HTTPAdapter):
+    """Every call that Asktrail makes only reads, so a POST is as safe to repeat as a GET."""
+
+    def __init__(self, run: Deadline, max_bytes: int) -> None:
+        super().__init__()
+        self._run = run
+        self._fetch = Deadline(run.remaining / 2)
+        self._max_bytes = max_bytes
+        self._redirects = 0
+
+    @property
+    def _remaining(self) -> float:
+        return min(self._run.remaining, self._fetch.remaining)
+
+    def send(self, request: requests.PreparedRequest, *_: Any, **options: Any) -> requests.Response:
+        attempt = 0
+        while True:
+            asked_to_wait = None
+            try:
+                response = self._within_time(request, options)
+            except requests.exceptions.SSLError:
+                detail = "the TLS connection failed; for a private certificate authority, set REQUESTS_CA_BUNDLE"
+                raise SourceError(Outcome.UNAVAILABLE, detail) from None
+            except urllib3.exceptions.DecodeError:
+                raise SourceError(Outcome.MALFORMED, "the service sent a damaged reply") from None
+            except (OSError, urllib3.exceptions.HTTPError):
+                failure = SourceError(Outcome.UNAVAILABLE, "the connection failed; check the address and the network")
+            else:
+                if response.status_code not in (408, 429) and response.status_code < 500:
+                    self._check_redirect(response)
+                    return response
+                asked_to_wait = _retry_after(response)
+                failure = _refusal(response.status_code, asked_to_wait)
+            pause = FIRST_PAUSE_SECONDS * 3**attempt if asked_to_wait is None else asked_to_wait
+            attempt += 1
+            # As much time again must be left after the pause, or the retry would end as a timeout and hide the cause.
+            if attempt == ATTEMPTS or pause > min(MAX_PAUSE_SECONDS, self._remaining / 2):
+                raise failure
+            time.sleep(pause)
+
+    def _within_time(self, request: requests.PreparedRequest, options: dict[str, Any]) -> requests.Response:
+        """A socket's timeout starts again with each byte and doesn't cover name lookup, so a thread does the call."""
+        limit = Deadline(min(REQUEST_SECONDS, self._remaining))
+        late = SourceError(Outcome.TIMEOUT, "the service did not answer in time")
+        if not limit.remaining:
+            raise late
+        call = start(lambda: self._download(request, options, limit))
+        if not wait([call], limit.remaining).done:
+            raise late
+        return call.result()
+
+    def _download(
+        self, request: requests.PreparedRequest, options: dict[str, Any], limit: Deadline
+    ) -> requests.Response:
+        # The socket outlasts the limit a little, so that only the caller's clock ever reports a timeout.
+        response = super().send(request, **{**options, "stream": True, "timeout": limit.remaining + 1})
+        body = bytearray()
+        with response:
+            while chunk := response.raw.read1(1 << 16, decode_content=True):
+                limit.check()
+                body += chunk
+                if len(body) > self._max_bytes:
+                    raise SourceError(Outcome.MALFORMED, f"the reply is larger than {self._max_bytes:,} bytes")
+            vars(response).update(_content=bytes(body), _content_consumed=True)
+        return response
+
+    def _check_redirect(self, response: requests.Response) -> None:
+        self._redirects = self._redirects + 1 if response.is_redirect else 0
+        if not response.is_redirect:
+            return
+        try:
+            stays = urlsplit(urljoin(response.url, response.headers["Location"]))[:2] == urlsplit(response.url)[:2]
+        except ValueError:
+            stays = False
+        if not stays or self._redirects > MAX_REDIRECTS:
+            detail = "the service redirects elsewhere, perhaps to a login page; check the address"
+            raise SourceError(Outcome.MALFORMED, detail)
+
+
+def _retry_after(response: requests.Response) -> float | None:
+    written = response.headers.get("Retry-After", "").strip()
+    try:
+        seconds = float(written) if written[:1].isdigit() else parsedate_to_datetime(written).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return None
+    return max(0.0, seconds)
+
+
+def _refusal(status: int, wait_seconds: float | None) -> SourceError:
+    when = f"in {wait_seconds:.0f} seconds" if wait_seconds else "later"
+    if status == 429:
+        return SourceError(Outcome.RATE_LIMITED, f"the service is limiting requests; try again {when}")
+    outcome = Outcome.TIMEOUT if status == 408 else Outcome.UNAVAILABLE
+    return SourceError(outcome, f"the service answered with HTTP {status}; try again {when}")
