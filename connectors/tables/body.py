@@ -43,7 +43,7 @@ def usual_kinds(patterns: list[str]) -> str:
         for pattern, times in seen.items():
             kinds[pattern[column]] += times
         if not (values := sum(kinds[kind] for kind in VALUES)) or kinds[TEXT] > values:
-            usual += TEXT if kinds[TEXT] else BLANK
+            usual += TEXT if kinds[TEXT] or kinds[NULL] else BLANK
         else:
             usual += DATE if kinds[DATE] * 2 > values else YEAR if kinds[YEAR] >= 0.9 * values else NUMBER
     return usual

@@ -5,6 +5,7 @@ import json
 import os
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
@@ -17,7 +18,7 @@ from config.settings import TableSettings
 from connectors.deadline import Deadline
 from connectors.outcomes import Gap, Outcome, SourceError
 from connectors.tables.model import Column, Note, Table
-from connectors.tables.naming import table_name
+from connectors.tables.naming import free_name, table_name
 from connectors.tables.source import TableSource, Workbook
 
 if TYPE_CHECKING:
@@ -42,11 +43,15 @@ class TableCache:
         stems = [table_name(workbook.name) for workbook in workbooks]
         # A file's own name is kept for it, even if a sheet of an earlier workbook would like the same.
         reserved, taken = _Names(stems), _Names([])
-        tables, gaps, entries = [], [], []
+        tables, gaps, entries, later = [], [], [], Counter(stems)
         for workbook, stem in zip(workbooks, stems, strict=True):
             own = {name: each for name, each in settings.items() if f"{name}_".startswith(f"{stem}_")}
             chosen = {name: dump for name, each in own.items() if (dump := _read_settings(each))}
             others = (reserved.under(stem) - {stem}) | taken.under(stem)
+            later[stem] -= 1
+            own_name = free_name(stem, others)
+            for _ in range(min(later[stem], 20)):  # suffixes that later files of the same name will need
+                others.add(free_name(stem, others | {stem, own_name}))
             key = (workbook.name, workbook.version, workbook.options, chosen, sorted(others), self._timezone)
             entries.append(entry := _entry((source_name, workbook.location), key))
             read = partial(self._read, workbook, own, others, deadline)

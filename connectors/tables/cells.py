@@ -14,7 +14,7 @@ NULL_MARK = (
     r"(?i)^([-–—−－.…*?_/]+|[:x]|\[[a-z]\]|n[./]?[ad]\.?|#n/a|\\n|nan|nat|null|none|nil|tb[acd]|unknown|not available"
     r"|not applicable|\(blank\)|(\p{Sc}|NT\$) *-|- *\p{Sc}|無|无|不適用|無資料|未提供)$"
 )
-ERROR = r"^(#[A-Z/0_]+[!?]|#ERROR|#{3,}|Err:\d+)$"
+ERROR = r"^(#[A-Z/\d_]+[!?]|#ERROR|#{3,}|Err:\d+)$"
 CURRENCY_CODES = (
     "USD|EUR|GBP|JPY|CNY|RMB|TWD|NTD|HKD|SGD|AUD|NZD|CAD|CHF|SEK|NOK|DKK|PLN|CZK|HUF|INR|KRW|THB|MYR|IDR|PHP|VND"
     "|BRL|MXN|ZAR|AED|SAR|TRY|ILS|RUB"
@@ -47,7 +47,7 @@ _DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
 DATE_PARTS = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?(?P<date>"
     r"\d{1,4}[-/]\d{1,2}[-/]\d{1,4}|\d{3,4}\. ?\d{1,2}\. ?\d{1,2}|\d{1,2}\. ?\d{1,2}\. ?\d{4}|\d\d\.\d\d\.\d\d"
-    r"|(?:19|2[01])\d\d(?:[-/]|-?M)\d{1,2}|\d{1,2}[-/](?:19|20)\d\d|1[01]\d/\d\d"
+    r"|\d{4}(?:[-/]|-?M)\d{1,2}|\d{1,2}[-/]\d{4}|\d{3}/\d\d"
     r"|(?:(?:中華)?民國 ?)?\d{2,4} ?年 ?\d{1,2} ?月份?(?: ?\d{1,2} ?[日號号]?)?|民國 ?\d{2,3}[-/.]\d{1,2}[-/.]\d{1,2}"
     rf"|{_DAY}[-/ ]?{_MONTH}[-/, ]*\d{{2}}(?:\d\d)?|{_MONTH}[-/ ]{_DAY}[-/, ]+\d{{2}}(?:\d\d)?"
     rf"|{_MONTH}(?:[-/, ]*\d{{4}}|(?:-| ?')\d\d)|\d{{4}}[-/ ]{_MONTH}(?:[-/ ]\d{{1,2}})?"
@@ -61,8 +61,8 @@ def matches(values: Array, pattern: str) -> Array:
     return pc.match_substring_regex(values, pattern)
 
 
-def count(mask: Array) -> int:
-    return int(pc.sum(mask).as_py() or 0)
+def is_empty(values: Array) -> bool:
+    return not pc.max(pc.binary_length(values)).as_py()
 
 
 def positions(mask: Array) -> list[int]:
@@ -95,20 +95,19 @@ def shapes(values: Array) -> Array:
 
 def kinds(values: Array) -> Array:
     """One letter a cell."""
-    return each_distinct(values, _kinds)
+    shaped = shapes(values)
+    found = each_distinct(shaped, _kinds_of_shapes)
+    if not pc.equal(shaped, "9999").true_count:
+        return found
+    return pc.if_else(pc.is_in(values, pa.array(map(str, range(1900, 2100)))), YEAR, found)
 
 
-def _kinds(values: Array) -> Array:
-    values = narrow(values)
-    found = each_distinct(shapes(values), _kinds_of_shapes)
-    found = pc.if_else(matches(values, DATE_PARTS), DATE, found)
-    return pc.if_else(matches(values, r"^(19|20)\d\d$"), YEAR, found)
-
-
-def _kinds_of_shapes(values: Array) -> Array:
-    found = pc.if_else(matches(values, NUMBER_PARTS), NUMBER, TEXT)
-    found = pc.if_else(pc.or_(matches(values, NULL_MARK), matches(values, ERROR.replace("0", "9"))), NULL, found)
-    return pc.if_else(pc.equal(values, ""), BLANK, found)
+def _kinds_of_shapes(shaped: Array) -> Array:
+    shaped = narrow(shaped)
+    found = pc.if_else(matches(shaped, NUMBER_PARTS), NUMBER, TEXT)
+    for pattern, kind in ((DATE_PARTS, DATE), (NULL_MARK, NULL), (ERROR, NULL), ("^$", BLANK)):
+        found = pc.if_else(matches(shaped, pattern), kind, found)
+    return found
 
 
 def quoted(texts: Sequence[str], limit: int = 3) -> str:

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from connectors.tables.cells import ERROR, NULL_MARK, Array, each_distinct, matches, narrow, quoted
+from connectors.tables.cells import ERROR, NULL_MARK, Array, each_distinct, matches, narrow, quoted, shapes
 from connectors.tables.dates import DATE_HEADER, Dates, are_year_spans, are_yearless, judge_dates, spell_out
 from connectors.tables.labels import IDENTIFIER
 from connectors.tables.model import Note
-from connectors.tables.numbers import COMMA, POINT, Numbers, currency_of, judge_numbers
+from connectors.tables.numbers import COMMA, POINT, Numbers, currency_of
 from connectors.tables.source import ReadOptions
 from connectors.text import identifier
 
@@ -107,7 +107,7 @@ def as_numbers(column: Typed, numbers: Numbers, style: Style, chosen: bool) -> l
     typed = Typed(name, column.header, numbers.values(mark))
     if not _mostly_read(column, typed, "number", chosen):
         return None
-    shapes = [shape for shape, _ in numbers.seen]
+    seen = [shape for shape, _ in numbers.seen]
     if not numbers.votes and not style.mark and _mark_is_open(numbers, style):
         example = column.values.filter(matches(column.values, r"\d[.,]\d"))[0].as_py()
         typed.note(
@@ -127,19 +127,17 @@ def as_numbers(column: Typed, numbers: Numbers, style: Style, chosen: bool) -> l
         typed.note(
             f"warning: {name} mixes percentages, held as fractions, with plain numbers; {_settle(name, 'number')}"
         )
-    if scales := sorted({shape.scale for shape in shapes} - {""}):
-        lone_letter = scales in (["M"], ["K"]) and all(
-            s.scale and s.digits.isdigit() and not s.currency for s in shapes
-        )
+    if scales := sorted({shape.scale for shape in seen} - {""}):
+        lone_letter = scales in (["M"], ["K"]) and all(s.scale and s.digits.isdigit() and not s.currency for s in seen)
         text = f"{', '.join(scales)} in {name} multiplied out"
         typed.note(
             f"warning: {text}, but may be no unit; {_settle(name, 'number')}" if lone_letter and not chosen else text
         )
-    if any(shape.ledger for shape in shapes):
-        signless = not chosen and not any(shape.ledger == "DR" for shape in shapes)
+    if any(shape.ledger for shape in seen):
+        signless = not chosen and not any(shape.ledger == "DR" for shape in seen)
         text = f"in {name}, DR is negative and CR positive"
         typed.note(f"warning: {text}, like amounts with neither; {_settle(name, 'number')}" if signless else text)
-    symbols = Counter({shape.currency: 0 for shape in shapes if shape.currency})
+    symbols = Counter({shape.currency: 0 for shape in seen if shape.currency})
     for shape, times in numbers.seen:
         symbols[shape.currency] += times
     del symbols[""]
@@ -151,13 +149,18 @@ def as_numbers(column: Typed, numbers: Numbers, style: Style, chosen: bool) -> l
 
 
 def as_text(column: Typed, chosen: bool) -> Typed:
-    encoded = column.values.dictionary_encode()
-    texts = pc.if_else(matches(encoded.dictionary, r"^(|NULL|\\N|#N/A)$"), None, encoded.dictionary)
-    typed = Typed(column.name, column.header, texts.take(encoded.indices))
-    keys = pc.utf8_lower(pc.replace_substring_regex(texts, r"[\s\p{Zs}]{2,}|[\t\n\x{a0}\x{3000}]", " "))
-    if chosen or pc.count_distinct(keys).as_py() == len(texts) - texts.null_count:
+    blank = pc.is_in(column.values, pa.array(["", "NULL", "\\N", "#N/A"]))
+    typed = Typed(column.name, column.header, pc.if_else(blank, None, column.values))
+    shaped = shapes(column.values).unique()
+    if chosen or len(_spelling_keys(shaped).unique()) == len(shaped):
         return typed
-    counts = pc.value_counts(encoded.indices).field("counts")  # in order of first appearance, like the dictionary
+    encoded = typed.values.dictionary_encode()
+    texts = encoded.dictionary
+    if len((keys := _spelling_keys(texts)).unique()) == len(texts):
+        return typed
+    counts = pc.value_counts(encoded.indices.drop_null()).field(
+        "counts"
+    )  # in order of first appearance, like the dictionary
     ranked = pc.sort_indices(pc.negate(counts))
     commonest = texts.take(ranked).take(pc.index_in(keys, keys.take(ranked)))
     changed = pc.not_equal(texts, commonest)
@@ -172,8 +175,14 @@ def as_text(column: Typed, chosen: bool) -> Typed:
     return typed
 
 
+def _spelling_keys(texts: Array) -> Array:
+    return pc.utf8_lower(pc.replace_substring_regex(texts, r"[\s\p{Zs}]{2,}|[\t\n\x{a0}\x{3000}]", " "))
+
+
 def _are_codes(name: str, numbers: Numbers) -> bool:
-    if matches(numbers.cells, r"^0\d+$|^\d{16,}$").true_count:
+    if any(shape.digits.isdigit() and len(shape.digits) > 15 for shape, _ in numbers.seen if not shape.currency):
+        return True
+    if matches(numbers.cells.filter(pc.starts_with(numbers.cells, "0")), r"^0\d+$").true_count:
         return True
     spaced = any(" " in shape.digits or shape.scale for shape, _ in numbers.seen)
     return spaced and bool(IDENTIFIER.search(name))

@@ -9,7 +9,7 @@ from functools import cached_property
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from connectors.tables.cells import DATE_PARTS, MONTHS, Array, each_distinct, matches, narrow
+from connectors.tables.cells import DATE_PARTS, MONTHS, Array, each_distinct, is_empty, matches, narrow
 
 ORDERS = ("dmy", "mdy", "ymd")
 ROC_OFFSET = 1911
@@ -72,7 +72,7 @@ class Dates:
         """Times that carry an offset are moved to `timezone`, or with None are left as written."""
         order = "ymd" if self._roc else order
         days = pa.array([read_day(text, order, self._roc) for text in self.texts], pa.date32()).take(self.days.indices)
-        if not pc.max(pc.binary_length(self.times)).as_py():
+        if is_empty(self.times):
             return days
         whole = pc.replace_substring_regex(self.times, r"[.,]\d+", "")
         seconds = _each(whole, _seconds)
@@ -138,6 +138,8 @@ def read_day(text: str, order: str, roc: bool = False) -> dt.date | None:
         year, month, day = parts[0 if year_first else 1], str(named[0]), [*parts, "1"][1 if year_first else 0]
     elif len(parts) == 2:
         year, month, day = *(parts[::-1] if len(parts[1]) == 4 else parts), "1"
+        if not re.fullmatch(r"(19|20|21)\d\d|1[01]\d", year) and "年" not in text:
+            return None  # a part number, such as 4512-03
     elif len(parts[0]) > 2 or "年" in text or "民國" in text or (order == "ymd" and len(parts[2]) < 3):
         year, month, day = parts
     elif order == "ymd":

@@ -8,16 +8,19 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
+import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
 
 from connectors.outcomes import Outcome, SourceError
-from connectors.tables.cells import numbered
-from connectors.tables.grid import Grid, check_size, text_columns
+from connectors.tables.cells import Array, numbered
+from connectors.tables.grid import Grid, batches, joined
 from connectors.tables.model import Note
 
 DELIMITERS = "\t;|,"  # in a tie the first wins: a comma is the likeliest to be part of a value
 ENCODINGS = ["cp1252", "cp950", "gb18030"]  # what Excel saves in western, Taiwanese and mainland locales
 SAMPLE_LINES = 300
+CHUNK = 1_000_000  # characters
 
 
 def read_delimited(data: bytes, encoding: str | None) -> Grid:
@@ -26,13 +29,12 @@ def read_delimited(data: bytes, encoding: str | None) -> Grid:
         raise SourceError(Outcome.MALFORMED, "it is not text; if it is UTF-16, set the source's `encoding`")
     if re.match(r"\s*<(!doctype|html|\?xml|table|meta|head|style|div)\b", text, re.I):
         raise SourceError(Outcome.MALFORMED, "it holds HTML or XML; save it again as CSV or xlsx")
-    check_size(max(text.count("\n"), text.count("\r")), 1)
-    lines = list(io.StringIO(text, newline=""))
-    if declared := re.match(r'"?sep=(.)"?\s*$', lines[0] if lines else "", re.I):
-        lines[0] = ""
-    delimiter = declared[1] if declared else _delimiter(lines[:SAMPLE_LINES])
+    sample = _lines(text[:CHUNK])[:SAMPLE_LINES]
+    if declared := re.match(r'"?sep=(.)"?[ \t]*(?=[\r\n])', text, re.I):
+        text = text[declared.end() :]
+    delimiter = declared[1] if declared else _delimiter(sample)
     unclosed: list[int] = []
-    columns = text_columns(_records(lines, delimiter, unclosed))
+    columns = joined(_runs(text, delimiter, unclosed))
     if '="' in text:  # ="007" is how exports stop Excel from dropping zeros
         columns = [pc.replace_substring_regex(column, '^="([^"]*)"$', r"\1") for column in columns]
     if unclosed:
@@ -78,15 +80,49 @@ def _delimiter(lines: list[str]) -> str:
     best = max(DELIMITERS, key=fit)
     # One column of numbers such as 1,234 or 1,5, saved without quotes.
     filled = [line.strip() for line in lines if line.strip()]
-    if best == "," and len(filled) > 1 and "," not in filled[0]:
-        if all(re.fullmatch(r"-?[\d.]+(,\d+)?", line) for line in filled[1:]):
-            return ";"
-    return best
+    lone = best == "," and len(filled) > 1 and "," not in filled[0]
+    return ";" if lone and all(re.fullmatch(r"-?[\d.]+(,\d+)?", line) for line in filled[1:]) else best
 
 
-def _records(lines: list[str], delimiter: str, unclosed: list[int]) -> Iterator[list[str]]:
+def _lines(text: str) -> list[str]:
+    return list(io.StringIO(text, newline=""))
+
+
+def _runs(text: str, delimiter: str, unclosed: list[int]) -> Iterator[list[Array]]:
+    """Arrow reads the regular stretches of a large file. The ragged ones take the slower, more forgiving way."""
+    start = height = 0
+    while start < len(text):
+        end = text.find("\n", start + CHUNK) + 1 or len(text)
+        quotes = text.count('"', start, end)
+        while quotes % 2 and end < min(len(text), start + 2 * CHUNK):  # not inside a cell of several lines
+            line_end = text.find("\n", end) + 1 or len(text)
+            quotes, end = quotes + text.count('"', end, line_end), line_end
+        chunk, start = text[start:end], end
+        regular = _regular(chunk, delimiter) if len(text) > CHUNK and quotes % 2 == 0 else None
+        for run in [regular] if regular else batches(_records(_lines(chunk), delimiter, unclosed, height)):
+            height += len(run[0])
+            yield run
+
+
+def _regular(chunk: str, delimiter: str) -> list[Array] | None:
+    if f'{delimiter} "' in chunk or not delimiter.isascii():
+        return None
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(chunk.encode()),
+            arrow_csv.ReadOptions(autogenerate_column_names=True, use_threads=False, block_size=16 * CHUNK),
+            arrow_csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(default_column_type=pa.string()),
+        )
+    except pa.ArrowInvalid:
+        return None
+    one_row_a_line = table.num_rows == chunk.count("\n") + (not chunk.endswith("\n"))
+    return [column.combine_chunks() for column in table.columns] if one_row_a_line else None
+
+
+def _records(lines: list[str], delimiter: str, unclosed: list[int], row: int = 0) -> Iterator[list[str]]:
     """A stray quotation mark spoils its own line only; left to itself it would swallow those that follow."""
-    start = row = 0
+    start = 0
     while start < len(lines):
         rest = map(lines.__getitem__, range(start, len(lines)))
         reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)

@@ -1,7 +1,7 @@
 """A sheet's cells as trimmed text, before anything is decided about them."""
 
 import datetime as dt
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from connectors.outcomes import Outcome, SourceError
-from connectors.tables.cells import Array, kinds
+from connectors.tables.cells import Array, is_empty, kinds
 from connectors.tables.model import Note
 from connectors.tables.source import MAX_CELLS, MAX_COLUMNS
 
@@ -77,23 +77,32 @@ class Grid:
 
 def grid_of_values(sheet: str | None, rows: Iterable[Sequence[object]], merges: Sequence[Area] = ()) -> Grid:
     """From rows of text, numbers, dates and None, which may differ in length."""
-    return Grid(sheet, text_columns([as_text(value) for value in row] for row in rows), merges)
+    return Grid(sheet, joined(batches([as_text(value) for value in row] for row in rows)), merges)
 
 
-def text_columns(rows: Iterable[Sequence[str]]) -> list[Array]:
-    chunks: list[list[Array]] = []
-    height, remaining = 0, iter(rows)
+def batches(rows: Iterable[Sequence[str]]) -> Iterator[list[Array]]:
+    """Runs of rows, as columns."""
+    remaining = iter(rows)
     while batch := list(islice(remaining, 500)):
-        check_size(height + len(batch), max(len(chunks), min(max(map(len, batch)), MAX_COLUMNS)))
-        if any(any(row[MAX_COLUMNS:]) for row in batch if len(row) > MAX_COLUMNS):
-            check_size(height, MAX_COLUMNS + 1)
-        cells = list(islice(zip_longest(*batch, fillvalue=""), MAX_COLUMNS))
-        chunks += [[pa.repeat("", height)] for _ in range(len(cells) - len(chunks))]
-        for chunk, column in zip_longest(chunks, cells):
-            chunk.append(pa.array(column or [""] * len(batch), pa.string()))
-        height += len(batch)
-    columns = [pc.utf8_trim(pa.concat_arrays(chunk), PADDING) for chunk in chunks]
-    while columns and not pc.max(pc.binary_length(columns[-1])).as_py():
+        if any(any(row[MAX_COLUMNS:]) for row in batch):
+            check_size(1, MAX_COLUMNS + 1)
+        cells = list(islice(zip_longest(*batch, fillvalue=""), MAX_COLUMNS)) or [("",) * len(batch)]
+        yield [pa.array(column, pa.string()) for column in cells]
+
+
+def joined(runs: Iterable[list[Array]]) -> list[Array]:
+    chunks: list[list[Array]] = []
+    height = 0
+    for run in runs:
+        while len(run) > max(1, len(chunks)) and is_empty(run[-1]):
+            run.pop()
+        check_size(height + len(run[0]), max(len(chunks), len(run)))
+        chunks += [[pa.repeat("", height)] for _ in range(len(run) - len(chunks))]
+        for chunk, column in zip_longest(chunks, run):
+            chunk.append(pa.repeat("", len(run[0])) if column is None else pc.utf8_trim(column, PADDING))
+        height += len(run[0])
+    columns = [pa.concat_arrays(chunk) for chunk in chunks]
+    while columns and is_empty(columns[-1]):
         columns.pop()
     return columns
 

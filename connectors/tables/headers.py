@@ -63,7 +63,11 @@ def _periods(grid: Grid, row: int, typed: dict[int, str]) -> list[int]:
     steps = {int(later) - int(earlier) for earlier, later in pairwise(dict.fromkeys(texts))}
     if all(pattern[column] == YEAR and typed[column] == NUMBER for column in columns):
         return columns if all(abs(step) <= 10 for step in steps) else []
-    return columns if len(columns) >= 4 and steps == {1} else []
+    if len(columns) < 4 or min(steps, default=0) < 1:
+        return []
+    # Bands such as 0, 5, 10, 20 rise in round steps, under a first cell that is a name.
+    bands = pattern[0] == TEXT and len(columns) == len(typed) and all(step % 5 == 0 and step <= 50 for step in steps)
+    return columns if steps == {1} or bands else []
 
 
 def is_record(grid: Grid, row: int, typed: dict[int, str]) -> bool:
@@ -97,9 +101,28 @@ def _first_wide_row(grid: Grid, start: int, stop: int) -> int | None:
         while block[-1] + 1 < min(stop, row + LOOKAHEAD) and filled(patterns[block[-1] + 1]):
             block.append(block[-1] + 1)
         widths = sorted(len(filled(patterns[other])) for other in block)
-        if here >= 0.6 * widths[len(widths) * 3 // 4] and not _ends_preamble(grid, block, here):
+        if here < 0.6 * widths[len(widths) * 3 // 4] or _ends_preamble(grid, block, here):
+            continue
+        if not _is_aside(grid, row, len(block) == 1, stop):
             return row
     return None
+
+
+def _is_aside(grid: Grid, row: int, alone: bool, stop: int) -> bool:
+    """A title, a comment or a line of `key:, value` pairs that happens to be as wide as the header below it."""
+    pattern, cells = grid.patterns[row], [*filter(None, grid.row(row))]
+    keyed = all(cell.endswith((":", "：")) for cell in cells[::2]) and not cells[1].endswith((":", "："))
+    if not (alone or keyed or cells[0].startswith("# ")):
+        return False
+    wide = (other for other in range(row + 1, min(stop, row + LOOKAHEAD)) if len(filled(grid.patterns[other])) > 1)
+    if (below := next(wide, None)) is None:
+        return False
+    if keyed:
+        return True
+    names = names_over_values(grid, below, typed := profile(grid, below + 1, stop))
+    heads = len(set(names)) == len(typed) > 0 and len(filled(grid.patterns[below])) >= len(filled(pattern))
+    wider = NUMBER not in grid.patterns[below] and len(filled(grid.patterns[below])) > len(filled(pattern))
+    return heads or (wider and not typed) or (not alone and grid.text(below).startswith("# "))
 
 
 def _ends_preamble(grid: Grid, block: Sequence[int], width: int) -> bool:

@@ -6,13 +6,19 @@ _ALONE = (
     r"(?:grand |sub[- ]?|overall )?totals?|sum|overall|all|average|avg|mean|gesamt|summe|insgesamt|totaal|totale|totalt"
     r"|[總总合小共累] *[計计]|[總总][數数和額额]|加總|全部|平均值?"
 )
-_WITHIN = r"\b(?:sub)?totals?\b|^(?:all|net|gross|average|sum of) |[總总合小共][\s　]*[計计]|總[數額和]|^總|平均|淨[利額]|毛利"
+_RESULT = r"^(?:net|gross) |\b(?:profit|surplus|ebit(?:da)?|operating (?:income|result))\b|淨[利額]|毛利|[利損]益$"
+_WITHIN = (
+    r"\b(?:sub)?totals?\b|^(?:all|average|sum of) "
+    r"|[總总合小共][\s　]*[計计]|總[數額和]|^總|平均"
+)
 
 # These also run in Arrow, so they keep to RE2's syntax.
 ONLY_TOTAL = re.compile(
     rf"(?i)^[^\w一-龥]*(?:{_ALONE})(?: general| result| *total)?(?: ?\(.*\))?[^\w一-龥]*$".replace(" *", "[ 　]*")
 )
-TOTAL = re.compile(rf"{ONLY_TOTAL.pattern}|{_WITHIN}")
+TOTAL = re.compile(rf"{ONLY_TOTAL.pattern}|{_WITHIN}|{_RESULT}")
+RESULT = re.compile(f"(?i){_RESULT}")
+SUBTOTAL = re.compile(r"(?i)sub[- ]?total|小\s*[計计]")
 AVERAGE = re.compile(r"(?i)\b(?:average|avg|mean)\b|平均")
 BALANCE = re.compile(
     r"(?i)^(?:(?:opening|closing|beginning|ending|starting|previous)(?: \w+)? balance"

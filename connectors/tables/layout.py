@@ -125,7 +125,8 @@ def _one_column(grid: Grid) -> list[Block]:
 def _is_list(block: Block) -> bool:
     """Whether the sheet is one column of values, a few of which spill into a second."""
     widths = [len(filled(pattern)) for pattern in block.grid.patterns[:500]]
-    return widths[: block.header.start].count(1) >= 3 and widths.count(1) > 2 * sum(width > 1 for width in widths)
+    above, spills = widths[: block.header.start].count(1), sum(width > 1 for width in widths)
+    return above > 0 and widths.count(1) > spills * (2 if above > 2 else 3)
 
 
 def _width(block: Block) -> int:

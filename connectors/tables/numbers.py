@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
@@ -80,6 +80,7 @@ class Numbers:
     shapes: list[Shape | None]
     counts: list[int]
     trimmings: str  # the characters that stand around the digits
+    _texts: dict[str, Array] = field(default_factory=dict)
 
     @cached_property
     def seen(self) -> list[tuple[Shape, int]]:
@@ -93,8 +94,8 @@ class Numbers:
             if len(shape.marks) == 1:
                 votes[shape.marks] += times
         if self.ambiguous and not votes:  # no group of thousands starts with 0
-            for mark in (POINT, COMMA):
-                votes[mark] += matches(self.cells, rf"^\D*0[{mark}]\d{{3}}\D*$").true_count
+            bare = pc.utf8_ltrim(self.cells, self.trimmings)
+            votes.update({mark: pc.starts_with(bare, f"0{mark}").true_count for mark in self.ambiguous})
         return +votes
 
     @cached_property
@@ -107,6 +108,11 @@ class Numbers:
 
     def text(self, mark: str) -> Array:
         """Each cell as Arrow can cast it, or null."""
+        if mark not in self._texts:
+            self._texts[mark] = self._text(mark)
+        return self._texts[mark]
+
+    def _text(self, mark: str) -> Array:
         usable = [shape if shape and mark in shape.marks else None for shape in self.shapes]
         cells = pc.if_else(self.spread([shape is not None for shape in usable], pa.bool_()), self.cells, None)
         if "[" in self.trimmings:

@@ -16,9 +16,11 @@ def fill_merges(body: Body, usual: str) -> dict[int, Array]:
     tall: dict[int, list[tuple[int, int]]] = {}
     for merge in body.grid.merges:
         column = merge.left
-        if merge.bottom - merge.top > 1 and column < len(usual) and body.rows[0] <= merge.top < body.rows[-1]:
-            if usual[column] in LABELS or (TEXT in usual[column:] and NUMBER not in usual[:column]):
-                tall.setdefault(column, []).append((merge.top, min(merge.bottom, body.grid.height)))
+        is_label = column < len(usual) and (
+            usual[column] in LABELS or (TEXT in usual[column:] and NUMBER not in usual[:column])
+        )
+        if is_label and merge.bottom - merge.top > 1 and body.rows[0] <= merge.top < body.rows[-1]:
+            tall.setdefault(column, []).append((merge.top, min(merge.bottom, body.grid.height)))
     columns = {}
     for column, spans in tall.items():
         sources = list(range(body.grid.height))
@@ -50,7 +52,9 @@ def fill_groups(body: Body, totals: Totals, records: list[int]) -> dict[int, Arr
     chosen = pa.array(records, pa.int64())
     cells = {column: body.columns[column].take(chosen) for column in used[:leading]}
     inner = next((column for column in cells if not pc.equal(cells[column], "").true_count), None)
-    for column in used[: used.index(inner)] if inner is not None else []:
+    if inner is None:
+        return columns
+    for column in used[: used.index(inner)]:
         names = cells[column].filter(pc.not_equal(cells[column], ""))
         named_once = column != used[0] or len(names.unique()) == len(names)
         recurs = len(cells[inner].unique()) <= 0.7 * len(records)
@@ -74,7 +78,11 @@ def sections(body: Body, totals: Totals) -> Array | None:
         names[start:stop] = [body.headings[start]] * (stop - start)
     for place, run in sorted(totals.confirmed.items()) if not body.headings else []:
         column = body.patterns[place].find(TEXT)
-        if run.start > place and column >= 0 and len(run) < len(names) - 1 and body.patterns[run[-1]][column] == TEXT:
-            if not TOTAL.search(name := body.columns[column][place].as_py()):
-                names[run.start : run.stop] = [name] * len(run)
+        heads = run.start > place and column >= 0 and len(run) < len(names) - 1
+        if (
+            heads
+            and body.patterns[run[-1]][column] == TEXT
+            and not TOTAL.search(name := body.columns[column][place].as_py())
+        ):
+            names[run.start : run.stop] = [name] * len(run)
     return pa.array(names, pa.string()) if any(names) else None

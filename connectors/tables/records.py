@@ -9,7 +9,19 @@ import pyarrow.compute as pc
 
 from config.settings import TableSettings
 from connectors.tables.body import Body, read_body, usual_kinds
-from connectors.tables.cells import BLANK, CURRENCY_CODES, DATE, NUMBER, TEXT, YEAR, Array, matches, numbered, quoted
+from connectors.tables.cells import (
+    BLANK,
+    CURRENCY_CODES,
+    DATE,
+    NUMBER,
+    TEXT,
+    YEAR,
+    Array,
+    is_empty,
+    matches,
+    numbered,
+    quoted,
+)
 from connectors.tables.columns import (
     Style,
     Typed,
@@ -27,7 +39,7 @@ from connectors.tables.labels import IDENTIFIER
 from connectors.tables.layout import Block
 from connectors.tables.model import Note
 from connectors.tables.naming import column_names, free_name
-from connectors.tables.numbers import CURRENCIES, judge_numbers
+from connectors.tables.numbers import CURRENCIES, Numbers, judge_numbers
 from connectors.tables.outline import fill_groups, fill_merges, sections
 from connectors.tables.source import ReadOptions
 from connectors.tables.totals import Totals, find_totals
@@ -44,7 +56,8 @@ def read_records(block: Block, options: ReadOptions, settings: TableSettings, ti
     body, headers = read_body(block), header_texts(block.grid, block.header)
     notes = [*block.grid.notes, *block.notes, *body.notes]
     usual = usual_kinds(body.patterns) or BLANK * len(headers)
-    totals = Totals() if settings.totals == "keep" else find_totals(body, _figures(body, usual, headers, options))
+    judged = {column: judge_numbers(body.columns[column]) for column, kind in enumerate(usual) if kind == NUMBER}
+    totals = Totals() if settings.totals == "keep" else find_totals(body, _figures(judged, usual, headers, options))
     out = totals.confirmed.keys() | totals.derived | totals.fillers | totals.likely
     out |= totals.doubtful if settings.totals == "drop" else set()
     notes += _total_notes(body, totals, settled=settings.totals == "drop")
@@ -63,7 +76,7 @@ def read_records(block: Block, options: ReadOptions, settings: TableSettings, ti
         chosen = pa.array(kept, pa.int64())
         cells = {column: values.take(chosen) for column, values in cells.items()}
     own = [*header_texts(block.grid, block.header, spread=False), ""]
-    cells = {c: values for c, values in cells.items() if own[c] or pc.max(pc.binary_length(values)).as_py()}
+    cells = {c: values for c, values in cells.items() if own[c] or not is_empty(values)}
     names = dict(zip(cells, column_names([headers[column] for column in cells]), strict=True))
 
     for column, name in names.items():
@@ -79,28 +92,35 @@ def read_records(block: Block, options: ReadOptions, settings: TableSettings, ti
     kinds = [
         {NUMBER, DATE} if column in grouped else {pattern[column : column + 1] for pattern in seen} for column in cells
     ]
-    columns = _typed(raw, kinds, options, settings, Style(delimiter=block.grid.delimiter, timezone=timezone))
+    unchanged = {names[c]: numbers for c, numbers in judged.items() if cells.get(c) is body.columns[c]}
+    columns = _typed(raw, kinds, unchanged, options, settings, Style(delimiter=block.grid.delimiter, timezone=timezone))
     _warn_of_currencies(columns)
     return Records(columns, notes + [note for column in columns for note in column.notes])
 
 
-def _figures(body: Body, usual: str, headers: Sequence[str], options: ReadOptions) -> dict[int, Array]:
-    columns = [column for column, kind in enumerate(usual) if kind == NUMBER]
-    columns = [c for c in columns if TEXT not in usual[c:] or not IDENTIFIER.search(identifier(headers[c]))]
-    judged = {column: judge_numbers(body.columns[column]) for column in columns}
+def _figures(judged: dict[int, Numbers], usual: str, headers: Sequence[str], options: ReadOptions) -> dict[int, Array]:
+    """The columns that a total would add up."""
+    judged = {
+        c: each for c, each in judged.items() if TEXT not in usual[c:] or not IDENTIFIER.search(identifier(headers[c]))
+    }
     mark = decimal_mark(judged.values(), options)
     figures = {column: numbers.text(mark_for(numbers, mark)).cast(pa.float64()) for column, numbers in judged.items()}
     return {column: pc.if_else(pc.less(pc.abs(values), 1e100), values, None) for column, values in figures.items()}
 
 
 def _typed(
-    raw: list[Typed], kinds: list[set[str]], options: ReadOptions, settings: TableSettings, style: Style
+    raw: list[Typed],
+    kinds: list[set[str]],
+    judged: dict[str, Numbers],
+    options: ReadOptions,
+    settings: TableSettings,
+    style: Style,
 ) -> list[Typed]:
     numbers, dates = {}, {}
     for column, seen in zip(raw, kinds, strict=True):
         wanted = settings.types.get(column.name)
         if wanted == "number" or (not wanted and (seen & {NUMBER, YEAR} or _may_be_spelled(column, seen))):
-            numbers[column.name] = judge_numbers(column.values)
+            numbers[column.name] = judged.get(column.name) or judge_numbers(column.values)
         if wanted == "date" or (not wanted and DATE in seen):
             dates[column.name] = judge_dates(column.values)
     mostly_numbers = [each for each in numbers.values() if sum(times for _, times in each.seen) * 2 > len(each.cells)]
@@ -153,6 +173,11 @@ def _total_notes(body: Body, totals: Totals, *, settled: bool) -> list[Note]:
         notes.append(f"warning: left out {listed(totals.likely)} as totals, though they don't add up; {settle}")
     if totals.doubtful and not settled:
         notes.append(f"warning: kept {listed(totals.doubtful)}, which may be totals and so be counted twice; {settle}")
+    if totals.beyond and not settled:
+        notes.append(
+            f"warning: the sheet's total does not count {listed(totals.beyond)}, so adding up all rows may count"
+            " things twice; set the table's `range`"
+        )
     return [*map(Note, notes)]
 
 

@@ -59,12 +59,27 @@ class Sums:
             if mean and parts:
                 total /= parts
             if parts and (found := agreeing_digits(figure, total, parts)):
-                digits[abs(figure)] = found
+                # Columns in proportion, such as a count and its cost at one price, are one piece of evidence.
+                key = round(figures[place - 1] / figure, 4) if parts > 1 and figures[place - 1] else abs(figure)
+                digits[key] = min(found, digits.get(key, found))
                 agreeing += 1
                 most = max(most, parts)
             elif compared >= 6 and not agreeing:
                 break
         return Agreement(sum(digits.values()), agreeing / (compared or 1), most, len(digits))
+
+    def tiling(self, rows: range, longest: int) -> list[range]:
+        """Runs, each followed by its total, that cover the rows exactly; none if there is no such split."""
+        starts: dict[int, int] = {}  # of the run whose total stands just before each row
+        for start in rows:
+            for place in range(start + 1, min(rows.stop, start + longest)) if start in (rows.start, *starts) else ():
+                if self.agreement(start, place).share >= 0.5:
+                    starts.setdefault(place + 1, start)
+        runs, end = [], rows.stop
+        while end in starts:
+            runs.append(range(starts[end], end - 1))
+            end = starts[end]
+        return runs
 
 
 def agreeing_digits(figure: float, total: float, parts: int) -> float:

@@ -9,8 +9,8 @@ from itertools import combinations, product
 import pyarrow.compute as pc
 
 from connectors.tables.body import Body, usual_kinds
-from connectors.tables.cells import BLANK, DATE, NUMBER, TEXT, YEAR, Array, each_distinct, matches, positions
-from connectors.tables.labels import AVERAGE, BALANCE, ONLY_TOTAL, TOTAL
+from connectors.tables.cells import BLANK, DATE, NUMBER, TEXT, YEAR, Array, each_distinct, matches, positions, shapes
+from connectors.tables.labels import AVERAGE, BALANCE, ONLY_TOTAL, RESULT, SUBTOTAL, TOTAL
 from connectors.tables.sums import Agreement, Sums, agreeing_digits
 
 SMALL = 400  # rows; in a longer table a row that looks like any other is tried only at either end
@@ -36,6 +36,7 @@ class Totals:
     fillers: set[int] = field(default_factory=set)  # no label, and nothing but zeros
     likely: set[int] = field(default_factory=set)  # look like totals and don't add up; left out
     doubtful: set[int] = field(default_factory=set)  # may be totals; kept
+    beyond: set[int] = field(default_factory=set)  # not counted in the table's own total; kept
 
 
 def find_totals(body: Body, figures: dict[int, Array]) -> Totals:
@@ -68,7 +69,7 @@ class _Search:
             for place, sign in self.signs.items()
             if sign in (Sign.ODD, Sign.BARE)
             and place not in self.totals.fillers
-            and 0 < place < self.size - 1
+            and (sign is Sign.ODD or 0 < place < self.size - 1)
             and confirmed[self._shape(place)] * 2 < self.shape_counts[self._shape(place)]
             and (sign is Sign.ODD or confirmed[()] < 2)
         ]
@@ -76,8 +77,14 @@ class _Search:
         if any(place in self.totals.confirmed for place in unsigned):
             self.totals = Totals(fillers=self.totals.fillers)
             self._confirm_all()
+        self._confirm_outline()
+        for place, run in sorted(self.totals.confirmed.items(), reverse=True):
+            # A run that ends on an inner total also covers that total's rows.
+            if run.start > place and (inner := self.totals.confirmed.get(run[-1])):
+                self.totals.confirmed[place] = range(run.start, max(run.stop, inner.stop))
         self._find_derived()
         self._weigh_the_rest()
+        self._check_reach()
         return self.totals
 
     def _signs(self) -> dict[int, Sign]:
@@ -96,7 +103,7 @@ class _Search:
         for column, cells in enumerate(self.body.columns):
             if not any(pattern[column] == TEXT for pattern in self.shapes):
                 continue
-            for place in positions(each_distinct(cells, lambda distinct: matches(distinct, either))):
+            for place in positions(each_distinct(shapes(cells), lambda distinct: matches(distinct, either))):
                 text = cells[place].as_py()
                 if BALANCE.search(text):
                     self.balances.add(place)
@@ -143,15 +150,18 @@ class _Search:
             edges.update(place for place in range(1, self.size) if rows[place] > rows[place - 1] + 1)
         edges = {self.size - edge for edge in edges} if backwards else edges
         breaks: deque[int] = deque(maxlen=REACH)
+        floor = 0  # a result is what remains of the rows above it, which therefore look like its totals
         for step in sorted({last - place if backwards else place for place in self.signs} | edges - {self.size}):
             place = last - step if backwards else step
             if step in edges:
                 breaks.append(step)
             if (sign := self.signs.get(place)) is None:
                 continue
-            if place not in confirmed and place not in self.balances:
+            if backwards and sign is Sign.WORDED and RESULT.search(self.body.grid.text(rows[place])):
+                floor = step + 1
+            elif place not in confirmed and place not in self.balances:
                 start = self._run_start(sums, step, place, breaks, alike[self._look(place)])
-                if start is not None:
+                if start is not None and start >= floor:
                     sums.take_out(step)
                     confirmed[place] = range(place + 1, self.size - start) if backwards else range(start, place)
                     self.totals.doubtful.discard(place)
@@ -187,7 +197,7 @@ class _Search:
             if found.share < 1 and found.columns < 2:
                 return False
             if sign is Sign.NONE:
-                return at_break and alike >= 2 and digits >= 3 and not full
+                return at_break and alike >= 1 and digits >= 3 and not full
             return at_break and (alike >= 1 or (sign is Sign.NAMED and not full and found.share == 1 and whole))
         if found.share < 0.5 and digits < (3 if sign is Sign.NAMED else 5):
             return False
@@ -201,7 +211,57 @@ class _Search:
             return False
         if whole:
             return digits >= (4 if found.parts > 2 else 6)
+        if at_break and digits >= 6 and found.parts >= 5:
+            return True
         return (digits >= 8 and found.columns > 1) or (at_break and not full and digits >= (3 if alike >= 2 else 5))
+
+    def _confirm_outline(self) -> None:
+        """Groups whose totals look like any row, and prove little singly, but together leave no row over."""
+        confirmed, last = self.totals.confirmed, self.size - 1
+        ends = {place for place in (0, last) if self.signs[place] is Sign.NAMED}
+        if self.size > 3 * SMALL or DATE in self.usual or (ends and ends <= confirmed.keys()):
+            return
+        for backwards in (True, False):
+            steps = (
+                range(last in ends, self.size - (0 in ends))
+                if backwards
+                else range(0 in ends, self.size - (last in ends))
+            )
+            sums = Sums(self.figures, (), backwards=backwards)
+            groups = sums.tiling(steps, REACH)
+            several = sum(len(group) > 1 for group in groups)
+            if several < (1 if ends else 3) or (not ends and several * 2 < len(groups)):
+                continue
+            found = {
+                last - group.stop if backwards else group.stop: (
+                    range(self.size - group.stop, self.size - group.start) if backwards else group
+                )
+                for group in groups
+            }
+            if found.keys() >= confirmed.keys():
+                self.signs = dict.fromkeys(found, Sign.NONE) | self.signs
+                confirmed.update(found)
+                self.totals.doubtful -= found.keys()
+                self._confirm_all()
+                return
+
+    def _check_reach(self) -> None:
+        """Rows outside a plain "Total" may be another breakdown of the same things."""
+        totals = self.totals
+        named = [place for place in totals.confirmed if self.signs[place] is Sign.NAMED]
+        if (
+            len(named) == 1
+            and not totals.derived
+            and not SUBTOTAL.search(self.body.grid.text(self.body.rows[named[0]]))
+        ):
+            counted = {
+                *totals.confirmed[named[0]],
+                *totals.confirmed,
+                *totals.fillers,
+                *totals.likely,
+                *totals.doubtful,
+            }
+            totals.beyond = {place for place in range(self.size) if place not in counted and any(self._row(place))}
 
     def _find_derived(self) -> None:
         """A margin or a closing balance: one total plus or minus other totals or lines just above."""
@@ -209,12 +269,13 @@ class _Search:
         if self.size > SMALL:
             return
         recent: list[int] = []
+        summed = self._summed()
         for place in range(self.size):
             if place in totals.fillers:
                 continue
             if run := totals.confirmed.get(place):
                 recent = [other for other in recent if other not in run or other in totals.derived]
-            elif self._is_derived(place, recent[-5:]):
+            elif place not in summed and self._is_derived(place, recent):
                 totals.derived.add(place)
                 totals.doubtful.discard(place)
             recent.append(place)
@@ -224,18 +285,22 @@ class _Search:
     def _is_derived(self, place: int, recent: list[int]) -> bool:
         worded = self.signs[place] in (Sign.NAMED, Sign.WORDED) or place in self.balances
         restated = self.totals.confirmed.keys() | self.totals.derived
-        if self._is_full(place) or not (worded or restated.intersection(recent)):
+        if self._is_full(place) or not (worded or restated.intersection(recent[-5:])):
             return False
-        row, rows = self._row(place), {other: self._row(other) for other in recent}
+        row, rows = self._row(place), {other: self._row(other) for other in recent[-REACH if worded else -5 :]}
+        for first in range(len(rows) - 3) if worded else ():  # one figure less all the lines under it
+            lines = list(rows.values())[first:]
+            if _agreeing(row, _combine(lines, [1] + [-1] * (len(lines) - 1))) >= 3:
+                return True
+        recent = recent[-5:]
         for terms in (terms for size in (2, 3, 4) for terms in combinations(recent, size)):
             if not (worded or restated.intersection(terms)) or not all(any(rows[term]) for term in terms):
                 continue
             for signs in product((1, -1), repeat=len(terms) - 1):
                 result = _combine([rows[term] for term in terms], (1, *signs))
-                found = [agreeing_digits(a, b, 2) for a, b in zip(row, result, strict=True) if a]
                 adjacent = terms == tuple(recent[-len(terms) :])
                 needed = (1 if worded else 3) + (0 if adjacent and len(terms) == 2 else 2)
-                if sum(found) >= needed and sum(map(bool, found)) >= 0.6 * len(found):
+                if _agreeing(row, result) >= needed:
                     return True
         return False
 
@@ -245,7 +310,8 @@ class _Search:
         suspects = [place for place, sign in self.signs.items() if sign is not Sign.NONE and place not in settled]
         if not suspects and not self.balances:
             return
-        shapes = Counter(self._shape(place) for place in totals.confirmed if self.signs[place] is Sign.ODD)
+        summed = self._summed()
+        alike = Counter(self._shape(place) for place in totals.confirmed if self.signs[place] is Sign.ODD)
         sizes = [pc.mean(pc.abs(column)).as_py() or 0 for column in self.figures]
         groups: dict[str, list[int]] = {}
         for place in suspects:
@@ -255,29 +321,29 @@ class _Search:
             means = [sum(map(abs, column)) / len(column) for column in zip(*map(self._row, places[:500]), strict=True)]
             large = sum(mean > 1.4 * size for mean, size in zip(means, sizes, strict=True)) * 2 >= len(sizes)
             for place in places:
-                self._weigh(place, large, shapes[self._shape(place)] >= 2)
+                self._weigh(place, large, alike[self._shape(place)] >= 2, place in summed)
         for place in self.balances - settled:
             lacks_figure = any(k == NUMBER and self.body.patterns[place][c] == BLANK for c, k in enumerate(self.usual))
             (totals.derived if lacks_figure else totals.doubtful).add(place)
         totals.doubtful -= totals.likely | totals.derived
 
-    def _weigh(self, place: int, large: bool, shaped_like_totals: bool) -> None:
+    def _weigh(self, place: int, large: bool, shaped_like_totals: bool, summed: bool) -> None:
         sign, full, totals = self.signs[place], self._is_full(place), self.totals
         at_end = place == 0 or place >= self.size - 1
         lacks_labels = len(self.common) > 1 and not full
-        if sign is Sign.NAMED and not full and (lacks_labels or not any(self._row(place)) or self._nearly(place)):
-            totals.likely.add(place)
-        elif sign is Sign.WORDED and lacks_labels and at_end and large:
-            totals.likely.add(place)
-        elif sign is Sign.NAMED and (large or not full):
-            totals.doubtful.add(place)
-        elif sign is Sign.WORDED and not full and (large or (totals.confirmed and not self._is_summed(place))):
-            totals.doubtful.add(place)
-        elif sign in (Sign.BARE, Sign.ODD) and (shaped_like_totals or (sign is Sign.BARE and at_end and large)):
-            totals.doubtful.add(place)
+        if sign is Sign.NAMED:
+            likely = not full and (lacks_labels or not any(self._row(place)) or self._nearly(place))
+            doubtful = large or not full
+        elif sign is Sign.WORDED:
+            likely = lacks_labels and at_end and large
+            doubtful = not full and (large or (bool(totals.confirmed) and not summed))
+        else:
+            likely, doubtful = False, shaped_like_totals or (sign is Sign.BARE and at_end and large)
+        if likely or doubtful:
+            (totals.likely if likely else totals.doubtful).add(place)
 
-    def _is_summed(self, place: int) -> bool:
-        return any(place in run for run in self.totals.confirmed.values())
+    def _summed(self) -> set[int]:
+        return {place for run in self.totals.confirmed.values() for place in run}
 
     def _nearly(self, place: int) -> bool:
         """Whether a first or last row is within a twentieth of the sum of the others."""
@@ -287,6 +353,11 @@ class _Search:
         rest = _combine([[pc.sum(column).as_py() or 0.0 for column in self.figures], *out], [1] + [-1] * len(out))
         near = [abs(a - b) <= 0.05 * abs(a) for a, b in zip(self._row(place), rest, strict=True) if a]
         return sum(near) * 2 >= len(near)
+
+
+def _agreeing(row: Sequence[float], result: Sequence[float]) -> float:
+    found = [agreeing_digits(figure, worked, 2) for figure, worked in zip(row, result, strict=True) if figure]
+    return sum(found) if sum(map(bool, found)) >= 0.6 * len(found) else 0
 
 
 def _combine(rows: Iterable[Sequence[float]], signs: Sequence[int]) -> list[float]:

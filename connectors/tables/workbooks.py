@@ -39,7 +39,7 @@ def _sheets(book: CalamineWorkbook, markup: Markup | None) -> list[Grid]:
             continue
         cells += (sheet.end[0] + 1) * (sheet.end[1] + 1)
         check_size(cells, 1)
-        rows: list[list[object]] = [*map(list, sheet.to_python(skip_empty_area=False))]
+        rows: list[list[object]] = [list(row) for row in sheet.to_python(skip_empty_area=False)]
         for row, column, show in marks:
             if row < len(rows) and column < len(rows[row]):
                 rows[row][column] = show(rows[row][column])

@@ -1,0 +1,84 @@
+"""Times loading a CSV of formatted values against DuckDB's own read_csv, each in a fresh process.
+
+python benchmarks/load_csv.py [ROWS ...]
+"""
+
+import csv
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from datetime import date, timedelta
+from pathlib import Path
+
+RUNS = 3
+
+
+def write(path: Path, rows: int) -> None:
+    chance = random.Random(1)
+    days = [f"{date(2023, 1, 1) + timedelta(n):%d/%m/%Y}" for n in range(1_000)]
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(["Reference", "Day", "Town", "Buyer", "Units", "Cost", "Adjustment", "Share"])
+        for n in range(rows):
+            change = chance.randint(-99_999, 99_999)
+            writer.writerow(
+                [
+                    f"R{n:08}",
+                    chance.choice(days),
+                    f"Town {chance.randrange(40)}",
+                    f"Buyer {chance.randrange(20_000)}",
+                    f"{chance.randrange(50_000):,}",
+                    f"${chance.randrange(10**8) / 100:,.2f}",
+                    f"({-change:,})" if change < 0 else f"{change:,}",
+                    f"{chance.randrange(1_000) / 10}%",
+                ]
+            )
+
+
+def measure(reader: str, path: Path) -> None:
+    """Prints seconds and peak megabytes. Imports are outside the timing for both readers."""
+    if reader == "duckdb":
+        import duckdb
+
+        started = time.perf_counter()
+        duckdb.connect().execute("CREATE TABLE t AS FROM read_csv(?)", [str(path)])
+    else:
+        import connectors.tables.pipeline  # noqa: F401
+        from config.settings import FilesSettings
+        from connectors.deadline import Deadline
+        from connectors.files import list_files
+        from connectors.tables.cache import TableCache
+        from connectors.tables.files import TableFiles
+
+        source = TableFiles(list_files(path, path.parent), FilesSettings(type="files", path="."))
+        with tempfile.TemporaryDirectory() as folder:
+            started = time.perf_counter()
+            [table], _ = TableCache(Path(folder)).load("files", source, {}, Deadline(600))
+        assert [column.is_number for column in table.columns] == [False] * 4 + [True] * 4
+        assert table.columns[1].is_date
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (10**6 if sys.platform == "darwin" else 10**3)
+    print(time.perf_counter() - started, peak)
+
+
+def best(reader: str, path: Path) -> tuple[float, ...]:
+    command = [sys.executable, __file__, "--measure", reader, str(path)]
+    return min(tuple(map(float, subprocess.check_output(command).split()[-2:])) for _ in range(RUNS))
+
+
+def main() -> None:
+    print(f"{'rows':>10} {'DuckDB s':>9} {'Asktrail s':>11} {'ratio':>6} {'peak MB':>8}")
+    for rows in map(int, sys.argv[1:] or [100_000, 300_000, 1_000_000]):
+        with tempfile.TemporaryDirectory() as folder:
+            write(path := Path(folder).resolve() / "rows.csv", rows)
+            (theirs, _), (ours, peak) = best("duckdb", path), best("asktrail", path)
+        print(f"{rows:>10,} {theirs:>9.2f} {ours:>11.2f} {ours / theirs:>6.1f} {peak:>8,.0f}")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--measure"]:
+        measure(sys.argv[2], Path(sys.argv[3]))
+    else:
+        main()

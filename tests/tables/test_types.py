@@ -1,0 +1,182 @@
+from datetime import date, datetime
+from decimal import Decimal
+
+import pyarrow as pa
+import pytest
+
+from tests.tables.sheets import as_xlsx, column, load
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    {
+        "(1,200)": "-1200",
+        "1.2M": "1200000",
+        "1.234,56": "1234.56",
+        "3萬": "30000",
+        "1.5億元": "150000000",
+        "1億2000萬": "120000000",
+        "3萬5千": "35000",
+        "NT$1,200": "1200",
+        "-$5.25": "-5.25",
+        "$(5.25)": "-5.25",
+        "(£1.2m)": "-1200000",
+        "1 234,5 €": "1234.5",
+        "Rs. 1,23,456": "123456",
+        "CHF 1'234.50": "1234.5",
+        "300-": "-300",
+        "−4": "-4",
+        "△12": "-12",
+        "+7": "7",
+        "12.5%": "0.125",
+        "(3%)": "-0.03",
+        ".5": "0.5",
+        "1.5e-03": "0.0015",
+        "１２，０００": "12000",
+        "120*": "120",
+        "120[1]": "120",
+        "120²": "120",
+        "45.10 DR": "-45.1",
+    }.items(),
+)
+def test_numbers(cell, value):
+    sheet = column([cell, "0"])
+    assert ([Decimal(str(each)) for each in sheet["v"]], sheet.warnings) == ([Decimal(value), 0], [])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["007", "120"],
+        ["1E5", "2E3"],
+        ["12B", "14B"],
+        ["5m", "7m"],
+        ["4111111111111111", "4111111111111112"],
+        ["+886912345678", "+886912345679"],
+        ["1.2.3", "1.2.10"],
+        ["10.0.0.1", "10.0.0.2"],
+        ["2010-11", "2011-12", "2012-13"],
+        ["Mar-11", "Mar-12", "Mar-13"],
+        ["NA", "EU", "None"],
+        ["3-1", "2-0"],
+    ],
+)
+def test_codes_stay_text(cells):
+    sheet = column(cells)
+    assert (sheet["v"], sheet.warnings) == (cells, [])
+
+
+def test_whole_numbers_are_integers_and_money_is_exact():
+    assert column(["1,200", "3"]).typed["v"].values.type == pa.int64()
+    money = column(["$0.10"] * 3)
+    assert (sum(money["v"]), money.typed["v"].currency) == (Decimal("0.3"), "$")
+    assert column(["12%", "3%"]).typed["v"].percent
+
+
+@pytest.mark.parametrize("odd", ["#DIV/0!", "pending"])
+def test_a_word_far_down_leaves_the_column_numeric_and_is_counted(odd):
+    sheet = column([*["7"] * 3000, odd, "n/a", "1.6"])
+    assert sum(filter(None, sheet["v"])) == Decimal("21001.6")
+    [warning] = sheet.warnings
+    assert (warning.column, "1 cell" in warning.text, odd in warning.text) == ("v", True, True)
+
+
+def test_types_settle_a_column():
+    cells = ["1", "2", "7", "soon"]
+    assert column(cells, table={"types": {"v": "text"}})["v"] == cells
+    assert not column(cells, table={"types": {"v": "number"}}).warnings
+    assert column(["007", "010"], table={"types": {"v": "number"}})["v"] == [7, 10]
+    assert "w, which" in column(["1"], table={"types": {"w": "text"}}).warnings[0].text
+
+
+def test_an_open_decimal_mark_is_settled_by_other_cells_or_a_setting():
+    assert "`decimal`" in column(["1.280", "950"]).warnings[0].text
+    assert "`decimal`" in column(["1,280", "2,500"], delimiter=";").warnings[0].text
+    assert column(["1.280", "950"], decimal="comma")["v"] == [1280, 950]
+    assert load("a;b;c\nx;1.280;1,5\ny;2.000;2\n")["b"] == [1280, 2000]
+    assert column(["0,125", "1,500"])["v"] == [Decimal("0.125"), Decimal("1.5")]
+
+
+def test_mixed_currencies_can_not_be_summed():
+    sheet = column(["$5", "€7", "USD 2"])
+    assert (sheet["v"], sheet["v_usd"], sheet["v_eur"]) == (["$5", "€7", "USD 2"], [5, None, 2], [None, 7, None])
+    assert {note.column for note in sheet.warnings} == {"v", "v_usd", "v_eur"}
+    assert not column(["NT$5", "7元", "TWD 2"]).warnings
+    [warning] = load("name,amount,currency\na,5,USD\nb,7,EUR\n").warnings
+    assert warning.column == "amount"
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2026-03-24",
+        "2026/3/24",
+        "2026.03.24",
+        "24/03/2026",
+        "3/24/2026",
+        "24.03.26",
+        "24-Mar-26",
+        "24 March 2026",
+        "March 24th, 2026",
+        "24MAR2026",
+        "Tue, 24 Mar 2026",
+        "2026年3月24日",
+        "115/03/24",
+        "民國115年3月24日",
+        "115.3.24",
+        "2026/3/24 (二)",
+        "2026-03-24 00:00:00",
+        "20260324",
+        "1150324",
+        "46105",
+        "24. März 2026",
+    ],
+)
+def test_dates(cell):
+    sheet = column([cell, ""], "date")
+    assert (sheet["date"], sheet.warnings) == ([date(2026, 3, 24), None], [])
+
+
+@pytest.mark.parametrize(
+    "cell", ["2025-01", "Jan 2025", "2025年1月", "Jan-25", "01/2025", "114年1月", "2025M01", "202501"]
+)
+def test_months(cell):
+    sheet = column([cell], "month")
+    assert (sheet["month"], sheet.typed["month"].months) == ([date(2025, 1, 1)], True)
+
+
+def test_times():
+    cells = ["2026-03-24T13:05:09.25", "2026/3/24 下午 01:05:00", "3/24/2026 12:05 AM"]
+    expected = [datetime(2026, 3, 24, 13, 5, 9, 250_000), datetime(2026, 3, 24, 13, 5), datetime(2026, 3, 24, 0, 5)]
+    assert column(cells)["v"] == expected
+    assert column(["2026-03-24T20:00:00Z"], timezone="Asia/Taipei")["v"] == [datetime(2026, 3, 25, 4)]
+    assert column(["2026-03-24T20:00+08:00"])["v"] == [datetime(2026, 3, 24, 20)]
+
+
+def test_day_or_month_first():
+    cells = ["03/04/2025", "05/06/2025"]
+    [warning] = column(cells).warnings
+    assert (warning.column, "`dates`" in warning.text) == ("v", True)
+    for order, first in {"dmy": date(2025, 4, 3), "mdy": date(2025, 3, 4)}.items():
+        sheet = column(cells, dates=order)
+        assert (sheet["v"][0], sheet.warnings) == (first, [])
+    assert column([*cells, "05/26/2025"])["v"][0] == date(2025, 3, 4)
+    assert column(["03/04/2025", "26/05/2025", "05/26/2025"]).warnings
+    assert column(["25/03/04", "25/03/19"]).warnings
+    assert column(["25/03/04"], dates="ymd")["v"] == [date(2025, 3, 4)]
+
+
+def test_spellings_of_a_category_become_one_but_keys_do_not():
+    assert set(column(["RED KITE", "Red Kite", "red  kite ", "Red Kite"])["v"]) == {"Red Kite"}
+    keys = ["a0B5x7Qz", "a0B5x7qZ"]
+    assert column(keys, "Account ID")["account_id"] == keys
+
+
+def test_what_a_workbook_shows_survives():
+    rows = [["name", "code", "rate", "cost", "ratio", "twice"], ["a", 7, 0.125, 5, "#DIV/0!", "=D2*2"]]
+    rows += [["b", 12, 0.5, 0.1 + 0.2, 1.234, 4]]
+    formats = {"B2": "000", "B3": "000", "C2": "0.0%", "C3": "0%", "D2": "[$€-407]0.00", "D3": '0.00 "€"'}
+    sheet = load(as_xlsx(formats=formats, s=rows))
+    assert sheet.rows[1] == ("b", "012", Decimal("0.5"), Decimal("0.3"), Decimal("1.234"), 4)
+    assert (sheet.typed["rate"].percent, sheet.typed["cost"].currency) == (True, "€")
+    assert [note.column for note in sheet.warnings] == ["ratio", "twice"]
