@@ -101,12 +101,19 @@ def _explain(error: ValidationError) -> str:
     lines = []
     for fault in error.errors():
         reason = "unknown key" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
-        lines.append("  " + ": ".join(filter(None, [".".join(map(str, fault["loc"])), reason])))
+        place = list(map(str, fault["loc"]))
+        if place[:1] == ["sources"]:
+            del place[2:3]  # the source's type, which is no key of the file
+        if fault["type"] == "union_tag_not_found":
+            place, reason = [*place, "type"], "Field required"
+        elif fault["type"] == "union_tag_invalid":
+            place, reason = [*place, "type"], f"must be one of {fault['ctx']['expected_tags']}"
+        lines.append("  " + ": ".join(filter(None, [".".join(place), reason])))
     return "\n".join(lines)
 
 
 def _check_paths(workspace: Path, settings: Settings) -> None:
-    paths = {name: (workspace / source.path).resolve() for name, source in settings.sources.items()}
+    paths = {name: (workspace / it.path).resolve() for name, it in settings.sources.items() if it.type == "files"}
     for one, other in combinations(paths, 2):
         overlap = paths[one].is_relative_to(paths[other]) or paths[other].is_relative_to(paths[one])
         readers = [settings.sources[name].readers for name in (one, other)]

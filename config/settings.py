@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_va
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from config.sections import Section, Url
-from config.sources import FilesSettings
+from config.sources import AnySource, FilesSettings
 
 
 def _known_zone(name: str) -> str:
@@ -69,7 +69,7 @@ class Settings(BaseSettings):
     embeddings: EmbeddingSettings | None = None
     limits: Limits = Limits()
     groups: dict[str, list[str]] = {}
-    sources: dict[str, FilesSettings] = {"files": FilesSettings(type="files", path=".")}
+    sources: dict[str, AnySource] = {"files": FilesSettings(type="files", path=".")}
     tables: dict[str, TableSettings] = {}
     metrics: dict[str, MetricSettings] = {}
     glossary: dict[str, list[str]] = {}

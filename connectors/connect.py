@@ -59,7 +59,7 @@ def _files(source: FilesSettings, site: Site) -> Connection:
     settings, workspace = site.settings, site.workspace
     root = (workspace / source.path).resolve()
     # A file under two sources belongs to the inner one.
-    others = {(workspace / other.path).resolve() for other in settings.sources.values()}
+    others = {(workspace / other.path).resolve() for other in settings.sources.values() if other.type == "files"}
     files = list_files(root, workspace, skip={site.home, *others})
     exports = {file: None for file in files if is_export(file)}
     tables = [file for file in files if file.suffix in table_files.SUFFIXES and file not in exports]
