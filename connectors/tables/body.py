@@ -1,5 +1,6 @@
 """Sorts the rows under a header into records, section headings and footnotes."""
 
+import re
 from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass
@@ -56,6 +57,13 @@ def read_body(block: Block) -> Body:
     notes = []
     if repeats := sorted(row for row in block.repeats if row in block.body):
         notes.append(Note(f"left out the header where it is repeated, in {numbered(repeats)}"))
+    dashed = {pattern for pattern in set(patterns[block.body.start : block.body.stop]) if set(pattern) == {NULL}}
+    if dashed:
+        rows = [
+            row
+            for row in rows
+            if patterns[row] not in dashed or not re.fullmatch(r"[-_ ]*[-_]{3}[-_ ]*", grid.text(row))
+        ]
     own = list(map(patterns.__getitem__, rows))
     lone = {pattern for pattern in set(own) if len(filled(pattern)) == 1}
     usual = usual_kinds([pattern for pattern in own if pattern not in lone] if lone else own)

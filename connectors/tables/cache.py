@@ -90,7 +90,7 @@ class TableCache:
 
         try:
             return read_tables(workbook, settings, taken, self._timezone)
-        except (ValueError, ArithmeticError, LookupError, MemoryError) as error:
+        except (ValueError, ArithmeticError, LookupError, TypeError, MemoryError) as error:
             # Sheets come in endless shapes, and one that trips a stage must not take the workspace down with it.
             raise SourceError(Outcome.MALFORMED, f"it could not be read as a table ({type(error).__name__})") from error
 

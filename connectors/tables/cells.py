@@ -28,6 +28,7 @@ NUMBER_PARTS = (
     rf" ?(?P<scale>[KkMmB]|bn|mn|MM|thousand|million|billion|[千百]?[萬万]|[千仟億亿兆]|)(?P<closed>\)?) ?"
     rf"(?P<suffix>{_CURRENCY}|%|)(?P<after>\)?-?| ?[CD][Rr])(?: ?(?:[*†‡]+|\[\w{{1,2}}\]|\([a-z]\)))?$"
 )
+THOUSANDS = [f"{sign}{mark}000" for sign in ("$", "£", "€", "US$", "NT$") for mark in ("", " ")]  # a unit, not a sum
 MONTHS = (
     "jan january januar januari janvier enero ene gennaio janeiro",
     "feb february februar februari février febrero febbraio fevereiro",
@@ -97,6 +98,8 @@ def kinds(values: Array) -> Array:
     """One letter a cell."""
     shaped = shapes(values)
     found = each_distinct(shaped, _kinds_of_shapes)
+    if pc.ends_with(values, "000").true_count:
+        found = pc.if_else(pc.is_in(values, pa.array(THOUSANDS)), TEXT, found)
     if not pc.equal(shaped, "9999").true_count:
         return found
     return pc.if_else(pc.is_in(values, pa.array(map(str, range(1900, 2100)))), YEAR, found)

@@ -150,7 +150,9 @@ def as_numbers(column: Typed, numbers: Numbers, style: Style, chosen: bool) -> l
 
 def as_text(column: Typed, chosen: bool) -> Typed:
     blank = pc.is_in(column.values, pa.array(["", "NULL", "\\N", "#N/A"]))
-    typed = Typed(column.name, column.header, pc.if_else(blank, None, column.values))
+    typed = Typed(column.name, column.header, pc.if_else(blank, None, column.values), notes=[*column.notes])
+    if not pc.all(pc.string_is_ascii(column.values)).as_py():
+        typed.values = pc.replace_substring(typed.values, "\u00a0", " ")
     shaped = shapes(column.values).unique()
     if chosen or len(_spelling_keys(shaped).unique()) == len(shaped):
         return typed
@@ -206,8 +208,14 @@ def _mostly_read(column: Typed, typed: Typed, kind: str, chosen: bool) -> bool:
     words = unread.filter(pc.invert(matches(unread, ERROR)))
     read = len(typed.values) - typed.values.null_count
     if not chosen:
-        near_misses = matches(words, r"\d").true_count
+        near_misses = matches(words, r"^[^<>≤≥~]*\d").true_count
         if not read or len(words) > 0.4 * (read + len(words)) or near_misses > max(1, 0.2 * (read + near_misses)):
+            codes = matches(words, r"^[\w-]*\d[\w-]*$").true_count or IDENTIFIER.search(column.name)
+            if read >= len(words) and read and not codes:
+                column.note(
+                    f"warning: {column.name} is text, though most of its cells read as a {kind}, because of cells"
+                    f" such as {quoted(words[:3].to_pylist())}; {_settle(column.name, kind)}"
+                )
             return False
         if len(words) and kind == "number" and IDENTIFIER.search(column.name) and (near_misses or "_" in column.name):
             return False

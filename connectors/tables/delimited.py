@@ -80,6 +80,10 @@ def _delimiter(lines: list[str]) -> str:
     best = max(DELIMITERS, key=fit)
     # One column of numbers such as 1,234 or 1,5, saved without quotes.
     filled = [line.strip() for line in lines if line.strip()]
+    spaced = [line.split() for line in filled[-20:]]
+    is_aligned = len({*map(len, spaced)}) == 1 and re.fullmatch(r"[-+\d.eE]+( +[-+\d.eE]+)+", filled[-1])
+    if is_aligned and fit(best)[0] <= 0:
+        return " "
     lone = best == "," and len(filled) > 1 and "," not in filled[0]
     return ";" if lone and all(re.fullmatch(r"-?[\d.]+(,\d+)?", line) for line in filled[1:]) else best
 
@@ -105,7 +109,7 @@ def _runs(text: str, delimiter: str, unclosed: list[int]) -> Iterator[list[Array
 
 
 def _regular(chunk: str, delimiter: str) -> list[Array] | None:
-    if f'{delimiter} "' in chunk or not delimiter.isascii():
+    if f'{delimiter} "' in chunk or delimiter not in DELIMITERS:
         return None
     try:
         table = arrow_csv.read_csv(

@@ -155,14 +155,20 @@ def _is_upper_row(grid: Grid, row: int, header: range) -> bool:
         return True
     if len(columns) == 1:
         return any(below[0] < merge.left < merge.right - 1 for merge in merges)
-    return columns[0] > below[0] or columns[1] > columns[0] + 1 or bool(merges) or not set(columns) <= set(below)
+    spaced = len(columns) > 2 and columns[1:] != tuple(range(columns[1], columns[-1] + 1))
+    spans = any(merge.left > below[0] for merge in merges)
+    return columns[0] > below[0] or spaced or spans or not set(columns) <= set(below)
 
 
 def _is_lower_row(grid: Grid, header: range, stop: int) -> bool:
     row = header.stop
     pattern = grid.patterns[row]
     columns = filled(pattern)
-    if not columns or (len(columns) == 1 and pattern[columns[0]] != TEXT):
+    if not columns:  # a row of units may stand apart from its header
+        following = grid.patterns[row + 1] if row + 2 < stop else ""
+        is_inset = len(filled(following)) > 1 and following[filled(grid.patterns[header.start])[0]] == BLANK
+        return is_inset and _is_lower_row(grid, range(header.start, row + 1), stop)
+    if len(columns) == 1 and pattern[columns[0]] != TEXT:
         return False
     merges = [merge for above in header for merge in grid.merges_by_row.get(above, [])]
     typed = profile(grid, row + 1, stop)
@@ -184,7 +190,8 @@ def _is_lower_row(grid: Grid, header: range, stop: int) -> bool:
         return False
     repeats = len({name for name in above if name}) < len([name for name in above if name])
     leading = next(column for column, name in enumerate(above) if name or pattern[column] != BLANK)
-    return bool(unnamed) or repeats or pattern[leading] == BLANK or len(set(names)) >= max(2, len(typed) * 0.6)
+    worded = len(set(names)) >= max(2, len(typed) * 0.6) and not any(kind in VALUES for kind in pattern)
+    return bool(unnamed) or repeats or pattern[leading] == BLANK or worded
 
 
 def header_texts(grid: Grid, header: range, *, spread: bool = True) -> list[str]:

@@ -19,6 +19,12 @@ ONLY_TOTAL = re.compile(
 TOTAL = re.compile(rf"{ONLY_TOTAL.pattern}|{_WITHIN}|{_RESULT}")
 RESULT = re.compile(f"(?i){_RESULT}")
 SUBTOTAL = re.compile(r"(?i)sub[- ]?total|小\s*[計计]")
+# Totals only where most rows are shorter periods.
+PERIOD = (
+    r"(?i)^(?:(?:\d{4} ?)?[QH]\d(?: ?\d{4})?|(?:full )?year|annual|ytd|fy ?\d+"
+    r"|全年|[上下]半年|第.季|(?:民國)?\d{2,4} ?年度?)$"
+)
+MONTH_LABEL = r"(?i)\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)|月$"
 AVERAGE = re.compile(r"(?i)\b(?:average|avg|mean)\b|平均")
 BALANCE = re.compile(
     r"(?i)^(?:(?:opening|closing|beginning|ending|starting|previous)(?: \w+)? balance"

@@ -35,15 +35,17 @@ def fill_groups(body: Body, totals: Totals, records: list[int]) -> dict[int, Arr
     usual, patterns, columns = usual_kinds(body.patterns), body.patterns, dict[int, Array]()
     above = sorted(place for place, run in totals.confirmed.items() if run.start > place)
     shapes = {patterns[place] for place in records} if above else set(patterns)
+    inner_rows = {place for total in above for place in totals.confirmed[total]} - totals.confirmed.keys()
+    summed = {patterns[place] for place in inner_rows}
     for column, kind in enumerate(usual if above else ""):
-        if all(shape[column] == BLANK for shape in shapes) and kind != BLANK:
-            sources: list[int | None] = [None] * len(patterns)
+        if all(shape[column] == BLANK for shape in summed) and any(patterns[p][column] != BLANK for p in above):
+            sources = list(range(len(patterns)))
             for place in above:
                 if patterns[place][column] != BLANK and not ONLY_TOTAL.search(body.columns[column][place].as_py()):
                     run = totals.confirmed[place]
                     sources[run.start : run.stop] = [place] * len(run)
-            if kind in LABELS or TEXT in usual[column:]:
-                columns[column] = body.columns[column].take(pa.array(sources, pa.int64())).fill_null("")
+            if (kind in LABELS or TEXT in usual[column:]) and any(sources[place] != place for place in inner_rows):
+                columns[column] = body.columns[column].take(sources)
     used = [column for column, kind in enumerate(usual) if kind != BLANK and column not in columns]
     leading = next((n for n, column in enumerate(used) if usual[column] not in LABELS), 0)
     gappy = [column for column in used[:leading] if any(shape[column] == BLANK for shape in shapes)]

@@ -2,7 +2,8 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from itertools import combinations, product
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -95,6 +96,32 @@ def agreeing_digits(figure: float, total: float, parts: int) -> float:
     if parts < 2 or error > unit * (0.51 + math.sqrt(parts) / 2):
         return 0
     return max(0, min(significant, math.log10(abs(figure) / max(unit, 3 * error))))
+
+
+def follows_from(row: Sequence[float], above: list[list[float]], restated: list[bool], worded: bool) -> bool:
+    """Whether the row adds and subtracts rows just above it. Unless its label says so, one must be a total."""
+    for first in range(len(above) - 3) if worded else ():  # one figure less all the lines under it
+        if _agreeing(row, combine(above[first:], [1] + [-1] * (len(above) - first - 1))) >= 3:
+            return True
+    near = [n for n in range(len(above))[-5:] if any(above[n])]
+    for terms in (terms for size in (2, 3, 4) for terms in combinations(near, size)):
+        needed = (1 if worded else 3) + (0 if terms == tuple(near[-2:]) else 2)
+        if worded or any(restated[n] for n in terms):
+            choices = product((1, -1), repeat=len(terms) - 1)
+            if any(_agreeing(row, combine([above[n] for n in terms], (1, *signs))) >= needed for signs in choices):
+                return True
+    return False
+
+
+def _agreeing(row: Sequence[float], result: Sequence[float]) -> float:
+    found = [agreeing_digits(figure, worked, 2) for figure, worked in zip(row, result, strict=True) if figure]
+    return sum(found) if sum(map(bool, found)) >= 0.6 * len(found) else 0
+
+
+def combine(rows: Iterable[Sequence[float]], signs: Sequence[int]) -> list[float]:
+    return [
+        sum(sign * figure for sign, figure in zip(signs, column, strict=True)) for column in zip(*rows, strict=True)
+    ]
 
 
 def _running(column: Array) -> Sequence[float]:

@@ -1,17 +1,16 @@
 """Finds rows that restate other rows: totals, subtotals, and balances worked out from them."""
 
 from collections import Counter, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from itertools import combinations, product
 
 import pyarrow.compute as pc
 
 from connectors.tables.body import Body, usual_kinds
 from connectors.tables.cells import BLANK, DATE, NUMBER, TEXT, YEAR, Array, each_distinct, matches, positions, shapes
-from connectors.tables.labels import AVERAGE, BALANCE, ONLY_TOTAL, RESULT, SUBTOTAL, TOTAL
-from connectors.tables.sums import Agreement, Sums, agreeing_digits
+from connectors.tables.labels import AVERAGE, BALANCE, MONTH_LABEL, ONLY_TOTAL, PERIOD, RESULT, SUBTOTAL, TOTAL
+from connectors.tables.sums import Agreement, Sums, combine, follows_from
 
 SMALL = 400  # rows; in a longer table a row that looks like any other is tried only at either end
 REACH = 40  # rows; a run that starts further back must start at a break
@@ -103,6 +102,9 @@ class _Search:
         for column, cells in enumerate(self.body.columns):
             if not any(pattern[column] == TEXT for pattern in self.shapes):
                 continue
+            periods = positions(matches(cells, PERIOD)) if self.size <= SMALL and column in self.labels[:2] else []
+            if len(periods) < 0.4 * self.size and matches(cells, MONTH_LABEL).true_count * 2 >= self.size:
+                signs.update(dict.fromkeys(periods, Sign.WORDED))
             for place in positions(each_distinct(shapes(cells), lambda distinct: matches(distinct, either))):
                 text = cells[place].as_py()
                 if BALANCE.search(text):
@@ -127,9 +129,10 @@ class _Search:
         return [column[place].as_py() or 0.0 for column in self.figures]
 
     def _is_full(self, place: int) -> bool:
-        """Whether the row has all that a record has, beyond one label."""
+        """Whether the row has what a record has: all its labels, or a date and several."""
         pattern = self.body.patterns[place]
-        return len(self.common) > 1 and all(pattern[column] == self.usual[column] for column in self.common)
+        held = [self.usual[column] for column in self.common if pattern[column] == self.usual[column]]
+        return len(held) > 1 and (len(held) == len(self.common) or (DATE in held and len(held) > 2))
 
     def _confirm_all(self) -> None:
         """Totals stand below their rows or above them, and an outer one adds up only once the inner ones are out."""
@@ -170,7 +173,7 @@ class _Search:
 
     def _look(self, place: int) -> object:
         sign = self.signs[place]
-        return Sign.NAMED if sign in (Sign.NAMED, Sign.WORDED) else (sign, self._shape(place))
+        return self._is_full(place) if sign in (Sign.NAMED, Sign.WORDED) else (sign, self._shape(place))
 
     def _run_start(self, sums: Sums, step: int, place: int, breaks: Sequence[int], alike: int) -> int | None:
         sign, outermost = self.signs[place], step == self.size - 1
@@ -186,7 +189,12 @@ class _Search:
             whole = outermost and start == 0
             if self._convinces(found, place, at_break, whole, alike) and found.digits > most:
                 best, most = start, found.digits
-            elif whole and found.parts >= 3 and found.digits >= 2 and found.share >= 0.5:
+            elif (
+                found.parts >= 3
+                and found.share >= 0.5
+                and found.digits >= (2 if whole else 3)
+                and (whole or (at_break and not self._is_full(place)))
+            ):
                 self.totals.doubtful.add(place)
         return best
 
@@ -246,63 +254,43 @@ class _Search:
                 return
 
     def _check_reach(self) -> None:
-        """Rows outside a plain "Total" may be another breakdown of the same things."""
+        """Rows outside a plain "Total", or under an equal one, may be another breakdown of the same things."""
         totals = self.totals
-        named = [place for place in totals.confirmed if self.signs[place] is Sign.NAMED]
-        if (
-            len(named) == 1
-            and not totals.derived
-            and not SUBTOTAL.search(self.body.grid.text(self.body.rows[named[0]]))
-        ):
-            counted = {
-                *totals.confirmed[named[0]],
-                *totals.confirmed,
-                *totals.fillers,
-                *totals.likely,
-                *totals.doubtful,
-            }
-            totals.beyond = {place for place in range(self.size) if place not in counted and any(self._row(place))}
+        named = sorted(place for place in totals.confirmed if self.signs[place] is Sign.NAMED)
+        if not named or totals.derived or SUBTOTAL.search(self.body.grid.text(self.body.rows[named[0]])):
+            return
+        if any(self._row(place) != self._row(named[0]) for place in named):
+            return
+        counted = {*totals.confirmed[named[0]], *totals.confirmed, *totals.fillers, *totals.likely, *totals.doubtful}
+        rest = {place for place in range(self.size) if place not in counted and any(self._row(place))}
+        # A few scraps under the total, such as a count, are no records.
+        if len(self.common) > 1 and len(rest) < 6 and all(p > named[0] > 1 and len(self._shape(p)) < 2 for p in rest):
+            totals.likely |= rest
+        else:
+            totals.beyond = rest
 
     def _find_derived(self) -> None:
         """A margin or a closing balance: one total plus or minus other totals or lines just above."""
         totals = self.totals
-        if self.size > SMALL:
-            return
         recent: list[int] = []
         summed = self._summed()
-        for place in range(self.size):
+        for place in range(self.size) if self.size <= SMALL else ():
             if place in totals.fillers:
                 continue
             if run := totals.confirmed.get(place):
                 recent = [other for other in recent if other not in run or other in totals.derived]
-            elif place not in summed and self._is_derived(place, recent):
-                totals.derived.add(place)
-                totals.doubtful.discard(place)
+            elif place not in summed and not self._is_full(place):
+                worded = self.signs[place] in (Sign.NAMED, Sign.WORDED) or place in self.balances
+                above = recent[-REACH if worded else -5 :]
+                restated = [other in totals.confirmed or other in totals.derived for other in above]
+                if (worded or any(restated)) and follows_from(
+                    self._row(place), [*map(self._row, above)], restated, worded
+                ):
+                    totals.derived.add(place)
+                    totals.doubtful.discard(place)
             recent.append(place)
         if self.balances & (totals.derived | totals.confirmed.keys()):
             totals.derived |= self.balances
-
-    def _is_derived(self, place: int, recent: list[int]) -> bool:
-        worded = self.signs[place] in (Sign.NAMED, Sign.WORDED) or place in self.balances
-        restated = self.totals.confirmed.keys() | self.totals.derived
-        if self._is_full(place) or not (worded or restated.intersection(recent[-5:])):
-            return False
-        row, rows = self._row(place), {other: self._row(other) for other in recent[-REACH if worded else -5 :]}
-        for first in range(len(rows) - 3) if worded else ():  # one figure less all the lines under it
-            lines = list(rows.values())[first:]
-            if _agreeing(row, _combine(lines, [1] + [-1] * (len(lines) - 1))) >= 3:
-                return True
-        recent = recent[-5:]
-        for terms in (terms for size in (2, 3, 4) for terms in combinations(recent, size)):
-            if not (worded or restated.intersection(terms)) or not all(any(rows[term]) for term in terms):
-                continue
-            for signs in product((1, -1), repeat=len(terms) - 1):
-                result = _combine([rows[term] for term in terms], (1, *signs))
-                adjacent = terms == tuple(recent[-len(terms) :])
-                needed = (1 if worded else 3) + (0 if adjacent and len(terms) == 2 else 2)
-                if _agreeing(row, result) >= needed:
-                    return True
-        return False
 
     def _weigh_the_rest(self) -> None:
         totals = self.totals
@@ -335,7 +323,7 @@ class _Search:
             likely = not full and (lacks_labels or not any(self._row(place)) or self._nearly(place))
             doubtful = large or not full
         elif sign is Sign.WORDED:
-            likely = lacks_labels and at_end and large
+            likely = lacks_labels and len(self._shape(place)) < 2 and at_end and large
             doubtful = not full and (large or (bool(totals.confirmed) and not summed))
         else:
             likely, doubtful = False, shaped_like_totals or (sign is Sign.BARE and at_end and large)
@@ -350,17 +338,6 @@ class _Search:
         if place not in (0, self.size - 1) or self.size < 4:
             return False
         out = [self._row(other) for other in {place, *self.totals.confirmed}]
-        rest = _combine([[pc.sum(column).as_py() or 0.0 for column in self.figures], *out], [1] + [-1] * len(out))
+        rest = combine([[pc.sum(column).as_py() or 0.0 for column in self.figures], *out], [1] + [-1] * len(out))
         near = [abs(a - b) <= 0.05 * abs(a) for a, b in zip(self._row(place), rest, strict=True) if a]
         return sum(near) * 2 >= len(near)
-
-
-def _agreeing(row: Sequence[float], result: Sequence[float]) -> float:
-    found = [agreeing_digits(figure, worked, 2) for figure, worked in zip(row, result, strict=True) if figure]
-    return sum(found) if sum(map(bool, found)) >= 0.6 * len(found) else 0
-
-
-def _combine(rows: Iterable[Sequence[float]], signs: Sequence[int]) -> list[float]:
-    return [
-        sum(sign * figure for sign, figure in zip(signs, column, strict=True)) for column in zip(*rows, strict=True)
-    ]

@@ -78,6 +78,8 @@ def test_blanks_in_the_first_record_cost_no_column_or_type():
         (",2024,,2025,\nTown,In,Out,In,Out", ["town", "2024_in", "2024_out", "2025_in", "2025_out"]),
         ("Town,Pears,,Plums,\n,In,Out,In,Out", ["town", "pears_in", "pears_out", "plums_in", "plums_out"]),
         ("Town,A,B,C,D\n,kg,kg,t,t", ["town", "a_kg", "b_kg", "c_t", "d_t"]),
+        ("Town,A,B,C,D\n\n,£000,£000,t,t", ["town", "a_000", "b_000", "c_t", "d_t"]),
+        ("Harvest,,,,March 2025\nTown,A,B,C,D", ["town", "a", "b", "c", "d"]),
         ("鎮,甲,乙,丙,丁\nTown,A,B,C,D", ["鎮_town", "甲_a", "乙_b", "丙_c", "丁_d"]),
         ("Sum of Units,Column Labels,,,\nRow Labels,A,B,C,D", ["row_labels", "a", "b", "c", "d"]),
     ],

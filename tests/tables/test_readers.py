@@ -6,7 +6,7 @@ import pytest
 
 from connectors import archives
 from connectors.outcomes import Outcome, SourceError
-from connectors.tables import files, grid
+from connectors.tables import delimited, files, grid
 from tests.tables.sheets import as_csv, as_xlsx, load, load_all
 
 CHINESE = [["地區", "金額"], ["恒春", 3], ["台北", 5]]
@@ -77,3 +77,15 @@ def test_limits(monkeypatch):
     assert "cells" in refusal(b"a,b,c\n" * 4)
     monkeypatch.setattr(files, "MAX_FILE_BYTES", 10)
     assert "larger" in refusal(b"a,b\n" * 4)
+
+
+def test_a_large_file_reads_the_same_in_stretches(monkeypatch):
+    rows = [[f"{n:03}", "two\nlines" if n % 97 == 5 else "a, b", n % 7] if n % 131 else [] for n in range(1, 500)]
+    data = as_csv([["Harvest"], ["code", "name", "units"], *rows, ["Source: the growers"]])
+    whole = load(data)
+    monkeypatch.setattr(delimited, "CHUNK", 400)
+    assert (load(data).rows, load(data).notes, len(whole.rows)) == (whole.rows, whole.notes, 496)
+
+
+def test_numbers_aligned_with_spaces():
+    assert load("t  x\n0.5  12\n1.5  7\n")["x"] == [12, 7]

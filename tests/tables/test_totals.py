@@ -176,3 +176,24 @@ def test_subtotals_in_a_long_ledger():
         total += sum(units)
     sheet = load(as_csv([["group", "name", "units"], *rows, ["Total", "", total]]))
     assert (sum(sheet["units"]), sheet.warnings) == (total, [])
+
+
+def test_quarters_among_months_are_totals():
+    sheet = load("Month,Units\nJan,120\nFeb,135\nMar,142\nQ1,397\nApr,151\nMay,149\nJun,166\nQ2,466\nYear,863\n")
+    assert (sum(sheet["units"]), sheet.warnings) == (863, [])
+    assert len(load("Quarter,Units\nQ1,10\nQ2,20\nQ3,30\nQ4,25\n").rows) == 4
+
+
+def test_results_are_left_out_and_not_the_lines_that_they_come_from():
+    sheet = load("Line,Units\nIncome,120400\nSeed,70100\nGross profit,50300\nRent,9000\nFuel,21415\nNet profit,19885\n")
+    assert sheet["line"] == ["Income", "Seed", "Rent", "Fuel"]
+
+
+def test_two_breakdowns_of_one_total_are_a_warning():
+    assert load("Group,Units\nSmall,4017\nLarge,5840\nTotal,9857\nPear,7552\nPlum,2305\nTotal,9857\n").warnings
+
+
+def test_repeated_payments_to_a_firm_called_total_stay():
+    payments = "".join(f"2025-01-{day},Total Gas,500\n" for day in range(13, 17))
+    sheet = load(f"Day,Firm,Units\n2025-01-12,Alby,37\n{payments}Total,,2037\n")
+    assert (sum(sheet["units"]), sheet.warnings) == (2037, [])
