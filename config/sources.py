@@ -2,9 +2,9 @@
 
 import codecs
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, SecretStr
+from pydantic import AfterValidator, Field, SecretStr, model_validator
 
 from config.sections import Section, Url
 
@@ -43,6 +43,12 @@ Token = Annotated[SecretStr, AfterValidator(_one_token)]
 ProjectKey = Annotated[str, _shaped(r"([A-Za-z]\w*)", "a project's key, such as ABC"), AfterValidator(str.upper)]
 SpaceKey = Annotated[str, _shaped(r"(~[\w.@:-]+|\w+)", "a space's key, such as ABC")]
 BoardId = Annotated[str, _shaped(r"(?:\S*trello\.com/b/|(?=\w+$))(\w+)(?:[/?#.].*)?", "a board's address or id")]
+GOOGLE_ID = r"[A-Za-z0-9_-]{10,200}"
+_GOOGLE_LINK = (
+    rf"(?:(?:https://)?(?:docs|drive)\.google\.com/\S*?(?:%s|[?&]id=)|(?=[\w-]+$))({GOOGLE_ID})(?:[/?#&]\S*)?"
+)
+SpreadsheetId = Annotated[str, _shaped(_GOOGLE_LINK % "/d/", "a spreadsheet's id, or its address while it is open")]
+FolderId = Annotated[str, _shaped(_GOOGLE_LINK % "/folders/", "a folder's address or id")]
 
 
 class SourceSettings(Section):
@@ -51,12 +57,48 @@ class SourceSettings(Section):
     readers: list[str] | None = None  # groups or emails; absent means everyone
 
 
-class FilesSettings(SourceSettings):
-    type: Literal["files"]
-    path: str
+class ReadingSettings(SourceSettings):
+    """Settles what a file's own text leaves open."""
+
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
     dates: Literal["dmy", "mdy", "ymd"] | None = None
     decimal: Literal["point", "comma"] | None = None
+
+
+class FilesSettings(ReadingSettings):
+    type: Literal["files"]
+    path: str
+
+
+class GoogleSettings(ReadingSettings):
+    credentials: Annotated[str, _shaped(r"([^{\x00-\x1f]{1,1000})", "the path of a key file, not the key itself")]
+    subject: Annotated[str, _shaped(r"([^\s@]+@[^\s@]+)", "an email address")] | None = None
+    asker_permissions: bool = False
+    api_url: Url | None = None
+
+    @model_validator(mode="after")
+    def _one_reader(self) -> Self:
+        if self.subject and self.asker_permissions:
+            raise ValueError("give either `subject` or `asker_permissions`, not both")
+        return self
+
+
+class GoogleSheetsSettings(GoogleSettings):
+    type: Literal["google_sheets"]
+    spreadsheets: list[SpreadsheetId] = []
+    folders: list[FolderId] = []
+    cache_seconds: Annotated[float, Field(ge=0, le=86_400)] = 60
+
+    @model_validator(mode="after")
+    def _something_to_read(self) -> Self:
+        if not (self.spreadsheets or self.folders):
+            raise ValueError("give `spreadsheets`, `folders` or both")
+        return self
+
+
+class GoogleDriveSettings(GoogleSettings):
+    type: Literal["google_drive"]
+    folders: Annotated[list[FolderId], Field(min_length=1)]
 
 
 class AtlassianSettings(SourceSettings):
@@ -89,4 +131,7 @@ class TrelloSettings(SourceSettings):
     api_url: Url = "https://api.trello.com/1"
 
 
-AnySource = Annotated[FilesSettings | JiraSettings | ConfluenceSettings | TrelloSettings, Field(discriminator="type")]
+AnySource = Annotated[
+    FilesSettings | GoogleSheetsSettings | GoogleDriveSettings | JiraSettings | ConfluenceSettings | TrelloSettings,
+    Field(discriminator="type"),
+]
