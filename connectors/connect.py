@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from config.access import Asker
 from config.settings import Settings
-from config.sources import FilesSettings, SourceSettings
+from config.sources import FilesSettings, GoogleDriveSettings, GoogleSettings, GoogleSheetsSettings, SourceSettings
 from connectors.deadline import Deadline
 from connectors.documents import files as document_files
 from connectors.documents.source import DocumentSource
@@ -48,6 +48,8 @@ class Site:
 
 def connect(name: str, site: Site) -> Connection:
     source = site.settings.sources[name]
+    if isinstance(source, GoogleSettings):
+        return _google(source, site)
     try:
         return _files(source, site)
     except SourceError as error:
@@ -55,12 +57,26 @@ def connect(name: str, site: Site) -> Connection:
         return Connection(source, broken, broken, broken)
 
 
+def _google(source: GoogleSheetsSettings | GoogleDriveSettings, site: Site) -> Connection:
+    from connectors.google.account import Account
+    from connectors.google.drive import GoogleDrive
+    from connectors.google.sheets import GoogleSheets
+
+    account = Account(source, site.workspace, site.asker)
+    if source.type == "google_drive":
+        return Connection(source, documents=GoogleDrive(source, account), live=True)
+    return Connection(source, GoogleSheets(source, account, site.cache / "google", site.settings.timezone), live=True)
+
+
 def _files(source: FilesSettings, site: Site) -> Connection:
     settings, workspace = site.settings, site.workspace
     root = (workspace / source.path).resolve()
     # A file under two sources belongs to the inner one.
     others = {(workspace / other.path).resolve() for other in settings.sources.values() if other.type == "files"}
-    files = list_files(root, workspace, skip={site.home, *others})
+    keys = {
+        (workspace / it.credentials).resolve() for it in settings.sources.values() if isinstance(it, GoogleSettings)
+    }
+    files = [file for file in list_files(root, workspace, skip={site.home, *others}) if file.path not in keys]
     exports = {file: None for file in files if is_export(file)}
     tables = [file for file in files if file.suffix in table_files.SUFFIXES and file not in exports]
     documents = [file for file in files if file.suffix in document_files.SUFFIXES]

@@ -39,7 +39,7 @@ def fuse(
     """Gives the keyword ranking alone when the endpoint fails."""
     allowed = Deadline(TIME_SHARE * deadline.remaining)
     try:
-        with _Endpoint(settings, allowed) as endpoint:
+        with Embedder(settings, allowed) as endpoint:
             wanted = endpoint.embed([query[:2_000]])[0]
             model = hashlib.sha256(f"{settings.name} {settings.base_url} {len(wanted)}".encode()).hexdigest()[:16]
             for corpus, path in zip(corpora, paths, strict=True):
@@ -58,7 +58,7 @@ def fuse(
     return [Ranked(*key, list(dict.fromkeys(passages[key]))[:PASSAGES_SHOWN]) for key in order]
 
 
-class _Endpoint:
+class Embedder:
     def __init__(self, settings: EmbeddingSettings, deadline: Deadline) -> None:
         key = os.environ.get("OPENAI_API_KEY")
         if not key and not settings.base_url:
@@ -67,7 +67,7 @@ class _Endpoint:
         self._model = settings.name
         self._deadline = deadline
 
-    def __enter__(self) -> "_Endpoint":
+    def __enter__(self) -> "Embedder":
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -95,7 +95,7 @@ class _Endpoint:
         return [vector.tobytes() for vector in vectors]
 
 
-def _embed_missing(endpoint: _Endpoint, model: str, size: int, corpus: Corpus, path: Path) -> None:
+def _embed_missing(endpoint: Embedder, model: str, size: int, corpus: Corpus, path: Path) -> None:
     missing = [passage for passage in corpus.index.without_vectors(model) if passage >> SHIFT in corpus.documents]
     for first in range(0, len(missing), BATCH):
         batch = {passage: corpus.index.passage(passage) for passage in missing[first : first + BATCH]}

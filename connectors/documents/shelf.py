@@ -11,12 +11,16 @@ from pathlib import Path
 from connectors.deadline import Deadline
 from connectors.documents.index import Index, Prepared, Stored, open_index, prepare, version_of
 from connectors.documents.reading import read_document
-from connectors.documents.source import DocumentSource, Entry
+from connectors.documents.source import DocumentSource, Entry, SearchedSource, Selection
 from connectors.outcomes import Gap, Outcome, SourceError
 
 SAVE_EVERY = 1.0  # seconds
 # After one of these, asking for the next document would only fail again.
 SOURCE_WIDE = (Outcome.RATE_LIMITED, Outcome.AUTH_FAILED)
+MAX_FAILURES_IN_A_ROW = 3  # of a searched source; then it is taken to be down
+KEPT_FROM_SEARCHES = 2_000  # documents that earlier queries picked, and that later ones may pick again
+
+Select = Callable[[SearchedSource], Selection]
 
 
 @dataclass(frozen=True)
@@ -30,13 +34,18 @@ class Holdings:
 
 
 class Shelf:
-    def __init__(self, folder: Path, name: str, source: DocumentSource, advance: Callable[[int, int], None]) -> None:
+    def __init__(
+        self, folder: Path, name: str, source: DocumentSource | SearchedSource, advance: Callable[[int, int], None]
+    ) -> None:
         """`advance` is told of documents newly done and newly found to need reading."""
         self.name = name
-        self.path = folder / f"{hashlib.sha256(name.encode()).hexdigest()[:16]}.db"
+        owner = ascii((name, getattr(source, "viewer", "")))
+        self.path = folder / f"{hashlib.sha256(owner.encode()).hexdigest()[:16]}.db"
         self.entries: dict[str, Entry] | None = None
         self.listed_at = datetime.now(UTC)
         self.failures: dict[str, SourceError] = {}  # of fetches, by location
+        self.is_searched = isinstance(source, SearchedSource)
+        self.selection: Selection | None = None  # the latest
         self._source = source
         self._advance = advance
         self._holdings: Holdings | None = None
@@ -44,6 +53,10 @@ class Shelf:
         self._counted: dict[str, int] = {}  # progress counts a document once, however often it is tried
         self._syncing = threading.Lock()
         self._saving = threading.Lock()
+
+    @property
+    def is_partial(self) -> bool:
+        return self.selection is not None and not self.selection.is_whole
 
     def holdings(self, index: Index) -> Holdings:
         holdings, stamp = self._holdings, index.stamp()
@@ -54,13 +67,19 @@ class Shelf:
             held = {each.location for each in current}
             missing = [entry for entry in entries.values() if entry.location not in held]
             deleted = [each.location for each in stored if each.location not in entries]
+            if self.is_partial:
+                deleted = deleted[:-KEPT_FROM_SEARCHES]  # the oldest
             holdings = self._holdings = Holdings(stamp, {each.id: each for each in current}, missing, deleted)
         return holdings
 
-    def sync(self, deadline: Deadline) -> None:
-        """Lists the source once, and reads whatever is still missing."""
+    def sync(self, select: Select, deadline: Deadline) -> None:
+        """Lists the source once, or adds what it selects, and reads whatever is still missing."""
         with self._syncing:
-            if self.entries is None:
+            if isinstance(self._source, SearchedSource):
+                self.selection = selection = select(self._source)
+                self.entries = (self.entries or {}) | {entry.location: entry for entry in selection.entries}
+                self.listed_at, self._holdings = selection.retrieved_at, None
+            elif self.entries is None:
                 self.entries = {entry.location: entry for entry in self._source.entries(deadline)}
                 self.listed_at = datetime.now(UTC)
             with open_index(self.path) as index:
@@ -93,23 +112,30 @@ class Shelf:
             cause = stopped_by or Gap(self.name, Outcome.UNAVAILABLE, "they changed during the search")
             counts = f"{unread:,} of {len(self.entries or ()):,} documents are not indexed yet"
             gaps.append(replace(cause, detail=f"{counts}: {cause.detail}"))
+        elif stopped_by and self.is_searched:
+            gaps.append(stopped_by)
+        if self.selection and self.selection.problem:
+            gaps.append(self.selection.problem.gap(self.name))
         return sorted(gaps, key=lambda gap: gap.item)
 
     def _read(self, entries: list[Entry], deadline: Deadline) -> None:
         new = {entry.location for entry in entries} - self._counted.keys()
         self._counted |= dict.fromkeys(new, 1)
         self._advance(0, len(new))
-        saved = time.monotonic()
+        saved, streak = time.monotonic(), 0
         for entry in entries:
             deadline.check()
             self.failures.pop(entry.location, None)
             try:
                 data = entry.fetch()
             except SourceError as error:
-                if error.outcome in SOURCE_WIDE:
+                streak = 0 if error.outcome is Outcome.NOT_FOUND else streak + 1
+                is_down = streak == MAX_FAILURES_IN_A_ROW or streak == len(self.entries or ())
+                if error.outcome in SOURCE_WIDE or (self.is_searched and is_down):
                     raise
                 self.failures[entry.location] = error
             else:
+                streak = 0
                 self._unsaved.append(prepare(entry, read_document(entry, data, deadline)))
             self._advance(self._counted[entry.location], 0)
             self._counted[entry.location] = 0

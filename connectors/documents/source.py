@@ -3,9 +3,11 @@
 import datetime
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from connectors.deadline import Deadline
+from connectors.outcomes import SourceError
+from connectors.text import Glossary
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,30 @@ class Entry:
 
 
 class DocumentSource(Protocol):
+    """A source that is read as the asker names them in an attribute `viewer`, and gets an index for each."""
+
     def entries(self, deadline: Deadline) -> list[Entry]:
         """Every document held now, or a SourceError. One that is left out counts as deleted."""
+        ...
+
+
+@dataclass(frozen=True)
+class Selection:
+    entries: list[Entry]
+    retrieved_at: datetime.datetime
+    is_whole: bool  # else a document that is left out may still exist
+    problem: SourceError | None = None  # of a part of the source
+    doubt: str = ""  # why the search may have missed something, should nothing be found
+
+
+@runtime_checkable
+class SearchedSource(Protocol):
+    """A source that may be too large to list, and that may hide documents from us without saying so."""
+
+    def search(self, query: str, glossary: Glossary, deadline: Deadline) -> Selection:
+        """The documents that might be relevant. The ranking is the caller's."""
+        ...
+
+    def locate(self, document: str, deadline: Deadline) -> Selection:
+        """The documents that might have this location or title."""
         ...

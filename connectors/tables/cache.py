@@ -56,7 +56,7 @@ class TableCache:
             entries.append(entry := _entry((source_name, workbook.location), key))
             read = partial(self._read, workbook, own, others, deadline)
             try:
-                found = self._tables(entry, source_name, workbook.location, read)
+                found = self._tables(entry, source_name, workbook.location, read, workbook.retrieved_at)
             except SourceError as error:
                 gaps.append(error.gap(source_name, workbook.location))
                 continue
@@ -94,7 +94,14 @@ class TableCache:
             # Sheets come in endless shapes, and one that trips a stage must not take the workspace down with it.
             raise SourceError(Outcome.MALFORMED, f"it could not be read as a table ({type(error).__name__})") from error
 
-    def _tables(self, entry: str, source: str, file: str, read: Callable[[], list["Loaded"]]) -> list[Table]:
+    def _tables(
+        self,
+        entry: str,
+        source: str,
+        file: str,
+        read: Callable[[], list["Loaded"]],
+        retrieved_at: datetime | None = None,
+    ) -> list[Table]:
         try:
             described = self._cached(entry)
             if described is None:
@@ -111,7 +118,7 @@ class TableCache:
                 tuple(Column(**column | {"values": tuple(column["values"])}) for column in table["columns"]),
                 tuple(Note(**note) for note in table["notes"]),
                 self._folder / f"{entry}-{n}.arrow",
-                datetime.now(UTC),
+                retrieved_at or datetime.now(UTC),
             )
             for n, table in enumerate(described)
         ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from connectors.deadline import Deadline
@@ -29,6 +30,7 @@ class Workbook:
     version: str  # changes whenever the contents do, and differs between workbooks
     grids: Callable[[], Iterable["Grid"]]  # called only when the cache can't answer; may raise SourceError
     options: ReadOptions = ReadOptions()
+    retrieved_at: datetime | None = None  # of a copy that was fetched earlier; None: it is current
 
 
 class TableSource(Protocol):

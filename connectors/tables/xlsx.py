@@ -37,7 +37,7 @@ class Markup:
         self._styles = {
             str(index).encode(): show
             for index, style in enumerate(self._find("xl/styles.xml", "{*}cellXfs/{*}xf"))
-            if (show := _shown_by(codes.get(style.get("numFmtId"), "")))
+            if (show := shown_by(codes.get(style.get("numFmtId"), "")))
         }
 
     def marks(self, sheet: str) -> list[tuple[int, int, Show]]:
@@ -72,7 +72,7 @@ class Markup:
             raise SourceError(Outcome.MALFORMED, "it is damaged, or not a spreadsheet") from None
 
 
-def _shown_by(code: str) -> Show | None:
+def shown_by(code: str) -> Show | None:
     code = code.split(";")[0]
     if "%" in re.sub(r'"[^"]*"|[\\_].', "", code):
         return partial(_number, lambda text: f"{Decimal(text).scaleb(2):f}%")

@@ -1,0 +1,174 @@
+"""Tries each part of a workspace, and says what to do about each that fails."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from agent.catalog import WORK_ITEMS
+from agent.tools.measures import quoted
+from agent.wording.templates import Voice
+from asktrail.survey import Holdings, Survey, survey
+from asktrail.workspace import Workspace
+from audit.database import StoreError, transaction
+from config.access import Asker
+from config.settings import EmbeddingSettings, MetricSettings, ModelSettings, TableSettings
+from connectors.deadline import Deadline, start
+from connectors.outcomes import Kind, Outcome, SourceError
+from connectors.tables.model import Table
+from connectors.text import identifier, near_matches
+
+PROBE = "Use the calculate tool to work out 1234 * 5678. Do not work it out yourself."
+PROBE_TOKENS = 4_000  # reasoning included
+MODEL_ADVICE = {
+    "model_key": "check OPENAI_API_KEY",
+    "model_quota": "check the account's billing",
+    "model_rate_limited": "try again later",
+    "model_unreachable": "check model.base_url, and that the server is running",
+    "model_malformed": "check model.base_url and model.api",
+    "model_overflow": "give the model a longer context",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    status: Literal["ok", "warning", "failed"]
+    detail: str
+    outcome: Outcome | None = None  # of a source that failed
+
+
+def examine(here: Workspace, asker: Asker, progress: Callable[[int, int], None] | None = None) -> list[Finding]:
+    settings = here.settings
+    others = [start(lambda: _trail(here)), start(lambda: _model(settings.model, settings.limits.seconds))]
+    if embeddings := settings.embeddings:
+        others.append(start(lambda: _embeddings(embeddings, settings.limits.seconds)))
+    found = survey(here.site(asker), progress)
+    findings = [it for name, held in found.sources.items() for it in _source(name, held)]
+    findings += [it for name, about in settings.tables.items() for it in _table(name, about, found)]
+    findings += [_metric(name, metric, found, here) for name, metric in settings.metrics.items()]
+    return findings + [other.result() for other in others]
+
+
+def _source(name: str, held: Holdings) -> Iterator[Finding]:
+    subject = f"source {name}"
+    if not held.kinds:
+        yield Finding(subject, "warning", "it holds no spreadsheet, document or tracker export; check its `path`")
+    elif held.reached and all(gap.item for gap in held.gaps):
+        yield Finding(subject, "ok", "; ".join(held.reached))
+    for gap in held.gaps:
+        yield Finding(subject, "failed", f"{gap.item}: {gap.detail}" if gap.item else gap.detail, gap.outcome)
+    for table in held.tables:
+        for note in table.notes:
+            if note.is_warning:
+                yield Finding(subject, "warning", f"{table.name}:{note.text.removeprefix('warning:')}")
+
+
+def _table(name: str, about: TableSettings, found: Survey) -> Iterator[Finding]:
+    subject = f"table {name}"
+    if not (table := found.tables.get(identifier(name))):
+        yield _absent(subject, name, found)
+        return
+    if about.time:
+        time = table.column(identifier(about.time))
+        if not time or not (time.is_date or time.is_number):
+            dates = ", ".join(column.name for column in table.columns if column.is_date) or "none"
+            yield Finding(subject, "failed", f"`time` must name a column of dates or years; its date columns: {dates}")
+    for column, target in about.joins.items():
+        other, _, other_column = target.partition(".")
+        if not (joined := found.tables.get(identifier(other))):
+            yield _absent(subject, other, found)
+        ends: list[tuple[Table | None, str]] = [(table, column), (joined, other_column)]
+        for holder, wanted in ends:
+            if holder and not holder.column(identifier(wanted)):
+                yield Finding(subject, "failed", f"{holder.name} has no column {wanted!r}; mend `joins`")
+
+
+def _metric(name: str, metric: MetricSettings, found: Survey, here: Workspace) -> Finding:
+    subject = f"metric {name}"
+    if not (table := found.tables.get(identifier(metric.table))):
+        return _absent(subject, metric.table, found)
+    # Beside a count, as questions run it, so that an expression which is no aggregate fails.
+    sql = f"SELECT {metric.sql}, count(*) FROM {quoted(table.name)}"
+    try:
+        result = here.sandbox.query(sql, list(found.tables.values()), Deadline(here.settings.limits.seconds), 1)
+    except SourceError as error:
+        return Finding(subject, "failed", f"mend its `sql`, which must be one aggregate: {error.detail}")
+    if len(result.columns) != 2 or result.total != 1:
+        return Finding(subject, "failed", "mend its `sql`, which must give one figure")
+    if result.rows[0][0] is None:
+        return Finding(subject, "warning", f"it gives no figure on {table.name}; check its `sql`")
+    return Finding(subject, "ok", f"runs on {table.name}")
+
+
+def _absent(subject: str, table: str, found: Survey) -> Finding:
+    kind = Kind.PROJECTS if identifier(table) == WORK_ITEMS else Kind.TABLES
+    if unread := [name for name, held in found.sources.items() if held.gaps and kind in held.kinds]:
+        return Finding(
+            subject, "warning", f"not checked: the table {table} may be in {', '.join(unread)}, which failed"
+        )
+    near = ", ".join(near_matches(table, found.tables))
+    hint = f"the closest: {near}" if near else "`asktrail tables` lists them"
+    return Finding(subject, "failed", f"there is no table called {table}; {hint}")
+
+
+def _trail(here: Workspace) -> Finding:
+    try:
+        with transaction(here.database, write=True):
+            pass
+        verdict = here.trail.verify()
+    except StoreError as error:
+        return Finding("trail", "failed", str(error))
+    if not verdict.ok:
+        return Finding("trail", "failed", f"it is broken: {verdict.reason}; restore it from a backup")
+    return Finding("trail", "ok", f"whole and writable; events: {verdict.events:,}")
+
+
+def _model(settings: ModelSettings, seconds: float) -> Finding:
+    if not settings.name:
+        return Finding("model", "ok", "none is named, so the built-in planner answers; to use one, set model.name")
+    from agent.run import ModelError, Stop
+
+    try:
+        # The client's timeout is for each read, which a trickling reply never reaches.
+        problem = start(lambda: _call_tool(settings, Deadline(seconds))).result(seconds)
+    except ModelError as error:
+        problem = "; ".join(filter(None, [Voice("en")(error.why), MODEL_ADVICE.get(error.why)]))
+    except (Stop, TimeoutError):
+        problem = "it did not answer in time; raise limits.seconds, or use a faster model"
+    return Finding(
+        "model", "failed" if problem else "ok", problem or f"{settings.name} called a tool and took its result"
+    )
+
+
+def _call_tool(settings: ModelSettings, deadline: Deadline) -> str:
+    """What went wrong, if anything. The model is sent nothing from the workspace."""
+    from agent.model.dialects import Item, parsed
+    from agent.model.endpoint import Endpoint
+    from agent.results import Call, Result
+    from agent.run import ModelError
+    from agent.tools.toolbox import validate
+
+    endpoint = Endpoint(settings)
+    items: list[Item] = [{"role": "user", "content": PROBE}]
+    reply = endpoint.call(items, PROBE_TOKENS, deadline)
+    if reply.refused or reply.cut_off:
+        raise ModelError("model_refused" if reply.refused else "model_cut_off")
+    if not reply.requests:
+        return "it called no tool; use a model that supports tools, and switch them on in its server"
+    if all(isinstance(validate(Call(it.name, parsed(it.arguments))), Result) for it in reply.requests):
+        return "its tool call was not valid; use a more capable model, or check the server's tool-call parser"
+    results = [endpoint.dialect.tool_result(it, json.dumps({"value": 1234 * 5678})) for it in reply.requests]
+    endpoint.call([*items, *reply.items, *results], PROBE_TOKENS, deadline)
+    return ""
+
+
+def _embeddings(settings: EmbeddingSettings, seconds: float) -> Finding:
+    from connectors.documents.embeddings import Embedder
+
+    try:
+        with Embedder(settings, Deadline(seconds)) as embedder:
+            embedder.embed(["test"])
+    except SourceError as error:
+        return Finding("embeddings", "failed", f"{error.detail}; check embeddings.name and embeddings.base_url")
+    return Finding("embeddings", "ok", f"{settings.name} answered")

@@ -1,0 +1,86 @@
+"""Reads every source in full for whoever sets the workspace up. They hold the files, so `readers` doesn't apply."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from typing import Protocol, runtime_checkable
+from zoneinfo import ZoneInfo
+
+from agent.catalog import WORK_ITEMS
+from connectors.connect import Connection, Site, connect
+from connectors.deadline import Deadline, ask_each
+from connectors.documents.library import Library
+from connectors.outcomes import Gap, Kind, SourceError
+from connectors.projects.tracker import Trackers
+from connectors.tables.cache import TableCache
+from connectors.tables.model import Table
+from connectors.tables.naming import name_apart
+from connectors.text import Glossary, identifier
+
+LOADING_SECONDS = 3_600  # a first index of local files may be large
+
+
+@runtime_checkable
+class Live(Protocol):
+    def check(self, deadline: Deadline) -> str:
+        """A line on what it reached, or a `SourceError` whose detail says what to do."""
+        ...
+
+
+@dataclass
+class Holdings:
+    kinds: list[Kind]
+    reached: list[str] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Survey:
+    sources: dict[str, Holdings]
+    tables: dict[str, Table]  # named as a question would find them
+
+
+def survey(site: Site, progress: Callable[[int, int], None] | None = None) -> Survey:
+    connections = {name: connect(name, site) for name in site.settings.sources}
+    sources = {name: Holdings(it.kinds) for name, it in connections.items()}
+    looks = {name: partial(_look, name, it, site, sources[name], progress) for name, it in connections.items()}
+    for gap in ask_each(looks, Deadline(LOADING_SECONDS))[1]:
+        sources[gap.source].gaps.append(gap)
+    order = sorted(
+        connections, key=lambda name: (connections[name].live, connections[name].settings.readers is not None)
+    )
+    tables = [table for name in order for table in sources[name].tables]
+    # Trackers share one table, and any one's part of it has the same columns.
+    shared = [table for table in tables if not table.file][:1]
+    return Survey(sources, {it.name: it for it in name_apart([*shared, *(table for table in tables if table.file)])})
+
+
+def _look(
+    name: str, connection: Connection, site: Site, held: Holdings, progress: Callable[[int, int], None] | None
+) -> None:
+    settings, cache = site.settings, TableCache(site.cache / "tables", site.settings.timezone)
+    seconds = settings.limits.seconds if connection.live else LOADING_SECONDS
+    for part in {id(it): it for it in (connection.tables, connection.documents, connection.projects)}.values():
+        if isinstance(part, Live):
+            try:
+                held.reached.append(part.check(Deadline(seconds)))
+            except SourceError as error:
+                held.gaps.append(error.gap(name))
+                return
+    if connection.tables:
+        table_settings = {identifier(table): about for table, about in settings.tables.items()}
+        held.tables, gaps = cache.load(name, connection.tables, table_settings, Deadline(seconds))
+        held.gaps += gaps
+        held.reached.append(f"tables: {len(held.tables):,}")
+    if connection.documents and not connection.live:
+        library = Library(site.cache / "index", {name: connection.documents}, Glossary({}), None, progress)
+        held.gaps += library.search("", 1, Deadline(seconds)).gaps
+        held.reached.append(f"documents: {len(connection.documents.entries(Deadline(seconds))):,}")
+    if connection.projects:
+        today = datetime.now(ZoneInfo(settings.timezone)).date()
+        types, rows, gaps = Trackers({name: connection.projects}, Glossary({}), today).table(Deadline(seconds))
+        held.gaps += gaps
+        held.tables += [cache.store(WORK_ITEMS, name, "", types, rows)] if rows else []
+        held.reached.append(f"work items: {len(rows):,}")

@@ -1,0 +1,1 @@
+"""Google Sheets as tables, and Google Drive as documents."""
