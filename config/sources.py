@@ -40,6 +40,7 @@ def _shaped(pattern: str, what: str) -> AfterValidator:
 
 
 Token = Annotated[SecretStr, AfterValidator(_one_token)]
+CacheSeconds = Annotated[float, Field(ge=0, le=86_400)]
 ProjectKey = Annotated[str, _shaped(r"([A-Za-z]\w*)", "a project's key, such as ABC"), AfterValidator(str.upper)]
 SpaceKey = Annotated[str, _shaped(r"(~[\w.@:-]+|\w+)", "a space's key, such as ABC")]
 BoardId = Annotated[str, _shaped(r"(?:\S*trello\.com/b/|(?=\w+$))(\w+)(?:[/?#.].*)?", "a board's address or id")]
@@ -87,7 +88,7 @@ class GoogleSheetsSettings(GoogleSettings):
     type: Literal["google_sheets"]
     spreadsheets: list[SpreadsheetId] = []
     folders: list[FolderId] = []
-    cache_seconds: Annotated[float, Field(ge=0, le=86_400)] = 60
+    cache_seconds: CacheSeconds = 60
 
     @model_validator(mode="after")
     def _something_to_read(self) -> Self:
@@ -114,6 +115,7 @@ class JiraSettings(AtlassianSettings):
     url: Annotated[Url, _site("browse|secure|projects|issues|jira/(?:software|core|servicedesk|your-work|for-you)")]
     projects: Annotated[list[ProjectKey], Field(min_length=1)] | None = None
     jql: Annotated[str, Field(pattern=r"\S")] | None = None
+    cache_seconds: CacheSeconds = 60
 
 
 class ConfluenceSettings(AtlassianSettings):
@@ -128,6 +130,7 @@ class TrelloSettings(SourceSettings):
     token: Token
     boards: Annotated[list[BoardId], Field(min_length=1)]
     done_lists: list[str] | None = None
+    cache_seconds: CacheSeconds = 60
     api_url: Url = "https://api.trello.com/1"
 
 

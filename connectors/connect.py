@@ -8,10 +8,19 @@ from zoneinfo import ZoneInfo
 
 from config.access import Asker
 from config.settings import Settings
-from config.sources import FilesSettings, GoogleDriveSettings, GoogleSettings, GoogleSheetsSettings, SourceSettings
+from config.sources import (
+    ConfluenceSettings,
+    FilesSettings,
+    GoogleDriveSettings,
+    GoogleSettings,
+    GoogleSheetsSettings,
+    JiraSettings,
+    SourceSettings,
+    TrelloSettings,
+)
 from connectors.deadline import Deadline
 from connectors.documents import files as document_files
-from connectors.documents.source import DocumentSource
+from connectors.documents.source import DocumentSource, SearchedSource
 from connectors.files import list_files
 from connectors.outcomes import Kind, SourceError
 from connectors.projects.exports import ExportFiles, is_export
@@ -25,7 +34,7 @@ from connectors.tables.source import TableSource
 class Connection:
     settings: SourceSettings
     tables: TableSource | None = None
-    documents: DocumentSource | None = None
+    documents: DocumentSource | SearchedSource | None = None
     projects: ProjectSource | None = None
     may_hold: Callable[[str], bool] = lambda table: True  # judged without opening anything
     live: bool = False  # may be slow, so a question that doesn't need it doesn't wait for it
@@ -50,6 +59,8 @@ def connect(name: str, site: Site) -> Connection:
     source = site.settings.sources[name]
     if isinstance(source, GoogleSettings):
         return _google(source, site)
+    if not isinstance(source, FilesSettings):
+        return _atlassian(source, site)
     try:
         return _files(source, site)
     except SourceError as error:
@@ -66,6 +77,19 @@ def _google(source: GoogleSheetsSettings | GoogleDriveSettings, site: Site) -> C
     if source.type == "google_drive":
         return Connection(source, documents=GoogleDrive(source, account), live=True)
     return Connection(source, GoogleSheets(source, account, site.cache / "google", site.settings.timezone), live=True)
+
+
+def _atlassian(source: JiraSettings | ConfluenceSettings | TrelloSettings, site: Site) -> Connection:
+    from connectors.documents.confluence import ConfluenceSite
+    from connectors.projects.jira_site import JiraSite
+    from connectors.projects.trello_site import TrelloBoards
+
+    zone = ZoneInfo(site.settings.timezone)
+    if source.type == "confluence":
+        return Connection(source, documents=ConfluenceSite(source, zone, site.asker.email), live=True)
+    if source.type == "jira":
+        return Connection(source, projects=JiraSite(source, zone, site.cache, site.asker.email), live=True)
+    return Connection(source, projects=TrelloBoards(source, zone, site.cache), live=True)
 
 
 def _files(source: FilesSettings, site: Site) -> Connection:

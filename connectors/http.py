@@ -4,13 +4,16 @@ Importing this loads `requests`, so a connector imports it only when it is about
 """
 
 import time
+from collections.abc import Hashable
 from concurrent.futures import wait
 from email.utils import parsedate_to_datetime
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, TypeVar, cast
 from urllib.parse import urljoin, urlsplit
 
 import requests
 import urllib3
+from pydantic import TypeAdapter, ValidationError
 from requests.adapters import HTTPAdapter
 
 from connectors.deadline import Deadline, start
@@ -24,6 +27,7 @@ MAX_REDIRECTS = 5
 MAX_BYTES = 64_000_000
 
 S = TypeVar("S", bound=requests.Session)
+T = TypeVar("T")
 
 
 def govern(session: S, deadline: Deadline, max_bytes: int = MAX_BYTES) -> S:
@@ -45,6 +49,21 @@ def read_json(response: requests.Response) -> Any:
         page = response.content.lstrip().startswith(b"<")
         problem = "a web page, perhaps a login page, in place of data; check the address" if page else "broken JSON"
         raise SourceError(Outcome.MALFORMED, f"the service sent {problem}") from None
+
+
+def shaped(shape: type[T], data: Any) -> T:
+    """JSON of another shape, such as an error sent with a 200, must not pass for an empty result."""
+    try:
+        value: T = _adapter(cast(Hashable, shape)).validate_python(data)
+    except ValidationError as error:
+        where = ".".join(map(str, error.errors()[0]["loc"]))[:80] or "its top level"
+        raise SourceError(Outcome.MALFORMED, f"the service's reply is not as expected, at {where}") from None
+    return value
+
+
+@cache
+def _adapter(shape: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(shape)
 
 
 class _Policy(HTTPAdapter):

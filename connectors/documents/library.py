@@ -12,19 +12,24 @@ from connectors.deadline import Deadline, ask_each
 from connectors.documents.index import Stored, open_index
 from connectors.documents.model import Document, Found, Passage
 from connectors.documents.ranking import Corpus, rank
-from connectors.documents.shelf import Shelf
-from connectors.documents.source import DocumentSource, Entry
+from connectors.documents.shelf import Select, Shelf
+from connectors.documents.source import DocumentSource, Entry, SearchedSource
 from connectors.documents.terms import parse
 from connectors.outcomes import Gap, Outcome, SourceError
 from connectors.text import Glossary, fold, near_matches
 
 SYNC_SHARE = 0.8  # of the time left; the rest is for searching what has been read
+UNSEEN = 250  # stands for the size of a source that was searched and not listed
 
 
 class _View(NamedTuple):
     shelves: list[Shelf]
     corpora: list[Corpus]  # one for each shelf
     gaps: list[Gap]
+
+    @property
+    def may_hide(self) -> bool:
+        return any(shelf.is_searched for shelf in self.shelves)
 
 
 class Library:
@@ -36,7 +41,7 @@ class Library:
     def __init__(
         self,
         folder: Path,
-        sources: Mapping[str, DocumentSource],
+        sources: Mapping[str, DocumentSource | SearchedSource],
         glossary: Glossary,
         embeddings: EmbeddingSettings | None = None,
         progress: Callable[[int, int], None] | None = None,
@@ -49,7 +54,7 @@ class Library:
         self._counting = threading.Lock()
 
     def search(self, query: str, k: int, deadline: Deadline) -> Found:
-        with self._view(deadline) as view:
+        with self._view(lambda source: source.search(query, self._glossary, deadline), deadline) as view:
             ranked = rank(parse(query, self._glossary), view.corpora, k)
             if self._embeddings and query.strip():
                 from connectors.documents.embeddings import fuse
@@ -61,16 +66,20 @@ class Library:
                 corpus = view.corpora[n]
                 best = tuple(map(corpus.index.passage, passages))
                 hits.append(_document(view.shelves[n], corpus.documents[document], best))
-            return Found(tuple(hits), tuple(view.gaps))
+            if hits:
+                return Found(tuple(hits), tuple(view.gaps))
+            doubts = {it.name: it.selection.doubt for it in view.shelves if it.selection and it.selection.doubt}
+            gaps = [Gap(source, Outcome.NOT_FOUND, doubt, query[:200], True) for source, doubt in doubts.items()]
+            return Found((), (*view.gaps, *gaps), view.may_hide)
 
     def read(self, document: str, deadline: Deadline) -> Document:
         """By location, or else by a file name or title that only one document has."""
-        with self._view(deadline) as view:
+        with self._view(lambda source: source.locate(document, deadline), deadline) as view:
             places = []
             for shelf, corpus in zip(view.shelves, view.corpora, strict=True):
                 held = {each.location: each for each in corpus.documents.values()}
                 places += [_Place(shelf, corpus, x, held.get(x.location)) for x in (shelf.entries or {}).values()]
-            shelf, corpus, entry, stored = _find(document, places, view.gaps)
+            shelf, corpus, entry, stored = _find(document, places, view)
             if stored and (stored.passages or not stored.problem):
                 return _document(shelf, stored, corpus.index.passages(stored.id))
             gaps = [gap for gap in view.gaps if gap.source == shelf.name and gap.item in (entry.location, "")]
@@ -78,8 +87,8 @@ class Library:
             raise SourceError(gap.outcome, f"{entry.location}: {gap.detail}", may_be_hidden=gap.may_be_hidden)
 
     @contextmanager
-    def _view(self, deadline: Deadline) -> Iterator[_View]:
-        syncs = {shelf.name: partial(shelf.sync, deadline) for shelf in self._shelves}
+    def _view(self, select: Select, deadline: Deadline) -> Iterator[_View]:
+        syncs = {shelf.name: partial(shelf.sync, select, deadline) for shelf in self._shelves}
         failed = {gap.source: gap for gap in ask_each(syncs, Deadline(SYNC_SHARE * deadline.remaining))[1]}
         view = _View([], [], [])
         with ExitStack() as stack:
@@ -98,7 +107,7 @@ class Library:
                     view.gaps.append(error.gap(shelf.name))
                     continue
                 view.shelves.append(shelf)
-                view.corpora.append(Corpus(index, holdings.current))
+                view.corpora.append(Corpus(index, holdings.current, UNSEEN * shelf.is_partial))
                 view.gaps.extend(shelf.gaps(holdings, gap))
             yield view
 
@@ -122,7 +131,7 @@ class _Place(NamedTuple):
         return [self.entry.location, self.entry.name, PurePosixPath(self.entry.name).stem, *filter(None, [title])]
 
 
-def _find(wanted: str, places: list[_Place], gaps: list[Gap]) -> _Place:
+def _find(wanted: str, places: list[_Place], view: _View) -> _Place:
     if exact := [place for place in places if place.entry.location == wanted]:
         return exact[0]
     folded = fold(wanted.strip())
@@ -132,13 +141,15 @@ def _find(wanted: str, places: list[_Place], gaps: list[Gap]) -> _Place:
     if named:
         locations = sorted(place.entry.location for place in named)
         raise SourceError(Outcome.AMBIGUOUS, f"several documents have that name: {', '.join(locations[:10])}")
-    if gap := next((gap for gap in gaps if not gap.item), None):
+    if gap := next((gap for gap in view.gaps if not gap.item), None):
         # It may be in the part that could not be checked.
-        raise SourceError(gap.outcome, f"{gap.source} could not be checked: {gap.detail}")
+        raise SourceError(
+            gap.outcome, f"{gap.source} could not be checked: {gap.detail}", may_be_hidden=gap.may_be_hidden
+        )
     by_name = {name: place.entry.location for place in places for name in place.names}
     near = list(dict.fromkeys(by_name[name] for name in near_matches(wanted, by_name, 15)))[:5]
     hint = f"; near matches: {', '.join(near)}" if near else ""
-    raise SourceError(Outcome.NOT_FOUND, f"no document is called {wanted!r}{hint}")
+    raise SourceError(Outcome.NOT_FOUND, f"no document is called {wanted!r}{hint}", may_be_hidden=view.may_hide)
 
 
 def _document(shelf: Shelf, stored: Stored, passages: tuple[Passage, ...]) -> Document:

@@ -29,3 +29,4 @@ class Document:
 class Found:
     hits: tuple[Document, ...]  # best first; empty when nothing relevant is held
     gaps: tuple[Gap, ...]  # sources and files that could not be searched
+    may_be_hidden: bool = False  # of no hits: a source passes over what is hidden from us without saying so

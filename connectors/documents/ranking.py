@@ -30,6 +30,7 @@ class Corpus:
 
     index: Index
     documents: Mapping[int, Stored]
+    unseen: int = 0  # documents that a search passed over: a word is not common because all that it picked have it
 
 
 class Ranked(NamedTuple):
@@ -59,11 +60,12 @@ class _Search:
         ]
         self._held = {term: sum(sum(counts[term].values()) for counts in self._counts) for term in query.terms}
         self._idf = {term: _idf(held, passages) for term, held in self._held.items()}
+        size = len(documents) + sum(corpus.unseen for corpus in corpora)
         self._document_idf = {
-            term: _idf(sum(len(counts[term]) for counts in self._counts), len(documents)) for term in query.terms
+            term: _idf(sum(len(counts[term]) for counts in self._counts), size) for term in query.terms
         }
         # A word that nothing holds is as telling as the rarest, and no more: it may just be another way to say it.
-        rarest = _idf(1, len(documents))
+        rarest = _idf(1, size)
         self._weights = [
             word.share
             * (NAME_WEIGHT if word.name else 1)

@@ -87,6 +87,16 @@ def parse(text: str, glossary: Glossary) -> Query:
     return Query(pairs | {term: 1.0 for word in words for term in word.terms}, list(dict.fromkeys(subject)))
 
 
+def keywords(text: str) -> list[str]:
+    """The words that carry the subject, in the script as typed, for a service's own search."""
+    text = unicodedata.normalize("NFKC", text[:MAX_CHARS])
+    english = [word for run in _runs(text) if not has_han(run[0]) for word in run]
+    filler = " ".join([CHINESE_STOP_WORDS, *filter(has_han, KIND_WORDS.split()), "的"])
+    chinese = re.findall(f"[{HAN}]+", re.sub("|".join(f"{filler} {fold(filler)}".split()), " ", text))
+    telling = [word for word in english if indexed(word) not in _kind_words()] + chinese
+    return list(dict.fromkeys(telling or _TYPED.findall(text)))
+
+
 def _runs(text: str) -> Iterator[list[str]]:
     """What stands between stop words: English words as typed, or one stretch of Chinese."""
 

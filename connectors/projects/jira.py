@@ -22,7 +22,10 @@ class Issue:
     item: WorkItem  # its `parent` is not yet set
     id: str = ""
     parent: str = ""  # a key, an id or an epic's name
+    parent_id: str = ""
     parent_name: str = ""
+    is_epic: bool = False  # where the site says so, whatever the type is called
+    is_subtask: bool = False
     alias: str = ""
     project_lead: str = ""
     project_description: str = ""
@@ -40,6 +43,14 @@ def categorise(status: str, status_category: str, resolution: str, resolved: boo
     has_resolution = resolved or fold(resolution) not in ("", "unresolved", "none", "未解决")
     category = named if not stated and named else "done" if stated or has_resolution else None
     return "cancelled" if category == "done" and "cancelled" in (named, category_of(resolution)) else category
+
+
+def standing(status: str, status_category: str, resolution: str, resolved: bool = False) -> tuple[str, Category]:
+    """The status as it is shown, and its category."""
+    category = categorise(status, status_category, resolution, resolved) or "in_progress"
+    if category == "cancelled" and categorise(status, "", "") != "cancelled":
+        return f"{status} ({resolution})", category  # "Done" alone would say that the work was carried out
+    return status, category
 
 
 def link(issues: Sequence[Issue], retrieved_at: datetime) -> list[Entry]:
@@ -68,10 +79,8 @@ def link(issues: Sequence[Issue], retrieved_at: datetime) -> list[Entry]:
     linked = [replace(issue, item=replace(issue.item, parent=parent_key(issue))) for issue in latest.values()]
     # Sites rename the epic type, but only an epic or something above it is the parent of a story.
     parents = {issue.item.parent for issue in linked if fold(issue.item.type) in STANDARD_TYPES}
-    entries = [
-        Entry(it.item, it.location, retrieved_at, fold(it.item.type) in EPIC_TYPES or it.item.key in parents, it.alias)
-        for it in linked
-    ]
+    projects = parents | {it.item.key for it in linked if it.is_epic or fold(it.item.type) in EPIC_TYPES}
+    entries = [Entry(it.item, it.location, retrieved_at, it.item.key in projects, it.alias) for it in linked]
     groups: dict[str, list[tuple[WorkItem, Issue]]] = defaultdict(list)
     for issue in linked:
         for group in _groups(issue, parent_is_absent=issue.item.parent in parents and issue.item.parent not in latest):

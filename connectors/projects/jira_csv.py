@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 
 from connectors.outcomes import Outcome, SourceError
 from connectors.projects.dates import Moments, read_dates
-from connectors.projects.jira import KEY, Issue, categorise
+from connectors.projects.jira import KEY, Issue, categorise, standing
 from connectors.projects.model import WorkItem
 from connectors.projects.statuses import is_open, says_blocked
 from connectors.text import TOKEN, fold
@@ -139,10 +139,8 @@ def _rows(text: str, layout: Layout, doubts: list[str]) -> Iterator[_Row]:
 
 def _issue(row: _Row, moments: Moments) -> Issue:
     created, start, due, updated = (moments.get(row.first(field)) for field in _DATES)
-    status, resolution = row.first("status"), row.first("resolution")
-    category = categorise(status, row.first("category"), resolution, bool(row.first("resolved"))) or "in_progress"
-    if category == "cancelled" and categorise(status, "", "") != "cancelled":
-        status = f"{status} ({resolution})"  # "Done" alone would say that the work was carried out
+    resolved = bool(row.first("resolved"))
+    status, category = standing(row.first("status"), row.first("category"), row.first("resolution"), resolved)
     labels = tuple(dict.fromkeys(label for cell in row.all("labels") for label in re.split(r"\s*[,;]\s*", cell)))
     flagged = fold(row.first("flagged")) not in ("", "no", "false", "0", "none", "否")
     item = WorkItem(

@@ -14,10 +14,12 @@ Words = tuple[str, ...]
 # As `text.TOKEN`, but 2.1 and C++ stay whole: in any order, 2.1 would be 1.2.
 _WORD = re.compile(rf"[{HAN}]|[^\W_{HAN}]+(?:(?:\.\d+)+|[+#]+(?!\w))?")
 _GENERIC = re.compile(
-    r"(?<![a-z0-9])(?:the|our|of|for|and|projects?|epics?|initiatives?)(?![a-z0-9])|['’]s\b|专案|项目|计[画划]|的"
+    r"(?<![a-z0-9])(?:the|our|of|for|and|projects?|epics?|initiatives?)(?![a-z0-9])"
+    r"|['’]s\b|[专專]案|[项項]目|[计計][画划畫劃]|的"
 )
 _ACRONYM = re.compile(r"[A-Z]{1,3}")
 _LONGEST_PHRASE = 12  # words or Chinese characters
+_MAX_SPELLINGS = 8
 _KIND_WORDS = {"Version": ("version", "release"), "Board": ("board",), "Card": ("card",)}
 
 
@@ -29,6 +31,17 @@ def words(text: str) -> Words:
 def telling(text: str) -> str:
     """The text without words such as "the" and "project", which tell no project from another."""
     return " ".join(_GENERIC.sub(" ", fold(text)).split())
+
+
+def spellings(text: str, glossary: Glossary) -> list[str]:
+    """What to give a site's own search: the telling words in the script as typed, then with other glossary names."""
+    found = [unicodedata.normalize("NFKC", text).lower()]
+    for group in glossary.groups_in(text):
+        names = sorted((re.escape(name.lower()) for name in group), key=len, reverse=True)
+        term = re.compile(rf"(?<![a-z0-9])(?:{'|'.join(names)})(?![a-z0-9])")
+        found += [f" {name.lower()} ".join(term.split(it)) for it in found[:_MAX_SPELLINGS] for name in group]
+    plain = (" ".join(_GENERIC.sub(" ", it).split()) for it in found)
+    return [it for it in dict.fromkeys(plain) if words(it)][:_MAX_SPELLINGS]
 
 
 class Name:

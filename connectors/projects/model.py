@@ -57,3 +57,5 @@ class Lookup:
     projects: tuple[Project, ...]
     near: tuple[str, ...]  # names like the one that was not found
     gaps: tuple[Gap, ...]
+    may_be_hidden: bool = False  # of `not_found`: a source answers alike for what is absent and what is hidden
+    more: int = 0  # how many others fit, beyond `projects`

@@ -1,12 +1,14 @@
 """What a tracker hands over. Everything past this point is shared by exports and live services."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from connectors.deadline import Deadline
 from connectors.outcomes import Gap
 from connectors.projects.model import WorkItem
+from connectors.text import Glossary
 
 
 @dataclass(frozen=True)
@@ -26,4 +28,26 @@ class ProjectSource(Protocol):
 
         Raises `SourceError` when the whole source fails.
         """
+        ...
+
+
+@dataclass(frozen=True)
+class Candidates:
+    entries: list[Entry]  # without their children or members
+    gaps: list[Gap]
+    doubt: str = ""  # why the search may have missed it, should none of these fit
+
+
+@runtime_checkable
+class SearchedSource(ProjectSource, Protocol):
+    """A tracker too large to hand over whole. Its `entries` serve only `work_items` and the list of names."""
+
+    is_listed: bool  # False when it has no `entries` to give
+
+    def candidates(self, name: str, about: str, glossary: Glossary, deadline: Deadline) -> Candidates:
+        """Whatever might fit, or be near. The matching is the caller's."""
+        ...
+
+    def contents(self, chosen: Sequence[Entry], deadline: Deadline) -> tuple[list[Entry], list[Gap]]:
+        """Those candidates again, with everything below them. One that can't be counted is left out, with a gap."""
         ...

@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
@@ -11,7 +11,7 @@ from connectors.deadline import Deadline, ask_each
 from connectors.outcomes import Gap, Outcome, SourceError
 from connectors.projects.matching import Name, is_about, telling
 from connectors.projects.model import Lookup, Project, WorkItem
-from connectors.projects.source import Entry, ProjectSource
+from connectors.projects.source import Entry, ProjectSource, SearchedSource
 from connectors.projects.statuses import is_open
 from connectors.text import Glossary, near_matches
 
@@ -19,6 +19,7 @@ __all__ = ["ProjectSource", "Trackers"]
 
 MAX_NAME_CHARACTERS = 500
 MAX_NEAR = 5
+MAX_FETCHED = 8  # of the projects that fit, when each costs requests
 COLUMNS = {
     **dict.fromkeys(("source", "key", "name", "type", "status", "category"), "VARCHAR"),
     **dict.fromkeys(("parent_key", "parent_name", "project", "owner", "labels", "versions"), "VARCHAR"),
@@ -67,6 +68,7 @@ class Trackers:
 
     def __init__(self, sources: Mapping[str, ProjectSource], glossary: Glossary, today: date) -> None:
         self._sources = sources
+        self._searched = {name: it for name, it in sources.items() if isinstance(it, SearchedSource)}
         self._glossary = glossary
         self._today = today
         self._fetched: dict[str, _Tracker] = {}
@@ -76,9 +78,46 @@ class Trackers:
         """When nothing could be read at all, the outcome is the failure's own and never `not_found`."""
         if max(len(name), len(about)) > MAX_NAME_CHARACTERS:
             raise SourceError(Outcome.INVALID_REQUEST, f"A name or topic has at most {MAX_NAME_CHARACTERS} characters.")
-        held, gaps = self._gather(deadline)
-        if gaps and not held:
+        doubts: dict[str, str] = {}
+
+        def look(source: str) -> _Tracker:
+            if source not in self._searched:
+                return self._fetch(source, deadline)
+            found = self._searched[source].candidates(name, about, self._glossary, deadline)
+            doubts[source] = found.doubt
+            return _Tracker(source, found.entries, found.gaps)
+
+        held, gaps = self._gather(look, deadline, again=self._searched)
+        if gaps and not held and not doubts:
             return Lookup(gaps[0].outcome, (), (), tuple(gaps))
+        outcome, fits, near = self._match(name, about, held)
+        if not fits:
+            gaps += [Gap(source, outcome, doubt, name or about, True) for source, doubt in doubts.items() if doubt]
+            return Lookup(outcome, (), near, tuple(gaps), may_be_hidden=bool(doubts))
+        shown = fits[:MAX_FETCHED] if any(it.tracker.source in self._searched for it in fits) else fits
+        counted, uncounted = self._with_contents(shown, deadline)
+        if not counted:
+            return Lookup(uncounted[0].outcome, (), (), (*uncounted, *gaps))
+        return Lookup(
+            outcome, tuple(map(self._project, counted)), (), (*gaps, *uncounted), more=len(fits) - len(counted)
+        )
+
+    @property
+    def unlisted(self) -> list[str]:
+        """The sources that add nothing to `work_items`, since they have no scope."""
+        return [name for name, source in self._searched.items() if not source.is_listed]
+
+    def names(self, deadline: Deadline) -> list[str]:
+        """Of the projects in the sources that answer."""
+        return _names(it for it in self._listed(deadline)[0] if it.entry.is_project)
+
+    def table(self, deadline: Deadline) -> tuple[dict[str, str], list[list[object]], list[Gap]]:
+        """`work_items`: DuckDB types by column, rows with None for blanks, and what could not be read."""
+        held, gaps = self._listed(deadline)
+        return dict(COLUMNS), [self._row(it) for it in held if it.entry.members is None], gaps
+
+    def _match(self, name: str, about: str, held: list[_Held]) -> tuple[Outcome, list[_Held], tuple[str, ...]]:
+        """The outcome, what fits, and failing that the near names."""
         projects = [it for it in held if it.entry.is_project]
         wanted = Name(name, self._glossary)
         fits = _exact(wanted, held, projects)
@@ -93,25 +132,36 @@ class Trackers:
             close = [*(named if telling(name) else []), *(on_topic or [])]
         if not fits:
             alike = near_matches(telling(name or about), _names(projects)) if telling(name or about) else []
-            near = tuple(dict.fromkeys([*_names(close), *alike]))[:MAX_NEAR]
-            return Lookup(Outcome.NOT_FOUND, (), near, tuple(gaps))
+            return Outcome.NOT_FOUND, [], tuple(dict.fromkeys([*_names(close), *alike]))[:MAX_NEAR]
         # Work under way comes first, so that a list which is cut keeps what is most often meant.
         fits.sort(key=lambda it: (not is_open(it.entry.item.category), it.entry.item.name))
-        outcome = Outcome.OK if len(fits) == 1 or several_ok else Outcome.AMBIGUOUS
-        return Lookup(outcome, tuple(map(self._project, fits)), (), tuple(gaps))
+        return Outcome.OK if len(fits) == 1 or several_ok else Outcome.AMBIGUOUS, fits, ()
 
-    def names(self, deadline: Deadline) -> list[str]:
-        """Of the projects in the sources that answer."""
-        return _names(it for it in self._gather(deadline)[0] if it.entry.is_project)
+    def _with_contents(self, fits: list[_Held], deadline: Deadline) -> tuple[list[_Held], list[Gap]]:
+        """A search gives projects without their children, so those of the ones that fit are fetched now."""
+        asked = {
+            name: partial(source.contents, chosen, deadline)
+            for name, source in self._searched.items()
+            if (chosen := [it.entry for it in fits if it.tracker.source == name])
+        }
+        answers, gaps = ask_each(asked, deadline)
+        filled = {name: _Tracker(name, *answer) for name, answer in answers.items()}
+        counted = []
+        for it in fits:
+            if it.tracker.source not in asked:
+                counted.append(it)
+            elif (tracker := filled.get(it.tracker.source)) and (entry := tracker.entries.get(it.entry.item.key)):
+                counted.append(_Held(tracker, entry))
+        return counted, [*gaps, *(gap for tracker in filled.values() for gap in tracker.gaps)]
 
-    def table(self, deadline: Deadline) -> tuple[dict[str, str], list[list[object]], list[Gap]]:
-        """`work_items`: DuckDB types by column, rows with None for blanks, and what could not be read."""
-        held, gaps = self._gather(deadline)
-        return dict(COLUMNS), [self._row(it) for it in held if it.entry.members is None], gaps
+    def _listed(self, deadline: Deadline) -> tuple[list[_Held], list[Gap]]:
+        return self._gather(lambda name: self._fetch(name, deadline), deadline)
 
-    def _gather(self, deadline: Deadline) -> tuple[list[_Held], list[Gap]]:
-        known = dict(self._fetched)
-        asked = {name: partial(self._fetch, name, deadline) for name in self._sources if name not in known}
+    def _gather(
+        self, look: Callable[[str], _Tracker], deadline: Deadline, again: Container[str] = ()
+    ) -> tuple[list[_Held], list[Gap]]:
+        known = {name: tracker for name, tracker in dict(self._fetched).items() if name not in again}
+        asked = {name: partial(look, name) for name in self._sources if name not in known}
         answers, gaps = ask_each(asked, deadline)
         trackers = [tracker for name in self._sources if (tracker := known.get(name) or answers.get(name))]
         # Two sources may hold the same item; the fresher copy stands.

@@ -1,7 +1,7 @@
 """A Trello board as work items. An export and the API's nested reply have the same shape."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import date, datetime
 from typing import Annotated, Literal
@@ -14,13 +14,16 @@ from connectors.outcomes import Outcome, SourceError
 from connectors.projects.model import WorkItem
 from connectors.projects.source import Entry
 from connectors.projects.statuses import category_of, is_open, says_blocked
+from connectors.text import fold
 
 Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
 Moment = Annotated[AwareDatetime | None, BeforeValidator(lambda value: value or None)]
 
 
 class _Named(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, str_strip_whitespace=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        alias_generator=to_camel, serialize_by_alias=True, str_strip_whitespace=True, coerce_numbers_to_str=True
+    )
 
     id: Text = ""
     name: Text = ""
@@ -89,15 +92,18 @@ def read_board(text: str) -> Board:
         raise SourceError(Outcome.MALFORMED, f"it is not a whole Trello board export ({reason})") from None
 
 
-def board_entries(board: Board, location: str, retrieved_at: datetime, timezone: ZoneInfo) -> list[Entry]:
-    items = list(_items(board, timezone))
+def board_entries(
+    board: Board, location: str, retrieved_at: datetime, timezone: ZoneInfo, done_lists: Collection[str] | None = None
+) -> list[Entry]:
+    """With `done_lists`, those lists and no others mean done."""
+    items = list(_items(board, timezone, done_lists))
     cards = tuple(item.key for item in items if not item.parent)
     whole = WorkItem(board.key, board.name, "Board", "Archived" if board.closed else "", "in_progress")
     entries = [Entry(item, location, retrieved_at, is_project=not item.parent) for item in items]
     return [*entries, Entry(replace(whole, description=board.desc), location, retrieved_at, True, members=cards)]
 
 
-def _items(board: Board, timezone: ZoneInfo) -> Iterator[WorkItem]:
+def _items(board: Board, timezone: ZoneInfo, done_lists: Collection[str] | None) -> Iterator[WorkItem]:
     lists = {it.id: it for it in board.lists}
     labels = {it.id: it for it in board.labels}
     people = {it.id: it.full_name or it.username for it in board.members}
@@ -108,10 +114,10 @@ def _items(board: Board, timezone: ZoneInfo) -> Iterator[WorkItem]:
         if card.is_template:
             continue
         if card.id_list not in lists:
-            raise SourceError(Outcome.MALFORMED, f"the card {card.name[:60]!r} is in a list that the export lacks")
+            raise SourceError(Outcome.MALFORMED, f"the card {card.name[:60]!r} is in a list that the board lacks")
         worn = [label.name for label in card.labels or map(labels.get, card.id_labels) if label and label.name]
         item = replace(
-            _card(card, lists[card.id_list], tuple(worn), timezone),
+            _card(card, lists[card.id_list], tuple(worn), timezone, done_lists),
             project=board.name,
             owner=", ".join(filter(None, map(people.get, card.id_members))),
         )
@@ -133,8 +139,13 @@ def _items(board: Board, timezone: ZoneInfo) -> Iterator[WorkItem]:
             )
 
 
-def _card(card: _Card, column: _Named, labels: tuple[str, ...], timezone: ZoneInfo) -> WorkItem:
+def _card(
+    card: _Card, column: _Named, labels: tuple[str, ...], timezone: ZoneInfo, done_lists: Collection[str] | None
+) -> WorkItem:
     status, category = column.name, category_of(column.name) or "in_progress"
+    if done_lists is not None:
+        is_done = fold(status) in (fold(name.strip()) for name in done_lists)
+        category = "done" if is_done else "in_progress" if category == "done" else category
     if is_open(category) and card.due_complete:
         status, category = f"{status} (marked complete)", "done"
     elif is_open(category) and (card.closed or column.closed):

@@ -1,0 +1,161 @@
+"""Calls to a Jira site, on Cloud or Data Center."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+from zoneinfo import ZoneInfo
+
+from jira import JIRA
+from requests import Response
+
+from config.sources import JiraSettings
+from connectors.atlassian import User, account_of, one_of, public_address, raise_refusal, unverified, wrong_address
+from connectors.deadline import Deadline
+from connectors.http import govern, read_json, shaped
+from connectors.outcomes import Outcome, SourceError
+from connectors.projects import jira_replies as replies
+from connectors.projects.jira import Issue
+
+PAGE_SIZE = 100
+MAX_EMPTY_PAGES = 10  # Cloud may send a few before the last
+CHECKED_AT_ONCE = 1_000
+BROWSE = "BROWSE_PROJECTS"
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What holds for the site as a whole."""
+
+    is_cloud: bool
+    address: str
+    account: str
+    custom: dict[str, list[replies.Field]]
+    epic_types: list[str]
+
+
+class JiraApi:
+    """Lives for one fetch."""
+
+    def __init__(self, settings: JiraSettings, zone: ZoneInfo, deadline: Deadline, facts: Facts | None) -> None:
+        self._settings, self._zone = settings, zone
+        token = settings.token.get_secret_value()
+        self._client = JIRA(
+            settings.url,
+            basic_auth=(settings.user, token) if settings.user else None,
+            token_auth=None if settings.user else token,
+            get_server_info=False,
+            max_retries=0,
+            logging=False,
+        )
+        govern(self._client._session, deadline).hooks["response"].append(_vet)
+        self.facts = facts or self._learn()
+
+    def search(self, jql: str, limit: int) -> tuple[list[Issue], bool]:
+        """Up to `limit` issues, and whether they are all that match."""
+        custom = self.facts.custom
+        fields = ",".join([*replies.FIELDS, *(field.id for found in custom.values() for field in found)])
+        path = "search/jql" if self.facts.is_cloud else "search"
+        issues: dict[str, Issue] = {}
+        position: dict[str, Any] = {}
+        received = idle = 0
+        while True:
+            page = self._get(replies.Page, path, jql=jql, fields=fields, maxResults=min(PAGE_SIZE, limit), **position)
+            before, received = len(issues), received + len(page.issues)
+            issues |= {it.key: it.as_issue(self.facts.address, custom, self._zone) for it in page.issues}
+            if self.facts.is_cloud:
+                more = not page.is_last and (page.is_last is False or bool(page.next_page_token))
+                position = {"nextPageToken": page.next_page_token}
+            else:
+                more, position = received < shaped(int, page.total), {"startAt": received}
+            if not more or len(issues) >= limit:
+                return list(issues.values())[:limit], not more and len(issues) <= limit
+            idle = idle + 1 if len(issues) == before else 0
+            if idle == MAX_EMPTY_PAGES:
+                raise SourceError(Outcome.MALFORMED, "its pages of results never end")
+
+    def children_of(self, parents: Sequence[Issue]) -> str:
+        """Data Center ties issues to epics, and epics to what is above them, by fields of their own."""
+        clauses = [one_of("parent", (it.item.key for it in parents))]
+        if not self.facts.is_cloud and (epics := [it.item.key for it in parents if it.is_epic]):
+            for name in ("Epic Link", "Parent Link"):
+                for field in self.facts.custom[name][:1]:
+                    clause = f'"{name}"' if field.name == name else f"cf[{field.id.removeprefix('customfield_')}]"
+                    clauses.append(one_of(clause, epics))
+        return " OR ".join(clauses)
+
+    def projects(self, keys: Collection[str] | None) -> list[Issue]:
+        """Those of the keys, or of the whole site, that the account can see."""
+        if keys is None:
+            found = self._find(list[replies.JiraProject], "project", expand="description,lead") or []
+        else:
+            found = [it for key in keys if (it := self._find(replies.JiraProject, f"project/{key}"))]
+        return [it.as_issue(self.facts.address) for it in found]
+
+    def account_of(self, email: str) -> str:
+        if not self.facts.is_cloud:
+            raise unverified("Jira Data Center has no such check")
+        account = account_of(email, self._settings, lambda it: self._for_asker(list[User], "user/search", query=it))
+        self._grants(account, [])  # so that a check which isn't allowed fails whether or not anything is found
+        return account
+
+    def browsable(self, account: str, kind: str, ids: Collection[str]) -> set[str]:
+        """Which of the `issues` or `projects` that account may see."""
+        numbers = sorted({int(it) for it in ids if it.isdecimal()})
+        return {
+            granted
+            for start in range(0, len(numbers), CHECKED_AT_ONCE)
+            for grant in self._grants(
+                account, [{"permissions": [BROWSE], kind: numbers[start : start + CHECKED_AT_ONCE]}]
+            ).project_permissions
+            if grant.permission == BROWSE
+            for granted in getattr(grant, kind)
+        }
+
+    def _grants(self, account: str, asked: list[dict[str, Any]]) -> replies.Grants:
+        what = {"projectPermissions": asked} if asked else {"globalPermissions": ["ADMINISTER"]}
+        return self._for_asker(replies.Grants, "permissions/check", post=True, accountId=account, **what)
+
+    def _for_asker(self, shape: type[T], path: str, post: bool = False, **params: Any) -> T:
+        try:
+            return shaped(shape, self._client._get_json(path, params, use_post=post))
+        except SourceError as error:
+            if error.outcome in (Outcome.PERMISSION_DENIED, Outcome.NOT_FOUND, Outcome.INVALID_REQUEST):
+                raise unverified("the account needs the permissions Administer Jira and Browse users") from None
+            raise
+
+    def _learn(self) -> Facts:
+        info = self._get(replies.ServerInfo, "serverInfo")
+        me = self._get(User, "myself")  # the one call that an anonymous visitor can't make
+        fields = self._get(list[replies.Field], "field")
+        types = self._find(list[replies.IssueType], "issuetype")
+        epics = ["Epic"] if types is None else [it.untranslated_name or it.name for it in types if it.is_epic]
+        custom = {
+            name: [field for sign in signs for field in fields if sign in field.known_as]
+            for name, signs in replies.CUSTOM_FIELDS.items()
+        }
+        address = public_address(info.base_url, self._settings)
+        account = me.display_name or me.email_address or "an unnamed account"
+        return Facts(info.deployment_type == "Cloud", address, account, custom, list(dict.fromkeys(epics)))
+
+    def _get(self, shape: type[T], path: str, **params: Any) -> T:
+        if (found := self._find(shape, path, **params)) is None:
+            raise wrong_address("Jira")
+        return found
+
+    def _find(self, shape: type[T], path: str, **params: Any) -> T | None:
+        # The client's own methods would fetch the site's fields again for each search, and wrap what is checked here.
+        try:
+            return shaped(shape, self._client._get_json(path, params))
+        except SourceError as error:
+            if error.outcome is Outcome.NOT_FOUND:
+                return None
+            raise
+
+
+def _vet(response: Response, **_: Any) -> None:
+    """Runs before the client sees a reply: its own errors quote the headers, and it misses an anonymous success."""
+    if not response.is_redirect:
+        raise_refusal(response)
+        read_json(response)
