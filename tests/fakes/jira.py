@@ -1,0 +1,190 @@
+"""Jira's REST API v2, as Cloud or as Data Center."""
+
+from dataclasses import dataclass
+
+from tests.fakes.atlassian import TOKEN, USER, BadQuery, Query, has_words, is_logged_in, users_matching
+from tests.fakes.server import FakeServer, Reply
+
+CATEGORIES = {"To Do": "new", "Done": "done"}
+EPIC_LINK, FLAGGED, START = "customfield_10014", "customfield_10021", "customfield_10015"
+FIELDS = [
+    {"id": "summary", "name": "Summary", "clauseNames": ["summary"]},
+    {"id": EPIC_LINK, "name": "Epic Link", "schema": {"custom": "com.pyxis.greenhopper.jira:gh-epic-link"}},
+    {"id": FLAGGED, "name": "Flagged", "schema": {"type": "array"}},
+    {"id": START, "name": "Start date", "schema": {"type": "date"}},
+]
+
+
+@dataclass
+class Issue:
+    key: str
+    summary: str
+    type: str = "Story"
+    status: str = "To Do"
+    parent: str = ""
+    category: str = ""  # follows from the status unless given
+    resolution: str = ""
+    description: str = ""
+    assignee: str = ""
+    labels: tuple[str, ...] = ()
+    versions: tuple[str, ...] = ()
+    flagged: bool = False
+    start: str | None = None
+    due: str | None = None
+    created: str = "2026-01-05T09:30:00.000+0800"
+    updated: str = "2026-05-01T23:30:00.000+0000"
+    viewers: tuple[str, ...] | None = None  # account ids; our own account sees everything
+
+    @property
+    def project(self):
+        return self.key.rpartition("-")[0]
+
+
+class FakeJira(FakeServer):
+    def __init__(self, issues=(), cloud=True):
+        super().__init__()
+        self.issues = list(issues)  # the oldest first
+        self.cloud = cloud
+        self.project_names = {}
+        self.project_viewers = {}
+        self.people = {}  # email: account id
+        self.hidden_emails = set()
+        self.page_size = 100  # a page may be shorter than was asked for
+        self.is_admin = self.tells_of_bad_login = True
+        self.indexes_chinese = False
+
+    def settings(self, **others):
+        return {"type": "jira", "url": self.url, "token": TOKEN} | ({"user": USER} if self.cloud else {}) | others
+
+    @property
+    def queries(self):
+        return [request.query["jql"] for request in self.requests if "jql" in request.query]
+
+    def answer(self, request):
+        if not request.path.startswith("/rest/api/2/"):
+            return Reply("<html>Oops, you've found a dead link.</html>", 404)
+        known = is_logged_in(request, self.cloud)
+        try:
+            reply = self._route(request.path.removeprefix("/rest/api/2/"), request, self.issues if known else [], known)
+        except BadQuery as error:
+            reply = _error(400, str(error))
+        if not known and self.tells_of_bad_login:
+            reply.headers["X-Seraph-LoginReason"] = "AUTHENTICATED_FAILED"
+        return reply
+
+    def _route(self, path, request, issues, known):
+        projects = {key: self._project(key) for key in dict.fromkeys(it.project for it in issues)}
+        match path.split("/"):
+            case ["serverInfo"]:
+                kind = "Cloud" if self.cloud else "Server"
+                return Reply({"baseUrl": self.url, "versionNumbers": [10, 3, 0], "deploymentType": kind})
+            case ["myself"]:
+                return Reply({"displayName": "Bot"}) if known else Reply("Client must be authenticated.", 401)
+            case ["field"]:
+                return Reply(FIELDS)
+            case ["issuetype"]:
+                return Reply([self._type(name) for name in ("Epic", "Story", "Sub-task")])
+            case ["project"]:
+                return Reply(list(projects.values()))
+            case ["project", key] if key in projects:
+                return Reply(projects[key])
+            case ["search"] if self.cloud:
+                return _error(410, "The requested API has been removed.")
+            case ["search"] | ["search", "jql"] if self.cloud == path.endswith("jql"):
+                return self._search(request.query, issues)
+            case ["user", "search"]:
+                return Reply(users_matching(self.people, request.query["query"], self.hidden_emails))
+            case ["permissions", "check"] if self.cloud:
+                return self._check(request.json()) if self.is_admin else _error(403, "Administer Jira is needed.")
+        return _error(404, "It does not exist or you do not have permission to see it.")
+
+    def _search(self, query, issues):
+        matches = Query(query["jql"], lambda *clause: self._test(issues, *clause)).matches
+        found = [it for it in reversed(issues) if matches(it)]
+        start = int(query.get("nextPageToken", "at0")[2:] if self.cloud else query.get("startAt", 0))
+        end = start + min(int(query.get("maxResults", 50)), self.page_size)
+        ids = self._ids()
+        page = {"issues": [self._issue(it, query.get("fields", "").split(","), ids) for it in found[start:end]]}
+        if not self.cloud:
+            return Reply(page | {"startAt": start, "total": len(found)})
+        return Reply(page | ({"isLast": True} if end >= len(found) else {"isLast": False, "nextPageToken": f"at{end}"}))
+
+    def _test(self, issues, field, operator, values):
+        if operator == "~" and field in ("summary", "text"):
+            has_words("", values[0], True)
+            body = field == "text"
+            return lambda it: has_words(f"{it.summary} {it.description * body}", values[0], self.indexes_chinese)
+        readers = {
+            "project": lambda it: [it.project],
+            "key": lambda it: [it.key],
+            "issuetype": lambda it: [it.type],
+            "labels": lambda it: it.labels,
+            "fixVersion": lambda it: it.versions,
+            "parent": lambda it: [] if self._by_epic_link(it) else [it.parent],
+        } | ({} if self.cloud else {"Epic Link": lambda it: [it.parent] if self._by_epic_link(it) else []})
+        if field not in readers or operator == "~":
+            raise BadQuery(f"Field '{field}' does not exist or you do not have permission to view it.")
+        wanted = {value.lower() for value in values}
+        must_exist = not self.cloud and field in ("project", "key", "fixVersion")
+        if must_exist and wanted - {value.lower() for it in issues for value in readers[field](it)}:
+            raise BadQuery(f"The value does not exist for the field '{field}'.")
+        return lambda it: any(value.lower() in wanted for value in readers[field](it))
+
+    def _check(self, asked):
+        account, ids = asked.get("accountId"), self._ids()
+
+        def sees(viewers):
+            return not account or viewers is None or account in viewers
+
+        projects = {it.project for it in self.issues if sees(self.project_viewers.get(it.project))}
+        allowed = {
+            "issues": {ids[it.key] for it in self.issues if it.project in projects and sees(it.viewers)},
+            "projects": {int(self._project(key)["id"]) for key in projects},
+        }
+        grants = []
+        for part in asked.get("projectPermissions", []):
+            if any(len(part.get(kind, ())) > 1000 for kind in allowed):
+                return _error(400, "Too many ids.")
+            granted = {kind: [id for id in part.get(kind, ()) if id in own] for kind, own in allowed.items()}
+            grants += [{"permission": permission, **granted} for permission in part["permissions"]]
+        return Reply({"projectPermissions": grants, "globalPermissions": []})
+
+    def _ids(self):
+        return {it.key: number for number, it in enumerate(self.issues, 10_001)}
+
+    def _by_epic_link(self, issue):
+        return not self.cloud and issue.type != "Sub-task"
+
+    def _type(self, name):
+        level = {"hierarchyLevel": {"Epic": 1, "Sub-task": -1}.get(name, 0)} if self.cloud else {}
+        return {"id": "1", "name": name, "subtask": name == "Sub-task", **level}
+
+    def _project(self, key):
+        return {"id": str(int(key, 36)), "key": key, "name": self.project_names.get(key, f"Team {key}")}
+
+    def _issue(self, it, wanted, ids):
+        category = it.category or CATEGORIES.get(it.status, "indeterminate")
+        fields = {
+            "summary": it.summary,
+            "description": it.description or None,
+            "issuetype": self._type(it.type),
+            "status": {"name": it.status, "statusCategory": {"id": 2, "key": category, "name": "Catégorie"}},
+            "resolution": {"name": it.resolution} if it.resolution else None,
+            "project": self._project(it.project),
+            "assignee": {"displayName": it.assignee} if it.assignee else None,
+            "labels": it.labels,
+            "fixVersions": [{"name": name} for name in it.versions],
+            "created": it.created,
+            "updated": it.updated,
+            "duedate": it.due,
+            FLAGGED: [{"value": "Impediment"}] if it.flagged else None,
+            START: it.start,
+            EPIC_LINK: it.parent if it.parent and self._by_epic_link(it) else None,
+        }
+        if it.parent and not self._by_epic_link(it):
+            fields["parent"] = {"id": str(ids[it.parent]), "key": it.parent}
+        return {"id": str(ids[it.key]), "key": it.key, "fields": {k: v for k, v in fields.items() if k in wanted}}
+
+
+def _error(status, message):
+    return Reply({"errorMessages": [message], "errors": {}}, status)

@@ -1,0 +1,1 @@
+from tests.live.google_office import google, wait  # noqa: F401
