@@ -21,6 +21,7 @@ class Catalog:
     projects: tuple[str, ...]
     glossary: Glossary
     gaps: tuple[Gap, ...]  # sources and files whose tables did not load
+    pending: tuple[str, ...] = ()  # those of the sources that may yet answer
 
     def metric_named(self, name: str) -> str | None:
         wanted = self._keys(name)

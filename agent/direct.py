@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from agent.catalog import WORK_ITEMS
 from agent.loop import record_call, record_result
 from agent.results import Call, Result, Step
 from agent.run import Run
@@ -18,6 +19,7 @@ MAX_ROWS = 10_000
 
 def list_tables(run: Run) -> tuple[list[Table], Result]:
     def load() -> Result:
+        run.await_sources()
         sources = {source for table in run.catalog.tables.values() for source in run.sources.behind(table)}
         return Result(Outcome.OK, gaps=run.catalog.gaps, reached=tuple(sorted(sources)))
 
@@ -27,6 +29,7 @@ def list_tables(run: Run) -> tuple[list[Table], Result]:
 
 def run_sql(run: Run, sql: str) -> Result:
     def query() -> Result:
+        run.await_sources(projects=WORK_ITEMS in sql.lower())
         if not run.catalog.tables and (failed := no_tables(run, sql)).gaps:
             return failed
         # Loading may take long, but the query itself has the usual time limit.

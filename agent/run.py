@@ -89,18 +89,26 @@ class Run:
     usage: Usage = field(default_factory=Usage)
     objections: list[str] = field(default_factory=list)  # why the checks sent a draft back
     notices: list[str] = field(default_factory=list)  # said with the answer, whatever it is
+    _linker: Linker | None = None
 
     @property
     def catalog(self) -> Catalog:
-        return self.sources.catalog(self.deadline)
+        return self.sources.cataloguer.current(self.deadline)
 
     @property
     def calendar(self) -> Calendar:
         return Calendar(self.today, self.settings.fiscal_year_starts)
 
-    @cached_property
+    @property
     def linker(self) -> Linker:
-        return Linker(self.catalog)
+        if self._linker is None or self._linker.catalog is not self.catalog:
+            self._linker = Linker(self.catalog)
+        return self._linker
+
+    def await_sources(self, *, projects: bool = True) -> bool:
+        """Waits for the sources that the catalog went ahead without. False if there were none."""
+        before = self.catalog
+        return before is not self.sources.cataloguer.complete(self.deadline, projects=projects)
 
     @cached_property
     def language(self) -> Language:

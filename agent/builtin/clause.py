@@ -25,7 +25,7 @@ class Setting:
 
     def is_measure(self, span: Span) -> bool:
         columns = (self.catalog.tables[link.table].column(link.name) for link in span.linked("column"))
-        return bool(span.linked("metric")) or (not span.roles and any(it and it.is_number for it in columns))
+        return bool(span.linked("metric")) or (not span.is_grammar and any(it and it.is_number for it in columns))
 
 
 @dataclass

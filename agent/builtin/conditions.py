@@ -76,7 +76,7 @@ def _date_column(clause: Clause, n: int) -> Column | None:
         return None
     if column := clause.column(n):
         return column if column.is_date else None
-    if not (span.is_unknown or span.plays("verb") or span.linked("value", clause.table.name)):
+    if not (span.is_loose or span.plays("verb") or span.linked("value", clause.table.name)):
         return None
     # Another form of the verb that names the column: "opened" for open_date.
     word = stems(span.text)
@@ -96,21 +96,10 @@ def _value(clause: Clause, n: int) -> Link | None:
         return None
     neighbours = {it.name for m in (clause.beside(n, -1, ("glue",)), n + 1) if (it := clause.column(m))}
     beside_column = [link for link in links if link.name in neighbours]
-    if span.plays(*WEAK, *_OPERATORS) or span.number:
-        # A code that is also an everyday word counts only where it can't be the word.
-        in_capitals = span.text.isupper() and any(link.value == span.text for link in links) and (n or span.text[1:])
-        after_column = n and any(link.name == getattr(clause.column(n - 1), "name", None) for link in links)
-        is_last = not any(not it.plays(*WEAK) for it in clause.spans[n + 1 :])
-        as_object = clause.plays(n - 1, "glue") and not span.plays("glue", *_OPERATORS) and not span.number
-        as_adjective = beside_column and not span.plays("glue", "filler", "which", "what", "by") and not span.number
-        if not (
-            in_capitals
-            or as_object
-            or as_adjective
-            or span.plays("verb")
-            or (after_column and (is_last or span.number))
-        ):
-            return None
+    if (span.plays(*WEAK, *_OPERATORS) or span.number) and not _cannot_be_grammar(
+        clause, n, links, bool(beside_column)
+    ):
+        return None
     links = beside_column or links
     links = [link for link in links if lowered(tidy(link.value)) == lowered(span.text)] or links
     readings = {f"{link.name}: {link.value}": link for link in links}
@@ -120,6 +109,28 @@ def _value(clause: Clause, n: int) -> Link | None:
     if link.partial:
         clause.assume(n, link.value)
     return link
+
+
+def _cannot_be_grammar(clause: Clause, n: int, links: list[Link], beside_column: bool) -> bool:
+    """A value that is also an everyday word or a number counts only where it stands as a value would."""
+    span, columns = clause.spans[n], {link.name for link in links}
+    after_column = getattr(clause.column(n - 1), "name", None) in columns
+    if span.number:
+        return after_column
+    is_last = all(it.plays(*WEAK) for it in clause.spans[n + 1 :])
+    in_capitals = span.text.isupper() and any(link.value == span.text for link in links) and bool(n or span.text[1:])
+    if in_capitals or span.plays("verb") or (after_column and is_last):
+        return True
+    if span.plays("glue", "which", "what", "by"):
+        return False
+    in_a_list = any(
+        clause.plays(n + step, "and", "or", "compare") and link.name in columns
+        for step in (-1, 1)
+        for other in clause.spans[max(n + 2 * step, 0) : max(n + 2 * step + 1, 0)]
+        for link in other.linked("value", clause.table.name)
+    )
+    as_object = clause.plays(n - 1, "glue") and not span.plays(*_OPERATORS)
+    return in_a_list or as_object or (beside_column and not span.plays("filler", *RANKS))
 
 
 def _unlisted_values(clause: Clause) -> dict[int, Link]:

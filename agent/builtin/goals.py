@@ -40,6 +40,7 @@ class Define:
     wording: str = ""  # the asker's own words for it
     definition: bool = False  # a mere mention of the terms won't do
     needs_figure: bool = False
+    overview: bool = False  # of a whole policy, which its title may name
     of: Measure | None = None
     otherwise: "NotUnderstood | None" = None  # it may have been a measure with a word that we don't know
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from agent.builtin.clause import QUANTITIES, RANKS, WEAK, Setting
 from agent.builtin.follow_ups import has_subject, read_in_context
 from agent.builtin.goals import Define, Goal, Measure, NotUnderstood
-from agent.builtin.lookups import asks_definition, read_lookup, read_status
+from agent.builtin.lookups import asks_definition, read_lookup, read_status, term_asked_about
 from agent.builtin.measures import Reading
 from agent.language.linker import Span
 
@@ -21,8 +21,24 @@ class Context:
 
 
 def read_question(spans: list[Span], text: str, context: Context, setting: Setting) -> tuple[list[Goal], Context]:
+    if len(spans) > 2 and spans[0].plays("greeting") and spans[1].plays("break") and not spans[0].links:
+        spans = spans[2:]
+    clauses = split_clauses(spans)
+    if term := term_asked_about(spans, text):
+        clauses = [term]
+    try:
+        return _read_clauses(clauses, text, context, setting)
+    except NotUnderstood as failure:
+        if len(clauses) < 2 or failure.words:
+            raise
+        return _read_clauses([spans], text, context, setting)  # the pause may have been only a pause
+
+
+def _read_clauses(
+    clauses: list[list[Span]], text: str, context: Context, setting: Setting
+) -> tuple[list[Goal], Context]:
     goals: list[Goal] = []
-    for clause in _clauses(spans):
+    for clause in clauses:
         if goals and all(span.plays(*WEAK, *QUANTITIES, "and", "what", "what_is") for span in clause):
             continue  # "and how many?" is already part of the answer
         found, context = _read_clause(clause, text, context, setting, continues=bool(goals) or leans_back(clause))
@@ -36,7 +52,7 @@ def leans_back(spans: list[Span]) -> bool:
     return any(span.plays("follow_up") for span in spans) or bool(spans and spans[0].plays("and"))
 
 
-def _clauses(spans: list[Span]) -> list[list[Span]]:
+def split_clauses(spans: list[Span]) -> list[list[Span]]:
     """A comma or an "and" starts a new clause only between two stretches that each ask something."""
     pieces: list[list[Span]] = [[]]
     for span in spans:
@@ -72,7 +88,8 @@ def _read_clause(
     if any(span.plays("why") for span in spans):
         raise NotUnderstood("cannot_explain")
     failure = NotUnderstood("not_a_question")
-    if not asks_definition(spans) or any(span.plays("avg") for span in spans):
+    names_project = any(span.linked("project") for span in spans) and any(it.plays("status", "detail") for it in spans)
+    if not names_project and (not asks_definition(spans) or any(span.plays("avg") for span in spans)):
         try:
             return _read_measures(spans, context, setting, continues=continues)
         except NotUnderstood as refusal:

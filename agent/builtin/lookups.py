@@ -1,5 +1,7 @@
 """Reads a clause as a question about a project, or about what the documents say."""
 
+from itertools import pairwise
+
 from agent.builtin.clause import AGGREGATES, QUANTITIES, RANKS, WEAK, Setting
 from agent.builtin.goals import Define, Goal, Measure, NotUnderstood, Status, Term
 from agent.language.lexicon import lexicon
@@ -52,7 +54,12 @@ def read_lookup(spans: list[Span], text: str, last: Goal | None, setting: Settin
             return last
         raise failure
     measures = [span for span in content if setting.is_measure(span) or span.linked("table")]
-    counts = any(span.plays(*QUANTITIES, *RANKS, *AGGREGATES, "by", "not", "compare", "difference") for span in spans)
+    # "How much is the locker fee?" is about a fee of its own, even where some fee is a metric.
+    is_compound = any(
+        one.is_loose and other in measures and other.start - one.end < 2 for one, other in pairwise(spans)
+    )
+    quantities = ("how_many",) if is_compound else QUANTITIES
+    counts = any(span.plays(*quantities, *RANKS, *AGGREGATES, "by", "not", "compare", "difference") for span in spans)
     about_rules = definition or any(map(_suggests_a_rule, spans))
     is_question = any(span.plays("what", "which", "who", "what_is", "how_long", *QUANTITIES) for span in spans)
     dated = any(span.period and (measures or not span.number) for span in spans)
@@ -66,7 +73,23 @@ def read_lookup(spans: list[Span], text: str, last: Goal | None, setting: Settin
         content[0] in measures and not about_rules
     )
     wording = text[content[0].start : content[-1].end]
-    return Define(terms, wording, definition, needs_figure, otherwise=failure if measures and not about_rules else None)
+    overview = any(it.optional for it in terms) and not needs_figure and not definition
+    otherwise = failure if measures and not about_rules else None
+    return Define(terms, wording, definition, needs_figure, overview, otherwise=otherwise)
+
+
+def term_asked_about(spans: list[Span], text: str) -> list[Span]:
+    """In "they keep saying ABC, what is that?" the story only serves to bring up the one quoted word or acronym."""
+    pauses = [n for n, span in enumerate(spans[:-1]) if span.plays("break")]
+    story, asked = (spans[: pauses[-1]], spans[pauses[-1] :]) if pauses else ([], [])
+    is_bare = not any(map(_is_term, asked)) and any(span.plays("define", "what_is") for span in asked)
+    if not is_bare or any(span.plays("what", "which", "what_is", *QUANTITIES, *RANKS) for span in story):
+        return []
+    marks = [n for n, mark in enumerate(text) if mark in '"“”「」']
+    quoted = [span for span in story if len(marks) == 2 and marks[0] < span.start < marks[1]]
+    acronyms = [span for span in story if span.text.isupper() and len(span.text) > 1]
+    term = quoted or (acronyms if len(acronyms) == 1 else [])
+    return [*term, Span("", len(text), len(text), frozenset({"define"}))] if term else []
 
 
 def asks_definition(spans: list[Span]) -> bool:
@@ -80,7 +103,8 @@ def _is_about_projects(spans: list[Span], content: list[Span], setting: Setting)
     def any_plays(*roles: str) -> bool:
         return any(span.plays(*roles) for span in spans)
 
-    if any_plays("define", *RANKS) or (any_plays(*QUANTITIES) and any(map(setting.is_measure, content))):
+    ranks = any(span.plays(*RANKS) and not span.plays("detail") for span in spans)
+    if ranks or any_plays("define") or (any_plays(*QUANTITIES) and any(map(setting.is_measure, content))):
         return False
     if any(span.linked("project") for span in content):
         return any_plays("status", "detail", "project", "fixing") or all(span.linked("project") for span in content)

@@ -13,7 +13,7 @@ from connectors.text import has_han, stems
 
 Order = Literal["highest", "lowest"]
 MAX_TOP = 24
-HARMLESS = (*WEAK, *QUANTITIES, "what", "and", "compare", "breakdown")
+HARMLESS = (*WEAK, *QUANTITIES, "what", "what_is", "and", "compare", "breakdown", "ascending")
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def _read(clause: Clause) -> list[Measure]:
     if rank is not None and (len(groups) != 1 or len(periods) > 1 or len(filters.get(groups[0], ())) == 1):
         raise clause.refuse(rank)
     averaged = clause.free("avg", "median")
-    subjects = read_subjects(clause, grouped=bool(groups), rank=rank, filtered=bool(filters))
+    subjects = read_subjects(clause, grouped=bool(groups), rank=rank, filtered=bool(filters or periods))
     if averaged and (per := [n for n, span in enumerate(clause.spans) if span.plays("per", "regularly")]):
         # "Average per week" is a total divided by weeks, which is not the average row.
         if not all(clause.uses.get(n + 1) == "rows" for n in per):
@@ -198,27 +198,32 @@ def _account_for_the_rest(clause: Clause, subjects: list[Subject], rank: int | N
     for n in clause.free():
         span = clause.spans[n]
         is_harmless = (
-            span.plays(*HARMLESS)
+            (span.plays(*HARMLESS) and not _joins_nothing(clause, n))
             or (span.plays("now") and (has_period or not dated))
             or (span.plays("by") and (not span.plays("per")) and _orders_or_spreads(clause, n, rank))
             or (span.plays("problem", "which", "or") and rank is not None)
             or (span.plays("sum") and not span.plays(*AGGREGATES[:-1]) and "subject" in clause.uses.values())
             # The verb that the table or measure is named for: "booked" for bookings.
-            or (
-                span.is_unknown
-                and not has_han(span.text)
-                and span.text.isalpha()
-                and set(stems(span.text)) <= own_words
-            )
+            or (span.is_loose and not has_han(span.text) and span.text.isalpha() and set(stems(span.text)) <= own_words)
         )
         left += [] if is_harmless else [n]
     if left:
         raise clause.refuse(*left)
 
 
+def _joins_nothing(clause: Clause, n: int) -> bool:
+    """A Chinese "and" with nothing after it is a piece of some name that we don't know."""
+    return (
+        len(clause.spans[n].text) == 1
+        and clause.plays(n, "and")
+        and clause.plays(n + 1, "glue")
+        and has_han(clause.spans[n].text)
+    )
+
+
 def _orders_or_spreads(clause: Clause, n: int, rank: int | None) -> bool:
-    """Whether "by" leads the measure of a ranking, or "each" just asks for the figures apart."""
-    if clause.spans[n].plays("each"):
+    """Whether "by" leads a value or the measure of a ranking, or "each" just asks for the figures apart."""
+    if clause.spans[n].plays("each") or clause.uses.get(clause.beside(n, 1) or -1, "").startswith("value"):
         return True
     return clause.uses.get(clause.beside(n, 1, ("glue", "how_many")) or -1) in ("subject", "rows") and (
         rank is not None or "group" in clause.uses.values()
@@ -227,7 +232,7 @@ def _orders_or_spreads(clause: Clause, n: int, rank: int | None) -> bool:
 
 def _with_subject(goal: Measure, subject: Subject, clause: Clause, rank: int | None) -> Measure:
     say, assumptions = clause.setting.say, list(clause.assumptions)
-    order: Order | None = None
+    order: Order | None = "lowest" if clause.free("ascending") else None
     if rank is not None:
         order = _order(clause, rank, subject)
         if clause.plays(rank, "worst", "best") or subject.assumed_for is not None or clause.free("problem"):

@@ -20,6 +20,7 @@ _SMALL_WORDS = ("and", "of", "for", "to", "on", "the", "in", "&")
 class Lead:
     name: str
     document: Document
+    expansion: str = ""  # of the acronym, if that is how the name was found
 
 
 def acronym_in(name: str) -> str | None:
@@ -33,7 +34,7 @@ def written_out(name: str, documents: Sequence[Document]) -> list[Lead]:
     if not (acronym := acronym_in(name)):
         return []
     leads = [
-        Lead(name.replace(acronym, f" {words} ", 1).strip().replace("  ", " "), document)
+        Lead(name.replace(acronym, f" {words} ", 1).strip().replace("  ", " "), document, words)
         for document in documents
         for passage in document.passages
         for line in lines_of(passage)

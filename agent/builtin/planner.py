@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agent.builtin.conversation import understand
-from agent.builtin.goals import Goal, Measure, NotUnderstood, Unclear
+from agent.builtin.goals import Define, Goal, Measure, NotUnderstood, Unclear
 from agent.builtin.policy import Finding, Needs, Policy
 from agent.catalog import WORK_ITEMS
 from agent.language.lexicon import lexicon
@@ -23,12 +23,35 @@ class BuiltinPlanner:
     def decide(self, run: Run) -> list[Call] | Draft:
         try:
             if self._goals is None:
-                self._goals = understand(run)
+                self._goals = _understand(run)
             return _pursue(self._goals, run)
         except Unclear as doubt:
             return [Call("ask_user", {"question": doubt.question, "options": doubt.options[:10]})]
         except NotUnderstood as failure:
             return _decline(failure, run)
+
+
+def _understand(run: Run) -> list[Goal]:
+    """Waits for a slow source only if the question may be about its tables."""
+    try:
+        goals = understand(run)
+    except NotUnderstood:
+        if not run.await_sources(projects=False):
+            raise
+    else:
+        if not any(_may_need_more_tables(goal, run) for goal in goals) or not run.await_sources(projects=False):
+            return goals
+    try:
+        return understand(run)
+    except NotUnderstood:
+        run.await_sources()
+        return understand(run)
+
+
+def _may_need_more_tables(goal: Goal, run: Run) -> bool:
+    if isinstance(goal, Measure):
+        return any(gap.source in run.catalog.pending for gap in run.catalog.out_of_reach.get(goal.metric, ()))
+    return isinstance(goal, Define) and not goal.definition
 
 
 def _pursue(goals: list[Goal], run: Run) -> list[Call] | Draft:

@@ -6,17 +6,18 @@ from typing import Any
 
 from agent.builtin.goals import Define, Goal, Measure, NotUnderstood, Status, Term
 from agent.builtin.names import Lead, acronym_in, projects_for, written_out
-from agent.builtin.quotes import best_quotes, disagree, in_force, is_version_of
+from agent.builtin.quotes import best_quotes, disagree, in_force, is_version_of, lines_of, queries_for, titled_for
 from agent.language.lexicon import lexicon
-from agent.results import Calculation, Call, Missing, Passages, Projects, Rows, Step
+from agent.results import Calculation, Call, Missing, Passages, Projects, Rows, Step, fitting
 from agent.run import Run
 from agent.wording.evidence import Evidence
 from agent.wording.templates import sentence, written
-from connectors.documents.model import Document
+from connectors.documents.model import Document, Passage
 from connectors.outcomes import Kind, Outcome
 from connectors.text import has_han
 
 MAX_LEADS = 3
+OVERVIEW_CHARS = 900
 
 
 class Needs(Exception):
@@ -136,14 +137,22 @@ class Policy:
         return Finding((self.say(template, first=first, second=second, value=size, step=step.n),))
 
     def _define(self, goal: Define) -> Finding:
-        step = self._look("search_documents", query=" ".join(term.names[0] for term in goal.terms))
+        for query in queries_for(goal):
+            step = self._look("search_documents", query=query)
+            if step.result.gaps or best_quotes(goal, _documents(step)):
+                break
         documents, calendar = _documents(step), self.run.calendar
+        if goal.overview and (titled := titled_for(goal, documents, calendar)):
+            return self._overview(titled)
         if not (quotes := best_quotes(goal, documents)):
             if goal.otherwise:
                 raise goal.otherwise
             if not (step.result.missing or documents):
                 return Finding()
-            missing = Missing(Kind.DOCUMENTS, "passage", goal.wording, step.result.reached, unread=step.result.unread)
+            near = tuple(it.document for it in documents[:2])
+            missing = Missing(
+                Kind.DOCUMENTS, "passage", goal.wording, step.result.reached, "", near, step.result.unread
+            )
             return Finding(missing=(missing,))
         lead = in_force(quotes, documents, calendar)
         lines = [self.words.quotation(lead.text, lead.document, lead.passage, step.n)]
@@ -168,6 +177,15 @@ class Policy:
             if lead.document.date < it.date <= calendar.today
         ]
         return Finding(tuple(lines))
+
+    def _overview(self, document: Document) -> Finding:
+        step = self._look("read_document", document=document.document)
+        if not (read := _documents(step)):
+            return self._shortfall(step)
+        lines = [line for passage in read[0].passages for line in lines_of(passage)]
+        shown = fitting(lines, OVERVIEW_CHARS) or [line[:OVERVIEW_CHARS] for line in lines[:1]]
+        text = " ".join(shown if shown == lines else [*shown, "…"])
+        return Finding((self.words.quotation(text, read[0], Passage(text), step.n),))
 
     def _project_named(self, name: str) -> Finding:
         """The tracker first; failing that, whatever the documents call it."""
@@ -234,6 +252,9 @@ class Policy:
 
     def _named_in(self, subject: str, lead: Lead, search: Step) -> str:
         document = self.say("quoted", lead.document.title)
+        if lead.expansion:
+            acronym = (acronym_in(subject) or "").upper()
+            return self.say("written_out", document=document, acronym=acronym, words=lead.expansion, step=search.n)
         return sentence(self.say("named_in", subject=subject, document=document, name=lead.name, step=search.n))
 
     def _siblings(self, value: str) -> list[str]:

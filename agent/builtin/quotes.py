@@ -42,6 +42,17 @@ def heading_of(document: Document, passage: Passage) -> str:
     return passage.section.rpartition(" > ")[2] or document.title
 
 
+def queries_for(goal: Define) -> list[str]:
+    """The asker's words; then those without the ones, like "limit", that a document may put another way."""
+    asked = [term.names[0] for term in goal.terms]
+    firm = " ".join(
+        term.names[0] for term in goal.terms if not term.optional and not lexicon().synonyms_of(term.names[0])
+    )
+    for word in (word for group in lexicon().synonyms for word in group if has_han(word)):
+        firm = firm.replace(word, " ")
+    return list(dict.fromkeys(filter(None, [" ".join(asked), " ".join(firm.split())])))
+
+
 def best_quotes(goal: Define, documents: tuple[Document, ...]) -> list[Quote]:
     """Each document's best answer, best first."""
     found = []
@@ -50,6 +61,21 @@ def best_quotes(goal: Define, documents: tuple[Document, ...]) -> list[Quote]:
         quotes = [it for it in quotes if not goal.needs_figure or _has_figure(it.text)]
         found += [max(quotes, key=lambda it: (it.score, _has_figure(it.text)))] if quotes else []
     return sorted(found, key=lambda it: -it.score)
+
+
+def titled_for(goal: Define, documents: tuple[Document, ...], calendar: Calendar) -> Document | None:
+    """The document in force whose title is just what was asked about."""
+    asked = {word for term in goal.terms for name in term.names for word in stems(name)}
+    titled = [
+        it
+        for it in documents
+        if all(_holds(it.title, term) for term in goal.terms)
+        and 2 * len(asked & set(stems(it.title))) > len(stems(it.title))
+    ]
+    current = [it for it in titled if it.date and it.date <= calendar.today]
+    if len(titled) > 1 and not all(it.date for it in titled):
+        return None
+    return max(current, key=lambda it: it.date or date.min) if current else next(iter(titled), None)
 
 
 def in_force(quotes: list[Quote], documents: tuple[Document, ...], calendar: Calendar) -> Quote:

@@ -35,8 +35,7 @@ def read_subjects(clause: Clause, *, grouped: bool, rank: int | None, filtered: 
     if measures and any(clause.plays(n - 1, "per") for n in nouns) and not clause.free("avg"):
         raise clause.refuse(*(m for n in nouns for m in (n - 1, n)))
     clause.use("subject", *chosen)
-    if measures or chosen or clause.free(*QUANTITIES, "sum", "frequent") or rank is not None or grouped:
-        clause.use("rows", *(n for n in nouns if n not in chosen))
+    clause.use("rows", *(n for n in nouns if n not in chosen))
     if chosen:
         return _named(clause, chosen[0])
     return _implied(clause, nouns, counted, grouped=grouped, rank=rank, filtered=filtered)
@@ -54,7 +53,8 @@ def _named(clause: Clause, n: int) -> list[Subject]:
     subjects = []
     for link in clause.spans[n].linked("metric", clause.table.name):
         metric = catalog.metrics[link.name]
-        if counts_rows(metric.sql) and clause.free("how_much"):
+        # "How much were repairs?" wants money, and this metric would count them.
+        if counts_rows(metric.sql) and clause.free("how_much") and not clause.plays(n - 1, "how_much"):
             raise clause.refuse(*clause.free("how_much"), n)
         is_asked = metric.sql.strip().lower().startswith(f"{function}(") or (
             function == "avg" and _averages(metric.sql)
@@ -65,7 +65,7 @@ def _named(clause: Clause, n: int) -> list[Subject]:
         return subjects
     if not column:
         raise clause.refuse(*words, n)
-    if clause.spans[n].linked("column", clause.table.name)[0].partial:
+    if _is_partial(clause, n):
         clause.assume(n, column.name)
     names = tuple(catalog.glossary.names_for(column.name))
     is_level = column.percent or lexicon().hinted("level", *names)
@@ -85,10 +85,12 @@ def _implied(
     asks_count = clause.free("how_many", "quantity") or clause.plays(rank, "frequent")
     if clause.free("how_much"):
         raise NotUnderstood("not_a_question")
-    if (nouns and (asks_count or grouped or (clause.free("sum") and not metrics))) or clause.plays(rank, "frequent"):
+    if (
+        nouns and (asks_count or grouped or ((filtered or clause.free("sum")) and len(counts) == len(metrics)))
+    ) or clause.plays(rank, "frequent"):
         clause.use("subject", *clause.free("sum"))
         return [count]
-    columns = [n for n in clause.free() if clause.column(n)]
+    columns = [n for n in clause.free() if (it := clause.column(n)) and (_is_id(it) or not _is_partial(clause, n))]
     for n in columns if asks_count else ():
         if (column := clause.column(n)) and (
             n in counted or clause.plays(n - 1, "distinct") or has_han(clause.spans[n].text)
@@ -96,7 +98,7 @@ def _implied(
             clause.use("subject", n, *clause.free("distinct", "sum"))
             return [Subject(f"count_distinct({table.name}.{column.name})", (column.name,))]
     is_value = [n for n in counted if n is not None and clause.uses.get(n, "").startswith("value")]
-    if filtered and not metrics and (is_value or (asks_count and not counted)):
+    if filtered and not metrics and (is_value or (asks_count and not counted and _has_value(clause))):
         return [count]  # "how many bugs"
     if rank is not None and grouped and metrics:
         if (
@@ -108,6 +110,10 @@ def _implied(
             return [declared[counts[0]]]
         return [declared[name] for name in metrics if metrics[name].worse] or list(declared.values())
     raise NotUnderstood("not_a_question")
+
+
+def _has_value(clause: Clause) -> bool:
+    return any(use.startswith("value") for use in clause.uses.values())
 
 
 def _numeric(clause: Clause, n: int) -> Column | None:
@@ -123,9 +129,16 @@ def _names_rows(clause: Clause, n: int) -> bool:
     if metrics := span.linked("metric", table.name):
         return all(counts_rows(clause.setting.catalog.metrics[link.name].sql) for link in metrics)
     if column := clause.column(n):
-        is_id = column.distinct == table.rows and lexicon().hinted("id", column.name)
-        return is_id and span.linked("column", table.name)[0].partial
+        return column.distinct == table.rows and _is_id(column) and _is_partial(clause, n)
     return bool(span.linked("table", table.name)) or span.plays("rows")
+
+
+def _is_id(column: Column) -> bool:
+    return lexicon().hinted("id", column.name)
+
+
+def _is_partial(clause: Clause, n: int) -> bool:
+    return clause.spans[n].linked("column", clause.table.name)[0].partial
 
 
 def _identity(clause: Clause, n: int) -> frozenset[str]:

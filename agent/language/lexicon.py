@@ -22,7 +22,9 @@ class Lexicon:
     synonyms: list[list[str]]
 
     def hinted(self, hint: str, *names: str) -> bool:
-        return any(mentions(name, word) for name in names for word in self.hints[hint])
+        # A stem may be shorter than the hint, but the name may not: "rated" is a rate, and a rate is no rating.
+        fits = ((name, word) for name in names for word in self.hints[hint] if mentions(name, word))
+        return any(not word.endswith("ing") or word in name.lower() for name, word in fits)
 
     def synonyms_of(self, word: str) -> list[str]:
         return [other for group in self.synonyms if key(word) in map(key, group) for other in group]

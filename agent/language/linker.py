@@ -17,7 +17,13 @@ from connectors.text import TOKEN, has_han
 LinkKind = Literal["metric", "table", "column", "value", "project", "term"]
 MAX_PHRASE_TOKENS = 24
 BREAKS = ",;?!。、:\n"
-_SYMBOLS = "<>=≥≤≠%*/+"  # each can change a question's meaning, so each must be accounted for
+_SYMBOLS = "<>=≥≤≠%*/"  # each can change a question's meaning, so each must be accounted for
+# Roles of ordinary words, which matter in one kind of question and may be part of a name in another.
+_TOPICAL = frozenset(
+    {"modal", "optional", "detail", "topic", "choice", "project", "greeting", "syllable", "classifier"}
+)
+_BEFORE_CLASSIFIER = ("how_many", "quantity", "which", "by", "pronoun")
+_EMOJI = re.compile(r"(?<!\w):[a-z_+-][a-z0-9_+-]*:(?!\w)")
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,15 @@ class Span:
     def is_unknown(self) -> bool:
         return not (self.roles or self.links or self.period or self.number)
 
+    @property
+    def is_grammar(self) -> bool:
+        return not self.roles <= _TOPICAL
+
+    @property
+    def is_loose(self) -> bool:
+        """Whether the span has no place in a measure, as far as the word lists and the catalog know."""
+        return not (self.is_grammar or self.links or self.period or self.number)
+
     def plays(self, *roles: str) -> bool:
         return not self.roles.isdisjoint(roles)
 
@@ -54,6 +69,7 @@ class Span:
 
 class Linker:
     def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
         self._links: dict[Key, list[Link]] = defaultdict(list)
         for phrase, link in _phrases(catalog):
             for name in [phrase] if link.partial else catalog.glossary.names_for(phrase):
@@ -62,7 +78,7 @@ class Linker:
 
     def link(self, question: str, calendar: Calendar) -> list[Span]:
         """Covers the question with the longest spans that mean something. Offsets are into `tidy(question)`."""
-        text = tidy(question)
+        text = _EMOJI.sub(lambda code: " " * len(code[0]), tidy(question))
         tokens = list(TOKEN.finditer(text))
         periods = {(found.start, found.end): found.period for found in find_periods(text, calendar)}
         # best[n] is the cheapest cover of the first n tokens: fewest left unknown, then fewest spans.
@@ -84,7 +100,9 @@ class Linker:
         roles = frozenset(() if set(words) & set(BREAKS) else lexicon().roles.get(key(words), ()))
         number = whole_number(lowered(words)) if re.fullmatch(COUNT, lowered(words)) else None
         # Part of a name is the last resort: it counts where the word means nothing else in that table.
-        partial = [link for link in links if link.partial and not roles and link.table not in {w.table for w in whole}]
+        partial = [
+            link for link in links if link.partial and roles <= _TOPICAL and link.table not in {w.table for w in whole}
+        ]
         return Span(words, start, end, roles, (*whole, *partial), periods.get((start, end)), number)
 
 
@@ -130,21 +148,30 @@ def _value_phrases(link: Link) -> Iterator[tuple[str, Link]]:
 
 def _join_unknown(spans: list[Span]) -> list[Span]:
     """Chinese characters that nothing knows are reported as a run, not one by one."""
-    joined = spans[:1]
-    for span in spans[1:]:
-        last = joined[-1]
-        if last.end == span.start and all(it.is_unknown and has_han(it.text) for it in (last, span)):
+    joined: list[Span] = []
+    for span in spans:
+        last = joined[-1] if joined else None
+        if last and span.plays("classifier") and (last.number or last.plays(*_BEFORE_CLASSIFIER)):
+            joined.append(replace(span, roles=span.roles - {"syllable"} | {"filler"}))
+        elif last and last.end == span.start and _may_be_one_word(last, span):
             joined[-1] = Span(last.text + span.text, last.start, span.end)
         else:
             joined.append(span)
     return joined
 
 
+def _may_be_one_word(*pair: Span) -> bool:
+    loose = [
+        it.is_unknown or (not it.links and (it.plays("syllable") or (it.number and len(it.text) == 1))) for it in pair
+    ]
+    return all(loose) and all(has_han(it.text) for it in pair) and any(it.is_unknown for it in pair)
+
+
 def _with_punctuation(spans: list[Span], text: str) -> list[Span]:
     covered = {position for span in spans for position in range(span.start, span.end)}
     for position, mark in enumerate(text):
         ends_sentence = mark == "." and text[position + 1 : position + 2] == " "
-        if position not in covered and (ends_sentence or mark in f"{BREAKS}{_SYMBOLS}&"):
-            roles = {"and"} if mark == "&" else set() if mark in _SYMBOLS else {"break"}
+        if position not in covered and (ends_sentence or mark in f"{BREAKS}{_SYMBOLS}&+"):
+            roles = {"and"} if mark in "&+" else set() if mark in _SYMBOLS else {"break"}
             spans.append(Span(mark, position, position + 1, frozenset(roles)))
     return sorted(spans, key=lambda span: span.start)

@@ -1,6 +1,6 @@
 """Small whole numbers, in digits or in words."""
 
-_ENGLISH = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_ENGLISH = "one two three four five six seven eight nine ten eleven twelve".split()
 _CHINESE = "一二三四五六七八九"
 COUNT = rf"[1-9]\d{{0,3}}|{'|'.join(_ENGLISH)}|[{_CHINESE}]?十[{_CHINESE}]?|[{_CHINESE}两]"
 

@@ -59,16 +59,26 @@ class _Piece:
         return not self.fixed and self.year is None
 
 
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 _MONTH = (
     r"(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may(?! (?:i|we|be|a|an)\b)|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
+_MONTH_NUMBER = "1[0-2]|0?[1-9]|十[一二]?|[一二三四五六七八九]"
 _YEAR = r"((?:19|20)\d\d)"
 _DAY = r"([0-3]?\d)(?:st|nd|rd|th)?"
 _NTH = {"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4}
 _UNITS = {"天": "day", "日": "day", "周": "week", "星期": "week", "礼拜": "week", "月": "month", "季": "quarter"}
-_UNITS |= {"季度": "quarter", "年": "year", "年度": "year"}
+_UNITS |= {
+    "季度": "quarter",
+    "年": "year",
+    "年度": "year",
+    "wk": "week",
+    "mo": "month",
+    "mth": "month",
+    "qtr": "quarter",
+    "yr": "year",
+}
 _UNIT_MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _SHIFTS = {"last": -1, "previous": -1, "prior": -1, "next": 1, "上": -1, "上上": -2, "下": 1, "去": -1, "前": -2}
 _SHIFTS |= {"明": 1, "昨": -1, "yesterday": -1, "前一": -1, "上一": -1}
@@ -145,9 +155,13 @@ def _patterns(calendar: Calendar) -> list[tuple[str, Callable[..., _Piece]]]:
         (rf"this {_MONTH}", lambda name: _Piece(today.year, month=month(name), months=1)),
         (rf"{_DAY} (?:of )?{_MONTH}", lambda d, name: _Piece(month=month(name), months=1, day=int(d))),
         (rf"{_MONTH} {_DAY}", lambda name, d: _Piece(month=month(name), months=1, day=int(d))),
-        (r"(1[0-2]|0?[1-9]|十[一二]?|[一二三四五六七八九])\s*月份?", lambda m: part(whole_number(m), 1)),
+        (rf"({_MONTH_NUMBER})\s*月份?", lambda m: part(whole_number(m), 1)),
+        (rf"({_MONTH_NUMBER})(?=\s*[-~到至和跟与、]\s*(?:{_MONTH_NUMBER})\s*月)", lambda m: part(whole_number(m), 1)),
         (r"(\d\d?)\s*月\s*(\d\d?)\s*[日号]", lambda m, d: _Piece(month=int(m), months=1, day=int(d))),
-        (r"(?:over )?(?:the )?(this|current|last|previous|prior|next) (week|month|quarter|year)", relative),
+        (
+            r"(?:over )?(?:the )?(this|current|last|previous|prior|next) (week|month|quarter|year|wk|mo|mth|qtr|yr)",
+            relative,
+        ),
         (r"(这一?|本|上上|上一?|前一|下)个?(月|季度?|周|星期|礼拜)", relative),
         (r"(今|本|去|前|明)(年度?)", relative),
         (r"(今|昨|前)(天|日)", relative),
@@ -205,6 +219,10 @@ def _share_years(pieces: list[_Piece], text: str) -> list[_Piece]:
             piece = replace(_in_year(bare[0], giver), start=giver.start, end=giver.end)
         elif piece.lacks_year and (piece.month, piece.months, piece.day) != (giver.month, giver.months, giver.day):
             piece = _in_year(piece, giver)
+            if piece.month > giver.month and _RANGE.fullmatch(text[piece.end : giver.start] or "?"):
+                piece = replace(piece, year=(giver.year or 0) - 1)  # November to January
+            elif piece.month < giver.month and _RANGE.fullmatch(text[giver.end : piece.start] or "?"):
+                piece = replace(piece, year=(giver.year or 0) + 1)
         shared.append(piece)
     return shared
 

@@ -29,6 +29,7 @@ class ModelPlanner:
         self._model = settings.name
         self._exchange: list[Item | tuple[Request, Step]] = []  # everything after the question
         self._awaited: list[Request] = []
+        self._briefing = ""
         self._objections = 0
         self._brief = False
 
@@ -91,7 +92,8 @@ class ModelPlanner:
                 {"role": "user", "content": turn.question},
                 {"role": "assistant", "content": turn.text[:1_000] or "…"},
             ]
-        items.append({"role": "user", "content": briefing(run)})
+        self._briefing = self._briefing or briefing(run)
+        items.append({"role": "user", "content": self._briefing})
         for entry in self._exchange:
             items.append(entry if isinstance(entry, dict) else self._observation(*entry))
         return items

@@ -52,8 +52,10 @@ def system_prompt(run: Run) -> str:
 
 def briefing(run: Run) -> str:
     """The question, after the part of the catalog that bears on it."""
-    catalog = run.catalog
     spans = run.linker.link(run.question, run.calendar)
+    if not any(link.table and link.kind != "value" for span in spans for link in span.links):
+        run.await_sources(projects=False)
+    catalog, spans = run.catalog, run.linker.link(run.question, run.calendar)
     earlier = [span for turn in run.history[-2:] for span in run.linker.link(turn.question, run.calendar)]
     tables = _relevant(catalog, [*spans, *spans, *earlier])
     others = [name for name in catalog.tables if name not in {table.name for table in tables}]
@@ -63,7 +65,11 @@ def briefing(run: Run) -> str:
     sections = [
         *(_table(table, catalog, spans) for table in tables),
         _listing("Other tables (describe_table finds them by name or column)", others),
-        _listing("Metrics that this person can't reach (query_metric says why)", out_of_reach),
+        _listing(
+            "Sources whose tables have not loaded (the tools say why)",
+            [*dict.fromkeys(it.source for it in catalog.gaps if not it.item)],
+        ),
+        _listing("Other metrics (query_metric gives them, or says why not)", out_of_reach),
         "\n".join(["The question's words", *meanings]) if (meanings := _meanings(spans, catalog)) else "",
         f"Today is {run.today:%A %Y-%m-%d}." + (f" The fiscal year starts in month {fiscal}." if fiscal != 1 else ""),
         f"Question: {run.question}",

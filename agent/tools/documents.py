@@ -47,7 +47,7 @@ class ReadDocument(Tool):
         except SourceError as error:
             if error.outcome is not Outcome.NOT_FOUND:
                 raise
-            missing = Missing(Kind.DOCUMENTS, "document", self.document, ())
+            missing = Missing(Kind.DOCUMENTS, "document", self.document, (), may_be_hidden=error.may_be_hidden)
             return replace(Reach.of(run.sources, Kind.DOCUMENTS, ()).nothing(missing), message=error.detail)
         shown = replace(whole, passages=_first(whole.passages, MAX_DATA_CHARS))
         data = Passages((shown,), truncated=len(shown.passages) < len(whole.passages))
@@ -61,7 +61,7 @@ def search(run: Run, query: str, hits: int) -> Result:
     found = run.sources.library.search(query, hits, run.deadline)
     reach = Reach.of(run.sources, Kind.DOCUMENTS, found.gaps)
     if not found.hits:
-        return reach.nothing(Missing(Kind.DOCUMENTS, "passage", query, ()))
+        return reach.nothing(Missing(Kind.DOCUMENTS, "passage", query, (), may_be_hidden=found.may_be_hidden))
     return reach.found(Outcome.OK, Passages(found.hits), tuple(map(_citation, found.hits)))
 
 

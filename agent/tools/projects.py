@@ -33,7 +33,14 @@ class GetProjectStatus(Tool):
         reach = Reach.of(run.sources, Kind.PROJECTS, found.gaps)
         if not found.projects:
             what = self.name or self.about or ""
-            missing = Missing(Kind.PROJECTS, "project" if self.name else "topic", what, (), near=found.near)
+            missing = Missing(
+                Kind.PROJECTS,
+                "project" if self.name else "topic",
+                what,
+                (),
+                near=found.near,
+                may_be_hidden=found.may_be_hidden,
+            )
             return reach.nothing(missing, unreadable=found.outcome is not Outcome.NOT_FOUND)
         shown = found.projects[:MAX_PROJECTS]
         citations = tuple(dict.fromkeys(Citation(it.source, it.location, it.retrieved_at) for it in shown))

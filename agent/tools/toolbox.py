@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
+from agent.catalog import WORK_ITEMS
 from agent.results import Call, Question, Result
 from agent.run import Run
 from agent.tools.arguments import Text, Texts, Tool
@@ -12,7 +13,9 @@ from agent.tools.documents import ReadDocument, SearchDocuments
 from agent.tools.metric import QueryMetric
 from agent.tools.projects import GetProjectStatus
 from agent.tools.tables import DescribeTable, QueryTables
-from connectors.outcomes import Outcome, SourceError
+from connectors.outcomes import Kind, Outcome, SourceError
+
+_LACKING = (Outcome.INVALID_REQUEST, Outcome.TIMEOUT)
 
 
 class AskUser(Tool):
@@ -54,12 +57,31 @@ def execute(tool: Tool | Result, run: Run) -> Result:
     if isinstance(tool, Result):
         return tool
     try:
-        return tool.run(run)
+        result = tool.run(run)
+        # What it lacked may be in a source that was still loading.
+        if (
+            tool.kind is Kind.TABLES
+            and _may_be_pending(result)
+            and run.await_sources(projects=_reads_work_items(tool, run))
+        ):
+            return tool.run(run)
+        return result
     except SourceError as error:
         sources = run.sources.readable(tool.kind) if tool.kind else []
         if error.outcome in (Outcome.INVALID_REQUEST, Outcome.AMBIGUOUS) or not sources:
             return Result(error.outcome, message=error.detail)
         return Result.failed(tuple(error.gap(source) for source in sources))
+
+
+def _reads_work_items(tool: Tool, run: Run) -> bool:
+    metric = (
+        run.settings.metrics.get(run.catalog.metric_named(tool.metric) or "") if isinstance(tool, QueryMetric) else None
+    )
+    return WORK_ITEMS in (metric.table if metric else str(tool)).lower()
+
+
+def _may_be_pending(result: Result) -> bool:
+    return result.missing.reason in ("table", "metric") if result.missing else result.outcome in _LACKING
 
 
 def specifications() -> list[dict[str, Any]]:

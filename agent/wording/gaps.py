@@ -33,7 +33,13 @@ def gap_sentences(gaps: Iterable[Gap], sources: Mapping[str, Source], language: 
         if source and len(source.kinds) == 1 and not gap.item:
             said = [say("could_not_check_kind", kind=say(f"kind_{source.kinds[0]}"), source=gap.source, reason=reason)]
         else:
-            said = [say("could_not_check", source=say("quoted", gap.item or gap.source), reason=reason)]
+            said = [
+                say(
+                    "could_not_check",
+                    source=say("quoted", gap.item) if gap.item else say("source", gap.source),
+                    reason=reason,
+                )
+            ]
         if source and source.contact and gap.outcome is Outcome.PERMISSION_DENIED:
             said.append(say("contact", source.contact))
         sentences.append(say.join(said, "space"))

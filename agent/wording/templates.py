@@ -21,7 +21,7 @@ class Voice:
     def __call__(self, template: str, /, *values: object, **named: object) -> str:
         # Chinese sets a Latin word off with spaces, but only where a value meets the sentence.
         marked = re.sub(r"\{\w+\}", "\0\\g<0>\0", templates(self.language)[template]).format(*values, **named)
-        return _SCRIPTS_MEET.sub(" ", marked).replace("\0", "")
+        return _SCRIPTS_MEET.sub(" ", marked).replace("\0", "").replace("） ", "）")
 
     def join(self, items: Iterable[str], separator: str = "comma") -> str:
         return self(separator).join(filter(None, items))
