@@ -14,7 +14,7 @@ from urllib.parse import unquote_plus
 from zoneinfo import ZoneInfo
 
 from config.sources import ConfluenceSettings
-from connectors.atlassian import CHINESE_DOUBT, all_of, any_text, one_of, unverified
+from connectors.atlassian import CHINESE_DOUBT, User, all_of, any_text, one_of, unverified
 from connectors.deadline import Deadline
 from connectors.documents.confluence_text import page_html
 from connectors.documents.source import Entry, Selection
@@ -76,10 +76,10 @@ class ConfluenceSite:
         user, scope = self._api.account(), self._visible_scope()
         if self._problem:
             raise self._problem
-        if not (first := next(self._api.pages(scope, 1))):
+        if not next(self._api.pages(scope, 1)):
             raise SourceError(Outcome.PERMISSION_DENIED, "the account sees no page; give it View on the spaces")
         if self._settings.asker_permissions:
-            self._api.may_read(self._account_of(self._asker or (self._settings.user or "").lower()), first[0].id)
+            self._account_of(self._asker or (self._settings.user or "").lower(), user, scope)
         return f"Confluence as {user.display_name or 'an unnamed account'}, pages in reach: {self._api.count(scope):,}"
 
     def _open(self, deadline: Deadline) -> Selection | None:
@@ -88,19 +88,22 @@ class ConfluenceSite:
 
         self._api = ConfluenceApi(self._settings, deadline)
         if not self._scope:
-            if self._settings.asker_permissions:
-                self._account = self._account_of(self._asker)
-                self._scope = self._visible_scope()  # never whole: each page would cost a check
+            user, scope = self._api.account(), self._visible_scope()
+            if self._settings.asker_permissions:  # never whole: each page would cost a check
+                self._account = self._account_of(self._asker, user, scope)
             else:
-                self._api.account()
-                scope = self._visible_scope()
-                self._whole, self._scope = self._everything(scope), scope
+                self._whole = self._everything(scope)
+            self._scope = scope
         return self._whole
 
-    def _account_of(self, email: str) -> str:
-        if not self._api.account().account_id:
+    def _account_of(self, email: str, ours: User, scope: str) -> str:
+        if not ours.account_id:
             raise unverified("Confluence Data Center has no such check")
-        return self._api.account_of(email)
+        account = self._api.account_of(email)
+        # So that a check which isn't allowed fails whether or not a query finds anything.
+        for page in next(self._api.pages(scope, 1)):
+            self._api.may_read(account, page.id)
+        return account
 
     def _visible_scope(self) -> str:
         """A search in a space that is absent or hidden just finds nothing."""
@@ -138,8 +141,9 @@ class ConfluenceSite:
 
     def _may_show(self, page: "Page") -> bool:
         """A view restriction holds for everything below it, but only the page that carries it says so."""
-        ids = [page.id] if self._account else [*(it.id for it in page.ancestors), page.id]
-        return all(map(self._verdict, ids))
+        if self._settings.asker_permissions:
+            return self._verdict(page.id)
+        return "ancestors" not in page.unexpanded and all(self._verdict(it.id) for it in (*page.ancestors, page))
 
     def _verdict(self, id: str) -> bool:
         if id not in self._verdicts:

@@ -63,7 +63,7 @@ class _Rule(Reply):
         return False if any(it and it.results for it in subjects) else True if all(subjects) else None
 
 
-class _Ancestor(Reply):
+class _Content(Reply):
     id: Id
 
 
@@ -75,13 +75,12 @@ class _History(Reply):
     created_date: AwareDatetime | None = None
 
 
-class Page(Reply):
-    id: Id
+class Page(_Content):
     title: str
     type: str = "page"
     version: _Version = _Version()
     history: _History = _History()
-    ancestors: list[_Ancestor] = []
+    ancestors: list[_Content] = []
     restrictions: dict[str, Any] | None = None
     body: dict[str, Any] = {}
     links: _Links = Field(_Links(), alias="_links")

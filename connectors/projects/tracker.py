@@ -4,7 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, datetime
 from functools import partial
 
 from connectors.deadline import Deadline, ask_each
@@ -115,6 +115,10 @@ class Trackers:
         """`work_items`: DuckDB types by column, rows with None for blanks, and what could not be read."""
         held, gaps = self._listed(deadline)
         return dict(COLUMNS), [self._row(it) for it in held if it.entry.members is None], gaps
+
+    def retrieved_at(self, deadline: Deadline) -> datetime | None:
+        """Of the oldest row of `work_items`."""
+        return min((it.entry.retrieved_at for it in self._listed(deadline)[0]), default=None)
 
     def _match(self, name: str, about: str, held: list[_Held]) -> tuple[Outcome, list[_Held], tuple[str, ...]]:
         """The outcome, what fits, and failing that the near names."""

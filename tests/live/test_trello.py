@@ -1,0 +1,44 @@
+import pytest
+
+from tests.fakes.trello import Board, Card, FakeTrello
+from tests.live.contract import project, work_items, workspace
+
+
+@pytest.fixture
+def site():
+    cards = [
+        Card("Repaint the hall", steps={"Buy paint": True, "Paint": False}, labels=("Blocked",)),
+        Card("Mend the roof", "Done"),
+        Card("Fit the shelves", "Signed off"),
+        Card("Buy a piano", closed=True),
+    ]
+    with FakeTrello({"aBcD1234": Board("Building", cards)}) as fake:
+        yield fake
+
+
+def test_cards_and_boards_are_projects(site, tmp_path):
+    workspace(tmp_path, site.settings(boards=["https://trello.com/b/aBcD1234/building"]))
+    [card], [board] = (project(tmp_path, name).data.projects for name in ("repaint", "Building"))
+    assert (card.status, card.owner, card.done, card.total) == ("Doing", "Team lead", 1, 2)
+    assert card.location == "https://trello.example/c/aBcD12340"
+    assert (board.done, board.total, len(board.blocked)) == (1, 3, 1)
+    assert (board.retrieved_at, len(site.requests)) == (card.retrieved_at, 2)
+
+
+def test_the_setting_decides_which_lists_mean_done(site, tmp_path):
+    rows, _ = work_items(workspace(tmp_path, site.settings(done_lists=["signed OFF"])))
+    assert [row["name"] for row in rows.values() if row["category"] == "done"] == ["Fit the shelves", "Buy paint"]
+
+
+def test_every_page_of_cards_is_read(site, tmp_path):
+    site.boards["aBcD1234"].cards = [Card(f"Card {n}", "Done" if n < 700 else "Doing") for n in range(2_000)]
+    [board] = project(workspace(tmp_path, site.settings()), "Building").data.projects
+    assert (board.done, board.total) == (700, 2_000)
+
+
+def test_a_closed_board_is_a_gap_and_the_others_answer(site, tmp_path):
+    site.boards["wXyZ9876"] = Board("Staff", [Card("Appraisals")], is_shared=False)
+    workspace(tmp_path, site.settings())
+    found, unseen = project(tmp_path, "repaint"), project(tmp_path, "Appraisals")
+    assert (found.outcome, [gap.outcome for gap in found.gaps]) == ("ok", ["permission_denied"])
+    assert unseen.outcome == "permission_denied"
