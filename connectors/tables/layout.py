@@ -205,16 +205,19 @@ def _starts_table(grid: Grid, row: int, between: range, typed: dict[int, str]) -
         return False
     below = profile(grid, row + 1, grid.height)
     following = grid.patterns[row + 1] if row + 1 < grid.height else ""
-    names = names_over_values(grid, row, below)
-    if names and any(pattern[column] != typed.get(column) for column in below):
-        if set(below) != set(typed) or len(set(names)) > 1 or filled(pattern) != filled(above):
-            return True
-        # One word where a number should be: a header only if more than a blank row sets it apart.
-        return len(typed) == 1 and bool(_title(grid, between) or TOTAL.search(grid.text(between.start - 1)))
-    if below or set(pattern) - {TEXT, BLANK} or len(filled(following)) < 2:
-        return False
     gap = any(not filled(grid.patterns[other]) for other in between)
     widest = max(len(filled(other)) for other in grid.patterns[max(0, between.start - LOOKAHEAD) : between.start])
+    names = names_over_values(grid, row, below)
+    if names and any(pattern[column] != typed.get(column) for column in below):
+        worded = gap or YEAR not in pattern
+        if (worded and (set(below) != set(typed) or len(set(names)) > 1)) or (
+            len(filled(pattern)) > widest and YEAR not in pattern
+        ):
+            return True
+        # One word or year where a number should be: a header only if more than a blank row sets it apart.
+        return gap and len(typed) == 1 and bool(_title(grid, between) or TOTAL.search(grid.text(between.start - 1)))
+    if below or set(pattern) - {TEXT, BLANK} or len(filled(following)) < 2:
+        return False
     return gap and (len(filled(pattern)) > widest or any(pattern[column] == TEXT for column in typed))
 
 

@@ -69,12 +69,12 @@ class Sums:
                 break
         return Agreement(sum(digits.values()), agreeing / (compared or 1), most, len(digits))
 
-    def tiling(self, rows: range, longest: int) -> list[range]:
+    def tiling(self, rows: range, longest: int, digits: int) -> list[range]:
         """Runs, each followed by its total, that cover the rows exactly; none if there is no such split."""
         starts: dict[int, int] = {}  # of the run whose total stands just before each row
         for start in rows:
             for place in range(start + 1, min(rows.stop, start + longest)) if start in (rows.start, *starts) else ():
-                if self.agreement(start, place).share >= 0.5:
+                if (found := self.agreement(start, place)).share >= 0.5 and found.digits >= digits:
                     starts.setdefault(place + 1, start)
         runs, end = [], rows.stop
         while end in starts:

@@ -57,7 +57,14 @@ class _Search:
             self.shape_counts[self.shapes[pattern]] += times
         self.common = max(self.shape_counts, key=lambda shape: (self.shape_counts[shape], len(shape)))
         self.balances: set[int] = set()
+        self.words: dict[int, str] = {}  # the label that raised suspicion
         self.signs = self._signs()
+        # Full records of one name, such as a firm's, are not tried if they are many or most don't add up.
+        self.namesakes: dict[str, list[int]] = {}
+        for place, text in self.words.items():
+            if self.signs[place] is Sign.WORDED and self._is_full(place):
+                self.namesakes.setdefault(text, []).append(place)
+        self.untried = {place for places in self.namesakes.values() if len(places) > SMALL for place in places}
 
     def run(self) -> Totals:
         self._confirm_all()
@@ -73,7 +80,10 @@ class _Search:
             and (sign is Sign.ODD or confirmed[()] < 2)
         ]
         self.signs.update(dict.fromkeys(unsigned, Sign.NONE))
-        if any(place in self.totals.confirmed for place in unsigned):
+        for places in self.namesakes.values():
+            if sum(place in self.totals.confirmed for place in places) * 2 < len(places):
+                self.untried.update(places)
+        if any(place in self.totals.confirmed for place in (*unsigned, *self.untried)):
             self.totals = Totals(fillers=self.totals.fillers)
             self._confirm_all()
         self._confirm_outline()
@@ -102,6 +112,7 @@ class _Search:
         for column, cells in enumerate(self.body.columns):
             if not any(pattern[column] == TEXT for pattern in self.shapes):
                 continue
+            varies = not pc.all(pc.equal(cells, cells[0])).as_py()  # a word that fills its column sets no row apart
             periods = positions(matches(cells, PERIOD)) if self.size <= SMALL and column in self.labels[:2] else []
             if len(periods) < 0.4 * self.size and matches(cells, MONTH_LABEL).true_count * 2 >= self.size:
                 signs.update(dict.fromkeys(periods, Sign.WORDED))
@@ -109,15 +120,11 @@ class _Search:
                 text = cells[place].as_py()
                 if BALANCE.search(text):
                     self.balances.add(place)
-                elif ONLY_TOTAL.search(text) and (self.usual[column] != TEXT or self._varies(cells, text)):
-                    signs[place] = Sign.NAMED
-                elif len(text) < 80 and signs.get(place) is not Sign.NAMED and self._varies(cells, text):
-                    signs[place] = Sign.WORDED
+                elif ONLY_TOTAL.search(text) and varies:
+                    signs[place], self.words[place] = Sign.NAMED, text
+                elif len(text) < 80 and signs.get(place) is not Sign.NAMED and varies:
+                    signs[place], self.words[place] = Sign.WORDED, text
         return signs
-
-    def _varies(self, cells: Array, text: str) -> bool:
-        """A word that fills its column sets no row apart."""
-        return any(cells[place].as_py() != text for place in range(0, self.size, self.size // 7 + 1))
 
     def _is_all_zeros(self, place: int) -> bool:
         return all(not cell.strip("0.,-") for cell in self.body.grid.row(self.body.rows[place]))
@@ -158,7 +165,7 @@ class _Search:
             place = last - step if backwards else step
             if step in edges:
                 breaks.append(step)
-            if (sign := self.signs.get(place)) is None:
+            if (sign := self.signs.get(place)) is None or place in self.untried:
                 continue
             if backwards and sign is Sign.WORDED and RESULT.search(self.body.grid.text(rows[place])):
                 floor = step + 1
@@ -213,8 +220,8 @@ class _Search:
             return digits > 0
         if sign is Sign.BARE:
             return digits >= (1 if whole or alike else 3)
-        if sign is not Sign.NONE:
-            return digits >= (1 if alike >= 2 else 3)
+        if sign is not Sign.NONE:  # single digits agree by chance, however many columns hold them
+            return digits >= (1 if alike >= 2 else max(3, found.columns + 1))
         if DATE in self.body.patterns[place] and DATE in self.usual:
             return False
         if whole:
@@ -236,7 +243,7 @@ class _Search:
                 else range(0 in ends, self.size - (last in ends))
             )
             sums = Sums(self.figures, (), backwards=backwards)
-            groups = sums.tiling(steps, REACH)
+            groups = sums.tiling(steps, REACH, digits=1 if ends else 2)
             several = sum(len(group) > 1 for group in groups)
             if several < (1 if ends else 3) or (not ends and several * 2 < len(groups)):
                 continue
@@ -303,8 +310,7 @@ class _Search:
         sizes = [pc.mean(pc.abs(column)).as_py() or 0 for column in self.figures]
         groups: dict[str, list[int]] = {}
         for place in suspects:
-            cells = self.body.grid.row(self.body.rows[place])
-            groups.setdefault(next((cell for cell in cells if TOTAL.search(cell)), str(place)), []).append(place)
+            groups.setdefault(self.words.get(place, str(place)), []).append(place)
         for places in groups.values():
             means = [sum(map(abs, column)) / len(column) for column in zip(*map(self._row, places[:500]), strict=True)]
             large = sum(mean > 1.4 * size for mean, size in zip(means, sizes, strict=True)) * 2 >= len(sizes)

@@ -142,3 +142,8 @@ def test_settings_place_the_table():
     assert load(text, table={"header_row": 3}).rows == [*ROWS, ("x", "y", 9)]
     with pytest.raises(SourceError, match="header_row"):
         load(text, table={"header_row": 99})
+
+
+@pytest.mark.parametrize("cell", ["2010", "pending"])
+def test_an_odd_record_after_a_blank_row_starts_no_table(cell):
+    assert len(load(TABLE + f"\nDorn,,{cell}\nEyam,plum,31\nFord,plum,44\n").rows) == 6

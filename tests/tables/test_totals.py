@@ -197,3 +197,11 @@ def test_repeated_payments_to_a_firm_called_total_stay():
     payments = "".join(f"2025-01-{day},Total Gas,500\n" for day in range(13, 17))
     sheet = load(f"Day,Firm,Units\n2025-01-12,Alby,37\n{payments}Total,,2037\n")
     assert (sum(sheet["units"]), sheet.warnings) == (2037, [])
+
+
+@pytest.mark.parametrize("size", [300, 3000])
+def test_many_records_with_total_in_their_name_stay(size):
+    chance = random.Random(3)
+    rows = [[chance.choice(["Total Gas", "Alby", "Net One"]), f"k{n % 9}", chance.randint(1, 400)] for n in range(size)]
+    sheet = load(as_csv([["firm", "kind", "units"], *rows]))
+    assert (len(sheet.rows), sheet.warnings) == (size, [])
