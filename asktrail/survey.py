@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from agent.catalog import WORK_ITEMS
 from connectors.connect import Connection, Site, connect
 from connectors.deadline import Deadline, ask_each
+from connectors.documents.files import DocumentFiles
 from connectors.documents.library import Library
 from connectors.outcomes import Gap, Kind, SourceError
 from connectors.projects.tracker import Trackers
@@ -74,7 +75,7 @@ def _look(
         held.tables, gaps = cache.load(name, connection.tables, table_settings, Deadline(seconds))
         held.gaps += gaps
         held.reached.append(f"tables: {len(held.tables):,}")
-    if connection.documents and not connection.live:
+    if isinstance(connection.documents, DocumentFiles):
         library = Library(site.cache / "index", {name: connection.documents}, Glossary({}), None, progress)
         held.gaps += library.search("", 1, Deadline(seconds)).gaps
         held.reached.append(f"documents: {len(connection.documents.entries(Deadline(seconds))):,}")

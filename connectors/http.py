@@ -42,9 +42,9 @@ def govern(session: S, deadline: Deadline, max_bytes: int = MAX_BYTES) -> S:
     return session
 
 
-def read_json(response: requests.Response) -> Any:
+def read_json(response: requests.Response, **options: Any) -> Any:
     try:
-        return response.json()
+        return response.json(**options)
     except (ValueError, RecursionError):
         page = response.content.lstrip().startswith(b"<")
         problem = "a web page, perhaps a login page, in place of data; check the address" if page else "broken JSON"

@@ -130,8 +130,8 @@ class Shelf:
                 data = entry.fetch()
             except SourceError as error:
                 streak = 0 if error.outcome is Outcome.NOT_FOUND else streak + 1
-                is_down = streak == MAX_FAILURES_IN_A_ROW or streak == len(self.entries or ())
-                if error.outcome in SOURCE_WIDE or (self.is_searched and is_down):
+                is_down = (self.is_searched and streak == MAX_FAILURES_IN_A_ROW) or streak == len(self.entries or ())
+                if error.outcome in SOURCE_WIDE or is_down:
                     raise
                 self.failures[entry.location] = error
             else:

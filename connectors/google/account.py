@@ -57,7 +57,7 @@ class Account:
         """The one to share a file with. Raises when there is nobody to read as."""
         own = self.key["client_email"]
         if self.settings.asker_permissions and self.subject in ("", own.lower()):
-            raise SourceError(Outcome.PERMISSION_DENIED, "it is read as the person asking, and no person was named")
+            raise SourceError(Outcome.PERMISSION_DENIED, "it is read as the person asking; name one with --as")
         return self.subject or own
 
     def api(self, scopes: Scopes, deadline: Deadline) -> "Api":
@@ -75,9 +75,11 @@ class Account:
             raise token
         return Api(token, address, self.settings.api_url, deadline)
 
-    def forget_failures(self) -> None:
+    def begin(self) -> str:
+        """Starts a look at the source, which tries a failed sign-in afresh. Gives the address that reads."""
         with self._signing_in:
             self._tokens = {scopes: token for scopes, token in self._tokens.items() if isinstance(token, str)}
+        return self.address
 
     def fails_all(self, error: SourceError) -> bool:
         """Whether the failure lies with the service or the sign-in, and says nothing of any one file."""

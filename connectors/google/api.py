@@ -1,7 +1,7 @@
 """Calls to Google, and what each refusal really means. Google's own wording is never passed on."""
 
 import re
-from typing import Any
+from typing import TypeVar
 
 import requests
 from google.auth.exceptions import GoogleAuthError
@@ -13,8 +13,10 @@ from gspread.http_client import HTTPClient
 from connectors.deadline import Deadline
 from connectors.documents.limits import MAX_BYTES
 from connectors.google.account import Account, Scopes, SwitchedOff, not_a_key, unexpected
-from connectors.http import govern, read_json
+from connectors.http import govern, read_json, shaped
 from connectors.outcomes import Outcome, SourceError
+
+T = TypeVar("T")
 
 SCOPE_PREFIX = "https://www.googleapis.com/auth/"
 ROOTS = {
@@ -72,8 +74,8 @@ class Api:
     def __exit__(self, *error: object) -> None:
         self._session.close()
 
-    def json(self, service: str, path: str, **params: str) -> Any:
-        return read_json(self.get(service, path, prettyPrint="false", **params))
+    def read(self, shape: type[T], service: str, path: str, **params: str) -> T:
+        return shaped(shape, read_json(self.get(service, path, prettyPrint="false", **params)))
 
     def get(self, service: str, path: str, **params: str) -> requests.Response:
         host, root = ROOTS[service]
@@ -96,7 +98,8 @@ def _refusal(response: requests.Response, service: str, address: str) -> SourceE
         parts = [error, *error.get("errors", []), *error.get("details", [])]
         signs = {str(part.get(name)) for part in parts for name in ("status", "reason", "domain")}
     except (ValueError, LookupError, TypeError, AttributeError):
-        return unexpected()  # a proxy's 403 is no denial, and its 404 no absence
+        # A proxy's 403 is no denial, and its 404 no absence.
+        return SourceError(Outcome.UNAVAILABLE, f"something other than Google answered HTTP {status}; check any proxy")
     if signs & SWITCHED_OFF:
         return SwitchedOff(
             Outcome.UNAVAILABLE, f"the Google {service} API is off; enable it in the key's Cloud project"

@@ -1,8 +1,10 @@
 """Turns a spreadsheet's typed cells into the text that the table pipeline reads."""
 
 import datetime as dt
+import json
 import re
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from babel import Locale, UnknownLocaleError
@@ -21,12 +23,13 @@ EDGES = ("startRowIndex", "startColumnIndex", "endRowIndex", "endColumnIndex")  
 TEXT_DATE = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d{2,4}(?: .*)?")
 
 Json = dict[str, Any]
+_shown_by = lru_cache(maxsize=1_000)(shown_by)
 
 
-def options_for(spreadsheet: Json, chosen: ReadOptions) -> ReadOptions:
+def options_for(properties: Json, chosen: ReadOptions) -> ReadOptions:
     """The locale says how numbers and dates that were left as text are written."""
     try:
-        locale = Locale.parse(spreadsheet["properties"].get("locale") or "en_US")
+        locale = Locale.parse(properties.get("locale") or "en_US")
     except (UnknownLocaleError, ValueError):
         locale = Locale("en")
     is_comma = locale.number_symbols["latn"]["decimal"] == ","
@@ -36,17 +39,23 @@ def options_for(spreadsheet: Json, chosen: ReadOptions) -> ReadOptions:
     return ReadOptions(None, dates, chosen.decimal or ("comma" if is_comma else "point"))
 
 
-def recalculates(spreadsheet: Json) -> bool:
+def recalculates(reply: bytes) -> bool:
     """Whether its values can change while Drive's version stays the same."""
-    cells = (cell for sheet in spreadsheet["sheets"] for row in _rows(sheet) for cell in row)
-    return bool(spreadsheet.get("dataSources")) or any(cell.get("userEnteredValue") for cell in cells)
+    return b'"formulaValue"' in reply or b'"dataSourceId"' in reply
 
 
-def grids_of(spreadsheet: Json, options: ReadOptions, timezone: str) -> list[Grid]:
-    mark, zone = "," if options.decimal == "comma" else ".", spreadsheet["properties"].get("timeZone", timezone)
+def grids_of(reply: bytes, options: ReadOptions, timezone: str) -> list[Grid]:
+    mark = "," if options.decimal == "comma" else "."
+
+    def shrink(part: Json) -> object:
+        """Each row as soon as it is parsed: as dictionaries, all the cells would take many times the reply's size."""
+        return [_value(cell, mark) for cell in part["values"]] if "values" in part else part
+
+    spreadsheet = json.loads(reply, object_hook=shrink)
+    zone = spreadsheet["properties"].get("timeZone", timezone)
     grids, size = [], 0
     for sheet in spreadsheet["sheets"]:
-        rows = [[_value(cell, mark) for cell in row] for row in _rows(sheet)]
+        rows = [row or [] for data in sheet.get("data", []) for row in data.get("rowData", [])]
         merges = [Area(*(merge.get(edge, 0) for edge in EDGES)) for merge in sheet.get("merges", [])]
         grid = grid_of_values(sheet["properties"]["title"], rows, merges)
         size += grid.height * len(grid.columns)
@@ -56,10 +65,6 @@ def grids_of(spreadsheet: Json, options: ReadOptions, timezone: str) -> list[Gri
             notes.append(Note(f"times are as the spreadsheet shows them, in {zone}"))
         grids.append(replace(grid, notes=notes + _half_read_dates(rows)))
     return grids
-
-
-def _rows(sheet: Json) -> list[list[Json]]:
-    return [row.get("values", []) for data in sheet.get("data", []) for row in data.get("rowData", [])]
 
 
 def _value(cell: Json, mark: str) -> str | bool | dt.date | dt.timedelta:
@@ -77,7 +82,7 @@ def _value(cell: Json, mark: str) -> str | bool | dt.date | dt.timedelta:
             return span
         return EPOCH + span if span.seconds else (EPOCH + span).date()
     # Without a pattern the locale's own format applies, and only the shown text has its symbol.
-    show = shown_by(style.get("pattern") or (shown if kind in ("PERCENT", "CURRENCY") else ""))
+    show = _shown_by(style.get("pattern") or (shown if kind in ("PERCENT", "CURRENCY") else ""))
     return as_text(show(number) if show else number).replace(".", mark)
 
 

@@ -48,9 +48,9 @@ def _inline(element: Json) -> str:
             text = f"<{tag}>{text}</{tag}>"
         return text
     # Smart chips keep their text in their properties.
-    for kind in ("person", "richLink", "dateElement"):
+    for kind in ("person", "richLink", "dateElement", "dropdown"):
         about = element.get(kind, {}).get(f"{kind}Properties", {})
-        if text := next(filter(None, map(about.get, ("name", "email", "title", "displayText"))), ""):
+        if text := next(filter(None, map(about.get, ("name", "email", "title", "displayText", "displayValue"))), ""):
             return escape(text)
     return ""
 

@@ -8,7 +8,7 @@ from connectors.documents.files import SUFFIXES
 from connectors.documents.source import Entry
 from connectors.google import files
 from connectors.google.account import READ_FILES, Account, unexpected
-from connectors.google.docs import as_html
+from connectors.google.docs import Json, as_html
 from connectors.google.files import DOC, FOLDER, LINKS, SLIDES, DriveFile, Failures, fail
 from connectors.outcomes import Outcome, SourceError
 
@@ -23,6 +23,8 @@ class GoogleDrive:
 
     def entries(self, deadline: Deadline) -> list[Entry]:
         found, failures = self._list(deadline)
+        if failures and not found:
+            raise files.as_one(failures)
         # A folder that is closed or gone stands as one document that can't be fetched, so that it is a gap.
         unread = [Entry(link, "", "", partial(fail, error)) for link, error in failures]
         return [self._entry(file, deadline) for file in found] + unread
@@ -35,13 +37,14 @@ class GoogleDrive:
                 self._fetch(file, deadline)
             except SourceError as error:
                 failures.append((file.link, error))
-        files.report(failures)
+        if failures:
+            raise files.as_one(failures)
         if not found:
             raise SourceError(Outcome.NOT_FOUND, f"{self._account.address} sees no document in its folders")
         return f"documents listed as {self._account.address}: {len(found):,}"
 
     def _list(self, deadline: Deadline) -> tuple[list[DriveFile], Failures]:
-        self._account.forget_failures()
+        self._account.begin()
         folders, found, failures = self._settings.folders, dict[str, DriveFile](), Failures()
         listings = [partial(files.list_folder, self._account, READ_FILES, id, deadline) for id in folders]
         for id, listed in zip(folders, files.side_by_side(listings, deadline), strict=True):
@@ -74,7 +77,7 @@ class GoogleDrive:
                     raise unexpected()
                 return export.content
             view = "PREVIEW_WITHOUT_SUGGESTIONS"
-            document = api.json("Docs", f"/{file.id}", includeTabsContent="true", suggestionsViewMode=view)
+            document = api.read(Json, "Docs", f"/{file.id}", includeTabsContent="true", suggestionsViewMode=view)
         try:
             return as_html(document)
         except (LookupError, TypeError, ValueError, AttributeError, RecursionError):

@@ -9,17 +9,16 @@ from pathlib import PurePosixPath
 from threading import Semaphore
 from typing import Annotated, NoReturn, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from config.sources import GOOGLE_ID
 from connectors.deadline import Deadline, start
 from connectors.documents.limits import MAX_BYTES, check_size
 from connectors.files import CREDENTIALS, MAX_FILES
-from connectors.google.account import READ_FILES, Account, Scopes, unexpected
+from connectors.google.account import READ_FILES, Account, Scopes
 from connectors.outcomes import Outcome, SourceError
 
 T = TypeVar("T")
-M = TypeVar("M", bound=BaseModel)
 Id = Annotated[str, Field(pattern=f"^{GOOGLE_ID}$")]  # ids go into paths and queries
 Failures = list[tuple[str, SourceError]]  # by link
 
@@ -62,7 +61,8 @@ class DriveFile(BaseModel):
     @property
     def is_private(self) -> bool:
         """Left out for the same reasons as in a local folder."""
-        return self.name.startswith((".", "~$")) or (self.mimeType != FOLDER and bool(CREDENTIALS.fullmatch(self.stem)))
+        is_hidden = self.name.startswith((".", "~$")) and self.mimeType not in (SHEET, DOC, SLIDES)
+        return is_hidden or (self.mimeType != FOLDER and bool(CREDENTIALS.fullmatch(self.stem)))
 
     @property
     def revision(self) -> str:
@@ -82,7 +82,7 @@ class Listing(BaseModel):
 
 def describe(account: Account, scopes: Scopes, id: str, deadline: Deadline) -> DriveFile:
     with account.api(scopes, deadline) as api:
-        file = _parsed(DriveFile, api.json("Drive", f"/{id}", fields=FIELDS, supportsAllDrives="true"))
+        file = api.read(DriveFile, "Drive", f"/{id}", fields=FIELDS, supportsAllDrives="true")
     if file.trashed:
         raise SourceError(Outcome.NOT_FOUND, "it is in the bin; restore it, or take it out of the settings")
     return file
@@ -139,13 +139,12 @@ def fail(error: SourceError) -> NoReturn:
     raise error
 
 
-def report(failures: Failures) -> None:
-    """Raises one error that names each failed item, for a source's `check`."""
-    if failures:
-        first = failures[0][1]
-        lines = [f"{item}: {error.detail}" for item, error in failures[:10]]
-        lines += [f"and {len(failures) - 10:,} more"] * (len(failures) > 10)
-        raise SourceError(first.outcome, "\n".join(lines), may_be_hidden=first.may_be_hidden)
+def as_one(failures: Failures) -> SourceError:
+    """Names each item that failed, under the outcome of the first that was not merely absent."""
+    lead = min((error for _, error in failures), key=lambda error: error.outcome is Outcome.NOT_FOUND)
+    lines = [f"{link}: {error.detail}" for link, error in failures[:10]]
+    lines += [f"and {len(failures) - 10:,} more"] * (len(failures) > 10)
+    return SourceError(lead.outcome, "\n".join(lines), may_be_hidden=lead.may_be_hidden)
 
 
 def _children(account: Account, scopes: Scopes, folder: DriveFile, deadline: Deadline) -> list[DriveFile]:
@@ -159,7 +158,7 @@ def _children(account: Account, scopes: Scopes, folder: DriveFile, deadline: Dea
     files: list[DriveFile] = []
     with account.api(scopes, deadline) as api:
         while True:
-            page = _parsed(Listing, api.json("Drive", "", **params))
+            page = api.read(Listing, "Drive", "", **params)
             if page.incompleteSearch:
                 raise SourceError(Outcome.UNAVAILABLE, "Drive listed only part of the folder; try again later")
             files += page.files
@@ -172,10 +171,3 @@ def _children(account: Account, scopes: Scopes, folder: DriveFile, deadline: Dea
 def _check_count(files: Sized) -> None:
     if len(files) > MAX_FILES:
         raise SourceError(Outcome.UNAVAILABLE, f"it holds more than {MAX_FILES:,} files; choose smaller folders")
-
-
-def _parsed(model: type[M], body: object) -> M:
-    try:
-        return model.model_validate(body)
-    except ValidationError:
-        raise unexpected() from None

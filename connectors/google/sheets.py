@@ -1,6 +1,5 @@
 """Google Sheets, and spreadsheet files kept in Drive, as a source of tables."""
 
-import json
 import time
 import zlib
 from datetime import UTC, datetime
@@ -53,15 +52,15 @@ class GoogleSheets:
 
     def check(self, deadline: Deadline) -> str:
         found, failures = self._fetch(0, deadline)
-        files.report(failures)
+        if failures:
+            raise files.as_one(failures)
         if not found:
             raise SourceError(Outcome.NOT_FOUND, f"{self._account.address} sees no spreadsheet in its folders")
         return f"spreadsheets read as {self._account.address}: {len(found):,}"
 
     def _fetch(self, lifetime: float, deadline: Deadline) -> tuple[list[Workbook], Failures]:
         account, settings = self._account, self._settings
-        account.forget_failures()
-        store = Store(self._cache, (account.key, account.address, settings.api_url, self._options), lifetime)
+        store = Store(self._cache, (account.key, account.begin(), settings.api_url, self._options), lifetime)
         wanted: dict[str, DriveFile | None] = dict.fromkeys(settings.spreadsheets)
         found, failures = list[Workbook](), Failures()
         listings = [partial(self._listed, store, id, deadline) for id in settings.folders]
@@ -133,14 +132,17 @@ class GoogleSheets:
     def _read(self, id: str, deadline: Deadline) -> tuple[bytes, str, ReadOptions, bool]:
         """Every tab with its formats, which counts as one read against the quota."""
         from connectors.google import cells
+        from connectors.http import read_json
 
         with self._account.api(READ_SHEETS, deadline) as api:
-            spreadsheet = api.json("Sheets", f"/{id}", includeGridData="true", fields=cells.FIELDS)
+            reply = api.get("Sheets", f"/{id}", includeGridData="true", fields=cells.FIELDS, prettyPrint="false")
         try:
-            title, options = str(spreadsheet["properties"]["title"]), cells.options_for(spreadsheet, self._options)
-            return zlib.compress(json.dumps(spreadsheet).encode(), 1), title, options, cells.recalculates(spreadsheet)
+            # The cells can wait: most often they are the same as last time.
+            properties = read_json(reply, object_hook=lambda part: None if "values" in part else part)["properties"]
+            title, options = str(properties["title"]), cells.options_for(properties, self._options)
         except (LookupError, TypeError, AttributeError):
             raise unexpected() from None
+        return zlib.compress(reply.content, 1), title, options, cells.recalculates(reply.content)
 
     def _grids(self, store: Store, copy: _Copy) -> list["Grid"]:
         if copy.suffix:
@@ -148,7 +150,7 @@ class GoogleSheets:
         from connectors.google.cells import grids_of
 
         try:
-            return grids_of(json.loads(zlib.decompress(store.contents(copy))), copy.options, self._timezone)
+            return grids_of(zlib.decompress(store.contents(copy)), copy.options, self._timezone)
         except (TypeError, AttributeError, zlib.error):
             raise unexpected() from None
 
