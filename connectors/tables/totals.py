@@ -220,10 +220,10 @@ class _Search:
             return digits > 0
         if sign is Sign.BARE:
             return digits >= (1 if whole or alike else 3)
+        if DATE in self.body.patterns[place] and DATE in self.usual:
+            return sign is not Sign.NONE and digits >= max(3, 2 * found.columns)
         if sign is not Sign.NONE:  # single digits agree by chance, however many columns hold them
             return digits >= (1 if alike >= 2 else max(3, found.columns + 1))
-        if DATE in self.body.patterns[place] and DATE in self.usual:
-            return False
         if whole:
             return digits >= (4 if found.parts > 2 else 6)
         if at_break and digits >= 6 and found.parts >= 5:
