@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from pydantic_core import to_jsonable_python
 
-from agent.checks.verdict import Fact, check
+from agent.checks.cells import Ledger
+from agent.checks.verdict import Fact, Verdict, check
 from agent.gaps import gaps_of, still_missing
 from agent.language.lexicon import Language
 from agent.results import Citation, Passages, Question, Step
@@ -67,21 +68,23 @@ class Answer:
         return dict(to_jsonable_python(fields | {"sources": sources}))
 
 
-def interrupted(run: Run, stop: Stop) -> Draft:
+def interrupted(run: Run, stop: Stop) -> Verdict:
     """What a run that did not finish can still say: the results so far, worded by code."""
     say, asked = Voice(run.language), stop.reason is StopReason.ASKED_USER
-    shown = [step for step in run.steps if step.is_evidence and not (asked and isinstance(step.result.data, Passages))]
+    ledger = Ledger(run)
+    shown = [step for step in run.steps if step.is_evidence and step.n not in {*ledger.doubts, *ledger.padded}]
+    shown = [step for step in shown if not (asked and isinstance(step.result.data, Passages))]
     found = list(filter(None, map(Evidence(run).of, {str(step.call): step for step in shown}.values())))
     unanswered = [] if asked else [say(f"stop_{stop.reason}") + say.aside(stop.detail)]
     refused = [step.call.tool[:40] for step in run.steps if step.result.outcome is Outcome.INVALID_REQUEST]
     if refused and not asked:
         unanswered.append(say("tried", say.join(dict.fromkeys(refused))))
     text = "\n".join([say("so_far"), *found] if found and not asked else found)
-    return Draft(text, missing=still_missing(run.steps), unanswered=tuple(unanswered), reason=stop.reason)
+    return check(Draft(text, missing=still_missing(run.steps), unanswered=tuple(unanswered), reason=stop.reason), run)
 
 
-def conclude(run: Run, draft: Draft, planner: str) -> Answer:
-    say, verdict = Voice(run.language), check(draft.text, run)
+def conclude(run: Run, verdict: Verdict, planner: str) -> Answer:
+    say, draft = Voice(run.language), verdict.draft
     used = [run.steps[n - 1] for n in verdict.rests_on]
     gaps = list(dict.fromkeys([*gaps_of(run.steps, draft.missing, run.sources), *draft.gaps]))
     asked = [step.result.data for step in run.steps if isinstance(step.result.data, Question)]
@@ -89,6 +92,7 @@ def conclude(run: Run, draft: Draft, planner: str) -> Answer:
 
     remarks = [say("assumed", say.join(draft.assumptions, "semicolon"))] if draft.assumptions else []
     remarks += [say("note", note) for step in used for note in Evidence(run).notes(step)]
+    remarks += [say("note", note) for step in used for note in _dates_used(step, run) if draft.is_free_prose]
     shortfalls = [missing_sentence(missing, run.language) for missing in draft.missing]
     shortfalls += [*gap_sentences(gaps, run.sources.listed, run.language), *draft.unanswered]
     if not (used or shortfalls or question):
@@ -114,6 +118,12 @@ def conclude(run: Run, draft: Draft, planner: str) -> Answer:
         steps=tuple(run.steps),
         usage=run.usage,
     )
+
+
+def _dates_used(step: Step, run: Run) -> list[str]:
+    """A model may well write just "last quarter"; the answer still has to say which dates that was."""
+    scope, words = getattr(step.result.data, "scope", None), Evidence(run)
+    return [words.say("dates_used", step=step.n, dates=words.dates(scope))] if scope and scope.period else []
 
 
 def _citations(step: Step, text: str) -> list[Citation]:

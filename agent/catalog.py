@@ -1,12 +1,16 @@
 """The names that one asker can use: tables, metrics, projects and glossary terms."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from agent.language.lexicon import lexicon
 from agent.language.tokens import key
+from agent.withheld import closed_part
 from config.settings import MetricSettings, TableSettings
 from connectors.outcomes import Gap
 from connectors.tables.model import Column, Table
+from connectors.tables.restriction import View
 from connectors.text import Glossary, identifier
 
 WORK_ITEMS = "work_items"
@@ -20,8 +24,16 @@ class Catalog:
     out_of_reach: dict[str, tuple[Gap, ...]]  # why, by metric
     projects: tuple[str, ...]
     glossary: Glossary
-    gaps: tuple[Gap, ...]  # sources and files whose tables did not load
+    gaps: tuple[Gap, ...]  # sources and files whose tables did not load, and parts that rules withhold
     pending: tuple[str, ...] = ()  # those of the sources that may yet answer
+    closed: dict[str, Gap] = field(default_factory=dict)  # by the name that a rule gives the table; never listed
+
+    def denials(self, names: Iterable[str], tables: Iterable[Table]) -> tuple[Gap, ...]:
+        """For names of closed tables, and of hidden columns of these tables."""
+        wanted = {identifier(other) for name in names for other in self.glossary.names_for(name)}
+        hiding = [it for it in tables if isinstance(it, View) and any(map(it.hides, wanted))]
+        gaps = [gap for name, gap in self.closed.items() if name in wanted]
+        return tuple(dict.fromkeys([*gaps, *(closed_part(it.source, it.name, "columns") for it in hiding)]))
 
     def metric_named(self, name: str) -> str | None:
         wanted = self._keys(name)
@@ -50,6 +62,12 @@ class Catalog:
 
     def _keys(self, name: str) -> set[tuple[str, ...]]:
         return {key(other) for other in self.glossary.names_for(name)}
+
+
+def names_in(sql: str) -> set[str]:
+    """Every word outside its strings: more than the tables and columns that it uses, never fewer."""
+    pieces = re.findall(r"""--.*|/\*[\s\S]*?\*/|"[^"]*"|'[^']*'|\w+""", sql)
+    return {identifier(it) for it in pieces if not it.startswith(("'", "--", "/*"))}
 
 
 def holds_years(column: Column) -> bool:

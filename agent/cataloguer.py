@@ -3,12 +3,14 @@
 import threading
 from collections.abc import Mapping
 from concurrent.futures import Future, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePosixPath
 
-from agent.catalog import WORK_ITEMS, Catalog
-from config.settings import MetricSettings, Settings
+from agent.catalog import WORK_ITEMS, Catalog, names_in
+from agent.table_rules import TableRules
+from agent.withheld import Withheld, closed_tables
+from config.settings import MetricSettings, Settings, TableSettings
 from connectors.connect import Connection
 from connectors.deadline import Deadline, start
 from connectors.outcomes import Gap, Outcome, SourceError
@@ -16,6 +18,7 @@ from connectors.projects.tracker import Trackers
 from connectors.tables.cache import TableCache
 from connectors.tables.model import Table
 from connectors.tables.naming import may_hold, name_apart
+from connectors.tables.restriction import is_filtered
 from connectors.text import Glossary, identifier
 
 PATIENCE_SECONDS = 0.5  # for a live source, before it is known to be needed
@@ -53,9 +56,10 @@ class Cataloguer:
         trackers: Trackers,
         glossary: Glossary,
         cache: TableCache,
+        rules: TableRules,
     ) -> None:
         self._settings, self._readable, self._closed = settings, readable, closed
-        self._trackers, self._glossary, self._cache = trackers, glossary, cache
+        self._trackers, self._glossary, self._cache, self._rules = trackers, glossary, cache, rules
         self._table_settings = {identifier(name): about for name, about in settings.tables.items()}
         self._loads: list[_Load] = []
         self._catalog: Catalog | None = None
@@ -93,7 +97,8 @@ class Cataloguer:
     def _tables(self, name: str, deadline: Deadline) -> _Loaded:
         source = self._readable[name].tables
         assert source
-        return _Loaded(*self._cache.load(name, source, self._table_settings, deadline))
+        tables, unread = self._cache.load(name, source, self._table_settings, deadline)
+        return _Loaded(*self._rules.apply(name, tables, unread, deadline))
 
     def _work_items(self, names: list[str], deadline: Deadline) -> _Loaded:
         types, rows, gaps = self._trackers.table(deadline)
@@ -107,15 +112,48 @@ class Cataloguer:
         loaded = [it.so_far() for it in self._loads]
         gaps = tuple(dict.fromkeys(gap for it in loaded for gap in it.gaps))
         tables = {table.name: table for table in name_apart([table for it in loaded for table in it.tables])}
+        projects = tuple(name for it in loaded for name in it.projects)
+        settings = {name: self._shown_settings(table, tables) for name, table in tables.items()}
+        closed = self._closed_tables(tables, gaps)
+        return self._with_metrics(Catalog(tables, settings, {}, {}, projects, self._glossary, gaps, pending, closed))
+
+    def _with_metrics(self, catalog: Catalog) -> Catalog:
         metrics, out_of_reach = {}, {}
         for name, metric in self._settings.metrics.items():
-            if (table := identifier(metric.table)) in tables:
+            table, used = identifier(metric.table), names_in(metric.sql)
+            read = [it for it in catalog.tables.values() if it.name in (table, *used)]
+            columns = {column.name for it in read for column in it.columns}
+            denials = catalog.denials({table, *(used - columns)}, ()) or catalog.denials(used, read)
+            if table in catalog.tables and not denials:
                 metrics[name] = metric.model_copy(update={"table": table})
             else:
                 metrics[name] = MetricSettings(table="", sql="", synonyms=metric.synonyms)
-                out_of_reach[name] = self._why_absent(table, gaps)
-        projects = tuple(name for it in loaded for name in it.projects)
-        return Catalog(tables, self._table_settings, metrics, out_of_reach, projects, self._glossary, gaps, pending)
+                out_of_reach[name] = denials or self._why_absent(table, catalog.gaps)
+        return replace(catalog, metrics=metrics, out_of_reach=out_of_reach)
+
+    def _closed_tables(self, tables: Mapping[str, Table], gaps: tuple[Gap, ...]) -> dict[str, Gap]:
+        """Rules in a closed source are left out: not even a right guess of a name is confirmed there."""
+        broken = {gap.source: gap for gap in gaps if isinstance(gap, Withheld) and gap.fault}
+        return {
+            name: closed_tables(rule.source) if rule.closed else broken[rule.source]
+            for name, rule in self._rules.binding.items()
+            if name not in tables and rule.source in self._readable and (rule.closed or rule.source in broken)
+        }
+
+    def _shown_settings(self, table: Table, tables: Mapping[str, Table]) -> TableSettings:
+        """Without the rules, and without joins that name what the asker can't see."""
+
+        def is_visible(name: str, column: str) -> bool:
+            return identifier(name) in tables and bool(tables[identifier(name)].column(identifier(column)))
+
+        about = self._table_settings.get(table.name, TableSettings())
+        joins = {
+            column: other
+            for column, other in about.joins.items()
+            if is_visible(table.name, column) and is_visible(*other.partition(".")[::2])
+        }
+        described = [about.description, "only the rows that this person may read" if is_filtered(table) else ""]
+        return TableSettings(description="; ".join(filter(None, described)), time=about.time, joins=joins)
 
     def _why_absent(self, table: str, gaps: tuple[Gap, ...]) -> tuple[Gap, ...]:
         """A file that would have this name explains it best; then any source that can't be seen into."""
@@ -123,6 +161,7 @@ class Cataloguer:
             failed = tuple(gap for gap in gaps if self._readable[gap.source].projects)
             return failed or tuple(gap for gap, it in self._closed.items() if it.projects)
         gaps = tuple(gap for gap in gaps if self._readable[gap.source].tables)
+        gaps = tuple(gap for gap in gaps if not isinstance(gap, Withheld) or gap.part == "tables")
         closed = {gap: it for gap, it in self._closed.items() if it.tables and it.may_hold(table)}
         unread = tuple(gap for gap in gaps if gap.item and may_hold(PurePosixPath(gap.item).stem, table))
         unseen = tuple(gap for gap in gaps if not gap.item or self._readable[gap.source].live)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from agent.results import Missing, Schema, Step
 from agent.sources import Sources
 from agent.tools.toolbox import TOOLS
+from agent.withheld import Withheld
 from connectors.outcomes import Gap, Kind, Outcome
 from connectors.text import stems
 
@@ -19,7 +20,7 @@ def gaps_of(steps: list[Step], missing: Iterable[Missing], sources: Sources) -> 
     failed: dict[tuple[str, Kind | None], list[Gap]] = {}
     for step in steps:
         for source in step.result.reached:
-            failed[source, _kind(step)] = [gap for gap in failed.get((source, _kind(step)), []) if gap.item]
+            failed[source, _kind(step)] = [gap for gap in failed.get((source, _kind(step)), []) if _is_part(gap)]
         for gap in step.result.gaps:
             failed.setdefault((gap.source, _kind(step)), []).append(gap)
     gaps = [gap for found in failed.values() for gap in found]
@@ -27,6 +28,16 @@ def gaps_of(steps: list[Step], missing: Iterable[Missing], sources: Sources) -> 
         gaps += [Gap(source, Outcome.NOT_FOUND, may_be_hidden=it.may_be_hidden) for source in it.sources]
         gaps += [*it.unread, *sources.denials(it.kind)]
     return list(dict.fromkeys(gaps))
+
+
+def failed_kinds(steps: list[Step], missing: Iterable[Missing]) -> set[Kind]:
+    """The kinds of source in which some lookup came to nothing."""
+    return {it.kind for it in missing} | {kind for step in steps if step.result.gaps and (kind := _kind(step))}
+
+
+def _is_part(gap: Gap) -> bool:
+    """Then an answer from the rest of the source doesn't close it."""
+    return bool(gap.item) or isinstance(gap, Withheld)
 
 
 def _makes_good(later: Step, step: Step) -> bool:

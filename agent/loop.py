@@ -11,7 +11,7 @@ import structlog
 from pydantic_core import to_jsonable_python
 
 from agent.answer import Answer, conclude, interrupted
-from agent.checks.verdict import check
+from agent.checks.verdict import Verdict, check
 from agent.observations import observation
 from agent.provenance import derived_from
 from agent.results import Call, Question, Result, Step
@@ -30,28 +30,28 @@ log = structlog.get_logger()
 def investigate(run: Run, planner: Planner) -> Answer:
     """Always ends in an answer, unless the trail can't be written: then nothing more runs."""
     try:
-        draft = _pursue(run, planner)
+        verdict = _pursue(run, planner)
     except Stop as stop:
-        draft = interrupted(run, stop)
+        verdict = interrupted(run, stop)
     except KeyboardInterrupt:
-        draft = interrupted(run, Stop(StopReason.CANCELLED))
+        verdict = interrupted(run, Stop(StopReason.CANCELLED))
     finally:
         run.deadline.end()
-    answer = conclude(run, draft, planner.name)
+    answer = conclude(run, verdict, planner.name)
     run.record("run_stopped", {name: value for name, value in answer.as_json().items() if name != "steps"})
     log.info("run stopped", status=answer.status, stop_reason=str(answer.stop_reason))
     return answer
 
 
-def _pursue(run: Run, planner: Planner) -> Draft:
+def _pursue(run: Run, planner: Planner) -> Verdict:
     while True:
         _check_limits(run)
         run.turn += 1
         decision = _in_time(start(partial(planner.decide, run)), run)
         if not isinstance(decision, Draft):
             _act(decision, run)
-        elif _passes_checks(decision, run):
-            return decision
+        elif not (verdict := _checked(decision, run)).objections:
+            return verdict
 
 
 def _check_limits(run: Run) -> None:
@@ -64,14 +64,14 @@ def _check_limits(run: Run) -> None:
         raise Stop(StopReason.TURN_LIMIT)
 
 
-def _passes_checks(draft: Draft, run: Run) -> bool:
+def _checked(draft: Draft, run: Run) -> Verdict:
     """A draft that fails goes back to the planner once, with the reasons."""
-    faults = check(draft.text, run).faults
-    run.record("answer_checked", {"passed": not faults, "faults": list(faults)})
-    if faults and run.objections:
+    verdict = check(draft, run)
+    run.record("answer_checked", {"passed": not verdict.objections, "checks": verdict.faults, "draft": draft.text})
+    if verdict.objections and run.objections:
         raise Stop(StopReason.CHECK_FAILED)
-    run.objections += faults
-    return not faults
+    run.objections += verdict.objections
+    return verdict
 
 
 def _act(calls: list[Call], run: Run) -> None:

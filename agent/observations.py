@@ -34,6 +34,7 @@ def observation(step: Step) -> dict[str, Any]:
         may_be_hidden=bool(result.missing and result.missing.may_be_hidden),
         could_not_check=[_present(source=gap.source, outcome=gap.outcome, detail=gap.detail) for gap in result.gaps],
         warnings=result.warnings[:10],
+        only_the_askers_rows_of=result.filtered,
     )
     return dict(to_jsonable_python(seen))
 

@@ -1,7 +1,7 @@
 """What a tool call gives back. Failures are values here, like data."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, Literal
 
@@ -9,6 +9,7 @@ from agent.language.periods import Period
 from connectors.documents.model import Document
 from connectors.outcomes import Gap, Kind, Outcome
 from connectors.projects.model import Project
+from connectors.tables.sandbox_shape import Shape
 
 MAX_DATA_CHARS = 8_000  # of one observation's rows, passages or projects
 
@@ -51,6 +52,9 @@ class Rows:
     total: int
     sql: str
     scope: Scope | None = None  # with one, the last column is the metric and the others are its groups
+    tables: tuple[str, ...] = ()
+    columns_used: frozenset[str] = frozenset()
+    shape: Shape = field(default_factory=Shape)
 
     @property
     def truncated(self) -> bool:
@@ -121,6 +125,7 @@ class Result:
     unread: tuple[Gap, ...] = ()  # single files in those that could not be read
     citations: tuple[Citation, ...] = ()
     warnings: tuple[str, ...] = ()
+    filtered: tuple[str, ...] = ()  # tables of which the asker may read only some rows
 
     @staticmethod
     def invalid(message: str) -> "Result":

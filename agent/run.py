@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from agent.catalog import Catalog
 from agent.language.lexicon import Language, language_of
-from agent.language.linker import Linker
+from agent.language.linker import Linker, phrases_of
 from agent.language.periods import Calendar
 from agent.results import Call, Missing, Step
 from agent.sources import Sources
@@ -72,6 +72,7 @@ class Draft:
     unanswered: tuple[str, ...] = ()  # sentences on parts of the question that were left open
     gaps: tuple[Gap, ...] = ()  # beyond those that the steps show
     reason: StopReason = StopReason.FINAL_ANSWER
+    is_free_prose: bool = False  # written by a model, and not from templates
 
 
 @dataclass
@@ -89,7 +90,7 @@ class Run:
     usage: Usage = field(default_factory=Usage)
     objections: list[str] = field(default_factory=list)  # why the checks sent a draft back
     notices: list[str] = field(default_factory=list)  # said with the answer, whatever it is
-    _linker: Linker | None = None
+    _linked: tuple[Catalog, Linker] | None = None
 
     @property
     def catalog(self) -> Catalog:
@@ -101,9 +102,10 @@ class Run:
 
     @property
     def linker(self) -> Linker:
-        if self._linker is None or self._linker.catalog is not self.catalog:
-            self._linker = Linker(self.catalog)
-        return self._linker
+        catalog = self.catalog
+        if self._linked is None or self._linked[0] is not catalog:
+            self._linked = catalog, Linker(phrases_of(catalog), catalog.glossary)
+        return self._linked[1]
 
     def await_sources(self, *, projects: bool = True) -> bool:
         """Waits for the sources that the catalog went ahead without. False if there were none."""

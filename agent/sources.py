@@ -6,14 +6,15 @@ from datetime import date
 from pathlib import Path
 
 from agent.cataloguer import Cataloguer
+from agent.table_rules import TableRules
 from config.access import Asker
 from config.settings import Settings
 from connectors.connect import Connection
 from connectors.documents.library import Library
 from connectors.outcomes import Gap, Kind, Outcome
 from connectors.projects.tracker import Trackers
-from connectors.tables.cache import TableCache
 from connectors.tables.model import Table
+from connectors.tables.restriction import ViewCache
 from connectors.tables.sandbox import Sandbox
 from connectors.text import Glossary
 
@@ -52,14 +53,16 @@ class Sources:
         self.library = Library(cache / "index", documents, self.glossary, settings.embeddings, progress)
         projects = {name: it.projects for name, it in readable.items() if it.projects}
         self.trackers = Trackers(projects, self.glossary, today)
-        tables = TableCache(cache / "tables", settings.timezone)
-        self.cataloguer = Cataloguer(settings, readable, closed, self.trackers, self.glossary, tables)
+        tables = ViewCache(cache / "tables", settings.timezone)
+        self._rules = TableRules(settings, asker, today, tables, sandbox)
+        self.cataloguer = Cataloguer(settings, readable, closed, self.trackers, self.glossary, tables, self._rules)
 
     def readable(self, kind: Kind) -> list[str]:
         return [source.name for source in self.listed.values() if source.readable and kind in source.kinds]
 
     def open_to_asker(self) -> list[str]:
-        return [source.name for source in self.listed.values() if source.readable]
+        """Each readable source, marked with the table rules that bind the asker, so that a change in either shows."""
+        return [source.name + self._rules.mark for source in self.listed.values() if source.readable]
 
     def denials(self, kind: Kind) -> tuple[Gap, ...]:
         closed = [source for source in self.listed.values() if not source.readable and kind in source.kinds]

@@ -94,7 +94,7 @@ def _tell(events: list["Event"], zone: ZoneInfo) -> None:
             used = data.get("failure") or f"{data.get('input_tokens')} tokens in, {data.get('output_tokens')} out"
             show(plain(f"model {data.get('model')}: {used}, {data.get('ms')} ms", "dim"))
         elif event.type == "answer_checked":
-            faults = " ".join(data.get("faults") or [])
+            faults = " ".join(fault for found in data.get("checks", {}).values() for fault in found)
             show(plain(f"check failed: {faults}", "red") if faults else plain("checks passed", "green"))
         elif event.type == "run_stopped":
             show(plain(f"\n{data['text']}\n" if data.get("text") else ""))

@@ -8,6 +8,7 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 
 from config.sections import Section, Url
 from config.sources import AnySource, FilesSettings
+from config.table_access import TableAccess, check_readers, check_rule
 
 
 def _known_zone(name: str) -> str:
@@ -37,7 +38,7 @@ class Limits(Section):
     tokens: PositiveInt = 80_000
 
 
-class TableSettings(Section):
+class TableSettings(TableAccess):
     description: str = ""
     time: str | None = None
     header_row: PositiveInt | None = None
@@ -75,11 +76,12 @@ class Settings(BaseSettings):
     glossary: dict[str, list[str]] = {}
 
     @model_validator(mode="after")
-    def _readers_exist(self) -> Self:
+    def _access_is_clear(self) -> Self:
         for name, source in self.sources.items():
-            for reader in source.readers or []:
-                if "@" not in reader and reader not in self.groups:
-                    raise ValueError(f"sources.{name}.readers names {reader!r}, which is not under `groups`")
+            check_readers(f"sources.{name}.readers", source.readers or [], self.groups)
+        for name, table in self.tables.items():
+            if table.is_rule:
+                check_rule(name, table, table.time, self.sources, self.groups)
         return self
 
     @classmethod

@@ -60,7 +60,7 @@ def read_lookup(spans: list[Span], text: str, last: Goal | None, setting: Settin
     )
     quantities = ("how_many",) if is_compound else QUANTITIES
     counts = any(span.plays(*quantities, *RANKS, *AGGREGATES, "by", "not", "compare", "difference") for span in spans)
-    about_rules = definition or any(map(_suggests_a_rule, spans))
+    about_rules = definition or any(map(suggests_a_rule, spans))
     is_question = any(span.plays("what", "which", "who", "what_is", "how_long", *QUANTITIES) for span in spans)
     dated = any(span.period and (measures or not span.number) for span in spans)
     in_tables = any(link.table for span in content for link in span.links)
@@ -117,7 +117,7 @@ def _is_about_projects(spans: list[Span], content: list[Span], setting: Setting)
         and not any(link.table != "work_items" for it in content for link in it.links if link.table)
     ):
         return True
-    return any_plays("project") and not any(span.plays("optional") or _suggests_a_rule(span) for span in content)
+    return any_plays("project") and not any(span.plays("optional") or suggests_a_rule(span) for span in content)
 
 
 def _names_something(span: Span) -> bool:
@@ -176,7 +176,7 @@ def _status_of(last: Goal | None) -> Status:
     raise NotUnderstood("not_a_question")
 
 
-def _suggests_a_rule(span: Span) -> bool:
+def suggests_a_rule(span: Span) -> bool:
     if span.plays("by", "topic") or span.linked("metric") or span.linked("column"):
         return False
     named = any(word in span.text for group in lexicon().synonyms for word in group if not word.isascii())

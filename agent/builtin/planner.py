@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 from agent.builtin.conversation import understand
 from agent.builtin.goals import Define, Goal, Measure, NotUnderstood, Unclear
-from agent.builtin.policy import Finding, Needs, Policy
+from agent.builtin.policy import Finding, Needs, Policy, tables_out_of_sight
 from agent.catalog import WORK_ITEMS
 from agent.language.lexicon import lexicon
 from agent.results import Call
 from agent.run import Draft, Run, StopReason
 from agent.wording.evidence import Evidence
 from agent.wording.templates import Voice
-from connectors.outcomes import Kind
 
 
 class BuiltinPlanner:
@@ -65,7 +64,7 @@ def _pursue(goals: list[Goal], run: Run) -> list[Call] | Draft:
         return [call for call in calls if call.tool != "ask_user"] or calls[:1]
     assumptions = [it for goal in goals if isinstance(goal, Measure) for it in goal.assumptions]
     text = "\n".join(dict.fromkeys(found.lines))
-    return Draft(text, tuple(dict.fromkeys(assumptions)), found.missing, found.unanswered)
+    return Draft(text, tuple(dict.fromkeys(assumptions)), found.missing, found.unanswered, found.gaps)
 
 
 def _decline(failure: NotUnderstood, run: Run) -> Draft:
@@ -74,8 +73,7 @@ def _decline(failure: NotUnderstood, run: Run) -> Draft:
     said = [say(failure.template, words)]
     if examples := [say("quoted", example) for example in _examples(run)]:
         said.append(say("suggest", say.join(examples, "space")))
-    # The words may belong to tables that didn't load or, where there is nothing else, to closed ones.
-    gaps = catalog.gaps + (() if run.sources.readable(Kind.TABLES) else run.sources.denials(Kind.TABLES))
+    gaps = tuple(dict.fromkeys(catalog.gaps + tables_out_of_sight(run)))
     return Draft(unanswered=tuple(said), gaps=gaps, reason=StopReason.NOT_UNDERSTOOD)
 
 

@@ -13,7 +13,7 @@ from agent.run import Run
 from agent.wording.evidence import Evidence
 from agent.wording.templates import sentence, written
 from connectors.documents.model import Document, Passage
-from connectors.outcomes import Kind, Outcome
+from connectors.outcomes import Gap, Kind, Outcome
 from connectors.text import has_han
 
 MAX_LEADS = 3
@@ -32,9 +32,10 @@ class Finding:
     lines: tuple[str, ...] = ()
     missing: tuple[Missing, ...] = ()
     unanswered: tuple[str, ...] = ()
+    gaps: tuple[Gap, ...] = ()
 
     def __add__(self, other: "Finding") -> "Finding":
-        return Finding(self.lines + other.lines, self.missing + other.missing, self.unanswered + other.unanswered)
+        return Finding(**{name: mine + getattr(other, name) for name, mine in vars(self).items()})
 
 
 class Policy:
@@ -153,7 +154,9 @@ class Policy:
             missing = Missing(
                 Kind.DOCUMENTS, "passage", goal.wording, step.result.reached, "", near, step.result.unread
             )
-            return Finding(missing=(missing,))
+            missing = replace(step.result.missing or missing, what=goal.wording)
+            # It may have been about a table after all, and one that didn't load.
+            return Finding(missing=(missing,), gaps=() if goal.definition else tables_out_of_sight(self.run))
         lead = in_force(quotes, documents, calendar)
         lines = [self.words.quotation(lead.text, lead.document, lead.passage, step.n)]
         for other in quotes:
@@ -269,6 +272,14 @@ class Policy:
         if step.result.missing:
             return Finding(missing=(step.result.missing,))
         return Finding(unanswered=() if step.result.gaps else (self.say("cannot_query", step.result.message),))
+
+
+def tables_out_of_sight(run: Run) -> tuple[Gap, ...]:
+    """Where words that nothing knows may belong: tables that didn't load or, if there are no others, closed ones."""
+    readable = run.sources.readable(Kind.TABLES)
+    return tuple(gap for gap in run.catalog.gaps if gap.source in readable) or (
+        () if readable else run.sources.denials(Kind.TABLES)
+    )
 
 
 def _leaders(rows: Rows, top: int) -> list[list[Any]]:

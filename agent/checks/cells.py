@@ -1,11 +1,20 @@
-"""Every figure that the recorded results hold, and where each stands."""
+"""Every figure that the recorded results vouch for, and what each is a figure of."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from agent.checks.extent import Extent, extent_of, periods_labelled
 from agent.checks.figures import figures_in
-from agent.language.periods import Calendar
+from agent.language.lexicon import lexicon
 from agent.results import Calculation, Passages, Projects, Rows, Schema, Step
+from agent.run import Run
+
+PERIOD = "(period)"
+PROJECT = "(project)"
+# They change a figure's unit, where any other number would bring in a figure of its own.
+CONVERSIONS = {*range(13), 24, 30, 52, 60, 365, 3_600, 86_400, *(10**n for n in range(2, 10))}
+Tags = dict[str, frozenset[str]]
 
 
 @dataclass(frozen=True)
@@ -13,55 +22,209 @@ class Cell:
     step: int
     label: str  # empty for a number that is only part of a name or date
     value: int | float
-    row: tuple[str, ...] = ()  # the names that the figure belongs to
+    tags: Tags = field(default_factory=dict)  # by column: the names that it may stand beside
+    measure: str = ""  # cells of one measure can be ranked against each other
+    in_percent: bool = False  # 12 may mean 12%
+    derived: bool = False  # worked out from cells with these tags
 
 
-def cells_of(step: Step, calendar: Calendar) -> Iterator[Cell]:
-    def within(text: object, label: str = "") -> Iterator[Cell]:
-        for figure in figures_in(str(text).replace("_", " "), calendar) if any(map(str.isdigit, str(text))) else ():
-            yield Cell(step.n, label, int(figure.value) if figure.value.is_integer() else figure.value)
-            if figure.scale != 1:
-                yield Cell(step.n, label, figure.number)
+class Ledger:
+    """The cells of a run's results. Only what came out of a source counts, or was calculated from such cells."""
 
-    match step.result.data:
-        case Rows() as rows:
-            yield from _row_cells(rows, step.n)
-            texts = [*rows.columns, *(cell for row in rows.rows for cell in row if isinstance(cell, str))]
-            if scope := rows.scope:
-                texts += [value for values in (*scope.filters.values(), *scope.exclude.values()) for value in values]
-                texts += [str(day.year) for day in (scope.first_date, scope.last_date) if day]
-                texts += [str(scope.period.start.year), str(scope.period.end.year)] if scope.period else []
-            for text in texts:
-                yield from within(text)
-        case Passages(documents=documents):
-            for document in documents:
-                yield from within(f"{document.title}; {document.document}; {document.date and document.date.year}")
-                for passage in document.passages:
-                    yield from within(passage.text, document.document)
-                    yield from within(f"{passage.section}; {passage.page}")
-        case Projects(projects=projects):
-            for it in projects:
-                counts = {"done": it.done, "total": it.total, "overdue": len(it.overdue), "blocked": len(it.blocked)}
-                yield from (Cell(step.n, f"{it.name}, {name}", count, (it.name,)) for name, count in counts.items())
-                names = [text for item in (*it.overdue, *it.blocked) for text in (item.name, item.key)]
-                yield from within("; ".join([it.name, it.key, it.status, it.owner, it.description, *names]))
-        case Calculation(expression=expression, value=value):
-            yield Cell(step.n, expression, value)
-        case Schema(description=description):
-            yield Cell(step.n, f"{description['table']}, rows", description.get("rows", 0))
-            yield from within(description["columns"])
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.asked = {figure.value for figure in figures_in(run.question, run.calendar)}
+        self.cells: list[Cell] = []
+        self.extents: dict[int, Extent] = {}
+        self.listed: dict[int, Tags] = {}  # the labels of each result's rows
+        self.doubts: dict[int, str] = {}  # why a step's figures are no evidence
+        self.padded: set[int] = set()  # steps whose results hold constants beside their real figures
+        for step in run.steps:
+            self.cells += list(self._cells(step)) if step.is_evidence else []
+
+    def _cells(self, step: Step) -> Iterator[Cell]:
+        match step.result.data:
+            case Rows() as rows:
+                yield from self._rows(rows, step.n)
+            case Passages(documents=documents):
+                for document in documents:
+                    yield from self._within(step.n, document.title, document.document)
+                    for passage in document.passages:
+                        yield from self._within(step.n, passage.text, label=document.document)
+                        yield from self._within(step.n, passage.section, passage.page)
+            case Projects(projects=projects):
+                for it in projects:
+                    tags = {PROJECT: frozenset({it.name})}
+                    counts = {
+                        "done": it.done,
+                        "total": it.total,
+                        "overdue": len(it.overdue),
+                        "blocked": len(it.blocked),
+                    }
+                    yield from (Cell(step.n, f"{it.name}, {name}", count, tags) for name, count in counts.items())
+                    names = [text for item in (*it.overdue, *it.blocked) for text in (item.name, item.key)]
+                    yield from self._within(step.n, it.name, it.key, it.status, it.owner, it.description, *names)
+            case Calculation() as calculation:
+                yield from self._calculated(calculation, step.n)
+            case Schema(description=description):
+                yield Cell(step.n, f"{description['table']}, rows", description.get("rows", 0))
+                yield from self._within(step.n, *description["columns"])
+
+    def _within(self, n: int, *texts: object, label: str = "") -> Iterator[Cell]:
+        text = "; ".join(text for text in map(str, texts) if any(map(str.isdigit, text))).replace("_", " ")
+        for figure in figures_in(text, self.run.calendar):
+            yield Cell(n, label, int(figure.value) if figure.value.is_integer() else figure.value)
+            if figure.is_percent:
+                yield Cell(n, label, figure.number)
+
+    def _rows(self, rows: Rows, n: int) -> Iterator[Cell]:
+        extent = self.extents[n] = extent_of(rows, self.run)
+        invented = set() if rows.scope else self._invented(rows, n)
+        if n in self.doubts:
+            return
+        if invented - {0, 1}:
+            self.padded.add(n)
+        limits = {name: frozenset(it) for name, it in (extent.left_out | extent.kept).items()}
+        limits |= {PERIOD: frozenset(str(extent.clipped(it)) for it in extent.periods)} if extent.periods else {}
+        filtered = [
+            value for name, values in extent.kept.items() if name not in rows.columns for value in sorted(values)
+        ]
+        headings = {column: self._heading_tags(column, limits, extent) for column in rows.columns if not rows.scope}
+        for row in rows.rows:
+            names, tags, figures = self._row(rows, row, extent)
+            listed = self.listed.setdefault(n, {})
+            listed |= {name: values | listed.get(name, frozenset()) for name, values in tags.items()}
+            for column, value in figures:
+                if abs(value) not in invented or abs(value) <= 1:
+                    label = ", ".join([*names, *(filtered if rows.scope else ()), column])
+                    in_percent = bool(re.search(r"\b100\b", rows.sql)) or (
+                        lexicon().hinted("fraction", column) and abs(value) > 1
+                    )
+                    yield Cell(n, label, value, limits | headings.get(column, {}) | tags, column, in_percent)
+            yield from (it for it in self._within(n, *names) if it.value not in invented)
+        yield from self._within(
+            n, *filtered, *(it.value for it in rows.shape.conditions if not rows.scope and self._was_asked(it.value))
+        )
+        yield from self._within(n, *rows.columns) if rows.scope else ()
+        if rows.total != rows.shape.limit:  # a LIMIT that was reached says nothing of how many there are
+            yield Cell(n, "rows in the result", rows.total)
+
+    def _was_asked(self, literal: str) -> bool:
+        return any(figure.value in self.asked for figure in figures_in(literal, self.run.calendar))
+
+    def _row(
+        self, rows: Rows, row: list[object], extent: Extent
+    ) -> tuple[list[str], Tags, list[tuple[str, int | float]]]:
+        names, figures = list[str](), list[tuple[str, int | float]]()
+        tags: Tags = {}
+        for position, (column, cell) in enumerate(zip(rows.columns, row, strict=True)):
+            is_group = rows.scope is not None and position < len(row) - 1
+            is_label = is_group or (isinstance(cell, str) and not rows.scope)
+            periods = periods_labelled(cell, column, extent, self.run) if is_label or (not rows.scope and cell) else []
+            if periods and (is_label or position < len(row) - 1):
+                tags[PERIOD] = frozenset(str(extent.clipped(it)) for it in periods)
+                names.append(str(cell))
+            elif is_label and cell is not None:
+                tags[self._dimension(rows, column, str(cell))] = frozenset({str(cell)})
+                names.append(str(cell))
+            elif isinstance(cell, int | float) and not isinstance(cell, bool):
+                figures.append((column, cell))
+        return names, tags, figures
+
+    def _dimension(self, rows: Rows, alias: str, value: str) -> str:
+        """The real column behind a result's column, so that two queries' labels can be told from each other's."""
+        columns = [it for name in rows.tables for it in self.run.catalog.tables[name].columns]
+        if any(it.name == alias for it in columns):
+            return alias
+        return next((it.name for it in columns if it.name in rows.columns_used and value in it.values), alias)
+
+    def _heading_tags(self, column: str, limits: Tags, extent: Extent) -> Tags:
+        """`north` and `q3` as column names each pick one of the values that the query's conditions name."""
+        tags = {}
+        for span in self.run.linker.link(column.replace("_", " "), self.run.calendar):
+            named = {link.value for link in span.linked("value")} | (
+                {str(extent.clipped(span.period))} if span.period else set()
+            )
+            tags |= {name: values & named for name, values in limits.items() if values & named}
+        return tags
+
+    def _invented(self, rows: Rows, n: int) -> set[float]:
+        """Numbers that the SQL itself put in the result. If they were worked into other values, nothing counts."""
+        constants, operands = (
+            [it.value for text in texts for it in figures_in(text, self.run.calendar)]
+            for texts in (rows.shape.constants, rows.shape.operands)
+        )
+        worked_in = [
+            text for text in (*rows.shape.operands, *rows.shape.constants) if re.fullmatch(r"-?[\d.]+(e\d+)?", text)
+        ]
+        foreign = [text for text in worked_in if not self._is_known(abs(float(text)))]
+        if not rows.tables:
+            self.doubts[n] = "it reads no table"
+        elif foreign:
+            self.doubts[n] = f"the SQL brings in the constant {foreign[0]}"
+        return {*constants, *(value for value in operands if value not in CONVERSIONS)}
+
+    def _is_known(self, value: float) -> bool:
+        return value in CONVERSIONS or value in self.asked or any(abs(cell.value) == value for cell in self.cells)
+
+    def _calculated(self, calculation: Calculation, n: int) -> Iterator[Cell]:
+        sources, is_anchored = list[Cell](), False
+        for match in re.finditer(r"([*/]\s*)?(\d*\.?\d+(?:e[-+]?\d+)?)(?=(\s*\*)?)", calculation.expression):
+            (operand,) = figures_in(f"{float(match[2]):.{len(match[2].partition('.')[2])}f}", self.run.calendar)
+            converts = operand.value == 1 or (bool(match[1] or match[3]) and operand.value in CONVERSIONS)
+            held = [
+                it
+                for it in self.cells
+                if it.label
+                and (
+                    operand.states(it.value)
+                    or (it.in_percent is False and abs(it.value) < 1 and operand.states(100 * it.value))
+                )
+            ]
+            if not (held or converts or operand.value in self.asked):
+                self.doubts[n] = f"{match[2]} came from no result"
+                return
+            sources += [] if converts else held
+            is_anchored = is_anchored or bool(held)
+        if not is_anchored:
+            self.doubts[n] = "none of its numbers came from a result"
+        elif cut := self._adds_up_a_cut_result(calculation, sources):
+            self.doubts[n] = f"it adds up the rows of step {cut}, which are only the first of more"
+        else:
+            dimensions = {name for cell in sources for name in cell.tags}
+            tags = {name: frozenset().union(*(cell.tags.get(name, ()) for cell in sources)) for name in dimensions}
+            in_percent = "100" in calculation.expression or any(cell.in_percent for cell in sources)
+            yield Cell(n, calculation.expression, calculation.value, tags, in_percent=in_percent, derived=True)
+
+    def _adds_up_a_cut_result(self, calculation: Calculation, sources: list[Cell]) -> int | None:
+        for step in self.run.steps:
+            rows = step.result.data
+            is_cut = isinstance(rows, Rows) and (
+                rows.truncated or (rows.total == rows.shape.limit and rows.total not in self.asked)
+            )
+            added = sum(cell.step == step.n for cell in sources) if "+" in calculation.expression else 0
+            if is_cut and isinstance(rows, Rows) and added >= max(2, len(rows.rows)):
+                return step.n
+        return None
 
 
-def _row_cells(rows: Rows, n: int) -> Iterator[Cell]:
-    scope = rows.scope
-    filtered = (
-        [v for name, values in scope.filters.items() if name not in scope.group_by for v in values] if scope else []
+def is_grounded(text: str, run: Run) -> bool:
+    """For asides, which cite nothing: each figure is in a result, the question, a year or a name in the catalog."""
+    if not (figures := figures_in(text, run.calendar)):
+        return True
+    ledger = Ledger(run)
+    named = [span for span in run.linker.link(text, run.calendar) if span.links or span.period]
+    offered = " ".join(name for step in run.steps for name in _offered(step))
+    known = ledger.asked | {it.value for it in figures_in(offered, run.calendar)}
+    return all(
+        it.value in known
+        or any(span.start <= it.start and it.end <= span.end for span in named)
+        or any(it.states(cell.value, in_percent=cell.in_percent) for cell in ledger.cells)
+        for it in figures
     )
-    for row in rows.rows:
-        groups = row[:-1] if scope else [cell for cell in row if isinstance(cell, str)]
-        names = tuple(str(cell) for cell in groups if cell is not None)
-        for position, (column, value) in enumerate(zip(rows.columns, row, strict=True)):
-            if isinstance(value, int | float) and not isinstance(value, bool):
-                is_group = scope is not None and position < len(row) - 1
-                yield Cell(n, "" if is_group else ", ".join([*names, *filtered, column]), value, names)
-    yield Cell(n, "rows in the result", rows.total)
+
+
+def _offered(step: Step) -> list[str]:
+    if isinstance(step.result.data, Projects):
+        return [f"{it.name} {it.key}" for it in step.result.data.projects]
+    return list(step.result.missing.near) if step.result.missing else []

@@ -1,8 +1,9 @@
 """Finds the figures in a text, with the precision to which each is given."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from agent.language.lexicon import lexicon
 from agent.language.periods import Calendar, find_periods
 from agent.language.tokens import lowered
 
@@ -14,6 +15,8 @@ _FIGURE = re.compile(
     r"(?<![a-z\d_.])(?<![a-z]-)(\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.(\d+))?"
     rf"(?:\s?({_PERCENT})|\s?(百万|千万|[千万亿]|(?:thousand|million|billion|bn|k|m|b)(?![a-z])))?"
 )
+_SIGN = re.compile(r"[\s(]([-+−])(?:[a-z]{0,3}[$£€¥])?$")
+MAX_ROUNDING = 0.1  # "2K" is no fair way to write 1,600
 _LIST_NUMBER = re.compile(r"^\s*\d\d?[.)](?=\s)", re.MULTILINE)
 
 
@@ -25,16 +28,27 @@ class Figure:
     number: float  # as written, before any scale
     decimals: int
     scale: float  # 0.01 for a percentage
+    sign: str  # if one is written; words such as "less" are left to other checks
+    hedged: bool
 
     @property
     def value(self) -> float:
         return self.number * self.scale
 
-    def states(self, value: float) -> bool:
-        """Whether this is the value, exactly or fairly rounded. Signs are left to the wording."""
-        # A cell may hold a percentage as 0.12 or as 12.
-        scales = (0.01, 1) if self.scale == 0.01 else (self.scale,)
-        return any(abs(self.number * it - abs(value)) <= 0.50001 * 10**-self.decimals * it for it in scales)
+    def states(self, value: float, *, in_percent: bool = False) -> bool:
+        """Whether this is the value, exactly or fairly rounded. `in_percent`: the value may be 12 for 12%."""
+        digits = f"{self.number:.0f}"
+        # "About 1,600" is rounded to hundreds; a bare "1,600" is not.
+        places = self.decimals or (len(digits.rstrip("0")) - len(digits) if self.hedged and self.number else 0)
+        for scale in (0.01, 1) if in_percent and self.is_percent else (self.scale,):
+            error = abs(self.number * scale - abs(value))
+            if error <= 0.50001 * 10**-places * scale and error <= MAX_ROUNDING * abs(value):
+                return value >= 0 if self.sign == "+" else value <= 0 or self.sign != "-"
+        return False
+
+    @property
+    def is_percent(self) -> bool:
+        return self.scale == 0.01
 
 
 def figures_in(text: str, calendar: Calendar) -> list[Figure]:
@@ -49,10 +63,21 @@ def figures_in(text: str, calendar: Calendar) -> list[Figure]:
             float(f"{match[1].replace(',', '')}.{match[2] or 0}"),
             len(match[2] or ""),
             0.01 if match[3] else _SCALES.get(match[4], 1),
+            sign[1].replace("−", "-")
+            if (sign := _SIGN.search(plain[max(0, match.start() - 6) : match.start()]))
+            else "",
+            lexicon().cued("hedges", plain[max(0, match.start() - 18) : match.start()])
+            or "~" in plain[max(0, match.start() - 5) : match.start()],
         )
         for match in _FIGURE.finditer(plain)
         if not any(start <= match.start() < end for start, end in skipped)
     ]
+
+
+def scaled_by(figure: Figure, heading: str) -> Figure:
+    """A table may give the scale once, in a column's heading."""
+    unit = re.search(r"%|百万|千万|[千万亿]|(?<![a-z])(thousand|million|billion|bn|k|m)s?(?![a-z])", lowered(heading))
+    return replace(figure, scale=_SCALES.get(unit[1] or unit[0], 0.01)) if unit and figure.scale == 1 else figure
 
 
 def cited_steps(text: str) -> list[int]:

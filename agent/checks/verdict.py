@@ -1,11 +1,22 @@
-"""Checks a draft against the recorded results before it may leave."""
+"""Checks a draft against the recorded results before it may leave, whichever planner wrote it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from agent.checks.cells import Cell, cells_of
-from agent.checks.figures import MARKER, Figure, cited_steps, figures_in
-from agent.language.tokens import lowered
-from agent.run import Run
+from agent.checks.cells import Ledger, is_grounded
+from agent.checks.comparisons import comparison_faults
+from agent.checks.coverage import Coverage
+from agent.checks.dates import period_faults
+from agent.checks.figures import cited_steps
+from agent.checks.labels import Tracer
+from agent.checks.prose import evidenced, without_links
+from agent.checks.rankings import ranking_faults
+from agent.checks.series import Rankable
+from agent.checks.statements import read_statements
+from agent.checks.statuses import status_faults
+from agent.gaps import failed_kinds
+from agent.run import Draft, Run
+from agent.wording.templates import Voice
+from connectors.text import stems
 
 
 @dataclass(frozen=True)
@@ -17,34 +28,73 @@ class Fact:
 
 @dataclass(frozen=True)
 class Verdict:
-    faults: tuple[str, ...]  # each says to the planner how to mend it
-    facts: tuple[Fact, ...]
-    rests_on: tuple[int, ...]
+    draft: Draft  # as it may be shown, if there are no faults
+    faults: dict[str, list[str]]  # by check; each says to the planner what to mend
+    facts: tuple[Fact, ...] = ()
+    rests_on: tuple[int, ...] = ()
+
+    @property
+    def objections(self) -> list[str]:
+        return list(dict.fromkeys(fault for faults in self.faults.values() for fault in faults))
 
 
-def check(text: str, run: Run) -> Verdict:
-    evidence = {step.n: step for step in run.steps if step.is_evidence}
-    cells = [cell for step in evidence.values() for cell in cells_of(step, run.calendar)]
-    asked = {figure.value for figure in figures_in(run.question, run.calendar)}
-    faults, facts = [], []
-    for figure in figures_in(text, run.calendar):
-        if fitting := [cell for cell in cells if figure.states(cell.value)]:
-            cell = max(fitting, key=lambda cell: _fit(cell, figure, text))
-            facts += [Fact(cell.label, cell.value, cell.step)] if cell.label else []
-        elif figure.value not in asked:
-            faults.append(
-                f"{figure.text} is in no result. Copy figures from results, and use calculate for arithmetic."
-            )
-    cited = cited_steps(text)
-    faults += [f"There is no step {n} to cite." for n in cited if not 0 < n <= len(run.steps)]
-    rests_on = tuple(sorted({*(n for n in cited if n in evidence), *(fact.step for fact in facts)}))
-    return Verdict(tuple(dict.fromkeys(faults)), tuple(dict.fromkeys(facts)), rests_on)
+def check(draft: Draft, run: Run) -> Verdict:
+    draft = replace(draft, text=without_links(draft.text))
+    if draft.is_free_prose and (kinds := failed_kinds(run.steps, draft.missing)):
+        draft = replace(draft, text=evidenced(draft.text, kinds, run))
+    if not draft.text and not draft.is_free_prose:
+        return Verdict(draft, {})
+    ledger, markers = Ledger(run), cited_steps(draft.text)
+    cited = _with_origins({step.n for step in run.steps if step.is_evidence and step.n in markers}, run)
+    statements = read_statements(draft.text, ledger)
+    traces = [Tracer(it, cited, ledger).trace() for it in statements]
+    traced = {figure: cell for found, _ in traces for figure, cell in found.items()}
+    rankable = Rankable(ledger, cited, traced)
+    faults = {
+        "citations": [f"There is no step {n} to cite." for n in markers if not 0 < n <= len(run.steps)],
+        "figures": [fault for _, found in traces for fault in found],
+        "rankings": [*ranking_faults(statements, rankable), *comparison_faults(statements, rankable)],
+        "periods": list(period_faults(statements, cited, ledger)),
+        "statuses": list(status_faults(statements, run)),
+    }
+    cited -= ledger.doubts.keys()
+    if draft.is_free_prose:
+        coverage = Coverage(ledger, cited)
+        unserved = coverage.unserved()
+        faults["conditions"] = list(coverage.condition_faults(statements))
+        faults["question"] = []
+        if (
+            draft.text
+            and not cited
+            and not (draft.unanswered or draft.missing)
+            and any(it.is_evidence for it in run.steps)
+        ):
+            faults["citations"].append("End each fact with the number of the step that shows it, like [1].")
+        if cited and len(unserved) == len(coverage.parts):
+            faults["question"].append(f"No cited result measures what was asked: {unserved[0]}")
+        draft = _with_code_wording(draft, unserved if cited else [], coverage, ledger)
+    facts = (Fact(cell.label, cell.value, cell.step) for cell in traced.values() if cell.label)
+    return Verdict(draft, faults, tuple(dict.fromkeys(facts)), tuple(sorted(cited)))
 
 
-def _fit(cell: Cell, figure: Figure, text: str) -> tuple[bool, int, bool, float]:
-    """Of cells with the same value, prefers the step cited next, then the row named last."""
-    marker = MARKER.search(text, figure.end)
-    before = lowered(text[: figure.start])
-    named_at = max((before.rfind(lowered(name)) for name in cell.row), default=-1)
-    cited = bool(marker and cell.step in cited_steps(marker[0]))
-    return cited, named_at, bool(cell.label), -abs(abs(cell.value) - figure.value)
+def _with_origins(cited: set[int], run: Run) -> set[int]:
+    """A calculation stands for the results that it was made from."""
+    for step in reversed(run.steps):
+        if step.n in cited and step.call.tool == "calculate":
+            cited |= {n for n in step.derived_from if run.steps[n - 1].is_evidence}
+    return cited
+
+
+def _with_code_wording(draft: Draft, unserved: list[str], coverage: Coverage, ledger: Ledger) -> Draft:
+    """A model may point at a part that it left open, in the asker's own words. It may not explain."""
+    run = ledger.run
+    say, asked = Voice(run.language), set(stems(run.question))
+    pointed = [part for part in draft.unanswered if set(stems(part)) <= asked]
+    parts = unserved or pointed
+    unanswered = [say("unconfirmed", without_links(part)) for part in parts]
+    if draft.unanswered and not parts:
+        unanswered.append(say("part_unconfirmed" if draft.text else "nothing_confirmed"))
+    assumptions = tuple(without_links(it) for it in draft.assumptions if is_grounded(it, run))
+    return replace(
+        draft, unanswered=tuple(unanswered), assumptions=assumptions, gaps=(*draft.gaps, *coverage.denials())
+    )

@@ -19,6 +19,7 @@ class Lexicon:
     roles: dict[Key, set[str]]
     phrases: dict[str, list[str]]  # by role, hint or cue
     hints: dict[str, list[str]]
+    claims: dict[str, list[str]]
     synonyms: list[list[str]]
 
     def hinted(self, hint: str, *names: str) -> bool:
@@ -26,13 +27,17 @@ class Lexicon:
         fits = ((name, word) for name in names for word in self.hints[hint] if mentions(name, word))
         return any(not word.endswith("ing") or word in name.lower() for name, word in fits)
 
+    def cued(self, cue: str, text: str) -> bool:
+        words = f" {' '.join(key(text))} "
+        return any(f" {' '.join(key(phrase))} " in words for phrase in self.phrases[cue])
+
     def synonyms_of(self, word: str) -> list[str]:
         return [other for group in self.synonyms if key(word) in map(key, group) for other in group]
 
 
 @cache
 def lexicon() -> Lexicon:
-    words = Lexicon(defaultdict(set), defaultdict(list), defaultdict(list), [])
+    words = Lexicon(defaultdict(set), defaultdict(list), defaultdict(list), defaultdict(list), [])
     for language in LANGUAGES:
         lists = tomllib.loads(files("agent.language").joinpath(f"{language}.toml").read_text("utf-8"))
         words.synonyms.extend(lists["synonyms"])
@@ -43,6 +48,8 @@ def lexicon() -> Lexicon:
             words.phrases[name] += phrases
         for hint, phrases in lists["hints"].items():
             words.hints[hint] += phrases
+        for claim, phrases in lists["claims"].items():
+            words.claims[claim] += phrases
     return words
 
 

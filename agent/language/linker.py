@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -12,7 +12,7 @@ from agent.language.numbers import COUNT, whole_number
 from agent.language.periods import Calendar, Period, find_periods
 from agent.language.tokens import Key, key, lowered, tidy
 from connectors.tables.model import Column
-from connectors.text import TOKEN, has_han
+from connectors.text import TOKEN, Glossary, has_han
 
 LinkKind = Literal["metric", "table", "column", "value", "project", "term"]
 MAX_PHRASE_TOKENS = 24
@@ -23,6 +23,7 @@ _TOPICAL = frozenset(
     {"modal", "optional", "detail", "topic", "choice", "project", "greeting", "syllable", "classifier"}
 )
 _BEFORE_CLASSIFIER = ("how_many", "quantity", "which", "by", "pronoun")
+_COUNT = re.compile(COUNT)
 _EMOJI = re.compile(r"(?<!\w):[a-z_+-][a-z0-9_+-]*:(?!\w)")
 
 
@@ -68,45 +69,48 @@ class Span:
 
 
 class Linker:
-    def __init__(self, catalog: Catalog) -> None:
-        self.catalog = catalog
-        self._links: dict[Key, list[Link]] = defaultdict(list)
-        for phrase, link in _phrases(catalog):
-            for name in [phrase] if link.partial else catalog.glossary.names_for(phrase):
-                if link not in self._links[key(name)]:
-                    self._links[key(name)].append(link)
+    def __init__(self, phrases: Iterable[tuple[str, Link]], glossary: Glossary) -> None:
+        self._links: dict[Key, dict[Link, None]] = defaultdict(dict)
+        for phrase, link in phrases:
+            for name in [phrase] if link.partial else glossary.names_for(phrase):
+                self._links[key(name)][link] = None
 
     def link(self, question: str, calendar: Calendar) -> list[Span]:
         """Covers the question with the longest spans that mean something. Offsets are into `tidy(question)`."""
         text = _EMOJI.sub(lambda code: " " * len(code[0]), tidy(question))
         tokens = list(TOKEN.finditer(text))
+        keys = ["".join(key(token[0])) for token in tokens]
         periods = {(found.start, found.end): found.period for found in find_periods(text, calendar)}
         # best[n] is the cheapest cover of the first n tokens: fewest left unknown, then fewest spans.
-        best: list[tuple[tuple[int, int], list[Span]]] = [((0, 0), [])]
+        best: list[tuple[tuple[int, int], int, Span | None]] = [((0, 0), 0, None)]
         for last, token in enumerate(tokens):
             covers = []
             for first in range(max(0, last - MAX_PHRASE_TOKENS), last + 1):
-                span = self._span(text, tokens[first].start(), token.end(), periods)
-                if first == last or not span.is_unknown:
-                    (unknown, count), spans = best[first]
-                    covers.append(((unknown + span.is_unknown, count + 1), [*spans, span]))
+                words, extent = tuple(keys[first : last + 1]), (tokens[first].start(), token.end())
+                if last - first < 3 or words in self._links or words in lexicon().roles or extent in periods:
+                    span = self._span(text, words, *extent, periods.get(extent))
+                    if first == last or not span.is_unknown:
+                        unknown, count = best[first][0]
+                        covers.append(((unknown + span.is_unknown, count + 1), first, span))
             best.append(min(covers, key=lambda cover: cover[0]))
-        return _with_punctuation(_join_unknown(best[-1][1]), text)
+        spans, (_, before, final) = [], best[-1]
+        while final:
+            spans.append(final)
+            _, before, final = best[before]
+        return _with_punctuation(_join_unknown(spans[::-1]), text)
 
-    def _span(self, text: str, start: int, end: int, periods: dict[tuple[int, int], Period]) -> Span:
-        words = text[start:end]
-        links = self._links.get(key(words), [])
+    def _span(self, text: str, words: Key, start: int, end: int, period: Period | None) -> Span:
+        written, links = text[start:end], self._links.get(words, {})
         whole = [link for link in links if not link.partial]
-        roles = frozenset(() if set(words) & set(BREAKS) else lexicon().roles.get(key(words), ()))
-        number = whole_number(lowered(words)) if re.fullmatch(COUNT, lowered(words)) else None
+        roles = frozenset(lexicon().roles.get(words, ()) if set(BREAKS).isdisjoint(written) else ())
+        number = whole_number(lowered(written)) if _COUNT.fullmatch(lowered(written)) else None
         # Part of a name is the last resort: it counts where the word means nothing else in that table.
-        partial = [
-            link for link in links if link.partial and roles <= _TOPICAL and link.table not in {w.table for w in whole}
-        ]
-        return Span(words, start, end, roles, (*whole, *partial), periods.get((start, end)), number)
+        taken = {link.table for link in whole}
+        partial = [link for link in links if link.partial and roles <= _TOPICAL and link.table not in taken]
+        return Span(written, start, end, roles, (*whole, *partial), period, number)
 
 
-def _phrases(catalog: Catalog) -> Iterator[tuple[str, Link]]:
+def phrases_of(catalog: Catalog) -> Iterator[tuple[str, Link]]:
     for name, metric in catalog.metrics.items():
         link = Link("metric", name, metric.table if metric.table in catalog.tables else "")
         yield from ((phrase, link) for phrase in (name, *metric.synonyms))

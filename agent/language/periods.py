@@ -18,6 +18,10 @@ class Period:
     def __str__(self) -> str:
         return f"{self.start}..{self.end}"
 
+    @staticmethod
+    def parse(text: str) -> "Period":
+        return Period(*map(date.fromisoformat, text.split("..")))
+
     @property
     def days(self) -> int:
         return (self.end - self.start).days + 1
@@ -46,6 +50,7 @@ class _Piece:
     month: int = 1
     months: int = 12
     day: int | None = None
+    last_day: int | None = None
     fixed: Period | None = None
     start: int = 0
     end: int = 0
@@ -102,6 +107,11 @@ def find_periods(text: str, calendar: Calendar) -> list[Mention]:
     return [_open_ended(mention, text, calendar.today) for mention in _join_ranges(mentions, text)]
 
 
+def period_around(day: date, unit: str) -> Period:
+    """The day, week, month, quarter or year that the day is in."""
+    return _shifted(day, unit, 0)
+
+
 def month_end(day: date) -> date:
     return _months(day.year, day.month, 1).end
 
@@ -115,6 +125,9 @@ def _patterns(calendar: Calendar) -> list[tuple[str, Callable[..., _Piece]]]:
 
     def part(number: int, months: int, fiscal: bool = False) -> _Piece:
         return _Piece(month=(number - 1) * months + 1, months=months, fiscal=fiscal)
+
+    def days(month: int, first: str, last: str) -> _Piece:
+        return _Piece(month=month, months=1, day=int(first), last_day=max(int(first), int(last)))
 
     def relative(word: str, unit: str) -> _Piece:
         unit, shift = _UNITS.get(unit, unit), _SHIFTS.get(word, 0)
@@ -159,6 +172,16 @@ def _patterns(calendar: Calendar) -> list[tuple[str, Callable[..., _Piece]]]:
         (rf"({_MONTH_NUMBER})(?=\s*[-~到至和跟与、]\s*(?:{_MONTH_NUMBER})\s*月)", lambda m: part(whole_number(m), 1)),
         (r"(\d\d?)\s*月\s*(\d\d?)\s*[日号]", lambda m, d: _Piece(month=int(m), months=1, day=int(d))),
         (
+            rf"(?:between (?=\w+ and))?{_DAY} ?(?:[-–]|to|(?<=between \d )and|(?<=between \d\d )and) ?{_DAY} {_MONTH}",
+            lambda d, last, name: days(month(name), d, last),
+        ),
+        (
+            rf"{_MONTH} {_DAY} ?(?:[-–]|to) ?{_DAY}(?! (?:{'|'.join(_MONTHS)}))",
+            lambda name, d, last: days(month(name), d, last),
+        ),
+        (r"前([两二三])季", lambda count: _Piece(months=3 * whole_number(count))),
+        (r"(\d\d?)\s*月\s*(\d\d?)\s*[日号]?\s*[-–~到至]\s*(\d\d?)\s*[日号]", lambda m, d, last: days(int(m), d, last)),
+        (
             r"(?:over )?(?:the )?(this|current|last|previous|prior|next) (week|month|quarter|year|wk|mo|mth|qtr|yr)",
             relative,
         ),
@@ -178,7 +201,7 @@ def _scan(text: str, calendar: Calendar) -> list[_Piece]:
         for pattern, build in _patterns(calendar):
             # Letters and digits may not run on into a neighbour; Chinese characters may.
             edge = r"(?:(?<![a-z0-9])|(?![a-z0-9]))"
-            for match in re.finditer(rf"{edge}(?<!\d[.,])(?:{pattern}){edge}(?![.,]\d)", text):
+            for match in re.finditer(rf"{edge}(?!(?<=\d[.,])\d)(?:{pattern}){edge}(?!(?<=\d)[.,]\d)", text):
                 try:
                     yield replace(build(*match.groups()), start=match.start(), end=match.end())
                 except (ValueError, OverflowError):
@@ -240,7 +263,7 @@ def _dates(piece: _Piece, calendar: Calendar) -> Period:
             return period
         return _dates(replace(piece, year=calendar.today.year - 1), calendar)
     if piece.day is not None:
-        return Period(day := date(piece.year, piece.month, piece.day), day)
+        return Period(*(date(piece.year, piece.month, day) for day in (piece.day, piece.last_day or piece.day)))
     if not piece.fiscal:
         return _months(piece.year, piece.month, piece.months)
     if piece.months == 1:

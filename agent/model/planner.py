@@ -11,7 +11,6 @@ from agent.observations import observation
 from agent.results import Call, Step
 from agent.run import Draft, ModelError, Run, Stop, StopReason
 from agent.tools.toolbox import specifications
-from agent.wording.templates import Voice
 from config.settings import ModelSettings
 
 MAX_OUTPUT_TOKENS = 8_000  # reasoning included
@@ -112,10 +111,10 @@ def _draft(text: str, run: Run) -> Draft:
         mark = next((mark for mark in (UNCONFIRMED, ASSUMED) if mark in line.replace("：", ":")), "")
         before, _, after = line.replace("：", ":").partition(mark) if mark else (line, "", "")
         lines[""] += [before] if not mark or before.strip("-* ") else []
-        lines[mark] += [after.strip("* ")[:300]] if after.strip("* ") else []
-    unanswered = tuple(Voice(run.language)("unconfirmed", part) for part in lines[UNCONFIRMED])
+        lines[mark] += [after.strip("*<> ")[:300]] if after.strip("*<> ") else []
+    unanswered = tuple(lines[UNCONFIRMED])
     assumptions = tuple(it.rstrip(".。") for it in lines[ASSUMED])
-    return Draft("\n".join(lines[""]).strip(), assumptions, still_missing(run.steps), unanswered)
+    return Draft("\n".join(lines[""]).strip(), assumptions, still_missing(run.steps), unanswered, is_free_prose=True)
 
 
 def _tokens(value: object) -> int:

@@ -36,7 +36,8 @@ Answering
 - Reply without a tool call, in the question's language: a few plain sentences, the finding first. No links.
 - End each fact with its step number, like [1]. Write figures in digits, each beside its own name, with the dates used.
 - Do no arithmetic yourself: use calculate or SQL. Name ties.
-- For each part that you could not answer, add a line "{UNCONFIRMED} <the part>". The reason is added for you.
+- For each part that you could not answer, add a line "{UNCONFIRMED} <that part, quoted from the question>". \
+Say nothing more about it: the reason is added for you.
 - If you had to interpret a vague word, add a line "{ASSUMED} <how>"."""
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from agent.catalog import holds_years
+from agent.catalog import holds_years, names_in
 from agent.language.periods import Period, find_periods, month_end
 from agent.language.tokens import tidy
 from agent.results import Missing, Result, Rows, Scope
@@ -15,8 +15,10 @@ from agent.run import Run
 from agent.tools.arguments import Text, Texts, Tool
 from agent.tools.measures import Measure, counts_rows, find_measure, quoted
 from agent.tools.tables import MAX_ROWS, bounded, no_tables, select
+from agent.withheld import Withheld, closed_part
 from connectors.outcomes import Kind
 from connectors.tables.model import Column
+from connectors.tables.restriction import is_filtered
 from connectors.text import fold, near_matches
 
 GRAINS = {
@@ -69,6 +71,10 @@ class QueryMetric(Tool):
                 Kind.TABLES, "metric", name, tuple(run.sources.readable(Kind.TABLES)), unread=catalog.gaps
             )
             return Result.not_found(missing)
+        used = names_in(self.metric)
+        named = [table for table in catalog.tables.values() if table.name in used]
+        if denials := catalog.denials(used, named or catalog.tables.values()):
+            return Result.failed(denials)
         columns = [f"sum({t.name}.{c.name})" for t in catalog.tables.values() for c in t.columns if c.is_number]
         near = near_matches(self.metric, [*catalog.metrics, *columns]) or list(catalog.metrics)[:10]
         return Result.invalid(
@@ -84,8 +90,11 @@ class _Refused(Exception):
 class _Query:
     def __init__(self, asked: QueryMetric, measure: Measure, run: Run) -> None:
         self.asked, self.measure, self.run, self.table = asked, measure, run, measure.table
+        self.unseen = (closed_part(self.table.source, self.table.name, "rows"),) if is_filtered(self.table) else ()
+        if self.unseen and not self.table.rows:
+            raise self._not_found("rows", measure.name)
         self.time = self._column(asked.date_column) if asked.date_column else run.catalog.time_column(self.table)
-        self.first, self.last = _date_range(self.time)
+        self.first, self.last = date_range(self.time)
         self.period = self._period(asked.period) if asked.period else None
         self.filters, self.exclude = self._conditions(asked.filters), self._conditions(asked.exclude)
         self.groups = dict(map(self._group, asked.group_by))
@@ -98,10 +107,13 @@ class _Query:
             return result
         rows = [row for row in found.rows if row[-1] or not self.groups]
         absent = self._absent(rows) if not found.truncated else []
+        if absent:
+            result = replace(result, gaps=(*result.gaps, *self.unseen))
         if counts_rows(self.measure.sql) and absent and len(rows) + len(absent) <= MAX_ROWS:
             zeros, absent = [[value, 0, 0] for value in absent], []
             rows = zeros + rows if self.order == "lowest" else rows + zeros
-        if all(row[-2] is None for row in rows):
+        # Where rows are withheld, counting none is not a true zero.
+        if all(row[-2] is None or (self.unseen and not row[-1]) for row in rows):
             raise self._not_found("rows", self.measure.name)
         style = self.measure.style
         if style.percent and not self._declared_percent() and any(abs(row[-2] or 0) > 1 for row in rows):
@@ -113,7 +125,9 @@ class _Query:
             tuple(absent) if set(self.groups) <= set(self.filters) else (), style,
         )  # fmt: skip
         columns, total = (*self.groups, self.measure.name), max(found.total, len(rows))
-        return replace(result, data=Rows(columns, [row[:-1] for row in rows], total, found.sql, scope))
+        return replace(
+            result, data=replace(found, columns=columns, rows=[row[:-1] for row in rows], total=total, scope=scope)
+        )
 
     def _sql(self) -> str:
         where = [f"{quoted(name)} IN {_list(values)}" for name, values in self.filters.items()]
@@ -142,8 +156,11 @@ class _Query:
         return [value for value in wanted if value not in present]
 
     def _column(self, name: str) -> Column:
-        if column := self.run.catalog.column_named(self.table, name.rpartition(".")[2]):
+        catalog, bare = self.run.catalog, name.rpartition(".")[2]
+        if column := catalog.column_named(self.table, bare):
             return column
+        if denials := catalog.denials([bare], [self.table]):
+            raise _Refused(Result.failed(denials))
         names = ", ".join(column.name for column in self.table.columns[:60])
         raise _Refused(Result.invalid(f"{self.table.name} has no column {name!r}. Its columns: {names}."))
 
@@ -218,14 +235,16 @@ class _Query:
         self, reason: Literal["value", "rows", "period"], what: str, within: str = "", near: tuple[str, ...] = ()
     ) -> _Refused:
         sources = tuple(self.run.sources.behind(self.table))
-        return _Refused(Result.not_found(Missing(Kind.TABLES, reason, what, sources, within, near)))
+        closed = [gap for gap in self.run.catalog.gaps if isinstance(gap, Withheld) and gap.part == "tables"]
+        missing = Missing(Kind.TABLES, reason, what, sources, within, near, (*self.unseen, *closed))
+        return _Refused(Result.not_found(missing))
 
 
 def _list(values: list[str]) -> str:
     return "(" + ", ".join("'" + value.replace("'", "''") + "'" for value in values) + ")"
 
 
-def _date_range(time: Column | None) -> tuple[date | None, date | None]:
+def date_range(time: Column | None) -> tuple[date | None, date | None]:
     if not time or not time.low or not time.high:
         return None, None
     if time.is_date:

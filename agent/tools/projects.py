@@ -44,7 +44,7 @@ class GetProjectStatus(Tool):
             return reach.nothing(missing, unreadable=found.outcome is not Outcome.NOT_FOUND)
         shown = found.projects[:MAX_PROJECTS]
         citations = tuple(dict.fromkeys(Citation(it.source, it.location, it.retrieved_at) for it in shown))
-        return reach.found(found.outcome, Projects(shown, len(found.projects)), citations)
+        return reach.found(found.outcome, Projects(shown, len(found.projects) + found.more), citations)
 
     def inputs(self) -> list[str]:
         return [text for text in (self.name, self.about) if text]

@@ -8,13 +8,16 @@ from typing import Annotated, Any
 
 from pydantic import Field, StringConstraints
 
-from agent.catalog import Catalog
+from agent.catalog import Catalog, names_in
 from agent.results import Citation, Missing, Result, Rows, Schema, fitting
 from agent.run import Run
 from agent.tools.arguments import Text, Tool
+from agent.withheld import Withheld, are_rows, closed_part
 from connectors.outcomes import Kind, Outcome, SourceError
 from connectors.tables.model import Column, Table
-from connectors.text import near_matches
+from connectors.tables.restriction import is_filtered
+from connectors.tables.sandbox import QueryResult
+from connectors.text import fold, near_matches
 
 MAX_ROWS = 60
 SAMPLE_VALUES = 12
@@ -60,11 +63,44 @@ def select(run: Run, sql: str, max_rows: int = MAX_ROWS) -> Result:
         found = run.sources.sandbox.query(sql, list(catalog.tables.values()), run.deadline, max_rows, run.today)
     except SourceError as error:
         if error.outcome is Outcome.INVALID_REQUEST:
-            return Result.invalid(error.detail)
+            return _refusal(run, sql, error.detail)
         named = [table for table in catalog.tables.values() if table.name in sql.lower()] or catalog.tables.values()
         return Result.failed(tuple({error.gap(source) for table in named for source in run.sources.behind(table)}))
-    used = evidence_of(run, [catalog.tables[name] for name in found.tables], found.columns_used)
-    return replace(used, data=Rows(found.columns, found.rows, found.total, sql))
+    read = [catalog.tables[name] for name in found.tables]
+    used = evidence_of(run, read, found.columns_used)
+    unchecked = [closed_part(it.source, it.name, "rows") for it in read if is_filtered(it) and _lacks(found, it)]
+    used = replace(used, gaps=(*used.gaps, *unchecked))
+    return replace(
+        used,
+        data=Rows(found.columns, found.rows, found.total, sql, None, found.tables, found.columns_used, found.shape),
+    )
+
+
+def _refusal(run: Run, sql: str, error: str) -> Result:
+    """A query that fails on a closed table or a hidden column is denied, and not told that there is none."""
+    catalog, used = run.catalog, names_in(sql)
+    if error.startswith(("There is no table", "Binder Error")):
+        blamed = used & names_in(re.split(r"\n|Tables: ", error)[0])
+        if denials := catalog.denials(blamed, [it for it in catalog.tables.values() if it.name in used]):
+            return Result.failed(denials)
+    has_closed = any(isinstance(gap, Withheld) and gap.part == "tables" for gap in catalog.gaps)
+    if error.startswith("There is no table") and (has_closed or run.sources.denials(Kind.TABLES)):
+        error += " Other tables are closed to you, and could not be checked."
+    return Result.invalid(error)
+
+
+def _lacks(found: QueryResult, table: Table) -> bool:
+    """Whether the result may be read as saying that there is none of something: no rows, a zero, or a value unmet."""
+    worked_out = [n for n, name in enumerate(found.columns) if not table.column(name.lower())]
+    listed = {it.name: set(map(fold, it.values)) for it in table.columns if it.values and len(it.values) == it.distinct}
+    wanted = [
+        it for it in found.shape.conditions if it.operator == "=" and it.subject in listed and "%" not in it.value
+    ]
+    return (
+        not any(map(any, found.rows))
+        or any(not row[n] for row in found.rows for n in worked_out)
+        or any(fold(it.value) not in listed[it.subject] for it in wanted)
+    )
 
 
 def bounded(result: Result) -> Result:
@@ -84,7 +120,9 @@ def evidence_of(run: Run, tables: list[Table], columns: Iterable[str]) -> Result
     pooled = {source for table in tables if not table.file for source in run.sources.behind(table)}
     return Result(
         Outcome.OK,
-        gaps=tuple(gap for gap in run.catalog.gaps if gap.source in pooled and not gap.item),
+        gaps=tuple(
+            gap for gap in run.catalog.gaps if gap.source in pooled and not (gap.item or isinstance(gap, Withheld))
+        ),
         reached=sources,
         citations=tuple(Citation(table.source, _location(table), table.retrieved_at) for table in tables),
         warnings=tuple(
@@ -93,6 +131,7 @@ def evidence_of(run: Run, tables: list[Table], columns: Iterable[str]) -> Result
             for note in table.notes
             if note.is_warning and note.column in doubted
         ),
+        filtered=tuple(table.name for table in tables if is_filtered(table)),
     )
 
 
@@ -100,9 +139,12 @@ def no_tables(run: Run, name: str) -> Result:
     catalog, sources = run.catalog, run.sources
     if not catalog.tables and (gaps := catalog.gaps + sources.denials(Kind.TABLES)):
         return Result.failed(gaps)
+    if denials := catalog.denials([name], catalog.tables.values()):
+        return Result.failed(denials)
+    unread = tuple(gap for gap in catalog.gaps if not are_rows(gap))
     with_column = [table.name for table in catalog.tables.values() if catalog.column_named(table, name)]
     near = tuple(dict.fromkeys([*with_column[:10], *near_matches(name, catalog.tables)]))
-    missing = Missing(Kind.TABLES, "table", name, tuple(sources.readable(Kind.TABLES)), near=near, unread=catalog.gaps)
+    missing = Missing(Kind.TABLES, "table", name, tuple(sources.readable(Kind.TABLES)), near=near, unread=unread)
     return Result.not_found(missing)
 
 

@@ -5,6 +5,8 @@ from typing import Any
 from pydantic import Field, ValidationError
 
 from agent.catalog import WORK_ITEMS
+from agent.checks.cells import is_grounded
+from agent.checks.prose import without_links
 from agent.results import Call, Question, Result
 from agent.run import Run
 from agent.tools.arguments import Text, Texts, Tool
@@ -27,7 +29,10 @@ class AskUser(Tool):
     options: Texts = Field([], max_length=10, description="The candidates, named as the results name them")
 
     def run(self, run: Run) -> Result:
-        return Result(Outcome.OK, Question(self.question, tuple(self.options)))
+        # It reaches the asker as it is, so it may not carry what an answer may not.
+        if not is_grounded(" ".join([self.question, *self.options]), run):
+            return Result.invalid("A question may only hold figures that are in the results.")
+        return Result(Outcome.OK, Question(without_links(self.question), tuple(map(without_links, self.options))))
 
 
 TOOLS: dict[str, type[Tool]] = {

@@ -128,6 +128,7 @@ class Evidence:
     def notes(self, step: Step) -> list[str]:
         """What limits a result: doubts from loading, dates that the data doesn't reach, files left unread."""
         say, notes = self.say, list(step.result.warnings)
+        notes += [say("filtered", table) for table in step.result.filtered]
         notes += [say("unread", item=gap.item) for gap in step.result.unread[:3]]
         if isinstance(step.result.data, Rows) and (scope := step.result.data.scope):
             if scope.period and scope.first_date and scope.last_date:
@@ -155,11 +156,16 @@ class Evidence:
 
     def _rows(self, rows: Rows, n: int) -> str:
         if not rows.rows:
-            return self.say("no_rows", step=n)
+            return self.say("no_rows", query=self._query(rows), step=n)
         shown = rows.rows[:LISTED_ITEMS]
         cells = ([f"{name} {self._plain(cell)}" for name, cell in zip(rows.columns, row, strict=True)] for row in shown)
-        said = self.say("rows", values=self.say.join(map(self.say.join, cells), "semicolon"), step=n)
+        said = self.say("rows", query=self._query(rows), values=self.say.join(map(self.say.join, cells), "semicolon"), step=n)
         return self.say.join([said, self._more(shown, rows, n)], "space")
+
+    def _query(self, rows: Rows) -> str:
+        """A result of free SQL means nothing without its conditions."""
+        conditions = [f"{it.subject} {it.operator} {it.value[:40]}" for it in rows.shape.conditions[:LISTED_ITEMS]]
+        return self.say.join(rows.tables) + self.say.aside(*(conditions or [self.say("no_conditions")]))
 
     def _plain(self, cell: object) -> str:
         # Free SQL may return years and ids, which take no separators.

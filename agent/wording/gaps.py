@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from agent.language.lexicon import Language
 from agent.results import Missing
 from agent.sources import Source
+from agent.withheld import Withheld, are_rows
 from agent.wording.templates import Voice
 from connectors.outcomes import Gap, Outcome
 
@@ -16,7 +17,10 @@ def missing_sentence(missing: Missing, language: Language) -> str:
         what, within = (say("dates", start=text[:10], end=text[-10:]) for text in (what, within))
     if not missing.sources:
         return say(f"no_sources_{missing.kind}", what=what)
-    said = [say(f"missing_{missing.reason}", what=what, within=within, sources=say.join(missing.sources))]
+    where = say.join(missing.sources)
+    if missing.reason in ("value", "rows", "period") and any(map(are_rows, missing.unread)):
+        where = say("readable_part", where)
+    said = [say(f"missing_{missing.reason}", what=what, within=within, sources=where)]
     said += [say("may_be_hidden")] if missing.may_be_hidden else []
     said += [say("near", say.join(missing.near))] if missing.near else []
     return say.join(said, "space")
@@ -30,7 +34,10 @@ def gap_sentences(gaps: Iterable[Gap], sources: Mapping[str, Source], language: 
             continue  # worded from what was missing
         source = sources.get(gap.source)
         reason = say(gap.outcome) + say.aside(gap.detail.rstrip("."))
-        if source and len(source.kinds) == 1 and not gap.item:
+        if isinstance(gap, Withheld):
+            said = [say(f"withheld_{gap.part}", source=gap.source, table=gap.item)]
+            said += [say("rule_broken", say(f"rule_{gap.fault}"))] if gap.fault else []
+        elif source and len(source.kinds) == 1 and not gap.item:
             said = [say("could_not_check_kind", kind=say(f"kind_{source.kinds[0]}"), source=gap.source, reason=reason)]
         else:
             said = [

@@ -16,6 +16,7 @@ from typing import Any
 from connectors.deadline import Deadline, start
 from connectors.outcomes import Outcome, SourceError
 from connectors.tables.model import Table
+from connectors.tables.sandbox_shape import Condition, Shape
 
 MAX_SQL_CHARACTERS = 100_000
 MAX_CHILDREN = 8
@@ -31,6 +32,7 @@ class QueryResult:
     truncated: bool
     tables: tuple[str, ...]  # the real tables that the query reads
     columns_used: frozenset[str]  # their columns that it refers to
+    shape: Shape
 
 
 class Sandbox:
@@ -58,6 +60,8 @@ class Sandbox:
             self._give_back(child, reusable)
         if "error" in reply:
             raise SourceError(Outcome(reply["outcome"]), reply["error"])
+        shape: dict[str, Any] = {name: tuple(it) if isinstance(it, list) else it for name, it in reply["shape"].items()}
+        shape["conditions"] = tuple(Condition(*it) for it in shape["conditions"])
         return QueryResult(
             columns=tuple(reply["columns"]),
             rows=reply["rows"],
@@ -65,6 +69,7 @@ class Sandbox:
             truncated=reply["total"] > len(reply["rows"]),
             tables=tuple(reply["tables"]),
             columns_used=frozenset(reply["columns_used"]),
+            shape=Shape(**shape),
         )
 
     def warm(self) -> None:

@@ -9,6 +9,7 @@ import sys
 import threading
 from datetime import date, datetime, time
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import duckdb
@@ -16,6 +17,7 @@ import pyarrow
 
 from connectors.outcomes import Outcome, SourceError
 from connectors.tables.sandbox_guard import inspect, refuse
+from connectors.tables.sandbox_shape import shape_of
 
 ENGINE_MEMORY = 2**30
 PROCESS_MEMORY = 2 * 2**30  # DuckDB's own limit doesn't bind scalar functions such as repeat()
@@ -123,7 +125,21 @@ def _run(
         connection.abort()
         total = max(total, connection.execute(f"SELECT count(*) FROM query('{quoted}')").fetchall()[0][0])
     cells = zip(*map(_column, zip(*rows[:max_rows], strict=True)), strict=True)
-    return {"columns": names, "rows": [*cells], "total": total, "tables": [*reads.tables], "columns_used": [*used]}
+    found = {"columns": names, "rows": [*cells], "total": total, "tables": [*reads.tables], "columns_used": [*used]}
+    return found | {"shape": shape_of(json.loads(parsed)["statements"][0]["node"], partial(_evaluate, connection))}
+
+
+def _evaluate(connection: duckdb.DuckDBPyConnection, expression: dict[str, Any]) -> str | None:
+    """The expression has passed the guard as part of its query, and runs under the same lock."""
+    try:
+        [(template,)] = connection.execute("SELECT json_serialize_sql('SELECT 1')").fetchall()
+        tree = json.loads(template)
+        tree["statements"][0]["node"]["select_list"] = [expression]
+        quoted = json.dumps(tree).replace("'", "''")
+        [(sql,)] = connection.execute(f"SELECT json_deserialize_sql('{quoted}')").fetchall()
+        return str(_column(connection.execute(sql).fetchall()[0])[0])
+    except (duckdb.Error, IndexError):
+        return None
 
 
 def _open(name: str, file: str) -> Any:

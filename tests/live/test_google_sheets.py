@@ -111,7 +111,6 @@ def test_a_question_about_a_closed_spreadsheet_is_a_denial_that_names_the_accoun
     assert workspaces.gaps(answer) == [("google", "permission_denied")] and ACCOUNT in answer["text"]
 
 
-@pytest.mark.xfail(strict=True, reason="the built-in planner takes it for a lookup in documents, and drops the gap")
 def test_so_is_one_that_names_no_declared_metric(google, sheet):
     sheet.readers.clear()
     declare(google)

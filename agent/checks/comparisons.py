@@ -1,0 +1,68 @@
+"""Checks "more than", "rose" and "from lowest to highest" against the figures."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from agent.checks.cells import PERIOD
+from agent.checks.rankings import COMPARATIVES
+from agent.checks.series import Rankable
+from agent.checks.statements import Name, Statement
+from agent.language.lexicon import lexicon
+from agent.language.linker import Span
+
+
+def comparison_faults(statements: list[Statement], rankable: Rankable) -> Iterator[str]:
+    for statement in statements:
+        for pivot in (it for it in statement.spans if it.plays("than", "above", "below")):
+            yield from _against(pivot, statement, rankable)
+        yield from _trend(statement, rankable)
+        yield from _sorted(statement, rankable)
+
+
+def _against(pivot: Span, statement: Statement, rankable: Rankable) -> Iterator[str]:
+    clause = statement.clause_at(pivot.start)
+    near = [it for it in statement.spans if clause - 1 <= statement.clause_at(it.start) <= clause]
+    words = [it for it in near if it.plays(*COMPARATIVES, "worst", "best")] if pivot.plays("than") else [pivot]
+    others = [it for it in statement.in_clause(clause) if it.span.start > pivot.start]
+    if len(words) != 1 or not others or any(lexicon().cued("absence", it.text) for it in near if not it.links):
+        return
+    verdicts = [
+        (series.cell.value > rival.value if end == "highest" else series.cell.value < rival.value)
+        for other in others
+        for name in _subjects(pivot, other, statement)
+        for series in rankable.series(name, statement)
+        for rival in series.among
+        if rival is not series.cell and rival.tags[name.dimension] & other.values
+        for end in rankable.ends(words[0], series.cell.measure, statement)
+    ]
+    if verdicts and not any(verdicts):
+        yield f"The results don't bear out '{words[0].text}' against {others[0].span.text}."
+
+
+def _subjects(pivot: Span, other: Name, statement: Statement) -> list[Name]:
+    earlier = [it for it in statement.named(other.dimension) if it.span.start < pivot.start]
+    return [it for it in (*earlier[-1:], *earlier[:1]) if not it.values & other.values]
+
+
+def _trend(statement: Statement, rankable: Rankable) -> Iterator[str]:
+    words = [it for it in statement.spans if it.plays("rose", "fell", "trend")]
+    dated = [it for it in rankable.cells if PERIOD in it.tags]
+    pair = quoted if len(quoted := [it for it in rankable.quoted(statement) if it in dated]) == 2 else dated
+    if (
+        not words
+        or len(pair) != 2
+        or pair[0].measure != pair[1].measure
+        or pair[0].tags[PERIOD] == pair[1].tags[PERIOD]
+    ):
+        return
+    earlier, later = sorted(pair, key=lambda it: min(it.tags[PERIOD]))
+    went = "highest" if later.value > earlier.value else "lowest"
+    if not any(went in rankable.ends(word, later.measure, statement) for word in words):
+        yield f"The figure went from {earlier.value} to {later.value}, so '{words[0].text}' is wrong."
+
+
+def _sorted(statement: Statement, rankable: Rankable) -> Iterator[str]:
+    values = [it.value for it in rankable.quoted(statement)]
+    for word in (it for it in statement.spans if it.plays("ascending", "descending") and len(values) > 1):
+        if all(one != other and (one < other) != word.plays("ascending") for one, other in pairwise(values)):
+            yield f"The figures are not in the order '{word.text}'."

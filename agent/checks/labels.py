@@ -1,0 +1,198 @@
+"""Traces each figure to a cell, and checks that it stands by that cell's own names."""
+
+from collections.abc import Iterator
+
+from agent.checks.cells import PERIOD, PROJECT, Cell, Ledger
+from agent.checks.figures import Figure, scaled_by
+from agent.checks.statements import ITEM, Name, Statement
+from agent.language.lexicon import lexicon
+from agent.results import Passages, Projects, Rows
+from connectors.text import has_han, mentions
+
+Traced = dict[Figure, Cell]
+
+
+class Tracer:
+    """Of one statement. `cited` are the steps that the whole draft cites."""
+
+    def __init__(self, statement: Statement, cited: set[int], ledger: Ledger) -> None:
+        self.statement, self.cited, self.ledger = statement, cited, ledger
+        self.fitting = {figure: self._fitting(figure) for figure in statement.figures}
+        self.candidates = {
+            figure: [it for it in cells if it.step in statement.cites] or [it for it in cells if it.step in cited]
+            for figure, cells in self.fitting.items()
+        }
+
+    def trace(self) -> tuple[Traced, list[str]]:
+        traced, faults = Traced(), list(self._strangers())
+        for figure, cells in self.candidates.items():
+            if placed := [it for it in cells if not any(self._misplaced(it, figure))]:
+                traced[figure] = max(
+                    placed, key=lambda it: (bool(it.label), self._agreement(it), -abs(abs(it.value) - figure.value))
+                )
+            elif cells:
+                wrong = next(self._misplaced(cells[0], figure))
+                faults.append(f"{figure.text} is the figure for {cells[0].label}, but it stands by {wrong.span.text}.")
+            elif elsewhere := self.fitting[figure]:
+                faults.append(
+                    f"{figure.text} needs the number of the step that it comes from, like [{elsewhere[0].step}]."
+                )
+            # The asker's own number may be repeated beside a real figure, but it can't be the finding.
+            elif figure.value not in self.ledger.asked or not any(self.candidates.values()):
+                doubts = [
+                    f"Step {n} is no evidence: {why}." for n, why in self.ledger.doubts.items() if n in self.cited
+                ]
+                advice = " ".join(doubts) or "Copy figures from results, and use calculate for arithmetic."
+                faults.append(f"{figure.text} is in no result. {advice}")
+        return traced, faults
+
+    def _fitting(self, figure: Figure) -> list[Cell]:
+        scaled = scaled_by(figure, self.statement.heading_of(figure.start))
+        return [
+            it
+            for it in self.ledger.cells
+            if any(x.states(it.value, in_percent=it.in_percent) for x in (figure, scaled))
+        ]
+
+    def _agreement(self, cell: Cell) -> int:
+        return sum(bool(name.values & cell.tags.get(name.dimension, frozenset())) for name in self.statement.names)
+
+    def _misplaced(self, cell: Cell, figure: Figure) -> Iterator[Name]:
+        """The names, if any, that claim this figure although the cell isn't theirs."""
+        statement = self.statement
+        for dimension, own in cell.tags.items():
+            names = statement.named(dimension)
+            if cell.derived:
+                yield from (it for it in _compared(figure, statement, dimension) if not it.values & own)
+            elif in_heading := [] if names else statement.names_above(figure.start, dimension):
+                yield from in_heading[:1] if not any(it.values & own for it in in_heading) else ()
+            elif self._is_shared(figure, dimension):
+                holders = frozenset().union(*(it.tags.get(dimension, ()) for it in self.candidates[figure]))
+                yield from (it for it in names if not it.values & holders)
+            elif not self._in_step(dimension):
+                owners = [] if self._is_paired(dimension) else _owners(figure, statement, dimension)
+                claimants = names if self._is_paired(dimension) else owners
+                if not any(it.values & own for it in owners) and not self._is_another_rows(cell, figure, dimension):
+                    yield from [it for it in claimants if not it.values & own][:1]
+        yield from self._unlimited(cell, figure)
+
+    def _is_another_rows(self, cell: Cell, figure: Figure, dimension: str) -> bool:
+        """Whether the figure has a name of its own, and this dimension's were left behind with an earlier row."""
+        if (
+            not cell.measure
+            or dimension in (PERIOD, *self.ledger.extents[cell.step].kept)
+            or self.statement.named(dimension)
+        ):
+            return False
+        here = self.statement.in_clause(self.statement.clause_at(figure.start))
+        return any(it.values & cell.tags.get(it.dimension, frozenset()) for it in here)
+
+    def _is_shared(self, figure: Figure, dimension: str) -> bool:
+        """Whether one figure is said of every name, as in "A and B have 5 each"."""
+        statement = self.statement
+        is_last = all(it.span.start < figure.start for it in statement.named(dimension))
+        return (
+            len(statement.figures) == 1
+            and is_last
+            and (statement.says("each") or lexicon().cued("ties", statement.text))
+        )
+
+    def _is_paired(self, dimension: str) -> bool:
+        """Whether a list of names is followed by as many figures, which then go in that order."""
+        names, figures = (
+            self._order(dimension),
+            [
+                it
+                for it, cells in self.candidates.items()
+                if any(dimension in cell.tags and not cell.derived for cell in cells)
+            ],
+        )
+        is_list = self.statement.says("each") or not self.statement.says("than", "above", "below", "compare")
+        return is_list and 1 < len(names) == len(figures) and names[-1].span.start < figures[0].start
+
+    def _order(self, dimension: str) -> list[Name]:
+        names = self.statement.named(dimension)
+        return [it for n, it in enumerate(names) if not n or not it.values & names[n - 1].values]
+
+    def _in_step(self, dimension: str) -> bool:
+        """Whether the figures come in the order of the names, each name with at least one."""
+        order, reachable = self._order(dimension), {-1}
+        for cells in self.candidates.values():
+            if owners := [it.tags[dimension] for it in cells if dimension in it.tags and not it.derived]:
+                steps = {n + step for n in reachable for step in (0, 1) if 0 <= n + step < len(order)}
+                reachable = {n for n in steps if any(order[n].values & own for own in owners)}
+        return len(order) > 1 and len(order) - 1 in reachable
+
+    def _unlimited(self, cell: Cell, figure: Figure) -> Iterator[Name]:
+        """A figure for everything, told as one value's."""
+        statement = self.statement
+        if cell.measure and len(statement.figures) == 1 and not statement.says("sum", "by", "not"):
+            taken = [it.span for it in statement.names if it.dimension in cell.tags]
+            for name in statement.in_clause(statement.clause_at(figure.start)):
+                is_alone = len(statement.named(name.dimension)) == 1 and name.dimension not in (ITEM, PROJECT, PERIOD)
+                if is_alone and _is_proper(name) and name.span not in taken and not self._is_in_query(name, cell.step):
+                    yield name
+
+    def _is_in_query(self, name: Name, n: int) -> bool:
+        rows = self.ledger.run.steps[n - 1].result.data
+        return isinstance(rows, Rows) and any(mentions(rows.sql, value) for value in name.values)
+
+    def _strangers(self) -> Iterator[str]:
+        """Names from a column that a cited result lists, which no result lists and the asker never gave."""
+        run, statement = self.ledger.run, self.statement
+        results = [it.result.data for it in run.steps if it.n in statement.cites]
+        if any(isinstance(it, Passages | Projects) for it in results) or lexicon().cued("absence", statement.text):
+            return
+        listed = {name for n in statement.cites for name in self.ledger.listed.get(n, {})}
+        known = {value for tags in self.ledger.listed.values() for values in tags.values() for value in values}
+        known |= {
+            value
+            for it in self.ledger.extents.values()
+            for values in (*it.kept.values(), *it.left_out.values())
+            for value in values
+        }
+        for name in statement.names:
+            is_known = any(it.values & known for it in statement.names if it.span is name.span)
+            if (
+                name.dimension in listed - {PERIOD}
+                and _is_proper(name)
+                and not is_known
+                and not mentions(run.question, name.span.text)
+            ):
+                yield f"{name.span.text} is not in the cited result."
+
+
+def _is_proper(name: Name) -> bool:
+    """Whether the word is written as the value is, and so is no everyday use of it."""
+    return has_han(name.span.text) or name.span.text in name.values
+
+
+def _owners(figure: Figure, statement: Statement, dimension: str) -> list[Name]:
+    """The names that a reader could take the figure to belong to."""
+    clause, names = statement.clause_at(figure.start), statement.named(dimension)
+    earlier = [it for it in names if it.span.start < figure.start]
+    # The sentence's subject keeps a claim on the figure until it has one of its own: "A leads B with 5".
+    subject = (
+        earlier[:1]
+        if earlier and not any(earlier[0].span.end <= it.start < figure.start for it in statement.figures)
+        else []
+    )
+    if here := statement.named(dimension, clause):
+        later = [it for it in here if it not in earlier]
+        is_free = later and not any(it.start > later[0].span.start for it in statement.figures_in(clause))
+        own = [it for it in here if it in earlier][-1:]
+        return [*own, *(later[:1] if is_free or not own else []), *(subject if own else [])]
+    if statement.stands_for(dimension, clause) or (
+        dimension == PERIOD and len(names) > 1 and statement.says("rose", "fell")
+    ):
+        return []  # "the other region had 5", or "it rose from 4 to 5"
+    inherited = next(filter(None, (it.named(dimension) for it in statement.before)), [])
+    return [*earlier[-1:], *subject] or [*names[:1], *(inherited if not names or statement.says("pronoun") else [])]
+
+
+def _compared(figure: Figure, statement: Statement, dimension: str) -> list[Name]:
+    """The names of a difference's clause, and of the "than" that goes with it."""
+    clause = statement.clause_at(figure.start)
+    pivots = {statement.clause_at(it.start) for it in statement.spans if it.plays("than")}
+    clauses = {clause, *(pivots & {clause + 1}), *([clause - 1] if clause in pivots else [])}
+    return [name for it in sorted(clauses) for name in statement.named(dimension, it)]

@@ -1,0 +1,191 @@
+"""Reads a draft into sentences and clauses, with the figures, names and periods that each holds."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from agent.checks.cells import PERIOD, PROJECT, Ledger
+from agent.checks.figures import MARKER, Figure, cited_steps, figures_in
+from agent.language.lexicon import lexicon
+from agent.language.linker import Link, Linker, Span
+from agent.language.periods import Period, find_periods
+from agent.language.tokens import key, tidy
+from agent.results import Passages, Projects
+
+ITEM = "(item)"
+_SENTENCE = re.compile(r".+?(?:(?:[。!?]|\.(?=\s|$|\[))(?:[”」\"')]|\s*\[[\d, ]+\])*|$)", re.MULTILINE)
+_QUOTED = re.compile(r"“[^“]*”|「[^\n]*」|\"[^\"]*\"")
+
+
+@dataclass(frozen=True)
+class Name:
+    """A mention of something that a figure can belong to."""
+
+    span: Span
+    dimension: str
+    values: frozenset[str]
+
+
+@dataclass
+class Statement:
+    """One sentence. Offsets are into the whole draft."""
+
+    text: str
+    start: int
+    spans: list[Span]
+    figures: list[Figure]
+    names: list[Name]
+    cites: list[int]  # by its own markers, or else by the next ones
+    before: list["Statement"] = field(default_factory=list)  # what it may leave unsaid: its paragraph, its heading
+    header: "Statement | None" = None  # the first row of the table that it is a row of
+
+    def clause_at(self, position: int) -> int:
+        return sum(span.start <= position for span in self.spans if _divides(span))
+
+    def named(self, dimension: str, clause: int | None = None) -> list[Name]:
+        return [
+            it for it in self.names if it.dimension == dimension and clause in (None, self.clause_at(it.span.start))
+        ]
+
+    def says(self, *roles: str) -> bool:
+        return any(span.plays(*roles) for span in self.spans)
+
+    def figures_in(self, clause: int) -> list[Figure]:
+        return [it for it in self.figures if self.clause_at(it.start) == clause]
+
+    def stands_for(self, dimension: str, clause: int) -> bool:
+        """Whether a later clause speaks of some value of the column without naming it."""
+        spans = [it for it in self.spans if self.clause_at(it.start) == clause]
+        return clause > 0 and any(link.name == dimension for it in spans for link in it.linked("column"))
+
+    def heading_of(self, position: int) -> str:
+        """The heading of the table column that the position is in."""
+        headings = self.header.text.split("|") if self.header else []
+        return "".join(headings[self._column(position) :][:1])
+
+    def names_above(self, position: int, dimension: str) -> list[Name]:
+        if (header := self.header) is None:
+            return []
+        return [it for it in header.named(dimension) if header._column(it.span.start) == self._column(position)]
+
+    def _column(self, position: int) -> int:
+        return self.text[: position - self.start].count("|")
+
+    def in_clause(self, clause: int) -> list[Name]:
+        return [it for it in self.names if self.clause_at(it.span.start) == clause]
+
+
+def read_statements(draft: str, ledger: Ledger) -> list[Statement]:
+    """Words quoted from a passage are the document's claim and not ours, so only their figures are read."""
+    text, linker = tidy(draft), Linker(_phrases(ledger), ledger.run.sources.glossary)
+    plain = re.sub(r"[*`]", " ", MARKER.sub(lambda it: " " * len(it[0]), text))
+    ours = _QUOTED.sub(lambda it: " " * len(it[0]) if _is_quotation(it[0], ledger) else it[0], plain)
+    figures = figures_in(plain, ledger.run.calendar)
+    statements: list[Statement] = []
+    for match in _SENTENCE.finditer(text):
+        start, end = match.span()
+        held = [it for it in figures if start <= it.start < end]
+        spans = [_placed(it, start) for it in linker.link(ours[start:end], ledger.run.calendar)]
+        # A number that is part of a name or a date, or says how many leaders, is no figure.
+        named = [it for n, it in enumerate(spans) if _holds_no_figure(it, spans[n - 1] if n else None, ledger)]
+        held = [it for it in held if not any(span.start <= it.start and it.end <= span.end for span in named)]
+        spans = [it for it in spans if not any(figure.start <= it.start < figure.end for figure in held)]
+        cites = cited_steps(match[0]) or cited_steps(found[0] if (found := MARKER.search(text, end)) else "")
+        statement = Statement(match[0], start, spans, held, list(_names(spans, ledger)), cites)
+        if statements:
+            last = statements[-1]
+            same_line = "\n" not in text[last.start : start + 1]
+            leads = same_line or last.text.rstrip(" *").endswith(":") or not last.figures
+            statement.header = (last.header or last) if "|" in last.text and "|" in statement.text else None
+            statement.before = [last, *last.before] if leads else [it for it in last.before if not it.figures]
+        statements.append(statement)
+    return statements
+
+
+def readings(span: Span, ledger: Ledger) -> set[Period]:
+    """The periods that a mention can mean: "in March" is March of any year that the results are about."""
+    years = {
+        day.year
+        for it in ledger.extents.values()
+        for period in it.periods or [it.covers]
+        for day in (period.start, period.end)
+    }
+    calendars = [replace(ledger.run.calendar, year=year) for year in years if 1900 < year < 2100]
+    others = [found[0].period for it in calendars if len(found := find_periods(span.text, it)) == 1]
+    return {span.period, *others} if span.period else set()
+
+
+def _placed(span: Span, offset: int) -> Span:
+    """At its place in the draft, and with what it claims among its roles."""
+    roles = span.roles | {link.name for link in span.linked("term")}
+    links = tuple(link for link in span.links if link.kind != "term")
+    return replace(span, start=span.start + offset, end=span.end + offset, roles=roles, links=links)
+
+
+def _divides(span: Span) -> bool:
+    pauses = span.plays("break") and span.text != ":"
+    return pauses or span.plays("and", "or", "than", "compare", "contrast", "above", "below")
+
+
+def _holds_no_figure(span: Span, before: Span | None, ledger: Ledger) -> bool:
+    if (span.links or span.plays("highest")) and not span.text.replace(",", "").replace(".", "").isdecimal():
+        return True
+    if span.period:
+        return not span.number or not any(cell.label and cell.value == span.number for cell in ledger.cells)
+    return bool(
+        span.number
+        and before
+        and before.plays("highest", "lowest")
+        and before.text.lower() in lexicon().phrases["leaders"]
+    )
+
+
+def _is_quotation(quoted: str, ledger: Ledger) -> bool:
+    words = set(key(quoted))
+    documents = [
+        it for step in ledger.run.steps if isinstance(step.result.data, Passages) for it in step.result.data.documents
+    ]
+    return len(words) > 3 and any(
+        words <= set(key(" ".join([it.title, *(p.text for p in it.passages)]))) for it in documents
+    )
+
+
+def _phrases(ledger: Ledger) -> Iterator[tuple[str, Link]]:
+    """The labels of the results, their siblings in the catalog, and the words with which claims are made."""
+    run = ledger.run
+    labels = {(name, value) for cell in ledger.cells for name, values in cell.tags.items() for value in values}
+    tables = {name for step in run.steps for name in getattr(step.result.data, "tables", ())}
+    labels |= {(name, value) for tags in ledger.listed.values() for name, values in tags.items() for value in values}
+    dimensions = {name for name, _ in labels}
+    yield from ((name, Link("column", name)) for name in dimensions - {PERIOD, PROJECT})
+    for column in (column for name in tables for column in run.catalog.tables[name].columns):
+        if column.name in dimensions or column.distinct <= 50:
+            labels |= {(column.name, value) for value in column.values}
+    for step in run.steps:
+        if isinstance(step.result.data, Projects):
+            labels |= {(PROJECT, name) for name in run.catalog.projects}
+            for project in step.result.data.projects:
+                labels |= {
+                    (ITEM, text) for item in (*project.overdue, *project.blocked) for text in (item.name, item.key)
+                }
+                yield project.key, Link("value", PROJECT, value=project.name)
+        if isinstance(step.result.data, Passages):
+            labels |= {(ITEM, text) for it in step.result.data.documents for text in (it.title, it.document)}
+    yield from ((value, Link("value", name, value=value)) for name, value in labels if name != PERIOD)
+    for claim, phrases in lexicon().claims.items():
+        yield from ((phrase, Link("term", claim)) for phrase in phrases)
+
+
+def _names(spans: list[Span], ledger: Ledger) -> Iterator[Name]:
+    periods = {value for cell in ledger.cells for value in cell.tags.get(PERIOD, ())}
+    for span in spans:
+        links = [it for it in span.linked("value") if not span.plays("glue", "filler") or it.value == span.text]
+        for dimension in dict.fromkeys(link.name for link in links):
+            yield Name(span, dimension, frozenset(link.value for link in links if link.name == dimension))
+        meant = (
+            {str(extent.clipped(it)) for it in readings(span, ledger) for extent in ledger.extents.values()}
+            if span.period
+            else set()
+        )
+        if meant & periods:
+            yield Name(span, PERIOD, frozenset(meant & periods))

@@ -1,0 +1,146 @@
+"""Copies of a table that hold only the rows and columns which one rule allows."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import TYPE_CHECKING, Literal
+
+from config.table_access import Rule
+from connectors.deadline import Deadline
+from connectors.outcomes import Outcome, SourceError
+from connectors.tables.cache import TableCache, _entry
+from connectors.tables.model import Column, Note, Table
+from connectors.tables.sandbox import Sandbox
+
+if TYPE_CHECKING:
+    from connectors.tables.cells import Array
+    from connectors.tables.pipeline import Loaded
+
+ROWS_PER_WORD = 64
+MAX_PLACES = 14
+FILTERED = "only the rows that you may read are counted and shown"
+SHIFTED = "values may be in the wrong columns"
+
+
+@dataclass(frozen=True)
+class View(Table):
+    """A table as a rule leaves it. Its file and its descriptions hold nothing of the rest."""
+
+    filtered: bool
+    hidden: tuple[str, ...]  # as the settings name them
+
+    def hides(self, name: str) -> bool:
+        """Judged from the settings and the visible columns, so that a guess learns nothing about the file."""
+        return not self.column(name) and any(f"{name}_".startswith(f"{hidden}_") for hidden in self.hidden)
+
+
+class BrokenRule(Exception):
+    """The rule no longer fits the table, which therefore stays closed."""
+
+    def __init__(self, fault: Literal["filter", "column", "shifted"]) -> None:
+        self.fault = fault
+
+
+def is_filtered(table: Table) -> bool:
+    return isinstance(table, View) and table.filtered
+
+
+def without_details(notes: Iterable[Note], columns: Sequence[Column]) -> tuple[Note, ...]:
+    """Notes quote cells and row numbers from anywhere in the sheet. Only the fact of a doubt is passed on."""
+    doubted = {note.column for note in notes if note.is_warning}
+    return tuple(
+        Note(f"warning: there is a doubt about how {name or 'its file'} was read; `asktrail doctor` explains it", name)
+        for name in (None, *(column.name for column in columns))
+        if name in doubted
+    )
+
+
+class ViewCache(TableCache):
+    def restrict(self, table: Table, rule: Rule, sandbox: Sandbox, today: date, deadline: Deadline) -> View:
+        """Cached by the table's version and the rule, and by the day, since a condition may use `current_date`."""
+        columns = _visible(table, rule.hidden)
+
+        def copy() -> list["Loaded"]:
+            chosen = _chosen(table, rule.conditions, sandbox, today, deadline) if rule.conditions else None
+            return [_copy(table, columns, chosen)]
+
+        entry = _entry((table.source, table.file, table.name, rule), (table.data.name, today))
+        [kept] = self._tables(entry, table.source, table.file, copy, table.retrieved_at)
+        self._sweep([entry])
+        notes = (*([Note(FILTERED)] if rule.conditions else []), *without_details(table.notes, columns))
+        return View(**vars(replace(kept, notes=notes)), filtered=bool(rule.conditions), hidden=rule.hidden)
+
+
+def _visible(table: Table, hidden: Sequence[str]) -> list[Column]:
+    named = [column for name in hidden if (column := table.column(name))]
+    kept = [column for column in table.columns if not any(_comes_from(column, it) for it in named)]
+    if len(named) < len(hidden) or not kept:
+        raise BrokenRule("column")
+    if any(SHIFTED in note.text for note in table.notes if note.is_warning) and hidden:
+        raise BrokenRule("shifted")
+    return kept
+
+
+def _comes_from(column: Column, hidden: Column) -> bool:
+    """The column itself, a repeat of its header, or the part of it that is in one currency."""
+    is_part = column.name.startswith(f"{hidden.name}_") and column.header == f"{hidden.header} ({column.currency})"
+    return is_part or bool(re.fullmatch(rf"{re.escape(hidden.name)}(_\d{{1,2}})?", column.name))
+
+
+def _chosen(table: Table, conditions: Sequence[str], sandbox: Sandbox, today: date, deadline: Deadline) -> bytes:
+    """One bit for each row. A condition must be a truth value: a number would otherwise pass for true."""
+    tests = [f"CASE WHEN typeof(({it}\n)) = 'BOOLEAN' THEN ({it}\n) ELSE error('') END" for it in conditions]
+    sql = f"""
+        SELECT "row number" // {ROWS_PER_WORD}, bit_or(1::HUGEINT << ("row number" % {ROWS_PER_WORD}))
+        FROM (SELECT *, row_number() OVER () - 1 AS "row number" FROM "{table.name}") AS "{table.name}"
+        WHERE {" OR ".join(tests)} GROUP BY 1"""
+    count = table.rows // ROWS_PER_WORD + 1
+    try:
+        words = dict(sandbox.query(sql, [table], deadline, count, today).rows)
+    except SourceError as error:
+        if error.outcome is Outcome.INVALID_REQUEST:
+            raise BrokenRule("filter") from None  # the engine's message may quote any cell
+        raise
+    return b"".join(words.get(n, 0).to_bytes(ROWS_PER_WORD // 8, "little") for n in range(count))
+
+
+def _copy(table: Table, columns: Sequence[Column], chosen: bytes | None) -> "Loaded":
+    import pyarrow as pa
+
+    from connectors.tables.columns import Typed
+    from connectors.tables.pipeline import Loaded
+
+    whole = pa.ipc.open_file(pa.memory_map(os.fsencode(table.data))).read_all()
+    typed = []
+    for it in columns:
+        values = whole[it.name].combine_chunks()
+        if chosen is not None:
+            values = _retyped(
+                values.filter(pa.Array.from_buffers(pa.bool_(), table.rows, [None, pa.py_buffer(chosen)]))
+            )
+        typed.append(Typed(it.name, it.header, values, it.percent, it.currency, chosen is None and it.grain == "month"))
+    return Loaded(table.name, table.sheet, typed, [])
+
+
+def _retyped(values: "Array") -> "Array":
+    """The narrowest type for these values. The whole column's tells how long or how precise the others are."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if pa.types.is_timestamp(values.type):
+        days = values.cast(pa.date32())
+        return values if pc.not_equal(days.cast(values.type), values).true_count else days
+    if not (pa.types.is_decimal(values.type) or pa.types.is_floating(values.type)):
+        return values
+    text = values.cast(pa.string())
+    doubles = text.cast(pa.float64())
+    size = pc.max(pc.abs(doubles)).as_py() or 0
+    for places in range(MAX_PLACES + 1) if size < 1e24 else ():
+        with suppress(pa.ArrowInvalid):  # it would lose digits
+            exact = text.cast(pa.decimal128(18 if size < 10 ** (MAX_PLACES - places) else 38, places))
+            if exact.cast(pa.string()).cast(pa.float64()).equals(doubles):
+                return exact.cast(pa.int64()) if not places and size < 1e18 else exact
+    return doubles
