@@ -1,6 +1,7 @@
 """What the commands have in common: their options, opening the workspace, and how they print and fail."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
@@ -42,6 +43,12 @@ def opened(folder: Path | None, demo: bool, as_json: bool) -> Iterator["Workspac
         yield workspace
     except StoreError as error:
         fail(str(error), 1, as_json)
+    except (typer.Exit, BrokenPipeError):
+        raise
+    except Exception as error:
+        if os.environ.get("ASKTRAIL_LOG", "").lower() == "debug":
+            raise
+        fail(f"A fault in Asktrail stopped this ({type(error).__name__}). ASKTRAIL_LOG=debug shows where.", 1, as_json)
     finally:
         workspace.close()
 

@@ -140,7 +140,7 @@ class Ledger:
 
     def _heading_tags(self, column: str, limits: Tags, extent: Extent) -> Tags:
         """`north` and `q3` as column names each pick one of the values that the query's conditions name."""
-        tags = {}
+        tags: Tags = {}
         for span in self.run.linker.link(column.replace("_", " "), self.run.calendar):
             named = {link.value for link in span.linked("value")} | (
                 {str(extent.clipped(span.period))} if span.period else set()

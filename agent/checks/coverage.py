@@ -196,7 +196,7 @@ class Coverage:
     def _kind(self, part: list[Span]) -> type | None:
         if any(
             span.plays("status", "fixing", "project") or span.linked("project") for span in part
-        ) and not _asks_a_figure(part):
+        ) and not self._asks_a_figure(part):
             return Projects
         if asks_definition(part) and not any(span.plays("avg") for span in part):
             return Passages

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 
-from agent.catalog import Catalog
+from agent.catalog import WORK_ITEMS, Catalog
 from agent.language.linker import Span
 from agent.run import Run
 from agent.tools.tables import describe_column
@@ -105,9 +105,12 @@ def _table(table: Table, catalog: Catalog, spans: list[Span]) -> str:
     about = [f"{table.rows} rows", settings.description, f"dated by {time.name}" if time else ""]
     about += [f"{column} joins {other}" for column, other in settings.joins.items()]
     lines = [f"Table {table.name}: {'; '.join(filter(None, about))}"]
-    linked = {link.name for span in spans for link in span.links if link.table == table.name}
+    linked = {link.name for span in spans for link in span.links if link.table == table.name and not span.is_grammar}
     shown = [it for n, it in enumerate(table.columns) if n < LISTED_COLUMNS or it.name in linked]
-    lines += [f"- {describe_column(column, SAMPLE_VALUES)}" for column in shown]
+    if linked or table.name != WORK_ITEMS:
+        lines += [f"- {describe_column(column, SAMPLE_VALUES)}" for column in shown]
+    else:  # every workspace with a tracker has it, and few questions need it
+        lines.append(f"- {', '.join(column.name for column in shown)} (describe_table gives their values)")
     lines += [f"- and {left} more columns"] if (left := len(table.columns) - len(shown)) else []
     for name, metric in catalog.metrics.items():
         if metric.table == table.name:
