@@ -1,0 +1,114 @@
+"""Whatever is in the sources, tables, columns and rows that are closed to an asker, they get the same output."""
+
+import json
+import random
+import re
+from datetime import date, timedelta
+
+import pytest
+
+from tests.access.branches import BOSS, EAST, ROWS, command, ruled
+from tests.fakes.model import call, together
+from tests.workspaces import as_csv, ask, write
+
+PLACES = ["Millbrook", "Old Quay", "Atlantis", "Eastgate Annex"]
+GENRES = ["Poetry", "Travel", "Horror", "Poems", "推理"]
+QUESTIONS = [
+    "What is the total borrowing by genre?",
+    "Which genre has the lowest borrowing?",
+    "borrowing of Horror in Millbrook",
+    "磨坊的借閱量是多少？",
+    "borrowing in 2021",
+    "What is the average fine by month?",
+    "What is the wage bill?",
+    "What is the total deposit?",
+    "How is Moon Base going?",
+]
+COMMANDS = [
+    ("tables",),
+    ("sql", "SUMMARIZE SELECT * FROM loans"),
+    ("sql", "SELECT l, typeof(fine), sum(fine) OVER () FROM loans l"),
+    ("sql", "SELECT genre::INT FROM loans ORDER BY day DESC"),
+    ("sql", "SELECT deposi FROM loans"),
+    ("sql", "SELECT deposit_usd FROM loans"),
+    ("sql", "SELECT #5 FROM loans"),
+    ("sql", "SELECT COLUMNS('dep.*') FROM loans"),
+    ("sql", "FROM member"),
+    ("sql", "FROM members_2"),
+    ("sql", "FROM wages"),
+    ("sql", "FROM information_schema.columns"),
+    ("sql", "FROM work_items"),
+    ("search", "Eastgate project Horror"),
+    ("project", "Moon Base"),
+    ("project", "Quiet Shelf"),
+]
+LOOKUPS = together(
+    call("describe_table", name="loans"),
+    call("describe_table", name="member"),
+    call("query_metric", metric="sum(loans.deposits)"),
+    call("query_metric", metric="borrowing", group_by=["genre"], order="lowest"),
+    call("query_metric", metric="borrowing", filters={"genre": ["Horror"]}),
+    call("query_metric", metric="borrowing", filters={"branch": ["Millbrok"]}),
+    call("query_metric", metric="takings", period="2021"),
+    call("query_metric", metric="held"),
+    call("query_metric", metric="membership"),
+    call("search_documents", query="Horror"),
+    call("get_project_status", about="Horror"),
+)
+
+
+def workspace(folder, open_seed, closed_seed):
+    """The first seed decides what the asker may read, and the second everything else."""
+    own, other = random.Random(open_seed), random.Random(closed_seed)
+
+    def deposit():
+        return other.choice([other.randrange(900), f"USD {other.randrange(90)}", f"EUR {other.randrange(90)}", ""])
+
+    rows = [
+        [date(2025, 1, 1) + timedelta(own.randrange(400)), "Eastgate", own.choice(GENRES[:2]), own.randrange(1, 90)]
+        for _ in range(own.randrange(15, 30))
+    ]
+    for _ in range(other.choice([0, 4, 70])):
+        day = f"{date(2020, 1, 1) + timedelta(other.randrange(2400))}{other.choice(['', ' 09:30'])}"
+        fine = other.choice([other.randrange(1, 10**15), round(other.random() * 99, other.randrange(1, 4)), ""])
+        rows.insert(other.randrange(len(rows) + 1), [day, other.choice(PLACES), other.choice(GENRES), fine])
+    members = [("name", other.choice(["genre", "age"])), *((other.choice(PLACES), other.random()) for _ in range(5))]
+    issue = ("SEC-1", other.choice(["Moon Base", "Quiet Shelf Horror"]), "Epic", "Done")
+    files = {
+        "desk/loans.csv": as_csv([("day", "branch", "genre", "fine", "deposit"), *([*it, deposit()] for it in rows)]),
+        "desk/members.csv": as_csv(members) * other.choice([0, 1, 1]),  # an empty file can't be read
+        "payroll/wages.csv": as_csv([("branch", "wage"), (other.choice(PLACES), other.randrange(9999))]),
+        f"payroll/{other.choice(['member', 'shelves', 'bonus'])}.csv": "genre,n\nHorror,1\n",
+        "payroll/memo.md": f"# Memo\n\n{' '.join(other.choices([*PLACES, *GENRES, 'Eastgate', 'project'], k=40))}\n",
+        "payroll/jira.csv": as_csv([("Issue key", "Summary", "Issue Type", "Status"), issue]),
+    }
+    metrics = {"held": {"table": "loans", "sql": "max(deposit)"}, "membership": {"table": "members", "sql": "count(*)"}}
+    closed = {"members": {"source": "desk", "readers": ["managers"]}}
+    return write(ruled(folder, None, metrics, closed, row_readers=ROWS, column_readers={"deposit": [BOSS]}), files)
+
+
+def outputs(folder, asker, model, monkeypatch):
+    found = {words: command(monkeypatch, folder, asker, *words) for words in COMMANDS}
+    model.script, sent = [LOOKUPS, "UNCONFIRMED: all"], len(model.requests)
+    found["model"] = ask(folder, "How much borrowing of Horror in Atlantis?", asker=asker, thread=None)
+    found["requests"] = [re.sub(r"call_\d+", "", json.dumps(body)) for body in model.bodies[sent:]]
+    with monkeypatch.context() as without_model:
+        without_model.delenv("ASKTRAIL_MODEL__NAME")
+        found |= {question: ask(folder, question, asker=asker, thread=None) for question in QUESTIONS}
+    return {key: re.sub(r"'(run_id|ms|retrieved_at)': [^,}]+", "", repr(it)) for key, it in found.items()}
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_closed_data_changes_no_output(tmp_path, model, monkeypatch, seed):
+    first, *others = (
+        outputs(workspace(tmp_path / str(n), seed, n), EAST, model, monkeypatch) for n in range(3 * seed, 3 * seed + 3)
+    )
+    assert "'status': 'answered'" in first[QUESTIONS[0]]
+    for each in others:
+        assert each == first
+
+
+def test_the_same_changes_show_for_someone_who_may_read_them(tmp_path, model, monkeypatch):
+    one, other = (outputs(workspace(tmp_path / str(n), 0, n), BOSS, model, monkeypatch) for n in (0, 5))
+    changed = {key for key in one if one[key] != other[key]}
+    assert {"requests", QUESTIONS[0], ("tables",), ("sql", "FROM wages"), COMMANDS[-3], COMMANDS[-2]} <= changed
