@@ -1,9 +1,9 @@
 """Checks "more than", "rose" and "from lowest to highest" against the figures."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 from agent.checks.cells import PERIOD
+from agent.checks.figures import LIST_NUMBER
 from agent.checks.rankings import COMPARATIVES
 from agent.checks.series import Rankable
 from agent.checks.statements import Name, Statement
@@ -16,7 +16,7 @@ def comparison_faults(statements: list[Statement], rankable: Rankable) -> Iterat
         for pivot in (it for it in statement.spans if it.plays("than", "above", "below")):
             yield from _against(pivot, statement, rankable)
         yield from _trend(statement, rankable)
-        yield from _sorted(statement, rankable)
+    yield from _sorted(statements, rankable)
 
 
 def _against(pivot: Span, statement: Statement, rankable: Rankable) -> Iterator[str]:
@@ -47,7 +47,13 @@ def _subjects(pivot: Span, other: Name, statement: Statement) -> list[Name]:
 def _trend(statement: Statement, rankable: Rankable) -> Iterator[str]:
     words = [it for it in statement.spans if it.plays("rose", "fell", "trend")]
     dated = [it for it in rankable.cells if PERIOD in it.tags]
-    pair = quoted if len(quoted := [it for it in rankable.quoted(statement) if it in dated]) == 2 else dated
+    quoted = [it for it in rankable.quoted(statement) if it in dated]
+    is_one_series = len({frozenset((it.tags | {PERIOD: frozenset()}).items()) for it in quoted}) == 1
+    pair = (
+        [quoted[0], quoted[-1]]
+        if len(quoted) == 2 or (len(quoted) > 2 and is_one_series and len(words) == 1 and statement.says("by"))
+        else dated
+    )
     if (
         not words
         or len(pair) != 2
@@ -61,8 +67,19 @@ def _trend(statement: Statement, rankable: Rankable) -> Iterator[str]:
         yield f"The figure went from {earlier.value} to {later.value}, so '{words[0].text}' is wrong."
 
 
-def _sorted(statement: Statement, rankable: Rankable) -> Iterator[str]:
-    values = [it.value for it in rankable.quoted(statement)]
-    for word in (it for it in statement.spans if it.plays("ascending", "descending") and len(values) > 1):
-        if all(one != other and (one < other) != word.plays("ascending") for one, other in pairwise(values)):
-            yield f"The figures are not in the order '{word.text}'."
+def _sorted(statements: list[Statement], rankable: Rankable) -> Iterator[str]:
+    """A list that is given as a ranking has to be in order."""
+    words = [it for statement in statements for it in statement.spans if it.plays("ascending", "descending", "next")]
+    listed = [it for it in statements if LIST_NUMBER.match(it.text)] or [it for it in statements if words]
+    cells = list({id(it): it for statement in listed for it in rankable.quoted(statement)}.values())
+    by_measure = [
+        [it.value for it in cells if (it.step, it.measure) == key] for key in {(it.step, it.measure) for it in cells}
+    ]
+    allowed = {it.plays("ascending") for it in words if not it.plays("next")} or {True, False}
+    is_by_date = len({it.tags.get(PERIOD) for it in cells}) > 1 and not words
+    if (
+        cells
+        and not is_by_date
+        and not any(values == sorted(values, reverse=not up) for values in by_measure for up in allowed)
+    ):
+        yield "The figures are not listed in the order that the answer gives them."

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from datetime import timedelta
+from itertools import pairwise
 
 from agent.builtin.clause import AGGREGATES, QUANTITIES, RANKS, Setting
 from agent.builtin.grammar import split_clauses
@@ -18,6 +20,8 @@ from agent.tools.measures import counts_rows
 from agent.wording.templates import Voice
 from connectors.outcomes import Gap
 from connectors.text import has_han, mentions
+
+ONE_DAY = timedelta(1)
 
 
 class Coverage:
@@ -54,7 +58,7 @@ class Coverage:
                 if (
                     span.period
                     and not span.links
-                    and not self._period_is_met(span.period)
+                    and not self._period_is_met(span.period, loosely=_is_qualified(part))
                     and not _is_threshold(part, n)
                 ):
                     yield f"The question says {span.text}, but no cited query was limited to {span.period}."
@@ -174,7 +178,7 @@ class Coverage:
                 return True
         return False
 
-    def _period_is_met(self, period: Period) -> bool:
+    def _period_is_met(self, period: Period, *, loosely: bool) -> bool:
         if any(step.result.missing and step.result.missing.reason == "period" for step in self.failed):
             return True
         for n in self.queries:
@@ -186,6 +190,8 @@ class Coverage:
             queried = labels | {
                 extent.clipped(it) for other in self.queries for it in self.ledger.extents[other].periods
             }
+            if loosely and any(it.start <= wanted.end + ONE_DAY and wanted.start - ONE_DAY <= it.end for it in queried):
+                return True
             inside = [it for it in queried if wanted.start <= it.start and it.end <= wanted.end]
             # To date is as good as the whole, and so are its parts one by one.
             ends = {wanted.end, min(wanted.end, self.run.today)}
@@ -205,7 +211,7 @@ class Coverage:
         return (
             Passages
             if any(map(suggests_a_rule, part))
-            and not any(it.plays("how_many") for it in part)
+            and not any(it.plays("how_many") or it.linked("value", WORK_ITEMS) for it in part)
             and any(it.is_unknown for it in part)
             and not any(it.period for it in part)
             else None
@@ -242,6 +248,15 @@ def _is_negated(part: list[Span], n: int) -> bool:
         return bool(found := next(skipped, None)) and found is not None and found.plays(role)
 
     return reaches(part[:n][::-1], "not") or reaches(part[n + 1 :], "not_after")
+
+
+def _is_qualified(part: list[Span]) -> bool:
+    """Whether a word cuts some period down, as in "mid May" or "the first week of May": then touching it will do."""
+    words = [it for it in part if not it.plays("glue")]
+    return any(
+        span.period and (lexicon().cued("parts", before.text) or before.plays("not"))
+        for before, span in pairwise(words)
+    )
 
 
 def _is_threshold(part: list[Span], n: int) -> bool:

@@ -14,8 +14,9 @@ def period_faults(statements: list[Statement], cited: set[int], ledger: Ledger) 
     queried = {n: _queried(n, ledger) for n in cited & ledger.extents.keys()}
     exact = [meant for _, meant, _ in mentions if any(_is_queried(it, queried, ledger) for it in meant)]
     extents = [ledger.extents[n] for n in queried]
+    queried_periods = [it for periods in queried.values() for it in periods]
     bounds = [
-        *(it for periods in queried.values() for it in periods),
+        *queried_periods,
         *(it for x in extents for it in (*x.periods, x.covers)),
     ]
     edges = {ledger.run.today, *(it.start for it in bounds), *(it.end for it in bounds)}
@@ -27,8 +28,13 @@ def period_faults(statements: list[Statement], cited: set[int], ledger: Ledger) 
         frames = [*(it for found in exact for it in found), *(it for step in steps for it in _told(step, ledger))]
         is_frame = any(it.start <= inner.start and inner.end <= it.end for it in meant for inner in frames)
         # Nor does an aside on where the data ends, or "the previous month" of a month that is named.
-        is_aside = not statement.figures_in(statement.clause_at(span.start)) and any(
-            it.start <= x.covers.end <= it.end for it in meant for x in extents
+        clause = statement.clause_at(span.start)
+        is_labelled = any(it.span is not span for it in statement.named(PERIOD, clause))
+        is_aside = (is_labelled or not statement.figures_in(clause)) and any(
+            it.start <= x.covers.end <= it.end
+            and any(q.start <= it.start and x.covers.end <= q.end for q in queried_periods)
+            for it in meant
+            for x in extents
         )
         if not is_frame and not (exact and (is_aside or lexicon().cued("relative", span.text))):
             used = ", ".join(str(it) for x in extents for it in (x.periods or [x.covers])[:3])

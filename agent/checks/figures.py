@@ -17,7 +17,8 @@ _FIGURE = re.compile(
 )
 _SIGN = re.compile(r"[\s(]([-+−])(?:[a-z]{0,3}[$£€¥])?$")
 MAX_ROUNDING = 0.1  # "2K" is no fair way to write 1,600
-_LIST_NUMBER = re.compile(r"^\s*\d\d?[.)](?=\s)", re.MULTILINE)
+_SHORT_DATES = re.compile(r"\d\d?/\d\d?\s*[-–~至到]\s*\d\d?/\d\d?")
+LIST_NUMBER = re.compile(r"^\s*\d\d?[.)](?=\s)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Figure:
 def figures_in(text: str, calendar: Calendar) -> list[Figure]:
     """Leaves out step markers, list numbers, dates and codes such as AB-12. A bare year stays in: it may be a count."""
     plain = lowered(text)
-    skipped = [match.span() for pattern in (MARKER, _LIST_NUMBER) for match in pattern.finditer(plain)]
+    skipped = [match.span() for pattern in (MARKER, LIST_NUMBER, _SHORT_DATES) for match in pattern.finditer(plain)]
     skipped += [(it.start, it.end) for it in find_periods(text, calendar) if not plain[it.start : it.end].isdecimal()]
     return [
         Figure(

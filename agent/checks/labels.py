@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from agent.checks.cells import PERIOD, PROJECT, Cell, Ledger
 from agent.checks.figures import Figure, scaled_by
-from agent.checks.statements import ITEM, Name, Statement
+from agent.checks.statements import ITEM, MEASURE, Name, Statement
 from agent.language.lexicon import lexicon
 from agent.results import Passages, Projects, Rows
 from connectors.text import has_han, mentions
@@ -38,13 +38,19 @@ class Tracer:
                     f"{figure.text} needs the number of the step that it comes from, like [{elsewhere[0].step}]."
                 )
             # The asker's own number may be repeated beside a real figure, but it can't be the finding.
-            elif figure.value not in self.ledger.asked or not any(self.candidates.values()):
+            elif not (self._is_a_condition(figure) and any(self.candidates.values())):
                 doubts = [
                     f"Step {n} is no evidence: {why}." for n, why in self.ledger.doubts.items() if n in self.cited
                 ]
                 advice = " ".join(doubts) or "Copy figures from results, and use calculate for arithmetic."
                 faults.append(f"{figure.text} is in no result. {advice}")
         return traced, faults
+
+    def _is_a_condition(self, figure: Figure) -> bool:
+        results = [step.result.data for step in self.ledger.run.steps if step.n in self.cited]
+        bounds = [it.value for rows in results if isinstance(rows, Rows) for it in rows.shape.conditions]
+        before = self.statement.text[: figure.start - self.statement.start][-14:]
+        return figure.value in self.ledger.asked or (f"{figure.value:g}" in bounds and lexicon().cued("bounds", before))
 
     def _fitting(self, figure: Figure) -> list[Cell]:
         scaled = scaled_by(figure, self.statement.heading_of(figure.start))
@@ -66,6 +72,15 @@ class Tracer:
                 yield from (it for it in _compared(figure, statement, dimension) if not it.values & own)
             elif in_heading := [] if names else statement.names_above(figure.start, dimension):
                 yield from in_heading[:1] if not any(it.values & own for it in in_heading) else ()
+            elif left_out := self._told_as_kept(cell, dimension):
+                yield left_out[0]
+            elif (
+                len(own) > 1
+                and len(statement.figures) == 1
+                and dimension != PERIOD
+                and not statement.says("not", "than", "compare")
+            ):
+                yield from (it for it in names if not it.values & own)  # a total of several
             elif self._is_shared(figure, dimension):
                 holders = frozenset().union(*(it.tags.get(dimension, ()) for it in self.candidates[figure]))
                 yield from (it for it in names if not it.values & holders)
@@ -75,6 +90,24 @@ class Tracer:
                 if not any(it.values & own for it in owners) and not self._is_another_rows(cell, figure, dimension):
                     yield from [it for it in claimants if not it.values & own][:1]
         yield from self._unlimited(cell, figure)
+        yield from self._another_measure(cell, figure)
+
+    def _told_as_kept(self, cell: Cell, dimension: str) -> list[Name]:
+        extent = self.ledger.extents.get(cell.step)
+        if not extent or dimension in extent.kept or self.statement.says("not", "not_after", "contrast"):
+            return []
+        is_aside = any(lexicon().cued(cue, self.statement.text) for cue in ("absence", "aside"))
+        left_out = extent.left_out.get(dimension, set()) & cell.tags[dimension]
+        return [it for it in self.statement.named(dimension) if it.values & left_out and not is_aside]
+
+    def _another_measure(self, cell: Cell, figure: Figure) -> Iterator[Name]:
+        """A figure that stands by the name of another measure, while its own is named elsewhere."""
+        statement, clause = self.statement, self.statement.clause_at(figure.start)
+        here = statement.named(MEASURE, clause)
+        is_named = any(cell.measure in it.values for it in statement.named(MEASURE))
+        if is_named and len(statement.figures_in(clause)) == 1 and not any(cell.measure in it.values for it in here):
+            quoted = {it.measure for cells in self.candidates.values() for it in cells}
+            yield from (it for it in here if it.values & quoted and it.span.start < figure.start)
 
     def _is_another_rows(self, cell: Cell, figure: Figure, dimension: str) -> bool:
         """Whether the figure has a name of its own, and this dimension's were left behind with an earlier row."""
@@ -129,7 +162,12 @@ class Tracer:
         if cell.measure and len(statement.figures) == 1 and not statement.says("sum", "by", "not"):
             taken = [it.span for it in statement.names if it.dimension in cell.tags]
             for name in statement.in_clause(statement.clause_at(figure.start)):
-                is_alone = len(statement.named(name.dimension)) == 1 and name.dimension not in (ITEM, PROJECT, PERIOD)
+                is_alone = len(statement.named(name.dimension)) == 1 and name.dimension not in (
+                    ITEM,
+                    MEASURE,
+                    PROJECT,
+                    PERIOD,
+                )
                 if is_alone and _is_proper(name) and name.span not in taken and not self._is_in_query(name, cell.step):
                     yield name
 

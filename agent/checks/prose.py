@@ -15,7 +15,9 @@ _ADDRESS = re.compile(
     r"|<[!@#][^<>\n]*>|(?<![\w.])@(?:channel|here|everyone)\b",
     re.IGNORECASE | re.ASCII,
 )
-_SENTENCE = re.compile(r"(.+?(?:(?:[。！？!?]|\.(?=\s|$|\[))(?:[”」\"')]|\s*\[[\d, ]+\])*|$))(\s*)", re.MULTILINE)
+_SENTENCE = re.compile(
+    r"((?:^ *\d\d?\. )?.+?(?:(?:[。！？!?]|\.(?=\s|$|\[))(?:[”」\"')]|\s*\[[\d, ]+\])*|$))(\s*)", re.MULTILINE
+)
 _PAUSE = re.compile(r"((?<!\d),|,(?!\d)|[;，；—]|\s(?:and|but|so|though)\s|(?<=\])\s)")
 
 

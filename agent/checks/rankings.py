@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agent.checks.series import End, Rankable, Series
-from agent.checks.statements import Name, Statement, read_statements
+from agent.checks.statements import MEASURE, Name, Statement, read_statements
 from agent.language.lexicon import lexicon
 from agent.language.linker import Span
 
@@ -34,7 +34,8 @@ def _rank_words(statement: Statement) -> list[Span]:
         it
         for n, it in enumerate(spans)
         if it.plays(*RANKS) or (it.plays(*COMPARATIVES) and not compares and len(it.text) > 1)
-        if not it.plays("no_rank", "trend", "breakdown", "ascending") and not it.linked("value")
+        if not it.plays("no_rank", "trend", "breakdown", "ascending")
+        and all(link.name == MEASURE for link in it.linked("value"))
         # "前" ranks only before a number; alone it means "before".
         if it.text not in lexicon().phrases["leaders"]
         or it.text.isascii()

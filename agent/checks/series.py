@@ -5,7 +5,7 @@ from typing import Literal
 
 from agent.checks.cells import PERIOD, Cell, Ledger
 from agent.checks.labels import Traced
-from agent.checks.statements import Name, Statement
+from agent.checks.statements import MEASURE, Name, Statement
 from agent.language.lexicon import lexicon
 from agent.language.linker import Span
 from agent.results import Rows
@@ -53,7 +53,7 @@ class Rankable:
             or [it for it in own if it.step in statement.cites]
             or own
         )
-        is_pinned = any(it.dimension != name.dimension for it in statement.names) or statement.says("by")
+        is_pinned = any(it.dimension not in (name.dimension, MEASURE) for it in statement.names) or statement.says("by")
         found = []
         for cell in own:
             alike = [it for it in self.cells if it.measure == cell.measure and it.tags.keys() == cell.tags.keys()]

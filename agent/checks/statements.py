@@ -11,9 +11,11 @@ from agent.language.linker import Link, Linker, Span
 from agent.language.periods import Period, find_periods
 from agent.language.tokens import key, tidy
 from agent.results import Passages, Projects
+from agent.tools.measures import counts_rows
 
 ITEM = "(item)"
-_SENTENCE = re.compile(r".+?(?:(?:[。!?]|\.(?=\s|$|\[))(?:[”」\"')]|\s*\[[\d, ]+\])*|$)", re.MULTILINE)
+MEASURE = "(measure)"
+_SENTENCE = re.compile(r"(?:^ *\d\d?\. )?.+?(?:(?:[。!?]|\.(?=\s|$|\[))(?:[”」\"')]|\s*\[[\d, ]+\])*|$)", re.MULTILINE)
 _QUOTED = re.compile(r"“[^“]*”|「[^\n]*」|\"[^\"]*\"")
 
 
@@ -172,8 +174,23 @@ def _phrases(ledger: Ledger) -> Iterator[tuple[str, Link]]:
         if isinstance(step.result.data, Passages):
             labels |= {(ITEM, text) for it in step.result.data.documents for text in (it.title, it.document)}
     yield from ((value, Link("value", name, value=value)) for name, value in labels if name != PERIOD)
+    yield from _measure_phrases(ledger)
     for claim, phrases in lexicon().claims.items():
         yield from ((phrase, Link("term", claim)) for phrase in phrases)
+
+
+def _measure_phrases(ledger: Ledger) -> Iterator[tuple[str, Link]]:
+    measures = {cell.measure for cell in ledger.cells if cell.measure}
+    for measure in measures if len(measures) > 1 else ():
+        metric = ledger.run.catalog.metrics.get(measure)
+        if metric and counts_rows(metric.sql):
+            continue  # its name is also the everyday word for the rows
+        names = [measure, *(metric.synonyms if metric else ())]
+        # Two aggregates of one column differ only by a word such as "median".
+        for role, alike in (("avg", ()), ("median", ()), ("max", ("highest",)), ("min", ("lowest",))):
+            if not metric and lexicon().cued(role, measure):
+                names += [phrase for it in (role, *alike) for phrase in lexicon().phrases[it]]
+        yield from ((name, Link("value", MEASURE, value=measure)) for name in names)
 
 
 def _names(spans: list[Span], ledger: Ledger) -> Iterator[Name]:
