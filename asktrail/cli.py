@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from asktrail import audit_commands, setup_commands, source_commands
+from asktrail import audit_commands, eval_command, setup_commands, source_commands
 from asktrail.options import DEMO_TODAY, AsJson, Asker, Demo, Folder, fail, opened, print_json, valid_text
 
 MAX_QUESTION_CHARS = 2_000
@@ -60,6 +60,7 @@ def ask(
 
 app.add_typer(source_commands.app)
 app.add_typer(setup_commands.app)
+app.add_typer(eval_command.app)
 app.add_typer(audit_commands.app, name="audit")
 
 

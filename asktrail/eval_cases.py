@@ -42,6 +42,12 @@ def _listed(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
+def _day(value: Any) -> Any:
+    if not re.fullmatch(r"\d{4}-\d\d-\d\d", str(value)):
+        raise ValueError("write the date as 2026-01-31")
+    return value
+
+
 def _figures(value: Any) -> list[Expected]:
     pairs = [it for item in _listed(value) for it in (item.items() if isinstance(item, dict) else [("", item)])]
     for _, number in pairs:
@@ -66,7 +72,7 @@ class Case(Section):
     question: Text
     id: Text | None = None
     asker: Text | None = Field(None, alias="as")
-    today: date | None = None
+    today: Annotated[date, BeforeValidator(_day)] | None = None
     before: Texts = []
     tier: Text | None = None
     folder: Text = "."
@@ -135,7 +141,8 @@ def _yaml_list(text: str, file: Path) -> list[tuple[str, Any]]:
         items = yaml.load(text, _Loader) or []
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        raise CasesError(f"{file.name}, line {line}: {error.problem}. Put text with a colon in quotes.") from None
+        hint = " Text that holds a colon needs quotes." if "mapping values" in str(error.problem) else ""
+        raise CasesError(f"{file.name}, line {line}: {error.problem}.{hint}") from None
     if not isinstance(items, list):
         raise CasesError(f"{file.name} must be a list, each case starting with `- question:`.")
     return [(f"case {n}", item) for n, item in enumerate(items, 1)]

@@ -134,13 +134,15 @@ def _run(command: str, folder: Path | None, demo: bool, as_json: bool, asker: st
 
 
 def _outcome(result: "Result") -> dict[str, Any]:
-    return {"outcome": result.outcome} | ({"message": result.message} if result.message else {})
+    said = {"outcome": result.outcome, "message": result.message, "filtered": result.filtered}
+    return {name: value for name, value in said.items() if value}
 
 
 def _report(result: "Result", run: "Run", *, with_missing: bool = True) -> None:
     """Says on standard error what the result lacks, so that standard output stays one value."""
     from agent.gaps import gaps_of
     from agent.wording.gaps import gap_sentences, missing_sentence
+    from agent.wording.templates import Voice
     from asktrail.terminal import warn
 
     missing = [result.missing] if result.missing else []
@@ -149,5 +151,7 @@ def _report(result: "Result", run: "Run", *, with_missing: bool = True) -> None:
     for line in [result.message, *(missing_sentence(it, "en") for it in missing if with_missing)]:
         if line:
             warn(line)
+    for table in result.filtered:
+        warn(f"note: {Voice('en')('filtered', table)}")
     for doubt in doubts:
         warn(f"warning: {doubt}")

@@ -159,7 +159,7 @@ def test_json_lines_as_windows_saves_them(evaluate, folder):
         ("c.yaml", "- {question: x, figures: [1,050]}", "a comma splits"),
         ("c.yaml", "- {question: x, status: done}", "status"),
         ("c.yaml", "- {question: x, gaps: denied}", "permission_denied"),
-        ("c.yaml", "- {question: x, figures: 1, today: 01/02/2026}", "today"),
+        ("c.yaml", "- {question: x, figures: 1, today: 01/02/2026}", "today: write the date as"),
         ("c.yaml", "- {question: x, figures: 1, folder: ../other}", "inside the workspace"),
         ("c.yaml", "- {question: x, figures: 1, figures: 2}", "repeated"),
         ("c.yaml", "- question: Top: which?", "line 1"),
