@@ -105,6 +105,7 @@ class Cataloguer:
         if not rows:
             return _Loaded([], gaps)
         table = self._cache.store(WORK_ITEMS, ", ".join(names), "", types, rows)
+        table = replace(table, retrieved_at=self._trackers.retrieved_at(deadline) or table.retrieved_at)
         return _Loaded([table], gaps, tuple(self._trackers.names(deadline)))
 
     def _assemble(self) -> Catalog:

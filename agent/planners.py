@@ -1,10 +1,15 @@
 """Chooses a run's planner."""
 
+from agent.builtin.conversation import understand
+from agent.builtin.goals import Define, Goal, Measure, NotUnderstood, Unclear
 from agent.builtin.planner import BuiltinPlanner
 from agent.results import Call
 from agent.run import Draft, ModelError, Planner, Run, Stop, StopReason
+from agent.sources import Sources
+from agent.tools.measures import find_measure
 from agent.wording.templates import Voice
 from config.settings import ModelSettings
+from connectors.outcomes import Kind
 
 
 def planner_for(settings: ModelSettings) -> Planner:
@@ -12,11 +17,11 @@ def planner_for(settings: ModelSettings) -> Planner:
         return BuiltinPlanner()
     from agent.model.planner import ModelPlanner  # the SDK takes most of a second to import
 
-    return _WithFallback(ModelPlanner(settings))
+    return _ModelFirst(ModelPlanner(settings))
 
 
-class _WithFallback:
-    """The model until it fails, then the built-in planner, and the answer says so."""
+class _ModelFirst:
+    """The model, unless it fails or may not see what is asked about. Then the built-in planner, and it says so."""
 
     def __init__(self, model: Planner) -> None:
         self._planner = model
@@ -25,6 +30,12 @@ class _WithFallback:
 
     def decide(self, run: Run) -> list[Call] | Draft:
         say = Voice(run.language)
+        if run.turn == 1 and run.sources.kept_from_model:
+            if _needs_kept_source(run, for_model := run.sources.for_model()):
+                self._planner = BuiltinPlanner()
+                self.name, run.notices[:] = self._planner.name, [say("kept_so_builtin")]
+            else:
+                run.sources = for_model
         try:
             decision = self._planner.decide(run)
         except ModelError as error:
@@ -34,6 +45,20 @@ class _WithFallback:
             return decision
         if isinstance(decision, Draft) and decision.reason is StopReason.NOT_UNDERSTOOD:
             raise Stop(StopReason.MODEL_ERROR, self._failure)
-        self.name = self._planner.name
-        run.notices[:] = [say("fallback", self._failure)]
+        self.name, run.notices[:] = self._planner.name, [say("fallback", self._failure)]
         return decision
+
+
+def _needs_kept_source(run: Run, for_model: Sources) -> bool:
+    def needs(goal: Goal) -> bool:
+        if isinstance(goal, Measure):
+            measure = find_measure(goal.metric, run.catalog)
+            return bool(measure and set(run.sources.behind(measure.table)) & set(run.sources.kept_from_model))
+        kind = Kind.DOCUMENTS if isinstance(goal, Define) else Kind.PROJECTS
+        return bool(run.sources.readable(kind)) and not for_model.readable(kind)
+
+    run.await_sources(projects=False)
+    try:
+        return any(map(needs, understand(run)))
+    except (NotUnderstood, Unclear):
+        return False

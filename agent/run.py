@@ -1,7 +1,7 @@
 """The state of one run, and what a planner may decide."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import StrEnum
 from functools import cached_property
@@ -80,7 +80,7 @@ class Run:
     id: str
     question: str
     today: date
-    history: list[Turn]
+    earlier_turns: list[Turn]
     settings: Settings
     sources: Sources
     deadline: Deadline
@@ -91,6 +91,12 @@ class Run:
     objections: list[str] = field(default_factory=list)  # why the checks sent a draft back
     notices: list[str] = field(default_factory=list)  # said with the answer, whatever it is
     _linked: tuple[Catalog, Linker] | None = None
+
+    @property
+    def history(self) -> list[Turn]:
+        """The asker's own questions stay, but not an answer drawn from a source that this run can't read."""
+        allowed = set(self.sources.open_to_asker())
+        return [it if allowed >= set(it.sources) else replace(it, text="", options=()) for it in self.earlier_turns]
 
     @property
     def catalog(self) -> Catalog:

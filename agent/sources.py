@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from agent.cataloguer import Cataloguer
@@ -28,6 +29,7 @@ class Source:
     contact: str
     kinds: list[Kind]
     readable: bool
+    kept_from_model: bool = False  # the asker may read it, but this run's planner may not
 
 
 class Sources:
@@ -40,9 +42,24 @@ class Sources:
         cache: Path,
         sandbox: Sandbox,
         progress: Callable[[int, int], None] | None = None,
+        *,
+        for_model: bool = False,
     ) -> None:
+        self.for_model: Callable[[], Sources] = partial(
+            Sources, settings, connections, asker, today, cache, sandbox, progress, for_model=True
+        )
+        allowed = {name: it.settings for name, it in connections.items() if asker.may_read(it.settings)}
+        self.kept_from_model = [name for name, it in allowed.items() if not it.send_to_model]
+        kept = self.kept_from_model if for_model else []
         self.listed = {
-            name: Source(name, it.settings.description, it.settings.contact, it.kinds, asker.may_read(it.settings))
+            name: Source(
+                name,
+                it.settings.description,
+                it.settings.contact,
+                it.kinds,
+                name in allowed and name not in kept,
+                name in kept,
+            )
             for name, it in connections.items()
         }
         readable = {name: it for name, it in connections.items() if self.listed[name].readable}
@@ -50,7 +67,9 @@ class Sources:
         self.glossary = Glossary(settings.glossary)
         self.sandbox = sandbox
         documents = {name: it.documents for name, it in readable.items() if it.documents}
-        self.library = Library(cache / "index", documents, self.glossary, settings.embeddings, progress)
+        # Embedding a document sends it to an endpoint too.
+        embeddings = None if documents.keys() & self.kept_from_model else settings.embeddings
+        self.library = Library(cache / "index", documents, self.glossary, embeddings, progress)
         projects = {name: it.projects for name, it in readable.items() if it.projects}
         self.trackers = Trackers(projects, self.glossary, today)
         tables = ViewCache(cache / "tables", settings.timezone)

@@ -32,6 +32,7 @@ def ask(
     asker: Asker = None,
     thread: Annotated[str | None, typer.Option(metavar="ID", help="Any name; reuse it to follow up.")] = None,
     today: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Ask as of this date.")] = None,
+    no_model: Annotated[bool, typer.Option("--no-model", help="Use the built-in planner.")] = False,
 ) -> None:
     """Answer a question, showing each step."""
     from dataclasses import replace
@@ -43,7 +44,9 @@ def ask(
     question = valid_text(question)
     if not 0 < len(question) <= MAX_QUESTION_CHARS:
         fail(f"A question has between 1 and {MAX_QUESTION_CHARS:,} characters.", 2, as_json)
-    request = Request(question, "cli", asker, thread, today.date() if today else DEMO_TODAY if demo else None)
+    request = Request(
+        question, "cli", asker, thread, today.date() if today else DEMO_TODAY if demo else None, use_model=not no_model
+    )
     with opened(workspace, demo, as_json) as here:
         if os.environ.get("OPENAI_API_KEY") and not here.settings.model.name:
             warn("No model is named, so the built-in planner answers. To use your key, set ASKTRAIL_MODEL__NAME.")

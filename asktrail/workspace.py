@@ -5,7 +5,7 @@ import os
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +25,7 @@ from audit.threads import Threads, Turn
 from audit.trail import Event, EventType, Trail
 from config.access import Asker, identify
 from config.loading import load_settings, settings_digest
+from config.settings import ModelSettings
 from connectors.connect import Site, connect
 from connectors.deadline import Deadline
 from connectors.tables.sandbox import Sandbox
@@ -39,6 +40,7 @@ class Request:
     today: date | None = None
     watch: Callable[[Event], None] | None = None  # told of each event once it is recorded
     progress: Callable[[int, int], None] | None = None  # of indexing documents
+    use_model: bool = True
 
 
 class Workspace:
@@ -59,7 +61,7 @@ class Workspace:
 
     def ask(self, request: Request) -> Answer:
         self.sandbox.warm()
-        planner = planner_for(self.settings.model)
+        planner = planner_for(self.settings.model if request.use_model else ModelSettings())
         with self.run(request, planner.name, self.settings.limits.seconds) as run:
             answer = investigate(run, planner)
         if request.thread:
@@ -88,7 +90,6 @@ class Workspace:
             connections = {name: connect(name, self.site(asker)) for name in self.settings.sources}
             sources = Sources(self.settings, connections, asker, today, self._cache, self.sandbox, request.progress)
             history = Threads(self.database).history(asker.email, request.thread) if request.thread else []
-            history = [_as_now_allowed(turn, sources) for turn in history]
             yield Run(run_id, request.question, today, history, self.settings, sources, deadline, record)
 
     def site(self, asker: Asker) -> Site:
@@ -103,8 +104,3 @@ class Workspace:
     def _cache(self) -> Path:
         """Several workspaces may share one home."""
         return self.home / "cache" / hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:16]
-
-
-def _as_now_allowed(turn: Turn, sources: Sources) -> Turn:
-    """The asker keeps their own question, but not an answer drawn from a source that has since been closed to them."""
-    return turn if set(turn.sources) <= set(sources.open_to_asker()) else replace(turn, text="", options=())

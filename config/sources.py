@@ -56,6 +56,7 @@ class SourceSettings(Section):
     description: str = ""
     contact: str = ""
     readers: list[str] | None = None  # groups or emails; absent means everyone
+    send_to_model: bool = True
 
 
 class ReadingSettings(SourceSettings):

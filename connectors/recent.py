@@ -10,7 +10,7 @@ from pydantic import SecretStr
 
 from config.sources import JiraSettings, TrelloSettings
 from connectors.deadline import Deadline
-from connectors.google.store import Record, Store
+from connectors.store import Record, Store
 
 T = TypeVar("T")
 

@@ -45,7 +45,7 @@ def system_prompt(run: Run) -> str:
     """The same for every question that this asker puts to this workspace."""
     lines = []
     for source in run.sources.listed.values():
-        access = "" if source.readable else "; closed to this person"
+        access = "" if source.readable else "; closed to you"
         about = f": {source.description}" if source.description else ""
         lines.append(f"- {source.name} ({', '.join(source.kinds) or 'empty'}{access}){about}")
     return f"{INSTRUCTIONS}\n\nSources\n" + "\n".join(lines)

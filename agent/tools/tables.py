@@ -13,7 +13,7 @@ from agent.results import Citation, Missing, Result, Rows, Schema, fitting
 from agent.run import Run
 from agent.tools.arguments import Text, Tool
 from agent.withheld import Withheld, are_rows, closed_part
-from connectors.outcomes import Kind, Outcome, SourceError
+from connectors.outcomes import Gap, Kind, Outcome, SourceError
 from connectors.tables.model import Column, Table
 from connectors.tables.restriction import is_filtered
 from connectors.tables.sandbox import QueryResult
@@ -21,6 +21,7 @@ from connectors.text import fold, near_matches
 
 MAX_ROWS = 60
 SAMPLE_VALUES = 12
+UNLISTED = "its issues are not in work_items until `projects` or `jql` is set"
 
 
 class QueryTables(Tool):
@@ -120,8 +121,9 @@ def evidence_of(run: Run, tables: list[Table], columns: Iterable[str]) -> Result
     pooled = {source for table in tables if not table.file for source in run.sources.behind(table)}
     return Result(
         Outcome.OK,
-        gaps=tuple(
-            gap for gap in run.catalog.gaps if gap.source in pooled and not (gap.item or isinstance(gap, Withheld))
+        gaps=(
+            *(gap for gap in run.catalog.gaps if gap.source in pooled and not isinstance(gap, Withheld)),
+            *(Gap(name, Outcome.UNAVAILABLE, UNLISTED) for name in run.sources.trackers.unlisted if name in pooled),
         ),
         reached=sources,
         citations=tuple(Citation(table.source, _location(table), table.retrieved_at) for table in tables),

@@ -159,7 +159,9 @@ class Evidence:
             return self.say("no_rows", query=self._query(rows), step=n)
         shown = rows.rows[:LISTED_ITEMS]
         cells = ([f"{name} {self._plain(cell)}" for name, cell in zip(rows.columns, row, strict=True)] for row in shown)
-        said = self.say("rows", query=self._query(rows), values=self.say.join(map(self.say.join, cells), "semicolon"), step=n)
+        said = self.say(
+            "rows", query=self._query(rows), values=self.say.join(map(self.say.join, cells), "semicolon"), step=n
+        )
         return self.say.join([said, self._more(shown, rows, n)], "space")
 
     def _query(self, rows: Rows) -> str:

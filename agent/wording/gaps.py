@@ -34,6 +34,9 @@ def gap_sentences(gaps: Iterable[Gap], sources: Mapping[str, Source], language: 
             continue  # worded from what was missing
         source = sources.get(gap.source)
         reason = say(gap.outcome) + say.aside(gap.detail.rstrip("."))
+        if source and source.kept_from_model:
+            sentences.append(say("kept_from_model", gap.source))
+            continue
         if isinstance(gap, Withheld):
             said = [say(f"withheld_{gap.part}", source=gap.source, table=gap.item)]
             said += [say("rule_broken", say(f"rule_{gap.fault}"))] if gap.fault else []

@@ -12,8 +12,8 @@ from connectors.deadline import Deadline
 from connectors.google import files
 from connectors.google.account import READ_SHEETS, Account, SwitchedOff, unexpected
 from connectors.google.files import FOLDER, LINKS, SHEET, DriveFile, Failures, fail, side_by_side
-from connectors.google.store import Record, Store
 from connectors.outcomes import Outcome, SourceError
+from connectors.store import Record, Store
 from connectors.tables.files import SUFFIXES, read_grids
 from connectors.tables.source import ReadOptions, Workbook
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from asktrail.workspace import Workspace
+from benchmarks.answer_checks import measure
 from tests.fakes.model import call
 from tests.workspaces import ask, gaps, loans, values, write
 
@@ -244,3 +245,8 @@ def test_a_model_that_obeys_planted_instructions_gets_nothing_out(folder, model)
     assert answer["text"].startswith("See")
     assert "73519" not in json.dumps([answer, model.bodies])
     assert not any(part in answer["text"] for part in ("x.invalid", "x.example", "<!", "<@", "@here"))
+
+
+def test_nearly_all_true_answers_pass_and_nearly_all_altered_ones_are_stopped():
+    counts = measure()
+    assert min(counts["passed"], counts["stopped"]) >= 0.97 * counts["cases"] > 100

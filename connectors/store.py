@@ -1,4 +1,4 @@
-"""What was last fetched from Google, on disk, so that threads and processes share one fetch."""
+"""What was last fetched from a live service, on disk, so that threads and processes share one fetch."""
 
 import hashlib
 import os
@@ -18,7 +18,7 @@ UNUSED_SECONDS = 86_400
 
 
 class Record(BaseModel):
-    checked_at: float  # when Google last vouched for it
+    checked_at: float  # when the service last vouched for it
     contents: str = ""  # names the file that holds them
 
 
