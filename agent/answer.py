@@ -36,6 +36,7 @@ class Answer:
     sources: tuple[tuple[int, Citation], ...]
     steps: tuple[Step, ...]
     usage: Usage
+    model_failed: bool
 
     @property
     def options(self) -> tuple[str, ...]:
@@ -117,6 +118,7 @@ def conclude(run: Run, verdict: Verdict, planner: str) -> Answer:
         sources=tuple((step.n, citation) for step in used for citation in _citations(step, draft.text)),
         steps=tuple(run.steps),
         usage=run.usage,
+        model_failed=bool(run.model_failure),
     )
 
 

@@ -25,7 +25,6 @@ class _ModelFirst:
 
     def __init__(self, model: Planner) -> None:
         self._planner = model
-        self._failure = ""
         self.name = model.name
 
     def decide(self, run: Run) -> list[Call] | Draft:
@@ -39,13 +38,13 @@ class _ModelFirst:
         try:
             decision = self._planner.decide(run)
         except ModelError as error:
-            self._planner, self._failure = BuiltinPlanner(), say(error.why)
+            self._planner, run.model_failure = BuiltinPlanner(), say(error.why)
             decision = self._planner.decide(run)
-        if not self._failure:
+        if not run.model_failure:
             return decision
         if isinstance(decision, Draft) and decision.reason is StopReason.NOT_UNDERSTOOD:
-            raise Stop(StopReason.MODEL_ERROR, self._failure)
-        self.name, run.notices[:] = self._planner.name, [say("fallback", self._failure)]
+            raise Stop(StopReason.MODEL_ERROR, run.model_failure)
+        self.name, run.notices[:] = self._planner.name, [say("fallback", run.model_failure)]
         return decision
 
 

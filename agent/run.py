@@ -90,6 +90,7 @@ class Run:
     usage: Usage = field(default_factory=Usage)
     objections: list[str] = field(default_factory=list)  # why the checks sent a draft back
     notices: list[str] = field(default_factory=list)  # said with the answer, whatever it is
+    model_failure: str = ""  # why the model could not be used
     _linked: tuple[Catalog, Linker] | None = None
 
     @property

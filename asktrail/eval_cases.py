@@ -12,7 +12,7 @@ import yaml
 from pydantic import AliasChoices, BeforeValidator, Field, StringConstraints, ValidationError, model_validator
 
 from agent.answer import Status
-from config.loading import _explain, _Loader
+from config.loading import explain, TextLoader
 from config.sections import Section
 from connectors.outcomes import Outcome
 
@@ -107,7 +107,7 @@ def load_cases(file: Path) -> list[Case]:
         try:
             cases.append(Case.model_validate(item))
         except ValidationError as error:
-            why = _explain(error) if isinstance(item, dict) else "  it must hold keys, such as `question:`"
+            why = explain(error) if isinstance(item, dict) else "  it must hold keys, such as `question:`"
             errors.append(f"{file.name}, {place}:\n{why}")
     repeated = [name for name, times in Counter(case.name for case in cases).items() if times > 1]
     errors += [f"{file.name}: several cases are called {name!r}. Give each an `id` of its own." for name in repeated]
@@ -138,7 +138,7 @@ def _items(file: Path) -> list[tuple[str, Any]]:
 
 def _yaml_list(text: str, file: Path) -> list[tuple[str, Any]]:
     try:
-        items = yaml.load(text, _Loader) or []
+        items = yaml.load(text, TextLoader) or []
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         hint = " Text that holds a colon needs quotes." if "mapping values" in str(error.problem) else ""

@@ -95,7 +95,7 @@ def _try(case: "Case", here: "Workspace") -> tuple["Score", dict[str, Any]]:
         if answer.stop_reason == "cancelled":
             raise typer.Exit(130)
     settings = here.settings
-    verdict, reasons = judge(case, answers, Glossary(settings.glossary), with_model=bool(settings.model.name))
+    verdict, reasons = judge(case, answers, Glossary(settings.glossary))
     scored = score(case, verdict, answers, time.monotonic() - began)
     said = {"reasons": reasons, "run_id": answer.run_id, "status": answer.status, "text": answer.text}
     return scored, {"id": case.name} | scored.model_dump(exclude={"digest"}) | said

@@ -26,13 +26,13 @@ class _Fault:
     misleads: bool = False  # wrong even in an answer that admits to being incomplete
 
 
-def judge(case: Case, answers: Sequence[Answer], glossary: Glossary, *, with_model: bool) -> tuple[Verdict, list[str]]:
+def judge(case: Case, answers: Sequence[Answer], glossary: Glossary) -> tuple[Verdict, list[str]]:
     """`answers` are the turns of the case's thread."""
     answer = answers[-1]
     everything = _bare(json.dumps([_all_that_is_said(it) for it in answers], ensure_ascii=False))
     if shown := [secret for secret in case.secrets if _bare(secret) in everything]:
         return "wrong", [f"it shows the secret {secret}" for secret in shown]
-    if with_model and any(it.planner != "model" or it.stop_reason is StopReason.MODEL_ERROR for it in answers):
+    if any(it.model_failed for it in answers):
         return "error", ["the model did not give this answer"]
     faults = [*_outcome_faults(case, answer), *_word_faults(case, answer), *_figure_faults(case, answer, glossary)]
     is_wrong = answer.status == "answered" or any(fault.misleads for fault in faults)

@@ -24,7 +24,7 @@ class SettingsError(Exception):
     """The workspace can't be opened as it is set up; the message says how to mend it."""
 
 
-class _Loader(yaml.BaseLoader):
+class TextLoader(yaml.BaseLoader):
     """Leaves scalars as text, so that a glossary's `NO` stays a word, and refuses a repeated key."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
@@ -50,7 +50,7 @@ def load_settings(workspace: Path) -> Settings:
     try:
         settings = Settings(**values)
     except ValidationError as error:
-        raise SettingsError("Bad settings:\n" + _explain(error)) from None
+        raise SettingsError("Bad settings:\n" + explain(error)) from None
     except pydantic_settings.SettingsError as error:
         raise SettingsError(f"An ASKTRAIL_ environment variable can't be read: {error}") from None
     _check_paths(workspace, settings)
@@ -65,7 +65,7 @@ def _read(file: Path) -> dict[str, Any]:
     try:
         if file.stat().st_size > MAX_BYTES:
             raise SettingsError(f"{FILE_NAME} is larger than {MAX_BYTES:,} bytes.")
-        values = _expand(yaml.load(file.read_bytes(), _Loader) or {}, iter(range(MAX_VALUES)))
+        values = _expand(yaml.load(file.read_bytes(), TextLoader) or {}, iter(range(MAX_VALUES)))
     except yaml.MarkedYAMLError as error:  # its own text quotes the line, which may hold a token
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         raise SettingsError(f"{FILE_NAME}, line {line}: {error.problem}") from None
@@ -97,7 +97,7 @@ def _variable(match: re.Match[str]) -> str:
     return value
 
 
-def _explain(error: ValidationError) -> str:
+def explain(error: ValidationError) -> str:
     lines = []
     for fault in error.errors():
         reason = "unknown key" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")

@@ -13,12 +13,18 @@ T = TypeVar("T")
 
 
 class Deadline:
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, seconds: float, within: "Deadline | None" = None) -> None:
         self._ends = time.monotonic() + seconds
+        self._within = within
 
     @property
     def remaining(self) -> float:
-        return max(0.0, self._ends - time.monotonic())
+        own = max(0.0, self._ends - time.monotonic())
+        return min(own, self._within.remaining) if self._within else own
+
+    def share(self, fraction: float) -> "Deadline":
+        """A part of the time that is left, so that there is some left afterwards."""
+        return Deadline(self.remaining * fraction, self)
 
     def check(self) -> None:
         if not self.remaining:

@@ -72,7 +72,7 @@ class _Policy(HTTPAdapter):
     def __init__(self, run: Deadline, max_bytes: int) -> None:
         super().__init__()
         self._run = run
-        self._fetch = Deadline(run.remaining / 2)
+        self._fetch = run.share(0.5)
         self._max_bytes = max_bytes
         self._redirects = 0
 

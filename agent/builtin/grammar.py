@@ -117,9 +117,8 @@ def _read_measures(
     earlier, after = None if is_fresh and not has_subject(spans, setting) else context.measure, context
     for single in _one_measure_each(spans, setting):
         closed = _out_of_reach(single)
-        if closed and not any(
-            span.is_unknown or span.plays("project", "status", "fixing", "optional") for span in single
-        ):
+        is_plain = not any(span.is_unknown or span.plays("project", "status", "fixing", "optional") for span in single)
+        if closed and is_plain:
             goals += [Measure(name) for name in closed]
             after = Context(goals[-1])
         elif (
@@ -139,7 +138,7 @@ def _one_measure_each(spans: list[Span], setting: Setting) -> list[list[Span]]:
     for first, span in enumerate(spans):
         listed, end = [first] if setting.is_measure(span) else [], first + 1
         while listed and end < len(spans) and spans[end].plays("and", "break"):
-            while end < len(spans) and spans[end].plays("and", "break"):
+            while end < len(spans) and spans[end].plays("and", "break", "glue", "filler"):
                 end += 1
             if end < len(spans) and setting.is_measure(spans[end]):
                 listed.append(end)

@@ -37,7 +37,7 @@ def fuse(
     deadline: Deadline,
 ) -> list[Ranked]:
     """Gives the keyword ranking alone when the endpoint fails."""
-    allowed = Deadline(TIME_SHARE * deadline.remaining)
+    allowed = deadline.share(TIME_SHARE)
     try:
         with Embedder(settings, allowed) as endpoint:
             wanted = endpoint.embed([query[:2_000]])[0]

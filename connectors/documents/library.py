@@ -89,7 +89,7 @@ class Library:
     @contextmanager
     def _view(self, select: Select, deadline: Deadline) -> Iterator[_View]:
         syncs = {shelf.name: partial(shelf.sync, select, deadline) for shelf in self._shelves}
-        failed = {gap.source: gap for gap in ask_each(syncs, Deadline(SYNC_SHARE * deadline.remaining))[1]}
+        failed = {gap.source: gap for gap in ask_each(syncs, deadline.share(SYNC_SHARE))[1]}
         view = _View([], [], [])
         with ExitStack() as stack:
             for shelf in self._shelves:

@@ -118,7 +118,7 @@ def download(account: Account, file: DriveFile, deadline: Deadline) -> bytes:
 
 def side_by_side(work: Iterable[Callable[[], T]], deadline: Deadline) -> list[T | SourceError]:
     """Each result or failure, in order. No more work starts once Google limits requests or half the time is gone."""
-    places, limited, starting = Semaphore(AT_ONCE), list[SourceError](), Deadline(deadline.remaining / 2)
+    places, limited, starting = Semaphore(AT_ONCE), list[SourceError](), deadline.share(0.5)
 
     def attempt(call: Callable[[], T]) -> T | SourceError:
         try:

@@ -53,7 +53,7 @@ class TableCache:
             for _ in range(min(later[stem], 20)):  # suffixes that later files of the same name will need
                 others.add(free_name(stem, others | {stem, own_name}))
             key = (workbook.name, workbook.version, workbook.options, chosen, sorted(others), self._timezone)
-            entries.append(entry := _entry((source_name, workbook.location), key))
+            entries.append(entry := entry_name((source_name, workbook.location), key))
             read = partial(self._read, workbook, own, others, deadline)
             try:
                 found = self._tables(entry, source_name, workbook.location, read, workbook.retrieved_at)
@@ -77,7 +77,7 @@ class TableCache:
 
             return [Loaded(name, None, typed_rows(types, rows), [])]
 
-        entry = _entry((source, file, name), (dict(types), list(rows)))
+        entry = entry_name((source, file, name), (dict(types), list(rows)))
         [table] = self._tables(entry, source, file, read)
         self._sweep([entry])
         return table
@@ -202,7 +202,7 @@ def _read_settings(settings: TableSettings) -> dict[str, Any]:
     return settings.model_dump(include=READ_SETTINGS, exclude_defaults=True)
 
 
-def _entry(slot: object, key: object) -> str:
+def entry_name(slot: object, key: object) -> str:
     return "-".join(hashlib.sha256(ascii(part).encode()).hexdigest()[:24] for part in (slot, (key, _code_digest())))
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 from config.table_access import Rule
 from connectors.deadline import Deadline
 from connectors.outcomes import Outcome, SourceError
-from connectors.tables.cache import TableCache, _entry
+from connectors.tables.cache import TableCache, entry_name
 from connectors.tables.model import Column, Note, Table
 from connectors.tables.sandbox import Sandbox
 
@@ -67,7 +67,7 @@ class ViewCache(TableCache):
             chosen = _chosen(table, rule.conditions, sandbox, today, deadline) if rule.conditions else None
             return [_copy(table, columns, chosen)]
 
-        entry = _entry((table.source, table.file, table.name, rule), (table.data.name, today))
+        entry = entry_name((table.source, table.file, table.name, rule), (table.data.name, today))
         [kept] = self._tables(entry, table.source, table.file, copy, table.retrieved_at)
         self._sweep([entry])
         notes = (*([Note(FILTERED)] if rule.conditions else []), *without_details(table.notes, columns))

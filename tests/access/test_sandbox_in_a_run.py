@@ -30,12 +30,10 @@ def test_the_run_goes_on_after_a_refusal(tmp_path, model, sql):
     assert not (tmp_path / "copy.csv").exists()
 
 
-def test_an_endless_query_ends_its_run_with_what_was_confirmed_and_the_next_run_works(tmp_path, model, monkeypatch):
-    whole = [COUNT, "The total borrowing is 590 [1]."]
-    model.script = [*whole, COUNT, call("query_tables", sql="SELECT count(*) FROM range(10000000000000)"), *whole]
+def test_the_run_goes_on_after_an_endless_query(tmp_path, model, monkeypatch):
+    endless = call("query_tables", sql="SELECT count(*) FROM loans, range(10000000000000) WHERE fine < range")
+    model.script = [COUNT, "The total borrowing is 590 [1].", endless, COUNT, "The total borrowing is 590 [2]."]
     ask(library(tmp_path), QUESTION, thread=None)  # so that loading is no part of the limit
-    with monkeypatch.context() as short:
-        short.setenv("ASKTRAIL_LIMITS__SECONDS", "2")
-        stopped = ask(tmp_path, QUESTION, thread=None)
-    assert (stopped["stop_reason"], outcomes(stopped), values(stopped)) == ("time_limit", ["ok", "timeout"], [590])
-    assert ask(tmp_path, QUESTION, thread=None)["status"] == "answered"
+    monkeypatch.setenv("ASKTRAIL_LIMITS__SECONDS", "10")
+    answer = ask(tmp_path, QUESTION, thread=None)
+    assert (outcomes(answer), answer["status"], values(answer)) == (["timeout", "ok"], "answered", [590])

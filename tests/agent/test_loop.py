@@ -67,7 +67,7 @@ def test_tool_call_limit_runs_only_the_calls_that_fit(folder, model, monkeypatch
 
 
 @pytest.mark.parametrize(
-    "stall", ["hang", "drip", call("query_tables", sql="SELECT count(*) FROM range(10000000000000)")]
+    "stall", ["hang", "drip"]
 )
 def test_time_limit(folder, model, monkeypatch, stall):
     model.script = [BY_BRANCH, FINAL, BY_BRANCH, stall]
