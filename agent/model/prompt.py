@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 
+from agent.builtin.planner import BuiltinPlanner
 from agent.catalog import WORK_ITEMS, Catalog
 from agent.language.linker import Span
 from agent.run import Run
@@ -74,6 +75,7 @@ def briefing(run: Run) -> str:
         "\n".join(["The question's words", *meanings]) if (meanings := _meanings(spans, catalog)) else "",
         f"Today is {run.today:%A %Y-%m-%d}." + (f" The fiscal year starts in month {fiscal}." if fiscal != 1 else ""),
         f"Question: {run.question}",
+        _suggestion(run),
     ]
     return "\n\n".join(filter(None, sections))
 
@@ -87,6 +89,18 @@ def recent(history: list[Turn], tokens: int) -> list[Turn]:
             break
         kept.insert(0, turn)
     return kept
+
+
+def _suggestion(run: Run) -> str:
+    """Where the built-in planner can read the whole question, its opening saves a turn and steadies a weak model."""
+    decision = BuiltinPlanner().decide(run)
+    calls = [it for it in decision if it.tool != "ask_user"] if isinstance(decision, list) else []
+    listed = [json.dumps({"name": it.tool, "arguments": it.arguments}, ensure_ascii=False) for it in calls]
+    return (
+        f"Begin with a tool call. Likely, if it fits the question: {', '.join(listed)}"
+        if calls
+        else "Begin with a tool call."
+    )
 
 
 def _relevant(catalog: Catalog, spans: list[Span]) -> list[Table]:
@@ -107,10 +121,10 @@ def _table(table: Table, catalog: Catalog, spans: list[Span]) -> str:
     lines = [f"Table {table.name}: {'; '.join(filter(None, about))}"]
     linked = {link.name for span in spans for link in span.links if link.table == table.name and not span.is_grammar}
     shown = [it for n, it in enumerate(table.columns) if n < LISTED_COLUMNS or it.name in linked]
-    if linked or table.name != WORK_ITEMS:
+    if linked or (table.name != WORK_ITEMS and not any(link.table for span in spans for link in span.links)):
         lines += [f"- {describe_column(column, SAMPLE_VALUES)}" for column in shown]
-    else:  # every workspace with a tracker has it, and few questions need it
-        lines.append(f"- {', '.join(column.name for column in shown)} (describe_table gives their values)")
+    else:  # the question's words point elsewhere
+        lines.append(f"- columns: {', '.join(column.name for column in shown)}")
     lines += [f"- and {left} more columns"] if (left := len(table.columns) - len(shown)) else []
     for name, metric in catalog.metrics.items():
         if metric.table == table.name:

@@ -37,7 +37,9 @@ class Calculate(Tool):
         except ZeroDivisionError:
             return Result.invalid("That divides by zero.")
         except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return Result.invalid("Use only numbers below 1e30, without separators or units, + - * / and brackets.")
+            return Result.invalid(
+                "Use only plain numbers below 1e30, + - * / and brackets. For a figure from a table, use query_metric."
+            )
         return Result(Outcome.OK, Calculation(self.expression, int(value) if value.denominator == 1 else float(value)))
 
     def inputs(self) -> list[str]:

@@ -61,7 +61,9 @@ class DescribeTable(Tool):
 def select(run: Run, sql: str, max_rows: int = MAX_ROWS) -> Result:
     catalog = run.catalog
     try:
-        found = run.sources.sandbox.query(sql, list(catalog.tables.values()), run.deadline.share(0.5), max_rows, run.today)
+        found = run.sources.sandbox.query(
+            sql, list(catalog.tables.values()), run.deadline.share(0.5), max_rows, run.today
+        )
     except SourceError as error:
         if error.outcome is Outcome.INVALID_REQUEST:
             return _refusal(run, sql, error.detail)
