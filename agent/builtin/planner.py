@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from agent.builtin.conversation import understand
 from agent.builtin.goals import Define, Goal, Measure, NotUnderstood, Unclear
-from agent.builtin.policy import Finding, Needs, Policy, tables_out_of_sight
+from agent.builtin.policy import pursue
+from agent.builtin.pursuit import Needs
+from agent.builtin.quoting import tables_out_of_sight
 from agent.catalog import WORK_ITEMS
 from agent.language.lexicon import lexicon
 from agent.results import Call
@@ -23,7 +25,7 @@ class BuiltinPlanner:
         try:
             if self._goals is None:
                 self._goals = _understand(run)
-            return _pursue(self._goals, run)
+            return _next(self._goals, run)
         except Unclear as doubt:
             return [Call("ask_user", {"question": doubt.question, "options": doubt.options[:10]})]
         except NotUnderstood as failure:
@@ -53,15 +55,11 @@ def _may_need_more_tables(goal: Goal, run: Run) -> bool:
     return isinstance(goal, Define) and not goal.definition
 
 
-def _pursue(goals: list[Goal], run: Run) -> list[Call] | Draft:
-    found, calls = Finding(), list[Call]()
-    for goal in goals:
-        try:
-            found += Policy(run).pursue(goal)
-        except Needs as needs:
-            calls += [call for call in needs.calls if call not in calls]
-    if calls:  # a question to the asker ends the run, so it waits for everything else
-        return [call for call in calls if call.tool != "ask_user"] or calls[:1]
+def _next(goals: list[Goal], run: Run) -> list[Call] | Draft:
+    try:
+        found = pursue(goals, run)
+    except Needs as needs:  # a question to the asker ends the run, so it waits for everything else
+        return [call for call in needs.calls if call.tool != "ask_user"] or list(needs.calls[:1])
     assumptions = [it for goal in goals if isinstance(goal, Measure) for it in goal.assumptions]
     text = "\n".join(dict.fromkeys(found.lines))
     return Draft(text, tuple(dict.fromkeys(assumptions)), found.missing, found.unanswered, found.gaps)

@@ -93,7 +93,7 @@ def recent(history: list[Turn], tokens: int) -> list[Turn]:
 
 def _suggestion(run: Run) -> str:
     """Where the built-in planner can read the whole question, its opening saves a turn and steadies a weak model."""
-    decision = BuiltinPlanner().decide(run)
+    decision = None if run.catalog.pending else BuiltinPlanner().decide(run)  # it might wait for a slow source
     calls = [it for it in decision if it.tool != "ask_user"] if isinstance(decision, list) else []
     listed = [json.dumps({"name": it.tool, "arguments": it.arguments}, ensure_ascii=False) for it in calls]
     return (
