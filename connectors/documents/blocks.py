@@ -34,7 +34,7 @@ class Content:
     blocks: list[Block]
     title: str = ""  # where the format has a place for one
     fields: dict[str, str] = field(default_factory=dict)  # front matter
-    unread: str = ""  # says which part could not be read
+    unread: str = ""  # says which part could not be read, or may be garbled
 
 
 def tidy(text: str) -> str:

@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from connectors.deadline import Deadline
 from connectors.documents.blocks import Block, Content, looks_like_heading, table_lines, tidy, unwrap
-from connectors.documents.read_text import decode
+from connectors.documents.read_text import read_decoded
 from connectors.outcomes import Outcome, SourceError
 
 NOT_CONTENT = (
@@ -54,7 +54,7 @@ MAX_CELLS = 1_000_000
 
 
 def read(data: bytes, encoding: str | None, deadline: Deadline) -> Content:
-    return from_html(decode(data, encoding))
+    return read_decoded(data, encoding, from_html)
 
 
 def from_html(html: str, *, typed_lines: bool = False) -> Content:

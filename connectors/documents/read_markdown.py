@@ -8,7 +8,7 @@ import pyromark
 from connectors.deadline import Deadline
 from connectors.documents.blocks import Content
 from connectors.documents.read_html import from_html
-from connectors.documents.read_text import decode
+from connectors.documents.read_text import read_decoded
 from connectors.text import HAN, identifier
 
 OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_GFM
@@ -21,7 +21,11 @@ UNSPACED_HEADING = re.compile(rf"^(#{{1,6}})(?=[{HAN}\u3000])", re.M)
 
 
 def read(data: bytes, encoding: str | None, deadline: Deadline) -> Content:
-    text = "\n".join(decode(data, encoding).splitlines())
+    return read_decoded(data, encoding, _from_markdown)
+
+
+def _from_markdown(text: str) -> Content:
+    text = "\n".join(text.splitlines())
     fields = {}
     if front := FRONT_MATTER.match(text):
         fields = {identifier(name): value.strip(" \"'") for name, value in FIELD.findall(front[1])}

@@ -1,9 +1,12 @@
 """Plain text, where only the shape of the lines shows headings and paragraphs."""
 
 import re
+from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise
 
 from connectors.deadline import Deadline
+from connectors.decoding import decode
 from connectors.documents import limits
 from connectors.documents.blocks import (
     NUMBERED,
@@ -17,26 +20,24 @@ from connectors.documents.blocks import (
     width,
     without_bullet,
 )
-from connectors.outcomes import Outcome, SourceError
 
-USUAL_ENCODINGS = ["cp950", "gb18030", "cp1252"]
 WIDEST_WRAP = 140
 RULE = re.compile(r"\s*([-=_*~])\1{2,}\s*")
 
 
-def decode(data: bytes, encoding: str | None) -> str:
-    from charset_normalizer import from_bytes
-
-    limits.check_size(len(data), limits.MAX_MARKUP_BYTES)
-    candidates = ["utf_8", "utf_16", *([encoding] if encoding else USUAL_ENCODINGS)]
-    match = from_bytes(data, steps=2, threshold=1, cp_isolation=candidates, preemptive_behaviour=False).best()
-    if match is None or str(match).count("\0") > len(data) / 20:
-        raise SourceError(Outcome.MALFORMED, "it isn't text in the expected encoding; set the source's `encoding`")
-    return str(match).replace("\0", "")
-
-
 def read(data: bytes, encoding: str | None, deadline: Deadline) -> Content:
-    text = "\n".join(line.rstrip() for line in decode(data, encoding).splitlines())
+    return read_decoded(data, encoding, _from_text)
+
+
+def read_decoded(data: bytes, encoding: str | None, parse: Callable[[str], Content]) -> Content:
+    """A guessed encoding is reported, since garbled words would seem absent."""
+    limits.check_size(len(data), limits.MAX_MARKUP_BYTES)
+    text, doubt = decode(data, encoding)
+    return replace(parse(text), unread=doubt)
+
+
+def _from_text(text: str) -> Content:
+    text = "\n".join(line.rstrip() for line in text.splitlines())
     return Content([block for chunk in re.split(r"\n{2,}", text) for block in _blocks(chunk.strip("\n").split("\n"))])
 
 

@@ -1,6 +1,5 @@
 """A source's Jira CSV and Trello JSON exports."""
 
-import codecs
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,8 +9,8 @@ from zoneinfo import ZoneInfo
 
 from config.sources import FilesSettings
 from connectors.deadline import Deadline
+from connectors.decoding import decode
 from connectors.documents import limits
-from connectors.documents.read_text import decode
 from connectors.files import SourceFile
 from connectors.outcomes import Gap, Outcome, SourceError
 from connectors.projects import jira, jira_csv
@@ -66,10 +65,9 @@ def _read_all(
     # Oldest first: where overlapping exports don't say which is newer, the later file wins.
     for file in sorted(files, key=_modified):
         try:
-            text, guessed = _text(file, encoding)
-            if guessed:  # garbled names would make a project seem absent
-                doubt = "it is not UTF-8, so names in it may be garbled; set the source's `encoding`"
-                gaps.append(Gap("", Outcome.MALFORMED, doubt, file.location))
+            text, guess = decode(_bytes(file), encoding)
+            if guess:  # garbled names would make a project seem absent
+                gaps.append(Gap("", Outcome.MALFORMED, guess, file.location))
             if file.suffix == ".json":
                 from connectors.projects import trello
 
@@ -94,13 +92,9 @@ def _modified(file: SourceFile) -> float:
         return 0  # reading it will say why
 
 
-def _text(file: SourceFile, encoding: str | None) -> tuple[str, bool]:
-    """The text, and whether its encoding was a guess."""
+def _bytes(file: SourceFile) -> bytes:
     try:
         limits.check_size(file.path.stat().st_size, limits.MAX_MARKUP_BYTES)
-        data = file.path.read_bytes()
+        return file.path.read_bytes()
     except OSError as error:
         raise SourceError(Outcome.UNAVAILABLE, f"it can't be opened: {error.strerror}") from None
-    text = decode(data, encoding)
-    is_unicode = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or data.endswith(text.encode())
-    return text, not (encoding or is_unicode)

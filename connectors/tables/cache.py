@@ -209,6 +209,6 @@ def entry_name(slot: object, key: object) -> str:
 @cache
 def _code_digest() -> str:
     """An upgrade may read the same file differently."""
-    return hashlib.sha256(
-        b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    ).hexdigest()
+    here = Path(__file__).parent
+    paths = [*sorted(here.glob("*.py")), here.parent / "decoding.py"]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()

@@ -1,6 +1,5 @@
 """Reads CSV and its relatives."""
 
-import codecs
 import csv
 import io
 import re
@@ -12,21 +11,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
+from connectors.decoding import decode
 from connectors.outcomes import Outcome, SourceError
 from connectors.tables.cells import Array, numbered
 from connectors.tables.grid import Grid, batches, joined
 from connectors.tables.model import Note
 
 DELIMITERS = "\t;|,"  # in a tie the first wins: a comma is the likeliest to be part of a value
-ENCODINGS = ["cp1252", "cp950", "gb18030"]  # what Excel saves in western, Taiwanese and mainland locales
 SAMPLE_LINES = 300
 CHUNK = 1_000_000  # characters
 
 
 def read_delimited(data: bytes, encoding: str | None) -> Grid:
-    text, notes = _decode(data, encoding)
-    if "\0" in text[:4096].rstrip("\0"):
-        raise SourceError(Outcome.MALFORMED, "it is not text; if it is UTF-16, set the source's `encoding`")
+    text, doubt = decode(data, encoding)
+    notes = [Note(f"warning: {doubt}")] if doubt else []
     if re.match(r"\s*<(!doctype|html|\?xml|table|meta|head|style|div)\b", text, re.I):
         raise SourceError(Outcome.MALFORMED, "it holds HTML or XML; save it again as CSV or xlsx")
     sample = _lines(text[:CHUNK])[:SAMPLE_LINES]
@@ -40,27 +38,6 @@ def read_delimited(data: bytes, encoding: str | None) -> Grid:
     if unclosed:
         notes.append(Note(f"warning: a quotation mark is never closed in {numbered(unclosed)}; mend the file"))
     return Grid(None, columns, notes=notes, delimiter=delimiter)
-
-
-def _decode(data: bytes, encoding: str | None) -> tuple[str, list[Note]]:
-    # A source's setting is for its legacy files, and must not garble one that is plainly Unicode.
-    unicode = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    try:
-        text = data.decode(unicode)
-        if not (encoding and "\0" in text):
-            return text, []
-    except UnicodeError:
-        pass
-    if encoding:
-        try:
-            return data.decode("cp950" if codecs.lookup(encoding).name == "big5" else encoding), []
-        except (UnicodeError, LookupError):
-            raise SourceError(Outcome.MALFORMED, f"it is not {encoding} text; check the source's `encoding`") from None
-    from charset_normalizer import from_bytes
-
-    if (guess := from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()) is None:
-        raise SourceError(Outcome.MALFORMED, "its encoding is unknown; set the source's `encoding`")
-    return str(guess), [Note(f"warning: not UTF-8, so read as {guess.encoding}, a guess; set the source's `encoding`")]
 
 
 def _delimiter(lines: list[str]) -> str:

@@ -61,16 +61,27 @@ def test_plain_text_headings_lists_and_tables():
 @pytest.mark.parametrize(
     ("text", "encoding", "setting"),
     [
-        *(("加班須事先申請，並經主管核准後才能報支。", name, None) for name in ["utf-8-sig", "utf-16", "cp950"]),
+        *(("加班須事先申請，並經主管核准後才能報支。", name, None) for name in ["utf-8-sig", "utf-16"]),
         ("The owner is 陳.", "cp950", "cp950"),
         ("The owner is 陳.", "cp950", "big5"),
         ("The owner is 陳.", "utf-8", "cp950"),
-        ("The café’s fee is £5 – no more.", "cp1252", None),
+        ("The owner is 陳.", "utf-16-le", "utf-16-le"),
         ("Цена пять.", "cp1251", "cp1251"),
     ],
 )
 def test_encodings(text, encoding, setting):
     assert lines(read("a.txt", text.encode(encoding), encoding=setting)) == [("", text)]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.md", "a.html"])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("加班須事先申請，並經主管核准後才能報支。", "cp950"), ("The café’s fee is £5 – no more.", "cp1252")],
+)
+def test_a_guessed_encoding_is_read_and_reported(name, text, encoding):
+    reading = read(name, text.encode(encoding))
+    assert [passage.text for passage in reading.passages] == [text]
+    assert f"read as {encoding}, a guess" in reading.problem
 
 
 def test_the_wrong_encoding_names_the_setting():

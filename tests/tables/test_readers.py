@@ -89,3 +89,7 @@ def test_a_large_file_reads_the_same_in_stretches(monkeypatch):
 
 def test_numbers_aligned_with_spaces():
     assert load("t  x\n0.5  12\n1.5  7\n")["x"] == [12, 7]
+
+
+def test_an_accent_is_the_same_however_it_was_typed():
+    assert load("item,cost\ncafe\u0301,3\ntea,5\n")["item"] == ["caf\u00e9", "tea"]
