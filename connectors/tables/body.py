@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import pyarrow as pa
@@ -11,7 +11,7 @@ import pyarrow as pa
 from connectors.tables.cells import BLANK, DATE, NULL, NUMBER, TEXT, YEAR, Array, numbered, quoted
 from connectors.tables.grid import Grid
 from connectors.tables.headers import VALUES, filled
-from connectors.tables.labels import FOOTNOTE, TOTAL
+from connectors.tables.labels import BALANCE, FOOTNOTE, TOTAL
 from connectors.tables.layout import Block
 from connectors.tables.model import Note
 
@@ -22,6 +22,7 @@ class Body:
     rows: list[int]  # records and totals
     headings: dict[int, str]  # by the place in `rows` where each section starts
     notes: list[Note]
+    guesses: list[Note] = field(default_factory=list)  # those that are doubts, unless the table proves to have totals
 
     @cached_property
     def columns(self) -> list[Array]:
@@ -33,6 +34,12 @@ class Body:
     @cached_property
     def patterns(self) -> list[str]:
         return list(map(self.grid.patterns.__getitem__, self.rows))
+
+    def label(self, place: int) -> str:
+        """What the row is called: the cell that names a total or a balance, or else its first text."""
+        cells = zip(self.grid.row(self.rows[place]), self.patterns[place], strict=True)
+        texts = [cell for cell, kind in cells if kind == TEXT]
+        return next((text for text in texts if TOTAL.search(text) or BALANCE.search(text)), texts[0] if texts else "")
 
 
 def usual_kinds(patterns: list[str]) -> str:
@@ -54,7 +61,7 @@ def read_body(block: Block) -> Body:
     grid, patterns = block.grid, block.grid.patterns
     blank = BLANK * len(grid.columns)
     rows = [row for row in block.body if patterns[row] != blank and row not in block.repeats]
-    notes = []
+    notes, guesses = [], []
     if repeats := sorted(row for row in block.repeats if row in block.body):
         notes.append(Note(f"left out the header where it is repeated, in {numbered(repeats)}"))
     dashed = {pattern for pattern in set(patterns[block.body.start : block.body.stop]) if set(pattern) == {NULL}}
@@ -72,6 +79,7 @@ def read_body(block: Block) -> Body:
     if not block.exact and (footer := _footer(grid, rows, usual)):
         del rows[-len(footer) :]
         notes.append(Note(f"left out {numbered(footer)}, below the table: {quoted([grid.text(r) for r in footer], 6)}"))
+        guesses += [] if _is_plainly_footer(grid, footer[0], usual) else notes[-1:]
     alone = [row for row in rows if patterns[row] in lone] if lone else []
     if remarks := {row for row in alone if _is_remark(grid, row, usual)}:
         notes.append(
@@ -80,7 +88,7 @@ def read_body(block: Block) -> Body:
         rows, alone = [row for row in rows if row not in remarks], [row for row in alone if row not in remarks]
     found, sure = _headings(grid, rows, alone, usual)
     if not found:
-        return Body(grid, rows, {}, notes)
+        return Body(grid, rows, {}, notes, guesses)
     skipped = set(found)
     rows = [row for row in rows if row not in skipped]
     headings: dict[int, str] = {}
@@ -88,8 +96,8 @@ def read_body(block: Block) -> Body:
         place, text = bisect_left(rows, row), grid.text(row).rstrip(":： ")
         headings[place] = f"{headings[place]} / {text}" if place in headings else text
     text = f"took {numbered(found)} for section headings, kept as a column: {quoted([*headings.values()])}"
-    notes.append(Note(text if sure else f"warning: {text}; if they are records, fill in another of their cells"))
-    return Body(grid, rows, headings, notes)
+    notes.append(Note(text))
+    return Body(grid, rows, headings, notes, guesses + ([] if sure else notes[-1:]))
 
 
 def _after_gap(grid: Grid, row: int) -> bool:
@@ -146,6 +154,15 @@ def _footer(grid: Grid, rows: list[int], usual: str) -> list[int]:
     return rows[start:]
 
 
+def _is_plainly_footer(grid: Grid, row: int, usual: str) -> bool:
+    """A record that holds only a name can start like a footnote, or follow one that reads like a total."""
+    column, text = filled(grid.patterns[row])[0], grid.text(row)
+    if usual[column] != TEXT or _after_gap(grid, row) or _is_merged(grid, row):
+        return True
+    first = grid.columns[column][row].as_py()
+    return len(first) > 60 or bool(FOOTNOTE.match(text) and re.search(r"^[^\w#]|^\d|^# |^\w{1,2}\) |[:：]", first))
+
+
 def _headings(grid: Grid, rows: list[int], alone: list[int], usual: str) -> tuple[list[int], bool]:
     """Which lone cells head sections, and whether that is beyond doubt. The rest are records with little in them."""
     first_value = next((column for column, kind in enumerate(usual) if kind == NUMBER and column), len(usual))
@@ -163,12 +180,10 @@ def _headings(grid: Grid, rows: list[int], alone: list[int], usual: str) -> tupl
     if not found:
         return [], True
     if marked or len(found) > 1:
-        return found, True
+        return found, marked or any(_after_gap(grid, row) for row in found)
     if found[0] != rows[0]:
-        sure = TOTAL.search(grid.text(rows[rows.index(found[0]) - 1])) is not None
-        return found if sure or usual[filled(grid.patterns[found[0]])[0]] != TEXT else [], sure
+        after_total = TOTAL.search(grid.text(rows[rows.index(found[0]) - 1])) is not None
+        return found if after_total or usual[filled(grid.patterns[found[0]])[0]] != TEXT else [], False
     has_totals = any(TOTAL.search(grid.text(row)) for row in rows[:200])
-    if has_totals:
-        return found + plain, True
     spread = plain and len(plain) * 3 <= len(rows) and usual.count(NUMBER) > 1
-    return found + plain if spread else [], False
+    return found + plain if has_totals or spread else [], False

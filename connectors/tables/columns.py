@@ -116,6 +116,7 @@ def as_numbers(column: Typed, numbers: Numbers, style: Style, chosen: bool) -> l
         )
     elif mark == COMMA and (numbers.votes or numbers.ambiguous):
         typed.note(f"numbers in {name} were read with a decimal comma")
+    _warn_of_stand_in(typed)
     percents = sum(times for shape, times in numbers.seen if shape.percent)
     typed.percent = percents * 2 > len(typed.values) - typed.values.null_count
     plain = numbers.spread([bool(shape and not shape.percent) for shape in numbers.shapes], pa.bool_())
@@ -146,6 +147,19 @@ def as_numbers(column: Typed, numbers: Numbers, style: Style, chosen: bool) -> l
         return _by_currency(column, typed, numbers, codes)
     typed.currency = symbols.most_common(1)[0][0] if symbols else ""
     return [typed]
+
+
+def _warn_of_stand_in(typed: Typed) -> None:
+    """Instruments and surveys write -999 for a missing reading."""
+    low = pc.min(typed.values).as_py()
+    if low is None or not re.fullmatch(r"-9{3,5}(\.[09]0*)?", str(low)):
+        return
+    values = typed.values.cast(pa.float64(), safe=False)
+    others = values.filter(pc.greater(values, float(low) + 0.001))
+    if len(others) and pc.min(others).as_py() > float(low) / 10 and not pc.equal(others, -float(low)).true_count:
+        typed.note(
+            f"warning: {low} in {typed.name} counts as a number, but may mean no value; if so, empty those cells"
+        )
 
 
 def as_text(column: Typed, chosen: bool) -> Typed:
@@ -211,7 +225,8 @@ def _mostly_read(column: Typed, typed: Typed, kind: str, chosen: bool) -> bool:
         near_misses = matches(words, r"^[^<>≤≥~]*\d").true_count
         if not read or len(words) > 0.4 * (read + len(words)) or near_misses > max(1, 0.2 * (read + near_misses)):
             codes = matches(words, r"^[\w-]*\d[\w-]*$").true_count or IDENTIFIER.search(column.name)
-            if read >= len(words) and read and not codes:
+            flagged = matches(words, r"^-?\d[\d.,]* [a-z]{1,3}$").true_count * (kind == "number")  # 120 p: provisional
+            if read + flagged >= len(words) - flagged and read and not codes:
                 column.note(
                     f"warning: {column.name} is text, though most of its cells read as a {kind}, because of cells"
                     f" such as {quoted(words[:3].to_pylist())}; {_settle(column.name, kind)}"

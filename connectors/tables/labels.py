@@ -26,6 +26,10 @@ PERIOD = (
 )
 MONTH_LABEL = r"(?i)\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)|月$"
 AVERAGE = re.compile(r"(?i)\b(?:average|avg|mean)\b|平均")
+STATISTIC = re.compile(
+    r"(?i)(?:median|min(?:imum)?|max(?:imum)?|s\.?d\.?|st(?:andard|d)?\.? ?(?:dev(?:iation)?|err(?:or)?)|sem|%? ?rsd"
+    r"|variance|count|n|中位數|標準差|最[大小]值)\W*"
+)
 BALANCE = re.compile(
     r"(?i)^(?:(?:opening|closing|beginning|ending|starting|previous)(?: \w+)? balance"
     r"|(?:balance )?(?:[bc]/[fd]|(?:brought|carried) forward))|^(?:期[初末]|[上本]期)(?:餘額|結餘|結存)|^承[前上]頁"

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from connectors.tables.body import Body, usual_kinds
 from connectors.tables.cells import BLANK, DATE, NUMBER, TEXT, YEAR, Array
 from connectors.tables.labels import ONLY_TOTAL, TOTAL
-from connectors.tables.totals import Totals
+from connectors.tables.suspects import Totals
 
 LABELS = (TEXT, DATE, YEAR)
 

@@ -35,15 +35,18 @@ from connectors.tables.columns import (
 )
 from connectors.tables.dates import judge_dates
 from connectors.tables.headers import header_texts
-from connectors.tables.labels import IDENTIFIER
+from connectors.tables.labels import BALANCE, IDENTIFIER, RESULT
 from connectors.tables.layout import Block
 from connectors.tables.model import Note
 from connectors.tables.naming import column_names, free_name
 from connectors.tables.numbers import CURRENCIES, Numbers, judge_numbers
 from connectors.tables.outline import fill_groups, fill_merges, sections
 from connectors.tables.source import ReadOptions
-from connectors.tables.totals import Totals, find_totals
+from connectors.tables.suspects import SMALL, Totals
+from connectors.tables.totals import find_totals
 from connectors.text import identifier
+
+NAMED_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -54,12 +57,15 @@ class Records:
 
 def read_records(block: Block, options: ReadOptions, settings: TableSettings, timezone: str) -> Records:
     body, headers = read_body(block), header_texts(block.grid, block.header)
-    notes = [*block.grid.notes, *block.notes, *body.notes]
+    notes = [*block.grid.notes, *block.notes]
     usual = usual_kinds(body.patterns) or BLANK * len(headers)
     judged = {column: judge_numbers(body.columns[column]) for column, kind in enumerate(usual) if kind == NUMBER}
     totals = Totals() if settings.totals == "keep" else find_totals(body, _figures(judged, usual, headers, options))
-    out = totals.confirmed.keys() | totals.derived | totals.fillers | totals.likely
+    out = totals.left_out()
     out |= totals.doubtful if settings.totals == "drop" else set()
+    guesses = [] if totals.confirmed or settings.totals == "keep" else body.guesses
+    advice = "if they are records, fill in another of their cells"
+    notes += [Note(f"warning: {note.text}; {advice}") if note in guesses else note for note in body.notes]
     notes += _total_notes(body, totals, settled=settings.totals == "drop")
     kept = [place for place in range(len(body.rows)) if place not in out] if out else range(len(body.rows))
 
@@ -149,26 +155,31 @@ def _may_be_spelled(column: Typed, seen: set[str]) -> bool:
 
 def _total_notes(body: Body, totals: Totals, *, settled: bool) -> list[Note]:
     def listed(places: Collection[int]) -> str:
-        rows = [body.rows[place] for place in sorted(places)]
-        texts = [
-            next(
-                (cell for cell, kind in zip(body.grid.row(row), body.grid.patterns[row], strict=True) if kind == TEXT),
-                "",
-            )
-            for row in rows[:20]
-        ]
-        return numbered(rows) + (f" ({quoted([*filter(None, texts)])})" if any(texts) else "")
+        ordered = sorted(places)
+        labels = dict.fromkeys(filter(None, map(body.label, [*ordered[:-SMALL][:SMALL], *ordered[-SMALL:]])))
+        # Results and balances come first: they get asked about, and a long list must not crowd them out.
+        results = [label for label in labels if RESULT.search(label) or BALANCE.search(label)]
+        named = f" ({quoted([*results, *labels], NAMED_ROWS)})" if labels else ""
+        return numbered([body.rows[place] for place in ordered]) + named
 
     notes = []
-    if totals.confirmed:
-        notes.append(f"left out {listed(totals.confirmed)}: totals of other rows")
-    if totals.derived:
-        notes.append(f"left out {listed(totals.derived)}: balances or results worked out from other rows")
+    unproven = set() if settled else totals.unproven
+    if confirmed := totals.confirmed.keys() - unproven:
+        notes.append(f"left out {listed(confirmed)}: totals of other rows")
+    if derived := totals.derived - unproven:
+        notes.append(f"left out {listed(derived)}: balances or results worked out from other rows")
     if totals.fillers:
         notes.append(f"left out {listed(totals.fillers)}: no label, and only zeros")
     settle = "set the table's `totals` to keep or drop"
     if settled and (totals.likely or totals.doubtful):
         notes.append(f"left out {listed(totals.likely | totals.doubtful)}, as `totals` says")
+    if unproven:
+        notes.append(f"warning: left out {listed(unproven)} as totals, though they may add up by chance; {settle}")
+    if totals.layered:
+        notes.append(
+            f"warning: the other rows add up to {listed(totals.layered)} several times over, so the table seems to hold"
+            " totals as well as their parts; set the table's `range`, or `totals` to keep"
+        )
     if totals.likely and not settled:
         notes.append(f"warning: left out {listed(totals.likely)} as totals, though they don't add up; {settle}")
     if totals.doubtful and not settled:

@@ -9,9 +9,7 @@ BODY = "Alby,pear,1712,17%\nBree,plum,2305,24%\nCray,pear,5840,59%\n"
 UNITS = [1712, 2305, 5840]
 
 
-@pytest.mark.parametrize(
-    "label", ["Total,", ",", "Grand Total,", "合　計,", "總計,全部", "Shire,", ",TOTAL:", "Shire,any"]
-)
+@pytest.mark.parametrize("label", ["Total,", ",", "Grand Total,", "合　計,", "總計,全部", "Shire,", ",TOTAL:"])
 @pytest.mark.parametrize("above", [False, True])
 def test_a_total_that_adds_up_is_left_out(label, above):
     total = f"{label},9857,100%\n"
@@ -186,7 +184,8 @@ def test_quarters_among_months_are_totals():
 
 def test_results_are_left_out_and_not_the_lines_that_they_come_from():
     sheet = load("Line,Units\nIncome,120400\nSeed,70100\nGross profit,50300\nRent,9000\nFuel,21415\nNet profit,19885\n")
-    assert sheet["line"] == ["Income", "Seed", "Rent", "Fuel"]
+    assert (sheet["line"], sheet.warnings) == (["Income", "Seed", "Rent", "Fuel"], [])
+    assert '"Gross profit", "Net profit"' in sheet.notes
 
 
 def test_two_breakdowns_of_one_total_are_a_warning():
@@ -205,3 +204,59 @@ def test_many_records_with_total_in_their_name_stay(size):
     rows = [[chance.choice(["Total Gas", "Alby", "Net One"]), f"k{n % 9}", chance.randint(1, 400)] for n in range(size)]
     sheet = load(as_csv([["firm", "kind", "units"], *rows]))
     assert (len(sheet.rows), sheet.warnings) == (size, [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEADER + BODY + "Shire,any,9857,100%\n",
+        "Town,Units\nAlby,1234.56\nBree,-1234.56\nCray,877.12\nDorn,877.12\nEyam,15\n",
+    ],
+)
+def test_a_row_left_out_on_a_sum_that_could_be_chance_is_a_warning(text):
+    assert "by chance" in load(text).warnings[0].text
+    assert load(text, table={"totals": "drop"}).warnings == []
+    assert len(load(text, table={"totals": "keep"}).rows) == text.count("\n") - 1
+
+
+def test_a_result_is_named_however_many_totals_come_before_it():
+    rows, total = [], 0
+    for n in range(30):
+        first, second = 1009 + n * n * 37, 2311 + n * 53
+        rows += [[f"A{n}", f"seed {n}", first], [f"B{n}", f"fuel {n}", second], [f"T{n}", f"Total {n}", first + second]]
+        total += first + second
+    sheet = load(as_csv([["code", "line", "units"], *rows, ["Z", "Gross profit", total]]))
+    assert sum(sheet["units"]) == total
+    assert '"Gross profit"' in sheet.notes
+
+
+def test_statistics_under_the_records_are_a_doubt():
+    text = "Town,Units\nAlby,1712\nBree,2305\nCray,5840\nMedian,2305\nStd dev,2231.9\nMax,5840\n"
+    assert '"Median", "Std dev", "Max"' in load(text).warnings[0].text
+    assert load(text, table={"totals": "drop"})["units"] == UNITS
+    assert load("Name,Units\nAda,1712\nBo,2305\nMax,5840\n").warnings == []
+
+
+def test_a_name_whose_rows_amount_to_all_the_others_is_a_doubt():
+    text = "Kind,Town,Units\nFruit,Alby,4017\nFruit,Bree,6721\n"
+    text += "pear,Alby,1712\npear,Bree,5840\nplum,Alby,2305\nplum,Bree,881\n"
+    assert '"Fruit"' in load(text).warnings[0].text
+    assert sum(load(text, table={"totals": "drop"})["units"]) == 10738
+
+
+def test_a_whole_among_its_parts_and_theirs_is_a_warning():
+    text = "Area,Units\nShire,10738\nNorth,7552\nSouth,3186\nAlby,1712\nBree,2305\nCray,5840\nDorn,881\n"
+    assert "several times over" in load(text).warnings[0].text
+
+
+def test_a_group_of_one_row_is_within_the_grand_total():
+    sheet = load("""
+        Town,Kind,Units
+        Alby,pear,1712
+        Total for Alby,,1712
+        Bree,pear,2305
+        Bree,plum,5840
+        Total for Bree,,8145
+        Total,,9857
+    """)
+    assert (sheet["units"], sheet.warnings) == (UNITS, [])

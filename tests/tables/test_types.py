@@ -180,3 +180,12 @@ def test_what_a_workbook_shows_survives():
     assert sheet.rows[1] == ("b", "012", Decimal("0.5"), Decimal("0.3"), Decimal("1.234"), 4)
     assert (sheet.typed["rate"].percent, sheet.typed["cost"].currency) == (True, "€")
     assert [note.column for note in sheet.warnings] == ["ratio", "twice"]
+
+
+def test_nines_that_may_stand_for_no_value_are_a_warning():
+    assert "-9999" in column(["12.5", "-9999", "-3.1"]).warnings[0].text
+    assert column(["999", "-999", "40"]).warnings == column(["-420", "-999", "40"]).warnings == []
+
+
+def test_numbers_with_flags_stay_text_with_a_warning():
+    assert "`types`" in column(["120 p", "131 e", "140", "152 b"]).warnings[0].text
