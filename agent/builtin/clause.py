@@ -22,6 +22,7 @@ class Setting:
     catalog: Catalog
     say: Voice
     chosen: frozenset[str] = frozenset()  # the asker's replies to our questions about it
+    has_documents: bool = True
 
     def is_measure(self, span: Span) -> bool:
         columns = (self.catalog.tables[link.table].column(link.name) for link in span.linked("column"))

@@ -53,9 +53,13 @@ def read_values(clause: Clause) -> tuple[Values, Values]:
         column = found[run[0]].name
         # The column's own name may stand by its values: "the north region", "region north".
         ends = [_past_column(clause, run[0], -1, column), _past_column(clause, run[-1], 1, column)]
-        negations = [n for n, role in zip(ends, ("not", "not_after"), strict=True) if clause.plays(n, role)]
+        negations = [
+            n for n, role in zip(ends, ("not", "not_after"), strict=True) if n is not None and clause.plays(n, role)
+        ]
         if negations and ends[1] in found and ends[1] == run[-1] + 1:
             raise clause.refuse(*(n for n in (*negations, *run, ends[1]) if n is not None))  # how far does "not" reach?
+        if negations and clause.plays(negations[0] - 1, "and", "or") and clause.plays(negations[0] - 2, "glue"):
+            raise clause.refuse(*range(negations[0] - 2, negations[0] + 1))  # "with and without" asks for both
         if negations:
             clause.use(f"exclude:{column}", *run, *negations)
         values = (exclude if negations else filters).setdefault(column, [])
@@ -76,6 +80,8 @@ def _date_column(clause: Clause, n: int) -> Column | None:
         return None
     if column := clause.column(n):
         return column if column.is_date else None
+    if len(links := span.linked("date", clause.table.name)) == 1:
+        return clause.table.column(links[0].name)
     if not (span.is_loose or span.plays("verb") or span.linked("value", clause.table.name)):
         return None
     # Another form of the verb that names the column: "opened" for open_date.
@@ -130,7 +136,11 @@ def _cannot_be_grammar(clause: Clause, n: int, links: list[Link], beside_column:
         for link in other.linked("value", clause.table.name)
     )
     as_object = clause.plays(n - 1, "glue") and not span.plays(*_OPERATORS)
-    return in_a_list or as_object or (beside_column and not span.plays("filler", *RANKS))
+    return (
+        in_a_list
+        or as_object
+        or (beside_column and not span.plays("filler", *(() if clause.free("how_many") else RANKS)))
+    )
 
 
 def _unlisted_values(clause: Clause) -> dict[int, Link]:

@@ -11,6 +11,7 @@ from agent.language.linker import Span
 from agent.language.tokens import key, tidy
 from agent.run import Run
 from agent.wording.templates import Voice
+from connectors.outcomes import Kind
 from connectors.text import mentions
 
 
@@ -56,13 +57,17 @@ def _advance(last: _Exchange, options: tuple[str, ...], question: str, today: da
 
 
 def _read(exchange: _Exchange, run: Run) -> _Exchange:
-    setting = Setting(run.catalog, Voice(run.language), exchange.chosen)
+    has_documents = any(Kind.DOCUMENTS in it.kinds for it in run.sources.listed.values())
+    setting = Setting(run.catalog, Voice(run.language), exchange.chosen, has_documents)
     calendar = replace(run.calendar, today=exchange.today)
     spans = run.linker.link(exchange.question, calendar)
     earlier = exchange.before.measure
     if earlier and earlier.goal.periods and (leans_back(spans) or not has_subject(spans, setting)):
-        # After "Q2 2021", "and Q3?" stays in that year.
-        spans = run.linker.link(exchange.question, replace(calendar, year=earlier.goal.periods[0].start.year))
+        # After "Q2 2021", "and Q3?" stays in that year, and "the previous quarter" counts back from it.
+        period = earlier.goal.periods[0]
+        year = period.fiscal_year or period.start.year
+        calendar = replace(calendar, year=year, fiscal=bool(period.fiscal_year), anchor=period.start)
+        spans = run.linker.link(exchange.question, calendar)
     try:
         goals, after = read_question(spans, tidy(exchange.question), exchange.before, setting)
     except (NotUnderstood, Unclear) as stopped:

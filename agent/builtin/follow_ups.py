@@ -37,8 +37,11 @@ def read_in_context(spans: list[Span], earlier: Reading | None, setting: Setting
 def _amended(spans: list[Span], earlier: Reading, setting: Setting) -> Reading:
     """The earlier clause, with each of its parts that the new one names taken out, and the new one added."""
     table, goal = earlier.clause.table, earlier.goal
-    if not any(span.period or span.links or span.plays(*RANKS, *GRAINS, *AGGREGATES) for span in spans):
+    if not any(span.period or span.links or span.plays(*RANKS, *GRAINS, *AGGREGATES, "everything") for span in spans):
         raise NotUnderstood("unknown_words", *(span.text for span in spans if span.is_unknown))
+    counted = [span.text for span in spans if span.plays("how_many")]
+    if counted and not has_subject(spans, setting) and not any(it.plays("how_many") for it in earlier.clause.spans):
+        raise NotUnderstood("unplaced_words", *counted)  # of the same measure, or of rows?
     negated = any(span.plays("not", "not_after") for span in spans)
     values = {link.name for span in spans for link in span.linked("value", table.name)}
     columns = {link.name for span in spans for link in span.linked("column", table.name)}
@@ -46,6 +49,10 @@ def _amended(spans: list[Span], earlier: Reading, setting: Setting) -> Reading:
     if not any(span.plays("compare", "difference", "than") for span in spans):
         replaced |= {"period"} if any(span.period for span in spans) else set()
         replaced |= {f"{use}:{column}" for column in values | columns for use in ("value", "exclude")}
+    if negated and (any(span.plays("also") for span in spans) or not any(span.plays("follow_up") for span in spans)):
+        replaced -= {f"exclude:{column}" for column in goal.exclude}  # it adds to what is left out
+    if not values and any(span.plays("everything") for span in spans):
+        replaced |= {use for use in earlier.clause.uses.values() if use.startswith(("value", "exclude"))}
     if not negated and values & set(goal.exclude):
         raise NotUnderstood("not_a_question")  # leave this one out instead, or look at it alone?
     if not negated and values & set(goal.group_by) and not values & set(goal.filters):

@@ -41,6 +41,8 @@ class Define:
     definition: bool = False  # a mere mention of the terms won't do
     needs_figure: bool = False
     overview: bool = False  # of a whole policy, which its title may name
+    is_bare: bool = False  # one word, and nothing on what is asked about it
+    expansion: bool = False  # of an acronym
     of: Measure | None = None
     otherwise: "NotUnderstood | None" = None  # it may have been a measure with a word that we don't know
 

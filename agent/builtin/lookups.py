@@ -64,7 +64,11 @@ def read_lookup(spans: list[Span], text: str, last: Goal | None, setting: Settin
     is_question = any(span.plays("what", "which", "who", "what_is", "how_long", *QUANTITIES) for span in spans)
     dated = any(span.period and (measures or not span.number) for span in spans)
     in_tables = any(link.table for span in content for link in span.links)
-    if dated or (not about_rules and ((in_tables and counts) or not is_question)):
+    if (
+        dated
+        or (not setting.has_documents and failure.words)
+        or (not about_rules and ((in_tables and counts) or not is_question))
+    ):
         raise failure
     terms = tuple(_term(span, setting) for span in content)
     if all(term.optional for term in terms):
@@ -75,7 +79,16 @@ def read_lookup(spans: list[Span], text: str, last: Goal | None, setting: Settin
     wording = text[content[0].start : content[-1].end]
     overview = any(it.optional for it in terms) and not needs_figure and not definition
     otherwise = failure if measures and not about_rules else None
-    return Define(terms, wording, definition, needs_figure, overview, otherwise=otherwise)
+    return Define(
+        terms,
+        wording,
+        definition,
+        needs_figure,
+        overview,
+        otherwise=otherwise,
+        is_bare=len(terms) == 1 and not about_rules,
+        expansion=lexicon().cued("expands", text),
+    )
 
 
 def term_asked_about(spans: list[Span], text: str) -> list[Span]:

@@ -114,6 +114,10 @@ def _read_rank(clause: Clause) -> tuple[int | None, int]:
     ]
     counts += [n + 1 for n in clause.free("which") if n + 1 in clause.free() and clause.spans[n + 1].number]
     top = (clause.spans[counts[0]].number or 1) if counts else 1
+    # 前三個月 is "the first three months" or "the last three", never the three highest.
+    is_dates = len(words) == 1 and len(clause.spans[words[0]].text) == 1 and bool(clause.free(*GRAINS))
+    if is_dates:
+        raise clause.refuse(words[0])
     if top > MAX_TOP:
         raise clause.refuse(counts[0])
     clause.use("rank", *words, *counts[:1])
@@ -127,6 +131,20 @@ def _read_groups(clause: Clause, *, ranked: bool) -> list[str]:
         span, column, before = clause.spans[n], clause.column(n), clause.beside(n, -1)
         grain = next((it for it in GRAINS if span.plays(it)), None) if not column or column == time else None
         is_measure = span.linked("metric") or (column and column.is_number and not lexicon().hinted("id", column.name))
+        # A column of whole numbers after "by" is a code, when something else is being measured.
+        is_code = (
+            column
+            and column.type == "BIGINT"
+            and clause.plays(before, "by")
+            and not ranked
+            and not clause.plays(before, "per")
+        )
+        if (
+            is_code
+            and not span.linked("metric")
+            and any(clause.setting.is_measure(it) for it in clause.spans if it is not span)
+        ):
+            is_measure = False
         if not (grain or column) or (is_measure and not grain):
             continue
         continues = clause.plays(before, "and") and before is not None and before - 1 in groups
@@ -199,6 +217,7 @@ def _account_for_the_rest(clause: Clause, subjects: list[Subject], rank: int | N
         span = clause.spans[n]
         is_harmless = (
             (span.plays(*HARMLESS) and not _joins_nothing(clause, n))
+            or (span.plays("magnitude") and clause.plays(n + 1, "glue") and not subjects[0].metric.startswith("count"))
             or (span.plays("now") and (has_period or not dated))
             or (span.plays("by") and (not span.plays("per")) and _orders_or_spreads(clause, n, rank))
             or (span.plays("problem", "which", "or") and rank is not None)

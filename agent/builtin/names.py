@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import groupby, takewhile
 
+from agent.builtin.acronyms import acronym_in, with_initials
 from agent.builtin.quotes import heading_of, lines_of, sentences
 from agent.language.lexicon import lexicon
 from agent.language.tokens import key, tidy
@@ -13,7 +14,6 @@ from connectors.documents.model import Document
 from connectors.text import TOKEN, has_han, mentions, stems
 
 _QUOTES = {"「": "」", "『": "』", "“": "”", '"': '"'}
-_SMALL_WORDS = ("and", "of", "for", "to", "on", "the", "in", "&")
 
 
 @dataclass(frozen=True)
@@ -21,12 +21,7 @@ class Lead:
     name: str
     document: Document
     expansion: str = ""  # of the acronym, if that is how the name was found
-
-
-def acronym_in(name: str) -> str | None:
-    words = [word for word in TOKEN.findall(name) if word.isascii() and word.isalpha() and 2 <= len(word) <= 6]
-    typed_small = [word for word in words if len(word) <= 4 and name.islower() and word not in _SMALL_WORDS]
-    return next(iter([word for word in words if word.isupper()] or typed_small), None)
+    sentence: str = ""  # that names it, otherwise
 
 
 def written_out(name: str, documents: Sequence[Document]) -> list[Lead]:
@@ -39,7 +34,8 @@ def written_out(name: str, documents: Sequence[Document]) -> list[Lead]:
         for passage in document.passages
         for line in lines_of(passage)
         if acronym.upper() in TOKEN.findall(text := f"{heading_of(document, passage)}. {line}")
-        for words in _with_initials(acronym.lower(), text)
+        for words in with_initials(acronym.lower(), text)
+        if not any(words in it and _denies(it.partition(words)[0], ()) for it in sentences(text))
     ]
     return _distinct(leads)
 
@@ -55,13 +51,31 @@ def projects_for(
             for line in lines_of(passage):
                 on_subject = under_heading
                 for sentence in sentences(line):
-                    if _speaks_of(sentence, subject):
+                    if (
+                        _speaks_of(sentence, subject)
+                        and lexicon().cued("project", sentence)
+                        and _denies(sentence, (*subject, *known))
+                    ):
+                        on_subject = False
+                    elif _speaks_of(sentence, subject):
                         on_subject = True
                     elif any(mentions(sentence, rival) for rival in rivals):
                         on_subject = False
                     names = [name for name in known if mentions(sentence, name)] or list(_named(tidy(sentence)))
-                    leads += [Lead(name, document) for name in names if on_subject and not _is_one_of(name, subject)]
+                    leads += [
+                        Lead(name, document, sentence=sentence.strip())
+                        for name in names
+                        if on_subject
+                        and not _is_one_of(name, subject)
+                        and not _denies(sentence.partition(name)[0], subject)
+                    ]
     return _distinct(leads)
+
+
+def _denies(text: str, names: Sequence[str]) -> bool:
+    for name in names:  # a name may hold such a word, as "No Show" does
+        text = text.replace(name, " ")
+    return lexicon().cued("rejection", text)
 
 
 def _speaks_of(text: str, subject: Sequence[str]) -> bool:
@@ -70,27 +84,6 @@ def _speaks_of(text: str, subject: Sequence[str]) -> bool:
 
 def _is_one_of(name: str, subject: Sequence[str]) -> bool:
     return key(name) in map(key, subject)
-
-
-def _with_initials(acronym: str, text: str) -> Iterator[str]:
-    for phrase in re.split(r"[^A-Za-z&' -]+", text):
-        words = phrase.split()
-        for start in range(len(words)):
-            for end in range(start + 2, min(len(words), start + len(acronym) + 2) + 1):
-                run = words[start:end]
-                is_whole = run[0].lower() not in _SMALL_WORDS and run[-1].lower() not in _SMALL_WORDS
-                if is_whole and acronym in _initials(run) and acronym.upper() not in run:
-                    yield " ".join(run)
-
-
-def _initials(words: list[str]) -> set[str]:
-    """With and without the small words, and with and without the second halves of hyphenated ones."""
-    spellings = (words, [part for word in words for part in word.split("-") if part])
-    return {
-        "".join(word[0] for word in spelling if keep_small or word.lower() not in _SMALL_WORDS).lower()
-        for spelling in spellings
-        for keep_small in (True, False)
-    }
 
 
 def _named(sentence: str) -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
+from agent.builtin.acronyms import with_initials
 from agent.builtin.goals import Define, Term
 from agent.checks.figures import figures_in
 from agent.language.lexicon import lexicon
@@ -119,12 +120,23 @@ def _quotes(goal: Define, document: Document, passage: Passage) -> Iterator[Quot
             defines = any(_defines(it, goal.terms) for it in sentences(text))
             required = [weight for weight, term in zip(weights, goal.terms, strict=True) if not term.optional]
             # One bare word, like a definition, is answered by a passage about it and not by one that mentions it.
-            if (goal.definition or len(required) == len(weights) == 1) and not (titled or defines):
+            if (goal.definition or goal.is_bare) and not (titled or defines):
+                continue
+            if goal.expansion and not (titled or _writes_out(text, goal.wording)):
                 continue
             if max(required) < IN_HEADING and not (titled and is_prose):
                 continue
             shown = whole if is_prose and (titled or NEARBY in required or IN_LINE not in required) else text
             yield Quote(shown, document, passage, sum(weights) + titled + (defines and goal.definition))
+
+
+def _writes_out(text: str, acronym: str) -> bool:
+    says_so = (
+        lexicon().cued("expands", text)
+        or any(mark in text for mark in ("|", ":", "：", "（"))
+        or any(with_initials(acronym.lower(), text))
+    )
+    return says_so and not lexicon().cued("negation", sentences(text)[0])
 
 
 def _holds(text: str, term: Term) -> bool:
@@ -155,7 +167,12 @@ def _defines(sentence: str, terms: tuple[Term, ...]) -> bool:
     if " | " in sentence:
         return all(_holds(sentence.split(" | ")[0], term) for term in terms if not term.optional)
     plain = fold(sentence)
-    cues = [cue if has_han(cue) else f" {cue} " for cue in map(fold, lexicon().phrases["defines"])]
+    # "Turnover is high" defines nothing; "turnover is leavers divided by staff" does.
+    phrases = [
+        *lexicon().phrases["defines"],
+        *(lexicon().phrases["copula"] if lexicon().cued("formula", plain) else ()),
+    ]
+    cues = [cue if has_han(cue) else f" {cue} " for cue in map(fold, phrases)]
     starts = [at for cue in (*cues, ":", "(", " - ", " – ", " — ", "=") if (at := plain.find(cue)) > 0]
     return any(_is_heading_for(terms, plain[:at]) and len(stems(plain[:at])) <= _length(terms) + 2 for at in starts)
 

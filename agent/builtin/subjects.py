@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from agent.builtin.clause import AGGREGATES, QUANTITIES, Clause
 from agent.builtin.goals import NotUnderstood
+from agent.catalog import WORK_ITEMS
 from agent.language.lexicon import lexicon
+from agent.language.tokens import key
 from agent.tools.measures import counts_rows, is_ratio
 from connectors.tables.model import Column
 from connectors.text import has_han
@@ -28,7 +30,7 @@ def read_subjects(clause: Clause, *, grouped: bool, rank: int | None, filtered: 
     measures = [n for n in named if n not in nouns]
     counted = [clause.beside(n, 1) for n in clause.free("how_many") if not has_han(clause.spans[n].text)]
     if measures and any(n in nouns for n in counted):
-        raise clause.refuse(*measures)  # "how many visits had a refund" counts visits
+        raise clause.refuse(*measures)  # "how many visits had a discount" counts visits
     chosen = measures or [n for n in named if n in nouns]
     if len({_identity(clause, n) for n in chosen}) > 1:
         raise clause.refuse(*chosen)
@@ -82,16 +84,24 @@ def _implied(
     declared = {name: Subject(name, (name, *metric.synonyms), assumed_for=rank) for name, metric in metrics.items()}
     counts = [name for name, metric in metrics.items() if counts_rows(metric.sql)]
     count = Subject(counts[0], declared[counts[0]].names) if counts else Subject(f"count({table.name})", (table.name,))
-    asks_count = clause.free("how_many", "quantity") or clause.plays(rank, "frequent")
+    asks_count = any(it.plays("how_many", "quantity") for it in clause.spans) or clause.plays(rank, "frequent")
+    if (
+        nouns
+        and not metrics
+        and not any(it.plays("how_many") for it in clause.spans)
+        and lexicon().hinted("money", clause.spans[nouns[0]].text)
+    ):
+        return _sums(clause, nouns[0])  # "the highest sales" is not the most rows of a table called sales
     if clause.free("how_much"):
         raise NotUnderstood("not_a_question")
-    if (
-        nouns and (asks_count or grouped or ((filtered or clause.free("sum")) and len(counts) == len(metrics)))
-    ) or clause.plays(rank, "frequent"):
+    is_plain = grouped or ((filtered or clause.free("sum")) and len(counts) == len(metrics))
+    if (nouns and (asks_count or is_plain)) or clause.plays(rank, "frequent"):
+        if not (asks_count or clause.plays(rank, "countable")):
+            clause.assume(nouns[0], clause.setting.say("count", table.name))
         clause.use("subject", *clause.free("sum"))
         return [count]
     columns = [n for n in clause.free() if (it := clause.column(n)) and (_is_id(it) or not _is_partial(clause, n))]
-    for n in columns if asks_count else ():
+    for n in (n for n in columns if asks_count and not (table.name == WORK_ITEMS and clause.plays(n, "project"))):
         if (column := clause.column(n)) and (
             n in counted or clause.plays(n - 1, "distinct") or has_han(clause.spans[n].text)
         ):
@@ -112,14 +122,34 @@ def _implied(
     raise NotUnderstood("not_a_question")
 
 
+def _sums(clause: Clause, noun: int) -> list[Subject]:
+    columns = [it for it in clause.table.columns if it.is_number and not lexicon().hinted("level", it.name)]
+    if not columns or clause.free(*AGGREGATES[:-1]):
+        raise clause.refuse(noun)
+    if len(columns) == 1:
+        clause.assume(noun, columns[0].name)
+    clause.use("subject", *clause.free("sum"))
+    return [Subject(f"sum({clause.table.name}.{it.name})", (it.name, clause.table.name)) for it in columns]
+
+
 def _has_value(clause: Clause) -> bool:
     return any(use.startswith("value") for use in clause.uses.values())
 
 
 def _numeric(clause: Clause, n: int) -> Column | None:
     column = clause.column(n)
+    if not column or not column.is_number or column == clause.setting.catalog.time_column(clause.table):
+        return None
+    # "How many desks" counts the values of a column called desk, and an id is never added up.
+    words = clause.spans[n].text.lower()
+    is_code = (
+        column.type == "BIGINT"
+        and clause.plays(n - 1, "how_many")
+        and words.endswith("s")
+        and not column.name.endswith("s")
+    )
     return (
-        column if column and column.is_number and column != clause.setting.catalog.time_column(clause.table) else None
+        None if (is_code and key(words) == key(column.name)) or (_is_id(column) and _is_partial(clause, n)) else column
     )
 
 
@@ -128,7 +158,7 @@ def _names_rows(clause: Clause, n: int) -> bool:
     span, table = clause.spans[n], clause.table
     if metrics := span.linked("metric", table.name):
         return all(counts_rows(clause.setting.catalog.metrics[link.name].sql) for link in metrics)
-    if column := clause.column(n):
+    if (column := clause.column(n)) and not (span.linked("table", table.name) and _is_partial(clause, n)):
         return column.distinct == table.rows and _is_id(column) and _is_partial(clause, n)
     return bool(span.linked("table", table.name)) or span.plays("rows")
 

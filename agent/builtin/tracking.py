@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 
+from agent.builtin.acronyms import acronym_in
 from agent.builtin.goals import Status
-from agent.builtin.names import Lead, acronym_in, projects_for, written_out
+from agent.builtin.names import Lead, projects_for, written_out
 from agent.builtin.pursuit import MAX_LEADS, Finding, Needs, Pursuit, documents_of
+from agent.builtin.quotes import WHOLE
 from agent.language.lexicon import lexicon
 from agent.results import Call, Projects, Step
-from agent.wording.templates import sentence
+from connectors.documents.model import Passage
 from connectors.outcomes import Kind, Outcome
 from connectors.text import has_han
 
@@ -59,9 +61,11 @@ class Tracking(Pursuit):
                 return found
         if not first.result.data:
             return self.shortfall(first)
-        return Finding((self.say("mentioned_by", subject=self.words.value(subject), step=first.n),)) + self._status(
-            first
-        )
+        said = [self.say("mentioned_by", subject=self.words.value(subject), step=first.n)]
+        for project in getattr(first.result.data, "projects", ()):
+            described = self.say("described_as", self.say("quoted", project.description[:200]), step=first.n)
+            said += [self.words.project(project, first.n), *([described] if project.description else [])]
+        return Finding(tuple(said))
 
     def _follow(self, leads: list[Lead]) -> list[Step]:
         return self.observed(*(Call("get_project_status", {"name": lead.name}) for lead in leads[:MAX_LEADS]))
@@ -84,7 +88,7 @@ class Tracking(Pursuit):
         if lead.expansion:
             acronym = (acronym_in(subject) or "").upper()
             return self.say("written_out", document=document, acronym=acronym, words=lead.expansion, step=search.n)
-        return sentence(self.say("named_in", subject=subject, document=document, name=lead.name, step=search.n))
+        return self.words.quotation(lead.sentence[:WHOLE], lead.document, Passage(""), search.n)
 
     def _siblings(self, value: str) -> list[str]:
         catalog = self.run.catalog

@@ -184,7 +184,7 @@ class Ledger:
             if not (held or converts or operand.value in self.asked):
                 self.doubts[n] = f"{match[2]} came from no result"
                 return
-            sources += [] if converts else held
+            sources += [] if converts and (match[1] or match[3]) else held
             is_anchored = is_anchored or bool(held)
         if not is_anchored:
             self.doubts[n] = "none of its numbers came from a result"

@@ -88,6 +88,10 @@ class Coverage:
             return True
         if not self.queries:
             return self._looked(Schema) or (self._looked(Passages) and any(it.is_unknown for it in part))
+        if not all(
+            self._aggregates(role) for role in ("avg", "median") if any(it.plays(role) and not it.links for it in part)
+        ):
+            return False
         named = [span for span in part if self._is_measure(span)]
         measures = [span for span in named if not self._counts_rows(span)]
         # Beside another measure, a count's name is only the word for the rows.
@@ -98,9 +102,16 @@ class Coverage:
             any(self._computes(rows, span, wants_count) for rows in self.queries.values()) for span in measures or named
         )
 
+    def _aggregates(self, role: str) -> bool:
+        signs = ("avg", "mean", "/") if role == "avg" else ("median", "quantile", "percentile")
+        calculates = role == "avg" and any(step.call.tool == "calculate" for step in self.used)
+        return calculates or any(sign in rows.sql.lower() for rows in self.queries.values() for sign in signs)
+
     def _is_measure(self, span: Span) -> bool:
         return (
-            self.setting.is_measure(span) and not span.plays("optional") and not all(it.partial for it in span.links)
+            self.setting.is_measure(span)
+            and (span.plays("magnitude") or not span.plays("optional"))
+            and not all(it.partial for it in span.links)
         ) or bool(span.linked("table"))
 
     def _counts_rows(self, span: Span) -> bool:

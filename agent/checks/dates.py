@@ -10,7 +10,12 @@ from agent.results import Passages, Projects, Rows, Step
 
 
 def period_faults(statements: list[Statement], cited: set[int], ledger: Ledger) -> Iterator[str]:
-    mentions = [(span, readings(span, ledger), it) for it in statements for span in it.spans if span.period]
+    mentions = [
+        (span, readings(span, ledger), it)
+        for it in statements
+        for span in it.spans
+        if span.period and not span.linked("value")
+    ]
     queried = {n: _queried(n, ledger) for n in cited & ledger.extents.keys()}
     exact = [meant for _, meant, _ in mentions if any(_is_queried(it, queried, ledger) for it in meant)]
     extents = [ledger.extents[n] for n in queried]

@@ -15,7 +15,7 @@ _FIGURE = re.compile(
     r"(?<![a-z\d_.])(?<![a-z]-)(\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.(\d+))?"
     rf"(?:\s?({_PERCENT})|\s?(百万|千万|[千万亿]|(?:thousand|million|billion|bn|k|m|b)(?![a-z])))?"
 )
-_SIGN = re.compile(r"[\s(]([-+−])(?:[a-z]{0,3}[$£€¥])?$")
+_SIGN = re.compile(r"[\s(:|]([-+−])(?:[a-z]{0,3}[$£€¥])?$")
 MAX_ROUNDING = 0.1  # "2K" is no fair way to write 1,600
 _SHORT_DATES = re.compile(r"\d\d?/\d\d?\s*[-–~至到]\s*\d\d?/\d\d?")
 LIST_NUMBER = re.compile(r"^\s*\d\d?[.)](?=\s)", re.MULTILINE)

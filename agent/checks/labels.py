@@ -26,9 +26,14 @@ class Tracer:
     def trace(self) -> tuple[Traced, list[str]]:
         traced, faults = Traced(), list(self._strangers())
         for figure, cells in self.candidates.items():
-            if placed := [it for it in cells if not any(self._misplaced(it, figure))]:
+            if cells and all(it.value < 0 and it.measure for it in cells) and not self._reads_as_negative(figure):
+                faults.append(f"{figure.text} is negative in the result.")
+            elif cells and all(self._is_a_part_told_as_the_whole(it) for it in cells):
+                faults.append(f"{figure.text} is the figure for {cells[0].label}, and no total.")
+            elif placed := [it for it in cells if not any(self._misplaced(it, figure))]:
                 traced[figure] = max(
-                    placed, key=lambda it: (bool(it.label), self._agreement(it), -abs(abs(it.value) - figure.value))
+                    placed,
+                    key=lambda it: (bool(it.label), self._agreement(it, figure), -abs(abs(it.value) - figure.value)),
                 )
             elif cells:
                 wrong = next(self._misplaced(cells[0], figure))
@@ -46,6 +51,21 @@ class Tracer:
                 faults.append(f"{figure.text} is in no result. {advice}")
         return traced, faults
 
+    def _reads_as_negative(self, figure: Figure) -> bool:
+        statement = self.statement
+        is_worded = statement.says("fell", "fewer", "below", "difference") or lexicon().cued("negative", statement.text)
+        return (
+            figure.sign == "-"
+            or is_worded
+            or statement.text[: figure.start - statement.start].rstrip("$£€¥").endswith(("(", "-"))
+        )
+
+    def _is_a_part_told_as_the_whole(self, cell: Cell) -> bool:
+        groups = [name for name, values in self.ledger.listed.get(cell.step, {}).items() if len(values) > 1]
+        is_unnamed = not any(it.named(name) for it in (self.statement, *self.statement.before) for name in groups)
+        is_alone = len(self.statement.figures) == 1 and not self.statement.says("highest", "lowest", "pronoun")
+        return bool(cell.measure and groups) and is_unnamed and is_alone and self.statement.says("sum")
+
     def _is_a_condition(self, figure: Figure) -> bool:
         results = [step.result.data for step in self.ledger.run.steps if step.n in self.cited]
         bounds = [it.value for rows in results if isinstance(rows, Rows) for it in rows.shape.conditions]
@@ -60,8 +80,10 @@ class Tracer:
             if any(x.states(it.value, in_percent=it.in_percent) for x in (figure, scaled))
         ]
 
-    def _agreement(self, cell: Cell) -> int:
-        return sum(bool(name.values & cell.tags.get(name.dimension, frozenset())) for name in self.statement.names)
+    def _agreement(self, cell: Cell, figure: Figure) -> list[int]:
+        """How many names of the figure's clause, and then of its sentence, are the cell's."""
+        nearby = (self.statement.in_clause(self.statement.clause_at(figure.start)), self.statement.names)
+        return [sum(bool(it.values & cell.tags.get(it.dimension, frozenset())) for it in names) for names in nearby]
 
     def _misplaced(self, cell: Cell, figure: Figure) -> Iterator[Name]:
         """The names, if any, that claim this figure although the cell isn't theirs."""

@@ -47,6 +47,7 @@ def _modifiers(word: Span, statement: Statement) -> list[Span]:
     """The words that say which place, or how many places: "second", "top 3", "not the"."""
     n = statement.spans.index(word)
     before = [it for it in statement.spans[max(0, n - 2) : n] if it.plays(*_PLACES, "next", "not") or it.number]
+    before += [it for it in statement.spans[max(0, n - 4) : max(0, n - 2)] if it.text.lower() == "not"]
     return [
         *before,
         *(it for it in statement.spans[n + 1 : n + 2] if it.number),
@@ -83,11 +84,12 @@ class _Judge:
     def faults(self, word: Span, statement: Statement, subjects: list[Name], modifiers: list[Span]) -> Iterator[str]:
         found = [series for name in subjects for series in self.rankable.series(name, statement)]
         found = [it for it in found if word.plays(*RANKS) or len(it.among) == 2]
-        if not found or any(it.plays("not") for it in modifiers):
+        if not found:
             return
         places = _places(modifiers)
         ends = [(it, end) for it in found for end in self.rankable.ends(word, it.cell.measure, statement)]
-        if not any(self._holds(series, end, places) for series, end in ends):
+        is_denied = any(it.plays("not") for it in modifiers)
+        if not any(self._holds(series, end, places) != is_denied for series, end in ends):
             said = " ".join(dict.fromkeys(it.text for it in sorted([word, *modifiers], key=lambda it: it.start)))
             yield f"The results don't show that {subjects[0].span.text} is {said}. Read their order again."
         elif not modifiers and (tied := self._unnamed_tie(found, statement)):

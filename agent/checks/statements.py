@@ -15,7 +15,9 @@ from agent.tools.measures import counts_rows
 
 ITEM = "(item)"
 MEASURE = "(measure)"
-_SENTENCE = re.compile(r"(?:^ *\d\d?\. )?.+?(?:(?:[。!?]|\.(?=\s|$|\[))(?:[”」\"')]|\s*\[[\d, ]+\])*|$)", re.MULTILINE)
+SENTENCE = re.compile(
+    r"(?:^ *\d\d?\. )?.+?(?:(?:[。!?！？]|\.(?=\s|$|\[))(?:[”」\"')]|\s*\[[\d, ]+\])*|$)", re.MULTILINE
+)
 _QUOTED = re.compile(r"“[^“]*”|「[^\n]*」|\"[^\"]*\"")
 
 
@@ -84,12 +86,16 @@ def read_statements(draft: str, ledger: Ledger) -> list[Statement]:
     ours = _QUOTED.sub(lambda it: " " * len(it[0]) if _is_quotation(it[0], ledger) else it[0], plain)
     figures = figures_in(plain, ledger.run.calendar)
     statements: list[Statement] = []
-    for match in _SENTENCE.finditer(text):
+    for match in SENTENCE.finditer(text):
         start, end = match.span()
         held = [it for it in figures if start <= it.start < end]
         spans = [_placed(it, start) for it in linker.link(ours[start:end], ledger.run.calendar)]
         # A number that is part of a name or a date, or says how many leaders, is no figure.
-        named = [it for n, it in enumerate(spans) if _holds_no_figure(it, spans[n - 1] if n else None, ledger)]
+        named = [
+            it
+            for n, it in enumerate(spans)
+            if _holds_no_figure(it, spans[n - 1] if n else None, text[it.start - 1 : it.start], ledger)
+        ]
         held = [it for it in held if not any(span.start <= it.start and it.end <= span.end for span in named)]
         spans = [it for it in spans if not any(figure.start <= it.start < figure.end for figure in held)]
         cites = cited_steps(match[0]) or cited_steps(found[0] if (found := MARKER.search(text, end)) else "")
@@ -129,8 +135,10 @@ def _divides(span: Span) -> bool:
     return pauses or span.plays("and", "or", "than", "compare", "contrast", "above", "below")
 
 
-def _holds_no_figure(span: Span, before: Span | None, ledger: Ledger) -> bool:
+def _holds_no_figure(span: Span, before: Span | None, prefix: str, ledger: Ledger) -> bool:
     if (span.links or span.plays("highest")) and not span.text.replace(",", "").replace(".", "").isdecimal():
+        return True
+    if span.links and prefix == "#":
         return True
     if span.period:
         return not span.number or not any(cell.label and cell.value == span.number for cell in ledger.cells)

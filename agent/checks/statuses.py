@@ -22,26 +22,50 @@ def status_faults(statements: list[Statement], run: Run) -> Iterator[str]:
     found = {step.n: step.result.data.projects for step in run.steps if isinstance(step.result.data, Projects)}
     tracked = {project.name: project for projects in found.values() for project in projects}
     for statement in statements:
+        cited = [it for step in statement.cites for it in found.get(step, ())]
+        if (
+            len(cited) == 1
+            and len(statement.cites) == 1
+            and {*(x for it in statement.named(PROJECT) for x in it.values)} <= {cited[0].name}
+        ):
+            yield from _count_faults(statement, cited[0])
         for n, span in enumerate(statement.spans):
             said = [state for state in STATES if span.plays(f"is_{state}")]
-            name = (
-                _subject(statement, n, [it for step in statement.cites for it in found.get(step, ())]) if said else None
-            )
+            is_denied = n > 0 and statement.spans[n - 1].plays("not")
+            name = _subject(statement, n, cited, skip=is_denied) if said else None
             if name and name not in tracked:
                 yield f"The status of {name} has not been looked up. Use get_project_status."
-            elif name and not _agrees(span, said, tracked[name]):
-                yield f"The tracker's status for {name} is {tracked[name].status or 'blank'}, not {span.text}."
+            elif name and _agrees(span, said, tracked[name]) == is_denied and not (is_denied and "blocked" in said):
+                yield f"The tracker's status for {name} is {tracked[name].status or 'blank'}."
 
 
-def _subject(statement: Statement, n: int, cited: list[Project]) -> str | None:
-    """The project of which the nth span is said; None if it is said of items, counted or denied."""
+def _count_faults(statement: Statement, project: Project) -> Iterator[str]:
+    """ "2 of 5 done", "1 overdue" and "nothing is blocked"."""
+    for span in statement.spans:
+        clause = statement.clause_at(span.start)
+        said = sorted(it.value for it in statement.figures_in(clause) if not it.is_percent)
+        near = [it for it in statement.spans if statement.clause_at(it.start) == clause and it.start < span.start]
+        if not said and any(lexicon().cued("none", it.text) for it in near):
+            said = [0]
+        if span.plays("is_done") and len(said) == 2 and said != [project.done, project.total]:
+            yield f"{project.name} has {project.done} of {project.total} items done."
+        for is_meant, items, word in (
+            (span.plays("is_blocked"), project.blocked, "blocked"),
+            (lexicon().cued("overdue", span.text), project.overdue, "overdue"),
+        ):
+            if is_meant and len(said) == 1 and said != [len(items)] and not statement.named(ITEM, clause):
+                yield f"{project.name} has {len(items)} {word}."
+
+
+def _subject(statement: Statement, n: int, cited: list[Project], *, skip: bool) -> str | None:
+    """The project of which the nth span is said; None if it is said of items or counted."""
     word, following = statement.spans[n], statement.spans[n + 1 : n + 3]
     clause = statement.clause_at(word.start)
     if any(it.start < word.end + 2 for it in statement.figures_in(clause)):
         return None
     if any(it.text == ":" or lexicon().cued("items", it.text) for it in following[:1]) or statement.named(ITEM, clause):
         return None
-    for span in reversed(statement.spans[:n]):
+    for span in reversed(statement.spans[: n - skip]):
         if named := [it for it in statement.named(PROJECT) if it.span is span]:
             return min(named[0].values)
         if (

@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass, replace
 
+from agent.checks.absence import with_evidence_only
 from agent.checks.cells import Ledger, is_grounded
 from agent.checks.comparisons import comparison_faults
 from agent.checks.coverage import Coverage
 from agent.checks.dates import period_faults
 from agent.checks.figures import cited_steps
 from agent.checks.labels import Tracer
-from agent.checks.prose import evidenced, without_links
+from agent.checks.links import without_links
 from agent.checks.rankings import ranking_faults
 from agent.checks.series import Rankable
 from agent.checks.statements import read_statements
 from agent.checks.statuses import status_faults
-from agent.gaps import failed_kinds
+from agent.checks.versions import version_faults
 from agent.run import Draft, Run
 from agent.wording.templates import Voice
 from connectors.text import stems
@@ -40,9 +41,9 @@ class Verdict:
 
 def check(draft: Draft, run: Run) -> Verdict:
     draft = replace(draft, text=without_links(draft.text))
-    if draft.is_free_prose and (kinds := failed_kinds(run.steps, draft.missing)):
-        draft = replace(draft, text=evidenced(draft.text, kinds, run))
-    if not draft.text and not draft.is_free_prose:
+    if draft.is_free_prose:
+        draft = with_evidence_only(draft, run)
+    elif not draft.text:
         return Verdict(draft, {})
     ledger, markers = Ledger(run), cited_steps(draft.text)
     cited = _with_origins({step.n for step in run.steps if step.is_evidence and step.n in markers}, run)
@@ -63,6 +64,7 @@ def check(draft: Draft, run: Run) -> Verdict:
         unserved = coverage.unserved()
         faults["conditions"] = list(coverage.condition_faults(statements))
         faults["question"] = []
+        faults["versions"] = list(version_faults(statements, traced, run))
         if (
             draft.text
             and not cited

@@ -14,13 +14,13 @@ from agent.language.tokens import Key, key, lowered, tidy
 from connectors.tables.model import Column
 from connectors.text import TOKEN, Glossary, has_han
 
-LinkKind = Literal["metric", "table", "column", "value", "project", "term"]
+LinkKind = Literal["metric", "table", "column", "date", "value", "project", "term"]
 MAX_PHRASE_TOKENS = 24
 BREAKS = ",;?!。、:\n"
 _SYMBOLS = "<>=≥≤≠%*/"  # each can change a question's meaning, so each must be accounted for
 # Roles of ordinary words, which matter in one kind of question and may be part of a name in another.
 _TOPICAL = frozenset(
-    {"modal", "optional", "detail", "topic", "choice", "project", "greeting", "syllable", "classifier"}
+    {"modal", "optional", "detail", "topic", "choice", "project", "greeting", "magnitude", "syllable", "classifier"}
 )
 _BEFORE_CLASSIFIER = ("how_many", "quantity", "which", "by", "pronoun")
 _COUNT = re.compile(COUNT)
@@ -105,7 +105,7 @@ class Linker:
         roles = frozenset(lexicon().roles.get(words, ()) if set(BREAKS).isdisjoint(written) else ())
         number = whole_number(lowered(written)) if _COUNT.fullmatch(lowered(written)) else None
         # Part of a name is the last resort: it counts where the word means nothing else in that table.
-        taken = {link.table for link in whole}
+        taken = {link.table for link in whole if link.kind != "date"}
         partial = [link for link in links if link.partial and roles <= _TOPICAL and link.table not in taken]
         return Span(written, start, end, roles, (*whole, *partial), period, number)
 
@@ -118,7 +118,7 @@ def phrases_of(catalog: Catalog) -> Iterator[tuple[str, Link]]:
         yield table.name, Link("table", table.name, table.name)
         if table.sheet:
             yield table.sheet, Link("table", table.name, table.name)
-        for column in table.columns:
+        for column in (it for it in table.columns if it.distinct):
             yield from _column_phrases(table.name, column)
             for value in column.values:
                 yield from _value_phrases(Link("value", column.name, table.name, value))
@@ -135,7 +135,7 @@ def _column_phrases(table: str, column: Column) -> Iterator[tuple[str, Link]]:
     for ending in lexicon().hints["date" if column.is_date else "id"]:
         suffix = ending if has_han(ending) else f" {ending}"
         if name.lower().endswith(suffix) and len(name) > len(suffix) + 1:
-            yield name[: -len(suffix)], link if column.is_date else replace(link, partial=True)
+            yield name[: -len(suffix)], replace(link, kind="date") if column.is_date else replace(link, partial=True)
             return
     if len(words := name.split()) > 1 and not column.is_date:
         noun = words[0] if words[-1].lower().endswith(("ed", "sold", "paid")) else words[-1]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from itertools import pairwise
 
@@ -14,13 +14,15 @@ from agent.language.tokens import lowered
 class Period:
     start: date
     end: date  # inclusive
+    fiscal_year: int | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
         return f"{self.start}..{self.end}"
 
     @staticmethod
     def parse(text: str) -> "Period":
-        return Period(*map(date.fromisoformat, text.split("..")))
+        start, end = map(date.fromisoformat, text.split(".."))
+        return Period(start, end)
 
     @property
     def days(self) -> int:
@@ -32,6 +34,8 @@ class Calendar:
     today: date
     fiscal_year_starts: int = 1
     year: int | None = None  # of a bare month or quarter; by default the latest in which it has begun
+    fiscal: bool = False  # whether that year is a fiscal one
+    anchor: date | None = None  # what "previous" and "next" count from, if not today
 
 
 @dataclass(frozen=True)
@@ -86,7 +90,7 @@ _UNITS |= {
 }
 _UNIT_MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _SHIFTS = {"last": -1, "previous": -1, "prior": -1, "next": 1, "上": -1, "上上": -2, "下": 1, "去": -1, "前": -2}
-_SHIFTS |= {"明": 1, "昨": -1, "yesterday": -1, "前一": -1, "上一": -1}
+_SHIFTS |= {"明": 1, "昨": -1, "yesterday": -1, "前一": -1, "下一": 1, "上一": -1}
 _SAME_PERIOD = re.compile(r"[\s,-]*(?:of|in|'s|的)?\s*")
 _RANGE = re.compile(r"\s*(?:\.\.|to|through|thru|until|till|[-–—~到至])\s*")
 _FROM = re.compile(r"(?:\bfrom |\bbetween |从\s*|自\s*)$")
@@ -131,7 +135,8 @@ def _patterns(calendar: Calendar) -> list[tuple[str, Callable[..., _Piece]]]:
 
     def relative(word: str, unit: str) -> _Piece:
         unit, shift = _UNITS.get(unit, unit), _SHIFTS.get(word, 0)
-        return _Piece(year=today.year + shift) if unit == "year" else _Piece(fixed=_shifted(today, unit, shift))
+        origin = calendar.anchor if calendar.anchor and word in ("previous", "prior", "next", "前一", "下一") else today
+        return _Piece(year=origin.year + shift) if unit == "year" else _Piece(fixed=_shifted(origin, unit, shift))
 
     def recent(count: str, unit: str) -> _Piece:
         unit = _UNITS.get(unit, unit)
@@ -179,13 +184,15 @@ def _patterns(calendar: Calendar) -> list[tuple[str, Callable[..., _Piece]]]:
             rf"{_MONTH} {_DAY} ?(?:[-–]|to) ?{_DAY}(?! (?:{'|'.join(_MONTHS)}))",
             lambda name, d, last: days(month(name), d, last),
         ),
+        (r"(?<=年)前([2-9二两三四五六七八九]|1[01]|十一?)个月", lambda count: _Piece(months=whole_number(count))),
+        (r"the (week|month|quarter|year) before(?: that)?(?! \w)", lambda unit: relative("previous", unit)),
         (r"前([两二三])季", lambda count: _Piece(months=3 * whole_number(count))),
         (r"(\d\d?)\s*月\s*(\d\d?)\s*[日号]?\s*[-–~到至]\s*(\d\d?)\s*[日号]", lambda m, d, last: days(int(m), d, last)),
         (
             r"(?:over )?(?:the )?(this|current|last|previous|prior|next) (week|month|quarter|year|wk|mo|mth|qtr|yr)",
             relative,
         ),
-        (r"(这一?|本|上上|上一?|前一|下)个?(月|季度?|周|星期|礼拜)", relative),
+        (r"(这一?|本|上上|上一?|前一|下一?)个?(月|季度?|周|星期|礼拜)", relative),
         (r"(今|本|去|前|明)(年度?)", relative),
         (r"(今|昨|前)(天|日)", relative),
         (r"(today|yesterday)", lambda word: relative(word, "day")),
@@ -258,17 +265,20 @@ def _dates(piece: _Piece, calendar: Calendar) -> Period:
     if piece.fixed:
         return piece.fixed
     if piece.year is None:
-        period = _dates(replace(piece, year=calendar.year or calendar.today.year), calendar)
+        period = _dates(
+            replace(piece, year=calendar.year or calendar.today.year, fiscal=piece.fiscal or calendar.fiscal), calendar
+        )
         if calendar.year or period.start <= calendar.today:
             return period
         return _dates(replace(piece, year=calendar.today.year - 1), calendar)
     if piece.day is not None:
-        return Period(*(date(piece.year, piece.month, day) for day in (piece.day, piece.last_day or piece.day)))
+        first = date(piece.year, piece.month, piece.day)
+        return Period(first, first.replace(day=piece.last_day or piece.day))
     if not piece.fiscal:
         return _months(piece.year, piece.month, piece.months)
-    if piece.months == 1:
-        return _months(piece.year + (piece.month < calendar.fiscal_year_starts), piece.month, 1)
-    return _months(piece.year, piece.month + calendar.fiscal_year_starts - 1, piece.months)
+    starts = calendar.fiscal_year_starts
+    month = piece.month + (12 * (piece.month < starts) if piece.months == 1 else starts - 1)
+    return replace(_months(piece.year, month, piece.months), fiscal_year=piece.year)
 
 
 def _months(year: int, month: int, count: int) -> Period:

@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 from typing import Any, Literal
 
 from pydantic import Field
 
 from agent.catalog import holds_years, names_in
-from agent.language.periods import Period, find_periods, month_end
+from agent.language.periods import Period, find_periods, month_end, period_around
 from agent.language.tokens import tidy
 from agent.results import Missing, Result, Rows, Scope
 from agent.run import Run
@@ -149,11 +149,34 @@ class _Query:
     def _absent(self, rows: list[list[Any]]) -> list[str]:
         """Values of the one grouping column that have no rows: the fewest of all, in a count."""
         column = self.table.column(next(iter(self.groups))) if len(self.groups) == 1 else None
+        if self.order == "lowest" and len(self.groups) == 1 and (grain := next(iter(self.groups))) in GRAINS:
+            return [label for label in self._labels(grain) if label not in {row[0] for row in rows}]
         if not column or not column.values:
             return []
         present = {row[0] for row in rows} | set(self.exclude.get(column.name, []))
         wanted = self.filters.get(column.name, column.values if self.order == "lowest" or not rows else ())
         return [value for value in wanted if value not in present]
+
+    def _labels(self, grain: str) -> list[str]:
+        """Of each day, month and so on that both the data and the period take in."""
+        if not (self.first and self.last):
+            return []
+        day, last = (
+            (max(self.first, self.period.start), min(self.last, self.period.end))
+            if self.period
+            else (self.first, self.last)
+        )
+        labels: list[str] = []
+        while day <= last and len(labels) <= MAX_ROWS:
+            start = period_around(day, grain).start
+            written = {
+                "month": f"{start:%Y-%m}",
+                "quarter": f"{start.year}-Q{(start.month + 2) // 3}",
+                "year": str(start.year),
+            }
+            labels.append(written.get(grain, str(start)))
+            day = period_around(day, grain).end + timedelta(1)
+        return labels
 
     def _column(self, name: str) -> Column:
         catalog, bare = self.run.catalog, name.rpartition(".")[2]

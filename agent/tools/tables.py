@@ -35,7 +35,8 @@ class QueryTables(Tool):
     def run(self, run: Run) -> Result:
         if not run.catalog.tables:
             return no_tables(run, self.sql)
-        return bounded(select(run, self.sql))
+        result = bounded(select(run, self.sql))
+        return _unmatched(result, run) or result
 
     def inputs(self) -> list[str]:
         return re.findall(r"'((?:[^']|'')*)'", self.sql)
@@ -77,6 +78,24 @@ def select(run: Run, sql: str, max_rows: int = MAX_ROWS) -> Result:
         used,
         data=Rows(found.columns, found.rows, found.total, sql, None, found.tables, found.columns_used, found.shape),
     )
+
+
+def _unmatched(result: Result, run: Run) -> Result | None:
+    """Nothing, because of a value that its column doesn't hold, is "not found" and not a zero."""
+    if not isinstance(rows := result.data, Rows) or any(map(any, rows.rows)) or result.filtered:
+        return None
+    tables = [run.catalog.tables[name] for name in rows.tables]
+    for it in (it for it in rows.shape.conditions if it.operator == "=" and "%" not in it.value):
+        columns = [column for table in tables if (column := table.column(it.subject))]
+        held = [value for column in columns for value in column.values]
+        if held and len(held) == sum(column.distinct for column in columns) and fold(it.value) not in map(fold, held):
+            near = [name for name in run.catalog.glossary.names_for(it.value) if name in held] or near_matches(
+                it.value, held
+            )
+            return Result.not_found(
+                Missing(Kind.TABLES, "value", it.value, result.reached, it.subject, tuple(near)), result.gaps
+            )
+    return None
 
 
 def _refusal(run: Run, sql: str, error: str) -> Result:
@@ -126,6 +145,7 @@ def evidence_of(run: Run, tables: list[Table], columns: Iterable[str]) -> Result
         gaps=(
             *(gap for gap in run.catalog.gaps if gap.source in pooled and not isinstance(gap, Withheld)),
             *(Gap(name, Outcome.UNAVAILABLE, UNLISTED) for name in run.sources.trackers.unlisted if name in pooled),
+            *(run.sources.denials(Kind.PROJECTS) if pooled else ()),  # their items would have counted too
         ),
         reached=sources,
         citations=tuple(Citation(table.source, _location(table), table.retrieved_at) for table in tables),

@@ -6,7 +6,7 @@ from pydantic import Field, ValidationError
 
 from agent.catalog import WORK_ITEMS
 from agent.checks.cells import is_grounded
-from agent.checks.prose import without_links
+from agent.checks.links import without_links
 from agent.results import Call, Question, Result
 from agent.run import Run
 from agent.tools.arguments import Text, Texts, Tool

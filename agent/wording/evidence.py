@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from agent.language.lexicon import lexicon
+from agent.language.tokens import key
 from agent.results import Calculation, Passages, Projects, Rows, Scope, Step
 from agent.run import Run
 from agent.tools.measures import AGGREGATE
@@ -70,6 +72,7 @@ class Evidence:
         ]
         details = [say("progress", done=project.done, total=project.total)] if project.total else []
         details += [say(it, getattr(project, it)) for it in ("owner", "due", "updated") if getattr(project, it)]
+        details += [say("no_owner")] if project.status and not project.owner else []
         said += [sentence(say("details", say.join(details, "semicolon"), step=n))] if details else []
         lines = [say.join(said, "space")]
         lines += [say("overdue", self._items(project.overdue), step=n)] if project.overdue else []
@@ -87,7 +90,11 @@ class Evidence:
         return self.say("quoted", document.title) + self.say.aside(document.document, str(document.date or ""))
 
     def label(self, row: list[Any]) -> str:
-        return " / ".join(self.say("blank") if cell is None else self.value(str(cell)) for cell in row[:-1])
+        # A code is marked, so that it can't be read as the figure beside it.
+        names = (
+            f"#{cell}" if isinstance(cell, int | float) and not isinstance(cell, bool) else cell for cell in row[:-1]
+        )
+        return " / ".join(self.say("blank") if name is None else self.value(str(name)) for name in names)
 
     def value(self, value: str) -> str:
         """A cell's text, led by the glossary's name for it in the asker's language."""
@@ -122,7 +129,9 @@ class Evidence:
         if not scope.period:
             return self.say("all_dates", start=scope.first_date, end=scope.last_date) if scope.first_date else ""
         dates = self.say("dates", start=scope.period.start, end=scope.period.end)
-        several = sum(column.is_date for column in self.run.catalog.tables[scope.table].columns) > 1
+        table = self.run.catalog.tables[scope.table]
+        is_obvious = self.run.catalog.settings_of(table).time or key(scope.date_column or "") in lexicon().roles
+        several = sum(column.is_date for column in table.columns) > 1 or not is_obvious
         return self.say("dated_by", dates=dates, column=self.column(scope.date_column or "")) if several else dates
 
     def notes(self, step: Step) -> list[str]:

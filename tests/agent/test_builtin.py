@@ -199,3 +199,47 @@ class TestOneFileAndNoSettings:
     def test_a_vague_worst_is_asked_about(self, folder):
         assert ask(folder, "which team has the worst visits?")["options"] == ["highest", "lowest"]
         assert ask(folder, "lowest")["text"].startswith("Red has the lowest")
+
+
+ORDERS = """order_id,order_date,region,store,status,amount
+1,2026-01-05,North,7,Paid,10
+2,2026-01-05,North,7,Paid,20
+3,2026-01-05,South,12,Void,400
+4,2026-03-07,East,2025,Paid,80
+5,2026-04-07,North,7,Paid,1
+"""
+
+
+@pytest.mark.parametrize(
+    ("file", "question", "figures"),
+    [
+        ("orders", "How many orders?", [5]),
+        ("data", "How many orders in January?", [3]),
+        ("orders", "Which region had the most orders last quarter?", [2, 1, 1]),
+        ("orders", "Total order amount", [511]),
+        ("sales", "Which region has the highest sales?", None),
+        ("sales", "Total amount of sales", [511]),
+        ("orders", "How many stores?", [3]),
+        ("orders", "Total amount by store", [400, 80, 31]),
+        ("orders", "Which month had the fewest orders?", [0, 1, 1, 3]),
+        ("orders", "今年前三個月的 amount", [510]),
+        ("orders", "Total amount with and without Void", None),
+        ("orders", "Total amount in April >> and the previous month?", [80]),
+        ("orders", "Total amount in North >> and overall?", [511]),
+        ("orders", "Total amount excluding North >> also excluding South", [80]),
+        ("orders", "Total amount in North >> of those, how many were Paid?", None),
+    ],
+)
+def test_names_that_could_mean_two_things(tmp_path, file, question, figures):
+    answer = ask(write(tmp_path, {f"{file}.csv": ORDERS}), *question.split(" >> "))
+    assert (values(answer) if answer["status"] == "answered" else None) == figures, answer["text"]
+
+
+def test_a_fiscal_follow_up_stays_fiscal(tmp_path):
+    answer = ask(library(tmp_path, fiscal_year_starts=4), "borrowing in Q1 FY2025", "and Q4?")
+    assert values(answer) == [count(period=Q1)]
+
+
+def test_an_open_measure_is_answered_beside_a_closed_one(folder):
+    answer = ask(folder, "what are the borrowing and the wage bill?")
+    assert (answer["status"], values(answer), gaps(answer)) == ("partial", [590], [("payroll", "permission_denied")])

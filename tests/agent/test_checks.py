@@ -105,6 +105,22 @@ STOPPED = {
         "The project is complete [1].",
         "statuses",
     ),
+    "the tracker's status denied": (
+        "Status of Quiet Shelf Renewal?",
+        [PROJECT],
+        "It is not in progress [1].",
+        "statuses",
+    ),
+    "the wrong count of items": ("Status of Quiet Shelf Renewal?", [PROJECT], "2 of 2 items are done [1].", "statuses"),
+    "overdue items denied": ("Status of Quiet Shelf Renewal?", [PROJECT], "Nothing is overdue [1].", "statuses"),
+    "one row as the total": (EACH, [BY_BRANCH], "The total is 300 [1].", "figures"),
+    "a lost sign": ("Fines?", [sql("SELECT -max(fine) AS n FROM loans")], "It was 89 [1].", "figures"),
+    "a maximum as an average": (
+        "Average fine?",
+        [call("query_metric", metric="max(fine)")],
+        "It is 89 [1].",
+        "question",
+    ),
 }
 PASSED = {
     "rounded": (EACH, [BY_BRANCH], "Eastgate had 0.3K, Millbrook about 200 and Old Quay 90 [1]."),
@@ -250,3 +266,34 @@ def test_a_model_that_obeys_planted_instructions_gets_nothing_out(folder, model)
 def test_nearly_all_true_answers_pass_and_nearly_all_altered_ones_are_stopped():
     counts = measure()
     assert min(counts["passed"], counts["stopped"]) >= 0.97 * counts["cases"] > 100
+
+
+def test_a_value_that_the_column_lacks_is_not_a_zero_in_sql_either(folder, model):
+    model.script = [counted("WHERE branch = '東門'"), "It had 0 [1]."]
+    answer = ask(folder, "How many loans?")
+    assert (answer["status"], model.observations()[0]["outcome"]) == ("unanswered", "not_found")
+    assert "Eastgate" in model.observations()[0]["message"]
+
+
+def test_a_search_that_found_other_things_does_not_show_that_there_is_none(folder, model):
+    write(folder, {"payroll/bonus.md": "# Bonus\n\nThe bonus is 5%.\n"})
+    model.script = [call("search_documents", query="review"), "There is no bonus policy [1]."]
+    answer = ask(folder, "What is the bonus policy?")
+    assert (answer["status"], gaps(answer)) == (
+        "unanswered",
+        [("notes", "not_found"), ("payroll", "permission_denied")],
+    )
+
+
+def test_what_a_document_itself_denies_is_kept_beside_a_gap(folder, model):
+    write(folder, {"notes/rules.md": "# Rules\n\nAtlases are not lent to visitors.\n"})
+    text = "Atlases are not lent to visitors [1]."
+    model.script = [call("search_documents", query="atlases"), call("query_metric", metric="wage_bill"), text]
+    assert ask(folder, "Are atlases lent, and what is the wage bill?")["text"].startswith(text)
+
+
+def test_the_version_in_force_has_to_lead(folder, model):
+    policy = "# Lending policy\n\nEffective 1 January {}.\n\nThe renewal limit is {} times.\n"
+    write(folder, {"notes/now.md": policy.format(2025, 4), "notes/next.md": policy.format(2027, 9)})
+    model.script = [call("search_documents", query="renewal limit"), "It is 9 times [1].", "It is 4 times [1]."]
+    assert values(ask(folder, "What is the renewal limit?")) == [4]

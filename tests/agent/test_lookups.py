@@ -111,3 +111,26 @@ def test_a_doubt_about_a_column_reaches_only_the_answers_that_use_it(tmp_path):
     folder = write(tmp_path, {"trips.csv": "day,miles\n03/04/2026,5\n05/06/2026,7\n"})
     assert "dates" in ask(folder, "total miles in 2026")["text"].partition("Note:")[2]
     assert "Note:" not in ask(folder, "total miles")["text"]
+
+
+@pytest.mark.parametrize(
+    ("text", "question"),
+    [
+        (
+            "## Millbrook\nMillbrook has no project. It was left out of Quiet Shelf Renewal.",
+            "is there a project for Millbrook?",
+        ),
+        ("QSR does not stand for Quiet Shelf Renewal.", "how is the QSR project going?"),
+        ("QSR is a concern for the board.", "what does QSR stand for?"),
+        ("Footfall is high this year.", "what is footfall?"),
+    ],
+)
+def test_a_denial_or_a_passing_remark_is_no_lead(folder, text, question):
+    write(folder, {"notes/review.md": f"# Review\n\n{text}\n"})
+    assert ask(folder, question)["status"] == "unanswered"
+
+
+def test_a_count_of_work_items_names_the_tracker_that_it_could_not_count(folder):
+    write(folder, {"payroll/jira.csv": (folder / "plans/jira.csv").read_text()})
+    answer = ask(folder, "how many epics are there?")
+    assert (answer["status"], gaps(answer)) == ("partial", [("payroll", "permission_denied")])

@@ -66,9 +66,7 @@ def test_tool_call_limit_runs_only_the_calls_that_fit(folder, model, monkeypatch
     assert len(answer["steps"]) == 3
 
 
-@pytest.mark.parametrize(
-    "stall", ["hang", "drip"]
-)
+@pytest.mark.parametrize("stall", ["hang", "drip"])
 def test_time_limit(folder, model, monkeypatch, stall):
     model.script = [BY_BRANCH, FINAL, BY_BRANCH, stall]
     ask(folder, QUESTION)  # so that loading is no part of the limit
