@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from agent.checks.extent import Extent, extent_of, periods_labelled
 from agent.checks.figures import figures_in
@@ -50,7 +50,10 @@ class Ledger:
                 for document in documents:
                     yield from self._within(step.n, document.title, document.document)
                     for passage in document.passages:
-                        yield from self._within(step.n, passage.text, label=document.document)
+                        for line in passage.text.splitlines():
+                            cells = list(self._within(step.n, line, label=document.document))
+                            tags = self._row_tags(line) if cells else {}
+                            yield from (replace(cell, tags=tags) for cell in cells)
                         yield from self._within(step.n, passage.section, passage.page)
             case Projects(projects=projects):
                 for it in projects:
@@ -69,6 +72,12 @@ class Ledger:
             case Schema(description=description):
                 yield Cell(step.n, f"{description['table']}, rows", description.get("rows", 0))
                 yield from self._within(step.n, *description["columns"])
+
+    def _row_tags(self, line: str) -> Tags:
+        """A row of a document's table belongs to the value in its first cell, if the catalog knows it."""
+        first, bar, _ = line.partition(" | ")
+        spans = self.run.linker.link(first.rpartition(": ")[2], self.run.calendar) if bar else []
+        return {link.name: frozenset({link.value}) for link in spans[0].linked("value")} if len(spans) == 1 else {}
 
     def _within(self, n: int, *texts: object, label: str = "") -> Iterator[Cell]:
         text = "; ".join(text for text in map(str, texts) if any(map(str.isdigit, text))).replace("_", " ")

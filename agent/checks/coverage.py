@@ -77,7 +77,12 @@ class Coverage:
         if kind is Projects:
             from_items = any(WORK_ITEMS in rows.tables for rows in self.queries.values())
             has_status_column = any(it.linked("column") and it.plays("status") for it in part) and self.queries
-            return bool(from_items or has_status_column) or self._looked(Projects, "get_project_status")
+            wants_a_name = not any(it.plays("status", "fixing", "detail") or it.linked("project") for it in part)
+            return (
+                bool(from_items or has_status_column)
+                or (wants_a_name and self._looked(Passages))
+                or self._looked(Projects, "get_project_status")
+            )
         if kind is Passages:
             return (
                 self._looked(Passages, "search_documents", "read_document")
@@ -222,7 +227,7 @@ class Coverage:
         return (
             Passages
             if any(map(suggests_a_rule, part))
-            and not any(it.plays("how_many") or it.linked("value", WORK_ITEMS) for it in part)
+            and not any(it.plays("how_many", "how_much") or it.linked("value", WORK_ITEMS) for it in part)
             and any(it.is_unknown for it in part)
             and not any(it.period for it in part)
             else None
@@ -265,6 +270,8 @@ def _is_qualified(part: list[Span]) -> bool:
     """Whether a word cuts some period down, as in "mid May" or "the first week of May": then touching it will do."""
     words = [it for it in part if not it.plays("glue")]
     return any(
+        span.period and has_han(after.text) and lexicon().cued("parts", after.text) for span, after in pairwise(words)
+    ) or any(
         span.period and (lexicon().cued("parts", before.text) or before.plays("not"))
         for before, span in pairwise(words)
     )

@@ -8,6 +8,8 @@ from agent.language.lexicon import lexicon
 from agent.language.periods import Period, find_periods
 from agent.results import Passages, Projects, Rows, Step
 
+ASIDE_DAYS = 62
+
 
 def period_faults(statements: list[Statement], cited: set[int], ledger: Ledger) -> Iterator[str]:
     mentions = [
@@ -36,7 +38,8 @@ def period_faults(statements: list[Statement], cited: set[int], ledger: Ledger) 
         clause = statement.clause_at(span.start)
         is_labelled = any(it.span is not span for it in statement.named(PERIOD, clause))
         is_aside = (is_labelled or not statement.figures_in(clause)) and any(
-            it.start <= x.covers.end <= it.end
+            it.days <= ASIDE_DAYS
+            and it.start <= x.covers.end <= it.end
             and any(q.start <= it.start and x.covers.end <= q.end for q in queried_periods)
             for it in meant
             for x in extents

@@ -7,7 +7,7 @@ from agent.checks.statements import MEASURE, Name, Statement, read_statements
 from agent.language.lexicon import lexicon
 from agent.language.linker import Span
 
-RANKS = ("highest", "lowest", "worst", "best", "slowest", "fastest")
+RANKS = ("highest", "lowest", "worst", "best", "slowest", "fastest", "placed")
 COMPARATIVES = ("more", "fewer", "slower", "faster")
 _PLACES = {"second": 1, "third": 2, "fourth": 3}
 

@@ -69,6 +69,8 @@ class Rankable:
 
     def ends(self, word: Span, measure: str, statement: Statement) -> tuple[End, ...]:
         """Both, if the word's direction depends on something that nobody has declared."""
+        if word.plays("placed"):
+            return ("highest", "lowest")
         if word.plays("slowest", "slower", "fastest", "faster"):
             is_duration = lexicon().hinted("duration", measure) and not statement.says("rose")
             return ("highest",) if is_duration == word.plays("slowest", "slower") else ("lowest",)

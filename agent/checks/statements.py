@@ -106,6 +106,7 @@ def read_statements(draft: str, ledger: Ledger) -> list[Statement]:
             leads = same_line or last.text.rstrip(" *").endswith(":") or not last.figures
             statement.header = (last.header or last) if "|" in last.text and "|" in statement.text else None
             statement.before = [last, *last.before] if leads else [it for it in last.before if not it.figures]
+        statement.figures = [it for it in held if not _is_a_place(it, statement, statements)]
         statements.append(statement)
     return statements
 
@@ -121,6 +122,16 @@ def readings(span: Span, ledger: Ledger) -> set[Period]:
     calendars = [replace(ledger.run.calendar, year=year) for year in years if 1900 < year < 2100]
     others = [found[0].period for it in calendars if len(found := find_periods(span.text, it)) == 1]
     return {span.period, *others} if span.period else set()
+
+
+def _is_a_place(figure: Figure, statement: Statement, earlier: list[Statement]) -> bool:
+    """Whether it only numbers a row of a table."""
+    heading = statement.heading_of(figure.start).strip()
+    # Ties may share a number, but none runs ahead of its row.
+    rows_above = sum(it.header is statement.header for it in earlier)
+    return (
+        figure.text.isdecimal() and figure.value <= rows_above and (heading == "#" or lexicon().cued("places", heading))
+    )
 
 
 def _placed(span: Span, offset: int) -> Span:
@@ -168,9 +179,15 @@ def _phrases(ledger: Ledger) -> Iterator[tuple[str, Link]]:
     labels |= {(name, value) for tags in ledger.listed.values() for name, values in tags.items() for value in values}
     dimensions = {name for name, _ in labels}
     yield from ((name, Link("column", name)) for name in dimensions - {PERIOD, PROJECT})
-    for column in (column for name in tables for column in run.catalog.tables[name].columns):
-        if column.name in dimensions or column.distinct <= 50:
-            labels |= {(column.name, value) for value in column.values}
+    for table in run.catalog.tables.values():
+        for column in table.columns:
+            is_few = column.distinct <= 50
+            if (
+                (is_few or column.name in dimensions)
+                if table.name in tables
+                else (is_few and column.name in dimensions)
+            ):
+                labels |= {(column.name, value) for value in column.values}
     for step in run.steps:
         if isinstance(step.result.data, Projects):
             labels |= {(PROJECT, name) for name in run.catalog.projects}
@@ -194,6 +211,8 @@ def _measure_phrases(ledger: Ledger) -> Iterator[tuple[str, Link]]:
         if metric and counts_rows(metric.sql):
             continue  # its name is also the everyday word for the rows
         names = [measure, *(metric.synonyms if metric else ())]
+        if (column := measure.rpartition(".")[2].rstrip(")")) and sum(column in it for it in measures) == 1:
+            names.append(column)
         # Two aggregates of one column differ only by a word such as "median".
         for role, alike in (("avg", ()), ("median", ()), ("max", ("highest",)), ("min", ("lowest",))):
             if not metric and lexicon().cued(role, measure):
