@@ -12,7 +12,7 @@ import yaml
 from pydantic import AliasChoices, BeforeValidator, Field, StringConstraints, ValidationError, model_validator
 
 from agent.answer import Status
-from config.loading import explain, TextLoader
+from config.loading import TextLoader, explain
 from config.sections import Section
 from connectors.outcomes import Outcome
 

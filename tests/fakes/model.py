@@ -91,7 +91,9 @@ def _response(turn, calls):
     if turn.text:
         part = {"type": "output_text", "text": turn.text, "annotations": []}
         part = {"type": "refusal", "refusal": turn.text} if turn.ending == "refusal" else part
-        output.append({"type": "message", "id": "msg_1", "role": "assistant", "phase": "final_answer", "content": [part]})
+        output.append(
+            {"type": "message", "id": "msg_1", "role": "assistant", "phase": "final_answer", "content": [part]}
+        )
     cut = turn.ending == "length"
     return {
         "id": "resp_1",
