@@ -131,5 +131,8 @@ def _dates_used(step: Step, run: Run) -> list[str]:
 def _citations(step: Step, text: str) -> list[Citation]:
     """Of a search's hits, those that the text names; all of them if it names none."""
     data, citations = step.result.data, step.result.citations
-    named = {it.document for it in data.documents if it.title in text} if isinstance(data, Passages) else set()
+    titled = [it for it in data.documents if it.title in text] if isinstance(data, Passages) else []
+    # Versions of a document share its title, and differ by date.
+    dated = {it.title for it in titled if str(it.date) in text}
+    named = {it.document for it in titled if it.title not in dated or str(it.date) in text}
     return [citation for citation in citations if not named or citation.location in named]

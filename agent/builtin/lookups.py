@@ -77,7 +77,7 @@ def read_lookup(spans: list[Span], text: str, last: Goal | None, setting: Settin
         content[0] in measures and not about_rules
     )
     wording = text[content[0].start : content[-1].end]
-    overview = any(it.optional for it in terms) and not needs_figure and not definition
+    overview = lexicon().cued("optional", wording) and not needs_figure and not definition
     otherwise = failure if measures and not about_rules else None
     return Define(
         terms,

@@ -95,7 +95,7 @@ def _with_code_wording(draft: Draft, unserved: list[str], coverage: Coverage, le
     parts = unserved or pointed
     unanswered = [say("unconfirmed", without_links(part)) for part in parts]
     if draft.unanswered and not parts:
-        unanswered.append(say("part_unconfirmed" if draft.text else "nothing_confirmed"))
+        unanswered.append(say("part_unconfirmed" if coverage.used else "nothing_confirmed"))
     assumptions = tuple(without_links(it) for it in draft.assumptions if is_grounded(it, run))
     return replace(
         draft, unanswered=tuple(unanswered), assumptions=assumptions, gaps=(*draft.gaps, *coverage.denials())

@@ -106,3 +106,9 @@ def test_each_step_names_the_result_that_it_came_from():
 def test_an_ambiguous_name_offers_the_candidates():
     answer = ask(DEMO, "How is the CDP project going?")
     assert (answer["status"], answer["options"], answer["gaps"]) == ("needs_input", [REVAMP, MIGRATION], [])
+
+
+def test_a_whole_policy_is_read_from_the_version_in_force():
+    answer = ask(DEMO, "What is the returns policy?", today=DEMO_TODAY)
+    assert "30 days" in answer["text"]
+    assert [it["location"] for it in answer["sources"]] == ["wiki/policies/returns-policy-2026.docx"]
