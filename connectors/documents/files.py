@@ -27,7 +27,7 @@ class DocumentFiles:
                 file.location,
                 file.location.rpartition("/")[2],
                 file.version,
-                partial(_fetch, file),
+                partial(read_bytes, file, limits.MAX_BYTES),
                 encoding=self._settings.encoding,
                 date_order=self._settings.dates,
             )
@@ -36,9 +36,9 @@ class DocumentFiles:
         ]
 
 
-def _fetch(file: SourceFile) -> bytes:
+def read_bytes(file: SourceFile, limit: int) -> bytes:
     try:
-        limits.check_size(file.path.stat().st_size, limits.MAX_BYTES)
+        limits.check_size(file.path.stat().st_size, limit)
         return file.path.read_bytes()
     except OSError as error:
         raise SourceError(Outcome.UNAVAILABLE, f"it can't be opened: {error.strerror}") from None

@@ -11,6 +11,7 @@ from config.sources import FilesSettings
 from connectors.deadline import Deadline
 from connectors.decoding import decode
 from connectors.documents import limits
+from connectors.documents.files import read_bytes
 from connectors.files import SourceFile
 from connectors.outcomes import Gap, Outcome, SourceError
 from connectors.projects import jira, jira_csv
@@ -65,7 +66,7 @@ def _read_all(
     # Oldest first: where overlapping exports don't say which is newer, the later file wins.
     for file in sorted(files, key=_modified):
         try:
-            text, guess = decode(_bytes(file), encoding)
+            text, guess = decode(read_bytes(file, limits.MAX_MARKUP_BYTES), encoding)
             if guess:  # garbled names would make a project seem absent
                 gaps.append(Gap("", Outcome.MALFORMED, guess, file.location))
             if file.suffix == ".json":
@@ -90,11 +91,3 @@ def _modified(file: SourceFile) -> float:
         return file.path.stat().st_mtime
     except OSError:
         return 0  # reading it will say why
-
-
-def _bytes(file: SourceFile) -> bytes:
-    try:
-        limits.check_size(file.path.stat().st_size, limits.MAX_MARKUP_BYTES)
-        return file.path.read_bytes()
-    except OSError as error:
-        raise SourceError(Outcome.UNAVAILABLE, f"it can't be opened: {error.strerror}") from None
