@@ -2,10 +2,10 @@
 
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import structlog
 from pydantic_core import to_jsonable_python
@@ -56,6 +56,8 @@ def _pursue(run: Run, planner: Planner) -> Verdict:
 
 def _check_limits(run: Run) -> None:
     limits = run.settings.limits
+    if run.cancelled.done():
+        raise Stop(StopReason.CANCELLED)
     if not run.deadline.remaining:
         raise Stop(StopReason.TIME_LIMIT)
     if run.usage.tokens >= limits.tokens:
@@ -127,6 +129,8 @@ def record_result(step: Step, run: Run) -> None:
 
 
 def _in_time(future: Future[T], run: Run) -> T:
-    if not wait([future], run.deadline.remaining + GRACE_SECONDS).done:
-        raise Stop(StopReason.TIME_LIMIT)
+    either: list[Future[Any]] = [future, run.cancelled]
+    wait(either, run.deadline.remaining + GRACE_SECONDS, FIRST_COMPLETED)
+    if not future.done():
+        raise Stop(StopReason.CANCELLED if run.cancelled.done() else StopReason.TIME_LIMIT)
     return future.result()

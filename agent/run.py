@@ -1,6 +1,7 @@
 """The state of one run, and what a planner may decide."""
 
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import StrEnum
@@ -85,6 +86,7 @@ class Run:
     sources: Sources
     deadline: Deadline
     record: Callable[[EventType, Mapping[str, Any]], object]
+    cancelled: Future[None] = field(default_factory=Future)  # given a result, it stops the run
     steps: list[Step] = field(default_factory=list)
     turn: int = 0
     usage: Usage = field(default_factory=Usage)

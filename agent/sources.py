@@ -1,6 +1,6 @@
 """A workspace's sources as one asker may see them. Closed sources stop here: nothing past this reads them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -43,12 +43,14 @@ class Sources:
         sandbox: Sandbox,
         progress: Callable[[int, int], None] | None = None,
         *,
+        only: Collection[str] | None = None,  # what everyone who will see the answer may read
         for_model: bool = False,
     ) -> None:
         self.for_model: Callable[[], Sources] = partial(
-            Sources, settings, connections, asker, today, cache, sandbox, progress, for_model=True
+            Sources, settings, connections, asker, today, cache, sandbox, progress, only=only, for_model=True
         )
-        allowed = {name: it.settings for name, it in connections.items() if asker.may_read(it.settings)}
+        showable = {name: it.settings for name, it in connections.items() if only is None or name in only}
+        allowed = {name: source for name, source in showable.items() if asker.may_read(source)}
         self.kept_from_model = [name for name, it in allowed.items() if not it.send_to_model]
         kept = self.kept_from_model if for_model else []
         self.listed = {

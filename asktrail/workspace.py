@@ -4,8 +4,9 @@ import hashlib
 import os
 import uuid
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
@@ -41,6 +42,9 @@ class Request:
     watch: Callable[[Event], None] | None = None  # told of each event once it is recorded
     progress: Callable[[int, int], None] | None = None  # of indexing documents
     use_model: bool = True
+    only: frozenset[str] | None = None  # when others will see the answer: the sources that they may all read
+    job: str | None = None  # the Slack message or the schedule's slot; the same on each attempt
+    cancelled: Future[None] = field(default_factory=Future)  # give it a result to stop the run
 
 
 class Workspace:
@@ -59,17 +63,25 @@ class Workspace:
     def trail(self) -> Trail:
         return Trail(self.database)
 
+    @property
+    def threads(self) -> Threads:
+        return Threads(self.database)
+
     def ask(self, request: Request) -> Answer:
+        answer, turn = self.answer(request)
+        if request.thread:
+            self.threads.append(identify(self.settings, request.asker).email, request.thread, turn)
+        return answer
+
+    def answer(self, request: Request) -> tuple[Answer, Turn]:
+        """Reads the thread, and leaves it to the caller to add the turn."""
         self.sandbox.warm()
         planner = planner_for(self.settings.model if request.use_model else ModelSettings())
         with self.run(request, planner.name, self.settings.limits.seconds) as run:
             answer = investigate(run, planner)
-        if request.thread:
-            # A reply can repeat the catalog or an earlier turn, so it may rest on any source that was open.
-            sources = tuple(run.sources.open_to_asker())
-            turn = Turn(run.id, run.question, run.today, answer.text, answer.status, answer.options, sources)
-            Threads(self.database).append(identify(self.settings, request.asker).email, request.thread, turn)
-        return answer
+        # A reply can repeat the catalog or an earlier turn, so it may rest on any source that was open.
+        sources = tuple(run.sources.open_to_asker())
+        return answer, Turn(run.id, run.question, run.today, answer.text, answer.status, answer.options, sources)
 
     @contextmanager
     def run(self, request: Request, planner: str, seconds: float) -> Iterator[Run]:
@@ -85,12 +97,18 @@ class Workspace:
         with structlog.contextvars.bound_contextvars(run_id=run_id):
             asked = {"asker": asker.email, "front_door": request.front_door, "question": request.question}
             context = {"thread": request.thread, "today": today.isoformat(), "settings": settings_digest(self.settings)}
-            record("run_started", asked | {"planner": planner} | context)
+            context |= {"job": request.job} if request.job else {}
+            audience = {} if request.only is None else {"only": sorted(request.only)}
+            record("run_started", asked | {"planner": planner} | context | audience)
             deadline = Deadline(seconds)
             connections = {name: connect(name, self.site(asker)) for name in self.settings.sources}
-            sources = Sources(self.settings, connections, asker, today, self._cache, self.sandbox, request.progress)
-            history = Threads(self.database).history(asker.email, request.thread) if request.thread else []
-            yield Run(run_id, request.question, today, history, self.settings, sources, deadline, record)
+            sources = Sources(
+                self.settings, connections, asker, today, self._cache, self.sandbox, request.progress, only=request.only
+            )
+            history = self.threads.history(asker.email, request.thread) if request.thread else []
+            yield Run(
+                run_id, request.question, today, history, self.settings, sources, deadline, record, request.cancelled
+            )
 
     def site(self, asker: Asker) -> Site:
         return Site(self.settings, self.folder, self.home, self._cache, asker)

@@ -3,10 +3,12 @@
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, SecretStr, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
+from config.review import AuditSettings, Price, ServerSettings
 from config.sections import Section, Url
+from config.slack import SlackSettings
 from config.sources import AnySource, FilesSettings
 from config.table_access import TableAccess, check_readers, check_rule
 
@@ -74,6 +76,12 @@ class Settings(BaseSettings):
     tables: dict[str, TableSettings] = {}
     metrics: dict[str, MetricSettings] = {}
     glossary: dict[str, list[str]] = {}
+    database: SecretStr | None = None  # a PostgreSQL URL
+    audit: AuditSettings = AuditSettings()
+    auditors: list[str] = []
+    prices: dict[str, Price] = {}  # by model
+    server: ServerSettings = ServerSettings()
+    slack: SlackSettings | None = None
 
     @model_validator(mode="after")
     def _access_is_clear(self) -> Self:
@@ -82,7 +90,16 @@ class Settings(BaseSettings):
         for name, table in self.tables.items():
             if table.is_rule:
                 check_rule(name, table, table.time, self.sources, self.groups)
+        check_readers("auditors", self.auditors, self.groups)
+        for name, source in self.sources.items():
+            if source.public and (source.readers is not None or self.varies_by_asker(name)):
+                raise ValueError(f"sources.{name} can't be `public` and also limit who reads it or its tables")
         return self
+
+    def varies_by_asker(self, source: str) -> bool:
+        """Whether two of its readers may see different parts of it."""
+        ruled = {table.source_among(self.sources) for table in self.tables.values() if table.is_rule}
+        return source in ruled or getattr(self.sources[source], "asker_permissions", False)
 
     @classmethod
     def settings_customise_sources(

@@ -56,6 +56,7 @@ class SourceSettings(Section):
     description: str = ""
     contact: str = ""
     readers: list[str] | None = None  # groups or emails; absent means everyone
+    public: bool = False  # may be shown in a Slack channel
     send_to_model: bool = True
 
 

@@ -1,0 +1,16 @@
+"""The settings of the Slack bot."""
+
+from pydantic import PositiveInt
+
+from config.sections import Section, Url
+from config.sources import Token
+
+
+class SlackSettings(Section):
+    bot_token: Token
+    app_token: Token | None = None  # Socket Mode
+    signing_secret: Token | None = None  # signed HTTP
+    api_url: Url = "https://slack.com/api/"
+    allow_guests: bool = False
+    allow_shared_channels: bool = False
+    questions_per_minute: PositiveInt = 10  # of one user
