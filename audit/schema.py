@@ -40,6 +40,15 @@ turns = Table(
     Index("turns_by_thread", "asker", "thread", "id"),
 )
 
+job_state = Table(
+    "job_state",
+    _metadata,
+    Column("kind", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("time", Text, nullable=False),
+    Column("data", Text, nullable=False),
+)
+
 
 def _create_trail_and_threads(connection: Connection) -> None:
     _metadata.create_all(connection, [schema_version, events, trail_head, turns], checkfirst=False)
@@ -49,4 +58,4 @@ def _create_trail_and_threads(connection: Connection) -> None:
 
 # Migration n takes the store from version n - 1 to n. Only ever append, and when a table above changes,
 # give the earlier migration its own copy of the old definition.
-MIGRATIONS: list[Callable[[Connection], None]] = [_create_trail_and_threads]
+MIGRATIONS: list[Callable[[Connection], None]] = [_create_trail_and_threads, job_state.create]
