@@ -13,7 +13,14 @@ from audit.database import StoreError, timestamp, to_json, to_key, transaction
 from audit.schema import GENESIS, events, trail_head
 
 EventType = Literal[
-    "run_started", "model_called", "tool_called", "tool_observed", "answer_checked", "run_stopped", "delivered"
+    "run_started",
+    "model_called",
+    "tool_called",
+    "tool_observed",
+    "answer_checked",
+    "run_stopped",
+    "delivered",
+    "feedback",
 ]
 HASH_FORMAT = "asktrail-1"
 

@@ -1,0 +1,1 @@
+"""`asktrail serve`: the durable queue, its workers and the HTTP server."""

@@ -1,0 +1,130 @@
+"""Durable jobs on DBOS. A job is queued once, and if its worker dies another goes on from its last finished step."""
+
+import contextlib
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from datetime import datetime
+from typing import Any, TypeVar
+
+import structlog
+from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
+from dbos.error import DBOSException
+
+from asktrail.workspace import Workspace
+from audit.job_state import JobState
+
+T = TypeVar("T")
+Payload = dict[str, Any]
+
+# DBOS resumes only jobs of the same version. A job whose steps change must get a new name instead.
+APPLICATION_VERSION = "1"
+FILE_NAME = "jobs.db"
+RUNS, ERRANDS = "runs", "errands"
+ERRANDS_AT_ONCE = 8
+POLL_SECONDS = 0.5
+SETTLE_SECONDS = 0.03  # for DBOS to see that a job has ended, and that its place is free
+FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+
+
+def step(name: str, work: Callable[[], T]) -> T:
+    """Within a job, its result is kept, as JSON, and it is not run again. One that was cut short is, so it must
+    be safe to repeat. Outside a job it is a plain call."""
+    return DBOS.run_step({"name": name}, work) if DBOS.workflow_id else work()
+
+
+class Jobs:
+    """One to a process. Define each kind of job, then start."""
+
+    def __init__(self, workspace: Workspace, worker: str) -> None:
+        self.worker = worker
+        self._workspace = workspace
+        self._kinds: dict[str, Callable[[Payload], None]] = {}
+        self._stops = JobState(workspace.database, "stop")
+        self._running: dict[str, Future[None]] = {}
+        DBOS(config=self._config())
+
+    def define(self, name: str, work: Callable[[Payload], None]) -> None:
+        def job(payload: Payload) -> None:
+            try:
+                with structlog.contextvars.bound_contextvars(job=DBOS.workflow_id):
+                    work(payload)
+            finally:
+                threading.Timer(SETTLE_SECONDS, self._look_for_work).start()
+
+        job.__qualname__ = name
+        self._kinds[name] = DBOS.workflow(name=name)(job)
+
+    def start(self) -> None:
+        DBOS.launch()
+        shared: dict[str, Any] = {"polling_interval_sec": POLL_SECONDS, "on_conflict": "always_update"}
+        at_once = self._workspace.settings.server.concurrency
+        self._runs = DBOS.register_queue(RUNS, worker_concurrency=at_once, partition_concurrency=1, **shared)
+        self._errands = DBOS.register_queue(ERRANDS, worker_concurrency=ERRANDS_AT_ONCE, **shared)
+
+    def submit(self, name: str, id: str, payload: Payload, *, line: str | None = None) -> None:
+        """Returns once the job is stored; an id that was ever submitted is ignored. Jobs of one `line` run in turn.
+        A job without one is a short errand, and doesn't wait behind those. A job may submit, but not in a step."""
+        queue = self._runs if line else self._errands
+        with SetWorkflowID(id), SetEnqueueOptions(queue_partition_key=line):
+            queue.enqueue(self._kinds[name], payload)
+        DBOS.wake_queue(queue.name)
+
+    def cancel(self, id: str) -> None:
+        """Stops the job's run on whichever worker has it, now or when it starts."""
+        self._stops.put(id, {})
+
+    @contextlib.contextmanager
+    def cancellable(self, id: str) -> Iterator[Future[None]]:
+        """Gives a request's `cancelled`."""
+        signal: Future[None] = Future()
+        if self._stops.get(id) is not None:
+            signal.set_result(None)
+        self._running[id] = signal
+        try:
+            yield signal
+        finally:
+            self._running.pop(id, None)
+
+    def pass_on_cancellations(self) -> None:
+        for entry in self._stops.starting() if self._running else []:
+            if (signal := self._running.get(entry.key)) and not signal.done():
+                signal.set_result(None)
+
+    def take_over(self, worker: str) -> int:
+        return len(DBOS.recover_workflows([worker]))
+
+    def forget_before(self, time: datetime) -> None:
+        self._stops.forget_before(time)
+        old: dict[str, Any] = {"status": FINISHED, "end_time": time.isoformat(), "limit": 500}
+        while found := DBOS.list_workflows(**old, load_input=False, load_output=False):
+            DBOS.delete_workflows([job.workflow_id for job in found])
+
+    def stop(self, seconds: int) -> None:
+        """Takes no more jobs, and waits that long for those that are running."""
+        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=seconds)
+
+    def _look_for_work(self) -> None:
+        with contextlib.suppress(DBOSException):  # it has been stopped meanwhile
+            DBOS.wake_queue(RUNS)
+            DBOS.wake_queue(ERRANDS)
+
+    def _config(self) -> DBOSConfig:
+        url = self._workspace.database.url
+        if url.get_backend_name() == "sqlite":
+            file = self._workspace.home / FILE_NAME
+            with contextlib.suppress(FileExistsError):
+                file.touch(mode=0o600, exist_ok=False)
+            with contextlib.closing(sqlite3.connect(file)) as store:
+                store.execute("PRAGMA journal_mode = WAL")  # ten times as fast, and DBOS doesn't set it
+            url = url.set(database=str(file))
+        return {
+            "name": "asktrail",
+            "system_database_url": url.render_as_string(hide_password=False),
+            "application_version": APPLICATION_VERSION,
+            "executor_id": self.worker,
+            "serializer": DBOSPortableJSONSerializer(),
+            "use_listen_notify": False,
+            "log_level": "WARNING",
+        }
