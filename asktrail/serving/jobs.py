@@ -9,8 +9,7 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 import structlog
-from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
-from dbos.error import DBOSException
+from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID, error
 
 from asktrail.workspace import Workspace
 from audit.job_state import JobState
@@ -106,7 +105,7 @@ class Jobs:
         DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=seconds)
 
     def _look_for_work(self) -> None:
-        with contextlib.suppress(DBOSException):  # it has been stopped meanwhile
+        with contextlib.suppress(error.DBOSException):  # it has been stopped meanwhile
             DBOS.wake_queue(RUNS)
             DBOS.wake_queue(ERRANDS)
 
