@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, SecretSt
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from config.review import AuditSettings, Price, ServerSettings
+from config.schedules import ScheduleSettings
 from config.sections import Section, Url
 from config.slack import SlackSettings
 from config.sources import AnySource, FilesSettings
@@ -82,6 +83,7 @@ class Settings(BaseSettings):
     prices: dict[str, Price] = {}  # by model
     server: ServerSettings = ServerSettings()
     slack: SlackSettings | None = None
+    schedules: dict[str, ScheduleSettings] = {}
 
     @model_validator(mode="after")
     def _access_is_clear(self) -> Self:
@@ -94,6 +96,13 @@ class Settings(BaseSettings):
         for name, source in self.sources.items():
             if source.public and (source.readers is not None or self.varies_by_asker(name)):
                 raise ValueError(f"sources.{name} can't be `public` and also limit who reads it or its tables")
+        return self
+
+    @model_validator(mode="after")
+    def _recipients_can_be_reached(self) -> Self:
+        for name, schedule in self.schedules.items():
+            if not self.slack and any(recipient.slack for recipient in schedule.to):
+                raise ValueError(f"schedules.{name} sends to Slack, so `slack.bot_token` must be set")
         return self
 
     def varies_by_asker(self, source: str) -> bool:

@@ -1,0 +1,1 @@
+"""Questions and queries that run by the clock."""
