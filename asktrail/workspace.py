@@ -57,7 +57,8 @@ class Workspace:
 
     @cached_property
     def database(self) -> Engine:
-        return open_database(self.home)
+        url = self.settings.database
+        return open_database(self.home, url.get_secret_value() if url else None)
 
     @property
     def trail(self) -> Trail:

@@ -3,42 +3,33 @@
 import contextlib
 import json
 import os
-import sqlite3
-import time
+import threading
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, select
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy import Connection, Engine, exc, inspect, select
 
+from audit import engines
 from audit.schema import MIGRATIONS, schema_version
 
 FILE_NAME = "audit.db"
-LOCK_WAIT_SECONDS = 30
+
+# Threads queue here. Left to SQLite they would poll for the lock, and on PostgreSQL each would hold a connection.
+_turns: WeakKeyDictionary[Engine, threading.Lock] = WeakKeyDictionary()
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
 
 class StoreError(Exception):
     """The store can't be read or written; the message says why."""
 
 
-def open_database(home: Path) -> Engine:
-    """Creates or migrates the store as needed. Any number of processes may do so at once."""
-    file = home.absolute() / FILE_NAME
-    try:
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Never open a file that exists: closing it would drop the locks that SQLite holds on it in this process.
-        with contextlib.suppress(FileExistsError):
-            file.touch(mode=0o600, exist_ok=False)
-    except OSError as error:
-        raise StoreError(
-            f"The audit store {file} can't be created: {error.strerror}. Set ASKTRAIL_HOME to a writable folder."
-        ) from None
-    engine = create_engine(
-        URL.create("sqlite", database=str(file)), connect_args={"timeout": LOCK_WAIT_SECONDS}, max_overflow=-1
-    )
-    event.listen(engine, "connect", _configure)
+def open_database(home: Path, url: str | None = None) -> Engine:
+    """PostgreSQL at `url`, or else SQLite in `home`. Any number of processes may create or migrate it at once."""
+    engine = engines.postgres(url) if url else engines.sqlite(_private_file(home))
+    _turns[engine] = threading.Lock()
     try:
         _migrate(engine)
     except StoreError:
@@ -50,22 +41,28 @@ def open_database(home: Path) -> Engine:
 @contextlib.contextmanager
 def transaction(engine: Engine, *, write: bool = False) -> Iterator[Connection]:
     """A reader sees one snapshot. A writer takes the lock first, so what it reads stays true until it commits."""
-    # SQLite would go on writing to a deleted file, and report success.
-    if write and not os.access(engine.url.database or "", os.F_OK):
-        raise StoreError(f"The audit store {engine.url.database} was removed while it was in use.")
+    with _turn(engine) if write else contextlib.nullcontext(), explained(engine, write), engine.begin() as connection:
+        connection.exec_driver_sql(engines.beginning(engine, write))
+        yield connection
+
+
+@contextlib.contextmanager
+def explained(engine: Engine, write: bool) -> Iterator[None]:
+    """Turns the database's errors into ours."""
     try:
-        with engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
-            yield connection
-    except DBAPIError as error:  # its own text would quote the row
+        yield
+    except exc.TimeoutError:
+        raise StoreError(f"The audit store {engines.name(engine)} is busy: no connection came free.") from None
+    except (exc.DBAPIError, engine.dialect.loaded_dbapi.Error) as error:
+        # PostgreSQL quotes the row in the lines after the first.
+        reason = " ".join(str(getattr(error, "orig", error)).partition("\n")[0].split()).rstrip(".")
         action = "written" if write else "read"
-        raise StoreError(f"The audit store {engine.url.database} can't be {action}: {error.orig}.") from None
+        raise StoreError(f"The audit store {engines.name(engine)} can't be {action}: {reason}.") from None
 
 
 def to_json(value: Any) -> str:
     """Readable in any script, with escapes for what a database can't hold: NUL and lone surrogates."""
-    text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    return text.encode(errors="backslashreplace").decode()
+    return _encode(value).encode(errors="backslashreplace").decode()
 
 
 def to_key(text: str) -> str:
@@ -73,31 +70,45 @@ def to_key(text: str) -> str:
     return to_json(text)[1:-1]
 
 
-def timestamp() -> str:
-    return datetime.now(UTC).isoformat(timespec="microseconds")
+def timestamp(time: datetime | None = None) -> str:
+    """Of now, by default. As text, these sort in the order of time."""
+    return (time.astimezone(UTC) if time else datetime.now(UTC)).isoformat(timespec="microseconds")
 
 
-def _configure(connection: sqlite3.Connection, _: object) -> None:
-    connection.isolation_level = None  # `transaction` says how each one begins
-    # Damaged text must reach `verify`, which names its event.
-    connection.text_factory = lambda raw: raw.decode(errors="surrogateescape")
-    connection.execute("PRAGMA synchronous = FULL")
-    give_up = time.monotonic() + LOCK_WAIT_SECONDS
-    while True:
-        try:
-            connection.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:
-            # When two processes switch a new file to WAL, SQLite fails one at once instead of waiting.
-            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > give_up:
-                raise
-            time.sleep(0.01)
+def _private_file(home: Path) -> Path:
+    file = home.absolute() / FILE_NAME
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Never open a file that exists: closing it would drop the locks that SQLite holds on it in this process.
+        with contextlib.suppress(FileExistsError):
+            file.touch(mode=0o600, exist_ok=False)
+    except OSError as error:
+        raise StoreError(
+            f"The audit store {file} can't be created: {error.strerror}. Set ASKTRAIL_HOME to a writable folder."
+        ) from None
+    return file
+
+
+@contextlib.contextmanager
+def _turn(engine: Engine) -> Iterator[None]:
+    # SQLite would go on writing to a deleted file, and report success.
+    if engines.is_sqlite(engine) and not os.access(engine.url.database or "", os.F_OK):
+        raise StoreError(f"The audit store {engines.name(engine)} was removed while it was in use.")
+    lock = _turns[engine]
+    if not lock.acquire(timeout=engines.LOCK_WAIT_SECONDS):
+        raise StoreError(f"The audit store {engines.name(engine)} can't be written: another writer holds it.")
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _migrate(engine: Engine) -> None:
     with transaction(engine) as connection:
         if _version(connection) == len(MIGRATIONS):
             return
+        if fault := engines.unfit(connection):
+            raise StoreError(f"The audit store {engines.name(engine)} can't be used: {fault}.")
     with transaction(engine, write=True) as connection:
         for migration in MIGRATIONS[_version(connection) :]:
             migration(connection)
@@ -107,7 +118,7 @@ def _migrate(engine: Engine) -> None:
 def _version(connection: Connection) -> int:
     if not inspect(connection).has_table(schema_version.name):
         return 0
-    store = f"The audit store {connection.engine.url.database}"
+    store = f"The audit store {engines.name(connection.engine)}"
     version = connection.scalar(select(schema_version.c.version))
     if not isinstance(version, int) or version < 1:
         raise StoreError(f"{store} is damaged: its schema version is missing.")

@@ -8,6 +8,7 @@ GENESIS = "0" * 64  # stands for the hash before the first event
 
 _metadata = MetaData()
 _Counter = BigInteger().with_variant(Integer, "sqlite")  # SQLite keeps rows in key order only for INTEGER
+_Text = Text().with_variant(Text(collation="C"), "postgresql")  # ranges and prefixes go by bytes, as on SQLite
 
 schema_version = Table("schema_version", _metadata, Column("version", Integer, nullable=False))
 
@@ -15,38 +16,38 @@ events = Table(
     "events",
     _metadata,
     Column("seq", _Counter, primary_key=True, autoincrement=False),
-    Column("run_id", Text, nullable=False),
-    Column("time", Text, nullable=False),
-    Column("type", Text, nullable=False),
-    Column("data", Text, nullable=False),  # text, not a JSON type: the hash covers these very characters
-    Column("hash", Text, nullable=False),
+    Column("run_id", _Text, nullable=False),
+    Column("time", _Text, nullable=False),
+    Column("type", _Text, nullable=False),
+    Column("data", _Text, nullable=False),  # text, not a JSON type: the hash covers these very characters
+    Column("hash", _Text, nullable=False),
     Index("events_by_run", "run_id", "type", "seq"),
     Index("events_by_type", "type", "seq"),
 )
 
 # One row, naming the last event. Without it, events removed from the end would leave no trace.
 trail_head = Table(
-    "trail_head", _metadata, Column("seq", BigInteger, nullable=False), Column("hash", Text, nullable=False)
+    "trail_head", _metadata, Column("seq", BigInteger, nullable=False), Column("hash", _Text, nullable=False)
 )
 
 turns = Table(
     "turns",
     _metadata,
     Column("id", _Counter, primary_key=True),
-    Column("asker", Text, nullable=False),
-    Column("thread", Text, nullable=False),
-    Column("time", Text, nullable=False),
-    Column("data", Text, nullable=False),
+    Column("asker", _Text, nullable=False),
+    Column("thread", _Text, nullable=False),
+    Column("time", _Text, nullable=False),
+    Column("data", _Text, nullable=False),
     Index("turns_by_thread", "asker", "thread", "id"),
 )
 
 job_state = Table(
     "job_state",
     _metadata,
-    Column("kind", Text, primary_key=True),
-    Column("key", Text, primary_key=True),
-    Column("time", Text, nullable=False),
-    Column("data", Text, nullable=False),
+    Column("kind", _Text, primary_key=True),
+    Column("key", _Text, primary_key=True),
+    Column("time", _Text, nullable=False),
+    Column("data", _Text, nullable=False),
 )
 
 

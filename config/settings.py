@@ -3,9 +3,10 @@
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, SecretStr, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
+from config.database import DatabaseUrl
 from config.review import AuditSettings, Price, ServerSettings
 from config.schedules import ScheduleSettings
 from config.sections import Section, Url
@@ -77,7 +78,7 @@ class Settings(BaseSettings):
     tables: dict[str, TableSettings] = {}
     metrics: dict[str, MetricSettings] = {}
     glossary: dict[str, list[str]] = {}
-    database: SecretStr | None = None  # a PostgreSQL URL
+    database: DatabaseUrl | None = None
     audit: AuditSettings = AuditSettings()
     auditors: list[str] = []
     prices: dict[str, Price] = {}  # by model
