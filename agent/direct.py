@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from agent.catalog import WORK_ITEMS
 from agent.loop import record_call, record_result
-from agent.results import Call, Result, Step
+from agent.results import Call, Result, Rows, Step
 from agent.run import Run
 from agent.tools.documents import search
 from agent.tools.tables import no_tables, select
@@ -21,7 +21,9 @@ def list_tables(run: Run) -> tuple[list[Table], Result]:
     def load() -> Result:
         run.await_sources()
         sources = {source for table in run.catalog.tables.values() for source in run.sources.behind(table)}
-        return Result(Outcome.OK, gaps=run.catalog.gaps, reached=tuple(sorted(sources)))
+        rows = [[table.name, table.rows] for table in run.catalog.tables.values()]
+        listed = Rows(("table", "rows"), rows, len(rows), "")
+        return Result(Outcome.OK, listed, gaps=run.catalog.gaps, reached=tuple(sorted(sources)))
 
     result = _step(run, Call("list_tables", {}), load)
     return list(run.catalog.tables.values()), result
@@ -39,11 +41,14 @@ def run_sql(run: Run, sql: str) -> Result:
 
 
 def run_search(run: Run, query: str, hits: int) -> Result:
-    return _step(run, Call("search_documents", {"query": query}), lambda: search(run, query, hits))
+    return _step(run, Call("search_documents", {"query": query, "k": hits}), lambda: search(run, query, hits))
 
 
 def find_project(run: Run, name: str) -> Result:
-    call = Call("get_project_status", {"name": name})
+    return run_call(run, Call("get_project_status", {"name": name}))
+
+
+def run_call(run: Run, call: Call) -> Result:
     return _step(run, call, lambda: execute(validate(call), run))
 
 

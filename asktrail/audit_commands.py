@@ -1,18 +1,15 @@
 """Commands that review the trail."""
 
-import json
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
-from zoneinfo import ZoneInfo
+from typing import Annotated
 
 import typer
 
-from asktrail.options import AsJson, Demo, Folder, fail, opened, print_json
-
-if TYPE_CHECKING:
-    from audit.trail import Event
+from asktrail.options import AsJson, Demo, Folder, opened, print_json
+from asktrail.review import commands as review_commands
 
 app = typer.Typer(help="Review the trail.", no_args_is_help=True)
+app.add_typer(review_commands.app)
 
 
 @app.command("list")
@@ -24,9 +21,10 @@ def list_runs(
 ) -> None:
     """List runs, newest first."""
     from asktrail.terminal import grid, plain, show
+    from audit.runs import RunFilter, Runs
 
     with opened(workspace, demo, as_json) as here:
-        runs = here.trail.runs(limit)
+        runs = Runs(here.database).find(RunFilter(), limit)
     if as_json:
         return print_json([asdict(run) | {"time": run.time.isoformat()} for run in runs])
     rows = [
@@ -34,23 +32,6 @@ def list_runs(
         for run in runs
     ]
     return show(grid(["run", "time", "asker", "status", "question"], rows) if rows else plain("No runs yet."))
-
-
-@app.command("show")
-def show_run(
-    run: Annotated[str, typer.Argument(help="A run's id, or the start of it.")],
-    workspace: Folder = None,
-    demo: Demo = False,
-    as_json: AsJson = False,
-) -> None:
-    """Show a run: its steps, what each saw, the checks and the answer."""
-    with opened(workspace, demo, as_json) as here:
-        events = here.trail.events(run)
-    if not events:
-        fail(f"There is no run {run}. `asktrail audit list` shows the ids.", 1, as_json)
-    if as_json:
-        return print_json([asdict(event) | {"time": event.time.isoformat()} for event in events])
-    return _tell(events, here.zone)
 
 
 @app.command()
@@ -67,45 +48,3 @@ def verify(workspace: Folder = None, demo: Demo = False, as_json: AsJson = False
     else:
         show(plain(f"The trail is broken: {verdict.reason}.", "red"))
     raise typer.Exit(0 if verdict.ok else 1)
-
-
-def _tell(events: list["Event"], zone: ZoneInfo) -> None:
-    from rich.padding import Padding
-
-    from asktrail.answer_view import step_line
-    from asktrail.terminal import plain, show
-
-    seen = {event.data.get("step"): event.data for event in events if event.type == "tool_observed"}
-    for event in events:
-        data = event.data
-        if event.type == "run_started":
-            when = f"{event.time.astimezone(zone):%Y-%m-%d %H:%M:%S %Z}"
-            show(
-                plain(
-                    f"run {event.run_id} · {when} · {data.get('asker') or 'no asker'} · {data.get('front_door')}", "dim"
-                )
-            )
-            show(plain(f"{data.get('question')}\n", "bold"))
-        elif event.type == "tool_called":
-            result = seen.get(data.get("step"))
-            show(step_line(data, result))
-            show(Padding(plain(_summary(result), "dim"), (0, 4), expand=False))
-        elif event.type == "model_called":
-            used = data.get("failure") or f"{data.get('input_tokens')} tokens in, {data.get('output_tokens')} out"
-            show(plain(f"model {data.get('model')}: {used}, {data.get('ms')} ms", "dim"))
-        elif event.type == "answer_checked":
-            faults = " ".join(fault for found in data.get("checks", {}).values() for fault in found)
-            show(plain(f"check failed: {faults}", "red") if faults else plain("checks passed", "green"))
-        elif event.type == "run_stopped":
-            show(plain(f"\n{data['text']}\n" if data.get("text") else ""))
-            show(plain(f"{data.get('status')} · {data.get('stop_reason')}", "dim"))
-    if all(event.type != "run_stopped" for event in events):
-        show(plain("No stop is recorded: the run is still going, or its process died.", "yellow"))
-
-
-def _summary(observed: dict[str, Any] | None) -> str:
-    result = {
-        name: value for name, value in (observed or {}).get("result", {}).items() if name not in ("step", "outcome")
-    }
-    text = json.dumps(result, ensure_ascii=False)
-    return text if len(text) < 400 else f"{text[:400]}… (--json has it all)"

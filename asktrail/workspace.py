@@ -21,6 +21,7 @@ from agent.loop import investigate
 from agent.planners import planner_for
 from agent.run import Run
 from agent.sources import Sources
+from asktrail.tracing import Tracing
 from audit.database import open_database
 from audit.threads import Threads, Turn
 from audit.trail import Event, EventType, Trail
@@ -54,6 +55,7 @@ class Workspace:
         self.home = Path(os.environ.get("ASKTRAIL_HOME") or default_home or self.folder / ".asktrail").resolve()
         self.zone = ZoneInfo(self.settings.timezone)
         self.sandbox = Sandbox()
+        self._tracing = Tracing(self.settings.model)
 
     @cached_property
     def database(self) -> Engine:
@@ -92,12 +94,13 @@ class Workspace:
 
         def record(type: EventType, data: Mapping[str, Any]) -> None:
             event = trail.record(run_id, type, data)
+            trace(event)
             if request.watch:
                 request.watch(event)
 
-        with structlog.contextvars.bound_contextvars(run_id=run_id):
+        with trail.running(run_id), structlog.contextvars.bound_contextvars(run_id=run_id), self._tracing.of_run() as trace:
             asked = {"asker": asker.email, "front_door": request.front_door, "question": request.question}
-            context = {"thread": request.thread, "today": today.isoformat(), "settings": settings_digest(self.settings)}
+            context = {"thread": request.thread, "today": today.isoformat(), "settings": self._digest}
             context |= {"job": request.job} if request.job else {}
             audience = {} if request.only is None else {"only": sorted(request.only)}
             record("run_started", asked | {"planner": planner} | context | audience)
@@ -115,9 +118,14 @@ class Workspace:
         return Site(self.settings, self.folder, self.home, self._cache, asker)
 
     def close(self) -> None:
+        self._tracing.close()
         self.sandbox.close()
         if "database" in vars(self):
             self.database.dispose()
+
+    @cached_property
+    def _digest(self) -> str:
+        return settings_digest(self.settings)
 
     @property
     def _cache(self) -> Path:

@@ -1,11 +1,13 @@
 """The settings of the trail and of the page that shows it."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field, IPvAnyNetwork, NonNegativeFloat, PositiveInt
+from pydantic import Field, IPvAnyNetwork, NonNegativeFloat, PositiveInt, SecretStr, field_validator, model_validator
 
 from config.sections import Section, Url
 from config.sources import Token
+
+MIN_TOKEN_CHARS = 24
 
 
 class AuditSettings(Section):
@@ -26,5 +28,27 @@ class ServerSettings(Section):
     public_url: Url | None = None
     concurrency: Annotated[int, Field(ge=1, le=256)] = 16  # runs at once in one process
     tokens: dict[str, Token] = {}  # email: what they log in with
-    identity_header: str | None = None
+    identity_header: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9-]*$")] | None = None
     trusted_proxies: list[IPvAnyNetwork] = []
+
+    @field_validator("tokens")
+    @classmethod
+    def _each_names_one_person(cls, tokens: dict[str, SecretStr]) -> dict[str, SecretStr]:
+        if any("@" not in email for email in tokens):  # not quoted: the token may have been put first
+            raise ValueError("each key must be an email, and its value that person's token")
+        for email, token in tokens.items():
+            if len(token.get_secret_value()) < MIN_TOKEN_CHARS:
+                raise ValueError(
+                    f"the token of {email} is under {MIN_TOKEN_CHARS} characters; `openssl rand -hex 24` makes one"
+                )
+        if len({token.get_secret_value() for token in tokens.values()}) < len(tokens):
+            raise ValueError("two people have the same token")
+        return tokens
+
+    @model_validator(mode="after")
+    def _the_proxy_is_known(self) -> Self:
+        if bool(self.identity_header) != bool(self.trusted_proxies):
+            raise ValueError("set both `identity_header` and `trusted_proxies`, or neither")
+        if any(network.prefixlen == 0 for network in self.trusted_proxies):
+            raise ValueError("`trusted_proxies` holds every address, so anyone could claim to be anyone")
+        return self

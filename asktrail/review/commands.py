@@ -1,0 +1,84 @@
+"""The `audit` commands that look into one run, and the one that serves the review page."""
+
+import sys
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from asktrail.options import AsJson, Demo, Folder, fail, opened, print_json
+
+if TYPE_CHECKING:
+    from asktrail.workspace import Workspace
+    from audit.trail import Event
+
+RunId = Annotated[str, typer.Argument(help="A run's id, or the start of it.")]
+
+app = typer.Typer()
+
+
+@app.command("show")
+def show_run(run: RunId, workspace: Folder = None, demo: Demo = False, as_json: AsJson = False) -> None:
+    """Tell a run's story: each step, where its input came from, the checks, and the cell behind each figure."""
+    with opened(workspace, demo, as_json) as here:
+        events = _events(here, run, as_json)
+        if as_json:
+            return print_json([asdict(event) | {"time": event.time.isoformat()} for event in events])
+        from asktrail.review.story_view import show_story
+        from audit.story import story_of
+
+        return show_story(story_of(events), "interrupted", here.zone)
+
+
+@app.command("replay")
+def replay_run(run: RunId, workspace: Folder = None, demo: Demo = False, as_json: AsJson = False) -> None:
+    """Run a run's steps again with no model, under its asker's present access, and show which facts changed."""
+    from asktrail.review.replay import NotReplayable, replay
+    from asktrail.review.replay_view import show_replay
+    from audit.story import story_of
+
+    with opened(workspace, demo, as_json) as here:
+        story = story_of(_events(here, run, as_json))
+        try:
+            result = replay(here, story)
+        except NotReplayable as error:
+            fail(f"Run {story.run_id} can't be replayed. {error}", 1, as_json)
+    return print_json(asdict(result)) if as_json else show_replay(result, story)
+
+
+@app.command()
+def ui(
+    workspace: Folder = None,
+    demo: Demo = False,
+    as_json: AsJson = False,
+    host: Annotated[str | None, typer.Option(help="Overrides `server.host`.")] = None,
+    port: Annotated[int | None, typer.Option(min=0, max=65_535, help="Overrides `server.port`.")] = None,
+) -> None:
+    """Serve the review page, without Slack or the schedules."""
+    from asktrail.serving.signals import stop_signal
+
+    stopping = stop_signal()
+    with opened(workspace, demo, as_json) as here:
+        from asktrail.logs import configure_server_logs
+        from asktrail.review.app import review_app
+        from asktrail.review.login import login_hint, operator_token
+        from asktrail.serving.http import Listener
+
+        configure_server_logs(here.settings)
+        server = here.settings.server
+        listener = Listener(host or server.host, server.port if port is None else port)
+        listener.start(review_app(here))
+        # Output that is no terminal may be on its way to a log.
+        token = operator_token(here) if sys.stdout.isatty() else None
+        hint = f"Open {listener.url}/login?token={token}" if token else login_hint(here, listener.url)
+        if as_json:
+            print_json({"url": listener.url, "login": hint})
+        else:
+            print(f"{hint}\nPress Ctrl-C to stop.")
+        sys.stdout.flush()
+        stopping.wait()
+        listener.stop()
+
+
+def _events(here: "Workspace", run: str, as_json: bool) -> list["Event"]:
+    return here.trail.events(run) or fail(f"There is no run {run}. `asktrail audit list` shows the ids.", 1, as_json)

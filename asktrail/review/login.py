@@ -1,0 +1,138 @@
+"""Who is looking at the review page: by a token, a session that a token began, or a trusted proxy's word."""
+
+import contextlib
+import hashlib
+import hmac
+import os
+import secrets
+import tempfile
+from dataclasses import dataclass
+from ipaddress import IPv6Address, ip_address
+from pathlib import Path
+
+from fastapi import Request, Response
+from itsdangerous import BadData, TimestampSigner
+
+from asktrail.workspace import Workspace
+from config.access import Asker, identify
+from config.loading import SettingsError
+from config.review import MIN_TOKEN_CHARS
+
+COOKIE = "asktrail_session"
+SESSION_SECONDS = 12 * 3_600
+TOKEN_FILE = ".review-token"  # hidden, so that no source ever indexes it
+
+
+@dataclass(frozen=True)
+class Viewer:
+    asker: Asker
+    is_auditor: bool
+    has_session: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.asker.email or "Operator"
+
+    @property
+    def own(self) -> str | None:
+        """The one asker whose runs they may see; none if they may see all."""
+        return None if self.is_auditor else self.asker.email
+
+
+class Login:
+    """A session is signed with its holder's token. So every worker can check it, and it ends with the token."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._server = workspace, workspace.settings.server
+        self.takes_tokens = bool(self._tokens())
+
+    def viewer(self, request: Request) -> Viewer | None:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer" and (email := self.holder(token)) is not None:
+            return self._viewer(email)
+        if email := self._vouched_for(request):
+            return self._viewer(email)
+        session = request.cookies.get(COOKIE, "")
+        for email, token in self._tokens().items():
+            if session.startswith(f"{_id(email)}."):
+                with contextlib.suppress(BadData):
+                    _signer(token).unsign(session, SESSION_SECONDS)
+                    return self._viewer(email, has_session=True)
+        return None
+
+    def holder(self, token: str) -> str | None:
+        """Their email; empty for the operator."""
+        given = token.strip().encode(errors="replace")
+        return next((email for email, it in self._tokens().items() if hmac.compare_digest(it.encode(), given)), None)
+
+    def begin(self, email: str, response: Response) -> None:
+        self._set(response, _signer(self._tokens()[email]).sign(_id(email)).decode(), SESSION_SECONDS)
+
+    def end(self, response: Response) -> None:
+        self._set(response, "", 0)
+
+    def _set(self, response: Response, session: str, seconds: int) -> None:
+        is_https = (self._server.public_url or "").startswith("https:")
+        # Not "strict", which would ask for a login again after each link from Slack.
+        response.set_cookie(COOKIE, session, seconds, secure=is_https, httponly=True, samesite="lax")
+
+    def _tokens(self) -> dict[str, str]:
+        if token := operator_token(self._workspace):
+            return {"": token}
+        return {email: token.get_secret_value() for email, token in self._server.tokens.items()}
+
+    def _vouched_for(self, request: Request) -> str:
+        if not (self._server.identity_header and request.client):
+            return ""
+        peer = ip_address(request.client.host)
+        peer = (peer.ipv4_mapped if isinstance(peer, IPv6Address) else None) or peer
+        named = request.headers.getlist(self._server.identity_header)
+        # Two values mean that the proxy added its own to one that the browser sent.
+        is_one_email = len(named) == 1 and named[0].count("@") == 1 and "," not in named[0]
+        return named[0] if is_one_email and any(peer in it for it in self._server.trusted_proxies) else ""
+
+    def _viewer(self, email: str, *, has_session: bool = False) -> Viewer:
+        asker = identify(self._workspace.settings, email)
+        return Viewer(asker, not email or asker.is_among(self._workspace.settings.auditors), has_session)
+
+
+def operator_token(workspace: Workspace) -> str | None:
+    """None once the settings name a way to log in. It is read each time, so deleting its file ends its sessions."""
+    server, file = workspace.settings.server, workspace.home / TOKEN_FILE
+    if server.tokens or server.identity_header:
+        return None
+    try:
+        if not file.exists():
+            _create(file)
+        token = file.read_text("ascii", errors="ignore").strip()
+    except OSError as error:
+        raise SettingsError(f"The login token {file} can't be kept: {error.strerror}. Set `server.tokens`.") from None
+    if len(token) < MIN_TOKEN_CHARS:
+        raise SettingsError(f"The login token in {file} is too short. Delete the file to get a new one.")
+    return token
+
+
+def login_hint(workspace: Workspace, url: str) -> str:
+    """How to log in. It holds no secret, so it may go into a log."""
+    server = workspace.settings.server
+    ways = ["with your token from `server.tokens`"] if server.tokens else []
+    ways += [f"through the proxy that sets {server.identity_header}"] if server.identity_header else []
+    how = " or ".join(ways) or f"with the token in {workspace.home / TOKEN_FILE}"
+    return f"Log in at {server.public_url or url} {how}"
+
+
+def _create(file: Path) -> None:
+    """Whole or not at all, and of several workers that start at once, the first wins."""
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile("w", dir=file.parent, prefix=".") as draft:  # readable by its owner only
+        print(secrets.token_urlsafe(32), file=draft, flush=True)
+        with contextlib.suppress(FileExistsError):
+            os.link(draft.name, file)
+
+
+def _signer(token: str) -> TimestampSigner:
+    return TimestampSigner(token, COOKIE, digest_method=hashlib.sha256)
+
+
+def _id(email: str) -> str:
+    return hashlib.sha256(email.encode(errors="replace")).hexdigest()[:16]

@@ -1,0 +1,196 @@
+"""Runs a recorded run's steps again with no planner, as its asker under their present access."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import partial
+
+from agent import direct
+from agent.checks.cells import CONVERSIONS
+from agent.results import Call, Result
+from agent.run import Run
+from agent.tools.documents import HITS
+from agent.tools.toolbox import TOOLS
+from asktrail.review import words
+from asktrail.review.comparison import Comparison, Finding
+from asktrail.source_commands import LOADING_SECONDS
+from asktrail.workspace import Request, Workspace
+from audit.story import Step, Story, story_of
+from audit.story_cells import Cell, is_number, numbers_in
+from audit.trail import Event
+from connectors.deadline import Deadline
+from connectors.outcomes import Kind, Outcome
+
+COMPARABLE = (Outcome.OK, Outcome.NOT_FOUND, Outcome.AMBIGUOUS)
+_OPERAND = re.compile(r"\d*\.?\d+(?:e[-+]?\d+)?")
+
+
+class NotReplayable(Exception):
+    """The message says why."""
+
+
+@dataclass(frozen=True)
+class Rerun:
+    step: int
+    tool: str
+    old: str  # outcome
+    new: str  # empty if it was not run
+    reason: str  # why its result could not be compared, in whole or in part
+
+
+@dataclass(frozen=True)
+class Replay:
+    run_id: str
+    replay_of: str
+    asker: str
+    facts: list[Finding]
+    differences: list[Finding]  # in the steps' results, beyond the facts
+    steps: list[Rerun]
+
+    @property
+    def summary(self) -> str:
+        counts = Counter[str](it.state for it in self.facts)
+        names = {"same": "same", "changed": "changed", "gone": "gone", "could_not_check": "could not be checked"}
+        parts = ", ".join(f"{counts[state]:,} {name}" for state, name in names.items() if counts[state])
+        said = [f"{words.counted(len(self.facts), 'fact')}: {parts}." if parts else "The run has no facts to compare."]
+        said += [f"{words.counted(len(self.differences), 'other difference')}."] if self.differences else []
+        if moved := sum(it.new not in ("", it.old) for it in self.steps):
+            said.append(f"{words.counted(moved, 'step')} ended differently.")
+        if unchecked := sum(bool(it.reason) for it in self.steps):
+            said.append(f"{words.counted(unchecked, 'step')} could not be checked in full.")
+        return " ".join(said)
+
+
+def replay(workspace: Workspace, story: Story) -> Replay:
+    start = story.start
+    if not (start and start.today):
+        raise NotReplayable("Its start can't be read, so whose access applies is unknown. Run `asktrail audit verify`.")
+    if start.front_door == "replay":
+        raise NotReplayable("That run is itself a replay. Replay the run that it names.")
+    events: list[Event] = []
+    only = None if start.only is None else frozenset(start.only)
+    request = Request(
+        f"asktrail audit replay {story.run_id}",
+        "replay",
+        start.asker,
+        today=start.today,
+        watch=events.append,
+        only=only,
+    )
+    compared: dict[int, Comparison] = {}
+    with workspace.run(request, "none", LOADING_SECONDS) as run:
+        for old in story.steps.values():
+            if old.call.tool != "ask_user":
+                compared[old.n] = _again(old, story, compared, run, events)
+        result = _report(run.id, story, compared)
+        unchecked = [bool(it.reason) for it in result.steps]
+        status = "unanswered" if all(unchecked) else "partial" if any(unchecked) else "answered"
+        ending = {"status": status, "stop_reason": "final_answer", "text": result.summary, "replay_of": story.run_id}
+        run.record("run_stopped", ending)
+    return result
+
+
+def _again(old: Step, story: Story, earlier: dict[int, Comparison], run: Run, events: list[Event]) -> Comparison:
+    call = Call(old.call.tool, old.call.arguments)
+    if call.tool == "calculate":
+        expression = _with_present_figures(str(old.call.arguments.get("expression")), story, earlier)
+        if expression is None:
+            return Comparison(old, Step(old.call), "it may rest on figures that changed or could not be checked")
+        call = Call(call.tool, {"expression": expression})
+    since = len(events)
+    result = _run(call, story.asked.planner, len(old.groups), run)
+    [new] = story_of([events[0], *events[since:]]).steps.values()
+    return _compared(old, new, result, run)
+
+
+def _run(call: Call, planner: str, hits: int, run: Run) -> Result:
+    """Direct commands and fixed queries have bounds of their own, so they run the way that they ran then."""
+    given = call.as_object()
+    if call.tool == "list_tables":
+        return direct.list_tables(run)[1]
+    if call.tool == "query_tables" and planner != "model":
+        return direct.run_sql(run, str(given.get("sql")))
+    if call.tool == "search_documents" and planner == "none":
+        k = given.get("k")
+        return direct.run_search(run, str(given.get("query")), k if isinstance(k, int) else max(hits, HITS))
+    if call.tool in TOOLS and TOOLS[call.tool].kind is Kind.TABLES:
+        run.await_sources()  # loading may take long, but a query has the usual time limit
+        run = replace(run, deadline=Deadline(run.settings.limits.seconds))
+    return direct.run_call(run, call)
+
+
+def _compared(old: Step, new: Step, result: Result, run: Run) -> Comparison:
+    unless = partial(Comparison, old, new)
+    gaps = [f"{gap.item or gap.source}: {words.state(gap.outcome)[0].lower()}" for gap in result.gaps]
+    if result.outcome not in COMPARABLE:
+        return unless("; ".join(gaps) or result.message or words.state(result.outcome)[0].lower())
+    if not old.seen.outcome or (old.call.tool == "list_tables" and not old.seen.result.columns):
+        return unless("the trail holds no result to compare with")
+    known = {gap.source for gap in old.seen.result.could_not_check}
+    lost = [_why_lost(name, run) for name in old.seen.reached if name not in (*result.reached, *known)]
+    lost = [*(it for gap, it in zip(result.gaps, gaps, strict=True) if gap.source not in known), *filter(None, lost)]
+    newly_filtered = set(result.filtered) - set(old.seen.result.only_the_askers_rows_of)
+    lost += [f"some rows of {table} are now closed to the asker" for table in sorted(newly_filtered)]
+    if lost and old.call.tool in ("query_metric", "query_tables", "describe_table"):
+        return unless("; ".join(dict.fromkeys(lost)))  # any figure may have counted what is now out of reach
+    doubts = [*lost, *gaps, *(f"{gap.item} could not be read" for gap in result.unread)]
+    if new.groups != old.groups or result.outcome != old.seen.outcome:
+        doubts += [f"some rows of {table} are closed to the asker" for table in result.filtered]
+        doubts += ["it may be hidden from the asker"] if new.seen.result.may_be_hidden else []
+        doubts += ["the result is cut short"] if new.seen.result.truncated else []
+        doubts += ["several now match"] if result.outcome is Outcome.AMBIGUOUS else []
+    return unless(incomplete="; ".join(dict.fromkeys(doubts)))
+
+
+def _why_lost(name: str, run: Run) -> str:
+    source = run.sources.listed.get(name)
+    if not source:
+        return f"{name}: no longer in the settings"
+    return "" if source.readable else f"{name}: no permission"
+
+
+def _with_present_figures(expression: str, story: Story, earlier: dict[int, Comparison]) -> str | None:
+    """The same sum of the same numbers would prove nothing. None if an operand's present value isn't certain."""
+    values = [pair for it in earlier.values() for pair in it.values()]
+    if all(finding.state == "same" for _, finding in values) and not any(it.additions() for it in earlier.values()):
+        return expression
+    asked = {value for _, held in numbers_in(story.asked.question) for value in held}
+    present = {}
+    for text in _OPERAND.findall(expression):
+        holders = [(cell, it) for cell, it in values if float(text) in _figures(cell)]
+        is_constant = float(text) in CONVERSIONS | asked
+        if all(it.state == "same" for _, it in holders) and (holders or is_constant):
+            present[text] = text
+            continue
+        now = {it.new if is_number(it.new) and (it.new >= 0) == (it.old >= 0) else None for _, it in holders}
+        if is_constant or len(now) != 1 or (new := now.pop()) is None:
+            return None
+        present[text] = repr(abs(new))
+    return _OPERAND.sub(lambda match: present[match[0]], expression)
+
+
+def _figures(cell: Cell) -> list[float]:
+    if cell.kind == "passage":
+        return [value for _, held in numbers_in(cell.value) for value in held]
+    return [abs(cell.value)] if is_number(cell.value) else []
+
+
+def _report(run_id: str, story: Story, compared: dict[int, Comparison]) -> Replay:
+    values = [pair for it in compared.values() for pair in it.values()]
+    if story.asked.planner == "none" and not story.facts:  # a direct command showed all of its result
+        facts, differences = [finding for _, finding in values], []
+    else:
+        facts = [
+            compared[it.step].fact(it)
+            if it.step in compared
+            else Finding(it.step, it.label, "could_not_check", it.value, reason="its step is not on the trail")
+            for it in story.facts
+        ]
+        stated = {it.cell.id for it in story.facts if it.cell and it.cell.kind != "passage"}
+        differences = [it for cell, it in values if it.state in ("changed", "gone") and cell.id not in stated]
+    differences += [added for it in compared.values() for added in it.additions()]
+    steps = [
+        Rerun(n, it.old.call.tool, it.old.seen.outcome, it.new.seen.outcome, it.blocked or it.incomplete)
+        for n, it in compared.items()
+    ]
+    return Replay(run_id, story.run_id, story.asked.asker, facts, differences, steps)

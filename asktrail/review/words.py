@@ -1,0 +1,137 @@
+"""How the terminal and the page both word what the trail records."""
+
+import json
+from typing import Any
+
+from audit.story import Fact, Step
+from audit.story_cells import METRIC_TOOL, Cell, is_number
+from audit.story_events import Delivery, ModelCall
+
+# Each with its tone: good, warn (looked, and got no single answer), denied, or bad (could not look).
+STATES = {
+    "ok": ("OK", "good"),
+    "not_found": ("Not found", "warn"),
+    "ambiguous": ("Several match", "warn"),
+    "permission_denied": ("No permission", "denied"),
+    "auth_failed": ("Credentials refused", "bad"),
+    "rate_limited": ("Rate limited", "bad"),
+    "timeout": ("Timed out", "bad"),
+    "unavailable": ("Unavailable", "bad"),
+    "malformed": ("Unreadable", "bad"),
+    "invalid_request": ("Invalid request", "bad"),
+    "": ("No result recorded", "plain"),
+    "answered": ("Answered", "good"),
+    "partial": ("Partial", "warn"),
+    "needs_input": ("Asked back", "info"),
+    "unanswered": ("Unanswered", "plain"),
+    "running": ("Running", "info"),
+    "interrupted": ("Interrupted", "bad"),
+    "sent": ("Sent", "good"),
+    "unknown": ("May have been sent", "warn"),
+    "failed": ("Failed", "bad"),
+    "delivered": ("Delivered", "good"),
+    "unchanged": ("Unchanged", "plain"),
+    "could_not_check": ("Could not check", "bad"),
+}
+TOOLS = {
+    "query_metric": "Measure",
+    "query_tables": "Query the tables",
+    "describe_table": "Describe a table",
+    "list_tables": "List the tables",
+    "search_documents": "Search the documents",
+    "read_document": "Read a document",
+    "get_project_status": "Look up a project",
+    "calculate": "Calculate",
+    "ask_user": "Ask the person",
+}
+STOPS = {
+    "final_answer": "It had done what it could.",
+    "asked_user": "It asked the person a question.",
+    "not_understood": "It did not understand the question.",
+    "turn_limit": "It reached the limit on turns.",
+    "tool_call_limit": "It reached the limit on tool calls.",
+    "time_limit": "It reached the time limit.",
+    "token_limit": "It reached the token limit.",
+    "no_progress": "It repeated a lookup with nothing new.",
+    "check_failed": "Its draft failed the checks twice, and was left out.",
+    "cancelled": "It was cancelled.",
+    "model_error": "The model could not be used.",
+}
+NO_STOP = {
+    "running": "The run is still going.",
+    "interrupted": "No stop is recorded: its process died, or was killed.",
+}
+
+
+def state(name: str) -> tuple[str, str]:
+    return STATES.get(name, (name.replace("_", " "), "plain"))
+
+
+def shown(value: Any) -> str:
+    if is_number(value):
+        return f"{value:,}"
+    if isinstance(value, dict):
+        return "; ".join(f"{name}: {shown(item)}" for name, item in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(shown, value))
+    return "–" if value is None else json.dumps(value) if isinstance(value, bool) else str(value)
+
+
+def in_cell(cell: Cell, step: Step) -> str:
+    """A whole number in a row may be a year or an id, which takes no separators."""
+    is_figure = cell.kind != "row" or (step.call.tool == METRIC_TOOL and cell is step.groups[cell.group][-1])
+    return str(cell.value) if type(cell.value) is int and not is_figure else shown(cell.value)
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:,.1f} s"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def place(fact: Fact) -> str:
+    return f"step {fact.step}, {fact.cell.place}" if fact.cell else f"step {fact.step}"
+
+
+def extent(step: Step) -> list[str]:
+    """What a result covers."""
+    result = step.seen.result
+    dates = {"period": result.period, "data covers": result.data_covers}
+    said = [f"{name} {text.replace('..', ' to ')}" for name, text in dates.items() if text]
+    return [*said, f"unit {result.unit}"] if result.unit else said
+
+
+def caveats(step: Step) -> list[str]:
+    """What a result lacks, or why there is none."""
+    result = step.seen.result
+    said = [result.message] if result.message else []
+    said += [f"Candidates: {', '.join(result.candidates)}."] if result.candidates else []
+    for gap in result.could_not_check:
+        detail = f" ({gap.detail.rstrip('.')})" if gap.detail else ""
+        said.append(f"Could not check {gap.source}: {state(gap.outcome)[0].lower()}{detail}.")
+    said += [f"Only the asker's rows of {table} were read." for table in result.only_the_askers_rows_of]
+    said += [f"No rows for: {', '.join(result.no_rows_for)}."] if result.no_rows_for else []
+    if result.truncated:
+        whole = f" of {result.total_rows:,} rows" if result.total_rows else " of more"
+        said.append(f"The trail holds the first {len(step.groups):,}{whole}.")
+    return [*said, *result.warnings]
+
+
+def model_use(call: ModelCall) -> str:
+    if call.failure:
+        return f"failed: {call.failure.removeprefix('model_').replace('_', ' ')}"
+    return f"{call.input_tokens:,} tokens in, {call.output_tokens:,} out"
+
+
+def destination(delivery: Delivery) -> str:
+    via = {"slack": "in Slack", "file": "as a file"}.get(delivery.via, f"by {delivery.via}")
+    return f"{delivery.to} {via}{', where the channel can see it' if delivery.public else ''}"
+
+
+def narrowed(only: list[str]) -> str:
+    return (
+        f"Others would see this answer, so the run could read only: {', '.join(only) or 'no source'}."
+        " A denial here need not be a denial of the asker."
+    )

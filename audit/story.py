@@ -1,0 +1,138 @@
+"""One run's events as a story: what was asked, each step and what it drew on, the checks, and the answer."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from audit.story_cells import Cell, Groups, cell_of, cells_of, supplied
+from audit.story_events import Called, Check, Delivery, Feedback, ModelCall, Observed, Recorded, Started, Stopped
+from audit.trail import Event
+
+TYPES: dict[str, type[Recorded]] = {
+    "run_started": Started,
+    "model_called": ModelCall,
+    "tool_called": Called,
+    "tool_observed": Observed,
+    "answer_checked": Check,
+    "run_stopped": Stopped,
+    "delivered": Delivery,
+    "feedback": Feedback,
+}
+# They say how to look, and don't come from an earlier result.
+_NOT_INPUTS = ("metric", "group_by", "order", "period", "date_column", "k")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """An earlier step that a call's input came from."""
+
+    step: int
+    values: dict[str, Cell]  # empty if no single value can be pointed to
+
+
+@dataclass
+class Step:
+    call: Called
+    origins: list[Origin] = field(default_factory=list)
+    seen: Observed = field(default_factory=Observed)
+
+    @property
+    def n(self) -> int:
+        return self.call.step
+
+    @cached_property
+    def groups(self) -> Groups:
+        return cells_of(self.n, self.call.tool, self.seen.result)
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [cell for group in self.groups for cell in group]
+
+
+@dataclass(frozen=True)
+class Fact:
+    label: str
+    value: int | float | None
+    step: int
+    cell: Cell | None  # none if it can't be told for sure
+
+
+@dataclass(frozen=True)
+class Moment:
+    time: datetime
+    what: Step | ModelCall | Check | Stopped | Delivery | Feedback
+
+
+@dataclass
+class Story:
+    run_id: str
+    time: datetime
+    start: Started | None = None  # none if it is missing or any of it is unreadable: then the asker is unknown
+    asked: Started = field(default_factory=Started)  # as much of the start as can be read
+    timeline: list[Moment] = field(default_factory=list)
+    steps: dict[int, Step] = field(default_factory=dict)
+    stop: Stopped | None = None
+    seconds: float | None = None  # until the stop
+    facts: list[Fact] = field(default_factory=list)
+    damage: list[str] = field(default_factory=list)  # what is odd in the record
+
+    @property
+    def model_calls(self) -> list[ModelCall]:
+        return [it.what for it in self.timeline if isinstance(it.what, ModelCall)]
+
+    @property
+    def feedback(self) -> Feedback | None:
+        return next((it.what for it in reversed(self.timeline) if isinstance(it.what, Feedback)), None)
+
+    @property
+    def sources(self) -> list[str]:
+        """Those that answered."""
+        seen = [step.seen for step in self.steps.values()]
+        return sorted({name for it in seen for name in (*it.reached, *(cited.source for cited in it.sources))})
+
+
+def story_of(events: list[Event]) -> Story:
+    """Takes the events of one run, in order and at least one."""
+    story = Story(events[0].run_id, events[0].time)
+    if events[0].type != "run_started":
+        story.damage.append("The start of this run is missing.")
+    for event in events:
+        data, odd = TYPES.get(event.type, Recorded).read(event.data)
+        if odd:
+            story.damage.append(f"In event {event.seq} ({event.type}), these can't be read: {', '.join(odd)}.")
+        if isinstance(data, Started) and event is events[0]:
+            story.asked, story.start = data, None if odd else data
+        elif not _placed(data, event.time, story):
+            story.damage.append(f"Event {event.seq} ({event.type[:40]!a}) has no place in this run, and is left out.")
+    for step in story.steps.values():
+        inputs = _strings([value for name, value in step.call.arguments.items() if name not in _NOT_INPUTS])
+        earlier = [story.steps[n] for n in dict.fromkeys(step.call.derived_from) if n in story.steps]
+        step.origins = [Origin(it.n, supplied(inputs, story.asked.question, it.groups)) for it in earlier]
+    for it in story.stop.facts if story.stop else ():
+        groups = story.steps[it.step].groups if it.step in story.steps else []
+        story.facts.append(Fact(it.label, it.value, it.step, cell_of(it, groups)))
+    return story
+
+
+def _placed(data: Recorded, time: datetime, story: Story) -> bool:
+    match data:
+        case Called(step=n) if n not in story.steps:
+            story.steps[n] = Step(data)
+            story.timeline.append(Moment(time, story.steps[n]))
+        case Observed(step=n) if n in story.steps and not story.steps[n].seen.outcome:
+            story.steps[n].seen = data
+        case Stopped() if not story.stop:
+            story.stop, story.seconds = data, max(time.timestamp() - story.time.timestamp(), 0)
+            story.timeline.append(Moment(time, data))
+        case ModelCall() | Check() | Delivery() | Feedback():
+            story.timeline.append(Moment(time, data))
+        case _:
+            return False
+    return True
+
+
+def _strings(value: Any) -> list[str]:
+    if isinstance(value, dict | list):
+        return [text for item in (value.values() if isinstance(value, dict) else value) for text in _strings(item)]
+    return [] if value is None else [str(value)]
