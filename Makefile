@@ -1,10 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
+QUESTION := Which market has the worst demand problem, and is an improvement project under way?
+BENCHMARKS ?= harness grouped_question prompt_size search parallel_sources serve_memory model_calls
 
-.PHONY: demo test
+.PHONY: demo test test-wheel bench
 
 demo: .venv/installed
-	$(BIN)/asktrail ask --demo "Which market has the worst demand problem, and is an improvement project under way?"
+	$(BIN)/asktrail ask --demo "$(QUESTION)"
 
 test: .venv/installed
 	$(BIN)/ruff check .
@@ -13,7 +15,18 @@ test: .venv/installed
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n auto
 
+test-wheel:
+	PYTHON=$(PYTHON) .ci/wheel "$(QUESTION)"
+
+bench: .venv-bench/installed
+	set -e; for name in $(BENCHMARKS); do .venv-bench/bin/python -m benchmarks.$$name; done
+
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@
+
+.venv-bench/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install --quiet --editable ".[dev,bench]"
 	touch $@

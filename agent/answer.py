@@ -37,6 +37,7 @@ class Answer:
     steps: tuple[Step, ...]
     usage: Usage
     model_failed: bool
+    left_open: bool  # a part of the question went unanswered for a reason other than a gap
 
     @property
     def options(self) -> tuple[str, ...]:
@@ -119,6 +120,7 @@ def conclude(run: Run, verdict: Verdict, planner: str) -> Answer:
         steps=tuple(run.steps),
         usage=run.usage,
         model_failed=bool(run.model_failure),
+        left_open=bool(draft.unanswered),
     )
 
 

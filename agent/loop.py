@@ -17,6 +17,7 @@ from agent.provenance import derived_from
 from agent.results import Call, Question, Result, Step
 from agent.run import Draft, Planner, Run, Stop, StopReason
 from agent.tools.toolbox import execute, validate
+from agent.unmatched import unmatched_terms
 from connectors.deadline import start
 from connectors.outcomes import Outcome
 
@@ -37,8 +38,13 @@ def investigate(run: Run, planner: Planner) -> Answer:
         verdict = interrupted(run, Stop(StopReason.CANCELLED))
     finally:
         run.deadline.end()
-    answer = conclude(run, verdict, planner.name)
-    run.record("run_stopped", {name: value for name, value in answer.as_json().items() if name != "steps"})
+    return record_stop(run, verdict, planner.name)
+
+
+def record_stop(run: Run, verdict: Verdict, planner: str) -> Answer:
+    answer = conclude(run, verdict, planner)
+    said = {name: value for name, value in answer.as_json().items() if name != "steps"}
+    run.record("run_stopped", said | unmatched_terms(verdict.draft, run.steps))
     log.info("run stopped", status=answer.status, stop_reason=str(answer.stop_reason))
     return answer
 

@@ -23,7 +23,7 @@ class TableRules:
     def __init__(self, settings: Settings, asker: Asker, today: date, cache: ViewCache, sandbox: Sandbox) -> None:
         self._today, self._cache, self._sandbox = today, cache, sandbox
         self._all = {
-            name: _rule_for(asker, it, it.source_among(settings.sources))
+            name: rule_for(asker, it, it.source_among(settings.sources))
             for name, it in settings.tables.items()
             if it.is_rule
         }
@@ -71,7 +71,7 @@ class TableRules:
         return allowed, gaps
 
 
-def _rule_for(asker: Asker, access: TableAccess, source: str) -> Rule:
+def rule_for(asker: Asker, access: TableAccess, source: str) -> Rule:
     def is_among(readers: list[str] | None) -> bool:
         return asker.may_read(SourceSettings(readers=readers))
 

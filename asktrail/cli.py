@@ -11,6 +11,8 @@ import typer
 
 from asktrail import audit_commands, eval_command, setup_commands, source_commands
 from asktrail.options import DEMO_TODAY, AsJson, Asker, Demo, Folder, fail, opened, print_json, valid_text
+from asktrail.schedules import commands as schedule_commands
+from asktrail.serving import command as serve_command
 
 MAX_QUESTION_CHARS = 2_000
 EXIT_STATUSES = {"model_error": 1, "cancelled": 130}
@@ -64,6 +66,8 @@ def ask(
 app.add_typer(source_commands.app)
 app.add_typer(setup_commands.app)
 app.add_typer(eval_command.app)
+app.add_typer(serve_command.app)
+app.add_typer(schedule_commands.app, name="schedule")
 app.add_typer(audit_commands.app, name="audit")
 
 

@@ -29,6 +29,12 @@ def _report_file(path: str) -> str:
     return path
 
 
+def _email(owner: str) -> str:
+    if "@" not in owner:
+        raise ValueError("must be the email of the person whose access applies")
+    return owner.strip().lower()
+
+
 def _text(most: int) -> StringConstraints:
     return StringConstraints(strip_whitespace=True, min_length=1, max_length=most)
 
@@ -52,7 +58,7 @@ class ScheduleSettings(Section):
     cron: Annotated[str, AfterValidator(_five_fields)]
     question: Annotated[str, _text(2_000)] | None = None
     sql: Annotated[str, _text(10_000)] | None = None
-    owner: Annotated[str, Field(alias="as", pattern=r"^[^\s@]+@[^\s@]+$")]
+    owner: Annotated[str, Field(alias="as"), AfterValidator(_email)]
     when: Literal["always", "changed", "rows"] = "always"
     to: Annotated[list[Recipient], Field(min_length=1, max_length=50)]
 

@@ -100,7 +100,8 @@ def _files(source: FilesSettings, site: Site) -> Connection:
     keys = {
         (workspace / it.credentials).resolve() for it in settings.sources.values() if isinstance(it, GoogleSettings)
     }
-    files = [file for file in list_files(root, workspace, skip={site.home, *others}) if file.path not in keys]
+    reports = {path for schedule in settings.schedules.values() for path in schedule.files(workspace)}
+    files = [file for file in list_files(root, workspace, skip={site.home, *others, *reports}) if file.path not in keys]
     exports = {file: None for file in files if is_export(file)}
     tables = [file for file in files if file.suffix in table_files.SUFFIXES and file not in exports]
     documents = [file for file in files if file.suffix in document_files.SUFFIXES]

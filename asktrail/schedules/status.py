@@ -43,7 +43,7 @@ def overview(workspace: Workspace) -> list[ScheduleStatus]:
         ScheduleStatus(
             name=name,
             cron=it.cron,
-            owner=it.owner.lower(),
+            owner=it.owner,
             asks=it.question or it.sql or "",
             when=it.when,
             to=tuple(recipient.name for recipient in it.to),

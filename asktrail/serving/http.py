@@ -19,6 +19,7 @@ class Listener:
             self._socket = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
         except OSError as error:
             raise SettingsError(f"Can't listen on {host}, port {port}: {error.strerror}. Try --port.") from None
+        self._thread: threading.Thread | None = None
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = f"http://{f'[{host}]' if ':' in host else host}:{self._socket.getsockname()[1]}"
 
@@ -32,5 +33,7 @@ class Listener:
         self._thread.start()
 
     def stop(self) -> None:
-        self._server.should_exit = True
-        self._thread.join()
+        if self._thread:
+            self._server.should_exit = True
+            self._thread.join()
+        self._socket.close()

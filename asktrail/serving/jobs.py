@@ -91,6 +91,10 @@ class Jobs:
             if (signal := self._running.get(entry.key)) and not signal.done():
                 signal.set_result(None)
 
+    def busy_workers(self) -> set[str]:
+        running = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
+        return {job.executor_id for job in running if job.executor_id}
+
     def take_over(self, worker: str) -> int:
         return len(DBOS.recover_workflows([worker]))
 

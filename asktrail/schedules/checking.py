@@ -1,0 +1,118 @@
+"""The first half of a firing: run the question or query, and decide whether there is anything to send."""
+
+import hashlib
+from dataclasses import asdict, dataclass, field, replace
+from datetime import date, datetime
+from pathlib import PurePath
+from typing import Any
+
+from agent.answer import Answer
+from agent.fixed import answer_with_sql
+from agent.language.lexicon import Language
+from agent.run import StopReason
+from agent.withheld import are_rows
+from agent.wording.templates import Voice
+from asktrail.schedules.audience import kept_from
+from asktrail.schedules.files import Report
+from asktrail.schedules.findings import Findings, changes, findings_of
+from asktrail.schedules.status import Result
+from asktrail.workspace import Request, Workspace
+from audit.job_state import JobState
+from config.schedules import ScheduleSettings
+from connectors.outcomes import Kind, Outcome
+
+
+@dataclass(frozen=True)
+class Checked:
+    """Kept as JSON between the steps of a job, so that a resumed job sends what was found the first time."""
+
+    result: Result
+    answer: dict[str, Any] | None = None
+    language: Language = "en"
+    reason: str = ""
+    is_fault: bool = False  # it failed to run or to deliver, as against finding that it can't confirm
+    basis: str = ""  # findings are compared only with those of the same basis
+    findings: Findings = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)  # by suffix
+    message: dict[str, Any] | None = None  # for Slack
+
+    @property
+    def run_id(self) -> str | None:
+        return self.answer["run_id"] if self.answer else None
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def last_sent(workspace: Workspace) -> JobState:
+    return JobState(workspace.database, "findings")
+
+
+def check(workspace: Workspace, name: str, job: str, today: date | None) -> Checked:
+    schedule, settings = workspace.settings.schedules[name], workspace.settings
+    kept = kept_from(schedule, settings, workspace.folder)
+    only = frozenset(settings.sources.keys() - kept.keys()) if kept else None
+    request = Request(
+        schedule.question or schedule.sql or "", "schedule", schedule.owner, None, today, only=only, job=job
+    )
+    answer, access = _run(workspace, schedule, request)
+    checked = Checked("unchanged", answer.as_json(), answer.language)
+    if not _is_whole(answer):
+        return replace(checked, result="could_not_check", reason=_reason(answer, kept))
+
+    # Earlier figures may be shown only to those who could have them then, and for the same question.
+    what = schedule.model_dump_json(include={"question", "sql", "owner", "when", "to"})
+    basis = hashlib.sha256(ascii([what, access]).encode()).hexdigest()[:16]
+    findings, before = findings_of(answer), last_sent(workspace).get(name) or {}
+    is_comparable = schedule.when == "changed" and before.get("basis") == basis
+    changed = changes(before["findings"], findings, Voice(answer.language)) if is_comparable else []
+    report = Report(name, datetime.now(workspace.zone), request.question, answer, changed)
+    if (is_comparable and not changed) or (schedule.when == "rows" and not any(it.rows for it in report.tables)):
+        return checked
+    suffixes = {PurePath(it.file).suffix.lower() for it in schedule.to if it.file}
+    return replace(
+        checked,
+        result="delivered",
+        basis=basis,
+        findings=findings if schedule.when == "changed" else {},
+        files={suffix: report.as_text(suffix) for suffix in suffixes},
+        message=_message(workspace, schedule, report) if any(it.slack for it in schedule.to) else None,
+    )
+
+
+def _run(workspace: Workspace, schedule: ScheduleSettings, request: Request) -> tuple[Answer, list[str]]:
+    """The answer, and what it was allowed to rest on."""
+    if not schedule.sql:
+        answer, turn = workspace.answer(request)
+        return answer, list(turn.sources)
+    with workspace.run(request, "none", workspace.settings.limits.seconds) as run:
+        return answer_with_sql(run, schedule.sql), run.sources.open_to_asker()
+
+
+def _is_whole(answer: Answer) -> bool:
+    """That no project or document exists is a finding. A missing table, column or period means a broken schedule."""
+    if answer.status == "answered":
+        return True
+    missing = [step.result.missing for step in answer.steps if step.result.missing]
+    return (
+        answer.status == "partial"
+        and answer.stop_reason is StopReason.FINAL_ANSWER
+        and not answer.left_open
+        and all(it.kind is not Kind.TABLES for it in missing)
+        and all(are_rows(gap) or (gap.outcome is Outcome.NOT_FOUND and not gap.may_be_hidden) for gap in answer.gaps)
+    )
+
+
+def _reason(answer: Answer, kept: dict[str, str]) -> str:
+    say = Voice(answer.language)
+    denied = dict.fromkeys(gap.source for gap in answer.gaps if gap.outcome is Outcome.PERMISSION_DENIED)
+    narrowed = [say("schedule_kept", source=source, recipient=kept[source]) for source in denied if source in kept]
+    asking = [say("schedule_asks", answer.asking)] if answer.asking else []
+    return "\n".join([*narrowed, *answer.shortfalls, *asking])
+
+
+def _message(workspace: Workspace, schedule: ScheduleSettings, report: Report) -> dict[str, Any]:
+    from asktrail.slack.reports import compose
+
+    rows = report.tables[0] if schedule.sql and report.tables else None
+    return compose(workspace, report.answer, report.name, report.changes, rows)

@@ -1,0 +1,117 @@
+"""One `serve` process: Slack, the schedules and the review page, around one queue."""
+
+import os
+import socket
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from datetime import UTC, date, datetime, timedelta
+
+import structlog
+from fastapi import FastAPI
+from fastapi.responses import JSONResponse
+
+from asktrail.review.app import login_hint, review_app
+from asktrail.schedules.clock import Clock
+from asktrail.serving.http import Listener
+from asktrail.serving.jobs import Jobs
+from asktrail.serving.peers import DEAD_AFTER_SECONDS, Peers
+from asktrail.slack.bot import Bot
+from asktrail.workspace import Workspace
+from audit.job_state import JobState
+
+DRAIN_SECONDS = 20  # with the rest of the stop, within the 30 that supervisors commonly allow
+KEEP_JOBS = timedelta(days=7)  # they hold answers; Slack stops resending an event well before this
+
+log = structlog.get_logger()
+
+
+class Worker:
+    def __init__(self, workspace: Workspace, listener: Listener, today: date | None = None) -> None:
+        self._workspace, self._listener = workspace, listener
+        self._jobs = Jobs(workspace, f"{socket.gethostname()}-{os.getpid()}-{uuid.uuid4().hex[:6]}")
+        self._peers = Peers(JobState(workspace.database, "worker"), self._jobs)
+        self._clock = Clock(workspace, self._jobs, today)
+        slack = workspace.settings.slack
+        self._bot = Bot(workspace, self._jobs, today) if slack and (slack.app_token or slack.signing_secret) else None
+        self._last_beat = time.monotonic()
+
+    def serve_until(self, stopping: threading.Event) -> None:
+        drained = threading.Event()
+        self._beat()
+        self._jobs.start()
+        while_draining = [_repeat(self._beat, 2, drained), _repeat(self._jobs.pass_on_cancellations, 0.5, drained)]
+        chores = [
+            _repeat(self._tick, 1, stopping),
+            _repeat(self._peers.relieve_the_dead, 2, stopping),
+            _repeat(self._forget_old_jobs, 3_600, stopping),
+        ]
+        try:
+            self._open_doors()
+            stopping.wait()
+        finally:
+            stopping.set()
+            log.info("stopping")
+            if self._bot:
+                self._bot.close()
+            self._listener.stop()
+            _join(chores)
+            self._jobs.stop(DRAIN_SECONDS)
+            drained.set()
+            _join(while_draining)
+            self._peers.leave()
+            log.info("stopped")
+
+    def _open_doors(self) -> None:
+        app: FastAPI = review_app(self._workspace)
+        app.get("/health")(self._health)
+        if self._bot:
+            app.include_router(self._bot.router)
+            self._bot.connect()
+        self._workspace.sandbox.warm()
+        self._listener.start(app)
+        url, schedules = self._listener.url, len(self._workspace.settings.schedules)
+        hint = login_hint(self._workspace, url)
+        log.info("serving", url=url, worker=self._jobs.worker, slack=bool(self._bot), schedules=schedules, login=hint)
+
+    async def _health(self) -> JSONResponse:
+        """Open to anyone, so it says only what works."""
+        checks = {"store": time.monotonic() - self._last_beat < DEAD_AFTER_SECONDS}
+        checks |= {"slack": self._bot.connected} if self._bot else {}
+        is_well = all(checks.values())
+        return JSONResponse({"ok": is_well} | checks, 200 if is_well else 503)
+
+    def _beat(self) -> None:
+        self._peers.beat()
+        self._last_beat = time.monotonic()
+
+    def _tick(self) -> None:
+        self._clock.tick(datetime.now(UTC))
+
+    def _forget_old_jobs(self) -> None:
+        cutoff = datetime.now(UTC) - KEEP_JOBS
+        self._jobs.forget_before(cutoff)
+        if self._bot:
+            self._bot.forget_before(cutoff)
+
+
+def _repeat(chore: Callable[[], None], seconds: float, until: threading.Event) -> threading.Thread:
+    """Each on its own thread, so that a slow one can't stop the heartbeat."""
+
+    def loop() -> None:
+        while not until.is_set():
+            try:
+                chore()
+            except Exception:
+                log.exception("chore failed", chore=chore.__name__.strip("_"))
+            until.wait(seconds)
+
+    thread = threading.Thread(target=loop, daemon=True)
+    thread.start()
+    return thread
+
+
+def _join(threads: list[threading.Thread]) -> None:
+    for thread in threads:
+        thread.join(1)  # one that waits on a store that is down must not hold up the stop
