@@ -11,9 +11,10 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from sqlalchemy import Connection, Engine, exc, inspect, select
+from sqlalchemy.engine.interfaces import DBAPICursor
 
 from audit import engines
-from audit.schema import MIGRATIONS, schema_version
+from audit.schema import VERSION, schema_version
 
 FILE_NAME = "audit.db"
 
@@ -44,6 +45,16 @@ def transaction(engine: Engine, *, write: bool = False) -> Iterator[Connection]:
     with _turn(engine) if write else contextlib.nullcontext(), explained(engine, write), engine.begin() as connection:
         connection.exec_driver_sql(engines.beginning(engine, write))
         yield connection
+
+
+@contextlib.contextmanager
+def bare_write(engine: Engine) -> Iterator[DBAPICursor]:
+    """A writer's transaction on the driver's own cursor, for the one write that every step waits on."""
+    with _turn(engine), explained(engine, True), contextlib.closing(engine.raw_connection()) as connection:
+        cursor = connection.cursor()
+        cursor.execute(engines.beginning(engine, True))
+        yield cursor
+        connection.commit()  # without it, closing rolls back
 
 
 @contextlib.contextmanager
@@ -105,14 +116,16 @@ def _turn(engine: Engine) -> Iterator[None]:
 
 def _migrate(engine: Engine) -> None:
     with transaction(engine) as connection:
-        if _version(connection) == len(MIGRATIONS):
+        if _version(connection) == VERSION:
             return
         if fault := engines.unfit(connection):
             raise StoreError(f"The audit store {engines.name(engine)} can't be used: {fault}.")
+    from audit.migrations import MIGRATIONS  # they use this module
+
     with transaction(engine, write=True) as connection:
-        for migration in MIGRATIONS[_version(connection) :]:
+        for migration in MIGRATIONS[_version(connection) : VERSION]:
             migration(connection)
-        connection.execute(schema_version.update().values(version=len(MIGRATIONS)))
+        connection.execute(schema_version.update().values(version=VERSION))
 
 
 def _version(connection: Connection) -> int:
@@ -122,8 +135,8 @@ def _version(connection: Connection) -> int:
     version = connection.scalar(select(schema_version.c.version))
     if not isinstance(version, int) or version < 1:
         raise StoreError(f"{store} is damaged: its schema version is missing.")
-    if version > len(MIGRATIONS):
+    if version > VERSION:
         raise StoreError(
-            f"{store} has schema version {version}, and this Asktrail knows up to {len(MIGRATIONS)}. Upgrade Asktrail."
+            f"{store} has schema version {version}, and this Asktrail knows up to {VERSION}. Upgrade Asktrail."
         )
     return version

@@ -1,9 +1,8 @@
-"""The store's tables, and the migrations that lead to them."""
+"""The store's tables. `migrations` leads to them."""
 
-from collections.abc import Callable
+from sqlalchemy import BigInteger, Column, Index, Integer, MetaData, Table, Text
 
-from sqlalchemy import BigInteger, Column, Connection, Index, Integer, MetaData, Table, Text
-
+VERSION = 3
 GENESIS = "0" * 64  # stands for the hash before the first event
 
 _metadata = MetaData()
@@ -22,7 +21,6 @@ events = Table(
     Column("data", _Text, nullable=False),  # text, not a JSON type: the hash covers these very characters
     Column("hash", _Text, nullable=False),
     Index("events_by_run", "run_id", "type", "seq"),
-    Index("events_by_type", "type", "seq"),
 )
 
 # One row, naming the last event. Without it, events removed from the end would leave no trace.
@@ -50,13 +48,13 @@ job_state = Table(
     Column("data", _Text, nullable=False),
 )
 
-
-def _create_trail_and_threads(connection: Connection) -> None:
-    _metadata.create_all(connection, [schema_version, events, trail_head, turns], checkfirst=False)
-    connection.execute(schema_version.insert().values(version=0))
-    connection.execute(trail_head.insert().values(seq=0, hash=GENESIS))
-
-
-# Migration n takes the store from version n - 1 to n. Only ever append, and when a table above changes,
-# give the earlier migration its own copy of the old definition.
-MIGRATIONS: list[Callable[[Connection], None]] = [_create_trail_and_threads, job_state.create]
+# Derived from the events: see `tags`. `started` is the time of the run's first event.
+run_tags = Table(
+    "run_tags",
+    _metadata,
+    Column("tag", _Text, primary_key=True),
+    Column("started", _Text, primary_key=True),
+    Column("run_id", _Text, primary_key=True),
+    Column("seq", BigInteger, primary_key=True, autoincrement=False),
+    sqlite_with_rowid=False,
+)

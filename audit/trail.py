@@ -1,58 +1,34 @@
 """The append-only, hash-chained record of every run. docs/audit.md fixes its format."""
 
 import hashlib
-import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 from sqlalchemy import Connection, Engine, func, select
 
-from audit.database import StoreError, timestamp, to_json, to_key, transaction
+from audit import liveness
+from audit.database import StoreError, bare_write, timestamp, to_json, to_key, transaction
+from audit.engines import is_sqlite
+from audit.events import Event, EventType
 from audit.schema import GENESIS, events, trail_head
+from audit.tags import tags_of
 
-EventType = Literal[
-    "run_started",
-    "model_called",
-    "tool_called",
-    "tool_observed",
-    "answer_checked",
-    "run_stopped",
-    "delivered",
-    "feedback",
-]
+__all__ = ["AmbiguousRunError", "Event", "EventType", "Trail", "Verdict"]
+
 HASH_FORMAT = "asktrail-1"
 
 _READ_HEAD = select(trail_head)
-_MOVE_HEAD = trail_head.update()
-_APPEND = events.insert()
+_APPEND = "INSERT INTO events (seq, run_id, time, type, data, hash) VALUES (?, ?, ?, ?, ?, ?)"
+_TAG = (
+    "INSERT INTO run_tags (seq, tag, started, run_id) SELECT ?, ?, time, run_id FROM events"
+    " WHERE run_id = ? AND type = 'run_started' ORDER BY seq DESC LIMIT 1"
+)
 
 
 class AmbiguousRunError(StoreError):
     """Several run ids start with the given prefix."""
-
-
-@dataclass(frozen=True)
-class Event:
-    seq: int
-    run_id: str
-    time: datetime
-    type: EventType
-    data: dict[str, Any]
-    hash: str
-
-
-@dataclass(frozen=True)
-class RunSummary:
-    run_id: str
-    time: datetime  # when it started
-    asker: str
-    front_door: str
-    question: str
-    planner: str
-    status: str  # "unfinished" while it runs, and for ever if its process died
-    stop_reason: str
 
 
 @dataclass(frozen=True)
@@ -67,46 +43,52 @@ class Trail:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 
+    def running(self, run_id: str) -> AbstractContextManager[None]:
+        """Within this, a run with no recorded stop is `running`. Outside it, it is `interrupted`."""
+        return liveness.running(self._engine, to_key(run_id))
+
     def record(self, run_id: str, type: EventType, data: Mapping[str, Any]) -> Event:
         """Returns once the event is on disk."""
-        run_id, text = to_key(run_id), to_json(dict(data))
-        with transaction(self._engine, write=True) as connection:
-            head = _head(connection)
-            if head is None:
-                raise StoreError("The audit trail is damaged: the record of its last event is missing.")
-            row = {"seq": head[0] + 1, "run_id": run_id, "time": timestamp(), "type": type, "data": text}
-            row["hash"] = _hash(head[1], *row.values())
-            connection.execute(_APPEND, row)
-            connection.execute(_MOVE_HEAD, {"seq": row["seq"], "hash": row["hash"]})
-        return _event(*row.values())
+        return self.record_together(run_id, [(type, data)])[0]
 
-    def events(self, run_id: str) -> list[Event]:
-        """A run's events in order, by its id or a prefix that only it has. Empty if there is no such run."""
+    def record_together(self, run_id: str, news: Iterable[tuple[EventType, Mapping[str, Any]]]) -> list[Event]:
+        """All or none, with one wait for the disk. For events between which nothing happens."""
+        run_id, texts = to_key(run_id), [(type, to_json(dict(data))) for type, data in news]
+        mark, recorded = "?" if is_sqlite(self._engine) else "%s", []
+        with bare_write(self._engine) as cursor:
+            cursor.execute("SELECT seq, hash FROM trail_head")
+            if len(heads := cursor.fetchall()) != 1:
+                raise StoreError("The audit trail is damaged: the record of its last event is missing.")
+            seq, hash = heads[0]
+            for type, text in texts:
+                seq, time = seq + 1, timestamp()
+                hash = _hash(hash, seq, run_id, time, type, text)
+                cursor.execute(_APPEND.replace("?", mark), row := (seq, run_id, time, type, text, hash))
+                recorded.append(Event.of(*row))
+                for tag in tags_of(type, recorded[-1].data):
+                    cursor.execute(_TAG.replace("?", mark), (seq, tag, run_id))
+            cursor.execute(f"UPDATE trail_head SET seq = {mark}, hash = {mark}", (seq, hash))
+        return recorded
+
+    def whole_id(self, run_id: str) -> str | None:
+        """Of the run that has this id, or whose id alone starts with it."""
         prefix = to_key(run_id)
         first_id = select(func.min(events.c.run_id))
         with transaction(self._engine) as connection:
             found = connection.scalar(first_id.where(events.c.run_id >= prefix))
             if not prefix or not _starts(found, prefix):
-                return []
+                return None
             if found != prefix and _starts(connection.scalar(first_id.where(events.c.run_id > found)), prefix):
                 raise AmbiguousRunError(f"Several runs start with {prefix}. Give more of the id.")
-            rows = connection.execute(select(events).where(events.c.run_id == found).order_by(events.c.seq))
-            return [_event(*row) for row in rows]
+        return found
 
-    def runs(self, limit: int) -> list[RunSummary]:
-        """Newest first."""
-        starts = select(events).where(events.c.type == "run_started").order_by(events.c.seq.desc())
-        stops = select(events).where(events.c.type == "run_stopped").order_by(events.c.seq.desc()).limit(1)
-        summaries = []
+    def events(self, run_id: str) -> list[Event]:
+        """A run's events in order, by its id or a prefix that only it has. Empty if there is no such run."""
+        if not (whole := self.whole_id(run_id)):
+            return []
         with transaction(self._engine) as connection:
-            for row in connection.execute(starts.limit(min(max(limit, 0), 2**62))).all():
-                start = _event(*row)
-                stop = connection.execute(stops.where(events.c.run_id == start.run_id)).first()
-                ending = _event(*stop).data if stop else {"status": "unfinished"}
-                asked = (str(start.data.get(key) or "") for key in ("asker", "front_door", "question", "planner"))
-                ended = (str(ending.get(key) or "") for key in ("status", "stop_reason"))
-                summaries.append(RunSummary(start.run_id, start.time, *asked, *ended))
-        return summaries
+            rows = connection.execute(select(events).where(events.c.run_id == whole).order_by(events.c.seq))
+            return [Event.of(*row) for row in rows]
 
     def verify(self) -> Verdict:
         sound, previous = 0, GENESIS
@@ -140,14 +122,6 @@ def _hash(previous: str, *fields: object) -> str:
 def _head(connection: Connection) -> tuple[int, str] | None:
     rows = connection.execute(_READ_HEAD).all()
     return (rows[0].seq, rows[0].hash) if len(rows) == 1 and isinstance(rows[0].seq, int) else None
-
-
-def _event(*row: Any) -> Event:
-    seq, run_id, time, type, data, hash = row
-    try:
-        return Event(seq, run_id, datetime.fromisoformat(time), type, {**json.loads(data)}, hash)
-    except (ValueError, TypeError):
-        raise StoreError(f"Event {seq} of the audit trail is damaged. Run `asktrail audit verify`.") from None
 
 
 def _starts(run_id: object, prefix: str) -> bool:

@@ -11,6 +11,7 @@ import pytest
 from agent.tools.calculator import Calculate
 from asktrail.workspace import Workspace
 from audit.database import StoreError
+from audit.runs import RunFilter, Runs
 from audit.trail import Trail
 from tests.fakes.model import Turn, call, error, together
 from tests.workspaces import ask, command, gaps, outcomes, values
@@ -109,7 +110,7 @@ def test_cancelled(folder, model):
         answer = json.load(process.stdout)
     assert_kept(answer, "cancelled")
     assert process.returncode == 130
-    assert Workspace(folder).trail.runs(1)[0].stop_reason == "cancelled"
+    assert Runs(Workspace(folder).database).find(RunFilter(), 1)[0].stop_reason == "cancelled"
 
 
 def test_model_error_when_neither_planner_can(folder, model):

@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import event
 
 from audit.database import StoreError, open_database
-from audit.schema import MIGRATIONS
+from audit.migrations import MIGRATIONS
 from audit.trail import Trail, Verdict
 
 WRITER = """
@@ -70,14 +70,18 @@ def test_a_newer_schema_is_refused(engine, raw, tmp_path):
 
 
 def test_a_migration_runs_once_and_a_failed_one_changes_nothing(trail, raw, tmp_path, monkeypatch):
+    def upgrade(*later):
+        monkeypatch.setattr("audit.migrations.MIGRATIONS", [*MIGRATIONS, *later])
+        monkeypatch.setattr("audit.database.VERSION", len(MIGRATIONS) + len(later))
+
     def adding(table):
         return lambda connection: connection.exec_driver_sql(f"CREATE TABLE {table} (a)")
 
     trail.record("a", "run_started", {})
-    monkeypatch.setattr("audit.database.MIGRATIONS", [*MIGRATIONS, adding("later"), adding("events")])
+    upgrade(adding("later"), adding("events"))
     with pytest.raises(StoreError):
         open_database(tmp_path)
-    monkeypatch.setattr("audit.database.MIGRATIONS", [*MIGRATIONS, adding("later")])
+    upgrade(adding("later"))
     open_database(tmp_path)
     assert Trail(open_database(tmp_path)).verify() == Verdict(True, 1)
     assert raw.execute("SELECT version FROM schema_version").fetchall() == [(len(MIGRATIONS) + 1,)]

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from sqlalchemy import event
 
 from audit.database import StoreError
+from audit.runs import RunFilter, Runs
 from audit.trail import AmbiguousRunError, Verdict
 
 DOCS = Path(__file__).parents[2] / "docs" / "audit.md"
@@ -89,7 +89,7 @@ def test_later_events_do_not_hide_a_cut_end(trail, raw):
 
 
 def test_an_empty_trail_is_whole(trail):
-    assert (trail.verify(), trail.runs(5), trail.events("a")) == (Verdict(True, 0), [], [])
+    assert (trail.verify(), trail.events("a")) == (Verdict(True, 0), [])
 
 
 def test_a_run_is_found_by_a_unique_prefix(trail):
@@ -102,38 +102,9 @@ def test_a_run_is_found_by_a_unique_prefix(trail):
         trail.events("ab")
 
 
-def test_runs_are_listed_newest_first(trail):
-    trail.record("a", "run_started", {"asker": "x@example.com", "front_door": "cli", "question": "?", "planner": "p"})
-    trail.record("b", "run_started", {"asker": None})
-    trail.record("a", "run_stopped", {"status": "answered", "stop_reason": "final_answer"})
-    newer, older = trail.runs(10)
-    assert (newer.run_id, newer.asker, newer.status, newer.stop_reason) == ("b", "", "unfinished", "")
-    assert (older.asker, older.front_door, older.question, older.planner) == ("x@example.com", "cli", "?", "p")
-    assert (older.status, older.stop_reason) == ("answered", "final_answer")
-    assert trail.runs(1) == [newer]
-
-
-def test_listing_and_showing_do_no_more_work_on_a_long_trail(engine, trail, raw):
-    steps = []
-    event.listen(engine, "checkout", lambda driver, *_: driver.set_progress_handler(lambda: steps.append(1), 1))
-
-    def work(first, last):
-        kinds = ("run_started", "tool_called", "run_stopped")
-        rows = [(f"{n:05}", kind) for n in range(first, last) for kind in kinds]
-        raw.execute("BEGIN")
-        raw.executemany("INSERT INTO events VALUES (NULL, ?, '2030-01-01', ?, '{}', '')", [*rows, ("x", kinds[0])])
-        raw.execute("COMMIT")
-        steps.clear()
-        assert (len(trail.runs(5)), len(trail.events("00003"))) == (5, 3)
-        return len(steps)
-
-    short = work(0, 10)
-    assert 0 < work(10, 3000) < 1.5 * short
-
-
-def test_a_damaged_event_gives_a_clear_error(trail, raw):
+def test_a_damaged_event_gives_a_clear_error(engine, trail, raw):
     trail.record("a", "run_started", {})
     raw.execute("UPDATE events SET data = '[1'")
-    for read in (lambda: trail.events("a"), lambda: trail.runs(1)):
+    for read in (lambda: trail.events("a"), lambda: Runs(engine).find(RunFilter(), 1)):
         with pytest.raises(StoreError, match=r"Event 1 .* damaged"):
             read()
