@@ -10,11 +10,21 @@ from typing import Annotated
 import typer
 
 from asktrail import audit_commands, eval_command, setup_commands, source_commands
-from asktrail.options import DEMO_TODAY, AsJson, Asker, Demo, Folder, fail, opened, print_json, valid_text
+from asktrail.options import (
+    DEMO_TODAY,
+    MAX_QUESTION_CHARS,
+    AsJson,
+    Asker,
+    Demo,
+    Folder,
+    fail,
+    opened,
+    print_json,
+    valid_text,
+)
 from asktrail.schedules import commands as schedule_commands
 from asktrail.serving import command as serve_command
 
-MAX_QUESTION_CHARS = 2_000
 EXIT_STATUSES = {"model_error": 1, "cancelled": 130}
 
 app = typer.Typer(

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 DEMO = Path(__file__).parent / "demo"
 DEMO_TODAY = date(2026, 12, 18)  # the demo's data ends here, so its "last month" must not move on
+MAX_QUESTION_CHARS = 2_000
 
 Folder = Annotated[Path | None, typer.Option("--workspace", "-w", help="The workspace folder.", show_default=".")]
 Demo = Annotated[bool, typer.Option("--demo", help="Use the built-in demo workspace.")]

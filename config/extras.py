@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-MODULES = {"charts": "vl_convert", "otel": "opentelemetry.sdk", "postgres": "psycopg_binary"}
+MODULES = {"otel": "opentelemetry.sdk", "postgres": "psycopg_binary"}
 
 
 class MissingExtra(Exception):

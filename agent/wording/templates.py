@@ -17,10 +17,12 @@ _SCRIPTS_MEET = re.compile(rf"(?<=[{HAN}])\0+(?=[A-Za-z0-9])|(?<=[A-Za-z0-9%)])\
 @dataclass(frozen=True)
 class Voice:
     language: Language
+    package: str = "agent.wording"  # a front door keeps its own sentences, beside these
 
     def __call__(self, template: str, /, *values: object, **named: object) -> str:
         # Chinese sets a Latin word off with spaces, but only where a value meets the sentence.
-        marked = re.sub(r"\{\w+\}", "\0\\g<0>\0", templates(self.language)[template]).format(*values, **named)
+        own = templates(self.language, self.package).get(template)
+        marked = re.sub(r"\{\w+\}", "\0\\g<0>\0", own or templates(self.language)[template]).format(*values, **named)
         return _SCRIPTS_MEET.sub(" ", marked).replace("\0", "").replace("） ", "）")
 
     def join(self, items: Iterable[str], separator: str = "comma") -> str:
@@ -31,8 +33,8 @@ class Voice:
 
 
 @cache
-def templates(language: Language) -> dict[str, str]:
-    return tomllib.loads(files("agent.wording").joinpath(f"{language}.toml").read_text("utf-8"))
+def templates(language: Language, package: str = "agent.wording") -> dict[str, str]:
+    return tomllib.loads(files(package).joinpath(f"{language}.toml").read_text("utf-8"))
 
 
 def written(value: object, style: Style = Style()) -> str:  # noqa: B008
