@@ -55,10 +55,7 @@ def _aggregate(function: str, first: str, second: str | None, catalog: Catalog) 
         return None
     table, column = fits[0]
     inner = quoted(column.name)
-    # A median of decimals would be cut to their own scale.
-    sql = {"count_distinct": f"count(DISTINCT {inner})", "median": f"median({inner}::DOUBLE)"}.get(
-        function, f"{function}({inner})"
-    )
+    sql = f"count(DISTINCT {inner})" if function == "count_distinct" else f"{function}({inner})"
     style = Style() if function.startswith("count") else _column_style(column)
     return Measure(f"{function}({table.name}.{column.name})", table, sql, style)
 

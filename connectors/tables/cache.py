@@ -138,20 +138,20 @@ class TableCache:
         return described or None
 
     def _write(self, entry: str, tables: list["Loaded"]) -> list[dict[str, Any]]:
-        from connectors.tables.storage import describe, write
+        from connectors.tables.storage import write
 
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         described = []
         for n, table in enumerate(tables):
             with self._replacing(f"{entry}-{n}.arrow") as file:
-                write(table.columns, file)
+                columns = write(table.columns, file)
                 size = file.tell()
             described.append(
                 {
                     "name": table.name,
                     "sheet": table.sheet,
                     "rows": len(table.columns[0].values),
-                    "columns": [asdict(describe(column)) for column in table.columns],
+                    "columns": [asdict(column) for column in columns],
                     "notes": [asdict(note) for note in table.notes],
                     "bytes": size,
                 }

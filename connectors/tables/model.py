@@ -21,6 +21,7 @@ class Column:
     percent: bool = False  # written as 12%, held as 0.12
     currency: str = ""  # the symbol or code that its cells carried
     grain: Literal["day", "month"] = "day"  # month: every date is a month's first day, or every one its last
+    coded: bool = False  # stored as codes for its few texts, no two of which differ only by case
 
     @property
     def is_number(self) -> bool:

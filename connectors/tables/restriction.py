@@ -117,6 +117,8 @@ def _copy(table: Table, columns: Sequence[Column], chosen: bytes | None) -> "Loa
     typed = []
     for it in columns:
         values = whole[it.name].combine_chunks()
+        if it.coded:  # filtering codes would keep the texts of every row
+            values = values.dictionary_decode()
         if chosen is not None:
             values = _retyped(
                 values.filter(pa.Array.from_buffers(pa.bool_(), table.rows, [None, pa.py_buffer(chosen)]))

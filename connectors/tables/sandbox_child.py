@@ -17,17 +17,19 @@ import pyarrow
 
 from connectors.outcomes import Outcome, SourceError
 from connectors.tables.sandbox_guard import inspect, refuse
+from connectors.tables.sandbox_medians import MACROS, with_exact_medians
 from connectors.tables.sandbox_shape import shape_of
 
 ENGINE_MEMORY = 2**30
 PROCESS_MEMORY = 2 * 2**30  # DuckDB's own limit doesn't bind scalar functions such as repeat()
 MAX_THREADS = 4
 MAX_TEXT = 2_000
+SPARE_CELLS = 10_000  # fetching this many, just to count their rows, is cheaper than running the query again
 MAX_REPLY_BYTES = 64_000_000
 OUT_OF_MEMORY = "The query ran out of memory. Filter or aggregate earlier, and check that every join has a condition."
 LOCKDOWN = """
-    SET default_collation = 'nocase'; SET TimeZone = 'UTC'; SET enable_progress_bar = false;
-    SET temp_directory = ''; SET python_enable_replacements = false;
+    SET GLOBAL default_collation = 'nocase'; SET GLOBAL TimeZone = 'UTC';
+    SET GLOBAL temp_directory = ''; SET GLOBAL python_enable_replacements = false;
     SET disabled_filesystems = 'LocalFileSystem'; SET enable_external_access = false; SET lock_configuration = true;
 """
 CLOCKS = {
@@ -37,16 +39,28 @@ CLOCKS = {
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # A service manager signals every process at once. The parent says when to stop, so that queries can finish.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_IGN)
     _limit_memory()
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # nothing that DuckDB prints may be taken for a reply
+    engine, served = _start_engine(), set[str]()
     while True:
-        with _connect() as connection:  # before the request comes, so that nobody waits for it
-            replies.write(_reply(connection, json.loads(requests.get())) + b"\n")
+        request = json.loads(requests.get())
+        # Starting an engine takes longer than most queries, so it is kept while it has seen nothing that is now closed.
+        if not served.issubset(request["files"].values()):
+            engine, served = _restart(engine), set()
+        with engine.cursor() as connection:
+            reply, read = _reply(connection, request)
+            replies.write(reply + b"\n")
             replies.flush()
+        if read is None:  # some faults leave the engine unusable
+            engine, served = _restart(engine), set()
+        else:
+            served.update(request["files"][name] for name in read)
 
 
 def _listen(requests: queue.SimpleQueue[bytes]) -> None:
@@ -67,8 +81,8 @@ def _limit_memory() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
-def _connect() -> duckdb.DuckDBPyConnection:
-    connection = duckdb.connect(
+def _start_engine() -> duckdb.DuckDBPyConnection:
+    engine = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
@@ -76,15 +90,22 @@ def _connect() -> duckdb.DuckDBPyConnection:
             "threads": min(os.cpu_count() or 1, MAX_THREADS),
         }
     )
-    return connection.execute(LOCKDOWN)
+    return engine.execute(LOCKDOWN)
 
 
-def _reply(connection: duckdb.DuckDBPyConnection, request: dict[str, Any]) -> bytes:
+def _restart(engine: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
+    engine.close()
+    return _start_engine()
+
+
+def _reply(connection: duckdb.DuckDBPyConnection, request: dict[str, Any]) -> tuple[bytes, list[str] | None]:
+    """The reply, and the tables that were read: None if the query failed."""
     spent = False
     try:
-        reply = json.dumps(_run(connection, **request)).encode()
+        found = _run(connection, **request)
+        reply = json.dumps(found).encode()
         if len(reply) <= MAX_REPLY_BYTES:
-            return reply
+            return reply, found["tables"]
         fault = refuse(f"The result is larger than {MAX_REPLY_BYTES // 10**6} MB. Select fewer columns or rows.")
     except SourceError as error:
         fault = error
@@ -96,7 +117,7 @@ def _reply(connection: duckdb.DuckDBPyConnection, request: dict[str, Any]) -> by
             sign in str(error) for sign in ("Out of Memory Error", "bad_alloc", "Allocation failure")
         )
         fault = refuse(OUT_OF_MEMORY if spent else str(error).partition("\nStack Trace")[0])
-    return json.dumps({"outcome": fault.outcome, "error": _cut(fault.detail), "spent": spent}).encode()
+    return json.dumps({"outcome": fault.outcome, "error": _cut(fault.detail), "spent": spent}).encode(), None
 
 
 def _run(
@@ -104,10 +125,8 @@ def _run(
 ) -> dict[str, Any]:
     if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in sql):
         raise refuse("The query holds a character that is not valid text.")
-    # A literal, since binding a parameter makes the client look for pandas and numpy.
-    quoted = sql.replace("'", "''")
-    [(parsed,)] = connection.execute(f"SELECT json_serialize_sql('{quoted}')").fetchall()
-    reads = inspect(json.loads(parsed), files)
+    tree = _parse(connection, sql)
+    reads = inspect(tree, files)
     used: set[str] = set()
     for name in reads.tables:
         table = _open(name, files[name])
@@ -116,28 +135,45 @@ def _run(
         used |= columns if name in reads.whole else columns & reads.names
     if today:
         _set_clock(connection, today, sql)
+    exact = with_exact_medians(tree)
+    if exact != tree:
+        connection.execute(MACROS)
     connection.execute("BEGIN TRANSACTION READ ONLY")
+    names = None
+    if exact != tree:
+        names, sql = connection.sql(sql).columns, _unparse(connection, exact)
     result = connection.execute(sql)
-    names = [_cut(column[0]) for column in result.description]
-    rows = result.fetchmany(max_rows + 1)
+    names = [_cut(name) for name in names or (column[0] for column in result.description)]
+    enough = max(max_rows, SPARE_CELLS // len(names))
+    rows = result.fetchmany(enough + 1)
     total = len(rows)
-    if total > max_rows:
+    if total > enough:
         connection.abort()
-        total = max(total, connection.execute(f"SELECT count(*) FROM query('{quoted}')").fetchall()[0][0])
+        total = max(total, connection.execute(f"SELECT count(*) FROM query({_literal(sql)})").fetchall()[0][0])
     cells = zip(*map(_column, zip(*rows[:max_rows], strict=True)), strict=True)
     found = {"columns": names, "rows": [*cells], "total": total, "tables": [*reads.tables], "columns_used": [*used]}
-    return found | {"shape": shape_of(json.loads(parsed)["statements"][0]["node"], partial(_evaluate, connection))}
+    return found | {"shape": shape_of(tree["statements"][0]["node"], partial(_evaluate, connection))}
+
+
+def _literal(text: str) -> str:
+    """Binding a parameter instead would make the client look for pandas and numpy."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _parse(connection: duckdb.DuckDBPyConnection, sql: str) -> Any:
+    return json.loads(connection.execute(f"SELECT json_serialize_sql({_literal(sql)})").fetchall()[0][0])
+
+
+def _unparse(connection: duckdb.DuckDBPyConnection, tree: Any) -> str:
+    return str(connection.execute(f"SELECT json_deserialize_sql({_literal(json.dumps(tree))})").fetchall()[0][0])
 
 
 def _evaluate(connection: duckdb.DuckDBPyConnection, expression: dict[str, Any]) -> str | None:
     """The expression has passed the guard as part of its query, and runs under the same lock."""
     try:
-        [(template,)] = connection.execute("SELECT json_serialize_sql('SELECT 1')").fetchall()
-        tree = json.loads(template)
+        tree = _parse(connection, "SELECT 1")
         tree["statements"][0]["node"]["select_list"] = [expression]
-        quoted = json.dumps(tree).replace("'", "''")
-        [(sql,)] = connection.execute(f"SELECT json_deserialize_sql('{quoted}')").fetchall()
-        return str(_column(connection.execute(sql).fetchall()[0])[0])
+        return str(_column(connection.execute(_unparse(connection, tree)).fetchall()[0])[0])
     except (duckdb.Error, IndexError):
         return None
 

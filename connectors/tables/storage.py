@@ -11,6 +11,8 @@ from connectors.tables.columns import Typed
 from connectors.tables.model import MAX_LISTED_VALUES, Column
 
 BATCH_ROWS = 122_880  # DuckDB scans batches in parallel
+MIN_CODED_ROWS = 50_000  # below this, every query is quick anyway
+MIN_ROWS_PER_CODE = 20
 ARROW_TYPES = {
     "VARCHAR": pa.string(),
     "BOOLEAN": pa.bool_(),
@@ -29,13 +31,20 @@ def typed_rows(types: Mapping[str, str], rows: Sequence[Sequence[object]]) -> li
     ]
 
 
-def write(columns: Sequence[Typed], file: IO[bytes]) -> None:
-    table = pa.table({column.name: column.values for column in columns})
+def write(columns: Sequence[Typed], file: IO[bytes]) -> list[Column]:
+    described = [_describe(column) for column in columns]
+    table = pa.table(
+        {
+            it.name: column.values.dictionary_encode() if it.coded else column.values
+            for column, it in zip(columns, described, strict=True)
+        }
+    )
     with pa.ipc.new_file(file, table.schema) as writer:
         writer.write_table(table, BATCH_ROWS)
+    return described
 
 
-def describe(column: Typed) -> Column:
+def _describe(column: Typed) -> Column:
     values = column.values
     counts = pc.value_counts(values.drop_null())
     distinct = counts.field("values")
@@ -57,6 +66,13 @@ def describe(column: Typed) -> Column:
         percent=column.percent,
         currency=column.currency,
         grain="month" if column.months or _is_monthly(distinct) else "day",
+        coded=bool(listed) and _is_worth_coding(distinct, len(values)),
+    )
+
+
+def _is_worth_coding(texts: Array, rows: int) -> bool:
+    return rows >= max(MIN_CODED_ROWS, MIN_ROWS_PER_CODE * len(texts)) and len(pc.utf8_lower(texts).unique()) == len(
+        texts
     )
 
 

@@ -32,12 +32,13 @@ def eventually(condition):
         time.sleep(0.01)
 
 
-def test_a_warmed_child_is_reused_and_survives_ctrl_c(sandbox):
+def test_a_warmed_child_is_reused_and_survives_signals_to_stop(sandbox):
     sandbox.warm()
     sandbox.warm()
     [child] = processes(sandbox)
     assert one(sandbox) == [[1]]
     child.send_signal(signal.SIGINT)
+    child.send_signal(signal.SIGTERM)
     assert one(sandbox) == one(sandbox) == [[1]]
     assert processes(sandbox) == [child]
     sandbox.close()

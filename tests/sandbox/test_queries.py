@@ -1,5 +1,6 @@
 from dataclasses import replace
 from datetime import date
+from decimal import Decimal
 
 import pyarrow as pa
 import pytest
@@ -115,3 +116,30 @@ def test_a_lost_cache_file_is_not_blamed_on_the_query(query, tables, tmp_path):
         query("FROM birds", [replace(tables[0], data=tmp_path / "gone.arrow")])
     assert caught.value.outcome == Outcome.UNAVAILABLE
     assert str(tmp_path) not in caught.value.detail
+
+
+@pytest.mark.parametrize(
+    ("expression", "value"),
+    [
+        ("median(x)", 1.375),
+        ("MEDIAN(DISTINCT x * 2) FILTER (x > 0)", 2.75),
+        ("median(x) OVER ()", 1.375),
+        ("x.median()", 1.375),
+        ("t.x.quantile_cont(0.5)", 1.375),
+        ("quantile_cont(x, 0.25)", 1.3125),
+        ("quantile_cont(x, [0.5])", "[1.375]"),
+        ("percentile_cont(0.25) WITHIN GROUP (ORDER BY x DESC)", 1.4375),
+        ("mad(x)", 0.125),
+        ("list_median(list(x))", 1.375),
+        ("(SELECT max(m) FROM (SELECT median(x) AS m FROM t))", 1.375),
+        (
+            "median(x) || ' ' || median(day)::DATE || ' ' || median('it''s 鳥') || ' ' || sum(x)",
+            "1.375 2030-01-02 it's 鳥 2.75",
+        ),
+    ],
+)
+def test_a_median_of_decimals_is_not_cut_to_their_scale(query, make_table, expression, value):
+    table = make_table("t", x=[Decimal("1.25"), Decimal("1.50")], day=[date(2030, 1, 1), date(2030, 1, 3)])
+    result = query(f"SELECT {expression} FROM t", [table])
+    assert result.rows[0] == [value]
+    assert "as_double" not in result.columns[0]

@@ -71,13 +71,13 @@ FILE_ACCESS = [
 def test_files_are_out_of_reach_by_either_layer(query, tmp_path, sql):
     (tmp_path / "private.csv").write_text("a\nhidden\n")
     assert "hidden" not in refusal(query, sql.format(folder=tmp_path))
-    with sandbox_child._connect() as unguarded, pytest.raises(duckdb.Error):
+    with sandbox_child._start_engine().cursor() as unguarded, pytest.raises(duckdb.Error):
         unguarded.execute(sql.format(folder=tmp_path)).fetchall()
     assert not (tmp_path / "out.csv").exists()
 
 
 def test_the_connection_cannot_be_unlocked():
-    with sandbox_child._connect() as unguarded, pytest.raises(duckdb.Error, match="locked"):
+    with sandbox_child._start_engine().cursor() as unguarded, pytest.raises(duckdb.Error, match="locked"):
         unguarded.execute("SET enable_external_access = true")
 
 
