@@ -1,0 +1,1 @@
+"""The Slack bot, and scheduled reports to Slack."""

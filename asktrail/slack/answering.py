@@ -1,0 +1,155 @@
+"""The job that runs a question and delivers its answer.
+
+A model can repeat anything in its prompt, so what a channel sees comes from a run that had only public sources."""
+
+import contextlib
+from concurrent.futures import Future, InvalidStateError
+from dataclasses import dataclass, replace
+from functools import partial
+
+from pydantic import TypeAdapter
+
+from agent.answer import Answer
+from agent.run import StopReason
+from asktrail.serving.jobs import Payload
+from asktrail.slack import topics
+from asktrail.slack.api import SlackError
+from asktrail.slack.blocks import clip, notice, small_print
+from asktrail.slack.desk import Asked, Desk
+from asktrail.slack.ledger import Place
+from asktrail.slack.outbox import Receipt
+from asktrail.slack.progress import Progress
+from asktrail.slack.reception import heading
+from asktrail.slack.views import answer_view, working_view
+from asktrail.workspace import Request
+from audit.threads import Turn
+from audit.trail import Event
+from config.access import identify, public_sources
+from connectors.outcomes import Outcome
+
+_TURN = TypeAdapter(Turn)
+_NEEDS_MORE: Payload = {"needs_more": True}
+
+
+def answer(desk: Desk, progress: Progress, payload: Payload) -> None:
+    asked = Asked(**payload)
+    reply = _Reply(desk, progress, asked, asked.place, asked.placeholder, heading(asked))
+    found = desk.step("run", reply.run_privately if asked.place.is_direct else reply.run_in_public, reply.apologise)
+    if found == _NEEDS_MORE:
+        if not (moved := desk.step("move", reply.move, reply.apologise)):
+            return
+        reply = replace(reply, place=Place(moved["channel"]), placeholder=moved["ts"], heading=_origin(asked))
+        found = desk.step("run privately", reply.run_privately, reply.apologise)
+    if found:
+        desk.step("deliver", partial(reply.deliver, found), reply.apologise)
+
+
+@dataclass(frozen=True)
+class _Reply:
+    desk: Desk
+    progress: Progress
+    asked: Asked
+    place: Place
+    placeholder: str | None
+    heading: str
+
+    def run_privately(self) -> Payload:
+        assert self.place.is_direct
+        thread = topics.thread_of(self.desk, self.asked)
+        with self.desk.jobs.cancellable(self.asked.job) as stop:
+            return self._found(*self._run(thread, None, stop), thread)
+
+    def run_in_public(self) -> Payload | None:
+        settings, thread = self.desk.workspace.settings, topics.thread_of(self.desk, self.asked)
+        public, asker = public_sources(settings), identify(settings, self.asked.email)
+        more = frozenset(name for name, source in settings.sources.items() if asker.may_read(source)) - public
+        if not public or self._replies_to_private_question(thread):
+            return _NEEDS_MORE
+        cancelled: Future[None] = Future()
+        with self.desk.jobs.cancellable(self.asked.job) as stop:
+            stop.add_done_callback(lambda _: _cancel(cancelled))
+            found, turn = self._run(thread, public, cancelled, more)
+        gaps = [*found.gaps, *(gap for step in found.steps for gap in step.result.gaps)]
+        is_denied = any(gap.outcome is Outcome.PERMISSION_DENIED and gap.source in more for gap in gaps)
+        if found.stop_reason is StopReason.CANCELLED and stop.done():
+            if is_denied:  # its text would tell the asker that they lack access which they have
+                self.apologise("stopped")
+                return None
+        elif is_denied or (more and found.status == "unanswered"):
+            return _NEEDS_MORE
+        return self._found(found, turn, thread, footnote="only_public" if more else "")
+
+    def move(self) -> Payload | None:
+        """Opens the direct message that the answer will go to, and says so in the thread."""
+        asked, outbox = self.asked, self.desk.outbox
+        try:
+            direct = Place(self.desk.api.call("conversations_open", users=asked.user)["channel"]["id"])
+            state, sent = outbox.send(f"{asked.job}/moved", direct, working_view(asked.say, asked.job, _origin(asked)))
+        except SlackError:
+            state = "failed"
+        if state == "failed":
+            self.apologise("no_direct_message")
+            return None
+        outbox.send(f"{asked.job}/privately", self.place, notice(asked.say("sent_privately")), over=self.placeholder)
+        return {"channel": direct.channel, "ts": sent[0] if sent else None}
+
+    def deliver(self, found: Payload) -> None:
+        desk, asked, place, turn = self.desk, self.asked, self.place, _TURN.validate_python(found["turn"])
+        moved = place != asked.place
+        thread = topics.remember(desk, asked, found["thread"], turn, moved=moved)
+        owner = {"user": asked.user, "email": asked.email, "language": found["language"]}
+        desk.asked.put(asked.job, owner | {"run_id": turn.run_id, "thread": thread, "options": turn.options})
+        mark = partial(topics.mark_direct, desk, place.channel, thread=thread, run_id=turn.run_id)
+        known = [ts for ts in (None if moved else asked.ts, self.placeholder) if ts]
+        if is_top_level := place.is_direct and not place.thread_ts:
+            mark(known)
+        receipt = Receipt(turn.run_id, asked.email if place.is_direct else place.channel, not place.is_direct)
+        _, sent = desk.outbox.send(
+            f"{asked.job}/answer", place, found["message"], over=self.placeholder, receipt=receipt
+        )
+        if is_top_level and (others := set(sent) - set(known)):
+            mark(others)
+
+    def apologise(self, sentence: str) -> None:
+        self.desk.apologise(self.asked, self.place, self.placeholder, sentence)
+
+    def _run(
+        self, thread: str, only: frozenset[str] | None, cancelled: Future[None], more: frozenset[str] = frozenset()
+    ) -> tuple[Answer, Turn]:
+        """Gives up as soon as it is denied one of the sources in `more`."""
+        asked, view = self.asked, partial(working_view, self.asked.say, self.asked.job, self.heading)
+        with self.progress.shown(self.place.channel, self.placeholder, view) as show:
+
+            def watch(event: Event) -> None:
+                gaps = event.data["result"].get("could_not_check", []) if event.type == "tool_observed" else []
+                if any(gap["outcome"] == Outcome.PERMISSION_DENIED and gap["source"] in more for gap in gaps):
+                    _cancel(cancelled)
+                if not cancelled.done():
+                    show(event)
+
+            request = Request(asked.text, "slack", asked.email, thread, self.desk.today, watch)
+            return self.desk.workspace.answer(replace(request, only=only, job=asked.job, cancelled=cancelled))
+
+    def _replies_to_private_question(self, thread: str) -> bool:
+        """A public run can't see what was asked, so it would take the reply for a question of its own."""
+        last = self.desk.workspace.threads.history(self.asked.email, thread, 1)
+        if not last or last[0].status != "needs_input":
+            return False
+        events = self.desk.workspace.trail.events(last[0].run_id)
+        return not events or "only" not in events[0].data
+
+    def _found(self, found: Answer, turn: Turn, thread: str, footnote: str = "") -> Payload:
+        message = answer_view(
+            self.desk.workspace, found, heading=small_print(self.heading), job=self.asked.job, footnote=footnote
+        )
+        saved = _TURN.dump_python(turn, mode="json")
+        return {"message": message, "turn": saved, "thread": thread, "language": found.language}
+
+
+def _origin(asked: Asked) -> str:
+    return asked.say("asked_in_channel", clip(asked.text, 300))
+
+
+def _cancel(signal: Future[None]) -> None:
+    with contextlib.suppress(InvalidStateError):
+        signal.set_result(None)

@@ -1,0 +1,127 @@
+"""The pieces of a message, and how they are packed into messages that Slack accepts.
+
+Text goes into `rich_text`, where Slack reads no markup, or else is escaped. Either way it can mention nobody."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NotRequired, TypedDict
+
+from asktrail.slack.markup import escape
+
+Block = dict[str, Any]
+
+PAGE_BYTES = 3_800  # chat.update takes 4,000 of `text`
+PART_BYTES = 2_800  # a text object takes 3,000 characters
+PAGE_BLOCKS = 45
+BUTTON_CHARS = 75
+BASIC_TYPES = ("rich_text", "context", "actions")
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Part:
+    block: Block
+    text: str = ""  # the same in plain words; at most PART_BYTES
+
+
+class Page(TypedDict):
+    text: str  # escaped; all that the blocks say, so that it can stand in for them
+    forms: list[list[Block]]  # each plainer than the last, for when Slack refuses one
+
+
+class File(TypedDict):
+    name: str
+    content: str
+
+
+class Message(TypedDict):
+    pages: list[Page]
+    file: NotRequired[File]
+    language: NotRequired[str]
+
+
+def clean(text: str) -> str:
+    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def clip(text: str, chars: int) -> str:
+    """One line, of at most that many characters as Slack counts them: an emoji is two."""
+    text = " ".join(clean(text).split())
+    units = text.encode("utf-16-le")
+    return text if len(units) <= 2 * chars else units[: 2 * chars - 2].decode("utf-16-le", "ignore") + "…"
+
+
+def size(text: str) -> int:
+    return len(escape(text).encode())
+
+
+def paragraphs(text: str, style: str | None = None, *, quoted: bool = False) -> list[Part]:
+    def block(piece: str) -> Block:
+        element: Block = {"type": "text", "text": piece} | ({"style": {style: True}} if style else {})
+        kind = "rich_text_quote" if quoted else "rich_text_section"
+        return {"type": "rich_text", "elements": [{"type": kind, "elements": [element]}]}
+
+    return [Part(block(piece), piece) for piece in _pieces(clean(text))]
+
+
+def small_print(text: str, links: dict[str, str] | None = None) -> list[Part]:
+    """`links` gives the address for words in the text."""
+    marked = {escape(words): f"<{escape(url)}|{escape(words)}>" for words, url in (links or {}).items()}
+    linkable = re.compile("|".join(map(re.escape, sorted(marked, key=len, reverse=True))) or "(?!)")
+
+    def block(piece: str) -> Block:
+        linked = linkable.sub(lambda words: marked[words[0]], escape(piece))
+        shown = linked if len(linked) <= PART_BYTES else escape(piece)
+        return {"type": "context", "elements": [{"type": "mrkdwn", "text": shown, "verbatim": True}]}
+
+    return [Part(block(piece), piece) for piece in _pieces(clean(text))]
+
+
+def buttons(value: str, labels: dict[str, str]) -> Part:
+    """`labels` is by action id."""
+    texts = {id: {"type": "plain_text", "text": clip(label, BUTTON_CHARS)} for id, label in labels.items()}
+    elements = [{"type": "button", "action_id": id, "value": value, "text": text} for id, text in texts.items()]
+    return Part({"type": "actions", "elements": elements})
+
+
+def pack(parts: Iterable[Part]) -> Message:
+    pages: list[list[Part]] = [[]]
+    for part in parts:
+        if len(pages[-1]) >= PAGE_BLOCKS or size(_text([*pages[-1], part])) > PAGE_BYTES:
+            pages.append([])
+        pages[-1].append(part)
+    return {"pages": [_page(page) for page in pages]}
+
+
+def notice(text: str) -> Message:
+    return pack(paragraphs(text))
+
+
+def _page(parts: list[Part]) -> Page:
+    full = [part.block for part in parts]
+    basic = [it.block for part in parts for it in ([part] if _is_basic(part) else paragraphs(part.text))]
+    return {"text": escape(_text(parts)), "forms": [full] if basic == full else [full, basic]}
+
+
+def _is_basic(part: Part) -> bool:
+    return part.block["type"] in BASIC_TYPES
+
+
+def _text(parts: list[Part]) -> str:
+    return "\n\n".join(part.text for part in parts if part.text)
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Cut at the end of a line where there is one, else of a sentence or word, so that a figure stays whole."""
+    start = 0
+    while start < len(text):
+        piece = text[start : start + PART_BYTES]
+        while size(piece) > PART_BYTES:
+            piece = piece[: len(piece) * 9 // 10]
+        if start + len(piece) < len(text):
+            ends = (piece.rfind(mark, len(piece) // 2) + 1 for mark in ("\n", "。", ". ", "、", "，", " "))
+            piece = piece[: next(filter(None, ends), len(piece))]
+        start += len(piece)
+        if piece.strip():
+            yield piece.strip()

@@ -1,0 +1,118 @@
+"""The Slack bot: Bolt hears events over Socket Mode or signed HTTP, and durable jobs do the work."""
+
+import re
+from datetime import date, datetime
+from functools import partial
+from typing import Any
+
+import structlog
+from fastapi import APIRouter
+from slack_bolt import Ack, App
+from slack_bolt.adapter.socket_mode import SocketModeHandler
+from slack_bolt.authorization import AuthorizeResult
+
+from asktrail.serving.jobs import Jobs
+from asktrail.slack.answering import answer
+from asktrail.slack.api import Api, Refused, SlackError
+from asktrail.slack.desk import ANSWER, PRESS, RECEIVE, Desk
+from asktrail.slack.listening import on_message, on_press
+from asktrail.slack.presses import press
+from asktrail.slack.progress import Progress
+from asktrail.slack.reception import receive
+from asktrail.slack.signed import signed_route
+from asktrail.workspace import Workspace
+from config.loading import SettingsError
+
+STARTING_PAUSES = (0.5, 2.0)
+
+log = structlog.get_logger()
+
+
+class Bot:
+    def __init__(self, workspace: Workspace, jobs: Jobs, today: date | None = None) -> None:
+        settings = workspace.settings.slack
+        if not settings or not (settings.app_token or settings.signing_secret):
+            raise SettingsError(
+                "The Slack bot needs slack.app_token for Socket Mode, or slack.signing_secret for HTTP."
+            )
+        self._api = Api(settings, STARTING_PAUSES)
+        team = self._verified("bot_token", "auth_test")
+        if not team.get("bot_id"):
+            raise SettingsError(
+                "slack.bot_token is not a bot's token. Use the Bot User OAuth Token, which starts xoxb-."
+            )
+        self._desk = desk = Desk(workspace, settings, jobs, team, today)
+        jobs.define(RECEIVE, partial(receive, desk))
+        jobs.define(ANSWER, partial(answer, desk, Progress(settings)))
+        jobs.define(PRESS, partial(press, desk))
+        self._app = _bolt(desk)
+        self._socket: SocketModeHandler | None = None
+        secret = settings.signing_secret
+        self.router = signed_route(self._app, secret.get_secret_value()) if secret else APIRouter()
+
+    def connect(self) -> None:
+        """Opens Socket Mode, if there is an app token. From then on the library reconnects by itself."""
+        if app_token := self._desk.settings.app_token:
+            url = self._verified("app_token", "apps_connections_open", app_token=app_token.get_secret_value())["url"]
+            self._socket = SocketModeHandler(self._app, app_token.get_secret_value())
+            self._socket.client.on_error_listeners.append(_note_socket_error)
+            self._socket.client.wss_uri = url
+            self._socket.client.connect()
+
+    @property
+    def connected(self) -> bool:
+        """Whether events can reach the bot. Over HTTP there is no connection to lose."""
+        return self._socket.client.is_connected() if self._socket else not self._desk.settings.app_token
+
+    def close(self) -> None:
+        if self._socket:
+            self._socket.client.close()
+
+    def forget_before(self, time: datetime) -> None:
+        self._desk.forget_before(time)
+
+    def _verified(self, setting: str, method: str, **arguments: str) -> dict[str, Any]:
+        try:
+            return self._api.call(method, **arguments)
+        except Refused as refusal:
+            raise SettingsError(
+                f"Slack refused slack.{setting} ({refusal}). docs/slack.md says where to find it."
+            ) from None
+        except SlackError as error:
+            raise SettingsError(f"Slack is not answering at {self._api.client.base_url} ({error}).") from None
+
+
+def _bolt(desk: Desk) -> App:
+    team, client = desk.team, desk.api.client
+    identity = AuthorizeResult(enterprise_id=None, team_id=team["team_id"], bot_token=client.token)
+    app = App(
+        name="asktrail",
+        client=client,
+        logger=client.logger,
+        authorize=lambda: identity,
+        process_before_response=True,  # an event is acknowledged only once its job is stored
+        request_verification_enabled=False,  # the route does it
+        ignoring_self_events_enabled=False,
+        attaching_conversation_kwargs_enabled=False,
+    )
+
+    @app.event(re.compile(".*"))
+    def heard(event: dict[str, Any]) -> None:
+        if event["type"] in ("app_mention", "message"):
+            on_message(desk, event)
+
+    @app.action(re.compile(".*"))
+    def pressed(ack: Ack, body: dict[str, Any]) -> None:
+        on_press(desk, body)
+        ack()
+
+    @app.error
+    def failed(error: Exception) -> None:
+        """With no acknowledgement, Slack sends the event again."""
+        log.error("slack event not stored", error=type(error).__name__)
+
+    return app
+
+
+def _note_socket_error(error: Exception) -> None:
+    log.warning("slack connection failed", error=type(error).__name__)

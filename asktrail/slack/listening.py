@@ -1,0 +1,53 @@
+"""Decides which events are for the bot, and stores a job for each. Slack is waiting, so nothing here calls it."""
+
+from dataclasses import asdict
+from typing import Any
+
+from agent.wording.templates import templates
+from asktrail.slack.desk import PRESS, RECEIVE, Asked, Desk, job_id
+from asktrail.slack.markup import MENTION, without_emoji
+from connectors.text import TOKEN, fold
+
+_SPOKEN = (None, "thread_broadcast", "file_share")  # the other subtypes are edits, deletions, joins and the like
+
+
+def on_message(desk: Desk, event: dict[str, Any]) -> None:
+    """A mention comes both as `app_mention` and as `message`. They make the same job id, so it runs once."""
+    user, bot = event.get("user"), desk.team["user_id"]
+    if event.get("bot_id") or event.get("edited") or event.get("subtype") not in _SPOKEN:
+        return
+    if user in (None, bot, "USLACKBOT"):
+        return
+    channel, ts, text = event["channel"], event["ts"], event.get("text") or ""
+    asked = Asked(job_id(channel, ts), event["user"], channel, ts, event.get("thread_ts"), text)
+    if asked.place.is_direct or bot in MENTION.findall(text) or _follows_up(desk, asked):
+        desk.jobs.submit(RECEIVE, f"{asked.job}:received", asdict(asked))
+
+
+def on_press(desk: Desk, body: dict[str, Any]) -> None:
+    action, user, channel = body["actions"][0], body["user"]["id"], body["channel"]["id"]
+    press = {"action": action["action_id"], "job": action["value"], "ts": action["action_ts"], "user": user}
+    where = {"channel": channel, "thread_ts": body.get("message", {}).get("thread_ts")}
+    desk.jobs.submit(PRESS, f"{job_id(channel, press['ts'])}:{user}:pressed", press | where)
+
+
+def give_floor(desk: Desk, asked: Asked, user: str | None) -> None:
+    """Whoever has a thread's floor can go on without a mention. Events may come late, so the newest one wins."""
+    key = f"{asked.channel}:{asked.place.thread_ts}"
+    if (floor := desk.floors.get(key)) is None or float(floor["ts"]) < float(asked.ts):
+        desk.floors.put(key, {"user": user, "ts": asked.ts})
+
+
+def _follows_up(desk: Desk, asked: Asked) -> bool:
+    floor = desk.floors.get(f"{asked.channel}:{asked.thread_ts}") if asked.thread_ts else None
+    if not floor or not floor["user"]:
+        return False
+    if floor["user"] != asked.user or "<@" in asked.text or "<!" in asked.text:
+        give_floor(desk, asked, None)  # people are talking to each other now
+        return False
+    thanks = [it for language in ("en", "zh") for it in templates(language, __package__)["thanks"].split(",")]
+    return _words(without_emoji(asked.text)) not in [[], *map(_words, thanks)]
+
+
+def _words(text: str) -> list[str]:
+    return TOKEN.findall(fold(text))

@@ -1,0 +1,129 @@
+"""Gets a message to Slack: once, in a plainer form if need be, and on the trail."""
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, TypeVar, cast
+
+import structlog
+
+from agent.language.lexicon import Language
+from asktrail.slack.api import Api, Lost, Refused, SlackError
+from asktrail.slack.blocks import File, Message, Page, notice
+from asktrail.slack.ledger import Ledger, Place, mark_of
+from asktrail.slack.views import voice
+from asktrail.workspace import Workspace
+from audit.database import StoreError
+from audit.job_state import JobState
+
+T = TypeVar("T")
+State = Literal["sent", "unknown", "failed"]
+
+POSTS = "slack post"
+AS_WRITTEN = {"parse": "none", "link_names": False, "mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
+_GONE = ("message_not_found", "cant_update_message", "edit_window_closed")
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """Whose answer a message holds, and who gets it."""
+
+    run_id: str
+    to: str
+    public: bool
+
+
+class Outbox:
+    def __init__(self, workspace: Workspace, api: Api) -> None:
+        self._workspace, self._api = workspace, api
+        self._ledger = Ledger(api, JobState(workspace.database, POSTS))
+
+    def send(
+        self, key: str, place: Place, message: Message, *, over: str | None = None, receipt: Receipt | None = None
+    ) -> tuple[State, list[str]]:
+        """Also gives the ts of each page that was sent. The first page replaces the message `over`."""
+        sent: list[str] = []
+        on_lost = partial(self.record, receipt, "unknown", "Slack's reply was lost")
+        try:
+            for n, page in enumerate(message["pages"]):
+                if over and not n and self._replace(place, over, page):
+                    sent.append(over)
+                else:
+                    post = partial(self._post, place, page, mark_of(f"{key}/{n}"))
+                    sent.append(self._ledger.once(f"{key}/{n}", place, post, on_lost))
+        except SlackError as error:
+            state: State = "unknown" if isinstance(error, Lost) else "failed"
+            log.warning("slack message not delivered", state=state, reason=str(error))
+            self.record(receipt, state, f"{error}, after {len(sent)} of its parts" if sent else str(error))
+            return state, sent
+        detail = ""
+        if "file" in message and not self._attach(f"{key}/file", place, message["file"]):
+            detail = "its file could not be attached"
+            self.send(f"{key}/no file", place, notice(voice(cast(Language, message["language"]))("not_attached")))
+        self.record(receipt, "sent", detail)
+        return "sent", sent
+
+    def tell(self, place: Place, user: str, message: Message) -> None:
+        """For that person's eyes only. It needs no store, so it works when nothing else does."""
+        where = {"channel": place.channel, "thread_ts": place.thread_ts, "user": user}
+        try:
+            for page in message["pages"]:
+                _plainly(page, partial(self._api.call, "chat_postEphemeral", **where, **AS_WRITTEN))
+        except SlackError as error:
+            log.warning("slack notice not delivered", reason=str(error))
+
+    def record(self, receipt: Receipt | None, state: State, detail: str = "") -> None:
+        if not receipt:
+            return
+        data = {"via": "slack", "to": receipt.to, "public": receipt.public, "state": state}
+        try:
+            earlier = [it.data for it in self._workspace.trail.events(receipt.run_id) if it.type == "delivered"]
+            if not any(data.items() <= it.items() for it in earlier):
+                self._workspace.trail.record(receipt.run_id, "delivered", data | ({"detail": detail} if detail else {}))
+        except StoreError as error:  # the message is out, and can't be taken back
+            log.error("delivery not recorded", run_id=receipt.run_id, reason=str(error))
+
+    def _replace(self, place: Place, ts: str, page: Page) -> bool:
+        try:
+            _plainly(page, partial(self._api.call, "chat_update", channel=place.channel, ts=ts, **AS_WRITTEN))
+        except Refused as refusal:
+            if str(refusal) in _GONE:
+                return False
+            raise
+        return True
+
+    def _post(self, place: Place, page: Page, mark: str) -> str:
+        # The mark goes in twice: Slack may drop metadata, and the plainest form has no block.
+        metadata = {"event_type": "asktrail_post", "event_payload": {"mark": mark}}
+        forms = [[{**blocks[0], "block_id": mark}, *blocks[1:]] for blocks in page["forms"]]
+        where = {"channel": place.channel, "thread_ts": place.thread_ts, "metadata": metadata}
+        post = partial(self._api.once, "chat_postMessage", **where, **AS_WRITTEN)
+        return str(_plainly({"text": page["text"], "forms": forms}, post)["ts"])
+
+    def _attach(self, key: str, place: Place, file: File) -> bool:
+        def upload() -> str:
+            name, content = file["name"].replace(".", f"-{mark_of(key)}."), file["content"].encode(errors="replace")
+            where: dict[str, Any] = {"channel": place.channel, "thread_ts": place.thread_ts}
+            return str(
+                self._api.once("files_upload_v2", filename=name, title=file["name"], content=content, **where)["file"][
+                    "id"
+                ]
+            )
+
+        with contextlib.suppress(SlackError):
+            return bool(self._ledger.once(key, place, upload, lambda: None))
+        return False
+
+
+def _plainly(page: Page, send: Callable[..., T]) -> T:
+    for blocks in page["forms"]:
+        try:
+            return send(text=page["text"], blocks=blocks)
+        except Refused as refusal:
+            if not any(word in str(refusal) for word in ("block", "too_long", "table", "attachment", "argument")):
+                raise
+            log.warning("slack refused the blocks", reason=str(refusal))
+    return send(text=page["text"], blocks=[])

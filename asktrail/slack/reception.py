@@ -1,0 +1,86 @@
+"""The errand before a run: who is asking, may they, and a message to say that work has begun."""
+
+import contextlib
+from dataclasses import asdict, replace
+from functools import partial
+
+from agent.language.lexicon import language_of
+from asktrail.options import MAX_QUESTION_CHARS, valid_text
+from asktrail.serving.jobs import Payload
+from asktrail.slack.api import SlackError
+from asktrail.slack.audience import email_of, is_closed, objection_to_user
+from asktrail.slack.blocks import clip, notice
+from asktrail.slack.desk import ANSWER, Asked, Desk
+from asktrail.slack.ledger import Place
+from asktrail.slack.listening import give_floor
+from asktrail.slack.markup import MENTION, plain_text
+from asktrail.slack.pace import Pace
+from asktrail.slack.views import working_view
+from audit.database import StoreError
+
+NAMES_LOOKED_UP = 5
+
+
+def receive(desk: Desk, payload: Payload) -> None:
+    asked = Asked(**payload)
+    if not asked.follows:
+        asked = replace(asked, language=language_of(_typed(asked)) or "en")
+    if admitted := desk.step("admit", partial(_admit, desk, asked), partial(desk.apologise, asked, asked.place, None)):
+        desk.jobs.submit(ANSWER, asked.job, admitted, line=asked.line)
+    with contextlib.suppress(StoreError):  # then a follow-up waits a little
+        Pace(desk.recent, asked).make_way()
+
+
+def heading(asked: Asked) -> str:
+    """A press leaves no message of its own, so the reply says what was chosen."""
+    return asked.say("chose", clip(asked.text, 200)) if asked.follows else ""
+
+
+def _admit(desk: Desk, asked: Asked) -> Payload | None:
+    pace, limit = Pace(desk.recent, asked), desk.settings.questions_per_minute
+    if not pace.allows(limit):
+        _turn_away(desk, asked, asked.say("too_fast", limit))
+        return None
+    try:
+        user = desk.api.call("users_info", user=asked.user, include_locale=True)["user"]
+        channel = {} if asked.place.is_direct else desk.api.call("conversations_info", channel=asked.channel)["channel"]
+    except SlackError:
+        _turn_away(desk, asked, asked.say("not_verified"))
+        return None
+    if not (asked.follows or language_of(_typed(asked))) and user.get("locale", "").startswith("zh"):
+        asked = replace(asked, language="zh")
+    objection = objection_to_user(user, desk.team, desk.settings)
+    if objection := objection or ("shared_channel" if is_closed(channel, desk.settings) else None):
+        _turn_away(desk, asked, asked.say(objection))
+        return None
+    if not asked.place.is_direct:
+        give_floor(desk, asked, asked.user)
+    asked = replace(asked, email=email_of(user), text=asked.text if asked.follows else _question(desk, asked))
+    if not 0 < len(asked.text) <= MAX_QUESTION_CHARS:
+        said = asked.say("too_long", f"{MAX_QUESTION_CHARS:,}") if asked.text else asked.say("help")
+        desk.outbox.send(f"{asked.job}/unfit", asked.place, notice(said))
+        return None
+    desk.asked.put(asked.job, {"user": asked.user, "email": asked.email, "language": asked.language})
+    pace.await_earlier()
+    _, sent = desk.outbox.send(f"{asked.job}/working", asked.place, working_view(asked.say, asked.job, heading(asked)))
+    return asdict(replace(asked, placeholder=sent[0] if sent else None))
+
+
+def _turn_away(desk: Desk, asked: Asked, why: str) -> None:
+    if asked.place.is_direct:
+        desk.outbox.send(f"{asked.job}/turned away", asked.place, notice(why))
+    else:
+        desk.outbox.tell(Place(asked.channel, asked.thread_ts), asked.user, notice(why))
+
+
+def _typed(asked: Asked) -> str:
+    return valid_text(plain_text(asked.text[:MAX_QUESTION_CHARS], lambda _: ""))
+
+
+def _question(desk: Desk, asked: Asked) -> str:
+    names = {desk.team["user_id"]: ""}
+    for id in [id for id in dict.fromkeys(MENTION.findall(asked.text)) if id not in names][:NAMES_LOOKED_UP]:
+        with contextlib.suppress(SlackError):
+            user = desk.api.call("users_info", user=id)["user"]
+            names[id] = user.get("real_name") or user["name"]
+    return valid_text(plain_text(asked.text, lambda id: names.get(id, f"@{id}"))).lstrip(",:，： ")
