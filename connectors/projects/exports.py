@@ -29,10 +29,15 @@ def is_export(file: SourceFile) -> bool:
     if file.suffix not in (".csv", ".tsv", ".json"):
         return False
     try:
-        with file.path.open("rb") as stream:
-            head = stream.read(HEAD_BYTES)
+        return _starts_as_export(file)
     except OSError:
         return file.suffix == ".json"  # an unreadable CSV is reported as a table
+
+
+@lru_cache(maxsize=10_000)  # every run asks it of every file; the version is part of the key
+def _starts_as_export(file: SourceFile) -> bool:
+    with file.path.open("rb") as stream:
+        head = stream.read(HEAD_BYTES)
     if file.suffix != ".json":
         head = b"\n".join(head.split(b"\n", jira_csv.HEADER_WITHIN)[: jira_csv.HEADER_WITHIN])
     # The head may end inside a character, and its encoding matters here only for spotting the header.
