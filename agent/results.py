@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, Literal
 
-from agent.language.periods import Period
+from agent.language.calendars import Period
 from connectors.documents.model import Document
 from connectors.outcomes import Gap, Kind, Outcome
 from connectors.projects.model import Project

@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from agent.catalog import Catalog
+from agent.language.calendars import Calendar
 from agent.language.lexicon import Language, language_of
-from agent.language.linker import Linker, phrases_of
-from agent.language.periods import Calendar
+from agent.language.linker import Linker, Span, linker_for
 from agent.results import Call, Missing, Step
 from agent.sources import Sources
 from audit.threads import Turn
@@ -74,6 +74,7 @@ class Draft:
     gaps: tuple[Gap, ...] = ()  # beyond those that the steps show
     reason: StopReason = StopReason.FINAL_ANSWER
     is_free_prose: bool = False  # written by a model, and not from templates
+    unknown_words: tuple[str, ...] = ()  # why it was not understood
 
 
 @dataclass
@@ -93,7 +94,7 @@ class Run:
     objections: list[str] = field(default_factory=list)  # why the checks sent a draft back
     notices: list[str] = field(default_factory=list)  # said with the answer, whatever it is
     model_failure: str = ""  # why the model could not be used
-    _linked: tuple[Catalog, Linker] | None = None
+    _linked: tuple[Catalog, Linker, dict[tuple[str, Calendar], list[Span]]] | None = None
 
     @property
     def history(self) -> list[Turn]:
@@ -109,12 +110,15 @@ class Run:
     def calendar(self) -> Calendar:
         return Calendar(self.today, self.settings.fiscal_year_starts)
 
-    @property
-    def linker(self) -> Linker:
-        catalog = self.catalog
+    def link(self, text: str, calendar: Calendar | None = None) -> list[Span]:
+        """The text's spans, by the catalog as it now stands."""
+        catalog, asked = self.catalog, (text, calendar or self.calendar)
         if self._linked is None or self._linked[0] is not catalog:
-            self._linked = catalog, Linker(phrases_of(catalog), catalog.glossary)
-        return self._linked[1]
+            self._linked = catalog, linker_for(catalog), {}
+        _, linker, done = self._linked
+        if asked not in done:
+            done[asked] = linker.link(*asked)
+        return list(done[asked])
 
     def await_sources(self, *, projects: bool = True) -> bool:
         """Waits for the sources that the catalog went ahead without. False if there were none."""

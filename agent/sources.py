@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from agent.cataloguer import Cataloguer
@@ -66,7 +66,7 @@ class Sources:
         }
         readable = {name: it for name, it in connections.items() if self.listed[name].readable}
         closed = {Gap(name, Outcome.PERMISSION_DENIED): it for name, it in connections.items() if name not in readable}
-        self.glossary = Glossary(settings.glossary)
+        self.glossary = _glossary(tuple((term, *others) for term, others in settings.glossary.items()))
         self.sandbox = sandbox
         documents = {name: it.documents for name, it in readable.items() if it.documents}
         # Embedding a document sends it to an endpoint too.
@@ -92,3 +92,9 @@ class Sources:
     def behind(self, table: Table) -> list[str]:
         """The sources whose data the table holds."""
         return [table.source] if table.file else self.readable(Kind.PROJECTS)
+
+
+@lru_cache(maxsize=8)
+def _glossary(groups: tuple[tuple[str, ...], ...]) -> Glossary:
+    """The same one from run to run, so that what is made from it can be kept too."""
+    return Glossary({term: others for term, *others in groups})

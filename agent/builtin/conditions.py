@@ -4,8 +4,8 @@ from itertools import pairwise
 
 from agent.builtin.clause import AGGREGATES, GRAINS, QUANTITIES, RANKS, WEAK, Clause
 from agent.builtin.goals import choose
+from agent.language.calendars import Period
 from agent.language.linker import Link
-from agent.language.periods import Period
 from agent.language.tokens import lowered, tidy
 from connectors.tables.model import Column
 from connectors.text import has_han, stems

@@ -38,7 +38,7 @@ def understand(run: Run) -> list[Goal]:
 
 
 def _advance(last: _Exchange, options: tuple[str, ...], question: str, today: date, run: Run) -> _Exchange:
-    picked = _pick(run.linker.link(question, run.calendar), question, options, run) if options else None
+    picked = _pick(run.link(question), question, options, run) if options else None
     if picked is None:
         return _read(_Exchange(question, today, last.after), run)
     if isinstance(last.result, Unclear):
@@ -60,14 +60,14 @@ def _read(exchange: _Exchange, run: Run) -> _Exchange:
     has_documents = any(Kind.DOCUMENTS in it.kinds for it in run.sources.listed.values())
     setting = Setting(run.catalog, Voice(run.language), exchange.chosen, has_documents)
     calendar = replace(run.calendar, today=exchange.today)
-    spans = run.linker.link(exchange.question, calendar)
+    spans = run.link(exchange.question, calendar)
     earlier = exchange.before.measure
     if earlier and earlier.goal.periods and (leans_back(spans) or not has_subject(spans, setting)):
         # After "Q2 2021", "and Q3?" stays in that year, and "the previous quarter" counts back from it.
         period = earlier.goal.periods[0]
         year = period.fiscal_year or period.start.year
         calendar = replace(calendar, year=year, fiscal=bool(period.fiscal_year), anchor=period.start)
-        spans = run.linker.link(exchange.question, calendar)
+        spans = run.link(exchange.question, calendar)
     try:
         goals, after = read_question(spans, tidy(exchange.question), exchange.before, setting)
     except (NotUnderstood, Unclear) as stopped:

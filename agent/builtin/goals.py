@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
-from agent.language.periods import Period
+from agent.language.calendars import Period
 
 T = TypeVar("T")
 

@@ -72,7 +72,8 @@ def _decline(failure: NotUnderstood, run: Run) -> Draft:
     if examples := [say("quoted", example) for example in _examples(run)]:
         said.append(say("suggest", say.join(examples, "space")))
     gaps = tuple(dict.fromkeys(catalog.gaps + tables_out_of_sight(run)))
-    return Draft(unanswered=tuple(said), gaps=gaps, reason=StopReason.NOT_UNDERSTOOD)
+    unknown = failure.words if failure.template == "unknown_words" else ()
+    return Draft(unanswered=tuple(said), gaps=gaps, reason=StopReason.NOT_UNDERSTOOD, unknown_words=unknown)
 
 
 def _examples(run: Run) -> Iterator[str]:

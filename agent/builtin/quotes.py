@@ -8,8 +8,8 @@ from datetime import date
 from agent.builtin.acronyms import with_initials
 from agent.builtin.goals import Define, Term
 from agent.checks.figures import figures_in
+from agent.language.calendars import Calendar
 from agent.language.lexicon import lexicon
-from agent.language.periods import Calendar
 from connectors.documents.model import Document, Passage
 from connectors.text import fold, has_han, mentions, stems
 

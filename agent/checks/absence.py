@@ -44,7 +44,7 @@ def _claimed_missing(text: str, run: Run) -> list[Missing]:
 
 
 def _names_closed_metric(text: str, run: Run) -> bool:
-    spans = run.linker.link(text, run.calendar) if run.catalog.out_of_reach else []
+    spans = run.link(text) if run.catalog.out_of_reach else []
     return any(link.name in run.catalog.out_of_reach for span in spans for link in span.linked("metric"))
 
 

@@ -76,7 +76,7 @@ class Ledger:
     def _row_tags(self, line: str) -> Tags:
         """A row of a document's table belongs to the value in its first cell, if the catalog knows it."""
         first, bar, _ = line.partition(" | ")
-        spans = self.run.linker.link(first.rpartition(": ")[2], self.run.calendar) if bar else []
+        spans = self.run.link(first.rpartition(": ")[2]) if bar else []
         return {link.name: frozenset({link.value}) for link in spans[0].linked("value")} if len(spans) == 1 else {}
 
     def _within(self, n: int, *texts: object, label: str = "") -> Iterator[Cell]:
@@ -150,7 +150,7 @@ class Ledger:
     def _heading_tags(self, column: str, limits: Tags, extent: Extent) -> Tags:
         """`north` and `q3` as column names each pick one of the values that the query's conditions name."""
         tags: Tags = {}
-        for span in self.run.linker.link(column.replace("_", " "), self.run.calendar):
+        for span in self.run.link(column.replace("_", " ")):
             named = {link.value for link in span.linked("value")} | (
                 {str(extent.clipped(span.period))} if span.period else set()
             )
@@ -222,7 +222,7 @@ def is_grounded(text: str, run: Run) -> bool:
     if not (figures := figures_in(text, run.calendar)):
         return True
     ledger = Ledger(run)
-    named = [span for span in run.linker.link(text, run.calendar) if span.links or span.period]
+    named = [span for span in run.link(text) if span.links or span.period]
     offered = " ".join(name for step in run.steps for name in _offered(step))
     known = ledger.asked | {it.value for it in figures_in(offered, run.calendar)}
     return all(

@@ -11,9 +11,9 @@ from agent.builtin.lookups import asks_definition, suggests_a_rule
 from agent.catalog import WORK_ITEMS
 from agent.checks.cells import PERIOD, Ledger
 from agent.checks.statements import Statement
+from agent.language.calendars import Period
 from agent.language.lexicon import lexicon
 from agent.language.linker import Span
-from agent.language.periods import Period
 from agent.language.tokens import tidy
 from agent.results import Passages, Projects, Rows, Schema, Step
 from agent.tools.measures import counts_rows
@@ -31,7 +31,7 @@ class Coverage:
         self.queries = {step.n: step.result.data for step in self.used if isinstance(step.result.data, Rows)}
         self.failed = [step for step in self.run.steps if step.result.missing or step.result.gaps]
         self.setting = Setting(self.run.catalog, Voice(self.run.language))
-        self.parts = split_clauses(self.run.linker.link(self.run.question, self.run.calendar))
+        self.parts = split_clauses(self.run.link(self.run.question))
 
     def unserved(self) -> list[str]:
         """The parts of the question, in the asker's words, that no step answered and no gap explains."""

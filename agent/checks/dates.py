@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from agent.checks.cells import PERIOD, Ledger
 from agent.checks.statements import Statement, readings
+from agent.language.calendars import Period
 from agent.language.lexicon import lexicon
-from agent.language.periods import Period, find_periods
+from agent.language.periods import find_periods
 from agent.results import Passages, Projects, Rows, Step
 
 ASIDE_DAYS = 62

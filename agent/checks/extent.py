@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from itertools import product
 
-from agent.language.periods import Period, find_periods, period_around
+from agent.language.calendars import Period, period_around
+from agent.language.periods import find_periods
 from agent.results import Rows
 from agent.run import Run
 from agent.tools.metric import date_range

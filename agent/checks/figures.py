@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass, replace
 
+from agent.language.calendars import Calendar
 from agent.language.lexicon import lexicon
-from agent.language.periods import Calendar, find_periods
+from agent.language.periods import find_periods
 from agent.language.tokens import lowered
 
 MARKER = re.compile(r"\[(\d{1,4}(?:\s*[,，、]\s*\d{1,4})*)\]")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agent.checks.series import End, Rankable, Series
-from agent.checks.statements import MEASURE, Name, Statement, read_statements
+from agent.checks.statements import MEASURE, Name, Statement
 from agent.language.lexicon import lexicon
 from agent.language.linker import Span
 
@@ -12,8 +12,7 @@ COMPARATIVES = ("more", "fewer", "slower", "faster")
 _PLACES = {"second": 1, "third": 2, "fourth": 3}
 
 
-def ranking_faults(statements: list[Statement], rankable: Rankable) -> Iterator[str]:
-    question = read_statements(rankable.ledger.run.question, rankable.ledger)
+def ranking_faults(statements: list[Statement], question: list[Statement], rankable: Rankable) -> Iterator[str]:
     judge = _Judge(rankable, statements, for_each=any(it.says("by") for it in question))
     claimed = [(word, it) for it in statements for word in _rank_words(it)]
     for word, statement in claimed:

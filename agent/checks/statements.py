@@ -1,17 +1,21 @@
 """Reads a draft into sentences and clauses, with the figures, names and periods that each holds."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 
 from agent.checks.cells import PERIOD, PROJECT, Ledger
 from agent.checks.figures import MARKER, Figure, cited_steps, figures_in
+from agent.language.calendars import Period
 from agent.language.lexicon import lexicon
 from agent.language.linker import Link, Linker, Span
-from agent.language.periods import Period, find_periods
+from agent.language.periods import find_periods
 from agent.language.tokens import key, tidy
 from agent.results import Passages, Projects
 from agent.tools.measures import counts_rows
+from connectors.text import Glossary
 
 ITEM = "(item)"
 MEASURE = "(measure)"
@@ -43,8 +47,12 @@ class Statement:
     before: list["Statement"] = field(default_factory=list)  # what it may leave unsaid: its paragraph, its heading
     header: "Statement | None" = None  # the first row of the table that it is a row of
 
+    @cached_property
+    def _clause_starts(self) -> list[int]:
+        return sorted(span.start for span in self.spans if _divides(span))
+
     def clause_at(self, position: int) -> int:
-        return sum(span.start <= position for span in self.spans if _divides(span))
+        return bisect_right(self._clause_starts, position)
 
     def named(self, dimension: str, clause: int | None = None) -> list[Name]:
         return [
@@ -79,9 +87,9 @@ class Statement:
         return [it for it in self.names if self.clause_at(it.span.start) == clause]
 
 
-def read_statements(draft: str, ledger: Ledger) -> list[Statement]:
+def read_statements(draft: str, ledger: Ledger, linker: Linker) -> list[Statement]:
     """Words quoted from a passage are the document's claim and not ours, so only their figures are read."""
-    text, linker = tidy(draft), Linker(_phrases(ledger), ledger.run.sources.glossary)
+    text = tidy(draft)
     plain = re.sub(r"[*`]", " ", MARKER.sub(lambda it: " " * len(it[0]), text))
     ours = _QUOTED.sub(lambda it: " " * len(it[0]) if _is_quotation(it[0], ledger) else it[0], plain)
     figures = figures_in(plain, ledger.run.calendar)
@@ -171,8 +179,19 @@ def _is_quotation(quoted: str, ledger: Ledger) -> bool:
     )
 
 
+def results_linker(ledger: Ledger) -> Linker:
+    glossary = ledger.run.sources.glossary
+    return Linker(_phrases(ledger), glossary, also=_claims(glossary))
+
+
+@lru_cache(maxsize=8)
+def _claims(glossary: Glossary) -> Linker:
+    phrases = ((phrase, Link("term", claim)) for claim, phrases in lexicon().claims.items() for phrase in phrases)
+    return Linker(phrases, glossary)
+
+
 def _phrases(ledger: Ledger) -> Iterator[tuple[str, Link]]:
-    """The labels of the results, their siblings in the catalog, and the words with which claims are made."""
+    """The labels of the results, and their siblings in the catalog."""
     run = ledger.run
     labels = {(name, value) for cell in ledger.cells for name, values in cell.tags.items() for value in values}
     tables = {name for step in run.steps for name in getattr(step.result.data, "tables", ())}
@@ -200,8 +219,6 @@ def _phrases(ledger: Ledger) -> Iterator[tuple[str, Link]]:
             labels |= {(ITEM, text) for it in step.result.data.documents for text in (it.title, it.document)}
     yield from ((value, Link("value", name, value=value)) for name, value in labels if name != PERIOD)
     yield from _measure_phrases(ledger)
-    for claim, phrases in lexicon().claims.items():
-        yield from ((phrase, Link("term", claim)) for phrase in phrases)
 
 
 def _measure_phrases(ledger: Ledger) -> Iterator[tuple[str, Link]]:

@@ -12,7 +12,7 @@ from agent.checks.labels import Tracer
 from agent.checks.links import without_links
 from agent.checks.rankings import ranking_faults
 from agent.checks.series import Rankable
-from agent.checks.statements import read_statements
+from agent.checks.statements import read_statements, results_linker
 from agent.checks.statuses import status_faults
 from agent.checks.versions import version_faults
 from agent.run import Draft, Run
@@ -47,14 +47,15 @@ def check(draft: Draft, run: Run) -> Verdict:
         return Verdict(draft, {})
     ledger, markers = Ledger(run), cited_steps(draft.text)
     cited = _with_origins({step.n for step in run.steps if step.is_evidence and step.n in markers}, run)
-    statements = read_statements(draft.text, ledger)
+    linker = results_linker(ledger)
+    statements, question = (read_statements(text, ledger, linker) for text in (draft.text, run.question))
     traces = [Tracer(it, cited, ledger).trace() for it in statements]
     traced = {figure: cell for found, _ in traces for figure, cell in found.items()}
     rankable = Rankable(ledger, cited, traced)
     faults = {
         "citations": [f"There is no step {n} to cite." for n in markers if not 0 < n <= len(run.steps)],
         "figures": [fault for _, found in traces for fault in found],
-        "rankings": [*ranking_faults(statements, rankable), *comparison_faults(statements, rankable)],
+        "rankings": [*ranking_faults(statements, question, rankable), *comparison_faults(statements, rankable)],
         "periods": list(period_faults(statements, cited, ledger)),
         "statuses": list(status_faults(statements, run)),
     }

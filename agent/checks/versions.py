@@ -20,7 +20,7 @@ def version_faults(statements: list[Statement], traced: Traced, run: Run) -> Ite
         for x in it.figures
         if x in traced and traced[x].label in {d.document for d in documents}
     ]
-    if not quoted or any(span.period for span in (*quoted[0][0].spans, *run.linker.link(run.question, run.calendar))):
+    if not quoted or any(span.period for span in (*quoted[0][0].spans, *run.link(run.question))):
         return  # with a date in view, another version may be the very one meant
     figure = quoted[0][1]
     holders = [

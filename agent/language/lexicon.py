@@ -29,10 +29,10 @@ class Lexicon:
 
     def cued(self, cue: str, text: str) -> bool:
         words = f" {' '.join(key(text))} "
-        return any(f" {' '.join(key(phrase))} " in words for phrase in self.phrases[cue])
+        return any(phrase in words for phrase in _spaced(cue))
 
     def synonyms_of(self, word: str) -> list[str]:
-        return [other for group in self.synonyms if key(word) in map(key, group) for other in group]
+        return _synonyms().get(key(word), [])
 
 
 @cache
@@ -51,6 +51,20 @@ def lexicon() -> Lexicon:
         for claim, phrases in lists["claims"].items():
             words.claims[claim] += phrases
     return words
+
+
+@cache
+def _spaced(cue: str) -> list[str]:
+    return [f" {' '.join(key(phrase))} " for phrase in lexicon().phrases[cue]]
+
+
+@cache
+def _synonyms() -> dict[Key, list[str]]:
+    others: dict[Key, list[str]] = {}
+    for group in lexicon().synonyms:
+        for word in dict.fromkeys(map(key, group)):
+            others.setdefault(word, []).extend(group)
+    return others
 
 
 def language_of(text: str) -> Language | None:

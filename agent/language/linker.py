@@ -4,18 +4,21 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 from agent.catalog import Catalog
+from agent.language.calendars import Calendar, Period
 from agent.language.lexicon import lexicon
 from agent.language.numbers import COUNT, whole_number
-from agent.language.periods import Calendar, Period, find_periods
+from agent.language.periods import find_periods
 from agent.language.tokens import Key, key, lowered, tidy
 from connectors.tables.model import Column
 from connectors.text import TOKEN, Glossary, has_han
 
 LinkKind = Literal["metric", "table", "column", "date", "value", "project", "term"]
 MAX_PHRASE_TOKENS = 24
+KEPT_LINKERS = 8
 BREAKS = ",;?!。、:\n"
 _SYMBOLS = "<>=≥≤≠%*/"  # each can change a question's meaning, so each must be accounted for
 # Roles of ordinary words, which matter in one kind of question and may be part of a name in another.
@@ -69,25 +72,33 @@ class Span:
 
 
 class Linker:
-    def __init__(self, phrases: Iterable[tuple[str, Link]], glossary: Glossary) -> None:
-        self._links: dict[Key, dict[Link, None]] = defaultdict(dict)
+    """It doesn't change once made, so runs can share one."""
+
+    def __init__(self, phrases: Iterable[tuple[str, Link]], glossary: Glossary, also: "Linker | None" = None) -> None:
+        links: dict[Key, dict[Link, None]] = defaultdict(dict)
         for phrase, link in phrases:
             for name in [phrase] if link.partial else glossary.names_for(phrase):
-                self._links[key(name)][link] = None
+                links[key(name)][link] = None
+        shared = also._links if also else {}
+        self._links: dict[Key, tuple[Link, ...]] = shared | {
+            words: (*own, *shared.get(words, ())) for words, own in links.items()
+        }
 
     def link(self, question: str, calendar: Calendar) -> list[Span]:
         """Covers the question with the longest spans that mean something. Offsets are into `tidy(question)`."""
         text = _EMOJI.sub(lambda code: " " * len(code[0]), tidy(question))
-        tokens = list(TOKEN.finditer(text))
+        tokens, plain = list(TOKEN.finditer(text)), lowered(text)
         keys = ["".join(key(token[0])) for token in tokens]
         periods = {(found.start, found.end): found.period for found in find_periods(text, calendar)}
         # best[n] is the cheapest cover of the first n tokens: fewest left unknown, then fewest spans.
         best: list[tuple[tuple[int, int], int, Span | None]] = [((0, 0), 0, None)]
+        roles = lexicon().roles
         for last, token in enumerate(tokens):
             covers = []
             for first in range(max(0, last - MAX_PHRASE_TOKENS), last + 1):
                 words, extent = tuple(keys[first : last + 1]), (tokens[first].start(), token.end())
-                if last - first < 3 or words in self._links or words in lexicon().roles or extent in periods:
+                is_count = last - first < 3 and _COUNT.fullmatch(plain, *extent)
+                if first == last or is_count or words in self._links or words in roles or extent in periods:
                     span = self._span(text, words, *extent, periods.get(extent))
                     if first == last or not span.is_unknown:
                         unknown, count = best[first][0]
@@ -100,7 +111,7 @@ class Linker:
         return _with_punctuation(_join_unknown(spans[::-1]), text)
 
     def _span(self, text: str, words: Key, start: int, end: int, period: Period | None) -> Span:
-        written, links = text[start:end], self._links.get(words, {})
+        written, links = text[start:end], self._links.get(words, ())
         whole = [link for link in links if not link.partial]
         roles = frozenset(lexicon().roles.get(words, ()) if set(BREAKS).isdisjoint(written) else ())
         number = whole_number(lowered(written)) if _COUNT.fullmatch(lowered(written)) else None
@@ -110,20 +121,40 @@ class Linker:
         return Span(written, start, end, roles, (*whole, *partial), period, number)
 
 
-def phrases_of(catalog: Catalog) -> Iterator[tuple[str, Link]]:
-    for name, metric in catalog.metrics.items():
-        link = Link("metric", name, metric.table if metric.table in catalog.tables else "")
-        yield from ((phrase, link) for phrase in (name, *metric.synonyms))
-    for table in catalog.tables.values():
-        yield table.name, Link("table", table.name, table.name)
-        if table.sheet:
-            yield table.sheet, Link("table", table.name, table.name)
-        for column in (it for it in table.columns if it.distinct):
-            yield from _column_phrases(table.name, column)
+class _Names(NamedTuple):
+    """All that a catalog's linker is made from. Two runs share a linker only if every bit of this is the same."""
+
+    metrics: tuple[tuple[Link, tuple[str, ...]], ...]  # each with its synonyms
+    tables: tuple[tuple[str, str | None, tuple[Column, ...]], ...]  # name, sheet and columns
+    projects: tuple[str, ...]
+    glossary: Glossary
+
+
+def linker_for(catalog: Catalog) -> Linker:
+    metrics = tuple(
+        (Link("metric", name, metric.table if metric.table in catalog.tables else ""), tuple(metric.synonyms))
+        for name, metric in catalog.metrics.items()
+    )
+    tables = tuple((table.name, table.sheet, table.columns) for table in catalog.tables.values())
+    return _linker(_Names(metrics, tables, catalog.projects, catalog.glossary))
+
+
+@lru_cache(maxsize=KEPT_LINKERS)
+def _linker(names: _Names) -> Linker:
+    return Linker(_phrases(names), names.glossary)
+
+
+def _phrases(names: _Names) -> Iterator[tuple[str, Link]]:
+    for link, synonyms in names.metrics:
+        yield from ((phrase, link) for phrase in (link.name, *synonyms))
+    for table, sheet, columns in names.tables:
+        yield from ((phrase, Link("table", table, table)) for phrase in (table, sheet) if phrase)
+        for column in (it for it in columns if it.distinct):
+            yield from _column_phrases(table, column)
             for value in column.values:
-                yield from _value_phrases(Link("value", column.name, table.name, value))
-    yield from ((name, Link("project", name)) for name in catalog.projects)
-    yield from ((group[0], Link("term", group[0])) for group in catalog.glossary.groups)
+                yield from _value_phrases(Link("value", column.name, table, value))
+    yield from ((name, Link("project", name)) for name in names.projects)
+    yield from ((group[0], Link("term", group[0])) for group in names.glossary.groups)
 
 
 def _column_phrases(table: str, column: Column) -> Iterator[tuple[str, Link]]:

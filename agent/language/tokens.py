@@ -15,7 +15,7 @@ def tidy(text: str) -> str:
 
 def lowered(text: str) -> str:
     """Folded character by character, so that positions in it are positions in the text."""
-    return "".join(map(_lowered, text))
+    return text.lower() if text.isascii() else "".join(map(_lowered, text))
 
 
 @lru_cache(maxsize=200_000)

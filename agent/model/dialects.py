@@ -5,8 +5,6 @@ import uuid
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from openai import OpenAI
-
 from agent.tools.toolbox import specifications
 
 Item = dict[str, Any]
@@ -31,20 +29,24 @@ class Reply:
 
 
 class Dialect(Protocol):
-    def send(self, client: OpenAI, model: str, items: list[Item], max_output: int) -> Reply:
-        """The SDK doesn't validate bodies, so a broken one raises LookupError, TypeError or ValueError."""
+    path: str
+
+    def body(self, items: list[Item], max_output: int) -> dict[str, Any]: ...
+
+    def read(self, body: dict[str, Any]) -> Reply:
+        """A broken body raises LookupError, TypeError, ValueError or AttributeError."""
 
     def tool_result(self, request: Request, content: str) -> Item: ...
 
 
 class Responses:
-    def send(self, client: OpenAI, model: str, items: list[Item], max_output: int) -> Reply:
-        tools: Any = [{"type": "function", **tool, "strict": False} for tool in specifications()]
-        conversation: Any = items
-        raw = client.responses.with_raw_response.create(
-            model=model, input=conversation, tools=tools, store=False, max_output_tokens=max_output
-        )
-        body = json.loads(raw.content)
+    path = "/responses"
+
+    def body(self, items: list[Item], max_output: int) -> dict[str, Any]:
+        tools = [{"type": "function", **tool, "strict": False} for tool in specifications()]
+        return {"input": items, "tools": tools, "store": False, "max_output_tokens": max_output}
+
+    def read(self, body: dict[str, Any]) -> Reply:
         if body.get("error") or body.get("status") in ("failed", "cancelled"):
             raise ValueError("the response failed")
         output, usage = body["output"], body.get("usage") or {}
@@ -66,13 +68,13 @@ class Responses:
 
 
 class Chat:
-    def send(self, client: OpenAI, model: str, items: list[Item], max_output: int) -> Reply:
-        tools: Any = [{"type": "function", "function": tool} for tool in specifications()]
-        messages: Any = items
-        raw = client.chat.completions.with_raw_response.create(
-            model=model, messages=messages, tools=tools, max_completion_tokens=max_output
-        )
-        body = json.loads(raw.content)
+    path = "/chat/completions"
+
+    def body(self, items: list[Item], max_output: int) -> dict[str, Any]:
+        tools = [{"type": "function", "function": tool} for tool in specifications()]
+        return {"messages": items, "tools": tools, "max_completion_tokens": max_output}
+
+    def read(self, body: dict[str, Any]) -> Reply:
         choice, usage = body["choices"][0], body.get("usage") or {}
         message = choice["message"]
         requests = [

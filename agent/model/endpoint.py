@@ -1,5 +1,6 @@
 """One model call, with our own retries inside the run's deadline, and its failures told apart."""
 
+import json
 import os
 import time
 from functools import cache
@@ -41,9 +42,8 @@ class Endpoint:
         for attempt in range(ATTEMPTS):
             if not deadline.remaining:
                 raise Stop(StopReason.TIME_LIMIT)
-            client = _client(self._settings, self._key).with_options(timeout=deadline.remaining)
             try:
-                return self.dialect.send(client, self._settings.name or "", items, max_output)
+                return self._send(items, max_output, deadline.remaining)
             except openai.APIStatusError as error:
                 failure, wait = _retry_plan(error, FIRST_WAIT * 2**attempt)
             except openai.APITimeoutError:
@@ -58,6 +58,13 @@ class Endpoint:
                 break
             time.sleep(wait)
         raise failure
+
+    def _send(self, items: list[Item], max_output: int, seconds: float) -> Reply:
+        """By the client's plain `post`: its typed methods walk every message and tool again on each call."""
+        body = {"model": self._settings.name, **self.dialect.body(items, max_output)}
+        options: openai.RequestOptions = {"timeout": seconds, "security": {"bearer_auth": True}}
+        raw = _client(self._settings, self._key).post(self.dialect.path, body=body, cast_to=bytes, options=options)
+        return self.dialect.read(json.loads(raw))
 
 
 def _retry_plan(error: openai.APIStatusError, backoff: float) -> tuple[ModelError, float]:

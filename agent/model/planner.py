@@ -2,6 +2,7 @@
 
 import json
 import time
+from functools import cache
 
 from agent.gaps import still_missing
 from agent.model.dialects import Item, Reply, Request, parsed
@@ -56,7 +57,7 @@ class ModelPlanner:
 
     def _ask(self, run: Run) -> Reply:
         items = self._conversation(run)
-        estimate = _tokens([items, specifications()])
+        estimate = _tokens(items) + _tool_tokens()
         room = run.settings.limits.tokens - run.usage.tokens - estimate
         if room < MIN_OUTPUT_TOKENS:
             raise Stop(StopReason.TOKEN_LIMIT)
@@ -119,6 +120,11 @@ def _draft(text: str, run: Run) -> Draft:
 
 def _tokens(value: object) -> int:
     return len(json.dumps(value, ensure_ascii=False).encode(errors="replace")) // 4
+
+
+@cache
+def _tool_tokens() -> int:
+    return _tokens(specifications())
 
 
 def _since(began: float) -> int:

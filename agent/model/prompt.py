@@ -54,11 +54,11 @@ def system_prompt(run: Run) -> str:
 
 def briefing(run: Run) -> str:
     """The question, after the part of the catalog that bears on it."""
-    spans = run.linker.link(run.question, run.calendar)
+    spans = run.link(run.question)
     if not any(link.table and link.kind != "value" for span in spans for link in span.links):
         run.await_sources(projects=False)
-    catalog, spans = run.catalog, run.linker.link(run.question, run.calendar)
-    earlier = [span for turn in run.history[-2:] for span in run.linker.link(turn.question, run.calendar)]
+    catalog, spans = run.catalog, run.link(run.question)
+    earlier = [span for turn in run.history[-2:] for span in run.link(turn.question)]
     tables = _relevant(catalog, [*spans, *spans, *earlier])
     others = [name for name in catalog.tables if name not in {table.name for table in tables}]
     named = {link.name for span in spans for link in span.linked("metric")}

@@ -8,7 +8,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from agent.catalog import holds_years, names_in
-from agent.language.periods import Period, find_periods, month_end, period_around
+from agent.language.calendars import Period, month_end, period_around
+from agent.language.periods import find_periods
 from agent.language.tokens import tidy
 from agent.results import Missing, Result, Rows, Scope
 from agent.run import Run
@@ -28,6 +29,7 @@ GRAINS = {
     "quarter": "year({0}) || '-Q' || quarter({0})",
     "year": "strftime({0}, '%Y')",
 }
+EXACTLY = ' COLLATE "binary"'
 
 
 class QueryMetric(Tool):
@@ -130,8 +132,8 @@ class _Query:
         )
 
     def _sql(self) -> str:
-        where = [f"{quoted(name)} IN {_list(values)}" for name, values in self.filters.items()]
-        where += [f"({quoted(name)} IN {_list(values)}) IS NOT TRUE" for name, values in self.exclude.items()]
+        where = [f"{self._exact(name)} IN {_list(values)}" for name, values in self.filters.items()]
+        where += [f"({self._exact(name)} IN {_list(values)}) IS NOT TRUE" for name, values in self.exclude.items()]
         if self.period:
             where.append(f"{self._date_sql()} BETWEEN DATE '{self.period.start}' AND DATE '{self.period.end}'")
         sql = f"SELECT {', '.join([*self.groups.values(), self.measure.sql])}, count(*) FROM {quoted(self.table.name)}"
@@ -140,7 +142,15 @@ class _Query:
             return sql
         positions = ", ".join(str(n + 1) for n in range(len(self.groups)))
         by_value = f"{len(self.groups) + 1} {'ASC' if self.order == 'lowest' else 'DESC'} NULLS LAST, "
-        return f"{sql} GROUP BY {positions} ORDER BY {'' if self.order == 'time' else by_value}{positions}"
+        by_label = (
+            f"{n} COLLATE nocase" if it.endswith(EXACTLY) else str(n) for n, it in enumerate(self.groups.values(), 1)
+        )
+        return f"{sql} GROUP BY {positions} ORDER BY {'' if self.order == 'time' else by_value}{', '.join(by_label)}"
+
+    def _exact(self, name: str) -> str:
+        """Ignoring case makes a query several times slower, and changes nothing in a coded column."""
+        column = self.table.column(name)
+        return quoted(name) + (EXACTLY if column and column.coded else "")
 
     def _declared_percent(self) -> bool:
         metric = self.run.catalog.metrics.get(self.measure.name)
@@ -193,7 +203,7 @@ class _Query:
             self._require_grain(grain in ("month", "quarter", "year"), grain == "year")
             return grain, GRAINS[grain].format(self._date_sql())
         column = self._column(name)
-        return column.name, quoted(column.name)
+        return column.name, self._exact(column.name)
 
     def _date_sql(self) -> str:
         assert self.time

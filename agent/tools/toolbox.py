@@ -1,5 +1,6 @@
 """The allowlist: every call is looked up and validated here before anything runs."""
 
+from functools import cache
 from typing import Any
 
 from pydantic import Field, ValidationError
@@ -89,6 +90,7 @@ def _may_be_pending(result: Result) -> bool:
     return result.missing.reason in ("table", "metric") if result.missing else result.outcome in _LACKING
 
 
+@cache
 def specifications() -> list[dict[str, Any]]:
     """Name, description and JSON schema of each tool, in the plain form that every compatible server accepts."""
     return [

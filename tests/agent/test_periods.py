@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.language.periods import Calendar, find_periods
+from agent.language.calendars import Calendar
+from agent.language.periods import find_periods
 
 CALENDAR = Calendar(date(2026, 2, 11), fiscal_year_starts=4)  # a Wednesday
 
