@@ -3,7 +3,7 @@
 import hashlib
 import os
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,18 +13,19 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
-import structlog
 from sqlalchemy import Engine
+from structlog.contextvars import bound_contextvars
 
 from agent.answer import Answer
 from agent.loop import investigate
 from agent.planners import planner_for
+from agent.recorder import Recorder
 from agent.run import Run
 from agent.sources import Sources
 from asktrail.tracing import Tracing
 from audit.database import open_database
 from audit.threads import Threads, Turn
-from audit.trail import Event, EventType, Trail
+from audit.trail import Event, Trail
 from config.access import Asker, identify
 from config.loading import load_settings, settings_digest
 from config.settings import ModelSettings
@@ -64,7 +65,7 @@ class Workspace:
 
     @property
     def trail(self) -> Trail:
-        return Trail(self.database)
+        return Trail(self.database, self.settings.audit.signing_key)
 
     @property
     def threads(self) -> Threads:
@@ -92,23 +93,11 @@ class Workspace:
         run_id, asker = uuid.uuid4().hex[:16], identify(self.settings, request.asker)
         today, trail = request.today or datetime.now(self.zone).date(), self.trail
 
-        def record(type: EventType, data: Mapping[str, Any]) -> None:
-            event = trail.record(run_id, type, data)
-            trace(event)
-            if request.watch:
-                request.watch(event)
-
-        with trail.running(run_id), structlog.contextvars.bound_contextvars(run_id=run_id), self._tracing.of_run() as trace:
-            asked = {"asker": asker.email, "front_door": request.front_door, "question": request.question}
-            context = {"thread": request.thread, "today": today.isoformat(), "settings": self._digest}
-            context |= {"job": request.job} if request.job else {}
-            audience = {} if request.only is None else {"only": sorted(request.only)}
-            record("run_started", asked | {"planner": planner} | context | audience)
+        with trail.running(run_id), bound_contextvars(run_id=run_id), self._tracing.of_run() as trace:
+            record = Recorder(trail, run_id, [trace, request.watch] if request.watch else [trace])
+            record("run_started", self._started(request, asker, planner, today))
             deadline = Deadline(seconds)
-            connections = {name: connect(name, self.site(asker)) for name in self.settings.sources}
-            sources = Sources(
-                self.settings, connections, asker, today, self._cache, self.sandbox, request.progress, only=request.only
-            )
+            sources = self._sources(request, asker, today)
             history = self.threads.history(asker.email, request.thread) if request.thread else []
             yield Run(
                 run_id, request.question, today, history, self.settings, sources, deadline, record, request.cancelled
@@ -122,6 +111,21 @@ class Workspace:
         self.sandbox.close()
         if "database" in vars(self):
             self.database.dispose()
+
+    def _started(self, request: Request, asker: Asker, planner: str, today: date) -> dict[str, Any]:
+        asked = {"asker": asker.email, "front_door": request.front_door, "question": request.question}
+        context = {"planner": planner, "thread": request.thread, "today": today.isoformat(), "settings": self._digest}
+        job = {"job": request.job} if request.job else {}
+        audience = {} if request.only is None else {"only": sorted(request.only)}
+        return {**asked, **context, **job, **audience}
+
+    def _sources(self, request: Request, asker: Asker, today: date) -> Sources:
+        """Connected afresh for each run, which is how changed files are noticed."""
+        site = self.site(asker)
+        connections = {name: connect(name, site) for name in self.settings.sources}
+        return Sources(
+            self.settings, connections, asker, today, self._cache, self.sandbox, request.progress, only=request.only
+        )
 
     @cached_property
     def _digest(self) -> str:

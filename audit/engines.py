@@ -67,6 +67,23 @@ def unfit(connection: Connection) -> str | None:
     return None if encoding == "UTF8" else f"its encoding is {encoding}; create the database with ENCODING 'UTF8'"
 
 
+def has_sound_indexes(connection: Connection) -> bool:
+    """Whoever can write SQLite's file can also drop an event from the index that finds it."""
+    if not is_sqlite(connection.engine):
+        return True
+    return connection.exec_driver_sql("PRAGMA integrity_check(events)").scalars().all() == ["ok"]
+
+
+def drop_old_pages(engine: Engine) -> None:
+    """SQLite's log still holds what was deleted. PostgreSQL clears its own when it vacuums."""
+    if is_sqlite(engine):
+        with engine.connect() as connection:
+            # While it waits for readers it holds up writers, so it doesn't wait long.
+            connection.exec_driver_sql("PRAGMA busy_timeout = 1000")
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
+            connection.invalidate()
+
+
 def name(engine: Engine) -> str:
     """For messages, so without a password."""
     url = engine.url

@@ -17,6 +17,8 @@ EventType = Literal[
     "run_stopped",
     "delivered",
     "feedback",
+    "trail_signed",
+    "trail_pruned",
 ]
 
 

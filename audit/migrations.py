@@ -5,12 +5,13 @@ from collections.abc import Callable
 from sqlalchemy import Connection
 
 from audit import tags
-from audit.schema import GENESIS, events, job_state, run_tags, schema_version, trail_head, turns
+from audit.schema import GENESIS, events, job_state, run_tags, schema_version, signatures, trail_head, turns
 
 
 def _create_trail_and_threads(connection: Connection) -> None:
-    for table in (schema_version, events, trail_head, turns):
+    for table in (schema_version, events, turns):
         table.create(connection)
+    connection.exec_driver_sql("CREATE TABLE trail_head (seq BIGINT NOT NULL, hash TEXT NOT NULL)")
     connection.execute(schema_version.insert().values(version=0))
     connection.execute(trail_head.insert().values(seq=0, hash=GENESIS))
 
@@ -21,6 +22,16 @@ def _index_runs(connection: Connection) -> None:
     tags.rebuild(connection)
 
 
+def _allow_signing(connection: Connection) -> None:
+    connection.exec_driver_sql("ALTER TABLE trail_head ADD COLUMN signature TEXT")
+    signatures.create(connection)
+
+
 # Migration n takes the store from version n - 1 to n. Only ever append, and raise `schema.VERSION`. When a table
 # changes, give the earlier migration its own copy of the old definition.
-MIGRATIONS: list[Callable[[Connection], None]] = [_create_trail_and_threads, job_state.create, _index_runs]
+MIGRATIONS: list[Callable[[Connection], None]] = [
+    _create_trail_and_threads,
+    job_state.create,
+    _index_runs,
+    _allow_signing,
+]

@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Column, Index, Integer, MetaData, Table, Text
 
-VERSION = 3
+VERSION = 4
 GENESIS = "0" * 64  # stands for the hash before the first event
 
 _metadata = MetaData()
@@ -25,7 +25,18 @@ events = Table(
 
 # One row, naming the last event. Without it, events removed from the end would leave no trace.
 trail_head = Table(
-    "trail_head", _metadata, Column("seq", BigInteger, nullable=False), Column("hash", _Text, nullable=False)
+    "trail_head",
+    _metadata,
+    Column("seq", BigInteger, nullable=False),
+    Column("hash", _Text, nullable=False),
+    Column("signature", _Text),
+)
+
+signatures = Table(
+    "signatures",
+    _metadata,
+    Column("seq", _Counter, primary_key=True, autoincrement=False),
+    Column("signature", _Text, nullable=False),
 )
 
 turns = Table(

@@ -7,13 +7,14 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Select, select
 
 from audit.database import to_key
 from audit.events import looks, text
 from audit.schema import events, run_tags
 
-Row = tuple[int, str, str, str]  # seq, tag, started, run_id
+Row = tuple[int, str, str, str]
+COLUMNS = ("seq", "tag", "started", "run_id")
 
 EVERY_RUN = "run"
 TAGGED = ("run_started", "tool_observed", "run_stopped", "feedback")
@@ -66,13 +67,14 @@ class Tagger:
 
     def _look_up(self, run_id: str, before: int) -> str | None:
         start = (events.c.run_id == run_id) & (events.c.type == "run_started") & (events.c.seq < before)
-        return self._connection.scalar(select(events.c.time).where(start).order_by(events.c.seq.desc()).limit(1))
+        latest: Select[str] = select(events.c.time).where(start).order_by(events.c.seq.desc()).limit(1)
+        return self._connection.scalar(latest)
 
 
 def rebuild(connection: Connection) -> None:
     connection.execute(run_tags.delete())
     rows = _all_rows(connection)
-    while batch := [dict(zip(("seq", "tag", "started", "run_id"), it, strict=True)) for it in islice(rows, 5_000)]:
+    while batch := [dict(zip(COLUMNS, it, strict=True)) for it in islice(rows, 5_000)]:
         connection.execute(run_tags.insert(), batch)
 
 

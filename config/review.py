@@ -2,7 +2,16 @@
 
 from typing import Annotated, Self
 
-from pydantic import Field, IPvAnyNetwork, NonNegativeFloat, PositiveInt, SecretStr, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    IPvAnyNetwork,
+    NonNegativeFloat,
+    PositiveInt,
+    SecretStr,
+    field_validator,
+    model_validator,
+)
 
 from config.sections import Section, Url
 from config.sources import Token
@@ -10,8 +19,18 @@ from config.sources import Token
 MIN_TOKEN_CHARS = 24
 
 
+def _unguessable(key: SecretStr) -> SecretStr:
+    if len(key.get_secret_value()) < MIN_TOKEN_CHARS:
+        raise ValueError(f"must have at least {MIN_TOKEN_CHARS} characters; `openssl rand -hex 32` makes one")
+    return key
+
+
+SigningKey = Annotated[Token, AfterValidator(_unguessable)]
+
+
 class AuditSettings(Section):
-    signing_key: Token | None = None
+    signing_key: SigningKey | None = None
+    previous_key: SigningKey | None = None  # only `audit sign` uses it
     keep_days: PositiveInt | None = None
 
 

@@ -41,7 +41,7 @@ def test_the_documented_check_agrees_with_the_trail(trail, raw, tmp_path, monkey
 
 
 def test_the_hash_format_never_changes(trail, monkeypatch):
-    monkeypatch.setattr("audit.trail.timestamp", lambda: "2030-01-02T03:04:05.000000+00:00")
+    monkeypatch.setattr("audit.chain.timestamp", lambda: "2030-01-02T03:04:05.000000+00:00")
     hashed = f'10:asktrail-1,64:{"0" * 64},1:1,1:r,32:2030-01-02T03:04:05.000000+00:00,9:delivered,11:{{"a":"中"}},'
     assert trail.record("r", "delivered", {"a": "中"}).hash == hashlib.sha256(hashed.encode()).hexdigest()
 

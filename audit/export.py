@@ -1,0 +1,40 @@
+"""The trail as lines of text, streamed."""
+
+from collections.abc import Iterable, Iterator
+
+from sqlalchemy import Engine, select
+
+from audit.database import timestamp, to_json, transaction
+from audit.events import Event, looks, text
+from audit.filters import RunFilter
+from audit.runs import Runs
+from audit.schema import events
+from audit.spreadsheet import csv_line
+
+# Copied out of `data` where an event has them, so that a spreadsheet can filter on them.
+_COPIED = ("asker", "question", "tool", "outcome", "status", "text", "to")
+
+
+def selected(engine: Engine, filter: RunFilter) -> Iterator[Event]:
+    """With no filter, one snapshot of the whole chain in order. With one, the matching runs, oldest first."""
+    if filter != RunFilter():
+        for run in Runs(engine).each(filter, oldest_first=True):
+            yield from run.events
+        return
+    in_order = select(events).order_by(events.c.seq).execution_options(yield_per=500)
+    with transaction(engine) as connection, connection.execute(in_order) as rows:
+        yield from (Event.of(*row) for row in rows)
+
+
+def json_lines(chosen: Iterable[Event]) -> Iterator[str]:
+    return (to_json(event.as_json()) + "\n" for event in chosen)
+
+
+def csv_lines(chosen: Iterable[Event]) -> Iterator[str]:
+    # Without the mark in front, Excel reads UTF-8 as the local code page.
+    yield "\ufeff" + csv_line(["seq", "run_id", "time", "type", *_COPIED, "sources", "data", "hash"])
+    for it in chosen:
+        found = looks(it.data) if it.type == "tool_observed" else []
+        sources = ", ".join(f"{source}: {outcome}" for source, outcome in found if source)
+        copied = [text(it.data, key) for key in _COPIED]
+        yield csv_line([it.seq, it.run_id, timestamp(it.time), it.type, *copied, sources, to_json(it.data), it.hash])
