@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from agent.language.lexicon import lexicon
+from agent.language.lexicon import Language, lexicon
 from agent.language.tokens import key
 from agent.results import Calculation, Passages, Projects, Rows, Scope, Step
 from agent.run import Run
@@ -11,11 +11,16 @@ from agent.tools.measures import AGGREGATE
 from agent.wording.templates import Voice, sentence, written
 from connectors.documents.model import Document, Passage
 from connectors.projects.model import Project, WorkItem
-from connectors.text import has_han
+from connectors.text import Glossary, has_han
 
 LISTED_ROWS = 24
 LISTED_ITEMS = 10
 RUNNERS_UP = 3
+
+
+def local_name(language: Language, glossary: Glossary, name: str, *synonyms: str) -> str:
+    names = [name, *synonyms, *glossary.names_for(name)]
+    return next((it for it in names if has_han(it) == (language == "zh")), name)
 
 
 @dataclass(frozen=True)
@@ -150,8 +155,7 @@ class Evidence:
         return notes
 
     def _local(self, name: str, *synonyms: str) -> str:
-        names = [name, *synonyms, *self.run.sources.glossary.names_for(name)]
-        return next((it for it in names if has_han(it) == (self.run.language == "zh")), name)
+        return local_name(self.run.language, self.run.sources.glossary, name, *synonyms)
 
     def _pairs(self, rows: list[list[Any]], scope: Scope) -> str:
         pairs = (self.say("pair", label=self.label(row), value=self._cell(row[-1], scope)) for row in rows)
