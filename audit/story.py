@@ -63,6 +63,10 @@ class Moment:
     time: datetime
     what: Step | ModelCall | Check | Stopped | Delivery | Feedback
 
+    @property
+    def kind(self) -> str:
+        return type(self.what).__name__
+
 
 @dataclass
 class Story:

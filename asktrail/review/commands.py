@@ -25,9 +25,11 @@ def show_run(run: RunId, workspace: Folder = None, demo: Demo = False, as_json: 
         if as_json:
             return print_json([asdict(event) | {"time": event.time.isoformat()} for event in events])
         from asktrail.review.story_view import show_story
+        from audit.runs import Runs
         from audit.story import story_of
 
-        return show_story(story_of(events), "interrupted", here.zone)
+        summary = Runs(here.database).get(events[0].run_id)
+        return show_story(story_of(events), summary.status if summary else "", here.zone)
 
 
 @app.command("replay")

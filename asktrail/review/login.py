@@ -33,11 +33,6 @@ class Viewer:
     def name(self) -> str:
         return self.asker.email or "Operator"
 
-    @property
-    def own(self) -> str | None:
-        """The one asker whose runs they may see; none if they may see all."""
-        return None if self.is_auditor else self.asker.email
-
 
 class Login:
     """A session is signed with its holder's token. So every worker can check it, and it ends with the token."""

@@ -57,6 +57,8 @@ STOPS = {
     "cancelled": "It was cancelled.",
     "model_error": "The model could not be used.",
 }
+DOORS = {"cli": "Command line", "slack": "Slack", "schedule": "Schedule", "eval": "Evaluation", "replay": "Replay"}
+PLANNERS = {"model": "A model", "builtin": "Built in, with no model", "none": "None"}
 NO_STOP = {
     "running": "The run is still going.",
     "interrupted": "No stop is recorded: its process died, or was killed.",
@@ -65,6 +67,10 @@ NO_STOP = {
 
 def state(name: str) -> tuple[str, str]:
     return STATES.get(name, (name.replace("_", " "), "plain"))
+
+
+def door(name: str) -> str:
+    return DOORS.get(name, name)
 
 
 def shown(value: Any) -> str:

@@ -1,0 +1,57 @@
+"""Which runs a viewer may see, and how much of each."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from agent.table_rules import rule_for
+from asktrail.review.login import Viewer
+from asktrail.workspace import Workspace
+from audit.database import StoreError
+from audit.runs import SUMMED_UP, FilterError, RunFilter, Runs, RunSummary
+from audit.story import Story, story_of
+from config.loading import settings_digest
+
+
+class Visible:
+    """Every page reads runs through this."""
+
+    def __init__(self, workspace: Workspace, viewer: Viewer) -> None:
+        self._workspace, self._viewer, self._runs = workspace, viewer, Runs(workspace.database)
+
+    def narrowed(self, filter: RunFilter) -> RunFilter:
+        return filter if self._viewer.is_auditor else replace(filter, asker=self._viewer.asker.email)
+
+    def runs(self, filter: RunFilter) -> Iterator[RunSummary]:
+        if self._viewer.is_auditor:  # its messages name the sources and askers of all runs
+            self._runs.check(filter, self._workspace.settings.sources)
+        if filter.before and not self.summary(filter.before):
+            raise FilterError("That page of runs no longer exists.")
+        for run in self._runs.each(self.narrowed(filter), SUMMED_UP):
+            # Or a search would tell what a withheld answer holds.
+            is_by_answer = filter.text and filter.text not in run.summary.question.lower()
+            if not (is_by_answer and self.lost_sources(run.summary.run_id)):
+                yield run.summary
+
+    def summary(self, run_id: str) -> RunSummary | None:
+        """None alike for someone else's run and for none. It takes a whole id: a prefix could be another's too."""
+        try:
+            found = self._runs.get(run_id) if self._workspace.trail.whole_id(run_id) == run_id else None
+        except StoreError:
+            if self._viewer.is_auditor:
+                raise
+            return None
+        return found if found and (self._viewer.is_auditor or found.asker.lower() == self._viewer.asker.email) else None
+
+    def story(self, run_id: str) -> Story:
+        return story_of(self._workspace.trail.events(run_id))
+
+    def lost_sources(self, run_id: str) -> list[str]:
+        """Those that their run drew on and that they may have lost since, in whole or in part."""
+        if self._viewer.is_auditor:
+            return []
+        settings, asker, story = self._workspace.settings, self._viewer.asker, self.story(run_id)
+        lost = {name for name, it in settings.sources.items() if not asker.may_read(it)}
+        if story.asked.settings != settings_digest(settings):  # the trail doesn't say what the rules were then
+            rules = (rule_for(asker, it, it.source_among(settings.sources)) for it in settings.tables.values())
+            lost |= {rule.source for rule in rules if rule.restricts}
+        return [name for name in story.sources if name in lost or name not in settings.sources]

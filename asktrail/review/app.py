@@ -1,0 +1,115 @@
+"""The review page as an application. Its login guards its own routes only, so that others can be added."""
+
+import re
+from urllib.parse import parse_qsl
+
+import structlog
+from fastapi import Depends, FastAPI, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
+from starlette.exceptions import HTTPException as AnyHTTPError
+
+from asktrail.review.login import Login, login_hint, operator_token
+from asktrail.review.pages import pages
+from asktrail.review.rendering import ASSETS, HEADERS, Renderer, asset
+from asktrail.workspace import Workspace
+from audit.database import StoreError
+from config.loading import SettingsError
+
+__all__ = ["login_hint", "review_app"]
+
+MAX_FORM_BYTES = 32_000
+# After a login, only one of our own pages is gone on to.
+OWN_PAGE = re.compile(r"(runs(/[\w-]+)?|overview|chain|schedules)?(\?[!-~]*)?", re.ASCII)
+ERRORS = {
+    403: ("You can't do that here", ""),
+    404: ("Nothing here", "There is no such page or run, or it isn't yours to see. Old runs may have been pruned."),
+    500: ("Something went wrong", "A fault in Asktrail stopped this page. The server's log says where."),
+    503: ("The trail can't be read", "Try again, and if it goes on, tell whoever runs Asktrail."),
+}
+
+log = structlog.get_logger()
+
+
+def review_app(workspace: Workspace) -> FastAPI:
+    # FastAPI's own telemetry would send addresses, which hold searches.
+    app = FastAPI(openapi_url=None, redirect_slashes=False, telemetry={"auto_configure": False, "tracing": False})
+    login, render = Login(workspace), Renderer(workspace)
+    _ = workspace.database  # so that a store that can't be opened stops the start
+
+    def login_form(request: Request, then: str, problem: str = "") -> Response:
+        ways = {"takes_tokens": login.takes_tokens, "is_operator": bool(operator_token(workspace))}
+        response = render.page(request, "login", None, 401, then=then, problem=problem, **ways)
+        response.headers["WWW-Authenticate"] = "Bearer"
+        return response
+
+    def enter(request: Request, email: str | None, then: str) -> Response:
+        if email is None:
+            log.info("login refused")
+            return login_form(request, then, "That token is not valid.")
+        response = RedirectResponse(f"./{then if OWN_PAGE.fullmatch(then) else ''}", 303, HEADERS)
+        login.begin(email, response)
+        return response
+
+    def require_login(request: Request) -> None:
+        request.state.viewer = login.viewer(request)
+        if not request.state.viewer:
+            raise HTTPException(401)
+
+    @app.get("/login")
+    def follow_link(request: Request, token: str = "") -> Response:
+        """Only for the operator's token: a person's own must not get into addresses."""
+        if not token:
+            return RedirectResponse("./", 303, HEADERS)
+        return enter(request, "" if login.holder(token) == "" else None, "")
+
+    @app.post("/login", dependencies=[Depends(_from_this_site)])
+    async def log_in(request: Request) -> Response:
+        form = await _form(request)
+        return enter(request, login.holder(form.get("token", "")), form.get("then", ""))
+
+    @app.post("/logout", dependencies=[Depends(_from_this_site)])
+    def log_out() -> Response:
+        response = RedirectResponse("./", 303, HEADERS)
+        login.end(response)
+        return response
+
+    @app.get("/static/{name}")
+    async def static(name: str) -> Response:
+        if name not in ASSETS:
+            raise HTTPException(404)
+        return Response(asset(name), 200, HEADERS | {"Cache-Control": "max-age=86400"}, ASSETS[name])
+
+    @app.exception_handler(AnyHTTPError)
+    @app.exception_handler(StoreError)
+    @app.exception_handler(SettingsError)
+    @app.exception_handler(Exception)
+    def explain(request: Request, error: Exception) -> Response:
+        viewer = getattr(request.state, "viewer", None)
+        if isinstance(error, AnyHTTPError):
+            status, detail = error.status_code, error.detail
+        elif isinstance(error, StoreError | SettingsError):
+            log.error("a review page failed", exc_info=error)
+            status, detail = 503, str(error) if viewer and viewer.is_auditor else ""
+        else:
+            status, detail = 500, ""
+        if status == 401:
+            return login_form(request, f"{request.url.path[1:]}?{request.url.query}".removesuffix("?"))
+        title, advice = ERRORS.get(status, (detail, ""))
+        advice = detail or advice if status in (403, 503) else advice
+        return render.page(request, "error", viewer, status, title=title, advice=advice, status=status)
+
+    app.include_router(pages(workspace, render), dependencies=[Depends(require_login), Depends(_from_this_site)])
+    return app
+
+
+async def _from_this_site(request: Request) -> None:
+    if request.method == "POST" and request.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+        raise HTTPException(403, "That form was sent from another site.")
+
+
+async def _form(request: Request) -> dict[str, str]:
+    body = b""
+    async for chunk in request.stream():
+        if len(body := body + chunk) > MAX_FORM_BYTES:
+            raise HTTPException(413)
+    return dict(parse_qsl(body.decode(errors="replace")))

@@ -1,0 +1,111 @@
+"""The pages behind the login."""
+
+from concurrent.futures import wait
+from datetime import datetime, timedelta
+from itertools import islice
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
+
+from asktrail.review import charts
+from asktrail.review.access import Visible
+from asktrail.review.chain import Chain
+from asktrail.review.login import Viewer
+from asktrail.review.rendering import HEADERS, Renderer
+from asktrail.schedules.status import overview
+from asktrail.workspace import Workspace
+from audit.filters import CHOICES
+from audit.runs import FilterError, RunFilter
+from audit.stats import stats
+
+PAGE_SIZE = 25
+FILTERS = ("text", "asker", "since", "until", "source", *CHOICES)
+PERIODS = {"7": "7 days", "30": "30 days", "90": "90 days", "this-month": "This month", "last-month": "Last month"}
+NO_ASKER = "nobody"  # in the filter, where an empty box means anyone
+CHAIN_WAIT_SECONDS = 1
+
+
+def _viewer(request: Request) -> Viewer:
+    viewer: Viewer = request.state.viewer
+    return viewer
+
+
+def _auditor(request: Request) -> Viewer:
+    if not _viewer(request).is_auditor:
+        raise HTTPException(403, "The chain covers everyone's runs, so only auditors can check it.")
+    return _viewer(request)
+
+
+Anyone = Annotated[Viewer, Depends(_viewer)]
+Auditor = Annotated[Viewer, Depends(_auditor)]
+
+
+def pages(workspace: Workspace, render: Renderer) -> APIRouter:
+    router, chain, settings = APIRouter(), Chain(workspace), workspace.settings
+
+    @router.get("/")
+    @router.get("/runs")
+    def list_runs(request: Request, viewer: Anyone) -> Response:
+        typed = {name: request.query_params.get(name, "").strip() for name in FILTERS}
+        typed |= {} if viewer.is_auditor else {"asker": ""}
+        given = {name: value for name, value in typed.items() if value}
+        given |= {"asker": ""} if typed["asker"].lower() == NO_ASKER else {}
+        before, found, problem = request.query_params.get("before"), [], ""
+        try:
+            filter = RunFilter.parse(workspace.zone, before=before, **given)
+            found = list(islice(Visible(workspace, viewer).runs(filter), PAGE_SIZE + 1))
+        except FilterError as error:
+            problem = str(error)
+        return render.page(
+            request, "runs", viewer, 400 if problem else 200,
+            runs=found[:PAGE_SIZE], has_more=len(found) > PAGE_SIZE, before=before, problem=problem,
+            typed=typed, choices=CHOICES, sources=settings.sources,
+        )  # fmt: skip
+
+    @router.get("/runs/{run_id}")
+    def show_run(request: Request, viewer: Anyone, run_id: str) -> Response:
+        visible = Visible(workspace, viewer)
+        if not (run := visible.summary(run_id)):
+            raise HTTPException(404)
+        if lost := visible.lost_sources(run_id):
+            return render.page(request, "withheld", viewer, run=run, lost=lost)
+        story = visible.story(run_id)
+        stated = {fact.cell.id for fact in story.facts if fact.cell}
+        inputs = {cell.id for step in story.steps.values() for it in step.origins for cell in it.values.values()}
+        return render.page(request, "run", viewer, run=run, story=story, stated=stated, inputs=inputs)
+
+    @router.get("/overview")
+    def show_overview(request: Request, viewer: Anyone, period: str = "30") -> Response:
+        if period not in PERIODS:
+            raise HTTPException(404)
+        last = datetime.now(workspace.zone).date()
+        last -= timedelta(last.day if period == "last-month" else 0)
+        first = last - timedelta(int(period) - 1) if period.isdecimal() else last.replace(day=1)
+        dates = {"since": str(first), "until": str(last)}
+        filter = Visible(workspace, viewer).narrowed(RunFilter.parse(workspace.zone, **dates))
+        totals = stats(workspace.database, filter, settings.prices, workspace.zone)
+        days = charts.days(totals.by_day, first, last)
+        return render.page(
+            request, "overview", viewer, stats=totals, days=days, dates=dates, period=period, periods=PERIODS
+        )
+
+    @router.get("/chain")
+    def show_chain(request: Request, viewer: Auditor) -> Response:
+        check = chain.check()
+        is_done = bool(wait([check], CHAIN_WAIT_SECONDS).done)
+        checked = check.result() if is_done and not check.exception() else None
+        is_signed = settings.audit.signing_key is not None
+        return render.page(request, "chain", viewer, is_done=is_done, checked=checked, is_signed=is_signed)
+
+    @router.post("/chain")
+    def check_chain(_: Auditor) -> Response:
+        chain.check(again=True)
+        return RedirectResponse("./chain", 303, HEADERS)
+
+    @router.get("/schedules")
+    def list_schedules(request: Request, viewer: Anyone) -> Response:
+        schedules = [it for it in overview(workspace) if viewer.is_auditor or it.owner.lower() == viewer.asker.email]
+        return render.page(request, "schedules", viewer, schedules=schedules)
+
+    return router

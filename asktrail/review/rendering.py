@@ -1,0 +1,72 @@
+"""Turns a template into a response, with the headers that every page carries."""
+
+import hashlib
+from datetime import datetime
+from functools import cache
+from importlib.resources import files
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from fastapi import Request, Response
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from asktrail.review import charts, figures, words
+from asktrail.review.login import Viewer
+from asktrail.workspace import Workspace
+from audit.story_cells import is_number
+from connectors.text import has_han
+
+ASSETS = {"review.css": "text/css", "mark.svg": "image/svg+xml"}
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; "
+        "frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Renderer:
+    def __init__(self, workspace: Workspace) -> None:
+        def local(time: datetime, form: str = "%Y-%m-%d %H:%M") -> str:
+            return time.astimezone(workspace.zone).strftime(form)
+
+        self._templates = Environment(
+            loader=PackageLoader("asktrail.review"),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        self._templates.filters |= {"local": local, "lang": _lang, "segment": lambda text: quote(text, safe="")}
+        self._templates.tests["figure"] = is_number
+        version = hashlib.sha256(b"".join(map(asset, ASSETS))).hexdigest()[:8]
+        self._templates.globals |= {"words": words, "charts": charts, "figures": figures, "query": query}
+        self._templates.globals |= {"version": version, "zone": workspace.settings.timezone}
+
+    def page(self, request: Request, name: str, viewer: Viewer | None, status: int = 200, /, **values: Any) -> Response:
+        html = self._templates.get_template(f"{name}.html").render(values, viewer=viewer, root=root(request))
+        return Response(html.encode(errors="replace"), status, HEADERS, "text/html")
+
+
+def root(request: Request) -> str:
+    """Links are relative, so that the page works under whatever path a proxy gives it."""
+    return "../" * (request.scope["raw_path"].count(b"/") - 1) or "./"
+
+
+def query(**values: object) -> str:
+    given = {name: value for name, value in values.items() if value}
+    return f"?{urlencode(given, errors='replace')}" if given else ""
+
+
+@cache
+def asset(name: str) -> bytes:
+    return files("asktrail.review").joinpath("static", name).read_bytes()
+
+
+def _lang(text: object) -> Markup:
+    """So that Chinese gets its own glyphs, line breaks and voice."""
+    return Markup(' lang="zh-Hant"' if has_han(str(text)) else "")
