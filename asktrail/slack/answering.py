@@ -104,11 +104,13 @@ class _Reply:
         if is_top_level := place.is_direct and not place.thread_ts:
             mark(known)
         receipt = Receipt(turn.run_id, asked.email if place.is_direct else place.channel, not place.is_direct)
-        _, sent = desk.outbox.send(
+        state, sent = desk.outbox.send(
             f"{asked.job}/answer", place, found["message"], over=self.placeholder, receipt=receipt
         )
         if is_top_level and (others := set(sent) - set(known)):
             mark(others)
+        if state == "failed":
+            desk.apologise(asked, place, None if sent else self.placeholder, "not_delivered")
 
     def apologise(self, sentence: str) -> None:
         self.desk.apologise(self.asked, self.place, self.placeholder, sentence)

@@ -57,14 +57,14 @@ class Patience:
 
 
 class Api:
-    def __init__(self, settings: SlackSettings, pauses: Sequence[float] = (), timeout: int | None = None) -> None:
+    def __init__(self, settings: SlackSettings, pauses: Sequence[float] = ()) -> None:
         """`pauses` are the seconds between tries while Slack is down."""
         self.pauses = pauses
         # The library's own logs quote messages, and its own retry can post twice.
         self.client = WebClient(
             settings.bot_token.get_secret_value(),
             base_url=settings.api_url.rstrip("/") + "/",
-            timeout=timeout or TIMEOUT_SECONDS,
+            timeout=TIMEOUT_SECONDS,
             retry_handlers=[],
             logger=logging.Logger("slack", logging.CRITICAL + 1),
         )

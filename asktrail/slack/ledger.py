@@ -12,7 +12,6 @@ from asktrail.slack.api import Api, Lost, Patience, SlackError
 from audit.job_state import JobState
 
 SETTLE_SECONDS = 2.0  # for a post whose reply was lost to show in the conversation
-CALLS_IN_A_POST = 3  # an upload
 CLOCK_SKEW_SECONDS = 600
 POLL_SECONDS = 0.1
 
@@ -39,12 +38,13 @@ class Ledger:
     def __init__(self, api: Api, tries: JobState) -> None:
         self._api, self._tries = api, tries
 
-    def once(self, key: str, place: Place, post: Callable[[], str], on_lost: Callable[[], None]) -> str:
-        """Gives the message's ts. Raises `Lost` if it may have been posted, and another SlackError if it was not."""
+    def once(self, key: str, place: Place, post: Callable[[], str], on_lost: Callable[[], None], calls: int = 1) -> str:
+        """Gives the message's ts. Raises `Lost` if it may have been posted, and another SlackError if it was not.
+        `calls` is how many requests a post takes."""
         patience = Patience(self._api.pauses)
         for slot in (f"{key}/{n}" for n in itertools.count()):
             failure: SlackError | None = None
-            if self._tries.claim(slot, {"state": "posting", "at": time.time()}):
+            if self._tries.claim(slot, {"state": "posting", "at": time.time() + calls * self._api.client.timeout}):
                 try:
                     return self._sent(slot, post())
                 except SlackError as error:
@@ -64,9 +64,8 @@ class Ledger:
         """The ts, or None once it is certain that this try posted nothing."""
         looked = False
         while (entry := self._tries.get(slot) or {"state": "unsent"})["state"] in ("posting", "unknown"):
-            # Whoever is posting may be dead, or only slow.
-            in_flight = CALLS_IN_A_POST * self._api.client.timeout if entry["state"] == "posting" else 0
-            is_over = time.time() > entry["at"] + in_flight + SETTLE_SECONDS
+            # Whoever is posting may be dead, or only slow. By `at` they have given up.
+            is_over = time.time() > entry["at"] + SETTLE_SECONDS
             if is_over or not looked:
                 looked = True
                 if ts := self._find(mark, place, entry["at"]):

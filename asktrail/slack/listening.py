@@ -6,7 +6,7 @@ from typing import Any
 from agent.wording.templates import templates
 from asktrail.slack.desk import PRESS, RECEIVE, Asked, Desk, job_id
 from asktrail.slack.markup import MENTION, without_emoji
-from connectors.text import TOKEN, fold
+from connectors.text import TOKEN
 
 _SPOKEN = (None, "thread_broadcast", "file_share")  # the other subtypes are edits, deletions, joins and the like
 
@@ -20,6 +20,8 @@ def on_message(desk: Desk, event: dict[str, Any]) -> None:
         return
     channel, ts, text = event["channel"], event["ts"], event.get("text") or ""
     asked = Asked(job_id(channel, ts), event["user"], channel, ts, event.get("thread_ts"), text)
+    if _is_thanks(text):
+        return
     if asked.place.is_direct or bot in MENTION.findall(text) or _follows_up(desk, asked):
         desk.jobs.submit(RECEIVE, f"{asked.job}:received", asdict(asked))
 
@@ -27,7 +29,12 @@ def on_message(desk: Desk, event: dict[str, Any]) -> None:
 def on_press(desk: Desk, body: dict[str, Any]) -> None:
     action, user, channel = body["actions"][0], body["user"]["id"], body["channel"]["id"]
     press = {"action": action["action_id"], "job": action["value"], "ts": action["action_ts"], "user": user}
-    where = {"channel": channel, "thread_ts": body.get("message", {}).get("thread_ts")}
+    message = body.get("message", {})
+    # A message that has replies names itself as its thread.
+    where = {
+        "channel": channel,
+        "thread_ts": None if message.get("thread_ts") == message.get("ts") else message.get("thread_ts"),
+    }
     desk.jobs.submit(PRESS, f"{job_id(channel, press['ts'])}:{user}:pressed", press | where)
 
 
@@ -45,9 +52,13 @@ def _follows_up(desk: Desk, asked: Asked) -> bool:
     if floor["user"] != asked.user or "<@" in asked.text or "<!" in asked.text:
         give_floor(desk, asked, None)  # people are talking to each other now
         return False
-    thanks = [it for language in ("en", "zh") for it in templates(language, __package__)["thanks"].split(",")]
-    return _words(without_emoji(asked.text)) not in [[], *map(_words, thanks)]
+    return bool(_words(asked.text))
+
+
+def _is_thanks(text: str) -> bool:
+    phrases = (templates(language, __package__)["thanks"] for language in ("en", "zh"))
+    return _words(MENTION.sub("", text)) in map(_words, ",".join(phrases).split(","))
 
 
 def _words(text: str) -> list[str]:
-    return TOKEN.findall(fold(text))
+    return TOKEN.findall(without_emoji(text).lower())

@@ -114,7 +114,7 @@ class Outbox:
             )
 
         with contextlib.suppress(SlackError):
-            return bool(self._ledger.once(key, place, upload, lambda: None))
+            return bool(self._ledger.once(key, place, upload, lambda: None, calls=3))
         return False
 
 

@@ -2,29 +2,37 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from agent.results import Rows, Style
+from agent.wording.evidence import local_name
 from agent.wording.templates import Voice, sentence, written
 from asktrail.slack.blocks import PART_BYTES, Block, File, Part, clip, paragraphs, size, small_print
 from audit.spreadsheet import csv_line
+from config.settings import Settings
+from connectors.text import Glossary
 
 TABLE_ROWS, TABLE_COLUMNS, CELL_CHARS = 20, 20, 100
 CHART_POINTS, LABEL_CHARS, TITLE_CHARS = 20, 20, 50
 SHOWN_CELL_CHARS = 400  # of one row, so that a wide one still fits
+PERIODS = ("day", "week", "month", "quarter", "year")
 
 
-def chart(rows: Rows, say: Voice) -> Part | None:
+def chart(rows: Rows, say: Voice, settings: Settings) -> Part | None:
     """For one figure by one group, unless a label would be cut or a row left out."""
     scope = rows.scope
     if not scope or len(rows.columns) != 2 or rows.truncated or not 2 <= len(rows.rows) <= CHART_POINTS:
         return None
-    labels = [say("blank") if label is None else str(label) for label, _ in rows.rows]
+    local = partial(local_name, say.language, Glossary(settings.glossary))
+    labels = [say("blank") if label is None else local(str(label)) for label, _ in rows.rows]
     if len(set(labels)) < len(labels) or any(not label or clip(label, LABEL_CHARS) != label for label in labels):
         return None
     if not all(_is_number(value) and math.isfinite(value) for _, value in rows.rows):
         return None
-    style, (group, measure) = scope.style, (name.replace("_", " ") for name in rows.columns)
+    style, metric, column = scope.style, settings.metrics.get(scope.metric), rows.columns[0]
+    measure = local(scope.metric, *(metric.synonyms if metric else [])).replace("_", " ")
+    group = say(column) if column in PERIODS else local(column).replace("_", " ")
     values = [round(value * (100 if style.percent else 1), 6) for _, value in rows.rows]
     points = [{"label": label, "value": value} for label, value in zip(labels, values, strict=True)]
     unit = "%" if style.percent else (style.prefix + style.suffix).strip()

@@ -12,14 +12,13 @@ from audit.trail import Event
 from config.slack import SlackSettings
 
 EVERY_SECONDS = 1.5  # a quicker run shows none
-TIMEOUT_SECONDS = 3
 
 
 class Progress:
     """One to a worker. Its runs take turns, since Slack counts these updates against those that carry answers."""
 
     def __init__(self, settings: SlackSettings) -> None:
-        self._api = Api(settings, timeout=TIMEOUT_SECONDS)
+        self._api = Api(settings)
         self._lock = threading.Lock()
         self._not_before = 0.0
 

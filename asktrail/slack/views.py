@@ -32,7 +32,7 @@ def answer_view(
     footnote: str = "",  # names a sentence
 ) -> Message:
     say = voice(answer.language)
-    picture, file = table(rows, say) if rows else _picture(answer, say)
+    picture, file = table(rows, say) if rows else _picture(workspace, answer, say)
     parts = [*heading, *paragraphs(answer.findings), *picture]
     parts += paragraphs("\n".join(answer.remarks), "italic")
     parts += paragraphs("\n".join(answer.shortfalls), quoted=True)
@@ -84,12 +84,12 @@ def _outcomes(events: Sequence[Event]) -> dict[int, str]:
     return {event.data["step"]: event.data["outcome"] for event in events if event.type == "tool_observed"}
 
 
-def _picture(answer: Answer, say: Voice) -> tuple[list[Part], File | None]:
+def _picture(workspace: Workspace, answer: Answer, say: Voice) -> tuple[list[Part], File | None]:
     """Of the last result with several rows that the answer rests on. Slack takes one table to a message."""
     cited = {n for n, _ in answer.sources}
     for step in reversed(answer.steps):
         if step.n in cited and isinstance(rows := step.result.data, Rows) and len(rows.rows) > 1:
-            return ([drawn], None) if (drawn := chart(rows, say)) else table(rows, say)
+            return ([drawn], None) if (drawn := chart(rows, say, workspace.settings)) else table(rows, say)
     return [], None
 
 

@@ -29,7 +29,9 @@ def demo_copy(folder, slack_settings, public=("support", "wiki"), **others):
     settings = yaml.safe_load((folder / "asktrail.yaml").read_text("utf-8"))
     for name in public:
         settings["sources"][name]["public"] = True
-    (folder / "asktrail.yaml").write_text(yaml.safe_dump(settings | {"slack": slack_settings} | others), "utf-8")
+    (folder / "asktrail.yaml").write_text(
+        yaml.safe_dump(settings | {"slack": slack_settings} | others, sort_keys=False), "utf-8"
+    )
     return folder
 
 

@@ -1,0 +1,105 @@
+"""Whatever the text and rows, a message is within Slack's limits, loses nothing, and mentions nobody."""
+
+from dataclasses import replace
+from string import Formatter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agent.results import Rows, Scope, Style
+from agent.tools.toolbox import TOOLS
+from agent.wording.templates import templates
+from asktrail.slack.blocks import buttons, pack, paragraphs, small_print
+from asktrail.slack.markup import escape, plain_text
+from asktrail.slack.pictures import chart, table
+from asktrail.slack.views import voice
+from config.settings import Settings
+from connectors.outcomes import Outcome
+from tests.fakes.slack_blocks import live_markup, refusal
+
+SAY = voice("en")
+SCOPE = Scope("size", "", "t", ("kind",), {}, {}, None, None, None, None, 0, "highest", (), (), Style())
+AWKWARD = ["<!channel>", "<@U1>", "<https://x.example|x>", "https://x.example", "@here", "&", "漢字", "😀", "\n", " "]
+snippets = st.lists(st.sampled_from(AWKWARD) | st.text(max_size=5), max_size=6).map("".join)
+texts = st.builds(lambda text, times: text * times, snippets, st.sampled_from([1, 30, 900]))
+cells = st.none() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | texts
+
+
+def assert_accepted(parts):
+    for page in pack(parts)["pages"]:
+        for blocks in [*page["forms"], []]:
+            assert refusal("chat.update", page["text"], blocks) is None
+            assert live_markup({"text": page["text"], "blocks": blocks, "parse": "none"}) == []
+
+
+@given(texts, texts, texts)
+def test_any_text_is_accepted(body, footer, label):
+    assert_accepted([*paragraphs(f"{body}."), *small_print(f"{footer}."), buttons("job", {"a": f"1. {label}"})])
+
+
+@given(st.lists(st.sampled_from(AWKWARD), max_size=6).map("".join), st.integers(1, 900))
+def test_splitting_loses_nothing(text, times):
+    assert "".join("".join(part.text for part in paragraphs(text * times)).split()) == "".join((text * times).split())
+
+
+@given(st.lists(cells, min_size=1, max_size=5), st.sampled_from([1, 6]), st.sampled_from([1, 15, 150]))
+def test_any_rows_make_a_table_and_what_is_left_out_is_attached(row, wider, height):
+    row = row * wider
+    parts, file = table(Rows(tuple(f"c{n}" for n in range(len(row))), [row] * height, height, ""), SAY)
+    assert_accepted(parts)
+    if not file:
+        shown = parts[0].block["rows"]
+        assert (len(shown), len(shown[0])) == (height + 1, len(row))
+        assert all(
+            len(it["text"]) >= len(" ".join(cell.split())) - 1
+            for it, cell in zip(shown[1], row, strict=True)
+            if isinstance(cell, str) and cell.isprintable()
+        )
+
+
+@given(st.lists(st.tuples(st.none() | snippets, st.none() | st.integers() | st.floats()).map(list), max_size=22))
+def test_a_chart_is_accepted_or_not_drawn(data):
+    if drawn := chart(Rows(("kind", "size"), data, len(data), "", SCOPE), SAY, Settings()):
+        assert_accepted([drawn])
+
+
+def test_a_chart_gives_percentages_as_such_and_never_shows_a_part_as_the_whole():
+    scope = replace(SCOPE, style=Style(percent=True), order="time")
+    rows = Rows(("month", "size"), [["2026-01", 0.125], ["2026-02", 0.07]], 2, "", scope)
+    drawn = chart(rows, SAY, Settings()).block["chart"]
+    assert [point["value"] for point in drawn["series"][0]["data"]] == [12.5, 7]
+    assert (drawn["type"], drawn["axis_config"]["y_label"]) == ("line", "%")
+    assert chart(replace(rows, total=3), SAY, Settings()) is None
+    assert "first 2 of 3 rows" in table(replace(rows, total=3), SAY)[0][-1].text
+
+
+def test_a_year_in_a_table_is_not_written_as_a_quantity():
+    assert table(Rows(("year",), [[2026]], 1, ""), SAY)[0][0].text == "year\n2026"
+
+
+@given(snippets.filter(lambda text: "\xa0" not in text))
+def test_typed_text_survives_slacks_escaping(text):
+    assert plain_text(escape(text), str) == text
+
+
+def test_both_languages_have_every_sentence():
+    def shape(language):
+        sentences = templates(language, "asktrail.slack")
+        return {name: {field for _, field, *_ in Formatter().parse(text)} - {None} for name, text in sentences.items()}
+
+    assert shape("en") == shape("zh")
+    assert {*(f"tool_{it}" for it in TOOLS), *(f"outcome_{it}" for it in Outcome)} <= shape("en").keys()
+
+
+@pytest.mark.parametrize(
+    "blocks",
+    [
+        [{"type": "section", "text": {"type": "mrkdwn", "text": "x" * 3_001}}],
+        [{"type": "table", "rows": [[{"type": "raw_text", "text": ""}]]}],
+        [paragraphs("x")[0].block] * 51,
+        [{"type": "no such block"}],
+    ],
+)
+def test_the_fake_refuses_what_slack_would(blocks):
+    assert refusal("chat.postMessage", "text", blocks) == "invalid_blocks"
