@@ -18,7 +18,7 @@ from agent.results import Call, Question, Result, Step
 from agent.run import Draft, Planner, Run, Stop, StopReason
 from agent.tools.toolbox import execute, validate
 from agent.unmatched import unmatched_terms
-from connectors.deadline import start
+from agent.workers import hand_over
 from connectors.outcomes import Outcome
 
 T = TypeVar("T")
@@ -53,7 +53,7 @@ def _pursue(run: Run, planner: Planner) -> Verdict:
     while True:
         _check_limits(run)
         run.turn += 1
-        decision = _in_time(start(partial(planner.decide, run)), run)
+        decision = _in_time(hand_over(partial(planner.decide, run)), run)
         if not isinstance(decision, Draft):
             _act(decision, run)
         elif not (verdict := _checked(decision, run)).objections:
@@ -75,7 +75,8 @@ def _check_limits(run: Run) -> None:
 def _checked(draft: Draft, run: Run) -> Verdict:
     """A draft that fails goes back to the planner once, with the reasons."""
     verdict = check(draft, run)
-    run.record("answer_checked", {"passed": not verdict.objections, "checks": verdict.faults, "draft": draft.text})
+    passed = not verdict.objections
+    run.record("answer_checked", {"passed": passed, "checks": verdict.faults, "draft": draft.text}, with_next=passed)
     if verdict.objections and run.objections:
         raise Stop(StopReason.CHECK_FAILED)
     run.objections += verdict.objections
@@ -112,7 +113,7 @@ def _begin(call: Call, n: int, run: Run) -> tuple[Step, Future[Step]]:
     unfinished = Result(Outcome.TIMEOUT, message="The run stopped before this call ended.")
     step = Step(n, run.turn, call, unfinished, origins)
     record_call(step, run)
-    return step, start(partial(_timed, step, partial(execute, tool, run)))
+    return step, hand_over(partial(_timed, step, partial(execute, tool, run)))
 
 
 def _timed(step: Step, work: Callable[[], Result]) -> Step:
@@ -128,9 +129,8 @@ def record_call(step: Step, run: Run) -> None:
 def record_result(step: Step, run: Run) -> None:
     run.steps.append(step)
     seen = {"step": step.n, "outcome": step.result.outcome, "ms": step.ms, "reached": step.result.reached}
-    run.record(
-        "tool_observed", to_jsonable_python(seen | {"sources": step.result.citations, "result": observation(step)})
-    )
+    seen |= {"sources": step.result.citations, "result": observation(step)}
+    run.record("tool_observed", to_jsonable_python(seen))
     log.info("step", step=step.n, tool=step.call.tool[:40], outcome=str(step.result.outcome), ms=step.ms)
 
 

@@ -1,21 +1,20 @@
 """The state of one run, and what a planner may decide."""
 
-from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Protocol
 
 from agent.catalog import Catalog
 from agent.language.calendars import Calendar
 from agent.language.lexicon import Language, language_of
 from agent.language.linker import Linker, Span, linker_for
+from agent.recorder import Recorder
 from agent.results import Call, Missing, Step
 from agent.sources import Sources
 from audit.threads import Turn
-from audit.trail import EventType
 from config.settings import Settings
 from connectors.deadline import Deadline
 from connectors.outcomes import Gap
@@ -86,7 +85,7 @@ class Run:
     settings: Settings
     sources: Sources
     deadline: Deadline
-    record: Callable[[EventType, Mapping[str, Any]], object]
+    record: Recorder
     cancelled: Future[None] = field(default_factory=Future)  # given a result, it stops the run
     steps: list[Step] = field(default_factory=list)
     turn: int = 0

@@ -27,6 +27,10 @@ class Reply:
     cut_off: bool
     refused: bool
 
+    @property
+    def is_usable(self) -> bool:
+        return not (self.cut_off or self.refused) and bool(self.requests or self.text.strip())
+
 
 class Dialect(Protocol):
     path: str

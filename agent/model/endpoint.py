@@ -62,9 +62,12 @@ class Endpoint:
     def _send(self, items: list[Item], max_output: int, seconds: float) -> Reply:
         """By the client's plain `post`: its typed methods walk every message and tool again on each call."""
         body = {"model": self._settings.name, **self.dialect.body(items, max_output)}
+        content = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
         options: openai.RequestOptions = {"timeout": seconds, "security": {"bearer_auth": True}}
-        raw = _client(self._settings, self._key).post(self.dialect.path, body=body, cast_to=bytes, options=options)
-        return self.dialect.read(json.loads(raw))
+        client = _client(self._settings, self._key)
+        return self.dialect.read(
+            json.loads(client.post(self.dialect.path, content=content, cast_to=bytes, options=options))
+        )
 
 
 def _retry_plan(error: openai.APIStatusError, backoff: float) -> tuple[ModelError, float]:
@@ -89,6 +92,10 @@ def _client(settings: ModelSettings, key: str) -> openai.OpenAI:
     key = key or "none"  # a local server needs none, but the SDK does
     if settings.api_version and settings.base_url:
         return openai.AzureOpenAI(
-            azure_endpoint=settings.base_url, api_version=settings.api_version, api_key=key, max_retries=0
+            azure_endpoint=settings.base_url,
+            azure_deployment=settings.name,
+            api_version=settings.api_version,
+            api_key=key,
+            max_retries=0,
         )
     return openai.OpenAI(base_url=settings.base_url, api_key=key, max_retries=0)

@@ -36,10 +36,10 @@ class ModelPlanner:
     def decide(self, run: Run) -> list[Call] | Draft:
         self._catch_up(run)
         reply = self._ask(run)
-        if reply.cut_off or not (reply.requests or reply.text.strip()):
+        if not reply.is_usable:
             self._exchange.append({"role": "user", "content": TOO_LONG})
             reply = self._ask(run)
-        if reply.cut_off or not (reply.requests or reply.text.strip()):
+        if not reply.is_usable:
             raise ModelError("model_cut_off" if reply.cut_off else "model_malformed")
         self._exchange += reply.items
         self._awaited = reply.requests
@@ -80,7 +80,7 @@ class ModelPlanner:
         run.usage.model_calls += 1
         run.usage.input_tokens += used["input_tokens"]
         run.usage.output_tokens += used["output_tokens"]
-        run.record("model_called", {"model": self._model, **used, "ms": _since(began)})
+        run.record("model_called", {"model": self._model, **used, "ms": _since(began)}, with_next=reply.is_usable)
         if reply.refused:
             raise ModelError("model_refused")
         return reply

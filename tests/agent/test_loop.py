@@ -171,14 +171,14 @@ def test_the_intent_is_recorded_before_the_tool_runs(folder, model):
 
 
 def test_nothing_runs_once_the_trail_cannot_be_written(folder, model, monkeypatch):
-    record, ran = Trail.record, []
+    record, ran = Trail.record_together, []
 
-    def failing(self, run_id, type, data):
-        if type == "tool_called":
+    def failing(self, run_id, news):
+        if "tool_called" in dict(news):
             raise StoreError("the disk is full")
-        return record(self, run_id, type, data)
+        return record(self, run_id, news)
 
-    monkeypatch.setattr(Trail, "record", failing)
+    monkeypatch.setattr(Trail, "record_together", failing)
     monkeypatch.setattr(Calculate, "run", lambda *_: ran.append(True))
     model.script = sums(1)
     with pytest.raises(StoreError):
