@@ -1,50 +1,152 @@
-"""Commands that review the trail."""
+"""Commands that find, total and export runs."""
 
-from dataclasses import asdict
-from typing import Annotated
+import inspect
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass, fields, replace
+from enum import StrEnum
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from asktrail.options import AsJson, Demo, Folder, opened, print_json
+from asktrail import audit_upkeep
+from asktrail.options import AsJson, Demo, Folder, fail, opened, print_json, valid_text
 from asktrail.review import commands as review_commands
 
+if TYPE_CHECKING:
+    from asktrail.workspace import Workspace
+    from audit.filters import RunFilter
+
 app = typer.Typer(help="Review the trail.", no_args_is_help=True)
-app.add_typer(review_commands.app)
+
+
+def _filter(metavar: str, help: str) -> Any:
+    # As a list, since otherwise the last of two values would silently win.
+    return typer.Option(metavar=metavar, help=help, rich_help_panel="Filters", show_default=False)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The options that say which runs of which trail."""
+
+    asker: Annotated[list[str] | None, _filter("EMAIL", "Who asked.")] = None
+    during: Annotated[list[str] | None, _filter("WHEN", "Such as 2026-11, 2026-11-03, last-month or 7d.")] = None
+    since: Annotated[list[str] | None, _filter("WHEN", "From the start of that, in the workspace's zone.")] = None
+    until: Annotated[list[str] | None, _filter("WHEN", "To the end of that.")] = None
+    front_door: Annotated[list[str] | None, _filter("NAME", "cli, slack, schedule, eval or replay.")] = None
+    source: Annotated[list[str] | None, _filter("NAME", "A step read this source, or tried to.")] = None
+    outcome: Annotated[
+        list[str] | None, _filter("NAME", "A step ended so, at --source if given. ok: data was seen.")
+    ] = None
+    status: Annotated[list[str] | None, _filter("NAME", "Such as answered, partial or interrupted.")] = None
+    feedback: Annotated[list[str] | None, _filter("up|down", "The asker's last verdict.")] = None
+    text: Annotated[list[str] | None, _filter("TEXT", "In the question or the answer.")] = None
+    workspace: Folder = None
+    demo: Demo = False
+    as_json: AsJson = False
+
+    @contextmanager
+    def opened(self) -> Iterator[tuple["Workspace", "RunFilter"]]:
+        from audit.runs import FilterError, RunFilter, Runs
+
+        typed: dict[str, Any] = {}
+        for name, values in vars(self).items():
+            if isinstance(values, list) and values:
+                typed[name] = valid_text(values[0])
+                # An empty value is often an unset shell variable, and would select every run.
+                if len(values) > 1 or not (typed[name] or name == "asker"):
+                    fail(f"Give --{name.replace('_', '-')} one value, once.", 2, self.as_json)
+        with opened(self.workspace, self.demo, self.as_json) as here:
+            try:
+                filter = RunFilter.parse(here.zone, **typed)
+                Runs(here.database).check(filter, here.settings.sources)
+                yield here, filter
+            except FilterError as error:
+                fail(str(error), 2, self.as_json)
+
+
+def _selecting(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the options of a `Selection`, which it gets as its first argument."""
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        command(Selection(**{it.name: options.pop(it.name) for it in fields(Selection)}), **options)
+
+    _, *own = inspect.signature(command).parameters.values()
+    merged = [*own, *inspect.signature(Selection).parameters.values()]
+    vars(run)["__signature__"] = inspect.Signature(merged)
+    run.__annotations__ = {it.name: it.annotation for it in merged}
+    return run
 
 
 @app.command("list")
+@_selecting
 def list_runs(
+    selection: Selection,
     limit: Annotated[int, typer.Option(min=1, help="How many runs.")] = 50,
-    workspace: Folder = None,
-    demo: Demo = False,
-    as_json: AsJson = False,
+    before: Annotated[str | None, typer.Option(metavar="RUN", help="Go on after the page that ended there.")] = None,
 ) -> None:
     """List runs, newest first."""
-    from asktrail.terminal import grid, plain, show
+    from asktrail.audit_view import show_runs, show_seen_by
+    from asktrail.terminal import warn
     from audit.runs import RunFilter, Runs
+    from audit.stats import stats
 
-    with opened(workspace, demo, as_json) as here:
-        runs = Runs(here.database).find(RunFilter(), limit)
-    if as_json:
-        return print_json([asdict(run) | {"time": run.time.isoformat()} for run in runs])
-    rows = [
-        [run.run_id[:8], f"{run.time.astimezone(here.zone):%Y-%m-%d %H:%M}", run.asker, run.status, run.question[:200]]
-        for run in runs
-    ]
-    return show(grid(["run", "time", "asker", "status", "question"], rows) if rows else plain("No runs yet."))
+    with selection.opened() as (here, filter):
+        found = Runs(here.database).find(replace(filter, before=before), limit + 1)
+        runs = found[:limit]
+        if selection.as_json:
+            print_json([run.as_json() for run in runs])
+        else:
+            show_runs(
+                runs, filter, here.zone, "No runs yet." if filter == RunFilter() and not before else "No run matches."
+            )
+            if filter.source and runs:
+                show_seen_by(stats(here.database, filter, {}, here.zone).seen_by, "Seen by, over all the matching runs")
+        if len(found) > limit:
+            warn(f"More runs match. Raise --limit, or go on with --before {runs[-1].run_id}")
 
 
-@app.command()
-def verify(workspace: Folder = None, demo: Demo = False, as_json: AsJson = False) -> None:
-    """Check that no event was edited, removed, inserted or moved."""
-    from asktrail.terminal import plain, show
+@app.command("stats")
+@_selecting
+def total_runs(selection: Selection) -> None:
+    """Total the runs: volume, outcomes, denials, time, cost and unknown terms."""
+    from asktrail.audit_view import show_stats
+    from audit.stats import stats
 
-    with opened(workspace, demo, as_json) as here:
-        verdict = here.trail.verify()
-    if as_json:
-        print_json(asdict(verdict))
-    elif verdict.ok:
-        show(plain(f"The trail is whole: {verdict.events:,} events.", "green"))
-    else:
-        show(plain(f"The trail is broken: {verdict.reason}.", "red"))
-    raise typer.Exit(0 if verdict.ok else 1)
+    with selection.opened() as (here, filter):
+        totals = stats(here.database, filter, here.settings.prices, here.zone)
+    if selection.as_json:
+        return print_json(asdict(totals) | {"by_day": {str(day): runs for day, runs in totals.by_day.items()}})
+    return show_stats(totals, filter, here.zone)
+
+
+class Format(StrEnum):
+    JSONL = "jsonl"
+    CSV = "csv"
+
+
+@app.command("export")
+@_selecting
+def export_events(
+    selection: Selection,
+    format: Annotated[Format, typer.Option(case_sensitive=False, help="One event a line, either way.")] = Format.JSONL,
+) -> None:
+    """Print every event, or those of the matching runs."""
+    from asktrail.terminal import plain
+    from audit.export import csv_lines, json_lines, selected
+
+    if format is Format.CSV and selection.as_json:
+        fail("Give either --json or --format csv, not both.", 2, True)
+    with selection.opened() as (here, filter), closing(selected(here.database, filter)) as chosen:
+        lines = csv_lines(chosen) if format is Format.CSV else json_lines(chosen)
+        if sys.stdout.isatty():
+            lines = (plain(line.replace("\r\n", "\n")).plain for line in lines)
+        sys.stdout.buffer.writelines(line.encode(errors="backslashreplace") for line in lines)
+        sys.stdout.buffer.flush()
+
+
+app.add_typer(review_commands.app)
+app.add_typer(audit_upkeep.app)

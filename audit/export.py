@@ -1,6 +1,6 @@
 """The trail as lines of text, streamed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 
 from sqlalchemy import Engine, select
 
@@ -15,7 +15,7 @@ from audit.spreadsheet import csv_line
 _COPIED = ("asker", "question", "tool", "outcome", "status", "text", "to")
 
 
-def selected(engine: Engine, filter: RunFilter) -> Iterator[Event]:
+def selected(engine: Engine, filter: RunFilter) -> Generator[Event, None, None]:
     """With no filter, one snapshot of the whole chain in order. With one, the matching runs, oldest first."""
     if filter != RunFilter():
         for run in Runs(engine).each(filter, oldest_first=True):
