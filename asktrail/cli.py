@@ -1,5 +1,6 @@
 """The `asktrail` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
 import io
 import os
 import sys
@@ -20,6 +21,7 @@ from asktrail.options import (
     fail,
     opened,
     print_json,
+    start_quickly,
     valid_text,
 )
 from asktrail.schedules import commands as schedule_commands
@@ -47,6 +49,7 @@ def ask(
     no_model: Annotated[bool, typer.Option("--no-model", help="Use the built-in planner.")] = False,
 ) -> None:
     """Answer a question, showing each step."""
+    start_quickly()
     from dataclasses import replace
 
     from asktrail.answer_view import LiveSteps, show_answer
@@ -91,4 +94,5 @@ def main() -> None:
             # Work that was given up may be inside native code, which can abort when the interpreter shuts down.
             sys.stdout.flush()
             os._exit(done.code)
+        gc.freeze()  # or the interpreter spends a tenth of a second collecting what it is about to drop
         raise

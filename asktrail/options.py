@@ -1,5 +1,6 @@
 """What the commands have in common: their options, opening the workspace, and how they print and fail."""
 
+import gc
 import json
 import os
 from collections.abc import Iterator
@@ -21,6 +22,14 @@ Folder = Annotated[Path | None, typer.Option("--workspace", "-w", help="The work
 Demo = Annotated[bool, typer.Option("--demo", help="Use the built-in demo workspace.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 Asker = Annotated[str | None, typer.Option("--as", metavar="EMAIL", help="Whose access applies.")]
+
+
+def start_quickly() -> None:
+    """For a command that runs SQL and ends. Most of its time goes on imports, so call this before them."""
+    from connectors.tables.sandbox import start_early
+
+    start_early()
+    gc.set_threshold(200_000)  # imports make many objects and little garbage
 
 
 @contextmanager

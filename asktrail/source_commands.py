@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from asktrail.options import DEMO_TODAY, AsJson, Asker, Demo, Folder, opened, print_json, valid_text
+from asktrail.options import DEMO_TODAY, AsJson, Asker, Demo, Folder, opened, print_json, start_quickly, valid_text
 
 if TYPE_CHECKING:
     from agent.results import Result
@@ -43,6 +43,7 @@ def tables(workspace: Folder = None, demo: Demo = False, as_json: AsJson = False
 @app.command()
 def sql(query: str, workspace: Folder = None, demo: Demo = False, as_json: AsJson = False, asker: Asker = None) -> None:
     """Run one read-only DuckDB query on the tables."""
+    start_quickly()
     from agent.direct import run_sql
     from agent.results import Rows
     from asktrail.source_view import show_rows

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import duckdb
 
-from asktrail.workspace import Request, Workspace
 from asktrail.logs import configure_logs
+from asktrail.workspace import Request, Workspace
 from benchmarks.measure import medians, report, seconds
 
 ROWS = """

@@ -1,26 +1,28 @@
 """Indexes and searches 100,000 made-up passages, beside plain SQLite FTS5 on the same text.
 
-    python benchmarks/search.py [PASSAGES]
+    python -m benchmarks.search [PASSAGES]
 
 Words follow Zipf's law, and 30% of the documents are Chinese. Plain FTS5 is handed ready-cut passages, with Chinese as
-pairs of characters so that it can be found at all. Asktrail starts from Markdown.
+pairs of characters so that it can be found at all. Asktrail starts from Markdown files, and searches in a
+long-lived workspace with the trail on. A question checks every file for changes once, however often it searches.
 """
 
+import os
 import random
 import sqlite3
-import statistics
 import sys
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate, cycle, pairwise
 from pathlib import Path
 
-from connectors.deadline import Deadline
-from connectors.documents.library import Library
-from connectors.documents.source import Entry
-from connectors.text import Glossary
+from agent.direct import finish, run_search
+from agent.run import Run
+from asktrail.logs import configure_logs
+from asktrail.workspace import Request, Workspace
+from benchmarks.measure import medians, report, seconds
 
 PASSAGES_EACH = 10
 QUERIES = 60
@@ -48,35 +50,32 @@ def plain_terms(text: str) -> str:
     return text if text.isascii() else " ".join(a + b for a, b in pairwise(text))
 
 
-def seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
+def write(documents: list[list[str]], folder: Path) -> None:
+    for n, texts in enumerate(documents):
+        path = folder / str(n // 100) / f"{n}.md"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        parts = "".join(f"## Part {part}\n\n{text}\n\n" for part, text in enumerate(texts))
+        path.write_text(f"# Page {n}\n\n{parts}", encoding="utf-8")
 
 
-class Source:
-    def __init__(self, documents: list[list[str]]) -> None:
-        self.files = [
-            (f"# Page {n}\n\n" + "".join(f"## Part {part}\n\n{text}\n\n" for part, text in enumerate(texts))).encode()
-            for n, texts in enumerate(documents)
-        ]
-
-    def entries(self, deadline: Deadline) -> list[Entry]:
-        return [Entry(f"{n}.md", f"{n}.md", "1", partial(bytes, data)) for n, data in enumerate(self.files)]
+def each_in_turn(search: Callable[[str], None], queries: list[str]) -> Callable[[], None]:
+    turns = cycle(queries)
+    return lambda: search(next(turns))
 
 
 def main(passages: int, folder: Path) -> None:
+    configure_logs()
+    os.environ["ASKTRAIL_HOME"] = str(folder / "home")
     documents = [
         ["".join(sentence(n % 10 < 3) for _ in range(6)) for _ in range(PASSAGES_EACH)]
         for n in range(passages // PASSAGES_EACH)
     ]
+    write(documents, folder / "pages")
     picked = [RANDOM.choice(texts) for texts in RANDOM.sample(documents, QUERIES)]
     queries = [" ".join(text.split()[:8]) if text.isascii() else text[:12] for text in picked]
 
-    db = sqlite3.connect(folder / "plain.db")
-    db.execute("CREATE VIRTUAL TABLE plain USING fts5(terms, text UNINDEXED, tokenize = 'porter unicode61')")
-
     def plain_index() -> None:
+        db.execute("CREATE VIRTUAL TABLE plain USING fts5(terms, text UNINDEXED, tokenize = 'porter unicode61')")
         with db:
             db.executemany("INSERT INTO plain VALUES (?, ?)", ((plain_terms(t), t) for each in documents for t in each))
 
@@ -84,26 +83,29 @@ def main(passages: int, folder: Path) -> None:
         match = " OR ".join(f'"{term}"' for term in plain_terms(query).split())
         assert db.execute("SELECT text FROM plain WHERE plain MATCH ? ORDER BY rank LIMIT 5", (match,)).fetchall()
 
-    sources = {"pages": Source(documents)}
-    library = Library(folder / "index", sources, Glossary({}))
+    def search(run: Run, query: str) -> None:
+        result = run_search(run, query, 5)
+        assert result.citations and not result.gaps and not result.unread
 
-    def search(query: str, library: Library = library) -> None:
-        found = library.search(query, 5, Deadline(3_600))
-        assert found.hits and not found.gaps
+    @contextmanager
+    def new_run() -> Iterator[Run]:
+        with workspace.run(Request("search", "cli"), "none", 3_600) as run:
+            yield run
+            finish(run)
 
-    print(f"{passages:,} passages{'Asktrail':>19}{'FTS5':>10}{'ratio':>8}")
+    def first_search(query: str) -> None:
+        with new_run() as run:
+            search(run, query)
 
-    def report(name: str, ours: float, plain: float) -> None:
-        print(f"{name:25}{ours:10.3f}{plain:10.3f}{ours / plain:8.2f}")
-
-    report("index, s", seconds(partial(search, queries[0])), seconds(plain_index))
-    for name, english in (("English", True), ("Chinese", False)):
-        asked = [query for query in queries if query.isascii() == english]
-        medians = [statistics.median(seconds(partial(run, each)) for each in asked) for run in (search, plain_search)]
-        report(f"median {name} query, s", *medians)
-    again = Library(folder / "index", sources, Glossary({}))
-    print(f"first query of a later question, with nothing changed: {seconds(partial(search, queries[0], again)):.3f} s")
-    db.close()
+    with closing(sqlite3.connect(folder / "plain.db")) as db, closing(Workspace(folder / "pages")) as workspace:
+        report("Indexing, beside plain FTS5", seconds(partial(first_search, queries[0])), seconds(plain_index))
+        for name, english in (("English", True), ("Chinese", False)):
+            asked = [query for query in queries if query.isascii() == english]
+            with new_run() as run:
+                rivals = {"first": first_search, "later": partial(search, run), "plain": plain_search}
+                times = medians({rival: each_in_turn(work, asked) for rival, work in rivals.items()}, len(asked))
+            report(f"{name} search", times["later"], times["plain"], 2)
+            report(f"{name} search, with the check of {len(documents):,} files", times["first"], times["plain"], 2)
 
 
 if __name__ == "__main__":

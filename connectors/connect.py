@@ -19,8 +19,8 @@ from config.sources import (
     TrelloSettings,
 )
 from connectors.deadline import Deadline
-from connectors.documents import files as document_files
-from connectors.documents.source import DocumentSource, SearchedSource
+from connectors.documents.files import DocumentFiles
+from connectors.documents.source import READERS, DocumentSource, SearchedSource
 from connectors.files import list_files
 from connectors.outcomes import Kind, SourceError
 from connectors.projects.exports import ExportFiles, is_export
@@ -101,14 +101,14 @@ def _files(source: FilesSettings, site: Site) -> Connection:
         (workspace / it.credentials).resolve() for it in settings.sources.values() if isinstance(it, GoogleSettings)
     }
     reports = {path for schedule in settings.schedules.values() for path in schedule.files(workspace)}
-    files = [file for file in list_files(root, workspace, skip={site.home, *others, *reports}) if file.path not in keys]
+    files = () if root in keys else list_files(root, workspace, skip={site.home, *others, *reports, *keys})
     exports = {file: None for file in files if is_export(file)}
     tables = [file for file in files if file.suffix in table_files.SUFFIXES and file not in exports]
-    documents = [file for file in files if file.suffix in document_files.SUFFIXES]
+    documents = [file for file in files if file.suffix in READERS]
     return Connection(
         source,
         table_files.TableFiles(tables, source) if tables else None,
-        document_files.DocumentFiles(documents, source) if documents else None,
+        DocumentFiles(documents, source) if documents else None,
         ExportFiles(list(exports), source, ZoneInfo(settings.timezone)) if exports else None,
         lambda table: any(may_hold(file.path.stem, table) for file in tables),
     )

@@ -18,6 +18,8 @@ def has_han(text: str) -> bool:
 
 def fold(text: str) -> str:
     """Evens out letter case, character width, and Traditional against Simplified Chinese."""
+    if text.isascii():
+        return text.lower()
     text = unicodedata.normalize("NFKC", text).casefold()
     return str(_simplifier().convert(text)) if has_han(text) else text
 
@@ -31,13 +33,20 @@ def stem(word: str) -> str:
 
 
 def stems(text: str) -> tuple[str, ...]:
-    return tuple(stem(token) for token in TOKEN.findall(fold(text)))
+    return tuple([stem(token) if token.isascii() else token for token in TOKEN.findall(fold(text))])
 
 
 def mentions(text: str, phrase: str) -> bool:
     """Whether the phrase stands in the text as whole words, in any inflection."""
-    wanted = " ".join(stems(phrase))
-    return bool(wanted) and f" {wanted} " in f" {' '.join(stems(text))} "
+    wanted = _spaced_name(phrase)
+    return not wanted.isspace() and wanted in (_spaced_name if len(text) < 100 else _spaced)(text)
+
+
+def _spaced(text: str) -> str:
+    return f" {' '.join(stems(text))} "
+
+
+_spaced_name = lru_cache(maxsize=10_000)(_spaced)  # the same few names are compared again and again
 
 
 def identifier(name: str) -> str:
@@ -64,7 +73,8 @@ class Glossary:
 
     def names_for(self, term: str) -> list[str]:
         """The term, then its other names."""
-        return list(dict.fromkeys([term, *self._by_term.get(_spelling(term), [])]))
+        others = self._by_term and self._by_term.get(_spelling(term))
+        return list(dict.fromkeys([term, *others])) if others else [term]
 
     def groups_in(self, text: str) -> list[tuple[str, ...]]:
         return [group for group in self.groups if any(mentions(text, term) for term in group)]

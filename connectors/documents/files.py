@@ -6,12 +6,11 @@ from functools import partial
 from config.sources import FilesSettings
 from connectors.deadline import Deadline
 from connectors.documents import limits
-from connectors.documents.reading import READERS
-from connectors.documents.source import Entry
+from connectors.documents.source import READERS, Entry
 from connectors.files import SourceFile
-from connectors.outcomes import Outcome, SourceError
+from connectors.latest import Latest
 
-SUFFIXES = frozenset(READERS)
+_entries = Latest[list[Entry]]()
 
 
 class DocumentFiles:
@@ -22,23 +21,18 @@ class DocumentFiles:
         self._settings = settings
 
     def entries(self, deadline: Deadline) -> list[Entry]:
+        return _entries.get(self._settings.path, (self._files, self._settings), self._as_entries)
+
+    def _as_entries(self) -> list[Entry]:
         return [
             Entry(
                 file.location,
                 file.location.rpartition("/")[2],
                 file.version,
-                partial(read_bytes, file, limits.MAX_BYTES),
+                partial(file.read, limits.MAX_BYTES),
                 encoding=self._settings.encoding,
                 date_order=self._settings.dates,
             )
             for file in self._files
-            if file.suffix in SUFFIXES
+            if file.suffix in READERS
         ]
-
-
-def read_bytes(file: SourceFile, limit: int) -> bytes:
-    try:
-        limits.check_size(file.path.stat().st_size, limit)
-        return file.path.read_bytes()
-    except OSError as error:
-        raise SourceError(Outcome.UNAVAILABLE, f"it can't be opened: {error.strerror}") from None

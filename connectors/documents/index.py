@@ -1,6 +1,7 @@
 """One source's passages in SQLite. Sources never share a file, so a closed one can't sway another's results."""
 
 import json
+import secrets
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -8,8 +9,7 @@ from datetime import date
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from connectors.documents.model import Passage
-from connectors.documents.reading import Reading
+from connectors.documents.model import Passage, Reading
 from connectors.documents.source import Entry
 from connectors.documents.terms import Term, by_sentence, indexed
 from connectors.outcomes import Outcome, SourceError
@@ -29,7 +29,7 @@ CREATE VIRTUAL TABLE IF NOT EXISTS postings USING fts5(
     heading_terms, terms, content = passages, content_rowid = id, tokenize = ascii, columnsize = 0
 );
 CREATE TABLE IF NOT EXISTS vectors (id INTEGER PRIMARY KEY, model TEXT, vector BLOB);
-PRAGMA user_version = 1;
+PRAGMA user_version = {made};
 COMMIT;
 """
 
@@ -73,10 +73,10 @@ class Index:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
 
-    def stamp(self) -> tuple[int, int]:
+    def stamp(self) -> tuple[int, ...]:
         """Changes whenever the documents do."""
-        newest, count = self._db.execute("SELECT max(id), (SELECT count(*) FROM documents) FROM documents").fetchone()
-        return newest or 0, count
+        parts = ("PRAGMA user_version", "SELECT max(id) FROM documents", "SELECT count(*) FROM documents")
+        return tuple(self._db.execute(sql).fetchone()[0] for sql in parts)
 
     def documents(self) -> list[Stored]:
         return [Stored(*row) for row in self._db.execute("SELECT * FROM documents")]
@@ -171,7 +171,7 @@ def _create(db: sqlite3.Connection) -> None:
     # This fails at once, without waiting, when another process is making the same change.
     with suppress(sqlite3.OperationalError):
         db.execute("PRAGMA journal_mode = WAL")
-    db.executescript(SCHEMA)
+    db.executescript(SCHEMA.format(made=secrets.randbelow(2**30) + 1))  # tells a rebuilt index from the old one
 
 
 def _span(document: int) -> tuple[int, int]:

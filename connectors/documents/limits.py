@@ -7,11 +7,6 @@ MAX_MARKUP_BYTES = 30_000_000  # a text file, or the XML inside an Office file: 
 MAX_PAGES = 5_000
 
 
-def check_size(size: int, limit: int, what: str = "it") -> None:
-    if size > limit:
-        raise SourceError(Outcome.MALFORMED, f"{what} is larger than the limit of {limit / 10**6:,g} MB")
-
-
 def check_pages(count: int) -> None:
     if count > MAX_PAGES:
         raise SourceError(Outcome.MALFORMED, f"it has {count:,} pages, and the limit is {MAX_PAGES:,}")

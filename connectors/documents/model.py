@@ -16,6 +16,14 @@ class Passage:
 
 
 @dataclass(frozen=True)
+class Reading:
+    title: str
+    date: date | None
+    passages: tuple[Passage, ...] = ()
+    problem: str = ""  # why all or part of it could not be read
+
+
+@dataclass(frozen=True)
 class Document:
     document: str  # the path or URL
     source: str

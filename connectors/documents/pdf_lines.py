@@ -15,6 +15,7 @@ import pypdfium2.raw as raw
 from connectors.deadline import Deadline
 from connectors.documents import limits
 from connectors.documents.blocks import BULLET, NUMBERED, tidy
+from connectors.files import check_size
 from connectors.outcomes import Outcome, SourceError
 
 _PDFIUM = threading.Lock()  # it can't be used by two threads at once
@@ -60,7 +61,7 @@ def printed_lines(data: bytes, deadline: Deadline) -> list[list[Line] | None]:
                 deadline.check()
                 with closing(document[number]) as page, closing(page.get_textpage()) as text:
                     characters += text.count_chars()
-                    limits.check_size(characters, limits.MAX_MARKUP_BYTES, "its text")
+                    check_size(characters, limits.MAX_MARKUP_BYTES, "its text")
                     scanned = text.count_chars() <= STAMP_CHARS and _is_picture(page)
                     pages.append(None if scanned else _lines(text, number + 1))
             return pages

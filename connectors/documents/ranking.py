@@ -6,7 +6,7 @@ comparable across all the readable ones.
 
 import heapq
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -90,22 +90,28 @@ class _Search:
     def _candidates(self, n: int, size: int) -> Iterator[tuple[float, str, int, int, list[int]]]:
         """A first pass that knows which passages hold a term, but not how often. Scores are negated, to sort."""
         documents = self._corpora[n].documents
-        passages: defaultdict[int, float] = defaultdict(float)
-        whole: defaultdict[int, float] = defaultdict(float)
+        passages: dict[int, float] = {}
+        whole: dict[int, float] = {}
+        # These loops run for most of a large source's passages, so they call no function of ours.
+        damping = {x: _damping(each.length / self._document_length) for x, each in documents.items()}
         for term, weight in self._query.terms.items():
             idf = weight * self._idf[term]
             for passage in self._holding[n][term]:
-                passages[passage] += idf
+                passages[passage] = passages.get(passage, 0.0) + idf
             idf = weight * self._document_idf[term]
-            for document, count in self._counts[n][term].items():
-                whole[document] += idf * _saturate(count, documents[document].length / self._document_length)
-        by_document = defaultdict(list)
-        for passage in sorted(passages, key=passages.__getitem__, reverse=True):
-            by_document[passage >> SHIFT].append(passage)
+            for x, count in self._counts[n][term].items():
+                whole[x] = whole.get(x, 0.0) + idf * (count * (K1 + 1) / (count + damping[x]))
+        best: dict[int, float] = {}
+        for passage, score in passages.items():
+            if score > best.get(x := passage >> SHIFT, 0.0):
+                best[x] = score
         on_subject = set[int]().union(*(self._counts[n][term] for word in self._query.subject for term in word.terms))
-        rough = ((-passages[by_document[x][0]] - whole[x], documents[x].location, x) for x in on_subject)
-        for score, location, document in heapq.nsmallest(size, rough):
-            yield score, location, n, document, by_document[document][:PASSAGES_SCORED]
+        rough = heapq.nsmallest(size, [(-best[x] - whole[x], documents[x].location, x) for x in on_subject])
+        chosen: dict[int, list[int]] = {x: [] for _, _, x in rough}
+        for passage in sorted([it for it in passages if it >> SHIFT in chosen], key=passages.__getitem__, reverse=True):
+            chosen[passage >> SHIFT].append(passage)
+        for score, location, document in rough:
+            yield score, location, n, document, chosen[document][:PASSAGES_SCORED]
 
     def _passage(self, terms: list[Term], passage: int, headings: str, text: str) -> tuple[float, int, list[bool]]:
         """The passage's negated score, and which words of the subject it has."""
@@ -160,4 +166,8 @@ def _idf(holding: int, total: int) -> float:
 
 
 def _saturate(count: int, relative_length: float) -> float:
-    return count * (K1 + 1) / (count + K1 * (1 - B + B * relative_length))
+    return count * (K1 + 1) / (count + _damping(relative_length))
+
+
+def _damping(relative_length: float) -> float:
+    return K1 * (1 - B + B * relative_length)

@@ -10,6 +10,7 @@ from connectors.deadline import Deadline
 from connectors.documents import limits
 from connectors.documents.blocks import Block, Content, table_lines, tidy
 from connectors.documents.read_html import from_html
+from connectors.files import check_size
 from connectors.outcomes import Outcome, SourceError
 
 # Headings move down a level to make room for the title. A table of contents only repeats them.
@@ -63,7 +64,7 @@ def _check(data: bytes) -> bool:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         parts = archive.infolist()
     markup = sum(part.file_size for part in parts if "/media/" not in part.filename and "/embed" not in part.filename)
-    limits.check_size(markup, limits.MAX_MARKUP_BYTES, "its text, once expanded,")
+    check_size(markup, limits.MAX_MARKUP_BYTES, "its text, once expanded,")
     return any("/media/" in part.filename for part in parts)
 
 

@@ -20,6 +20,7 @@ from connectors.documents.blocks import (
     width,
     without_bullet,
 )
+from connectors.files import check_size
 
 WIDEST_WRAP = 140
 RULE = re.compile(r"\s*([-=_*~])\1{2,}\s*")
@@ -31,7 +32,7 @@ def read(data: bytes, encoding: str | None, deadline: Deadline) -> Content:
 
 def read_decoded(data: bytes, encoding: str | None, parse: Callable[[str], Content]) -> Content:
     """A guessed encoding is reported, since garbled words would seem absent."""
-    limits.check_size(len(data), limits.MAX_MARKUP_BYTES)
+    check_size(len(data), limits.MAX_MARKUP_BYTES)
     text, doubt = decode(data, encoding)
     return replace(parse(text), unread=doubt)
 

@@ -1,42 +1,22 @@
 """From a document's bytes to its title, date and passages."""
 
-import datetime
 import pkgutil
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from connectors.deadline import Deadline
 from connectors.documents import limits
 from connectors.documents.blocks import SENTENCE_END, Block, Content, looks_like_heading, tidy
 from connectors.documents.dating import date_of
-from connectors.documents.model import Passage
-from connectors.documents.source import Entry
+from connectors.documents.model import Passage, Reading
+from connectors.documents.source import READERS, Entry
+from connectors.files import check_size
 from connectors.outcomes import Outcome, SourceError
 
-# Named, not imported: a search of an unchanged index needs no reader.
-READERS = {
-    ".md": "read_markdown:read",
-    ".markdown": "read_markdown:read",
-    ".txt": "read_text:read",
-    ".html": "read_html:read",
-    ".htm": "read_html:read",
-    ".pdf": "read_pdf:read",
-    ".docx": "read_office:read_docx",
-    ".pptx": "read_office:read_pptx",
-}
 PASSAGE_CHARS = 900
 HEADING_CHARS = 200
 PRIVATE_KEY = re.compile(r"BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-")
-
-
-@dataclass(frozen=True)
-class Reading:
-    title: str
-    date: datetime.date | None = None
-    passages: tuple[Passage, ...] = ()
-    problem: str = ""  # why all or part of it could not be read
 
 
 def read_document(entry: Entry, data: bytes, deadline: Deadline) -> Reading:
@@ -47,7 +27,7 @@ def read_document(entry: Entry, data: bytes, deadline: Deadline) -> Reading:
     except SourceError as error:
         if error.outcome is Outcome.TIMEOUT:
             raise
-        return Reading(entry.title or name.stem, problem=error.detail)
+        return Reading(entry.title or name.stem, None, problem=error.detail)
     title, blocks = _take_title(_settle_headings(content.blocks), entry.title or "", content.title)
     title = (title or name.stem)[:HEADING_CHARS]
     day = date_of(entry, title, blocks, content.fields)
@@ -60,7 +40,7 @@ def read_document(entry: Entry, data: bytes, deadline: Deadline) -> Reading:
 def _content(suffix: str, data: bytes, encoding: str | None, deadline: Deadline) -> Content:
     if suffix not in READERS:
         raise SourceError(Outcome.MALFORMED, f"its kind can't be read; these can: {', '.join(READERS)}")
-    limits.check_size(len(data), limits.MAX_BYTES)
+    check_size(len(data), limits.MAX_BYTES)
     reader = pkgutil.resolve_name(f"{__package__}.{READERS[suffix]}")
     try:
         content: Content = reader(data, encoding, deadline)

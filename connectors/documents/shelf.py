@@ -6,12 +6,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from connectors.deadline import Deadline
 from connectors.documents.index import Index, Prepared, Stored, open_index, prepare, version_of
-from connectors.documents.reading import read_document
 from connectors.documents.source import DocumentSource, Entry, SearchedSource, Selection
+from connectors.latest import Latest
 from connectors.outcomes import Gap, Outcome, SourceError
 
 SAVE_EVERY = 1.0  # seconds
@@ -27,10 +28,12 @@ Select = Callable[[SearchedSource], Selection]
 class Holdings:
     """What the index holds, set against what the source listed."""
 
-    stamp: tuple[int, int]
     current: dict[int, Stored]  # by id. Nothing else is searched, so old text is never passed off as new
     missing: list[Entry]
     deleted: list[str]
+
+
+_holdings = Latest[Holdings]()
 
 
 class Shelf:
@@ -48,7 +51,6 @@ class Shelf:
         self.selection: Selection | None = None  # the latest
         self._source = source
         self._advance = advance
-        self._holdings: Holdings | None = None
         self._unsaved: list[Prepared] = []
         self._counted: dict[str, int] = {}  # progress counts a document once, however often it is tried
         self._syncing = threading.Lock()
@@ -59,18 +61,9 @@ class Shelf:
         return self.selection is not None and not self.selection.is_whole
 
     def holdings(self, index: Index) -> Holdings:
-        holdings, stamp = self._holdings, index.stamp()
-        if holdings is None or holdings.stamp != stamp:
-            entries = self.entries or {}
-            stored = index.documents()
-            current = [x for x in stored if x.location in entries and x.version == version_of(entries[x.location])]
-            held = {each.location for each in current}
-            missing = [entry for entry in entries.values() if entry.location not in held]
-            deleted = [each.location for each in stored if each.location not in entries]
-            if self.is_partial:
-                deleted = deleted[:-KEPT_FROM_SEARCHES]  # the oldest
-            holdings = self._holdings = Holdings(stamp, {each.id: each for each in current}, missing, deleted)
-        return holdings
+        compare = partial(_compare, index, self.entries or {}, self.is_partial)
+        # What a search picks differs each time, and would keep its connections open.
+        return compare() if self.is_searched else _holdings.get(self.path, (index.stamp(), self.entries), compare)
 
     def sync(self, select: Select, deadline: Deadline) -> None:
         """Lists the source once, or adds what it selects, and reads whatever is still missing."""
@@ -78,7 +71,7 @@ class Shelf:
             if isinstance(self._source, SearchedSource):
                 self.selection = selection = select(self._source)
                 self.entries = (self.entries or {}) | {entry.location: entry for entry in selection.entries}
-                self.listed_at, self._holdings = selection.retrieved_at, None
+                self.listed_at = selection.retrieved_at
             elif self.entries is None:
                 self.entries = {entry.location: entry for entry in self._source.entries(deadline)}
                 self.listed_at = datetime.now(UTC)
@@ -136,9 +129,26 @@ class Shelf:
                 self.failures[entry.location] = error
             else:
                 streak = 0
-                self._unsaved.append(prepare(entry, read_document(entry, data, deadline)))
+                self._unsaved.append(_prepared(entry, data, deadline))
             self._advance(self._counted[entry.location], 0)
             self._counted[entry.location] = 0
             if time.monotonic() - saved > SAVE_EVERY:
                 self.save()
                 saved = time.monotonic()
+
+
+def _compare(index: Index, entries: dict[str, Entry], is_partial: bool) -> Holdings:
+    stored = index.documents()
+    current = [x for x in stored if x.location in entries and x.version == version_of(entries[x.location])]
+    held = {each.location for each in current}
+    missing = [entry for entry in entries.values() if entry.location not in held]
+    deleted = [each.location for each in stored if each.location not in entries]
+    return Holdings(
+        {each.id: each for each in current}, missing, deleted[:-KEPT_FROM_SEARCHES] if is_partial else deleted
+    )
+
+
+def _prepared(entry: Entry, data: bytes, deadline: Deadline) -> Prepared:
+    from connectors.documents.reading import read_document
+
+    return prepare(entry, read_document(entry, data, deadline))

@@ -9,6 +9,18 @@ from connectors.deadline import Deadline
 from connectors.outcomes import SourceError
 from connectors.text import Glossary
 
+# Named, not imported: a search of an unchanged index needs no reader.
+READERS = {
+    ".md": "read_markdown:read",
+    ".markdown": "read_markdown:read",
+    ".txt": "read_text:read",
+    ".html": "read_html:read",
+    ".htm": "read_html:read",
+    ".pdf": "read_pdf:read",
+    ".docx": "read_office:read_docx",
+    ".pptx": "read_office:read_pptx",
+}
+
 
 @dataclass(frozen=True)
 class Entry:

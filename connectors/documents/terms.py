@@ -37,7 +37,8 @@ Term = tuple[str, ...]  # spellings that count as one; each is stems joined by s
 
 def indexed(text: str) -> str:
     """The text as stems with one space between them."""
-    return " ".join(filter(None, map(_stemmed, text.split())))
+    # Chinese has no spaces, so a long "word" is a sentence, which would only crowd the cache.
+    return " ".join(filter(None, [_stemmed_word(it) if len(it) < 20 else _stemmed(it) for it in text.split()]))
 
 
 def by_sentence(text: str) -> str:
@@ -49,10 +50,12 @@ def unbroken(terms: str) -> str:
     return terms.replace(f" {SENTENCE_BREAK}", "")
 
 
-@lru_cache(maxsize=100_000)
 def _stemmed(word: str) -> str:
     """`IT` is kept apart from `it` by a digit."""
     return " ".join(stems(_SPELT_LIKE_STOP_WORDS.sub(r"\g<1>0", _THOUSANDS.sub("", word))))
+
+
+_stemmed_word = lru_cache(maxsize=100_000)(_stemmed)
 
 
 @dataclass(frozen=True)

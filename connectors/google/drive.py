@@ -4,8 +4,7 @@ from functools import partial
 
 from config.sources import GoogleDriveSettings
 from connectors.deadline import Deadline
-from connectors.documents.files import SUFFIXES
-from connectors.documents.source import Entry
+from connectors.documents.source import READERS, Entry
 from connectors.google import files
 from connectors.google.account import READ_FILES, Account, unexpected
 from connectors.google.docs import Json, as_html
@@ -49,7 +48,7 @@ class GoogleDrive:
         listings = [partial(files.list_folder, self._account, READ_FILES, id, deadline) for id in folders]
         for id, listed in zip(folders, files.side_by_side(listings, deadline), strict=True):
             if not isinstance(listed, SourceError):
-                found |= {file.id: file for file in listed if file.mimeType in READ_AS or file.suffix in SUFFIXES}
+                found |= {file.id: file for file in listed if file.mimeType in READ_AS or file.suffix in READERS}
             elif self._account.fails_all(listed) or listed.outcome is Outcome.MALFORMED:
                 raise listed  # left out of the entries, its documents would be dropped from the index
             else:

@@ -13,8 +13,8 @@ from pydantic import BaseModel, Field
 
 from config.sources import GOOGLE_ID
 from connectors.deadline import Deadline, start
-from connectors.documents.limits import MAX_BYTES, check_size
-from connectors.files import CREDENTIALS, MAX_FILES
+from connectors.documents.limits import MAX_BYTES
+from connectors.files import CREDENTIALS, MAX_FILES, check_size
 from connectors.google.account import READ_FILES, Account, Scopes
 from connectors.outcomes import Outcome, SourceError
 

@@ -11,10 +11,9 @@ from config.sources import FilesSettings
 from connectors.deadline import Deadline
 from connectors.decoding import decode
 from connectors.documents import limits
-from connectors.documents.files import read_bytes
 from connectors.files import SourceFile
 from connectors.outcomes import Gap, Outcome, SourceError
-from connectors.projects import jira, jira_csv
+from connectors.projects.jira_layout import HEADER_WITHIN, find_layout
 from connectors.projects.source import Entry
 
 HEAD_BYTES = 256_000  # an export of all fields can have thousands of columns
@@ -39,12 +38,12 @@ def _starts_as_export(file: SourceFile) -> bool:
     with file.path.open("rb") as stream:
         head = stream.read(HEAD_BYTES)
     if file.suffix != ".json":
-        head = b"\n".join(head.split(b"\n", jira_csv.HEADER_WITHIN)[: jira_csv.HEADER_WITHIN])
+        head = b"\n".join(head.split(b"\n", HEADER_WITHIN)[:HEADER_WITHIN])
     # The head may end inside a character, and its encoding matters here only for spotting the header.
     texts = (head.decode(encoding, errors="replace") for encoding in HEAD_ENCODINGS)
     if file.suffix == ".json":
         return any(TRELLO_KEY.search(text) or ('"lists"' in text and '"cards"' in text) for text in texts)
-    return any(jira_csv.find_layout(text) for text in texts)
+    return any(find_layout(text) for text in texts)
 
 
 class ExportFiles:
@@ -64,6 +63,8 @@ class ExportFiles:
 def _read_all(
     files: tuple[SourceFile, ...], encoding: str | None, dates: str | None, timezone: ZoneInfo
 ) -> tuple[list[Entry], list[Gap]]:
+    from connectors.projects import jira, jira_csv
+
     now = datetime.now(UTC)
     issues: list[jira.Issue] = []
     boards: dict[str, tuple[float, list[Entry]]] = {}
@@ -71,7 +72,7 @@ def _read_all(
     # Oldest first: where overlapping exports don't say which is newer, the later file wins.
     for file in sorted(files, key=_modified):
         try:
-            text, guess = decode(read_bytes(file, limits.MAX_MARKUP_BYTES), encoding)
+            text, guess = decode(file.read(limits.MAX_MARKUP_BYTES), encoding)
             if guess:  # garbled names would make a project seem absent
                 gaps.append(Gap("", Outcome.MALFORMED, guess, file.location))
             if file.suffix == ".json":

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from config.sources import FilesSettings
 from connectors.deadline import Deadline
-from connectors.files import SourceFile
-from connectors.outcomes import Outcome, SourceError
+from connectors.files import SourceFile, check_size
 from connectors.tables.source import MAX_FILE_BYTES, ReadOptions, Workbook
 
 if TYPE_CHECKING:
@@ -29,18 +28,14 @@ class TableFiles:
         ]
 
     def _read(self, file: SourceFile) -> list["Grid"]:
-        try:
-            _check_size(file.path.stat().st_size)
-            data = file.path.read_bytes()
-        except OSError as error:
-            raise SourceError(Outcome.UNAVAILABLE, f"it can't be opened: {error.strerror}") from None
+        data = file.read(MAX_FILE_BYTES)
         # Exports named .xls are often plain text, so only the newer suffixes are taken at their word.
         return read_grids(data, self._options.encoding, is_workbook=file.suffix not in (".csv", ".tsv", ".xls"))
 
 
 def read_grids(data: bytes, encoding: str | None = None, *, is_workbook: bool = False) -> list["Grid"]:
     """The sheets of a workbook or of delimited text, told apart by their first bytes."""
-    _check_size(len(data))
+    check_size(len(data), MAX_FILE_BYTES)
     if is_workbook or data.startswith(WORKBOOK_MAGIC):
         from connectors.tables.workbooks import read_workbook
 
@@ -52,8 +47,3 @@ def read_grids(data: bytes, encoding: str | None = None, *, is_workbook: bool = 
 
 def _stem(file: SourceFile) -> str:
     return file.location.rpartition("/")[2].rpartition(".")[0]
-
-
-def _check_size(size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise SourceError(Outcome.MALFORMED, f"it is larger than {MAX_FILE_BYTES // 10**6:,} MB")

@@ -35,6 +35,15 @@ class QueryResult:
     shape: Shape
 
 
+_early: list["_Child"] = []
+
+
+def start_early() -> None:
+    """Has a child load while a command is still importing. The first sandbox that needs one takes it over."""
+    with contextlib.suppress(SourceError):  # a query will meet the fault and report it
+        _early[:] = _early or [_Child()]
+
+
 class Sandbox:
     """A pool of children, each running one query at a time. Safe to share between threads."""
 
@@ -87,7 +96,7 @@ class Sandbox:
             self._idle.clear()
 
     def _spawn(self) -> "_Child":
-        child = _Child()
+        child = _early.pop() if _early else _Child()
         self._children.add(child)
         return child
 

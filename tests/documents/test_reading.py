@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from connectors.documents import limits
-from connectors.documents.reading import PASSAGE_CHARS, READERS
+from connectors.documents.reading import PASSAGE_CHARS
+from connectors.documents.source import READERS
 from tests.documents.helpers import lines, read, saved
 
 WORDS = st.lists(st.text("abcdefgh", min_size=2, max_size=9), min_size=1, max_size=60)

@@ -1,0 +1,29 @@
+"""Saves a long-lived process from working out the same thing for every question."""
+
+import threading
+from collections.abc import Callable, Hashable
+from typing import Generic, TypeVar
+
+MAX_SLOTS = 64
+
+T = TypeVar("T")
+
+
+class Latest(Generic[T]):
+    """Holds one value for each slot. Unlike `lru_cache`, it lets go of a value as soon as its inputs change."""
+
+    def __init__(self) -> None:
+        self._slots: dict[Hashable, tuple[object, T]] = {}
+        self._lock = threading.Lock()
+
+    def get(self, slot: Hashable, inputs: object, make: Callable[[], T]) -> T:
+        """`inputs` is all that the value depends on. Threads share the value, so none may change it."""
+        held = self._slots.get(slot)
+        if held is None or held[0] != inputs:
+            held = inputs, make()
+            with self._lock:
+                self._slots.pop(slot, None)
+                self._slots[slot] = held
+                if len(self._slots) > MAX_SLOTS:
+                    del self._slots[next(iter(self._slots))]
+        return held[1]
