@@ -56,7 +56,7 @@ def verify(engine: Engine, key: Key | None, checkpoints: Sequence[Checkpoint] = 
 
 def recorded_cuts(connection: Connection) -> Iterator[tuple[int, Cut]]:
     """Each with the `seq` of the event that records it."""
-    for seq, data in connection.execute(_about_the_trail("trail_pruned", events.c.data)).all():
+    for seq, _, data in connection.execute(_about_the_trail("trail_pruned")).all():
         try:
             cuts = [Cut(int(first), int(last), *hashes) for first, last, *hashes in json.loads(data)["removed"]]
         except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
@@ -77,11 +77,11 @@ class _Walk:
         self._newest = max(self._wanted, default=0)
         self._next, self._hash, self._first_of_a_run, self._last_matched = 1, GENESIS, 0, 0
         # The first signature under a key covers all that went before, through its event's hash.
-        self._signing = connection.execute(_about_the_trail("trail_signed", events.c.time)).all()[-1:]
+        self._signing = connection.execute(_about_the_trail("trail_signed")).all()[-1:]
         self._signed_from = self._signing[0].seq if self._signing else 1
         self._has_signatures = connection.scalar(select(exists().where(signatures.c.seq >= self._signed_from)))
-        is_its_key = key and self._has_signatures and (not self._head or self._head.key_id in (None, key.id))
-        self._checking = key if is_its_key or (key and self._head and self._head.key_id == key.id) else None
+        named = self._head.key_id if self._head else None
+        self._checking = key if key and (named == key.id or (not named and self._has_signatures)) else None
 
     def verdict(self) -> Verdict:
         in_order = select(events, signatures.c.signature).outerjoin(signatures, signatures.c.seq == events.c.seq)
@@ -168,8 +168,11 @@ class _Walk:
         if head.signature and not self._key:
             yield "It is signed, but audit.signing_key is not set here, so the signatures were not checked."
         elif self._key and self._signing:
-            seq, time = self._signing[0]
-            yield f"This key has signed since event {seq} ({time[:10]}). It fixes earlier events as they stood then."
+            seq, time, data = self._signing[0]
+            change = json.loads(data)
+            lost = change.get("previous_key") and not change.get("previous_checked")
+            past = "were not checked against the key before it" if lost else "are fixed as they stood then"
+            yield f"This key has signed since event {seq} ({time[:10]}). Earlier events {past}."
 
 
 class _Index:
@@ -197,8 +200,9 @@ class _Index:
         self._stored.close()
 
 
-def _about_the_trail(type: str, column: Any) -> Select[int, str]:
-    return select(events.c.seq, column).where(events.c.run_id == NO_RUN, events.c.type == type).order_by(events.c.seq)
+def _about_the_trail(type: str) -> Select[int, str, str]:
+    query = select(events.c.seq, events.c.time, events.c.data).order_by(events.c.seq)
+    return query.where(events.c.run_id == NO_RUN, events.c.type == type)
 
 
 def _stream(connection: Connection, query: Any, *order: Any) -> Any:

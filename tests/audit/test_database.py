@@ -1,52 +1,17 @@
+import socket
 import sqlite3
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 from sqlalchemy import event
 
-from audit.database import StoreError, open_database
+from audit.database import StoreError, open_database, transaction
+from audit.job_state import JobState
 from audit.migrations import MIGRATIONS
 from audit.trail import Trail, Verdict
-
-WRITER = """
-import sys
-from pathlib import Path
-from audit.database import open_database
-from audit.trail import Trail
-print("ready", flush=True)
-input()
-trail = Trail(open_database(Path(sys.argv[1])))
-for n in range(int(sys.argv[3])):
-    print(trail.record(sys.argv[2], "tool_called", {"n": n}).seq, flush=True)
-"""
-
-
-def writers(home, counts):
-    """Started together, so that they also race to create the store."""
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": Path(__file__).parents[2]}
-    command = [sys.executable, "-c", WRITER, str(home)]
-    started = [subprocess.Popen([*command, f"run{n}", str(count)], **pipes) for n, count in enumerate(counts)]
-    for writer in started:
-        assert writer.stdout.readline() == "ready\n"
-    for writer in started:
-        print(file=writer.stdin, flush=True)
-    return started
-
-
-def test_processes_share_one_chain_and_a_killed_one_loses_nothing(tmp_path):
-    doomed, *others = writers(tmp_path / "new", [10**6, 25, 25, 25])
-    confirmed = [int(doomed.stdout.readline()) for _ in range(10)]
-    doomed.kill()
-    doomed.communicate()
-    printed = [list(map(int, writer.communicate()[0].split())) for writer in others]
-    trail = Trail(open_database(tmp_path / "new"))
-    stored = [[it.seq for it in trail.events(f"run{n}")] for n in range(4)]
-    assert [writer.returncode for writer in others] == [0, 0, 0]
-    assert (stored[0][:10], stored[1:]) == (confirmed, printed)
-    assert trail.verify() == Verdict(True, len(stored[0]) + 75)
+from config.loading import SettingsError, load_settings
+from tests.audit.trails import alter, only_postgres, only_sqlite
+from tests.postgres import scratch_database, server_url
 
 
 def test_threads_may_open_and_write_at_once(tmp_path):
@@ -63,12 +28,14 @@ def test_only_the_owner_can_read_it_wherever_it_is(tmp_path):
     assert modes == dict.fromkeys(["audit.db", "audit.db-shm", "audit.db-wal"], 0o600)
 
 
+@only_sqlite
 def test_a_newer_schema_is_refused(engine, raw, tmp_path):
     raw.execute("UPDATE schema_version SET version = 99")
     with pytest.raises(StoreError, match=r"version 99.*Upgrade"):
         open_database(tmp_path)
 
 
+@only_sqlite
 def test_a_migration_runs_once_and_a_failed_one_changes_nothing(trail, raw, tmp_path, monkeypatch):
     def upgrade(*later):
         monkeypatch.setattr("audit.migrations.MIGRATIONS", [*MIGRATIONS, *later])
@@ -100,6 +67,7 @@ def test_a_home_that_cannot_be_made(tmp_path):
         open_database(tmp_path / "file" / "home")
 
 
+@only_sqlite
 @pytest.mark.parametrize(("pragma", "reason"), [("query_only = 1", "readonly"), ("max_page_count = 1", "full")])
 def test_an_unwritable_store_says_why_without_quoting_the_event(engine, trail, pragma, reason):
     event.listen(engine, "checkout", lambda driver, *_: sqlite3.Connection.execute(driver, f"PRAGMA {pragma}"))
@@ -109,8 +77,85 @@ def test_an_unwritable_store_says_why_without_quoting_the_event(engine, trail, p
     assert trail.verify() == Verdict(True, 0)
 
 
+@only_sqlite
 def test_a_store_deleted_while_open_is_not_written_into_the_void(trail, tmp_path):
     trail.record("a", "run_started", {})
     (tmp_path / "audit.db").unlink()
     with pytest.raises(StoreError, match="removed"):
         trail.record("a", "run_stopped", {})
+
+
+def test_writers_take_turns_and_a_reader_sees_one_snapshot(engine, tmp_path, url):
+    def add_one(store):
+        with transaction(store, write=True) as connection:
+            seq = connection.exec_driver_sql("SELECT seq FROM trail_head").scalar()
+            connection.exec_driver_sql(f"UPDATE trail_head SET seq = {seq + 1}")
+
+    def count(connection):
+        return connection.exec_driver_sql("SELECT seq FROM trail_head").scalar()
+
+    other = open_database(tmp_path, url)
+    with transaction(engine) as reader, ThreadPoolExecutor(24) as pool:
+        assert count(reader) == 0
+        list(pool.map(add_one, [engine, other] * 24))
+        assert count(reader) == 0
+    other.dispose()
+    with transaction(engine) as reader:
+        assert count(reader) == 48
+
+
+def test_prefixes_mean_the_same_in_both_databases(engine):
+    state = JobState(engine, "kind")
+    for key in ("a_b:1", "A_b:1", "axb:1"):
+        state.put(key, {})
+    assert [it.key for it in state.starting("a_b")] == ["a_b:1"]
+
+
+@pytest.mark.parametrize("same_process", [True, False])
+def test_a_writer_gives_up_on_a_lock_that_is_never_released(tmp_path, url, monkeypatch, same_process):
+    monkeypatch.setattr("audit.engines.LOCK_WAIT_SECONDS", 0.1)
+    one, other = open_database(tmp_path, url), open_database(tmp_path, url)
+    with transaction(one, write=True), pytest.raises(StoreError, match="can't be written"):
+        Trail(one if same_process else other).record("a", "run_started", {})
+    assert Trail(other).record("a", "run_started", {}).seq == 1
+    one.dispose(), other.dispose()
+
+
+@only_postgres
+def test_a_refused_row_is_not_quoted(engine, trail):
+    alter(engine, "ALTER TABLE events ADD CHECK (seq < 0)")
+    with pytest.raises(StoreError, match="check constraint") as caught:
+        trail.record("a", "run_started", {"question": "private"})
+    assert "private" not in str(caught.value)
+
+
+def test_a_database_that_could_not_hold_chinese_is_refused(tmp_path):
+    with scratch_database(server_url(), "ENCODING LATIN1 LOCALE 'C'") as url, pytest.raises(StoreError, match="UTF8"):
+        open_database(tmp_path, url)
+
+
+@pytest.mark.parametrize(
+    "form", ["postgres://me:hunter2@127.0.0.1:{}/db", "postgresql://127.0.0.1:{}/db?password=hunter2"]
+)
+def test_a_server_that_is_down_is_named_without_the_password(tmp_path, form):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(StoreError, match=r"127.0.0.1:\d+/db can't be read") as caught:
+            open_database(tmp_path, form.format(closed.getsockname()[1]))
+    assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "mysql://me:hunter2@localhost/db",
+        "postgres://me:hunter2@localhost",
+        "postgres://me:hunter2/db",
+        *(f"postgres://me:{it}hunter2@localhost/db" for it in ("x@", "1/", "1?", "1#", "[")),
+    ],
+)
+def test_an_unclear_address_is_refused_without_repeating_it(tmp_path, monkeypatch, address):
+    monkeypatch.setenv("ASKTRAIL_DATABASE", address)
+    with pytest.raises(SettingsError, match="database") as caught:
+        load_settings(tmp_path)
+    assert "hunter2" not in str(caught.value)

@@ -1,0 +1,136 @@
+"""The audit commands, over runs that really happened."""
+
+import csv
+import io
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from agent.tools.metric import QueryMetric
+from asktrail.cli import app
+from asktrail.options import DEMO, DEMO_TODAY
+from audit.database import StoreError, open_database
+from audit.trail import Trail
+from tests.audit.trails import KEY, add_run, alter, day, stop
+from tests.workspaces import ask
+
+
+def audit(*words, status=0):
+    done = CliRunner().invoke(app, ["audit", *map(str, words), "--demo"])
+    assert done.exit_code == status, done.output
+    return done
+
+
+def as_json(*words, status=0):
+    return json.loads(audit(*words, "--json", status=status).stdout)
+
+
+@pytest.fixture
+def home():
+    return Path(os.environ["ASKTRAIL_HOME"])
+
+
+@pytest.fixture
+def version_1(home):
+    """Written by the first release: three questions in one thread, and a query."""
+    shutil.copy(Path(__file__).parent / "stores" / "version-1.db", home / "audit.db")
+
+
+def test_a_version_1_store_opens_whole_and_its_thread_goes_on(version_1):
+    assert as_json("verify")["events"] == 25
+    assert [run["status"] for run in as_json("list")] == ["answered", "answered", "unanswered", "answered"]
+    (run,) = as_json("list", "--source", "Finance", "--outcome", "ok", "--during", "2026-12")
+    assert (run["asker"], run["looks"]) == ("cfo@example.com", [{"source": "finance", "outcome": "ok"}])
+    follow_up = ask(DEMO, "And Macau?", thread="t", today=DEMO_TODAY)
+    assert follow_up["steps"][0]["arguments"]["period"] == "2026-11-01..2026-11-30"
+    assert as_json("verify")["events"] > 25
+
+
+def test_unknown_and_unfound_terms_reach_the_totals(url, monkeypatch):
+    monkeypatch.setenv("ASKTRAIL_DATABASE", url or "")
+    for question in ("What is the zorkiness by market?", "How is the Moon Base project going?"):
+        ask(DEMO, question, thread=None, today=DEMO_TODAY)
+    totals = as_json("stats", "--since", "today")
+    assert (totals["not_understood"], totals["not_found"]) == ({"zorkiness": 1}, {"moon base": 1})
+    assert "zorkiness" in audit("stats").stdout
+
+
+def test_a_step_that_cannot_be_recorded_does_not_run(home, url, monkeypatch):
+    monkeypatch.setenv("ASKTRAIL_DATABASE", url or "")
+    engine, ran = open_database(home, url), []
+    monkeypatch.setattr(QueryMetric, "run", lambda *_: ran.append(True))
+    alter(engine, "CREATE UNIQUE INDEX room_for_one_event ON events (run_id)")
+    engine.dispose()
+    with pytest.raises(StoreError, match="can't be written"):
+        ask(DEMO, "How many requests by market?", today=DEMO_TODAY)
+    assert (ran, [run["status"] for run in as_json("list")]) == ([], ["interrupted"])
+
+
+def test_a_cut_list_says_so_and_still_names_everyone_who_saw(version_1):
+    done = audit("list", "--source", "support", "--limit", "1")
+    assert "--before 4d0e76cc9f2e4be9" in done.stderr
+    assert ["support", "analyst@example.com", "2"] in map(str.split, done.stdout.splitlines())
+    assert [it["run_id"][:4] for it in as_json("list", "--source", "support", "--before", "4d0e")] == ["0840"]
+
+
+def test_export_gives_each_event_once_in_either_form(version_1):
+    events = [json.loads(line) for line in audit("export", "--json").stdout.splitlines()]
+    assert ([it["seq"] for it in events], list(events[0])) == (
+        [*range(1, 26)],
+        "seq run_id time type data hash".split(),
+    )
+    rows = list(csv.DictReader(io.StringIO(audit("export", "--format", "csv").stdout_bytes.decode("utf-8-sig"))))
+    assert [json.loads(row["data"]) for row in rows] == [it["data"] for it in events]
+    assert [json.loads(it) for it in audit("export", "--source", "finance").stdout.splitlines()] == events[
+        11:16
+    ] + events[21:]
+
+
+def test_peoples_text_stays_text(home):
+    add_run(Trail(open_database(home)), "a", stop(), question="=1+1 [red]\x1b[2J\nffffffff  2020")
+    assert "=1+1 [red]\ufffd[2J ffffffff 2020" in audit("list").stdout
+    assert ",\"'=1+1" in audit("export", "--format", "csv").stdout
+
+
+def test_sign_checkpoint_and_prune_in_turn(home, url, tmp_path, monkeypatch):
+    monkeypatch.setenv("ASKTRAIL_DATABASE", url or "")
+    engine, kept = open_database(home, url), tmp_path / "checkpoints"
+    add_run(Trail(engine), "old", stop(), time=day(1))
+    add_run(Trail(engine), "new", stop())
+    monkeypatch.setenv("ASKTRAIL_AUDIT__SIGNING_KEY", KEY.get_secret_value())
+    assert "audit sign" in as_json("checkpoint", status=1)["error"]
+    assert as_json("sign")["changed"]
+    kept.write_text(audit("checkpoint").stdout)
+    monkeypatch.setenv("ASKTRAIL_AUDIT__KEEP_DAYS", "30")
+    assert as_json("prune", "--dry-run")["runs"] == 1
+    assert "1 run (2 events)" in audit("prune", status=2).stderr
+    assert len(as_json("list")) == 2
+    assert as_json("prune", "--yes")["events"] == 2
+    assert "signatures match" in audit("verify", "--checkpoint", kept).stdout
+    alter(engine, "DELETE FROM events WHERE seq = 3")
+    engine.dispose()
+    assert "broken: event 3 is missing" in audit("verify", status=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["list", "--status", "done"], "interrupted"),
+        (["stats", "--source", "fin"], "finance, support"),
+        (["export", "--since", "3/4/2026"], "2026-11-03"),
+        (["list", "--source", ""], "one value"),
+        (["list", "--source", "wiki", "--source", "finance"], "one value"),
+        (["list", "--before", "nope"], "no run"),
+        (["export", "--format", "csv"], "not both"),
+        (["verify", "--checkpoint", "nowhere"], "can't be read"),
+        (["prune", "--yes"], "keep_days"),
+        (["prune", "--yes", "--before", "2999-01"], "future"),
+        (["sign"], "No key"),
+    ],
+)
+def test_bad_usage_says_what_to_do(words, said):
+    assert said in as_json(*words, status=2)["error"]
