@@ -17,6 +17,7 @@ from connectors.projects.statuses import is_open, says_blocked
 from connectors.text import fold
 
 _DATES = ("created", "start", "due", "updated")
+_SCIENTIFIC = re.compile(r"([1-9])[.,]?([0-9]*)E\+([0-9]{1,2})", re.IGNORECASE)
 
 
 def read_issues(text: str, order: str | None, timezone: ZoneInfo) -> tuple[list[Issue], list[str]]:
@@ -39,6 +40,11 @@ def read_issues(text: str, order: str | None, timezone: ZoneInfo) -> tuple[list[
             doubts.append(f"the status {names} may or may not mean done; export the Status Category column too")
     if "id" not in layout.columns and any(it.parent.isdecimal() and not it.parent_name for it in issues):
         doubts.append("its parents are given by id, so children can't be counted; export the Issue id column too")
+    if rounded := [row for row in rows if any(_is_rounded(row.first(field)) for field in ("id", "parent"))]:
+        doubts.append(
+            f"a spreadsheet has rounded the ids in {len(rounded)} of its rows, such as {rounded[0].first('key')}, so"
+            " children may be miscounted; export it again"
+        )
     return issues, doubts
 
 
@@ -107,7 +113,7 @@ def _issue(row: _Row, moments: Moments) -> Issue:
     )
     return Issue(
         item,
-        id=_as_id(row.first("id")),
+        id="" if _is_rounded(row.first("id")) else _as_id(row.first("id")),
         parent=_as_id(row.first("parent")),
         parent_name=row.first("parent_name"),
         alias=row.first("alias"),
@@ -117,7 +123,15 @@ def _issue(row: _Row, moments: Moments) -> Issue:
     )
 
 
+def _is_rounded(text: str) -> bool:
+    """1.01E+02 still has every digit of 101, but 1.01E+04 could be any of a hundred ids."""
+    match = _SCIENTIFIC.fullmatch(text)
+    return match is not None and len(match[2]) < int(match[3])
+
+
 def _as_id(text: str) -> str:
-    """Undoes what a spreadsheet does to a number, such as 10,001 or 10001.0. Other text is kept."""
+    """Undoes what a spreadsheet does to a number, such as 10,001, 10001.0 or 1.01E+02. Other text is kept."""
+    if (match := _SCIENTIFIC.fullmatch(text)) and not _is_rounded(text):
+        return (match[1] + match[2])[: int(match[3]) + 1]
     digits = re.sub(r"[,.\s']", "", re.sub(r"[.,]00?$", "", text))
     return fold(digits) if digits.isdecimal() else text

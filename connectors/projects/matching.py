@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from connectors.projects.source import Entry
-from connectors.text import HAN, Glossary, fold, has_han, mentions, stem
+from connectors.text import HAN, Glossary, fold, has_han, mentions, stem, stems
 
 Words = tuple[str, ...]
 
@@ -18,6 +18,8 @@ _GENERIC = re.compile(
     r"|['’]s\b|[专專]案|[项項]目|[计計][画划畫劃]|的"
 )
 _ACRONYM = re.compile(r"[A-Z]{1,3}")
+# Not after "non-", "not", "without" or "not yet". After a compass point, 非 is Africa.
+_NOT_NEGATED = "(?<![不无未] )(?:(?<!非 )|(?<=[东南西北中] 非 ))"
 _LONGEST_PHRASE = 12  # words or Chinese characters
 _MAX_SPELLINGS = 8
 _KIND_WORDS = {"Version": ("version", "release"), "Board": ("board",), "Card": ("card",)}
@@ -83,9 +85,9 @@ class Name:
         """Whether the words can be cut into pieces that each stand in the name."""
         wanted = self._words
         own = words(telling(name))
-        stems, run = set(map(stem, own)), "".join(own)
+        held = set(map(stem, own))
         # "e-mail" for "email", and the other way round.
-        stems |= {stem(first + second) for first, second in pairwise(own) if second.isalpha()}
+        held |= {stem(first + second) for first, second in pairwise(own) if second.isalpha()}
         reached = {0}
         for start in range(len(wanted)):
             if start not in reached:
@@ -95,10 +97,10 @@ class Name:
                 if all(map(has_han, piece)):
                     # One character out of a longer word would fit almost any name.
                     alone = not has_han("".join(wanted[max(start - 1, 0) : start] + wanted[end : end + 1]))
-                    fits = "".join(piece) in run and (len(piece) > 1 or (alone and len(wanted) > 1))
+                    fits = _affirms(own, piece) and (len(piece) > 1 or (alone and len(wanted) > 1))
                 else:
                     joined = "".join(piece)
-                    fits = (len(piece) == 1 or joined.isalpha()) and stem(joined) in stems
+                    fits = (len(piece) == 1 or joined.isalpha()) and stem(joined) in held
                     fits = fits or (joined in kind and len(wanted) > 1)
                 if fits or any(_stands_in(name, other) for other in self._other_names.get((start, end), ())):
                     reached.add(end)
@@ -111,7 +113,7 @@ def is_about(entry: Entry, topic: str, glossary: Glossary) -> bool:
     if telling(topic) != fold(topic).strip():
         names.append(telling(topic))
     return any(_stands_in(text, name) for text in (item.name, entry.alias, item.description) for name in names) or any(
-        mentions(label, name) or "".join(words(label)) == "".join(words(name))
+        _mentions(label, name) or "".join(words(label)) == "".join(words(name))
         for label in item.labels
         for name in names
     )
@@ -120,4 +122,14 @@ def is_about(entry: Entry, topic: str, glossary: Glossary) -> bool:
 def _stands_in(text: str, phrase: str) -> bool:
     if _ACRONYM.fullmatch(phrase):  # "US" is not in "tell us"
         return bool(re.search(rf"(?<![A-Za-z0-9]){phrase}(?![A-Za-z0-9])", unicodedata.normalize("NFKC", text)))
-    return mentions(text, phrase)
+    return _mentions(text, phrase)
+
+
+def _mentions(text: str, phrase: str) -> bool:
+    return mentions(text, phrase) and (not has_han(phrase[0]) or _affirms(stems(text), stems(phrase)))
+
+
+def _affirms(text: Words, phrase: Words) -> bool:
+    """Whether a phrase that starts in Chinese stands there without a prefix that turns it into its opposite."""
+    spaced, wanted = " ".join(text) + " ", " ".join(phrase) + " "
+    return wanted in spaced and bool(re.search(_NOT_NEGATED + re.escape(wanted), spaced))

@@ -19,7 +19,7 @@ from connectors.tables.model import Table
 from connectors.tables.sandbox_shape import Condition, Shape
 
 MAX_SQL_CHARACTERS = 100_000
-MAX_CHILDREN = 8
+MAX_CHILDREN = 4 if (os.cpu_count() or 1) <= 2 else 8  # each holds about 100 MB
 POLL_SECONDS = 0.02
 INHERITED = ("LD_LIBRARY_PATH", "SYSTEMROOT")  # what Python itself may need to start
 

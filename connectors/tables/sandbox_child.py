@@ -1,4 +1,4 @@
-"""The sandbox's child process. Each query gets a fresh, locked connection that holds only the tables it names."""
+"""The sandbox's child process. Each query gets a new connection to a locked engine, with only the tables it names."""
 
 import json
 import math

@@ -134,3 +134,23 @@ def test_sources_are_asked_together_and_once_and_a_shared_item_counts_once(garde
         assert {found.outcome for found in pool.map(lambda _: find(held, "rose"), range(8))} == {Outcome.OK}
     assert len(held.table(Deadline(60))[1]) == 5
     assert [source.asked for source in sources.values()] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "about", "numbers"),
+    [
+        ("會員優惠", "", []),
+        ("非會員優惠", "", [1]),
+        ("優惠", "", [1]),
+        ("市場拓展", "", [2]),
+        ("授權", "", [3]),
+        ("付款", "", []),
+        ("", "會員", []),
+        ("", "非會員", [1]),
+    ],
+)
+def test_a_negated_chinese_word_is_another_word(tmp_path, name, about, numbers):
+    names = ["非會員優惠改版", "南非市場拓展", "未授權與授權帳號盤點", "未付款訂單提醒"]
+    rows = [[it, f"G-{n}", "Epic", "Open", it[:3]] for n, it in enumerate(names, 1)]
+    held = trackers(tmp_path, {"jira.csv": table(["Summary", "Issue key", "Issue Type", "Status", "Labels"], *rows)})
+    assert [int(it.key[2:]) for it in find(held, name, about).projects] == numbers

@@ -212,3 +212,16 @@ def test_damage_never_raises(tmp_path, place, noise):
 def test_exports_are_known_by_shape(tmp_path, name, text, expected):
     (tmp_path / name).write_text(text)
     assert is_export(list_files(tmp_path, tmp_path)[0]) is expected
+
+
+@pytest.mark.parametrize("written", ["1.01E+02", '"1,01e+2"', "1.010E+02"])
+def test_an_id_in_scientific_notation_is_restored_when_no_digit_is_lost(tmp_path, written):
+    held = trackers(tmp_path, {"jira.csv": GARDEN.replace("Progress,101,", f"Progress,{written},")})
+    assert (progress(held, "G-1"), work_items(held)[1]) == (GARDEN_PROGRESS, [])
+
+
+def test_rounded_ids_link_nothing_and_are_reported(tmp_path):
+    text = GARDEN.replace(",101,", ",1.01E+04,").replace(",102,", ",1.01E+04,")
+    found = find(trackers(tmp_path, {"jira.csv": text}), "G-1")
+    assert found.projects[0].total == 0
+    assert [(gap.item, "rounded the ids in 5" in gap.detail) for gap in found.gaps] == [("jira.csv", True)]
