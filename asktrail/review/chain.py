@@ -1,4 +1,4 @@
-"""The chain's last known state. Verifying reads every event, so one check runs at a time and none runs unasked."""
+"""The chain's last known state. Verifying reads every event, so one check runs at a time, and seldom unasked."""
 
 import threading
 import time
@@ -9,6 +9,8 @@ from datetime import UTC, datetime
 from asktrail.workspace import Workspace
 from audit.trail import Verdict
 from connectors.deadline import start
+
+FRESH_SECONDS = 3_600
 
 
 @dataclass(frozen=True)
@@ -23,12 +25,13 @@ class Chain:
         self._workspace = workspace
         self._lock = threading.Lock()
         self._check: Future[Checked] | None = None
-        self._rests_until = 0.0
+        self._rests_until = time.monotonic()
 
     def check(self, *, again: bool = False) -> Future[Checked]:
-        """The check that is running or last ran. With `again`, a new one if that has ended."""
+        """The check that is running or last ran. If that has ended, a new one when it is old or `again` is set."""
         with self._lock:
-            if not self._check or (again and self._check.done()):
+            is_due = again or time.monotonic() > self._rests_until + FRESH_SECONDS
+            if not self._check or (is_due and self._check.done()):
                 self._check = start(self._verify)
             return self._check
 

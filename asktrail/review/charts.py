@@ -9,6 +9,7 @@ from asktrail.review import words
 
 TONES = ("good", "info", "warn", "plain", "denied", "bad")  # in the order of stacking
 LABELLED_DAYS = 5
+STEPS = (2, 3, 4, 5, 6, 8, 10, 12, 16)
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def stacked(counts: Mapping[str, int], whole: int) -> list[Segment]:
 
 def days(by_day: Mapping[date, Mapping[str, int]], first: date, last: date) -> Days:
     most = max((sum(counts.values()) for counts in by_day.values()), default=0)
-    top = next(it for power in count() for step in (2, 4, 6, 8, 10) if (it := step * 10**power) >= most)
+    top = next(it for power in count() for step in STEPS if (it := step * 10**power) >= most and it % 2 == 0)
     span = [first + timedelta(n) for n in range((last - first).days + 1)]
     every = -(-len(span) // LABELLED_DAYS)
     columns = [Column(day, stacked(by_day.get(day, {}), top), n % every == every // 2) for n, day in enumerate(span)]

@@ -2,13 +2,19 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 from audit.story import Fact, Step
 from audit.story_cells import METRIC_TOOL, NUMBER, Cell, named_in, numbers_in
 
 State = Literal["same", "changed", "gone", "new", "could_not_check"]
+Column = tuple[str, int]  # its name, and its turn among columns of that name
+Row = dict[Column, Cell]
+ROW_COUNT = "rows in the result"  # the label that the checks give it
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 
 
@@ -28,24 +34,33 @@ class Comparison:
     new: Step
     blocked: str = ""  # why nothing can be compared
     incomplete: str = ""  # why a value that is absent now may still exist
+    _rows: dict[Hashable, dict[Hashable, list[Row]]] = field(default_factory=dict)  # by step and key columns, then key
+
+    @property
+    def is_unchanged(self) -> bool:
+        then, now = (
+            (
+                [[(it.label, it.value) for it in row] for row in step.groups],
+                step.seen.result.total_rows,
+                step.seen.outcome,
+            )
+            for step in (self.old, self.new)
+        )
+        return then == now
 
     def fact(self, fact: Fact) -> Finding:
         if not (cell := fact.cell):
-            is_same = not (self.blocked or self.incomplete) and self.old.groups == self.new.groups and self.old.groups
-            reason = self.blocked or self.incomplete or "its result changed, and no single cell is known to hold it"
-            if is_same and self.old.seen.result.total_rows == self.new.seen.result.total_rows:
-                return Finding(fact.step, fact.label, "same", fact.value, fact.value)
-            return Finding(fact.step, fact.label, "could_not_check", fact.value, reason=reason)
+            return self._fact_of_no_cell(fact)
         if cell.kind == "passage":
             return replace(self._figure_in_passage(cell, fact.value), label=fact.label, old=fact.value)
         named = named_in(fact.label, cell, self.old.groups[cell.group]) if cell.kind == "row" else None
-        return replace(self.cell(cell, {it.index for it in named or ()}), label=fact.label)
+        return replace(self._cell(cell, named or ()), label=fact.label)
 
     def values(self) -> list[tuple[Cell, Finding]]:
         """Of each recorded value. The names in a row are its label, and no values of their own."""
-        keys = self._key_columns() if self.old.cells and self.old.cells[0].kind == "row" else set()
+        keys = self._key_columns
         cells = [it for row in self.old.groups for it in [it for it in row if it.index not in keys] or row[-1:]]
-        return [(cell, self.cell(cell)) for cell in cells]
+        return [(cell, self._cell(cell)) for cell in cells]
 
     def additions(self) -> list[Finding]:
         """The rows, fields and documents that the result did not have."""
@@ -56,9 +71,8 @@ class Comparison:
         added = [it for cell, it in backwards.values() if it.state == "gone" and cell.owner not in known]
         return [Finding(it.step, it.label, "new", new=it.old) for it in added]
 
-    def cell(self, cell: Cell, named: frozenset[int] | set[int] = frozenset()) -> Finding:
-        keys = self._key_columns() | named if cell.kind == "row" else set()
-        row = self.old.groups[cell.group]
+    def _cell(self, cell: Cell, named: Iterable[Cell] = ()) -> Finding:
+        keys, row = self._key_columns | {it.index for it in named}, self.old.groups[cell.group]
         names = [str(it.value) for it in row if it.index in keys and it is not cell and it.value is not None]
         label = ", ".join([*names, cell.name]) if names else cell.label
         unknown = Finding(cell.step, label, "could_not_check", cell.value, reason=self.blocked)
@@ -82,29 +96,42 @@ class Comparison:
             return [it for it in step.cells if it.kind == "calculation"]
         if cell.kind != "row":
             return [it for it in step.cells if (it.kind, it.owner, it.name) == (cell.kind, cell.owner, cell.name)]
-        columns = _columns(self.old.groups[cell.group])
-        own = next(name for name, it in columns.items() if it is cell)
-        wanted = {name: it.value for name, it in columns.items() if it.index in keys}
-        return [
-            row[own]
-            for row in map(_columns, step.groups)
-            if own in row and all(name in row and row[name].value == value for name, value in wanted.items())
-        ]
+        own = _columns(self.old.groups[cell.group])
+        names = tuple(name for name, it in own.items() if it.index in keys)
+        if (id(step), names) not in self._rows:
+            by_key = self._rows[id(step), names] = defaultdict(list)
+            for row in (row for row in map(_columns, step.groups) if row.keys() >= set(names)):
+                by_key[_key(row, names)].append(row)
+        column = list(own)[cell.index]
+        return [row[column] for row in self._rows[id(step), names][_key(own, names)] if column in row]
 
+    @cached_property
     def _key_columns(self) -> set[int]:
         """Those that tell the rows apart: the names, and then as many of the first numbers as it takes."""
-        rows, last = self.old.groups, max(map(len, self.old.groups)) - 1
+        rows = [row for row in self.old.groups if row and row[0].kind == "row"]
+        last = max(map(len, rows), default=0) - 1
         if self.old.call.tool == METRIC_TOOL:
             return set(range(last))
-        keys = {it.index for it in self.old.cells if isinstance(it.value, str)}
+        keys = {it.index for row in rows for it in row if isinstance(it.value, str)}
         for index in range(last):
             if len({repr([it.value for it in row if it.index in keys]) for row in rows}) < len(rows):
                 keys.add(index)
         return keys
 
+    def _fact_of_no_cell(self, fact: Fact) -> Finding:
+        unknown = Finding(fact.step, fact.label, "could_not_check", fact.value, reason=self.blocked)
+        if self.blocked:
+            return unknown
+        if fact.label == ROW_COUNT and self.new.seen.result.columns:
+            count = self.new.seen.result.total_rows or len(self.new.groups)
+            return replace(unknown, state="same" if count == fact.value else "changed", new=count)
+        if self.is_unchanged and not (self.incomplete or self.old.seen.result.truncated):
+            return replace(unknown, state="same", new=fact.value)
+        return replace(unknown, reason=self.incomplete or "no single recorded cell is known to hold it")
+
     def _figure_in_passage(self, cell: Cell, value: float | None) -> Finding:
         """It is followed by its sentence, since the same digits elsewhere may count something else."""
-        whole = self.cell(cell)
+        whole = self._cell(cell)
         if whole.state == "same":
             return replace(whole, new=value)
         now = [it for other in self.new.cells if other.label == cell.label for it in _SENTENCE_END.split(other.value)]
@@ -121,12 +148,15 @@ class Comparison:
         return replace(whole, state="same" if new == value else "changed", new=int(new) if new.is_integer() else new)
 
 
-def _columns(row: list[Cell]) -> dict[tuple[str, int], Cell]:
-    """By name, and by turn among columns of one name."""
-    columns: dict[tuple[str, int], Cell] = {}
+def _columns(row: list[Cell]) -> Row:
+    columns = Row()
     for cell in row:
         columns[cell.name, next(n for n in range(len(row)) if (cell.name, n) not in columns)] = cell
     return columns
+
+
+def _key(row: Row, names: tuple[Column, ...]) -> Hashable:
+    return tuple(repr(it) if isinstance(it := row[name].value, list | dict) else it for name in names)
 
 
 def _wording(sentence: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from agent.checks.figures import MARKER, Figure, cited_steps, figures_in
-from agent.language.periods import Calendar
+from agent.language.calendars import Calendar
 from asktrail.review import words
 from audit.story import Fact, Story
 from audit.story_cells import is_number
@@ -18,19 +18,24 @@ MAX_LINKED_CHARS = 20_000
 @dataclass(frozen=True)
 class Piece:
     text: str
-    kind: str = ""  # "figure" or "marker"
+    kind: str = ""  # "figure" or "marker"; empty for plain text
     target: str = ""
     title: str = ""
 
 
-def linked_answer(story: Story) -> list[Piece]:
+def linked_answer(story: Story) -> list[list[Piece]]:
+    """Line by line."""
     text = story.stop.text if story.stop else ""
     head = text[:MAX_LINKED_CHARS]
-    pieces, done = [], 0
-    for start, piece in sorted([*_figures(head, story), *_markers(head, story)], key=lambda it: it[0]):
-        pieces += [Piece(text[done:start]), piece]
-        done = start + len(piece.text)
-    return [*pieces, Piece(text[done:])]
+    links = sorted([*_figures(head, story), *_markers(head, story), (len(text), Piece(""))], key=lambda it: it[0])
+    lines, done = [list[Piece]()], 0
+    for start, link in links:
+        first, *others = text[done:start].split("\n")
+        lines[-1].append(Piece(first))
+        lines += [[Piece(line)] for line in others]
+        lines[-1].append(link)
+        done = start + len(link.text)
+    return lines
 
 
 def target(fact: Fact) -> str:
@@ -46,8 +51,15 @@ def _markers(text: str, story: Story) -> Iterator[tuple[int, Piece]]:
 
 
 def _figures(text: str, story: Story) -> Iterator[tuple[int, Piece]]:
-    names = {it.value for step in story.steps.values() for it in step.cells if it.kind in ("row", "field")
-             if isinstance(it.value, str) and re.search(r"\d", it.value) and re.search(r"[^\W\d]", it.value)}  # fmt: skip
+    texts = {
+        it.value
+        for step in story.steps.values()
+        for it in step.cells
+        if it.kind != "passage" and isinstance(it.value, str)
+    }
+    names = [
+        it for it in texts if any(map(str.isdigit, it)) and any(map(str.isalpha, it))
+    ]  # their digits are no figures
     in_names = [found.span() for name in names if name in text for found in re.finditer(re.escape(name), text)]
     figures = figures_in(text, Calendar(story.asked.today or story.time.date()))
     stating = {it: _facts(it, text, story) for it in figures if not any(a <= it.start < b for a, b in in_names)}

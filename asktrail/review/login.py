@@ -113,7 +113,7 @@ def login_hint(workspace: Workspace, url: str) -> str:
     ways = ["with your token from `server.tokens`"] if server.tokens else []
     ways += [f"through the proxy that sets {server.identity_header}"] if server.identity_header else []
     how = " or ".join(ways) or f"with the token in {workspace.home / TOKEN_FILE}"
-    return f"Log in at {server.public_url or url} {how}"
+    return f"Log in at {server.public_url} (served from {url}) {how}" if server.public_url else f"Log in at {url} {how}"
 
 
 def _create(file: Path) -> None:

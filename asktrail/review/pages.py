@@ -95,8 +95,7 @@ def pages(workspace: Workspace, render: Renderer) -> APIRouter:
         check = chain.check()
         is_done = bool(wait([check], CHAIN_WAIT_SECONDS).done)
         checked = check.result() if is_done and not check.exception() else None
-        is_signed = settings.audit.signing_key is not None
-        return render.page(request, "chain", viewer, is_done=is_done, checked=checked, is_signed=is_signed)
+        return render.page(request, "chain", viewer, is_done=is_done, checked=checked)
 
     @router.post("/chain")
     def check_chain(_: Auditor) -> Response:

@@ -120,26 +120,26 @@ def _run(call: Call, planner: str, hits: int, run: Run) -> Result:
 
 
 def _compared(old: Step, new: Step, result: Result, run: Run) -> Comparison:
-    unless = partial(Comparison, old, new)
+    compare = partial(Comparison, old, new)
     gaps = [f"{gap.item or gap.source}: {words.state(gap.outcome)[0].lower()}" for gap in result.gaps]
     if result.outcome not in COMPARABLE:
-        return unless("; ".join(gaps) or result.message or words.state(result.outcome)[0].lower())
+        return compare("; ".join(gaps) or result.message or words.state(result.outcome)[0].lower())
     if not old.seen.outcome or (old.call.tool == "list_tables" and not old.seen.result.columns):
-        return unless("the trail holds no result to compare with")
+        return compare("the trail holds no result to compare with")
     known = {gap.source for gap in old.seen.result.could_not_check}
     lost = [_why_lost(name, run) for name in old.seen.reached if name not in (*result.reached, *known)]
     lost = [*(it for gap, it in zip(result.gaps, gaps, strict=True) if gap.source not in known), *filter(None, lost)]
     newly_filtered = set(result.filtered) - set(old.seen.result.only_the_askers_rows_of)
     lost += [f"some rows of {table} are now closed to the asker" for table in sorted(newly_filtered)]
     if lost and old.call.tool in ("query_metric", "query_tables", "describe_table"):
-        return unless("; ".join(dict.fromkeys(lost)))  # any figure may have counted what is now out of reach
+        return compare("; ".join(dict.fromkeys(lost)))  # any figure may have counted what is now out of reach
     doubts = [*lost, *gaps, *(f"{gap.item} could not be read" for gap in result.unread)]
-    if new.groups != old.groups or result.outcome != old.seen.outcome:
+    if not compare().is_unchanged:
         doubts += [f"some rows of {table} are closed to the asker" for table in result.filtered]
         doubts += ["it may be hidden from the asker"] if new.seen.result.may_be_hidden else []
         doubts += ["the result is cut short"] if new.seen.result.truncated else []
         doubts += ["several now match"] if result.outcome is Outcome.AMBIGUOUS else []
-    return unless(incomplete="; ".join(dict.fromkeys(doubts)))
+    return compare(incomplete="; ".join(dict.fromkeys(doubts)))
 
 
 def _why_lost(name: str, run: Run) -> str:

@@ -45,7 +45,7 @@ TOOLS = {
     "ask_user": "Ask the person",
 }
 STOPS = {
-    "final_answer": "It had done what it could.",
+    "final_answer": "The planner had nothing more to look up.",
     "asked_user": "It asked the person a question.",
     "not_understood": "It did not understand the question.",
     "turn_limit": "It reached the limit on turns.",

@@ -1,0 +1,123 @@
+"""Getting in, over plain HTTP."""
+
+import os
+import pty
+import re
+import signal
+import subprocess
+import time
+
+import pytest
+import requests
+
+from asktrail.review.app import login_hint, review_app
+from asktrail.review.login import COOKIE, SESSION_SECONDS, TOKEN_FILE
+from config.loading import SettingsError
+from tests.review.sites import ANN, BOB, BOSS, TOKENS, record, texts
+from tests.workspaces import command
+
+PROXY = {"identity_header": "X-Forwarded-Email", "trusted_proxies": ["127.0.0.1"]}
+
+
+def log_in(url, token, then="", **headers):
+    return requests.post(f"{url}/login", {"token": token, "then": then}, headers=headers, allow_redirects=False)
+
+
+def who(url, **options):
+    return next(iter(texts(requests.get(url, **options), ".who-name")), None)
+
+
+def test_every_page_needs_a_login_but_added_routes_do_not(sites):
+    workspace = sites.workspace()
+    run_id, app = record(workspace, ANN, "a private question"), review_app(workspace)
+    app.get("/health")(lambda: "well")
+    url = sites.serve(workspace, app)
+    pages = [requests.get(f"{url}/{it}") for it in ("", "runs", f"runs/{run_id}", "overview", "chain", "schedules")]
+    pages.append(requests.post(f"{url}/chain", headers={"Authorization": "Bearer "}))
+    assert {(it.status_code, "private" in it.text) for it in pages} == {(401, False)}
+    assert [requests.get(f"{url}/{it}").status_code for it in ("health", "docs", "openapi.json")] == [200, 404, 404]
+    assert "default-src 'none'" in pages[0].headers["Content-Security-Policy"]
+
+
+def test_a_session_works_on_any_worker_and_ends_with_its_token_or_in_time(sites, monkeypatch):
+    first, second = (sites.serve(sites.workspace()) for _ in range(2))
+    entered = log_in(first, f" {TOKENS[ANN]}\n")
+    cookie = entered.headers["Set-Cookie"]
+    assert ("HttpOnly" in cookie, "SameSite=lax" in cookie, "Secure" in cookie) == (True, True, False)
+    assert TOKENS[ANN] not in cookie
+    assert who(second, cookies=entered.cookies) == ANN
+    for tokens in ({BOB: TOKENS[BOB]}, {ANN: "new" * 10}):
+        assert who(sites.serve(sites.workspace(server={"tokens": tokens})), cookies=entered.cookies) is None
+    as_boss = log_in(first, TOKENS[BOSS]).cookies[COOKIE].partition(".")[0]
+    assert who(first, cookies={COOKIE: f"{as_boss}.{entered.cookies[COOKIE].partition('.')[2]}"}) is None
+    later = int(time.time()) + SESSION_SECONDS + 5
+    monkeypatch.setattr("itsdangerous.TimestampSigner.get_timestamp", lambda _: later)
+    assert who(first, cookies=entered.cookies) is None
+
+
+def test_a_login_leads_only_to_our_own_pages_and_bad_ones_are_refused(sites):
+    url = sites.serve(sites.workspace(server={"tokens": TOKENS, "public_url": "https://example.com/ask"}))
+    assert "Secure" in log_in(url, TOKENS[ANN]).headers["Set-Cookie"]
+    assert log_in(url, TOKENS[ANN], "runs?text=a%20b").headers["Location"] == "./runs?text=a%20b"
+    for then in ("//example.com", "https://example.com", "/\\example.com", "../other", "runs?\r\nX: y"):
+        assert log_in(url, TOKENS[ANN], then).headers["Location"] == "./"
+    refused = [log_in(url, token) for token in ("", TOKENS[ANN][:-1], "密碼", "x" * 50_000)]
+    refused.append(log_in(url, TOKENS[ANN], **{"Sec-Fetch-Site": "cross-site"}))
+    refused.append(requests.get(f"{url}/login?token={TOKENS[ANN]}"))
+    assert [it.status_code for it in refused] == [401, 401, 401, 413, 403, 401]
+    assert not any(it.cookies for it in refused)
+
+
+def test_the_identity_header_is_believed_only_from_a_trusted_proxy(sites):
+    trusting = sites.serve(sites.workspace(server=PROXY))
+    doubting = sites.serve(sites.workspace(server=PROXY | {"trusted_proxies": ["127.0.0.2"]}))
+    assert who(trusting, headers={"X-Forwarded-Email": "Ann@Example.com"}) == ANN
+    assert who(doubting, headers={"X-Forwarded-Email": ANN, "X-Forwarded-For": "127.0.0.2"}) is None
+    assert [who(trusting, headers={"X-Forwarded-Email": it}) for it in ("", "managers", f"{BOSS},{ANN}")] == [None] * 3
+    assert not (sites.workspace(server=PROXY).home / TOKEN_FILE).exists()
+
+
+def test_the_operator_sees_all_until_the_file_goes_or_a_login_is_set_up(sites):
+    workspace = sites.workspace(server={})
+    record(workspace, "", "asked by nobody")
+    url, file = sites.serve(workspace), workspace.home / TOKEN_FILE
+    token = file.read_text().strip()
+    assert file.stat().st_mode & 0o777 == 0o600
+    assert str(file) in login_hint(workspace, url) and token not in login_hint(workspace, url)
+    session = requests.Session()
+    assert "asked by nobody" in session.get(f"{url}/login?token={token}").text
+    with_tokens = sites.serve(sites.workspace())
+    assert who(with_tokens, cookies=session.cookies, headers={"Authorization": f"Bearer {token}"}) is None
+    file.unlink()
+    assert session.get(url).status_code == 401
+
+
+@pytest.mark.parametrize(
+    ("server", "said"),
+    [
+        ({"tokens": {ANN: "hunter2"}}, "under 24 characters"),
+        ({"tokens": {"hunter2" * 5: ANN}}, "must be an email"),
+        ({"tokens": {ANN: "hunter2" * 5, BOB: "hunter2" * 5}}, "same token"),
+        ({"identity_header": "X-Email"}, "set both"),
+        (PROXY | {"trusted_proxies": ["0.0.0.0/0"]}, "anyone could claim"),
+    ],
+)
+def test_weak_settings_are_refused_without_quoting_a_token(sites, server, said):
+    with pytest.raises(SettingsError, match=said) as refused:
+        sites.workspace(server=server)
+    assert "hunter2" not in str(refused.value)
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_the_command_prints_its_link_only_on_a_terminal(tmp_path, is_terminal):
+    ours, theirs = pty.openpty() if is_terminal else os.pipe()
+    words = command("audit", "ui", "-w", tmp_path, "--port", 0)
+    with subprocess.Popen(words, stdout=theirs, stderr=subprocess.PIPE, text=True) as process, os.fdopen(ours) as out:
+        os.close(theirs)
+        try:
+            link = re.search(r"http://127\.0\.0\.1:\S+", out.readline())[0]
+            status = requests.get(link).status_code
+        finally:
+            process.send_signal(signal.SIGINT)
+        logs = process.communicate(timeout=20)[1]
+    assert (status, process.returncode, logs) == (200 if is_terminal else 401, 0, "")

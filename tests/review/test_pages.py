@@ -1,0 +1,142 @@
+"""What each person is shown, over plain HTTP."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from urllib.parse import urljoin
+
+import pytest
+import requests
+
+from asktrail.schedules.status import Firing, note_firing
+from audit.database import transaction
+from audit.trail import Trail
+from tests.review.sites import ANN, BOB, BOSS, BY_BRANCH, TOKENS, ask, get, links, record, step, stop, texts
+
+QUESTIONS = ".lead a"
+
+
+def alter(workspace, change):
+    with transaction(workspace.database, write=True) as connection:
+        connection.exec_driver_sql(f"UPDATE events SET {change}")
+
+
+def check_again(url, email=BOSS):
+    return requests.post(f"{url}/chain", headers={"Authorization": f"Bearer {TOKENS[email]}"})
+
+
+def test_the_list_is_filtered_and_paged(sites):
+    workspace = sites.workspace()
+    url = sites.serve(workspace)
+    assert texts(get(url), ".empty h2") == ["No runs yet"]
+    for n in range(30):
+        record(workspace, ANN, f"問題 {n}", stop("text"))
+    record(workspace, "", "unfinished")
+    first = get(url, params={"text": "問題"})
+    second = get(urljoin(first.url, *links(first, "[rel=next]")))
+    assert texts(first, QUESTIONS) + texts(second, QUESTIONS) == [f"問題 {n}" for n in reversed(range(30))]
+    assert not links(second, "[rel=next]")
+    for query in ("asker=nobody", "status=interrupted&since=2020-01-01&source="):
+        assert texts(get(f"{url}/runs?{query}"), QUESTIONS) == ["unfinished"]
+    assert texts(get(f"{url}/runs?feedback=up"), ".empty h2") == ["No runs match"]
+    for query in ("status=lost", "since=soon", "source=nowhere", "before=zz", "asker=ann", "text=" + "x" * 3_000):
+        refused = get(f"{url}/runs?{query}")
+        assert (refused.status_code, len(texts(refused, "[role=alert]"))) == (400, 1)
+
+
+def test_other_peoples_runs_change_nothing_that_a_person_is_shown(sites):
+    workspace = sites.workspace()
+    url, own = sites.serve(workspace), record(workspace, ANN, "mine", stop("text"), run_id="aaaa1111")
+    paths = ["", f"runs?asker={BOB}", "runs?asker=nobody", "runs?text=theirs", "runs?source=vault", "overview"]
+    paths += ["runs?before=aaaa2222", "runs?before=aaaa", "chain", "schedules"]
+    paths += [f"runs/{it}" for it in (own, "aaaa", "aaaa2222", "bbbb", "cccc")]
+
+    def seen():
+        return [(it.status_code, it.text) for path in paths for it in [get(f"{url}/{path}", ANN)]]
+
+    before = seen()
+    looked = step(1, "query_tables", {}, reached=["vault"])
+    record(workspace, BOB, "theirs", *looked, stop("text", not_understood=["zork"]), run_id="aaaa2222")
+    record(workspace, "", "theirs", stop("text"), run_id="bbbb")
+    record(workspace, BOB, "theirs", stop("text"), run_id="cccc")
+    assert texts(get(url), QUESTIONS) == ["theirs"] * 3 + ["mine"]
+    assert "zork" in get(f"{url}/overview").text
+    alter(workspace, "data = '{' WHERE run_id = 'cccc'")
+    assert seen() == before
+    assert [status for status, _ in before[-7:]] == [403, 200, 200, 404, 404, 404, 404]
+    assert "audit verify" in get(f"{url}/runs/cccc").text
+
+
+@pytest.mark.parametrize(
+    "now",
+    [
+        {"sources": {"desk": {"type": "files", "path": "desk", "readers": ["managers"]}}},
+        {"sources": {"notes": {"type": "files", "path": "notes"}}},
+        {"tables": {"loans": {"source": "desk", "row_readers": {ANN: "branch = 'Millbrook'"}}}},
+    ],
+)
+def test_an_own_run_is_withheld_once_its_source_is_lost(sites, now):
+    before = sites.workspace()
+    run_id, then, url = ask(before, BY_BRANCH), sites.serve(before), sites.serve(sites.workspace(**now))
+    page = get(f"{url}/runs/{run_id}", ANN)
+    assert (texts(page, "h1"), "Eastgate" in page.text, "withheld" in page.text) == ([BY_BRANCH], False, True)
+    found = [texts(get(f"{at}/runs?text=Eastgate", by), QUESTIONS) for at, by in ((then, ANN), (url, ANN), (url, BOSS))]
+    assert found == [[BY_BRANCH], [], [BY_BRANCH]]
+
+
+def test_an_own_run_under_rules_that_have_not_changed_is_shown(sites):
+    workspace = sites.workspace(tables={"loans": {"source": "desk", "row_readers": {ANN: "branch = 'Millbrook'"}}})
+    assert texts(get(f"{sites.serve(workspace)}/runs/{ask(workspace, BY_BRANCH)}", ANN), "td.stated") == ["200"]
+
+
+def test_the_overview_draws_what_was_recorded(sites):
+    workspace = sites.workspace(prices={"m": {"input": 2, "output": 10}})
+    url = sites.serve(workspace)
+    assert texts(get(f"{url}/overview?period=last-month"), ".empty h2") == ["No runs in this period"]
+    used = ("model_called", {"model": "m", "input_tokens": 500_000, "output_tokens": 25_000})
+    record(workspace, ANN, "q", used, stop("text", not_understood=["zork"]))
+    ask(workspace, BY_BRANCH)
+    ask(workspace, "What is the wage bill?")
+    page = get(f"{url}/overview?period=7")
+    assert [it.split()[0] for it in texts(page, ".tile dd small")][1::2] == ["2", "Cost"]
+    assert "Cost 1.25" in page.text
+    assert [it.split(": ")[1] for it in texts(page, "rect title")] == ["2 answered", "1 unanswered"]
+    assert texts(page, ".terms a") == ["zork"]
+    [denied] = {it for it in links(page, ".counts a") if "permission_denied" in it}
+    assert texts(get(urljoin(page.url, denied)), QUESTIONS) == ["What is the wage bill?"]
+
+
+def test_the_chain_is_checked_once_however_many_ask(sites, monkeypatch):
+    workspace, checks, may_end, verify = sites.workspace(), [], threading.Event(), Trail.verify
+    record(workspace, ANN, "q", stop("text"))
+    monkeypatch.setattr(Trail, "verify", lambda trail: (checks.append(1), may_end.wait(20), verify(trail))[2])
+    monkeypatch.setattr("asktrail.review.pages.CHAIN_WAIT_SECONDS", 0)
+    url = sites.serve(workspace)
+    with ThreadPoolExecutor(4) as pool:
+        assert {texts(it, ".verdict h2")[0] for it in pool.map(check_again, [url] * 4)} == {"Checking every event"}
+    may_end.set()
+    monkeypatch.setattr("asktrail.review.pages.CHAIN_WAIT_SECONDS", 20)
+    assert texts(get(f"{url}/chain"), ".verdict h2") == ["The trail is whole"]
+    alter(workspace, "data = '{}' WHERE seq = 2")
+    assert (check_again(url, ANN).status_code, get(f"{url}/chain").status_code, len(checks)) == (403, 200, 1)
+    assert texts(check_again(url), ".verdict p")[0].startswith("Event 2 ")
+
+
+def test_people_see_the_schedules_that_ask_as_them(sites):
+    weekly = {"cron": "0 9 * * 1", "question": BY_BRANCH, "to": [{"file": "out/report.md"}]}
+    workspace = sites.workspace(schedules={"hers": weekly | {"as": "Ann@example.com"}, "his": weekly | {"as": BOB}})
+    note_firing(workspace, "hers", Firing("job", datetime.now(UTC), "could_not_check", "abc", "desk is down"))
+    url = f"{sites.serve(workspace)}/schedules"
+    assert [texts(get(url, email), ".schedule h2") for email in (BOSS, ANN)] == [["hers", "his"], ["hers"]]
+    assert (texts(get(url, ANN), ".badge, li small"), links(get(url, ANN), "li a")) == (
+        ["Could not check", "desk is down"],
+        ["./runs/abc"],
+    )
+
+
+def test_a_damaged_run_is_shown_with_a_warning(sites):
+    workspace = sites.workspace()
+    looked = step(1, "query_tables", {"rows": [["\ud800", {"a": None}], []], "warnings": 5})
+    page = get(f"{sites.serve(workspace)}/runs/{record(workspace, ANN, 'q', *looked)}")
+    assert "can't be read: warnings" in texts(page, "[role=alert]")[0]
+    assert texts(page, ".moment strong") == ["Interrupted"]
