@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from connectors.latest import Latest
 from connectors.outcomes import Outcome, SourceError
+from connectors.reuse import Latest
 
 MAX_FILES = 100_000
 CREDENTIALS = re.compile(

@@ -8,7 +8,7 @@ from connectors.deadline import Deadline
 from connectors.documents import limits
 from connectors.documents.source import READERS, Entry
 from connectors.files import SourceFile
-from connectors.latest import Latest
+from connectors.reuse import Latest
 
 _entries = Latest[list[Entry]]()
 

@@ -3,7 +3,8 @@
 import hashlib
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -12,10 +13,11 @@ from pathlib import Path
 from connectors.deadline import Deadline
 from connectors.documents.index import Index, Prepared, Stored, open_index, prepare, version_of
 from connectors.documents.source import DocumentSource, Entry, SearchedSource, Selection
-from connectors.latest import Latest
 from connectors.outcomes import Gap, Outcome, SourceError
+from connectors.reuse import Latest, lock_for
 
 SAVE_EVERY = 1.0  # seconds
+STALLED_SECONDS = 3.0  # with nothing saved; then another question stops waiting, and reads for itself
 # After one of these, asking for the next document would only fail again.
 SOURCE_WIDE = (Outcome.RATE_LIMITED, Outcome.AUTH_FAILED)
 MAX_FAILURES_IN_A_ROW = 3  # of a searched source; then it is taken to be down
@@ -75,16 +77,17 @@ class Shelf:
             elif self.entries is None:
                 self.entries = {entry.location: entry for entry in self._source.entries(deadline)}
                 self.listed_at = datetime.now(UTC)
-            with open_index(self.path) as index:
-                holdings = self.holdings(index)
+            holdings = self._holdings_now()
             if holdings.deleted:
                 with open_index(self.path, write=True) as index:
                     for location in holdings.deleted:
                         index.remove(location)
-            try:
-                self._read(holdings.missing, deadline)
-            finally:
-                self.save()
+            if holdings.missing:
+                with self._turn(deadline):
+                    try:
+                        self._read(self._holdings_now().missing, deadline)
+                    finally:
+                        self.save()
 
     def save(self) -> None:
         with self._saving:
@@ -110,6 +113,27 @@ class Shelf:
         if self.selection and self.selection.problem:
             gaps.append(self.selection.problem.gap(self.name))
         return sorted(gaps, key=lambda gap: gap.item)
+
+    def _holdings_now(self) -> Holdings:
+        with open_index(self.path) as index:
+            return self.holdings(index)
+
+    @contextmanager
+    def _turn(self, deadline: Deadline) -> Iterator[None]:
+        """Questions asked together would each read every new document. So one reads, while the others wait."""
+        # A searched source gives each question its own few documents.
+        lock = lock_for(self if self.is_searched else self.path)
+        while True:
+            before = self._holdings_now()
+            has_turn = lock.acquire(timeout=min(STALLED_SECONDS, deadline.remaining))
+            if has_turn or self._holdings_now() == before:
+                break
+            deadline.check()
+        try:
+            yield
+        finally:
+            if has_turn:
+                lock.release()
 
     def _read(self, entries: list[Entry], deadline: Deadline) -> None:
         new = {entry.location for entry in entries} - self._counted.keys()

@@ -15,6 +15,7 @@ from connectors.files import SourceFile
 from connectors.outcomes import Gap, Outcome, SourceError
 from connectors.projects.jira_layout import HEADER_WITHIN, find_layout
 from connectors.projects.source import Entry
+from connectors.reuse import Latest
 
 HEAD_BYTES = 256_000  # an export of all fields can have thousands of columns
 HEAD_ENCODINGS = ("utf-8-sig", "utf-16", "cp950", "gb18030")
@@ -46,6 +47,9 @@ def _starts_as_export(file: SourceFile) -> bool:
     return any(find_layout(text) for text in texts)
 
 
+_exports = Latest[tuple[list[Entry], list[Gap]]]()
+
+
 class ExportFiles:
     def __init__(self, files: Sequence[SourceFile], settings: FilesSettings, timezone: ZoneInfo) -> None:
         self._files = tuple(files)
@@ -54,12 +58,12 @@ class ExportFiles:
 
     def entries(self, deadline: Deadline) -> tuple[list[Entry], list[Gap]]:
         deadline.check()
-        entries, gaps = _read_all(self._files, self._settings.encoding, self._settings.dates, self._timezone)
+        inputs = self._files, self._settings.encoding, self._settings.dates, self._timezone
+        entries, gaps = _exports.get(self._settings.path, inputs, lambda: _read_all(*inputs))
         now = datetime.now(UTC)
         return [replace(entry, retrieved_at=now) for entry in entries], list(gaps)
 
 
-@lru_cache(maxsize=16)  # a file's version is part of the key, so a changed export is read again
 def _read_all(
     files: tuple[SourceFile, ...], encoding: str | None, dates: str | None, timezone: ZoneInfo
 ) -> tuple[list[Entry], list[Gap]]:

@@ -15,8 +15,6 @@ from connectors.projects.source import Entry, ProjectSource, SearchedSource
 from connectors.projects.statuses import is_open
 from connectors.text import Glossary, near_matches
 
-__all__ = ["ProjectSource", "Trackers"]
-
 MAX_NAME_CHARACTERS = 500
 MAX_NEAR = 5
 MAX_FETCHED = 8  # of the projects that fit, when each costs requests

@@ -17,6 +17,7 @@ from typing import IO, TYPE_CHECKING, Any
 from config.settings import TableSettings
 from connectors.deadline import Deadline
 from connectors.outcomes import Gap, Outcome, SourceError
+from connectors.reuse import lock_for
 from connectors.tables.model import Column, Note, Table
 from connectors.tables.naming import free_name, table_name
 from connectors.tables.source import TableSource, Workbook
@@ -103,9 +104,9 @@ class TableCache:
         retrieved_at: datetime | None = None,
     ) -> list[Table]:
         try:
-            described = self._cached(entry)
-            if described is None:
-                described = self._write(entry, read())
+            # Reading a large file takes many times its size in memory, so questions asked together share one read.
+            with lock_for(self._folder / entry):
+                described = self._cached(entry) or self._write(entry, read())
         except OSError as error:
             raise SourceError(Outcome.UNAVAILABLE, f"the table cache can't be written: {error.strerror}") from None
         return [

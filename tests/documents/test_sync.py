@@ -1,3 +1,4 @@
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -5,13 +6,14 @@ import pytest
 
 from config.sources import FilesSettings
 from connectors.deadline import Deadline
-from connectors.documents import limits
+from connectors.documents import limits, shelf
 from connectors.documents.files import DocumentFiles
+from connectors.documents.index import open_index, prepare
 from connectors.documents.library import Library
 from connectors.files import list_files
 from connectors.outcomes import Outcome, SourceError
 from connectors.text import Glossary
-from tests.documents.helpers import OFFICE, Source, hits, library
+from tests.documents.helpers import OFFICE, Source, hits, library, read
 
 
 def gaps(library, seconds=60):
@@ -74,7 +76,8 @@ def test_a_source_that_cannot_be_listed_is_not_searched_or_called_empty(tmp_path
     assert raised.value.outcome is Outcome.AUTH_FAILED
 
 
-def test_work_before_the_deadline_is_kept(tmp_path):
+def test_work_before_the_deadline_is_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr(shelf, "STALLED_SECONDS", 0.1)
     release = threading.Event()
     hung = Source(OFFICE, lambda name: name == "canteen.md" and release.wait())
     hits(library(tmp_path / "warm"), "kiln")  # imports the readers
@@ -90,9 +93,9 @@ def test_work_before_the_deadline_is_kept(tmp_path):
 def test_many_askers_at_once(tmp_path, shared):
     one = library(tmp_path, source := Source(OFFICE))
     with ThreadPoolExecutor(8) as pool:
-        found = list(pool.map(lambda _: hits(one if shared else library(tmp_path), "kiln"), range(16)))
+        found = list(pool.map(lambda _: hits(one if shared else library(tmp_path, source), "kiln"), range(16)))
     assert found == [["notes.md"]] * 16
-    assert len(source.fetched) == (5 if shared else 0)
+    assert len(source.fetched) == 5
 
 
 def test_a_damaged_index_is_rebuilt(tmp_path):
@@ -115,3 +118,32 @@ def test_a_folder_with_its_encoding_and_size_limit(tmp_path, monkeypatch):
 
     assert gaps(files("ascii")) == [(Outcome.MALFORMED, "wiki/A.TXT"), (Outcome.MALFORMED, "wiki/big.md")]
     assert hits(files("cp1251"), "цена") == ["wiki/A.TXT"]
+
+
+def test_a_long_lived_process_sees_each_change_to_a_folder(tmp_path):
+    (folder := tmp_path / "wiki").mkdir()
+
+    def found():
+        files = DocumentFiles(list_files(folder, tmp_path), FilesSettings(type="files", path="wiki"))
+        return hits(library(tmp_path / "index", files), "kiln")
+
+    (folder / "a.md").write_text("A kiln.")
+    (folder / "b.md").write_text("A pump.")
+    assert found() == found() == ["wiki/a.md"]
+    (folder / "a.md").rename(folder / "c.md")
+    assert found() == ["wiki/c.md"]
+    (folder / "c.md").write_text("An oven.")
+    (folder / "b.md").write_text("One kiln.")
+    assert found() == ["wiki/b.md"]
+    # Built again by another process, with as many documents but in another order.
+    (folder / "c.md").unlink()
+    (folder / "d.md").write_text("A gate.")
+    shutil.rmtree(tmp_path / "index")
+    assert found() == ["wiki/b.md"]
+    shutil.rmtree(tmp_path / "index")
+    entries = DocumentFiles(list_files(folder, tmp_path), FilesSettings(type="files", path="wiki")).entries(
+        Deadline(60)
+    )
+    with open_index(shelf.Shelf(tmp_path / "index", "wiki", Source({}), print).path, write=True) as index:
+        index.add([prepare(it, read(it.name, it.fetch())) for it in reversed(entries)])
+    assert found() == ["wiki/b.md"]

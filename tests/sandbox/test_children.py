@@ -11,6 +11,7 @@ import pytest
 
 from connectors.deadline import Deadline, start
 from connectors.outcomes import Outcome, SourceError
+from connectors.tables.sandbox import _early, start_early
 
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
 ROOT = str(Path(__file__).parents[2])
@@ -128,3 +129,27 @@ sandbox.query({ENDLESS!r}, [], Deadline(60), 1)
         if not gone():
             os.kill(int(pid), signal.SIGKILL)
     assert imported == []
+
+
+@on_linux
+def test_a_query_outlasts_signals_to_its_parents_whole_group():
+    script = """
+import os, signal, threading
+from connectors.tables.sandbox import Deadline, Sandbox
+sandbox, stops = Sandbox(), (signal.SIGINT, signal.SIGTERM)
+for stop in stops:
+    signal.signal(stop, lambda *_: print("signalled"))
+sandbox.query("SELECT 1", [], Deadline(60), 1)
+threading.Timer(0.02, lambda: [os.killpg(os.getpid(), stop) for stop in stops]).start()
+print(sandbox.query("SELECT count(*) FROM range(30000000) WHERE hash(range) >= 0", [], Deadline(60), 1).rows)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True, start_new_session=True)
+    assert sorted(printed.split()) == ["[[30000000]]", "signalled", "signalled"]
+
+
+def test_a_child_started_early_is_taken_over(sandbox):
+    start_early()
+    start_early()
+    [child] = _early
+    assert one(sandbox) == [[1]]
+    assert (processes(sandbox), _early) == ([child.process], [])

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
@@ -128,3 +129,11 @@ def test_which_tables_a_file_may_hold():
         0,
         0,
     ]
+
+
+def test_questions_asked_together_share_one_read(folder, monkeypatch):
+    reads, read = [], TableFiles._read
+    monkeypatch.setattr(TableFiles, "_read", lambda *given: reads.append(time.sleep(0.1)) or read(*given))
+    with ThreadPoolExecutor(8) as pool:
+        assert [tables[0].rows for tables, _ in pool.map(load, [folder] * 8)] == [3] * 8
+    assert len(reads) == 1

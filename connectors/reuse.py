@@ -1,12 +1,21 @@
-"""Saves a long-lived process from working out the same thing for every question."""
+"""Saves a process that answers many questions from doing the same work for each."""
 
 import threading
 from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
+from weakref import WeakValueDictionary
 
 MAX_SLOTS = 64
 
 T = TypeVar("T")
+_locks: "WeakValueDictionary[Hashable, threading.Lock]" = WeakValueDictionary()
+_finding = threading.Lock()
+
+
+def lock_for(work: Hashable) -> threading.Lock:
+    """The same lock for every thread that wants the same work done."""
+    with _finding:
+        return _locks.setdefault(work, threading.Lock())
 
 
 class Latest(Generic[T]):
