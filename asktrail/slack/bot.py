@@ -24,6 +24,7 @@ from asktrail.workspace import Workspace
 from config.loading import SettingsError
 
 STARTING_PAUSES = (0.5, 2.0)
+READ_BYTES = 65_536  # the library recurses for each read until one ends with a frame, so small reads fail in a burst
 
 log = structlog.get_logger()
 
@@ -54,7 +55,7 @@ class Bot:
         """Opens Socket Mode, if there is an app token. From then on the library reconnects by itself."""
         if app_token := self._desk.settings.app_token:
             url = self._verified("app_token", "apps_connections_open", app_token=app_token.get_secret_value())["url"]
-            self._socket = SocketModeHandler(self._app, app_token.get_secret_value())
+            self._socket = SocketModeHandler(self._app, app_token.get_secret_value(), receive_buffer_size=READ_BYTES)
             self._socket.client.on_error_listeners.append(_note_socket_error)
             self._socket.client.wss_uri = url
             self._socket.client.connect()

@@ -14,6 +14,7 @@ from asktrail.serving.jobs import Jobs, step
 from asktrail.slack.api import Api
 from asktrail.slack.audience import Record
 from asktrail.slack.blocks import notice
+from asktrail.slack.intake import Intake
 from asktrail.slack.ledger import Place
 from asktrail.slack.outbox import POSTS, Outbox
 from asktrail.slack.views import voice
@@ -70,6 +71,8 @@ class Desk:
         self, workspace: Workspace, settings: SlackSettings, jobs: Jobs, team: Record, today: date | None
     ) -> None:
         self.workspace, self.settings, self.jobs, self.team, self.today = workspace, settings, jobs, team, today
+        # SQLite has one writer, and those who find it busy sleep for longer than it takes.
+        self.intake = Intake(jobs, at_once=1 if workspace.database.dialect.name == "sqlite" else 4)
         self.api = Api(settings, PAUSES)
         self.outbox = Outbox(workspace, self.api)
         self.asked = JobState(workspace.database, "slack asked")  # by job: whose buttons they are, and for which run
@@ -88,6 +91,7 @@ class Desk:
                 on_failure("no_trail" if isinstance(error, StoreError) else "fault")
                 return None
 
+        self.intake.await_lull()
         return step(name, guarded)
 
     def apologise(self, asked: Asked, place: Place, over: str | None, sentence: str) -> None:

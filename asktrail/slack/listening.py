@@ -12,7 +12,7 @@ _SPOKEN = (None, "thread_broadcast", "file_share")  # the other subtypes are edi
 
 
 def on_message(desk: Desk, event: dict[str, Any]) -> None:
-    """A mention comes both as `app_mention` and as `message`. They make the same job id, so it runs once."""
+    """However often a message comes, it makes the same job id, so it runs once."""
     user, bot = event.get("user"), desk.team["user_id"]
     if event.get("bot_id") or event.get("edited") or event.get("subtype") not in _SPOKEN:
         return
@@ -20,10 +20,13 @@ def on_message(desk: Desk, event: dict[str, Any]) -> None:
         return
     channel, ts, text = event["channel"], event["ts"], event.get("text") or ""
     asked = Asked(job_id(channel, ts), event["user"], channel, ts, event.get("thread_ts"), text)
+    is_mention = bot in MENTION.findall(text)
+    if is_mention and event["type"] == "message" and event.get("channel_type") in ("channel", "group"):
+        return  # it comes as `app_mention` too, and a burst is acknowledged sooner if only that is stored
     if _is_thanks(text):
         return
-    if asked.place.is_direct or bot in MENTION.findall(text) or _follows_up(desk, asked):
-        desk.jobs.submit(RECEIVE, f"{asked.job}:received", asdict(asked))
+    if asked.place.is_direct or is_mention or _follows_up(desk, asked):
+        desk.intake.store(RECEIVE, f"{asked.job}:received", asdict(asked))
 
 
 def on_press(desk: Desk, body: dict[str, Any]) -> None:
@@ -35,7 +38,7 @@ def on_press(desk: Desk, body: dict[str, Any]) -> None:
         "channel": channel,
         "thread_ts": None if message.get("thread_ts") == message.get("ts") else message.get("thread_ts"),
     }
-    desk.jobs.submit(PRESS, f"{job_id(channel, press['ts'])}:{user}:pressed", press | where)
+    desk.intake.store(PRESS, f"{job_id(channel, press['ts'])}:{user}:pressed", press | where)
 
 
 def give_floor(desk: Desk, asked: Asked, user: str | None) -> None:

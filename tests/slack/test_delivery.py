@@ -2,6 +2,8 @@
 
 import csv
 import io
+import threading
+import time
 import urllib.error
 import urllib.request
 
@@ -202,3 +204,18 @@ def test_the_route_takes_only_signed_requests_of_a_bounded_size(slack, body, hea
             assert (response.status, b"abc" in response.read()) == (expected, True)
     except urllib.error.HTTPError as error:
         assert error.code == expected
+
+
+def test_work_gives_way_while_events_are_being_stored(office, slack, user, monkeypatch):
+    submit, is_storing, seen = office.jobs.submit, threading.Event(), []
+
+    def slow(name, id, payload, **named):
+        submit(name, id, payload, **named)
+        if not is_storing.is_set():
+            is_storing.set()
+            time.sleep(0.5)
+            seen.extend(slack.requests)
+
+    monkeypatch.setattr(office.jobs, "submit", slow)
+    assert "320" in office.ask(user, COUNT).shown
+    assert seen == []
