@@ -22,6 +22,8 @@ Folder = Annotated[Path | None, typer.Option("--workspace", "-w", help="The work
 Demo = Annotated[bool, typer.Option("--demo", help="Use the built-in demo workspace.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 Asker = Annotated[str | None, typer.Option("--as", metavar="EMAIL", help="Whose access applies.")]
+Host = Annotated[str | None, typer.Option(help="Overrides `server.host`.")]
+Port = Annotated[int | None, typer.Option(min=0, max=65_535, help="Overrides `server.port`.")]
 
 
 def start_quickly() -> None:

@@ -36,9 +36,9 @@ def review_app(workspace: Workspace) -> FastAPI:
     login, render = Login(workspace), Renderer(workspace)
     _ = workspace.database  # so that a store that can't be opened stops the start
 
-    def login_form(request: Request, then: str, problem: str = "") -> Response:
+    def login_form(request: Request, then: str, problem: str = "", status: int = 401) -> Response:
         ways = {"takes_tokens": login.takes_tokens, "is_operator": bool(operator_token(workspace))}
-        response = render.page(request, "login", None, 401, then=then, problem=problem, **ways)
+        response = render.page(request, "login", None, status, then=then, problem=problem, **ways)
         response.headers["WWW-Authenticate"] = "Bearer"
         return response
 
@@ -59,7 +59,7 @@ def review_app(workspace: Workspace) -> FastAPI:
     def follow_link(request: Request, token: str = "") -> Response:
         """Only for the operator's token: a person's own must not get into addresses."""
         if not token:
-            return RedirectResponse("./", 303, HEADERS)
+            return login_form(request, "", status=200)
         return enter(request, "" if login.holder(token) == "" else None, "")
 
     @app.post("/login", dependencies=[Depends(_from_this_site)])

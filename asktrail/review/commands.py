@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from asktrail.options import AsJson, Demo, Folder, fail, opened, print_json
+from asktrail.options import AsJson, Demo, Folder, Host, Port, fail, opened, print_json
 
 if TYPE_CHECKING:
     from asktrail.workspace import Workspace
@@ -53,8 +53,8 @@ def ui(
     workspace: Folder = None,
     demo: Demo = False,
     as_json: AsJson = False,
-    host: Annotated[str | None, typer.Option(help="Overrides `server.host`.")] = None,
-    port: Annotated[int | None, typer.Option(min=0, max=65_535, help="Overrides `server.port`.")] = None,
+    host: Host = None,
+    port: Port = None,
 ) -> None:
     """Serve the review page, without Slack or the schedules."""
     from asktrail.serving.signals import stop_signal

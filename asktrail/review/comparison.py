@@ -48,6 +48,12 @@ class Comparison:
         )
         return then == now
 
+    @property
+    def shortfall(self) -> str:
+        """Why some or all of the result could not be compared."""
+        cut = "the trail holds only the first part of its result" if self.old.seen.result.truncated else ""
+        return self.blocked or self.incomplete or cut
+
     def fact(self, fact: Fact) -> Finding:
         if not (cell := fact.cell):
             return self._fact_of_no_cell(fact)
@@ -64,8 +70,11 @@ class Comparison:
 
     def additions(self) -> list[Finding]:
         """The rows, fields and documents that the result did not have."""
-        if self.blocked or self.old.seen.result.truncated:
+        if self.blocked:
             return []
+        if (then := self.old.seen.result).truncated:  # a row that looks new may have been past the cut
+            count = self._fact_of_no_cell(Fact(ROW_COUNT, then.total_rows, self.old.n, None))
+            return [count] if count.state == "changed" else []
         backwards = Comparison(self.new, self.old)
         known = {it.owner for it in self.old.cells if it.kind == "passage"}
         added = [it for cell, it in backwards.values() if it.state == "gone" and cell.owner not in known]

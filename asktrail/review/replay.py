@@ -190,7 +190,6 @@ def _report(run_id: str, story: Story, compared: dict[int, Comparison]) -> Repla
         differences = [it for cell, it in values if it.state in ("changed", "gone") and cell.id not in stated]
     differences += [added for it in compared.values() for added in it.additions()]
     steps = [
-        Rerun(n, it.old.call.tool, it.old.seen.outcome, it.new.seen.outcome, it.blocked or it.incomplete)
-        for n, it in compared.items()
+        Rerun(n, it.old.call.tool, it.old.seen.outcome, it.new.seen.outcome, it.shortfall) for n, it in compared.items()
     ]
     return Replay(run_id, story.run_id, story.asked.asker, facts, differences, steps)

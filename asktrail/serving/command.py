@@ -1,10 +1,8 @@
 """`asktrail serve`."""
 
-from typing import Annotated
-
 import typer
 
-from asktrail.options import DEMO_TODAY, AsJson, Demo, Folder, opened
+from asktrail.options import DEMO_TODAY, AsJson, Demo, Folder, Host, Port, opened
 
 app = typer.Typer()
 
@@ -14,8 +12,8 @@ def serve(
     workspace: Folder = None,
     demo: Demo = False,
     as_json: AsJson = False,
-    host: Annotated[str | None, typer.Option(help="Overrides `server.host`.")] = None,
-    port: Annotated[int | None, typer.Option(min=0, max=65_535, help="Overrides `server.port`.")] = None,
+    host: Host = None,
+    port: Port = None,
 ) -> None:
     """Run the Slack bot, the schedules and the review page."""
     from asktrail.logs import configure_server_logs

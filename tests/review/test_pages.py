@@ -11,6 +11,7 @@ import requests
 from asktrail.schedules.status import Firing, note_firing
 from audit.database import transaction
 from audit.trail import Trail
+from tests.postgres import scratch_database, server_url
 from tests.review.sites import ANN, BOB, BOSS, BY_BRANCH, TOKENS, ask, get, links, record, step, stop, texts
 
 QUESTIONS = ".lead a"
@@ -25,8 +26,10 @@ def check_again(url, email=BOSS):
     return requests.post(f"{url}/chain", headers={"Authorization": f"Bearer {TOKENS[email]}"})
 
 
-def test_the_list_is_filtered_and_paged(sites):
-    workspace = sites.workspace()
+@pytest.mark.parametrize("store", ["sqlite", "postgres"])
+def test_the_list_is_filtered_and_paged(sites, store):
+    database = sites.enter_context(scratch_database(server_url())) if store == "postgres" else None
+    workspace = sites.workspace(**{"database": database} if database else {})
     url = sites.serve(workspace)
     assert texts(get(url), ".empty h2") == ["No runs yet"]
     for n in range(30):
@@ -38,7 +41,9 @@ def test_the_list_is_filtered_and_paged(sites):
     assert not links(second, "[rel=next]")
     for query in ("asker=nobody", "status=interrupted&since=2020-01-01&source="):
         assert texts(get(f"{url}/runs?{query}"), QUESTIONS) == ["unfinished"]
-    assert texts(get(f"{url}/runs?feedback=up"), ".empty h2") == ["No runs match"]
+    for query in ("feedback=up", "text=%00%FF", "asker=%00@"):
+        assert texts(get(f"{url}/runs?{query}"), ".empty h2") == ["No runs match"]
+    assert get(f"{url}/runs/%00%FF").status_code == 404
     for query in ("status=lost", "since=soon", "source=nowhere", "before=zz", "asker=ann", "text=" + "x" * 3_000):
         refused = get(f"{url}/runs?{query}")
         assert (refused.status_code, len(texts(refused, "[role=alert]"))) == (400, 1)

@@ -170,6 +170,11 @@ def test_a_row_beyond_the_cut_is_not_gone(sites):
     assert [(it.state, it.reason) for it in again(workspace, run_id).facts] == [
         ("could_not_check", "the result is cut short")
     ]
+    run_id = command(workspace, lambda run: direct.run_sql(run, "select branch, fine from loans order by 1"))
+    set_loans(sites, Zed=2, **{f"Branch {n}": 1 for n in range(900)})
+    result = again(workspace, run_id)
+    assert states(result.differences) == {"rows in the result": ("changed", 901, 902)}
+    assert result.summary.endswith("1 step could not be checked in full.")
 
 
 def test_a_fact_with_no_cell_is_the_same_only_if_the_whole_result_is(sites):

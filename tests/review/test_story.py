@@ -1,7 +1,10 @@
 """What a run's events are told as, and where each figure leads."""
 
+import os
+import shutil
 from datetime import UTC, datetime
 from io import StringIO
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -54,6 +57,15 @@ def test_a_real_run_names_each_input_and_each_cell(sites):
     assert "“The project for Eastgate is Quiet Shelf Renewal.”" in text
     assert "step 1, row 3, column borrowing" in text
     assert "{" not in text
+
+
+def test_a_version_1_run_is_told_and_replayed():
+    shutil.copy(
+        Path(__file__).parent.parent / "audit/stores/version-1.db", Path(os.environ["ASKTRAIL_HOME"], "audit.db")
+    )
+    text, again = (CliRunner().invoke(app, ["audit", it, "4d0e", "--demo"]).stdout for it in ("show", "replay"))
+    assert ("step 1, row 1, column request_count" in text, "can't be read" in text) == (True, False)
+    assert "1 fact: 1 same." in again
 
 
 def test_a_refused_draft_the_model_and_what_came_after_are_told(sites, model):
