@@ -87,7 +87,7 @@ def timestamp(time: datetime | None = None) -> str:
 
 
 def _private_file(home: Path) -> Path:
-    file = home.absolute() / FILE_NAME
+    file = home.resolve() / FILE_NAME
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Never open a file that exists: closing it would drop the locks that SQLite holds on it in this process.

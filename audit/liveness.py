@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import sqlite3
 import threading
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -11,6 +10,7 @@ from weakref import WeakKeyDictionary
 from sqlalchemy import Connection, Engine, event, func, select, text
 from sqlalchemy.exc import DBAPIError
 
+from audit import byte_locks
 from audit.database import StoreError, explained, transaction
 from audit.engines import is_sqlite
 
@@ -23,54 +23,44 @@ _HELD = text(
 def running(engine: Engine, run_id: str) -> contextlib.AbstractContextManager[None]:
     """Enter it before the run's start is recorded, and leave it after its stop is."""
     if is_sqlite(engine):
-        return _file_lock(_file(engine, run_id))
+        return _file_lock(engine, _number(run_id))
     return _sessions.setdefault(engine, _Session()).lock(engine, _number(run_id))
 
 
 def alive(engine: Engine, run_ids: Collection[str]) -> set[str]:
-    """Of runs whose start is recorded. One that isn't among them never will be again."""
-    if is_sqlite(engine) or not run_ids:
-        return {run_id for run_id in run_ids if _is_locked(_file(engine, run_id))}
-    with transaction(engine) as connection:
-        held = set(connection.scalars(_HELD))
-    return {run_id for run_id in run_ids if _number(run_id) in held}
+    """Of runs whose start is recorded."""
+    if not (by_number := {_number(run_id): run_id for run_id in run_ids}):
+        return set()
+    if is_sqlite(engine):
+        with _lock_file(engine) as file:
+            held = byte_locks.held(file, by_number)
+    else:
+        with transaction(engine) as connection:
+            held = set(connection.scalars(_HELD))
+    return {run_id for number, run_id in by_number.items() if number in held}
 
 
 def _number(run_id: str) -> int:
-    return int.from_bytes(hashlib.sha256(run_id.encode(errors="replace")).digest()[:8]) >> 1
-
-
-def _file(engine: Engine, run_id: str) -> Path:
-    return Path(engine.url.database or "").with_name("running") / f"{_number(run_id):x}"
+    return int.from_bytes(hashlib.sha256(run_id.encode(errors="replace")).digest()[:8]) >> 2
 
 
 @contextlib.contextmanager
-def _file_lock(file: Path) -> Iterator[None]:
-    """An empty database: SQLite's locks work on every system, between threads too, and those who look can share."""
-    with contextlib.ExitStack() as held:
-        try:
-            file.parent.mkdir(mode=0o700, exist_ok=True)
-            held.callback(_remove, file)
-            lock = held.enter_context(contextlib.closing(sqlite3.connect(file, check_same_thread=False)))
-            lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-        except (OSError, sqlite3.Error) as error:
-            raise StoreError(f"The audit store's folder {file.parent} can't be written: {error}.") from None
-        yield
-
-
-def _is_locked(file: Path) -> bool:
+def _lock_file(engine: Engine) -> Iterator[Path]:
+    file = Path(engine.url.database or "").with_name("running.lock")
     try:
-        with contextlib.closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", timeout=0, uri=True)) as lock:
-            lock.execute("PRAGMA schema_version")
-    except sqlite3.Error as error:
-        return error.sqlite_errorname.startswith("SQLITE_BUSY")
-    _remove(file)  # left by a killed process
-    return False
+        yield file
+    except OSError as error:
+        raise StoreError(f"The audit store's file {file} can't be used: {error.strerror}.") from None
 
 
-def _remove(file: Path) -> None:
-    with contextlib.suppress(OSError):
-        file.unlink()
+@contextlib.contextmanager
+def _file_lock(engine: Engine, number: int) -> Iterator[None]:
+    with _lock_file(engine) as file:
+        byte_locks.take(file, number)
+    try:
+        yield
+    finally:
+        byte_locks.release(file, number)
 
 
 class _Session:

@@ -16,6 +16,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from pydantic import SecretStr
 from sqlalchemy import Engine
@@ -25,6 +26,7 @@ from audit.chain import Key, hash_of
 from audit.database import open_database, timestamp, to_json, transaction
 from audit.runs import RunFilter, Runs
 from audit.schema import GENESIS, events, signatures, trail_head
+from audit.stats import stats
 from audit.trail import Trail
 from benchmarks.measure import medians, report
 
@@ -111,6 +113,10 @@ def queries(small: Engine, large: Engine) -> None:
         assert {len(it()) for it in find.values()} == {0 if filter.status else 50}
         taken = medians(find, rounds=3 if what in SCANS else 21, warm_up=0)
         report(what, taken["large"], taken["small"], None if what in SCANS else 1.5)
+    month = RunFilter(since=START, until=START + timedelta(days=30))
+    totals = {name: partial(stats, it, month, {}, ZoneInfo("UTC")) for name, it in (("small", small), ("large", large))}
+    taken = medians(totals, rounds=3, warm_up=0)
+    report("stats of 30 days (8,640 runs)", taken["large"], taken["small"], 1.5)
     run_id = Runs(small).find(FILTERS["list, a source seen only long ago"], 1)[0].run_id
     show = {"small": partial(Trail(small).events, run_id[:8]), "large": partial(Trail(large).events, run_id[:8])}
     assert {len(it()) for it in show.values()} == {10}
@@ -139,7 +145,7 @@ def main() -> None:
         with ProcessPoolExecutor(2) as pool:  # a child's peak memory counts from its parent's, so this one stays small
             list(pool.map(build, homes, urls, SIZES))
         print(f"{SIZES[1]:,} events beside {SIZES[0]:,}, signed, on {'PostgreSQL' if urls[0] else 'SQLite'}")
-        for name in ("verify", "export", "stats"):
+        for name in ("verify", "export"):
             small, large = (command(home, url, name) for home, url in zip(homes, urls, strict=True))
             report(f"{name}, the whole command", large[0], small[0], 1.2 * SIZES[1] / SIZES[0])
             report(f"{name}, peak memory", large[1], small[1], 1.2, "MB")
