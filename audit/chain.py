@@ -1,4 +1,4 @@
-"""How each event is bound to those before it, and to the signing key. docs/audit.md fixes the format."""
+"""How each event is bound to those before it, and to the signing key. docs/audit-format.md fixes the format."""
 
 import hashlib
 import hmac

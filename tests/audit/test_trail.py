@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from audit.database import StoreError, transaction
 from audit.runs import RunFilter, Runs
 from audit.trail import AmbiguousRunError, Verdict
-from tests.audit.trails import alter, only_sqlite
+from audit.upkeep import prune
+from tests.audit.trails import add_run, alter, day, only_sqlite
 
-DOCS = Path(__file__).parents[2] / "docs" / "audit.md"
+DOCS = Path(__file__).parents[2] / "docs" / "audit-format.md"
 text = st.text(st.sampled_from('a中"\\\0\n\ud800😀 '), max_size=6)
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | text,
@@ -31,8 +32,10 @@ def test_any_json_is_kept_as_it_was(trail, data):
 
 
 @only_sqlite
-def test_the_documented_check_agrees_with_the_trail(trail, raw, tmp_path, monkeypatch):
+def test_the_documented_check_agrees_with_the_trail(engine, trail, raw, tmp_path, monkeypatch):
     trail.record("a", "run_started", {"question": "幾隻？"})
+    add_run(trail, "old", time=day(1))
+    assert prune(engine, None, day(2)).runs == 1
     last = trail.record("a", "run_stopped", {})
     assert [row[1] for row in raw.execute("PRAGMA table_info(events)")] == [*vars(last)]
     assert raw.execute("SELECT data FROM events").fetchone() == ('{"question":"幾隻？"}',)
