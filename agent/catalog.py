@@ -30,8 +30,11 @@ class Catalog:
 
     def denials(self, names: Iterable[str], tables: Iterable[Table]) -> tuple[Gap, ...]:
         """For names of closed tables, and of hidden columns of these tables."""
+        views = [it for it in tables if isinstance(it, View)]
+        if not (views or self.closed):
+            return ()
         wanted = {identifier(other) for name in names for other in self.glossary.names_for(name)}
-        hiding = [it for it in tables if isinstance(it, View) and any(map(it.hides, wanted))]
+        hiding = [it for it in views if any(map(it.hides, wanted))]
         gaps = [gap for name, gap in self.closed.items() if name in wanted]
         return tuple(dict.fromkeys([*gaps, *(closed_part(it.source, it.name, "columns") for it in hiding)]))
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import PurePosixPath
 
 from agent.catalog import WORK_ITEMS, Catalog, names_in
@@ -124,11 +125,11 @@ class Cataloguer:
         metrics, out_of_reach = {}, {}
         for name, metric in self._settings.metrics.items():
             table, used = identifier(metric.table), names_in(metric.sql)
-            read = [it for it in catalog.tables.values() if it.name in (table, *used)]
-            columns = {column.name for it in read for column in it.columns}
-            denials = catalog.denials({table, *(used - columns)}, ()) or catalog.denials(used, read)
+            read = [catalog.tables[it] for it in sorted({table, *used}) if it in catalog.tables]
+            others = (it for it in used if not any(each.column(it) for each in read))
+            denials = catalog.denials(chain([table], others), ()) or catalog.denials(used, read)
             if table in catalog.tables and not denials:
-                metrics[name] = metric.model_copy(update={"table": table})
+                metrics[name] = metric if metric.table == table else metric.model_copy(update={"table": table})
             else:
                 metrics[name] = MetricSettings(table="", sql="", synonyms=metric.synonyms)
                 out_of_reach[name] = denials or self._why_absent(table, catalog.gaps)

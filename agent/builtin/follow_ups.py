@@ -6,7 +6,7 @@ from dataclasses import replace
 from agent.builtin.clause import AGGREGATES, GRAINS, QUANTITIES, RANKS, Setting
 from agent.builtin.goals import NotUnderstood
 from agent.builtin.measures import Reading, read_measure
-from agent.language.linker import Span
+from agent.language.linker import Span, says
 
 _BREAK = Span(",", 0, 0, frozenset({"break"}))
 
@@ -22,7 +22,7 @@ def read_in_context(spans: list[Span], earlier: Reading | None, setting: Setting
             raise NotUnderstood("unplaced_words", pointing[0].text)
         return reading
     own = read_measure(spans, setting).goal
-    if not (pointing or own.filters or own.group_by or any(span.plays("what", "which", *QUANTITIES) for span in spans)):
+    if not (pointing or own.filters or own.group_by or says(spans, "what", "which", *QUANTITIES)):
         return _amended(spans, earlier, setting)
     has_own_rows = own.filters or own.top
     inherited = (*(() if own.periods else ("period",)), *(() if has_own_rows else ("value", "exclude")))
@@ -40,26 +40,26 @@ def _amended(spans: list[Span], earlier: Reading, setting: Setting) -> Reading:
     if not any(span.period or span.links or span.plays(*RANKS, *GRAINS, *AGGREGATES, "everything") for span in spans):
         raise NotUnderstood("unknown_words", *(span.text for span in spans if span.is_unknown))
     counted = [span.text for span in spans if span.plays("how_many")]
-    if counted and not has_subject(spans, setting) and not any(it.plays("how_many") for it in earlier.clause.spans):
+    if counted and not has_subject(spans, setting) and not says(earlier.clause.spans, "how_many"):
         raise NotUnderstood("unplaced_words", *counted)  # of the same measure, or of rows?
-    negated = any(span.plays("not", "not_after") for span in spans)
+    negated = says(spans, "not", "not_after")
     values = {link.name for span in spans for link in span.linked("value", table.name)}
     columns = {link.name for span in spans for link in span.linked("column", table.name)}
     replaced = set()
-    if not any(span.plays("compare", "difference", "than") for span in spans):
+    if not says(spans, "compare", "difference", "than"):
         replaced |= {"period"} if any(span.period for span in spans) else set()
         replaced |= {f"{use}:{column}" for column in values | columns for use in ("value", "exclude")}
-    if negated and (any(span.plays("also") for span in spans) or not any(span.plays("follow_up") for span in spans)):
+    if negated and (says(spans, "also") or not says(spans, "follow_up")):
         replaced -= {f"exclude:{column}" for column in goal.exclude}  # it adds to what is left out
-    if not values and any(span.plays("everything") for span in spans):
+    if not values and says(spans, "everything"):
         replaced |= {use for use in earlier.clause.uses.values() if use.startswith(("value", "exclude"))}
     if not negated and values & set(goal.exclude):
         raise NotUnderstood("not_a_question")  # leave this one out instead, or look at it alone?
     if not negated and values & set(goal.group_by) and not values & set(goal.filters):
         replaced |= {"group", "rank"}
-    if any(span.plays("by", "regularly") for span in spans) or (columns - values and not has_subject(spans, setting)):
+    if says(spans, "by", "regularly") or (columns - values and not has_subject(spans, setting)):
         replaced |= {"group"} if not values else set()
-    replaced |= {"rank"} if any(span.plays(*RANKS) for span in spans) else set()
+    replaced |= {"rank"} if says(spans, *RANKS) else set()
     replaced |= {"subject", "rows"} if has_subject(spans, setting) else set()
     reading = read_measure([*_kept(earlier, lambda use: use not in replaced), _BREAK, *spans], setting)
     return replace(reading, goal=replace(reading.goal, of=None if reading.goal.filters != goal.filters else goal.of))

@@ -7,7 +7,7 @@ from agent.builtin.follow_ups import has_subject, read_in_context
 from agent.builtin.goals import Define, Goal, Measure, NotUnderstood
 from agent.builtin.lookups import asks_definition, read_lookup, read_status, term_asked_about
 from agent.builtin.measures import Reading
-from agent.language.linker import Span
+from agent.language.linker import Span, says
 
 _HEADS = ("what", "which", "who", "why", "what_is", "how_long", *QUANTITIES, "define", "status", "fixing")
 
@@ -49,7 +49,7 @@ def _read_clauses(
 
 
 def leans_back(spans: list[Span]) -> bool:
-    return any(span.plays("follow_up") for span in spans) or bool(spans and spans[0].plays("and"))
+    return says(spans, "follow_up") or bool(spans and spans[0].plays("and"))
 
 
 def split_clauses(spans: list[Span]) -> list[list[Span]]:
@@ -61,7 +61,7 @@ def split_clauses(spans: list[Span]) -> list[list[Span]]:
         pieces[-1].append(span)
     clauses = [pieces[0]] if spans else []
     for piece in pieces[1:]:
-        asks = any(span.plays(*_HEADS, "project") for span in piece)
+        asks = says(piece, *_HEADS, "project")
         points_back = any(span.plays("pronoun", "topic", "fixing") and not span.plays("filler") for span in piece)
         has_asked = any(span.plays(*_HEADS, *RANKS) for span in clauses[-1] if not span.plays("filler"))
         has_content = any(span.links or not span.roles or span.plays("define", "project") for span in clauses[-1])
@@ -74,29 +74,25 @@ def split_clauses(spans: list[Span]) -> list[list[Span]]:
 
 def _only_trails(piece: list[Span], before: list[Span]) -> bool:
     """Whether the question word at the end belongs to a list that began before it, as it does in Chinese."""
-    began_asking = any(span.plays(*_HEADS) for span in before)
-    return (
-        not began_asking
-        and piece[0].plays("and")
-        and not any(span.plays("pronoun", "topic", "fixing", "what", "which") for span in piece)
-    )
+    began_asking = says(before, *_HEADS)
+    return not began_asking and piece[0].plays("and") and not says(piece, "pronoun", "topic", "fixing", "what", "which")
 
 
 def _read_clause(
     spans: list[Span], text: str, context: Context, setting: Setting, *, continues: bool
 ) -> tuple[list[Goal], Context]:
-    if any(span.plays("why") for span in spans):
+    if says(spans, "why"):
         raise NotUnderstood("cannot_explain")
     failure = NotUnderstood("not_a_question")
-    names_project = any(span.linked("project") for span in spans) and any(it.plays("status", "detail") for it in spans)
-    if not names_project and (not asks_definition(spans) or any(span.plays("avg") for span in spans)):
+    names_project = any(span.linked("project") for span in spans) and says(spans, "status", "detail")
+    if not names_project and not asks_definition(spans, averages=False):
         try:
             return _read_measures(spans, context, setting, continues=continues)
         except NotUnderstood as refusal:
             failure = refusal if refusal.words else failure
     if statuses := read_status(spans, text, context.last, setting, continues=continues):
         return [*statuses], Context(statuses[-1], context.measure)
-    if continues and isinstance(context.last, Define) and not any(span.plays(*_HEADS) for span in spans):
+    if continues and isinstance(context.last, Define) and not says(spans, *_HEADS):
         if not context.last.definition:
             raise failure
         spans = [*spans, Span("", len(text), len(text), frozenset({"define"}))]
@@ -143,7 +139,7 @@ def _one_measure_each(spans: list[Span], setting: Setting) -> list[list[Span]]:
             if end < len(spans) and setting.is_measure(spans[end]):
                 listed.append(end)
                 end += 1
-        if len(listed) > 1 and not any(it.plays(*RANKS, "difference", "than") for it in spans):
+        if len(listed) > 1 and not says(spans, *RANKS, "difference", "than"):
             return [[*spans[:first], spans[n], *spans[listed[-1] + 1 :]] for n in listed]
     return [spans]
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 from agent.builtin.clause import AGGREGATES, QUANTITIES, RANKS, WEAK, Setting
 from agent.builtin.goals import Define, Goal, Measure, NotUnderstood, Status, Term
 from agent.language.lexicon import lexicon
-from agent.language.linker import Span
+from agent.language.linker import Span, says
 from agent.language.tokens import key
 
 _ASKING = (*WEAK, "and", "what", "which", "who", "now", "what_is", *QUANTITIES, "how_long")
@@ -32,12 +32,12 @@ def read_status(spans: list[Span], text: str, last: Goal | None, setting: Settin
         raise NotUnderstood("unplaced_words", *dated)  # a tracker holds only today's status
     values = [span for span in content if span.linked("value")]
     rest = [span for span in content if span not in values and not (span.linked("column") or span.linked("metric"))]
-    is_topic = any(span.plays("topic", "fixing") for span in spans)
+    is_topic = says(spans, "topic", "fixing")
     if len(values) == 1 and not rest and not values[0].linked("value", "work_items"):
-        if not any(span.plays("project", "topic", "fixing") for span in spans):
+        if not says(spans, "project", "topic", "fixing"):
             raise NotUnderstood("not_a_question")  # "how is the north going?" could mean any figure
         return [Status(about=values[0].linked("value")[0].value)]
-    if len(content) == 1 and setting.is_measure(content[0]) and not any(it.plays("project", "fixing") for it in spans):
+    if len(content) == 1 and setting.is_measure(content[0]) and not says(spans, "project", "fixing"):
         raise NotUnderstood("not_a_question")
     name = text[content[0].start : content[-1].end]
     return [Status(about=name) if is_topic and not _is_part_of_a_name(content, setting) else Status(name=name)]
@@ -59,9 +59,9 @@ def read_lookup(spans: list[Span], text: str, last: Goal | None, setting: Settin
         one.is_loose and other in measures and other.start - one.end < 2 for one, other in pairwise(spans)
     )
     quantities = ("how_many",) if is_compound else QUANTITIES
-    counts = any(span.plays(*quantities, *RANKS, *AGGREGATES, "by", "not", "compare", "difference") for span in spans)
+    counts = says(spans, *quantities, *RANKS, *AGGREGATES, "by", "not", "compare", "difference")
     about_rules = definition or any(map(suggests_a_rule, spans))
-    is_question = any(span.plays("what", "which", "who", "what_is", "how_long", *QUANTITIES) for span in spans)
+    is_question = says(spans, "what", "which", "who", "what_is", "how_long", *QUANTITIES)
     dated = any(span.period and (measures or not span.number) for span in spans)
     in_tables = any(link.table for span in content for link in span.links)
     if (
@@ -73,9 +73,7 @@ def read_lookup(spans: list[Span], text: str, last: Goal | None, setting: Settin
     terms = tuple(_term(span, setting) for span in content)
     if all(term.optional for term in terms):
         raise failure
-    needs_figure = any(span.plays("how_long", *QUANTITIES) for span in spans) or (
-        content[0] in measures and not about_rules
-    )
+    needs_figure = says(spans, "how_long", *QUANTITIES) or (content[0] in measures and not about_rules)
     wording = text[content[0].start : content[-1].end]
     overview = lexicon().cued("optional", wording) and not needs_figure and not definition
     otherwise = failure if measures and not about_rules else None
@@ -95,8 +93,8 @@ def term_asked_about(spans: list[Span], text: str) -> list[Span]:
     """In "they keep saying ABC, what is that?" the story only serves to bring up the one quoted word or acronym."""
     pauses = [n for n, span in enumerate(spans[:-1]) if span.plays("break")]
     story, asked = (spans[: pauses[-1]], spans[pauses[-1] :]) if pauses else ([], [])
-    is_bare = not any(map(_is_term, asked)) and any(span.plays("define", "what_is") for span in asked)
-    if not is_bare or any(span.plays("what", "which", "what_is", *QUANTITIES, *RANKS) for span in story):
+    is_bare = not any(map(_is_term, asked)) and says(asked, "define", "what_is")
+    if not is_bare or says(story, "what", "which", "what_is", *QUANTITIES, *RANKS):
         return []
     marks = [n for n, mark in enumerate(text) if mark in '"“”「」']
     quoted = [span for span in story if len(marks) == 2 and marks[0] < span.start < marks[1]]
@@ -105,16 +103,19 @@ def term_asked_about(spans: list[Span], text: str) -> list[Span]:
     return [*term, Span("", len(text), len(text), frozenset({"define"}))] if term else []
 
 
-def asks_definition(spans: list[Span]) -> bool:
+def asks_definition(spans: list[Span], *, averages: bool = True) -> bool:
+    """ "Mean" may ask for either. Without `averages`, it is taken for the figure."""
+    if not averages and says(spans, "avg"):
+        return False
     words = [span for span in spans if not span.plays("break")]
     # "What are visits?" asks for a meaning; "what are the visits?" asks for a figure.
-    bare = len(words) == 2 and any(span.plays("what_is") for span in words)
-    return bare or any(span.plays("define") for span in spans)
+    bare = len(words) == 2 and says(words, "what_is")
+    return bare or says(spans, "define")
 
 
 def _is_about_projects(spans: list[Span], content: list[Span], setting: Setting) -> bool:
     def any_plays(*roles: str) -> bool:
-        return any(span.plays(*roles) for span in spans)
+        return says(spans, *roles)
 
     ranks = any(span.plays(*RANKS) and not span.plays("detail") for span in spans)
     if ranks or any_plays("define") or (any_plays(*QUANTITIES) and any(map(setting.is_measure, content))):

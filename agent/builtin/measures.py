@@ -8,7 +8,7 @@ from agent.builtin.conditions import Values, read_periods, read_values
 from agent.builtin.goals import Measure, NotUnderstood, Unclear, choose
 from agent.builtin.subjects import Subject, read_subjects
 from agent.language.lexicon import lexicon
-from agent.language.linker import Span
+from agent.language.linker import Span, says
 from connectors.text import has_han, stems
 
 Order = Literal["highest", "lowest"]
@@ -173,7 +173,7 @@ def _read_groups(clause: Clause, *, ranked: bool) -> list[str]:
 
 
 def _each(clause: Clause) -> bool:
-    return any(span.plays("each") for span in clause.spans)
+    return says(clause.spans, "each")
 
 
 def _figures(groups: list[str], filters: Values) -> int:

@@ -6,6 +6,7 @@ from agent.builtin.clause import AGGREGATES, QUANTITIES, Clause
 from agent.builtin.goals import NotUnderstood
 from agent.catalog import WORK_ITEMS
 from agent.language.lexicon import lexicon
+from agent.language.linker import says
 from agent.language.tokens import key
 from agent.tools.measures import counts_rows, is_ratio
 from connectors.tables.model import Column
@@ -84,11 +85,11 @@ def _implied(
     declared = {name: Subject(name, (name, *metric.synonyms), assumed_for=rank) for name, metric in metrics.items()}
     counts = [name for name, metric in metrics.items() if counts_rows(metric.sql)]
     count = Subject(counts[0], declared[counts[0]].names) if counts else Subject(f"count({table.name})", (table.name,))
-    asks_count = any(it.plays("how_many", "quantity") for it in clause.spans) or clause.plays(rank, "frequent")
+    asks_count = says(clause.spans, "how_many", "quantity") or clause.plays(rank, "frequent")
     if (
         nouns
         and not metrics
-        and not any(it.plays("how_many") for it in clause.spans)
+        and not says(clause.spans, "how_many")
         and lexicon().hinted("money", clause.spans[nouns[0]].text)
     ):
         return _sums(clause, nouns[0])  # "the highest sales" is not the most rows of a table called sales

@@ -7,6 +7,7 @@ from agent.checks.figures import MARKER, cited_steps, figures_in
 from agent.checks.statements import SENTENCE
 from agent.gaps import failed_kinds
 from agent.language.lexicon import lexicon
+from agent.language.linker import names_closed_metric
 from agent.language.tokens import key
 from agent.results import Data, Missing, Passages, Projects
 from agent.run import Draft, Run
@@ -18,9 +19,9 @@ _PAUSE = re.compile(r"((?<!\d),|,(?!\d)|[;，；—]|\s(?:and|but|so|though)\s|(
 
 def with_evidence_only(draft: Draft, run: Run) -> Draft:
     draft = replace(draft, missing=(*draft.missing, *_claimed_missing(draft.text, run)))
-    kinds = failed_kinds(run.steps, draft.missing) | (
-        {Kind.TABLES} if _names_closed_metric(run.question, run) else set()
-    )
+    kinds = failed_kinds(run.steps, draft.missing)
+    if _names_closed_metric(run.question, run):
+        kinds.add(Kind.TABLES)
     if not kinds:
         return draft
     pruner = _Pruner(run, draft.missing, kinds)
@@ -44,8 +45,7 @@ def _claimed_missing(text: str, run: Run) -> list[Missing]:
 
 
 def _names_closed_metric(text: str, run: Run) -> bool:
-    spans = run.link(text) if run.catalog.out_of_reach else []
-    return any(link.name in run.catalog.out_of_reach for span in spans for link in span.linked("metric"))
+    return bool(run.catalog.out_of_reach) and names_closed_metric(run.link(text), run.catalog)
 
 
 def _is_documented(claim: str, cited: list[Data | None]) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from agent.checks.extent import Extent, extent_of, periods_labelled
 from agent.checks.figures import figures_in
+from agent.language.calendars import Period
 from agent.language.lexicon import lexicon
 from agent.results import Calculation, Passages, Projects, Rows, Schema, Step
 from agent.run import Run
@@ -41,6 +42,11 @@ class Ledger:
         self.padded: set[int] = set()  # steps whose results hold constants beside their real figures
         for step in run.steps:
             self.cells += list(self._cells(step)) if step.is_evidence else []
+
+    def periods_of(self, n: int) -> list[Period]:
+        """That the figures of a step are each about."""
+        labels = {value for cell in self.cells if cell.step == n for value in cell.tags.get(PERIOD, ())}
+        return list(map(Period.parse, labels))
 
     def _cells(self, step: Step) -> Iterator[Cell]:
         match step.result.data:

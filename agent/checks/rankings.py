@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from agent.checks.series import End, Rankable, Series
 from agent.checks.statements import MEASURE, Name, Statement
 from agent.language.lexicon import lexicon
-from agent.language.linker import Span
+from agent.language.linker import Span, says
 
 RANKS = ("highest", "lowest", "worst", "best", "slowest", "fastest", "placed")
 COMPARATIVES = ("more", "fewer", "slower", "faster")
@@ -87,7 +87,7 @@ class _Judge:
             return
         places = _places(modifiers)
         ends = [(it, end) for it in found for end in self.rankable.ends(word, it.cell.measure, statement)]
-        is_denied = any(it.plays("not") for it in modifiers)
+        is_denied = says(modifiers, "not")
         if not any(self._holds(series, end, places) != is_denied for series, end in ends):
             said = " ".join(dict.fromkeys(it.text for it in sorted([word, *modifiers], key=lambda it: it.start)))
             yield f"The results don't show that {subjects[0].span.text} is {said}. Read their order again."
@@ -119,8 +119,8 @@ class _Judge:
 def _places(modifiers: list[Span]) -> range:
     """How many rows may be ahead."""
     for role, ahead in _PLACES.items():
-        if any(it.plays(role) for it in modifiers):
+        if says(modifiers, role):
             return range(ahead, ahead + 1)
-    if any(it.plays("next") for it in modifiers):
+    if says(modifiers, "next"):
         return range(1, 3)
     return range(max((it.number for it in modifiers if it.number), default=1))

@@ -10,7 +10,7 @@ from agent.checks.cells import PERIOD, PROJECT, Ledger
 from agent.checks.figures import MARKER, Figure, cited_steps, figures_in
 from agent.language.calendars import Period
 from agent.language.lexicon import lexicon
-from agent.language.linker import Link, Linker, Span
+from agent.language.linker import Link, Linker, Span, says
 from agent.language.periods import find_periods
 from agent.language.tokens import key, tidy
 from agent.results import Passages, Projects
@@ -60,7 +60,7 @@ class Statement:
         ]
 
     def says(self, *roles: str) -> bool:
-        return any(span.plays(*roles) for span in self.spans)
+        return says(self.spans, *roles)
 
     def figures_in(self, clause: int) -> list[Figure]:
         return [it for it in self.figures if self.clause_at(it.start) == clause]

@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 
 from agent.checks.absence import with_evidence_only
 from agent.checks.cells import Ledger, is_grounded
+from agent.checks.citing import with_citations
 from agent.checks.comparisons import comparison_faults
+from agent.checks.conditions import condition_faults
 from agent.checks.coverage import Coverage
 from agent.checks.dates import period_faults
 from agent.checks.figures import cited_steps
@@ -41,13 +43,28 @@ class Verdict:
 
 def check(draft: Draft, run: Run) -> Verdict:
     draft = replace(draft, text=without_links(draft.text))
-    if draft.is_free_prose:
-        draft = with_evidence_only(draft, run)
-    elif not draft.text:
+    if not (draft.text or draft.is_free_prose):
         return Verdict(draft, {})
-    ledger, markers = Ledger(run), cited_steps(draft.text)
+    ledger = Ledger(run)
+    return _cited_for_it(draft, ledger) or _verdict(draft, ledger)
+
+
+def _cited_for_it(draft: Draft, ledger: Ledger) -> Verdict | None:
+    """A model's draft that lacks nothing but its step numbers is given them. Any other goes back as it was."""
+    if not draft.is_free_prose or cited_steps(draft.text):
+        return None
+    if not cited_steps(text := with_citations(draft.text, ledger)):
+        return None
+    verdict = _verdict(replace(draft, text=text), ledger)
+    is_whole = verdict.draft.text == text and len(verdict.draft.unanswered) <= len(draft.unanswered)
+    return verdict if is_whole and not verdict.objections else None
+
+
+def _verdict(draft: Draft, ledger: Ledger) -> Verdict:
+    run = ledger.run
+    draft = with_evidence_only(draft, run) if draft.is_free_prose else draft
+    markers, linker = cited_steps(draft.text), results_linker(ledger)
     cited = _with_origins({step.n for step in run.steps if step.is_evidence and step.n in markers}, run)
-    linker = results_linker(ledger)
     statements, question = (read_statements(text, ledger, linker) for text in (draft.text, run.question))
     traces = [Tracer(it, cited, ledger).trace() for it in statements]
     traced = {figure: cell for found, _ in traces for figure, cell in found.items()}
@@ -62,22 +79,21 @@ def check(draft: Draft, run: Run) -> Verdict:
     cited -= ledger.doubts.keys()
     if draft.is_free_prose:
         coverage = Coverage(ledger, cited)
-        unserved = coverage.unserved()
-        faults["conditions"] = list(coverage.condition_faults(statements))
-        faults["question"] = []
+        unserved = coverage.unserved() if cited else []
+        is_off_topic = unserved and len(unserved) == len(coverage.parts)
+        faults["conditions"] = list(condition_faults(coverage, statements))
+        faults["question"] = [f"No cited result measures what was asked: {unserved[0]}"] if is_off_topic else []
         faults["versions"] = list(version_faults(statements, traced, run))
-        if (
-            draft.text
-            and not cited
-            and not (draft.unanswered or draft.missing)
-            and any(it.is_evidence for it in run.steps)
-        ):
+        if not cited and _needs_citations(draft, run):
             faults["citations"].append("End each fact with the number of the step that shows it, like [1].")
-        if cited and len(unserved) == len(coverage.parts):
-            faults["question"].append(f"No cited result measures what was asked: {unserved[0]}")
-        draft = _with_code_wording(draft, unserved if cited else [], coverage, ledger)
+        draft = _with_code_wording(draft, unserved, coverage, run)
     facts = (Fact(cell.label, cell.value, cell.step) for cell in traced.values() if cell.label)
     return Verdict(draft, faults, tuple(dict.fromkeys(facts)), tuple(sorted(cited)))
+
+
+def _needs_citations(draft: Draft, run: Run) -> bool:
+    admits_a_gap = draft.unanswered or draft.missing
+    return bool(draft.text) and not admits_a_gap and any(step.is_evidence for step in run.steps)
 
 
 def _with_origins(cited: set[int], run: Run) -> set[int]:
@@ -88,9 +104,8 @@ def _with_origins(cited: set[int], run: Run) -> set[int]:
     return cited
 
 
-def _with_code_wording(draft: Draft, unserved: list[str], coverage: Coverage, ledger: Ledger) -> Draft:
+def _with_code_wording(draft: Draft, unserved: list[str], coverage: Coverage, run: Run) -> Draft:
     """A model may point at a part that it left open, in the asker's own words. It may not explain."""
-    run = ledger.run
     say, asked = Voice(run.language), set(stems(run.question))
     pointed = [part for part in draft.unanswered if set(stems(part)) <= asked]
     parts = unserved or pointed

@@ -20,6 +20,9 @@ class Period:
         start, end = map(date.fromisoformat, text.split(".."))
         return Period(start, end)
 
+    def holds(self, other: "Period") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
     @property
     def days(self) -> int:
         return (self.end - self.start).days + 1

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from agent.catalog import Catalog
@@ -68,7 +68,25 @@ class Span:
         return not self.roles.isdisjoint(roles)
 
     def linked(self, kind: LinkKind, table: str | None = None) -> list[Link]:
-        return [link for link in self.links if link.kind == kind and table in (None, link.table)]
+        links = self.links if table is None else self._by_table.get(table, ())
+        return [link for link in links if link.kind == kind]
+
+    @cached_property
+    def _by_table(self) -> dict[str, list[Link]]:
+        """A common word is linked to hundreds of tables, and a clause is read against each."""
+        links = defaultdict(list)
+        for link in self.links:
+            links[link.table].append(link)
+        return links
+
+
+def says(spans: Iterable[Span], *roles: str) -> bool:
+    """Whether any of the spans plays any of the roles."""
+    return any(not span.roles.isdisjoint(roles) for span in spans)
+
+
+def names_closed_metric(spans: Iterable[Span], catalog: Catalog) -> bool:
+    return any(link.name in catalog.out_of_reach for span in spans for link in span.linked("metric"))
 
 
 class Linker:

@@ -1,15 +1,17 @@
 """Lets a model choose each step. It sees the observations, and its last reply is the draft answer."""
 
 import json
+import re
 import time
 from functools import cache
+from typing import Any
 
 from agent.gaps import still_missing
 from agent.model.dialects import Item, Reply, Request, parsed
 from agent.model.endpoint import Endpoint, Overflow
-from agent.model.prompt import ASSUMED, UNCONFIRMED, briefing, recent, system_prompt
+from agent.model.prompt import ASSUMED, UNCONFIRMED, advice, briefing, recent, system_prompt
 from agent.observations import observation
-from agent.results import Call, Step
+from agent.results import Call
 from agent.run import Draft, ModelError, Run, Stop, StopReason
 from agent.tools.toolbox import specifications
 from config.settings import ModelSettings
@@ -19,6 +21,8 @@ MIN_OUTPUT_TOKENS = 100
 BRIEF_CHARS = 1_200  # of an observation, once the context has overflowed
 TOO_LONG = "Your reply was cut off or empty, and has been discarded. Reply again, much more briefly."
 LAST_TURN = "This is your last turn. Answer now from the results above."
+# Other ways in which models write [1].
+_ODD_MARKER = re.compile(r"[\[(（【](?:step|步驟)\s*(\d+)[\])）】]|(?:【|［|\[\^)(\d+)[\]】］]", re.IGNORECASE)
 
 
 class ModelPlanner:
@@ -27,7 +31,7 @@ class ModelPlanner:
     def __init__(self, settings: ModelSettings) -> None:
         self._endpoint = Endpoint(settings)
         self._model = settings.name
-        self._exchange: list[Item | tuple[Request, Step]] = []  # everything after the question
+        self._exchange: list[Item | tuple[Request, dict[str, Any]]] = []  # everything after the question
         self._awaited: list[Request] = []
         self._briefing = ""
         self._objections = 0
@@ -46,7 +50,8 @@ class ModelPlanner:
         return [Call(it.name, parsed(it.arguments)) for it in reply.requests] or _draft(reply.text, run)
 
     def _catch_up(self, run: Run) -> None:
-        self._exchange += zip(self._awaited, run.steps[len(run.steps) - len(self._awaited) :], strict=True)
+        steps = run.steps[len(run.steps) - len(self._awaited) :]
+        self._exchange += zip(self._awaited, (observation(it) | advice(it, run) for it in steps), strict=True)
         if objections := run.objections[self._objections :]:
             faults = "".join(f"\n- {objection}" for objection in objections)
             self._exchange.append({"role": "user", "content": f"That answer failed its checks. Mend it.{faults}"})
@@ -98,24 +103,28 @@ class ModelPlanner:
             items.append(entry if isinstance(entry, dict) else self._observation(*entry))
         return items
 
-    def _observation(self, request: Request, step: Step) -> Item:
-        seen = json.dumps(observation(step), ensure_ascii=False, separators=(",", ":"))
+    def _observation(self, request: Request, observed: dict[str, Any]) -> Item:
+        seen = json.dumps(observed, ensure_ascii=False, separators=(",", ":"))
         if self._brief and len(seen) > BRIEF_CHARS:
-            cut = {"step": step.n, "outcome": step.result.outcome, "truncated": True, "start": seen[:BRIEF_CHARS]}
-            seen = json.dumps(cut, ensure_ascii=False)
+            kept = {name: observed[name] for name in ("step", "outcome")}
+            seen = json.dumps(kept | {"truncated": True, "start": seen[:BRIEF_CHARS]}, ensure_ascii=False)
         return self._endpoint.dialect.tool_result(request, seen)
 
 
 def _draft(text: str, run: Run) -> Draft:
-    lines: dict[str, list[str]] = {"": [], UNCONFIRMED: [], ASSUMED: []}
-    for line in text.strip().splitlines():
-        mark = next((mark for mark in (UNCONFIRMED, ASSUMED) if mark in line.replace("：", ":")), "")
-        before, _, after = line.replace("：", ":").partition(mark) if mark else (line, "", "")
-        lines[""] += [before] if not mark or before.strip("-* ") else []
-        lines[mark] += [after.strip("*<> ")[:300]] if after.strip("*<> ") else []
-    unanswered = tuple(lines[UNCONFIRMED])
-    assumptions = tuple(it.rstrip(".。") for it in lines[ASSUMED])
-    return Draft("\n".join(lines[""]).strip(), assumptions, still_missing(run.steps), unanswered, is_free_prose=True)
+    findings, marked = list[str](), {UNCONFIRMED: list[str](), ASSUMED: list[str]()}
+    for line in _ODD_MARKER.sub(lambda it: f"[{it[1] or it[2]}]", text).strip().splitlines():
+        plain = line.replace("：", ":")
+        if not (mark := next((mark for mark in marked if mark in plain), None)):
+            findings.append(line)
+            continue
+        before, _, after = plain.partition(mark)
+        if before.strip("-* "):
+            findings.append(before)
+        if remark := after.strip("*<> "):
+            marked[mark].append(remark[:300])
+    assumptions, unanswered = tuple(it.rstrip(".。") for it in marked[ASSUMED]), tuple(marked[UNCONFIRMED])
+    return Draft("\n".join(findings).strip(), assumptions, still_missing(run.steps), unanswered, is_free_prose=True)
 
 
 def _tokens(value: object) -> int:

@@ -15,7 +15,7 @@ MAX_PROJECTS = 8
 
 class GetProjectStatus(Tool):
     """Get a project's status, owner, progress, and overdue and blocked items. Give `name` or `about`. Trackers use
-    formal names: after not_found, search the documents for the acronym or topic, then try the name that they give."""
+    formal names: for an acronym or topic, search the documents in the same turn, then try the name that they give."""
 
     tool = "get_project_status"
     kind = Kind.PROJECTS

@@ -17,7 +17,7 @@ from connectors.outcomes import Gap, Kind, Outcome, SourceError
 from connectors.tables.model import Column, Table
 from connectors.tables.restriction import is_filtered
 from connectors.tables.sandbox import QueryResult
-from connectors.text import fold, near_matches
+from connectors.text import fold, mentions, near_matches
 
 MAX_ROWS = 60
 SAMPLE_VALUES = 12
@@ -47,7 +47,7 @@ class DescribeTable(Tool):
 
     tool = "describe_table"
     kind = Kind.TABLES
-    name: Text = Field(description="A table's name, or a word to look for in table and column names")
+    name: Text = Field(description="A table's name, or a word to look for in names, descriptions and columns")
 
     def run(self, run: Run) -> Result:
         if not (table := run.catalog.table_named(self.name)):
@@ -167,20 +167,22 @@ def no_tables(run: Run, name: str) -> Result:
         return Result.failed(denials)
     unread = tuple(gap for gap in catalog.gaps if not are_rows(gap))
     with_column = [table.name for table in catalog.tables.values() if catalog.column_named(table, name)]
-    near = tuple(dict.fromkeys([*with_column[:10], *near_matches(name, catalog.tables)]))
+    described = [table for table, about in catalog.table_settings.items() if mentions(about.description, name)]
+    near = tuple(dict.fromkeys([*with_column[:10], *described[:10], *near_matches(name, catalog.tables)]))
     missing = Missing(Kind.TABLES, "table", name, tuple(sources.readable(Kind.TABLES)), near=near, unread=unread)
     return Result.not_found(missing)
 
 
 def describe(table: Table, catalog: Catalog) -> dict[str, Any]:
     settings, time = catalog.settings_of(table), catalog.time_column(table)
+    metrics = [(name, metric.sql) for name, metric in catalog.metrics.items() if metric.table == table.name]
     described = {
         "table": table.name,
         "description": settings.description,
         "rows": table.rows,
         "date_column": time.name if time else None,
         "joins": settings.joins,
-        "metrics": {name: metric.sql for name, metric in catalog.metrics.items() if metric.table == table.name},
+        "metrics": dict(fitting(metrics)),
         "columns": [describe_column(column, SAMPLE_VALUES) for column in table.columns],
     }
     return {name: value for name, value in described.items() if value}
