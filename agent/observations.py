@@ -15,6 +15,7 @@ from agent.results import (
     Schema,
     Scope,
     Step,
+    counts_of,
     fitting,
 )
 from agent.wording.gaps import missing_sentence
@@ -86,11 +87,10 @@ def _project(project: Project, listed: int) -> dict[str, Any]:
     def items(found: tuple[WorkItem, ...]) -> list[dict[str, Any]]:
         return [_present(key=item.key, name=item.name[:120], due=item.due) for item in found[:listed]]
 
-    counts = {"done": project.done, "total": project.total}
-    counts |= {"overdue": len(project.overdue), "blocked": len(project.blocked)}
     about = _present(name=project.name[:200], key=project.key, status=project.status, owner=project.owner)
     dates = _present(due=project.due, updated=project.updated, description=project.description[:300])
-    return about | counts | dates | _present(overdue_items=items(project.overdue), blocked_items=items(project.blocked))
+    problems = _present(overdue_items=items(project.overdue), blocked_items=items(project.blocked))
+    return about | counts_of(project) | dates | problems
 
 
 def _present(**fields: Any) -> dict[str, Any]:

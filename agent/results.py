@@ -163,6 +163,19 @@ class Step:
         return self.result.outcome is Outcome.OK and not isinstance(self.result.data, Question)
 
 
+def documents_in(*steps: Step) -> tuple[Document, ...]:
+    return tuple(it for step in steps if isinstance(step.result.data, Passages) for it in step.result.data.documents)
+
+
+def projects_in(*steps: Step) -> tuple[Project, ...]:
+    return tuple(it for step in steps if isinstance(step.result.data, Projects) for it in step.result.data.projects)
+
+
+def counts_of(project: Project) -> dict[str, int]:
+    problems = {"overdue": len(project.overdue), "blocked": len(project.blocked)}
+    return {"done": project.done, "total": project.total} | problems
+
+
 def fitting(items: list[Any], chars: int = MAX_DATA_CHARS) -> list[Any]:
     """As many of the first items as fit in one observation."""
     size = 0

@@ -37,6 +37,10 @@ class Clause:
     uses: dict[int, str] = field(default_factory=dict)  # by position
     assumptions: list[str] = field(default_factory=list)
 
+    @property
+    def time(self) -> Column | None:
+        return self.setting.catalog.time_column(self.table)
+
     def free(self, *roles: str) -> list[int]:
         """Positions of the spans that are not yet used, and that play one of the roles if any are given."""
         return [n for n, span in enumerate(self.spans) if n not in self.uses and (not roles or span.plays(*roles))]

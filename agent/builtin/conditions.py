@@ -16,7 +16,7 @@ _OPERATORS = (*RANKS, *QUANTITIES, *AGGREGATES, *GRAINS, "by", "and", "or", "not
 
 def read_periods(clause: Clause) -> tuple[tuple[Period, ...], Column | None]:
     """The periods, and the date column that the clause names for them, if it names one."""
-    table, time = clause.table, clause.setting.catalog.time_column(clause.table)
+    table, time = clause.table, clause.time
     dated = time or any(column.is_date for column in table.columns)
     positions = [
         n
@@ -102,9 +102,8 @@ def _value(clause: Clause, n: int) -> Link | None:
         return None
     neighbours = {it.name for m in (clause.beside(n, -1, ("glue",)), n + 1) if (it := clause.column(m))}
     beside_column = [link for link in links if link.name in neighbours]
-    if (span.plays(*WEAK, *_OPERATORS) or span.number) and not _cannot_be_grammar(
-        clause, n, links, bool(beside_column)
-    ):
+    may_be_grammar = span.plays(*WEAK, *_OPERATORS) or span.number
+    if may_be_grammar and not _cannot_be_grammar(clause, n, links, bool(beside_column)):
         return None
     links = beside_column or links
     links = [link for link in links if lowered(tidy(link.value)) == lowered(span.text)] or links
@@ -136,11 +135,8 @@ def _cannot_be_grammar(clause: Clause, n: int, links: list[Link], beside_column:
         for link in other.linked("value", clause.table.name)
     )
     as_object = clause.plays(n - 1, "glue") and not span.plays(*_OPERATORS)
-    return (
-        in_a_list
-        or as_object
-        or (beside_column and not span.plays("filler", *(() if clause.free("how_many") else RANKS)))
-    )
+    may_rank = span.plays(*RANKS) and not clause.free("how_many")
+    return in_a_list or as_object or (beside_column and not span.plays("filler") and not may_rank)
 
 
 def _unlisted_values(clause: Clause) -> dict[int, Link]:
@@ -148,7 +144,8 @@ def _unlisted_values(clause: Clause) -> dict[int, Link]:
     found = {}
     for n in clause.free():
         span = clause.spans[n]
-        for m in (n + 1, n - 1) if span.is_unknown and span.text.isalnum() else (n - 1,) if span.number else ():
+        neighbours = (n + 1, n - 1) if span.is_unknown and span.text.isalnum() else (n - 1,) if span.number else ()
+        for m in neighbours:
             column = clause.column(m)
             grouped = clause.plays(m - 1, "by", "which", *RANKS) or clause.plays(n - 1, "which", *RANKS)
             if not column or m in clause.uses or grouped or clause.spans[m].linked("metric") or column.is_date:

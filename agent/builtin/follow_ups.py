@@ -36,52 +36,51 @@ def read_in_context(spans: list[Span], earlier: Reading | None, setting: Setting
 
 def _amended(spans: list[Span], earlier: Reading, setting: Setting) -> Reading:
     """The earlier clause, with each of its parts that the new one names taken out, and the new one added."""
-    table, goal = earlier.clause.table, earlier.goal
     if not any(span.period or span.links or span.plays(*RANKS, *GRAINS, *AGGREGATES, "everything") for span in spans):
         raise NotUnderstood("unknown_words", *(span.text for span in spans if span.is_unknown))
     counted = [span.text for span in spans if span.plays("how_many")]
     if counted and not has_subject(spans, setting) and not says(earlier.clause.spans, "how_many"):
         raise NotUnderstood("unplaced_words", *counted)  # of the same measure, or of rows?
-    negated = says(spans, "not", "not_after")
-    values = {link.name for span in spans for link in span.linked("value", table.name)}
+    replaced, goal = _replaced(spans, earlier, setting), earlier.goal
+    reading = read_measure([*_kept(earlier, lambda use: use not in replaced), _BREAK, *spans], setting)
+    return replace(reading, goal=replace(reading.goal, of=None if reading.goal.filters != goal.filters else goal.of))
+
+
+def _replaced(spans: list[Span], earlier: Reading, setting: Setting) -> set[str]:
+    """The uses of the earlier clause that the new one takes over."""
+    table, goal = earlier.clause.table, earlier.goal
+    negated, new_subject = says(spans, "not", "not_after"), has_subject(spans, setting)
+    values = {link.name for span in spans for link in span.linked("value", table.name)}  # by their columns
     columns = {link.name for span in spans for link in span.linked("column", table.name)}
-    replaced = set()
+    if not negated and values & set(goal.exclude):
+        raise NotUnderstood("not_a_question")  # leave this one out instead, or look at it alone?
+    replaced = {"subject", "rows"} if new_subject else set()
     if not says(spans, "compare", "difference", "than"):
-        replaced |= {"period"} if any(span.period for span in spans) else set()
+        replaced |= {"period" for span in spans if span.period}
         replaced |= {f"{use}:{column}" for column in values | columns for use in ("value", "exclude")}
     if negated and (says(spans, "also") or not says(spans, "follow_up")):
         replaced -= {f"exclude:{column}" for column in goal.exclude}  # it adds to what is left out
     if not values and says(spans, "everything"):
         replaced |= {use for use in earlier.clause.uses.values() if use.startswith(("value", "exclude"))}
-    if not negated and values & set(goal.exclude):
-        raise NotUnderstood("not_a_question")  # leave this one out instead, or look at it alone?
     if not negated and values & set(goal.group_by) and not values & set(goal.filters):
         replaced |= {"group", "rank"}
-    if says(spans, "by", "regularly") or (columns - values and not has_subject(spans, setting)):
-        replaced |= {"group"} if not values else set()
-    replaced |= {"rank"} if says(spans, *RANKS) else set()
-    replaced |= {"subject", "rows"} if has_subject(spans, setting) else set()
-    reading = read_measure([*_kept(earlier, lambda use: use not in replaced), _BREAK, *spans], setting)
-    return replace(reading, goal=replace(reading.goal, of=None if reading.goal.filters != goal.filters else goal.of))
+    if not values and (says(spans, "by", "regularly") or (columns and not new_subject)):
+        replaced.add("group")
+    if says(spans, *RANKS):
+        replaced.add("rank")
+    return replaced
 
 
 def _kept(earlier: Reading, wanted: Callable[[str], bool]) -> list[Span]:
     """Words that served no part (the, how many) go with any part that stays, since they hold the parts together."""
-    uses = earlier.clause.uses
-    keeps_subject = wanted("subject")
-    return [
-        span
-        for n, span in enumerate(earlier.clause.spans)
-        if (
-            wanted(uses[n])
-            if n in uses
-            else span.plays("glue", "break", "and") or (keeps_subject and _is_frame(span, wanted))
-        )
-    ]
 
+    def stays(n: int, span: Span) -> bool:
+        if n in earlier.clause.uses:
+            return wanted(earlier.clause.uses[n])
+        goes_with_rank = span.plays("by", "problem", "which", "or")
+        return span.plays("glue", "break", "and") or (wanted("subject") and (wanted("rank") or not goes_with_rank))
 
-def _is_frame(span: Span, wanted: Callable[[str], bool]) -> bool:
-    return wanted("rank") or not span.plays("by", "problem", "which", "or")
+    return [span for n, span in enumerate(earlier.clause.spans) if stays(n, span)]
 
 
 def has_subject(spans: list[Span], setting: Setting) -> bool:

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from agent.builtin.clause import AGGREGATES, QUANTITIES, RANKS, WEAK, Setting
 from agent.builtin.goals import Define, Goal, Measure, NotUnderstood, Status, Term
+from agent.catalog import WORK_ITEMS
 from agent.language.lexicon import lexicon
 from agent.language.linker import Span, says
 from agent.language.tokens import key
@@ -16,24 +17,24 @@ _ABOUT_DOCUMENTS = (*_ASKING, "define", "modal")
 def read_status(spans: list[Span], text: str, last: Goal | None, setting: Setting, *, continues: bool) -> list[Status]:
     """Empty if the clause isn't about a project."""
     content = _without_antecedent([span for span in spans if _names_something(span)], last)
-    if not _is_about_projects(spans, content, setting) and not (
-        isinstance(last, Status) and _only_names(spans, continues)
-    ):
+    names_another = isinstance(last, Status) and _only_names(spans, continues)
+    if not (names_another or _is_about_projects(spans, content, setting)):
         return []
     if not content:
         return [_status_of(last)]
-    if projects := [span for span in content if span.linked("project")]:
-        if extra := [span.text for span in content if span not in projects]:
-            if not all(span.is_unknown for span in content if span not in projects) or len(projects) > 1:
-                raise NotUnderstood("unplaced_words", *extra)
-        else:
-            return [Status(name=span.linked("project")[0].name) for span in projects]
+    projects = [span for span in content if span.linked("project")]
+    extra = [span for span in content if span not in projects]
+    if not extra:
+        return [Status(name=span.linked("project")[0].name) for span in projects]
+    # Strange words beside one project's name may be the rest of a longer name.
+    if len(projects) > 1 or (projects and not all(span.is_unknown for span in extra)):
+        raise NotUnderstood("unplaced_words", *(span.text for span in extra))
     if dated := [span.text for span in content if span.period and not span.number]:
         raise NotUnderstood("unplaced_words", *dated)  # a tracker holds only today's status
     values = [span for span in content if span.linked("value")]
     rest = [span for span in content if span not in values and not (span.linked("column") or span.linked("metric"))]
     is_topic = says(spans, "topic", "fixing")
-    if len(values) == 1 and not rest and not values[0].linked("value", "work_items"):
+    if len(values) == 1 and not rest and not values[0].linked("value", WORK_ITEMS):
         if not says(spans, "project", "topic", "fixing"):
             raise NotUnderstood("not_a_question")  # "how is the north going?" could mean any figure
         return [Status(about=values[0].linked("value")[0].value)]
@@ -54,39 +55,36 @@ def read_lookup(spans: list[Span], text: str, last: Goal | None, setting: Settin
             return last
         raise failure
     measures = [span for span in content if setting.is_measure(span) or span.linked("table")]
-    # "How much is the locker fee?" is about a fee of its own, even where some fee is a metric.
-    is_compound = any(
-        one.is_loose and other in measures and other.start - one.end < 2 for one, other in pairwise(spans)
-    )
-    quantities = ("how_many",) if is_compound else QUANTITIES
-    counts = says(spans, *quantities, *RANKS, *AGGREGATES, "by", "not", "compare", "difference")
     about_rules = definition or any(map(suggests_a_rule, spans))
-    is_question = says(spans, "what", "which", "who", "what_is", "how_long", *QUANTITIES)
-    dated = any(span.period and (measures or not span.number) for span in spans)
-    in_tables = any(link.table for span in content for link in span.links)
-    if (
-        dated
-        or (not setting.has_documents and failure.words)
-        or (not about_rules and ((in_tables and counts) or not is_question))
-    ):
+    is_dated = any(span.period and (measures or not span.number) for span in spans)
+    has_nowhere_to_look = not setting.has_documents and failure.words
+    if is_dated or has_nowhere_to_look or not (about_rules or _may_be_documented(spans, content, measures)):
         raise failure
     terms = tuple(_term(span, setting) for span in content)
     if all(term.optional for term in terms):
         raise failure
     needs_figure = says(spans, "how_long", *QUANTITIES) or (content[0] in measures and not about_rules)
     wording = text[content[0].start : content[-1].end]
-    overview = lexicon().cued("optional", wording) and not needs_figure and not definition
-    otherwise = failure if measures and not about_rules else None
     return Define(
         terms,
         wording,
         definition,
         needs_figure,
-        overview,
-        otherwise=otherwise,
+        overview=lexicon().cued("optional", wording) and not needs_figure and not definition,
+        otherwise=failure if measures and not about_rules else None,
         is_bare=len(terms) == 1 and not about_rules,
         expansion=lexicon().cued("expands", text),
     )
+
+
+def _may_be_documented(spans: list[Span], content: list[Span], measures: list[Span]) -> bool:
+    """Whether it is a question, and not one for a figure that the tables would hold."""
+    # "How much is the locker fee?" is about a fee of its own, even where some fee is a metric.
+    is_compound = any(one.is_loose and two in measures and two.start - one.end < 2 for one, two in pairwise(spans))
+    quantities = ("how_many",) if is_compound else QUANTITIES
+    counts = says(spans, *quantities, *RANKS, *AGGREGATES, "by", "not", "compare", "difference")
+    in_tables = any(link.table for span in content for link in span.links)
+    return says(spans, "what", "which", "who", "what_is", "how_long", *QUANTITIES) and not (in_tables and counts)
 
 
 def term_asked_about(spans: list[Span], text: str) -> list[Span]:
@@ -104,7 +102,7 @@ def term_asked_about(spans: list[Span], text: str) -> list[Span]:
 
 
 def asks_definition(spans: list[Span], *, averages: bool = True) -> bool:
-    """ "Mean" may ask for either. Without `averages`, it is taken for the figure."""
+    """The word "mean" may ask for either. Without `averages`, it is taken for the figure."""
     if not averages and says(spans, "avg"):
         return False
     words = [span for span in spans if not span.plays("break")]
@@ -114,24 +112,16 @@ def asks_definition(spans: list[Span], *, averages: bool = True) -> bool:
 
 
 def _is_about_projects(spans: list[Span], content: list[Span], setting: Setting) -> bool:
-    def any_plays(*roles: str) -> bool:
-        return says(spans, *roles)
-
     ranks = any(span.plays(*RANKS) and not span.plays("detail") for span in spans)
-    if ranks or any_plays("define") or (any_plays(*QUANTITIES) and any(map(setting.is_measure, content))):
+    if ranks or says(spans, "define") or (says(spans, *QUANTITIES) and any(map(setting.is_measure, content))):
         return False
     if any(span.linked("project") for span in content):
-        return any_plays("status", "detail", "project", "fixing") or all(span.linked("project") for span in content)
-    if any_plays("status", "fixing"):
-        return True
+        return says(spans, "status", "detail", "project", "fixing") or all(span.linked("project") for span in content)
     is_named = bool(content) and (_is_part_of_a_name(content, setting) or all(span.text.isupper() for span in content))
-    if (
-        any_plays("detail")
-        and is_named
-        and not any(link.table != "work_items" for it in content for link in it.links if link.table)
-    ):
+    in_tables = any(link.table not in ("", WORK_ITEMS) for span in content for link in span.links)
+    if says(spans, "status", "fixing") or (says(spans, "detail") and is_named and not in_tables):
         return True
-    return any_plays("project") and not any(span.plays("optional") or suggests_a_rule(span) for span in content)
+    return says(spans, "project") and not any(span.plays("optional") or suggests_a_rule(span) for span in content)
 
 
 def _names_something(span: Span) -> bool:
@@ -149,14 +139,9 @@ def _is_code(span: Span) -> bool:
 
 def _only_names(spans: list[Span], continues: bool) -> bool:
     """Whether a clause after a project question offers nothing but another name."""
-    asks = any(
-        span.plays("what", "which", "who", *QUANTITIES, "define", "how_long", *RANKS) or span.period for span in spans
-    )
-    return (
-        not asks
-        and not any(span.linked("metric") for span in spans)
-        and (continues or any(not it.roles for it in spans))
-    )
+    asks = says(spans, "what", "which", "who", *QUANTITIES, "define", "how_long", *RANKS)
+    measures = any(span.period or span.linked("metric") for span in spans)
+    return not (asks or measures) and (continues or any(not span.roles for span in spans))
 
 
 def _is_part_of_a_name(content: list[Span], setting: Setting) -> bool:
@@ -170,9 +155,8 @@ def _without_antecedent(content: list[Span], last: Goal | None) -> list[Span]:
     if not (ranked and ranked.top) or not content:
         return content
     names = (*ranked.group_by, ranked.metric)
-    return (
-        [] if all(any(link.name in names and link.kind != "value" for link in it.links) for it in content) else content
-    )
+    repeats = (any(link.name in names and link.kind != "value" for link in span.links) for span in content)
+    return [] if all(repeats) else content
 
 
 def _status_of(last: Goal | None) -> Status:

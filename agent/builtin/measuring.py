@@ -52,14 +52,8 @@ class Measuring(Pursuit):
         arguments |= {"exclude": goal.exclude, "date_column": goal.date_column, "order": goal.order}
         each = [arguments | {"period": str(period)} for period in goal.periods] or [arguments]
         steps = self.observed(*(Call("query_metric", {k: v for k, v in it.items() if v}) for it in each))
-        for step in steps:
-            rows = step.result.data
-            if (
-                goal.single_rows
-                and isinstance(rows, Rows)
-                and rows.scope
-                and (rows.truncated or max(rows.scope.row_counts) > 1)
-            ):
+        for rows in (step.result.data for step in steps if goal.single_rows):
+            if isinstance(rows, Rows) and rows.scope and (rows.truncated or max(rows.scope.row_counts) > 1):
                 raise NotUnderstood("cannot_combine", self.words.measure_name(rows.scope, combined=False))
         return steps
 

@@ -51,25 +51,19 @@ def projects_for(
             for line in lines_of(passage):
                 on_subject = under_heading
                 for sentence in sentences(line):
-                    if (
-                        _speaks_of(sentence, subject)
-                        and lexicon().cued("project", sentence)
-                        and _denies(sentence, (*subject, *known))
-                    ):
+                    if _speaks_of(sentence, subject):
+                        on_subject = not (lexicon().cued("project", sentence) and _denies(sentence, (*subject, *known)))
+                    elif _speaks_of(sentence, rivals):
                         on_subject = False
-                    elif _speaks_of(sentence, subject):
-                        on_subject = True
-                    elif any(mentions(sentence, rival) for rival in rivals):
-                        on_subject = False
-                    names = [name for name in known if mentions(sentence, name)] or list(_named(tidy(sentence)))
-                    leads += [
-                        Lead(name, document, sentence=sentence.strip())
-                        for name in names
-                        if on_subject
-                        and not _is_one_of(name, subject)
-                        and not _denies(sentence.partition(name)[0], subject)
-                    ]
+                    names = _projects_in(sentence, subject, known) if on_subject else []
+                    leads += [Lead(name, document, sentence=sentence.strip()) for name in names]
     return _distinct(leads)
+
+
+def _projects_in(sentence: str, subject: Sequence[str], known: Sequence[str]) -> list[str]:
+    names = [name for name in known if mentions(sentence, name)] or list(_named(tidy(sentence)))
+    others = [name for name in names if key(name) not in map(key, subject)]
+    return [name for name in others if not _denies(sentence.partition(name)[0], subject)]
 
 
 def _denies(text: str, names: Sequence[str]) -> bool:
@@ -80,10 +74,6 @@ def _denies(text: str, names: Sequence[str]) -> bool:
 
 def _speaks_of(text: str, subject: Sequence[str]) -> bool:
     return any(mentions(text, name) for name in subject)
-
-
-def _is_one_of(name: str, subject: Sequence[str]) -> bool:
-    return key(name) in map(key, subject)
 
 
 def _named(sentence: str) -> Iterator[str]:

@@ -89,11 +89,8 @@ def _examples(run: Run) -> Iterator[str]:
         name, table = measures[0]
         measure = words.name(name, *catalog.metrics[name].synonyms) if declared else words.column(name)
         yield words.say("example_total", measure=measure)
-        groups = [
-            it
-            for it in catalog.tables[table].columns
-            if it.values and 1 < it.distinct <= min(50, catalog.tables[table].rows - 1)
-        ]
+        most = min(50, catalog.tables[table].rows - 1)
+        groups = [it for it in catalog.tables[table].columns if it.values and 1 < it.distinct <= most]
         yield from (words.say("example_rank", column=words.column(it.name), measure=measure) for it in groups[:1])
     else:
         tables = [name for name in catalog.tables if name != WORK_ITEMS]

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from agent.results import Call, Missing, Passages, Step
+from agent.results import Call, Missing, Step
 from agent.run import Run
 from agent.wording.evidence import Evidence
-from connectors.documents.model import Document
 from connectors.outcomes import Gap
 
 MAX_LEADS = 3
@@ -49,7 +48,3 @@ class Pursuit:
         if step.result.missing:
             return Finding(missing=(step.result.missing,))
         return Finding(unanswered=() if step.result.gaps else (self.say("cannot_query", step.result.message),))
-
-
-def documents_of(step: Step) -> tuple[Document, ...]:
-    return step.result.data.documents if isinstance(step.result.data, Passages) else ()

@@ -107,27 +107,27 @@ def _quotes(goal: Define, document: Document, passage: Passage) -> Iterator[Quot
     whole = " ".join(lines)
     is_prose = len(whole) <= WHOLE and not any(" | " in line for line in lines)
     titled = _is_heading_for(goal.terms, heading_of(document, passage))
-    for line in lines:
-        parts = sentences(line)
-        for text in (
-            [line] if len(line) <= WHOLE else [" ".join(parts[n : n + 2])[: 2 * WHOLE] for n in range(len(parts))]
-        ):
-            places = [(text, IN_LINE), (passage.section, IN_HEADING), (document.title, IN_TITLE)]
-            places += [(whole, NEARBY)] if is_prose else []
-            weights = [next((weight for place, weight in places if _holds(place, it)), 0) for it in goal.terms]
-            if not all(weight or term.optional for weight, term in zip(weights, goal.terms, strict=True)):
-                continue
-            defines = any(_defines(it, goal.terms) for it in sentences(text))
-            required = [weight for weight, term in zip(weights, goal.terms, strict=True) if not term.optional]
-            # One bare word, like a definition, is answered by a passage about it and not by one that mentions it.
-            if (goal.definition or goal.is_bare) and not (titled or defines):
-                continue
-            if goal.expansion and not (titled or _writes_out(text, goal.wording)):
-                continue
-            if max(required) < IN_HEADING and not (titled and is_prose):
-                continue
-            shown = whole if is_prose and (titled or NEARBY in required or IN_LINE not in required) else text
-            yield Quote(shown, document, passage, sum(weights) + titled + (defines and goal.definition))
+    for text in (it for line in lines for it in _stretches(line)):
+        places = [(text, IN_LINE), (passage.section, IN_HEADING), (document.title, IN_TITLE)]
+        places += [(whole, NEARBY)] if is_prose else []
+        weights = [next((weight for place, weight in places if _holds(place, it)), 0) for it in goal.terms]
+        required = [weight for weight, term in zip(weights, goal.terms, strict=True) if not term.optional]
+        if not all(required) or (max(required) < IN_HEADING and not (titled and is_prose)):
+            continue
+        defines = any(_defines(it, goal.terms) for it in sentences(text))
+        # One bare word, like a definition, is answered by a passage about it and not by one that mentions it.
+        if (goal.definition or goal.is_bare) and not (titled or defines):
+            continue
+        if goal.expansion and not (titled or _writes_out(text, goal.wording)):
+            continue
+        shown = whole if is_prose and (titled or NEARBY in required or IN_LINE not in required) else text
+        yield Quote(shown, document, passage, sum(weights) + titled + (defines and goal.definition))
+
+
+def _stretches(line: str) -> list[str]:
+    """The line or, if it is long, each sentence with the next."""
+    parts = sentences(line)
+    return [line] if len(line) <= WHOLE else [" ".join(parts[n : n + 2])[: 2 * WHOLE] for n in range(len(parts))]
 
 
 def _writes_out(text: str, acronym: str) -> bool:

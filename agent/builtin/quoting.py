@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from agent.builtin.goals import Define
-from agent.builtin.pursuit import Finding, Pursuit, documents_of
+from agent.builtin.pursuit import Finding, Pursuit
 from agent.builtin.quotes import (
     Quote,
     best_quotes,
@@ -14,7 +14,7 @@ from agent.builtin.quotes import (
     queries_for,
     titled_for,
 )
-from agent.results import Missing, Step, fitting
+from agent.results import Missing, Step, documents_in, fitting
 from agent.run import Run
 from connectors.documents.model import Document, Passage
 from connectors.outcomes import Gap, Kind
@@ -26,9 +26,9 @@ class Quoting(Pursuit):
     def pursue(self, goal: Define) -> Finding:
         for query in queries_for(goal):
             step = self.look("search_documents", query=query)
-            if step.result.gaps or best_quotes(goal, documents_of(step)):
+            if step.result.gaps or best_quotes(goal, documents_in(step)):
                 break
-        documents, calendar = documents_of(step), self.run.calendar
+        documents, calendar = documents_in(step), self.run.calendar
         if goal.overview and (titled := titled_for(goal, documents, calendar)):
             return self._overview(titled)
         if not (quotes := best_quotes(goal, documents)):
@@ -46,7 +46,7 @@ class Quoting(Pursuit):
         return self._quote(quotes, step)
 
     def _quote(self, quotes: list[Quote], step: Step) -> Finding:
-        documents, calendar = documents_of(step), self.run.calendar
+        documents, calendar = documents_in(step), self.run.calendar
         lead = in_force(quotes, documents, calendar)
         lines = [self.words.quotation(lead.text, lead.document, lead.passage, step.n)]
         for other in quotes:
@@ -73,7 +73,7 @@ class Quoting(Pursuit):
 
     def _overview(self, document: Document) -> Finding:
         step = self.look("read_document", document=document.document)
-        if not (read := documents_of(step)):
+        if not (read := documents_in(step)):
             return self.shortfall(step)
         lines = [line for passage in read[0].passages for line in lines_of(passage)]
         shown = fitting(lines, OVERVIEW_CHARS) or [line[:OVERVIEW_CHARS] for line in lines[:1]]

@@ -59,10 +59,7 @@ def _named(clause: Clause, n: int) -> list[Subject]:
         # "How much were repairs?" wants money, and this metric would count them.
         if counts_rows(metric.sql) and clause.free("how_much") and not clause.plays(n - 1, "how_much"):
             raise clause.refuse(*clause.free("how_much"), n)
-        is_asked = metric.sql.strip().lower().startswith(f"{function}(") or (
-            function == "avg" and _averages(metric.sql)
-        )
-        if function in (None, "sum") or is_asked:
+        if function is None or function == "sum" or _computes(metric.sql, function):
             subjects.append(Subject(link.name, (link.name, *metric.synonyms)))
     if subjects:
         return subjects
@@ -80,18 +77,16 @@ def _named(clause: Clause, n: int) -> list[Subject]:
 def _implied(
     clause: Clause, nouns: list[int], counted: list[int | None], *, grouped: bool, rank: int | None, filtered: bool
 ) -> list[Subject]:
-    table, catalog = clause.table, clause.setting.catalog
-    metrics = {name: metric for name, metric in catalog.metrics.items() if metric.table == table.name}
+    """What a clause measures when it names no measure. `nouns` are its words for the rows."""
+    table = clause.table
+    metrics = {name: it for name, it in clause.setting.catalog.metrics.items() if it.table == table.name}
     declared = {name: Subject(name, (name, *metric.synonyms), assumed_for=rank) for name, metric in metrics.items()}
     counts = [name for name, metric in metrics.items() if counts_rows(metric.sql)]
     count = Subject(counts[0], declared[counts[0]].names) if counts else Subject(f"count({table.name})", (table.name,))
     asks_count = says(clause.spans, "how_many", "quantity") or clause.plays(rank, "frequent")
-    if (
-        nouns
-        and not metrics
-        and not says(clause.spans, "how_many")
-        and lexicon().hinted("money", clause.spans[nouns[0]].text)
-    ):
+
+    is_money = nouns and lexicon().hinted("money", clause.spans[nouns[0]].text)
+    if is_money and not metrics and not says(clause.spans, "how_many"):
         return _sums(clause, nouns[0])  # "the highest sales" is not the most rows of a table called sales
     if clause.free("how_much"):
         raise NotUnderstood("not_a_question")
@@ -101,26 +96,32 @@ def _implied(
             clause.assume(nouns[0], clause.setting.say("count", table.name))
         clause.use("subject", *clause.free("sum"))
         return [count]
-    columns = [n for n in clause.free() if (it := clause.column(n)) and (_is_id(it) or not _is_partial(clause, n))]
-    for n in (n for n in columns if asks_count and not (table.name == WORK_ITEMS and clause.plays(n, "project"))):
-        if (column := clause.column(n)) and (
-            n in counted or clause.plays(n - 1, "distinct") or has_han(clause.spans[n].text)
-        ):
-            clause.use("subject", n, *clause.free("distinct", "sum"))
-            return [Subject(f"count_distinct({table.name}.{column.name})", (column.name,))]
-    is_value = [n for n in counted if n is not None and clause.uses.get(n, "").startswith("value")]
-    if filtered and not metrics and (is_value or (asks_count and not counted and _has_value(clause))):
+    if asks_count and (distinct := _distinct_count(clause, counted)):
+        return [distinct]
+    values = [n for n, use in clause.uses.items() if use.startswith("value")]
+    counts_values = any(n in values for n in counted) or (asks_count and not counted and values)
+    if filtered and not metrics and counts_values:
         return [count]  # "how many bugs"
-    if rank is not None and grouped and metrics:
-        if (
-            clause.plays(rank, "highest", "lowest")
-            and counts
-            and counts[0] == next(iter(metrics))
-            and not clause.free("problem")
-        ):
-            return [declared[counts[0]]]
-        return [declared[name] for name in metrics if metrics[name].worse] or list(declared.values())
-    raise NotUnderstood("not_a_question")
+    if rank is None or not grouped or not metrics:
+        raise NotUnderstood("not_a_question")
+    leads_with_count = counts[:1] == list(metrics)[:1]
+    if leads_with_count and clause.plays(rank, "highest", "lowest") and not clause.free("problem"):
+        return [declared[counts[0]]]
+    return [declared[name] for name in metrics if metrics[name].worse] or list(declared.values())
+
+
+def _distinct_count(clause: Clause, counted: list[int | None]) -> Subject | None:
+    """As in "how many regions", which counts a column's values."""
+    for n in clause.free():
+        column = clause.column(n)
+        if not column or (_is_partial(clause, n) and not _is_id(column)):
+            continue
+        if clause.table.name == WORK_ITEMS and clause.plays(n, "project"):
+            continue
+        if n in counted or clause.plays(n - 1, "distinct") or has_han(clause.spans[n].text):
+            clause.use("subject", n, *clause.free("distinct", "sum"))
+            return Subject(f"count_distinct({clause.table.name}.{column.name})", (column.name,))
+    return None
 
 
 def _sums(clause: Clause, noun: int) -> list[Subject]:
@@ -133,25 +134,15 @@ def _sums(clause: Clause, noun: int) -> list[Subject]:
     return [Subject(f"sum({clause.table.name}.{it.name})", (it.name, clause.table.name)) for it in columns]
 
 
-def _has_value(clause: Clause) -> bool:
-    return any(use.startswith("value") for use in clause.uses.values())
-
-
 def _numeric(clause: Clause, n: int) -> Column | None:
     column = clause.column(n)
-    if not column or not column.is_number or column == clause.setting.catalog.time_column(clause.table):
+    if not column or not column.is_number or column == clause.time:
         return None
     # "How many desks" counts the values of a column called desk, and an id is never added up.
-    words = clause.spans[n].text.lower()
-    is_code = (
-        column.type == "BIGINT"
-        and clause.plays(n - 1, "how_many")
-        and words.endswith("s")
-        and not column.name.endswith("s")
-    )
-    return (
-        None if (is_code and key(words) == key(column.name)) or (_is_id(column) and _is_partial(clause, n)) else column
-    )
+    word = clause.spans[n].text.lower()
+    is_plural = word.endswith("s") and not column.name.endswith("s") and key(word) == key(column.name)
+    is_code = column.type == "BIGINT" and is_plural and clause.plays(n - 1, "how_many")
+    return None if is_code or (_is_id(column) and _is_partial(clause, n)) else column
 
 
 def _names_rows(clause: Clause, n: int) -> bool:
@@ -177,11 +168,12 @@ def _identity(clause: Clause, n: int) -> frozenset[str]:
     return frozenset(link.name for link in links)
 
 
-def _averages(sql: str) -> bool:
-    return is_ratio(sql) and "median" not in sql.lower()
+def _computes(sql: str, function: str) -> bool:
+    sql = sql.strip().lower()
+    return sql.startswith(f"{function}(") or (function == "avg" and is_ratio(sql) and "median" not in sql)
 
 
 def _never_adds_up(clause: Clause, column: Column, names: tuple[str, ...]) -> bool:
     """A share never does, and a level that is recorded again each period does not either."""
-    is_series = clause.setting.catalog.time_column(clause.table) is not None and lexicon().hinted("snapshot", *names)
+    is_series = clause.time is not None and lexicon().hinted("snapshot", *names)
     return column.percent or is_series or lexicon().hinted("fraction", *names)

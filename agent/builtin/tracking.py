@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from agent.builtin.acronyms import acronym_in
 from agent.builtin.goals import Status
 from agent.builtin.names import Lead, projects_for, written_out
-from agent.builtin.pursuit import MAX_LEADS, Finding, Needs, Pursuit, documents_of
+from agent.builtin.pursuit import MAX_LEADS, Finding, Needs, Pursuit
 from agent.builtin.quotes import WHOLE
 from agent.language.lexicon import lexicon
-from agent.results import Call, Projects, Step
+from agent.results import Call, Step, documents_in, projects_in
 from connectors.documents.model import Passage
 from connectors.outcomes import Kind, Outcome
 from connectors.text import has_han
@@ -26,7 +26,7 @@ class Tracking(Pursuit):
         near, searched = list(first.result.missing.near), ""
         if self.run.sources.readable(Kind.DOCUMENTS):
             search = self.look("search_documents", query=acronym_in(name) or name)
-            documents, searched = documents_of(search), self.say.join(search.result.reached)
+            documents, searched = documents_in(search), self.say.join(search.result.reached)
             aliases = self.run.catalog.glossary.names_for(name)
             for leads in (
                 written_out(name, documents),
@@ -53,7 +53,7 @@ class Tracking(Pursuit):
             cues = [next(it for it in lexicon().phrases["project"] if has_han(it) == han) for han in (False, True)]
             search = self.look("search_documents", query=" ".join([subject, *cues]))
             names = self.run.catalog.glossary.names_for(subject)
-            leads = projects_for(names, self._siblings(subject), documents_of(search), self.run.catalog.projects)
+            leads = projects_for(names, self._siblings(subject), documents_in(search), self.run.catalog.projects)
             found = Finding()
             for lead, step in zip(leads, self._follow(leads), strict=False):
                 found += Finding((self._named_in(self.words.value(subject), lead, search),)) + self._status(step)
@@ -62,7 +62,7 @@ class Tracking(Pursuit):
         if not first.result.data:
             return self.shortfall(first)
         said = [self.say("mentioned_by", subject=self.words.value(subject), step=first.n)]
-        for project in getattr(first.result.data, "projects", ()):
+        for project in projects_in(first):
             described = self.say("described_as", self.say("quoted", project.description[:200]), step=first.n)
             said += [self.words.project(project, first.n), *([described] if project.description else [])]
         return Finding(tuple(said))
@@ -76,8 +76,7 @@ class Tracking(Pursuit):
         return Finding((self.words.of(step),)) if step.is_evidence else self.shortfall(step)
 
     def _ask_if_several(self, steps: Iterable[Step]) -> None:
-        found = [it for step in steps if isinstance(step.result.data, Projects) for it in step.result.data.projects]
-        projects = list(dict.fromkeys((it.name, it.key) for it in found))
+        projects = list(dict.fromkeys((it.name, it.key) for it in projects_in(*steps)))
         if len(projects) > 1:
             names = [name for name, _ in projects]
             options = [name if names.count(name) == 1 else f"{name} · {key}" for name, key in projects]

@@ -109,9 +109,8 @@ class _Pruner:
         roles = ("status",) if is_quoted else ("project", "status", "fixing")
         if Kind.PROJECTS in self.kinds and not tracked and any(lexicon().cued(role, clause) for role in roles):
             return False
-        denies = lexicon().cued("absence", clause) and not (
-            tracked and not lexicon().cued("project", clause) and self._is_of_items(clause)
-        )
+        is_of_items = tracked and not lexicon().cued("project", clause) and self._is_of_items(clause)
+        denies = lexicon().cued("absence", clause) and not is_of_items
         return not (is_uncited or denies) or bool(figures_in(clause, self.run.calendar))
 
     def _is_of_items(self, clause: str) -> bool:

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from agent.checks.extent import Extent, extent_of, periods_labelled
-from agent.checks.figures import figures_in
+from agent.checks.figures import Figure, figures_in
 from agent.language.calendars import Period
 from agent.language.lexicon import lexicon
-from agent.results import Calculation, Passages, Projects, Rows, Schema, Step
+from agent.results import Calculation, Passages, Projects, Rows, Schema, Step, counts_of
 from agent.run import Run
+from connectors.documents.model import Document
+from connectors.projects.model import Project
 
 PERIOD = "(period)"
 PROJECT = "(project)"
@@ -53,31 +55,30 @@ class Ledger:
             case Rows() as rows:
                 yield from self._rows(rows, step.n)
             case Passages(documents=documents):
-                for document in documents:
-                    yield from self._within(step.n, document.title, document.document)
-                    for passage in document.passages:
-                        for line in passage.text.splitlines():
-                            cells = list(self._within(step.n, line, label=document.document))
-                            tags = self._row_tags(line) if cells else {}
-                            yield from (replace(cell, tags=tags) for cell in cells)
-                        yield from self._within(step.n, passage.section, passage.page)
+                yield from (cell for document in documents for cell in self._document(document, step.n))
             case Projects(projects=projects):
-                for it in projects:
-                    tags = {PROJECT: frozenset({it.name})}
-                    counts = {
-                        "done": it.done,
-                        "total": it.total,
-                        "overdue": len(it.overdue),
-                        "blocked": len(it.blocked),
-                    }
-                    yield from (Cell(step.n, f"{it.name}, {name}", count, tags) for name, count in counts.items())
-                    names = [text for item in (*it.overdue, *it.blocked) for text in (item.name, item.key)]
-                    yield from self._within(step.n, it.name, it.key, it.status, it.owner, it.description, *names)
+                yield from (cell for project in projects for cell in self._project(project, step.n))
             case Calculation() as calculation:
                 yield from self._calculated(calculation, step.n)
             case Schema(description=description):
                 yield Cell(step.n, f"{description['table']}, rows", description.get("rows", 0))
                 yield from self._within(step.n, *description["columns"])
+
+    def _document(self, document: Document, n: int) -> Iterator[Cell]:
+        yield from self._within(n, document.title, document.document)
+        for passage in document.passages:
+            for line in passage.text.splitlines():
+                if cells := list(self._within(n, line, label=document.document)):
+                    tags = self._row_tags(line)
+                    yield from (replace(cell, tags=tags) for cell in cells)
+            yield from self._within(n, passage.section, passage.page)
+
+    def _project(self, project: Project, n: int) -> Iterator[Cell]:
+        for name, count in counts_of(project).items():
+            yield Cell(n, f"{project.name}, {name}", count, {PROJECT: frozenset({project.name})})
+        about = (project.name, project.key, project.status, project.owner, project.description)
+        items = [text for item in (*project.overdue, *project.blocked) for text in (item.name, item.key)]
+        yield from self._within(n, *about, *items)
 
     def _row_tags(self, line: str) -> Tags:
         """A row of a document's table belongs to the value in its first cell, if the catalog knows it."""
@@ -101,10 +102,9 @@ class Ledger:
             self.padded.add(n)
         limits = {name: frozenset(it) for name, it in (extent.left_out | extent.kept).items()}
         limits |= {PERIOD: frozenset(str(extent.clipped(it)) for it in extent.periods)} if extent.periods else {}
-        filtered = [
-            value for name, values in extent.kept.items() if name not in rows.columns for value in sorted(values)
-        ]
+        filtered = [value for name, kept in extent.kept.items() if name not in rows.columns for value in sorted(kept)]
         headings = {column: self._heading_tags(column, limits, extent) for column in rows.columns if not rows.scope}
+        is_scaled = bool(re.search(r"\b100\b", rows.sql))
         for row in rows.rows:
             names, tags, figures = self._row(rows, row, extent)
             listed = self.listed.setdefault(n, {})
@@ -112,15 +112,13 @@ class Ledger:
             for column, value in figures:
                 if abs(value) not in invented or abs(value) <= 1:
                     label = ", ".join([*names, *(filtered if rows.scope else ()), column])
-                    in_percent = bool(re.search(r"\b100\b", rows.sql)) or (
-                        lexicon().hinted("fraction", column) and abs(value) > 1
-                    )
+                    in_percent = is_scaled or (abs(value) > 1 and lexicon().hinted("fraction", column))
                     yield Cell(n, label, value, limits | headings.get(column, {}) | tags, column, in_percent)
             yield from (it for it in self._within(n, *names) if it.value not in invented)
-        yield from self._within(
-            n, *filtered, *(it.value for it in rows.shape.conditions if not rows.scope and self._was_asked(it.value))
-        )
-        yield from self._within(n, *rows.columns) if rows.scope else ()
+        bounds = [it.value for it in rows.shape.conditions if not rows.scope and self._was_asked(it.value)]
+        yield from self._within(n, *filtered, *bounds)
+        if rows.scope:
+            yield from self._within(n, *rows.columns)
         if rows.total != rows.shape.limit:  # a LIMIT that was reached says nothing of how many there are
             yield Cell(n, "rows in the result", rows.total)
 
@@ -157,9 +155,9 @@ class Ledger:
         """`north` and `q3` as column names each pick one of the values that the query's conditions name."""
         tags: Tags = {}
         for span in self.run.link(column.replace("_", " ")):
-            named = {link.value for link in span.linked("value")} | (
-                {str(extent.clipped(span.period))} if span.period else set()
-            )
+            named = {link.value for link in span.linked("value")}
+            if span.period:
+                named.add(str(extent.clipped(span.period)))
             tags |= {name: values & named for name, values in limits.items() if values & named}
         return tags
 
@@ -187,15 +185,7 @@ class Ledger:
         for match in re.finditer(r"([*/]\s*)?(\d*\.?\d+(?:e[-+]?\d+)?)(?=(\s*\*)?)", calculation.expression):
             (operand,) = figures_in(f"{float(match[2]):.{len(match[2].partition('.')[2])}f}", self.run.calendar)
             converts = operand.value == 1 or (bool(match[1] or match[3]) and operand.value in CONVERSIONS)
-            held = [
-                it
-                for it in self.cells
-                if it.label
-                and (
-                    operand.states(it.value)
-                    or (it.in_percent is False and abs(it.value) < 1 and operand.states(100 * it.value))
-                )
-            ]
+            held = [it for it in self.cells if it.label and _is_operand(it, operand)]
             if not (held or converts or operand.value in self.asked):
                 self.doubts[n] = f"{match[2]} came from no result"
                 return
@@ -213,14 +203,17 @@ class Ledger:
 
     def _adds_up_a_cut_result(self, calculation: Calculation, sources: list[Cell]) -> int | None:
         for step in self.run.steps:
-            rows = step.result.data
-            is_cut = isinstance(rows, Rows) and (
-                rows.truncated or (rows.total == rows.shape.limit and rows.total not in self.asked)
-            )
-            added = sum(cell.step == step.n for cell in sources) if "+" in calculation.expression else 0
-            if is_cut and isinstance(rows, Rows) and added >= max(2, len(rows.rows)):
-                return step.n
+            if "+" in calculation.expression and isinstance(rows := step.result.data, Rows):
+                is_cut = rows.truncated or (rows.total == rows.shape.limit and rows.total not in self.asked)
+                if is_cut and sum(cell.step == step.n for cell in sources) >= max(2, len(rows.rows)):
+                    return step.n
         return None
+
+
+def _is_operand(cell: Cell, operand: Figure) -> bool:
+    """A fraction may be worked with as its percentage."""
+    is_fraction = abs(cell.value) < 1 and not cell.in_percent
+    return operand.states(cell.value) or (is_fraction and operand.states(100 * cell.value))
 
 
 def is_grounded(text: str, run: Run) -> bool:

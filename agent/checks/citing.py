@@ -5,7 +5,7 @@ import re
 from agent.checks.cells import PROJECT, Ledger
 from agent.checks.labels import Tracer
 from agent.checks.statements import SENTENCE, Statement, read_statements, results_linker
-from agent.results import Projects
+from agent.results import projects_in
 
 _ENDING = re.compile(r"[\s.。!?！？|]*$")
 
@@ -22,11 +22,7 @@ def with_citations(text: str, ledger: Ledger) -> str:
 def _steps_behind(statement: Statement, ledger: Ledger) -> list[int]:
     steps = [step for step in ledger.run.steps if step.is_evidence]
     named = {name for it in statement.named(PROJECT) for name in it.values}
-    tracked = {
-        step.n
-        for step in steps
-        if isinstance(found := step.result.data, Projects) and named & {project.name for project in found.projects}
-    }
+    tracked = {step.n for step in steps if any(project.name in named for project in projects_in(step))}
     # A small count may stand in several results. The latest is the likeliest, as the earlier ones led up to it.
     traced, faults = Tracer(statement, tracked, ledger).trace()
     for step in reversed(steps) if faults else ():

@@ -1,5 +1,6 @@
 """Checks "more than", "rose" and "from lowest to highest" against the figures."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from agent.checks.cells import PERIOD
@@ -49,19 +50,13 @@ def _trend(statement: Statement, rankable: Rankable) -> Iterator[str]:
     dated = [it for it in rankable.cells if PERIOD in it.tags]
     quoted = [it for it in rankable.quoted(statement) if it in dated]
     is_one_series = len({frozenset((it.tags | {PERIOD: frozenset()}).items()) for it in quoted}) == 1
-    pair = (
-        [quoted[0], quoted[-1]]
-        if len(quoted) == 2 or (len(quoted) > 2 and is_one_series and len(words) == 1 and statement.says("by"))
-        else dated
-    )
-    if (
-        not words
-        or len(pair) != 2
-        or pair[0].measure != pair[1].measure
-        or pair[0].tags[PERIOD] == pair[1].tags[PERIOD]
-    ):
+    is_one_change = len(quoted) > 2 and is_one_series and len(words) == 1 and statement.says("by")
+    pair = [quoted[0], quoted[-1]] if len(quoted) == 2 or is_one_change else dated
+    if not words or len(pair) != 2:
         return
     earlier, later = sorted(pair, key=lambda it: min(it.tags[PERIOD]))
+    if earlier.measure != later.measure or earlier.tags[PERIOD] == later.tags[PERIOD]:
+        return
     went = "highest" if later.value > earlier.value else "lowest"
     if not any(went in rankable.ends(word, later.measure, statement) for word in words):
         yield f"The figure went from {earlier.value} to {later.value}, so '{words[0].text}' is wrong."
@@ -70,16 +65,14 @@ def _trend(statement: Statement, rankable: Rankable) -> Iterator[str]:
 def _sorted(statements: list[Statement], rankable: Rankable) -> Iterator[str]:
     """A list that is given as a ranking has to be in order."""
     words = [it for statement in statements for it in statement.spans if it.plays("ascending", "descending", "next")]
-    listed = [it for it in statements if LIST_NUMBER.match(it.text)] or [it for it in statements if words]
+    listed = [it for it in statements if LIST_NUMBER.match(it.text)] or (statements if words else [])
     cells = list({id(it): it for statement in listed for it in rankable.quoted(statement)}.values())
-    by_measure = [
-        [it.value for it in cells if (it.step, it.measure) == key] for key in {(it.step, it.measure) for it in cells}
-    ]
-    allowed = {it.plays("ascending") for it in words if not it.plays("next")} or {True, False}
     is_by_date = len({it.tags.get(PERIOD) for it in cells}) > 1 and not words
-    if (
-        cells
-        and not is_by_date
-        and not any(values == sorted(values, reverse=not up) for values in by_measure for up in allowed)
-    ):
+    if not cells or is_by_date:
+        return
+    by_measure = defaultdict(list)
+    for cell in cells:
+        by_measure[cell.step, cell.measure].append(cell.value)
+    allowed = {it.plays("ascending") for it in words if not it.plays("next")} or {True, False}
+    if not any(values == sorted(values, reverse=not up) for values in by_measure.values() for up in allowed):
         yield "The figures are not listed in the order that the answer gives them."

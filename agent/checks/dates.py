@@ -6,6 +6,7 @@ from agent.checks.cells import PERIOD, Ledger
 from agent.checks.statements import Statement, readings
 from agent.language.calendars import Period
 from agent.language.lexicon import lexicon
+from agent.language.linker import Span
 from agent.language.periods import find_periods
 from agent.results import Passages, Projects, Rows, Step
 
@@ -13,53 +14,51 @@ ASIDE_DAYS = 62
 
 
 def period_faults(statements: list[Statement], cited: set[int], ledger: Ledger) -> Iterator[str]:
-    mentions = [
-        (span, readings(span, ledger), it)
-        for it in statements
-        for span in it.spans
-        if span.period and not span.linked("value")
-    ]
-    queried = {n: _queried(n, ledger) for n in cited & ledger.extents.keys()}
-    exact = [meant for _, meant, _ in mentions if any(_is_queried(it, queried, ledger) for it in meant)]
-    extents = [ledger.extents[n] for n in queried]
-    queried_periods = [it for periods in queried.values() for it in periods]
-    bounds = [
-        *queried_periods,
-        *(it for x in extents for it in (*x.periods, x.covers)),
-    ]
-    edges = {ledger.run.today, *(it.start for it in bounds), *(it.end for it in bounds)}
-    for span, meant, statement in mentions:
-        if meant in exact or any(it.days == 1 and it.start in edges for it in meant):
+    queries = _Queries(cited, ledger)
+    mentions = [(span, it) for it in statements for span in it.spans if span.period and not span.linked("value")]
+    exact = [meant for span, _ in mentions if any(map(queries.cover, meant := readings(span, ledger)))]
+    for span, statement in mentions:
+        meant = readings(span, ledger)
+        if meant in exact or any(it.days == 1 and it.start in queries.edges for it in meant):
             continue
         # The year of a quarter that is named too, or the month of a date in a document, adds nothing untrue.
         steps = [step for step in ledger.run.steps if step.n in (statement.cites or cited)]
-        frames = [*(it for found in exact for it in found), *(it for step in steps for it in _told(step, ledger))]
-        is_frame = any(it.start <= inner.start and inner.end <= it.end for it in meant for inner in frames)
+        inner = [*(it for found in exact for it in found), *(it for step in steps for it in _told(step, ledger))]
+        if any(period.holds(it) for period in meant for it in inner):
+            continue
         # Nor does an aside on where the data ends, or "the previous month" of a month that is named.
-        clause = statement.clause_at(span.start)
-        is_labelled = any(it.span is not span for it in statement.named(PERIOD, clause))
-        is_aside = (is_labelled or not statement.figures_in(clause)) and any(
-            it.days <= ASIDE_DAYS
-            and it.start <= x.covers.end <= it.end
-            and any(q.start <= it.start and x.covers.end <= q.end for q in queried_periods)
-            for it in meant
-            for x in extents
-        )
-        if not is_frame and not (exact and (is_aside or lexicon().cued("relative", span.text))):
-            used = ", ".join(str(it) for x in extents for it in (x.periods or [x.covers])[:3])
+        is_aside = not _dates_a_figure(span, statement) and any(map(queries.end_within, meant))
+        if not (exact and (is_aside or lexicon().cued("relative", span.text))):
+            used = ", ".join(str(it) for extent in queries.extents for it in (extent.periods or [extent.covers])[:3])
             yield f"No cited result is about {span.text}." + (f" The results cover {used}." if used else "")
 
 
-def _queried(n: int, ledger: Ledger) -> list[Period]:
-    extent = ledger.extents[n]
-    labelled = {value for cell in ledger.cells if cell.step == n for value in cell.tags.get(PERIOD, ())}
-    return [*map(extent.clipped, extent.periods or [extent.covers]), *map(Period.parse, labelled)]
+class _Queries:
+    """The dates of the cited queries."""
+
+    def __init__(self, cited: set[int], ledger: Ledger) -> None:
+        steps = cited & ledger.extents.keys()
+        self.extents = [ledger.extents[n] for n in steps]
+        self._periods = [extent.clipped(it) for extent in self.extents for it in extent.periods or [extent.covers]]
+        self._periods += [it for n in steps for it in ledger.periods_of(n)]
+        bounds = [*self._periods, *(it for extent in self.extents for it in (*extent.periods, extent.covers))]
+        self.edges = {ledger.run.today, *(it.start for it in bounds), *(it.end for it in bounds)}
+
+    def cover(self, period: Period) -> bool:
+        """Whether it is a queried period, or runs from the start of one to the end of another."""
+        starts, ends = {it.start for it in self._periods}, {it.end for it in self._periods}
+        return any(it.start in starts and it.end in ends for it in (extent.clipped(period) for extent in self.extents))
+
+    def end_within(self, period: Period) -> bool:
+        """Whether it is a short stretch, of what was queried, in which the data ends."""
+        ends = [it.covers.end for it in self.extents if period.start <= it.covers.end <= period.end]
+        is_queried = any(it.holds(Period(period.start, end)) for it in self._periods for end in ends)
+        return period.days <= ASIDE_DAYS and is_queried
 
 
-def _is_queried(period: Period, queried: dict[int, list[Period]], ledger: Ledger) -> bool:
-    """Whether it is a queried period, or runs from the start of one to the end of another."""
-    starts, ends = ({getattr(it, edge) for found in queried.values() for it in found} for edge in ("start", "end"))
-    return any((it := ledger.extents[n].clipped(period)).start in starts and it.end in ends for n in queried)
+def _dates_a_figure(span: Span, statement: Statement) -> bool:
+    clause = statement.clause_at(span.start)
+    return bool(statement.figures_in(clause)) and all(it.span is span for it in statement.named(PERIOD, clause))
 
 
 def _told(step: Step, ledger: Ledger) -> list[Period]:

@@ -47,13 +47,10 @@ def extent_of(rows: Rows, run: Run) -> Extent:
 
 def periods_labelled(cell: object, column: str, extent: Extent, run: Run) -> list[Period]:
     """What a result's cell may stand for: `2024-07-01` is a day, or any longer unit that starts on it."""
-    if isinstance(cell, int):
-        unit = next(
-            (unit for unit in UNITS[1:] if unit[0] == column or unit in column or _SHORT.get(column) == unit), None
-        )
-        years = {period.start.year for period in extent.periods} or _years(extent.covers)
-        return _numbered(unit, cell, years) if unit else []
     years = {period.start.year for period in extent.periods} or _years(extent.covers)
+    if isinstance(cell, int):
+        units = [unit for unit in UNITS[1:] if unit[0] == column or unit in column or _SHORT.get(column) == unit]
+        return _numbered(units[0], cell, years) if units else []
     found = [find_periods(str(cell)[:40], replace(run.calendar, year=year)) for year in years or [run.today.year]]
     whole = [it[0].period for it in found if len(it) == 1 and it[0].end - it[0].start >= min(len(str(cell)), 10) - 1]
     days = [period.start for period in whole if period.days == 1]
@@ -65,10 +62,8 @@ def _values(conditions: tuple[Condition, ...], operator: str, columns: list[Colu
     found: dict[str, set[str]] = {}
     for condition in (it for it in conditions if it.operator == operator):
         named = [it for it in columns if it.name in condition.subject.split()] or columns
-        wanted, is_pattern = (
-            fold(condition.value.strip("% ")),
-            "%" in condition.value or "contains" in condition.subject,
-        )
+        wanted = fold(condition.value.strip("% "))
+        is_pattern = "%" in condition.value or "contains" in condition.subject
         for column in named:
             held = {it for it in column.values if fold(it) == wanted or (is_pattern and wanted in fold(it))}
             if held:
@@ -77,20 +72,9 @@ def _values(conditions: tuple[Condition, ...], operator: str, columns: list[Colu
 
 
 def _periods(conditions: tuple[Condition, ...], covers: Period, run: Run) -> list[Period]:
-    periods: list[Period] = []
-    starts, ends, numbers = list[date](), list[date](), {unit: list[Condition]() for unit in UNITS}
-    for it in conditions:
-        unit = next((_SHORT.get(word, word) for word in it.subject.split() if word in (*UNITS, *_SHORT)), "day")
-        if it.value.isdecimal():
-            numbers.get(unit, []).append(it)
-        elif found := find_periods(it.value.strip("%-")[:10], run.calendar):
-            period = found[0].period
-            period = period_around(period.start, unit) if period.days == 1 else period
-            periods += [period] if it.operator == "=" else []
-            starts += {">=": [found[0].period.start], ">": [period.end + timedelta(1)]}.get(it.operator, [])
-            ends += {"<=": [period.end], "<": [found[0].period.start - timedelta(1)]}.get(it.operator, [])
-    for start in starts or ([covers.start] if ends else []):
-        periods.append(Period(start, min((end for end in ends if end >= start), default=max(start, covers.end))))
+    """From comparisons with dates, and from those of a year, quarter or month with a number."""
+    periods = _between_dates([it for it in conditions if not it.value.isdecimal()], covers, run)
+    numbers = {unit: [it for it in conditions if it.value.isdecimal() and _unit(it) == unit] for unit in UNITS}
     years = {year for run_of in _runs(numbers["year"], range(1900, 2100)) for year in run_of}
     years = years if 0 < len(years) < 30 else {it.start.year for it in periods} or _years(covers)
     parts = [
@@ -101,6 +85,29 @@ def _periods(conditions: tuple[Condition, ...], covers: Period, run: Run) -> lis
     ]
     whole_years = [it for year in years for it in _numbered("year", year, set())] if numbers["year"] else []
     return parts or periods or whole_years
+
+
+def _between_dates(conditions: list[Condition], covers: Period, run: Run) -> list[Period]:
+    periods, starts, ends = list[Period](), list[date](), list[date]()
+    for it in conditions:
+        if not (found := find_periods(it.value.strip("%-")[:10], run.calendar)):
+            continue
+        written = found[0].period
+        whole = period_around(written.start, _unit(it)) if written.days == 1 else written
+        match it.operator:
+            case "=":
+                periods.append(whole)
+            case ">=" | ">":
+                starts.append(written.start if it.operator == ">=" else whole.end + timedelta(1))
+            case "<=" | "<":
+                ends.append(whole.end if it.operator == "<=" else written.start - timedelta(1))
+    for start in starts or ([covers.start] if ends else []):
+        periods.append(Period(start, min((end for end in ends if end >= start), default=max(start, covers.end))))
+    return periods
+
+
+def _unit(condition: Condition) -> str:
+    return next((_SHORT.get(word, word) for word in condition.subject.split() if word in (*UNITS, *_SHORT)), "day")
 
 
 def _runs(conditions: list[Condition], among: range) -> list[list[int]]:

@@ -58,22 +58,24 @@ def figures_in(text: str, calendar: Calendar) -> list[Figure]:
     plain = lowered(text)
     skipped = [match.span() for pattern in (MARKER, LIST_NUMBER, _SHORT_DATES) for match in pattern.finditer(plain)]
     skipped += [(it.start, it.end) for it in find_periods(text, calendar) if not plain[it.start : it.end].isdecimal()]
-    return [
-        Figure(
-            text[match.start() : match.end()],
-            *match.span(),
-            float(f"{match[1].replace(',', '')}.{match[2] or 0}"),
-            len(match[2] or ""),
-            0.01 if match[3] else _SCALES.get(match[4], 1),
-            sign[1].replace("−", "-")
-            if (sign := _SIGN.search(plain[max(0, match.start() - 6) : match.start()]))
-            else "",
-            lexicon().cued("hedges", plain[max(0, match.start() - 18) : match.start()])
-            or "~" in plain[max(0, match.start() - 5) : match.start()],
-        )
-        for match in _FIGURE.finditer(plain)
-        if not any(start <= match.start() < end for start, end in skipped)
-    ]
+    matches = (it for it in _FIGURE.finditer(plain) if not any(start <= it.start() < end for start, end in skipped))
+    return [_figure(match, text) for match in matches]
+
+
+def _figure(match: re.Match[str], text: str) -> Figure:
+    (start, end), (whole, decimals, percent, scale) = match.span(), match.groups("")
+    before = match.string[max(0, start - 18) : start]
+    sign = _SIGN.search(before[-6:])
+    return Figure(
+        text[start:end],
+        start,
+        end,
+        number=float(f"{whole.replace(',', '')}.{decimals or 0}"),
+        decimals=len(decimals),
+        scale=0.01 if percent else _SCALES.get(scale, 1),
+        sign=sign[1].replace("−", "-") if sign else "",
+        hedged=lexicon().cued("hedges", before) or "~" in before[-5:],
+    )
 
 
 def scaled_by(figure: Figure, heading: str) -> Figure:

@@ -1,6 +1,7 @@
 """Traces each figure to a cell, and checks that it stands by that cell's own names."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from agent.checks.cells import PERIOD, PROJECT, Cell, Ledger
 from agent.checks.figures import Figure, scaled_by
@@ -26,39 +27,33 @@ class Tracer:
     def trace(self) -> tuple[Traced, list[str]]:
         traced, faults = Traced(), list(self._strangers())
         for figure, cells in self.candidates.items():
-            if cells and all(it.value < 0 and it.measure for it in cells) and not self._reads_as_negative(figure):
+            if not cells:
+                faults += self._unsourced(figure)
+            elif all(it.value < 0 and it.measure for it in cells) and not self._reads_as_negative(figure):
                 faults.append(f"{figure.text} is negative in the result.")
-            elif cells and all(self._is_a_part_told_as_the_whole(it) for it in cells):
+            elif all(self._is_a_part_told_as_the_whole(it) for it in cells):
                 faults.append(f"{figure.text} is the figure for {cells[0].label}, and no total.")
             elif placed := [it for it in cells if not any(self._misplaced(it, figure))]:
-                traced[figure] = max(
-                    placed,
-                    key=lambda it: (bool(it.label), self._agreement(it, figure), -abs(abs(it.value) - figure.value)),
-                )
-            elif cells:
+                traced[figure] = max(placed, key=partial(self._fit, figure))
+            else:
                 wrong = next(self._misplaced(cells[0], figure))
                 faults.append(f"{figure.text} is the figure for {cells[0].label}, but it stands by {wrong.span.text}.")
-            elif elsewhere := self.fitting[figure]:
-                faults.append(
-                    f"{figure.text} needs the number of the step that it comes from, like [{elsewhere[0].step}]."
-                )
-            # The asker's own number may be repeated beside a real figure, but it can't be the finding.
-            elif not (self._is_a_condition(figure) and any(self.candidates.values())):
-                doubts = [
-                    f"Step {n} is no evidence: {why}." for n, why in self.ledger.doubts.items() if n in self.cited
-                ]
-                advice = " ".join(doubts) or "Copy figures from results, and use calculate for arithmetic."
-                faults.append(f"{figure.text} is in no result. {advice}")
         return traced, faults
+
+    def _unsourced(self, figure: Figure) -> Iterator[str]:
+        if elsewhere := self.fitting[figure]:
+            yield f"{figure.text} needs the number of the step that it comes from, like [{elsewhere[0].step}]."
+        # The asker's own number may be repeated beside a real figure, but it can't be the finding.
+        elif not (self._is_a_condition(figure) and any(self.candidates.values())):
+            doubts = [f"Step {n} is no evidence: {why}." for n, why in self.ledger.doubts.items() if n in self.cited]
+            advice = " ".join(doubts) or "Copy figures from results, and use calculate for arithmetic."
+            yield f"{figure.text} is in no result. {advice}"
 
     def _reads_as_negative(self, figure: Figure) -> bool:
         statement = self.statement
         is_worded = statement.says("fell", "fewer", "below", "difference") or lexicon().cued("negative", statement.text)
-        return (
-            figure.sign == "-"
-            or is_worded
-            or statement.text[: figure.start - statement.start].rstrip("$£€¥").endswith(("(", "-"))
-        )
+        before = statement.text[: figure.start - statement.start].rstrip("$£€¥")
+        return figure.sign == "-" or is_worded or before.endswith(("(", "-"))
 
     def _is_a_part_told_as_the_whole(self, cell: Cell) -> bool:
         groups = [name for name, values in self.ledger.listed.get(cell.step, {}).items() if len(values) > 1]
@@ -73,46 +68,43 @@ class Tracer:
         return figure.value in self.ledger.asked or (f"{figure.value:g}" in bounds and lexicon().cued("bounds", before))
 
     def _fitting(self, figure: Figure) -> list[Cell]:
-        scaled = scaled_by(figure, self.statement.heading_of(figure.start))
-        return [
-            it
-            for it in self.ledger.cells
-            if any(x.states(it.value, in_percent=it.in_percent) for x in (figure, scaled))
-        ]
+        readings = {figure, scaled_by(figure, self.statement.heading_of(figure.start))}
+        return [it for it in self.ledger.cells if any(x.states(it.value, in_percent=it.in_percent) for x in readings)]
 
-    def _agreement(self, cell: Cell, figure: Figure) -> list[int]:
-        """How many names of the figure's clause, and then of its sentence, are the cell's."""
-        nearby = (self.statement.in_clause(self.statement.clause_at(figure.start)), self.statement.names)
-        return [sum(bool(it.values & cell.tags.get(it.dimension, frozenset())) for it in names) for names in nearby]
+    def _fit(self, figure: Figure, cell: Cell) -> tuple[bool, list[int], float]:
+        """First a label; then how many names of the figure's clause, and of its sentence, are the cell's."""
+        nearby = (self.statement.beside(figure), self.statement.names)
+        shared = [sum(it.is_of(cell) for it in names) for names in nearby]
+        return bool(cell.label), shared, -abs(abs(cell.value) - figure.value)
 
     def _misplaced(self, cell: Cell, figure: Figure) -> Iterator[Name]:
         """The names, if any, that claim this figure although the cell isn't theirs."""
-        statement = self.statement
-        for dimension, own in cell.tags.items():
-            names = statement.named(dimension)
-            if cell.derived:
-                yield from (it for it in _compared(figure, statement, dimension) if not it.values & own)
-            elif in_heading := [] if names else statement.names_above(figure.start, dimension):
-                yield from in_heading[:1] if not any(it.values & own for it in in_heading) else ()
-            elif left_out := self._told_as_kept(cell, dimension):
-                yield left_out[0]
-            elif (
-                len(own) > 1
-                and len(statement.figures) == 1
-                and dimension != PERIOD
-                and not statement.says("not", "than", "compare")
-            ):
-                yield from (it for it in names if not it.values & own)  # a total of several
-            elif self._is_shared(figure, dimension):
-                holders = frozenset().union(*(it.tags.get(dimension, ()) for it in self.candidates[figure]))
-                yield from (it for it in names if not it.values & holders)
-            elif not self._in_step(dimension):
-                owners = [] if self._is_paired(dimension) else _owners(figure, statement, dimension)
-                claimants = names if self._is_paired(dimension) else owners
-                if not any(it.values & own for it in owners) and not self._is_another_rows(cell, figure, dimension):
-                    yield from [it for it in claimants if not it.values & own][:1]
+        for dimension in cell.tags:
+            yield from self._claimants(cell, figure, dimension)
         yield from self._unlimited(cell, figure)
         yield from self._another_measure(cell, figure)
+
+    def _claimants(self, cell: Cell, figure: Figure, dimension: str) -> list[Name]:
+        """Of one dimension. The first way of reading the sentence that applies decides."""
+        statement, names = self.statement, self.statement.named(dimension)
+        others = [it for it in names if not it.is_of(cell)]
+        if cell.derived:
+            return [it for it in _compared(figure, statement, dimension) if not it.is_of(cell)]
+        if not names and (in_heading := statement.names_above(figure.start, dimension)):
+            return [] if any(it.is_of(cell) for it in in_heading) else in_heading
+        if left_out := self._told_as_kept(cell, dimension):
+            return left_out
+        is_total_of_several = len(cell.tags[dimension]) > 1 and dimension != PERIOD
+        if is_total_of_several and len(statement.figures) == 1 and not statement.says("not", "than", "compare"):
+            return others
+        if self._is_shared(figure, dimension):
+            return [it for it in names if not any(map(it.is_of, self.candidates[figure]))]
+        if self._in_step(dimension) or self._is_another_rows(cell, figure, dimension):
+            return []
+        if self._is_paired(dimension):
+            return others
+        owners = _owners(figure, statement, dimension)
+        return [] if any(it.is_of(cell) for it in owners) else owners
 
     def _told_as_kept(self, cell: Cell, dimension: str) -> list[Name]:
         extent = self.ledger.extents.get(cell.step)
@@ -133,37 +125,26 @@ class Tracer:
 
     def _is_another_rows(self, cell: Cell, figure: Figure, dimension: str) -> bool:
         """Whether the figure has a name of its own, and this dimension's were left behind with an earlier row."""
-        if (
-            not cell.measure
-            or dimension in (PERIOD, *self.ledger.extents[cell.step].kept)
-            or self.statement.named(dimension)
-        ):
+        if not cell.measure or self.statement.named(dimension):
             return False
-        here = self.statement.in_clause(self.statement.clause_at(figure.start))
-        return any(it.values & cell.tags.get(it.dimension, frozenset()) for it in here)
+        is_a_limit = dimension in (PERIOD, *self.ledger.extents[cell.step].kept)
+        return not is_a_limit and any(it.is_of(cell) for it in self.statement.beside(figure))
 
     def _is_shared(self, figure: Figure, dimension: str) -> bool:
         """Whether one figure is said of every name, as in "A and B have 5 each"."""
         statement = self.statement
         is_last = all(it.span.start < figure.start for it in statement.named(dimension))
-        return (
-            len(statement.figures) == 1
-            and is_last
-            and (statement.says("each") or lexicon().cued("ties", statement.text))
-        )
+        says_each = statement.says("each") or lexicon().cued("ties", statement.text)
+        return len(statement.figures) == 1 and is_last and says_each
 
     def _is_paired(self, dimension: str) -> bool:
         """Whether a list of names is followed by as many figures, which then go in that order."""
-        names, figures = (
-            self._order(dimension),
-            [
-                it
-                for it, cells in self.candidates.items()
-                if any(dimension in cell.tags and not cell.derived for cell in cells)
-            ],
-        )
+        names, figures = self._order(dimension), [it for it in self.candidates if self._holders(it, dimension)]
         is_list = self.statement.says("each") or not self.statement.says("than", "above", "below", "compare")
         return is_list and 1 < len(names) == len(figures) and names[-1].span.start < figures[0].start
+
+    def _holders(self, figure: Figure, dimension: str) -> list[Cell]:
+        return [it for it in self.candidates[figure] if dimension in it.tags and not it.derived]
 
     def _order(self, dimension: str) -> list[Name]:
         names = self.statement.named(dimension)
@@ -172,26 +153,23 @@ class Tracer:
     def _in_step(self, dimension: str) -> bool:
         """Whether the figures come in the order of the names, each name with at least one."""
         order, reachable = self._order(dimension), {-1}
-        for cells in self.candidates.values():
-            if owners := [it.tags[dimension] for it in cells if dimension in it.tags and not it.derived]:
+        for figure in self.candidates:
+            if holders := self._holders(figure, dimension):
                 steps = {n + step for n in reachable for step in (0, 1) if 0 <= n + step < len(order)}
-                reachable = {n for n in steps if any(order[n].values & own for own in owners)}
+                reachable = {n for n in steps if any(map(order[n].is_of, holders))}
         return len(order) > 1 and len(order) - 1 in reachable
 
     def _unlimited(self, cell: Cell, figure: Figure) -> Iterator[Name]:
         """A figure for everything, told as one value's."""
         statement = self.statement
-        if cell.measure and len(statement.figures) == 1 and not statement.says("sum", "by", "not"):
-            taken = [it.span for it in statement.names if it.dimension in cell.tags]
-            for name in statement.in_clause(statement.clause_at(figure.start)):
-                is_alone = len(statement.named(name.dimension)) == 1 and name.dimension not in (
-                    ITEM,
-                    MEASURE,
-                    PROJECT,
-                    PERIOD,
-                )
-                if is_alone and _is_proper(name) and name.span not in taken and not self._is_in_query(name, cell.step):
-                    yield name
+        if not cell.measure or len(statement.figures) != 1 or statement.says("sum", "by", "not"):
+            return
+        taken = [it.span for it in statement.names if it.dimension in cell.tags]
+        for name in statement.beside(figure):
+            is_value = name.dimension not in (ITEM, MEASURE, PROJECT, PERIOD) and _is_proper(name)
+            is_alone = len(statement.named(name.dimension)) == 1
+            if is_value and is_alone and name.span not in taken and not self._is_in_query(name, cell.step):
+                yield name
 
     def _is_in_query(self, name: Name, n: int) -> bool:
         rows = self.ledger.run.steps[n - 1].result.data
@@ -203,22 +181,12 @@ class Tracer:
         results = [it.result.data for it in run.steps if it.n in statement.cites]
         if any(isinstance(it, Passages | Projects) for it in results) or lexicon().cued("absence", statement.text):
             return
-        listed = {name for n in statement.cites for name in self.ledger.listed.get(n, {})}
-        known = {value for tags in self.ledger.listed.values() for values in tags.values() for value in values}
-        known |= {
-            value
-            for it in self.ledger.extents.values()
-            for values in (*it.kept.values(), *it.left_out.values())
-            for value in values
-        }
-        for name in statement.names:
+        listed = {name for n in statement.cites for name in self.ledger.listed.get(n, {})} - {PERIOD}
+        limits = [it for x in self.ledger.extents.values() for it in (*x.kept.values(), *x.left_out.values())]
+        known = set[str]().union(*limits, *(values for tags in self.ledger.listed.values() for values in tags.values()))
+        for name in (it for it in statement.names if it.dimension in listed and _is_proper(it)):
             is_known = any(it.values & known for it in statement.names if it.span is name.span)
-            if (
-                name.dimension in listed - {PERIOD}
-                and _is_proper(name)
-                and not is_known
-                and not mentions(run.question, name.span.text)
-            ):
+            if not is_known and not mentions(run.question, name.span.text):
                 yield f"{name.span.text} is not in the cited result."
 
 
@@ -232,19 +200,15 @@ def _owners(figure: Figure, statement: Statement, dimension: str) -> list[Name]:
     clause, names = statement.clause_at(figure.start), statement.named(dimension)
     earlier = [it for it in names if it.span.start < figure.start]
     # The sentence's subject keeps a claim on the figure until it has one of its own: "A leads B with 5".
-    subject = (
-        earlier[:1]
-        if earlier and not any(earlier[0].span.end <= it.start < figure.start for it in statement.figures)
-        else []
-    )
+    has_its_own = earlier and any(earlier[0].span.end <= it.start < figure.start for it in statement.figures)
+    subject = [] if has_its_own else earlier[:1]
     if here := statement.named(dimension, clause):
         later = [it for it in here if it not in earlier]
         is_free = later and not any(it.start > later[0].span.start for it in statement.figures_in(clause))
         own = [it for it in here if it in earlier][-1:]
         return [*own, *(later[:1] if is_free or not own else []), *(subject if own else [])]
-    if statement.stands_for(dimension, clause) or (
-        dimension == PERIOD and len(names) > 1 and statement.says("rose", "fell")
-    ):
+    is_a_change = dimension == PERIOD and len(names) > 1 and statement.says("rose", "fell")
+    if statement.stands_for(dimension, clause) or is_a_change:
         return []  # "the other region had 5", or "it rose from 4 to 5"
     inherited = next(filter(None, (it.named(dimension) for it in statement.before)), [])
     return [*earlier[-1:], *subject] or [*names[:1], *(inherited if not names or statement.says("pronoun") else [])]

@@ -29,17 +29,18 @@ def _rank_words(statement: Statement) -> list[Span]:
     """With no "than" in sight, "the higher" ranks too."""
     spans = statement.spans
     compares = statement.says("than", "above", "below", "compare", "rose", "fell") or bool(statement.figures)
-    return [
-        it
-        for n, it in enumerate(spans)
-        if it.plays(*RANKS) or (it.plays(*COMPARATIVES) and not compares and len(it.text) > 1)
-        if not it.plays("no_rank", "trend", "breakdown", "ascending")
-        and all(link.name == MEASURE for link in it.linked("value"))
+
+    def ranks(word: Span, after: list[Span]) -> bool:
+        if word.plays("no_rank", "trend", "breakdown", "ascending"):
+            return False
+        if any(link.name != MEASURE for link in word.linked("value")):
+            return False
         # "前" ranks only before a number; alone it means "before".
-        if it.text not in lexicon().phrases["leaders"]
-        or it.text.isascii()
-        or any(x.number for x in spans[n + 1 : n + 2])
-    ]
+        if word.text in lexicon().phrases["leaders"] and not word.text.isascii() and not any(it.number for it in after):
+            return False
+        return word.plays(*RANKS) or (word.plays(*COMPARATIVES) and not compares and len(word.text) > 1)
+
+    return [it for n, it in enumerate(spans) if ranks(it, spans[n + 1 : n + 2])]
 
 
 def _modifiers(word: Span, statement: Statement) -> list[Span]:
@@ -47,11 +48,8 @@ def _modifiers(word: Span, statement: Statement) -> list[Span]:
     n = statement.spans.index(word)
     before = [it for it in statement.spans[max(0, n - 2) : n] if it.plays(*_PLACES, "next", "not") or it.number]
     before += [it for it in statement.spans[max(0, n - 4) : max(0, n - 2)] if it.text.lower() == "not"]
-    return [
-        *before,
-        *(it for it in statement.spans[n + 1 : n + 2] if it.number),
-        *([word] if word.plays(*_PLACES) else []),
-    ]
+    after = [it for it in statement.spans[n + 1 : n + 2] if it.number]
+    return [*before, *after, *([word] if word.plays(*_PLACES) else [])]
 
 
 class _Judge:
@@ -70,11 +68,8 @@ class _Judge:
             return []  # "the smallest region had 5" names none
         earlier = [it for it in names if it.span.start < word.start]
         if names:
-            return [
-                *earlier[-1:],
-                *earlier[:1],
-                *(it for it in names if it in statement.in_clause(clause + 1)),
-            ] or names[:1]
+            following = [it for it in names if it in statement.in_clause(clause + 1)]
+            return [*earlier[-1:], *earlier[:1], *following] or names[:1]
         position = self.statements.index(statement)
         introduces = statement.text.rstrip(" *").endswith(":")
         around = self.statements[position + 1 : position + 4] if introduces else statement.before[:1]
@@ -102,9 +97,8 @@ class _Judge:
             return series.sorted_by == end and series.ahead(end) in places  # the other end was never seen
         if len(series.among) == 1:
             # One figure ranks nothing, unless the query itself may have picked out the extreme.
-            return not series.is_filter or (
-                not series.rows.scope and any(it in series.rows.sql.lower() for it in ("max", "min"))
-            )
+            may_pick = not series.rows.scope and any(it in series.rows.sql.lower() for it in ("max", "min"))
+            return may_pick or not series.is_filter
         return series.ahead(end) in places
 
     def _unnamed_tie(self, found: list[Series], statement: Statement) -> str:

@@ -47,12 +47,9 @@ class Rankable:
 
     def series(self, name: Name, statement: Statement) -> list[Series]:
         """One for each cell that the name may be about here: the quoted ones, or else any of the cited steps."""
-        own = [it for it in self.cells if it.tags.get(name.dimension, frozenset()) & name.values]
-        own = (
-            [it for it in own if it in self.quoted(statement)]
-            or [it for it in own if it.step in statement.cites]
-            or own
-        )
+        own = [it for it in self.cells if name.is_of(it)]
+        quoted = [it for it in own if it in self.quoted(statement)]
+        own = quoted or [it for it in own if it.step in statement.cites] or own
         is_pinned = any(it.dimension not in (name.dimension, MEASURE) for it in statement.names) or statement.says("by")
         found = []
         for cell in own:

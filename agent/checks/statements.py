@@ -5,20 +5,23 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
-from agent.checks.cells import PERIOD, PROJECT, Ledger
+from agent.checks.cells import PERIOD, PROJECT, Cell, Ledger
 from agent.checks.figures import MARKER, Figure, cited_steps, figures_in
 from agent.language.calendars import Period
 from agent.language.lexicon import lexicon
 from agent.language.linker import Link, Linker, Span, says
 from agent.language.periods import find_periods
 from agent.language.tokens import key, tidy
-from agent.results import Passages, Projects
+from agent.results import Rows, documents_in, projects_in
+from agent.run import Run
 from agent.tools.measures import counts_rows
 from connectors.text import Glossary
 
 ITEM = "(item)"
 MEASURE = "(measure)"
+FEW_VALUES = 50
 SENTENCE = re.compile(
     r"(?:^ *\d\d?\. )?.+?(?:(?:[。!?！？]|\.(?=\s|$|\[))(?:[”」\"')]|\s*\[[\d, ]+\])*|$)", re.MULTILINE
 )
@@ -32,6 +35,9 @@ class Name:
     span: Span
     dimension: str
     values: frozenset[str]
+
+    def is_of(self, cell: Cell) -> bool:
+        return not self.values.isdisjoint(cell.tags.get(self.dimension, ()))
 
 
 @dataclass
@@ -83,6 +89,9 @@ class Statement:
     def _column(self, position: int) -> int:
         return self.text[: position - self.start].count("|")
 
+    def beside(self, figure: Figure) -> list[Name]:
+        return self.in_clause(self.clause_at(figure.start))
+
     def in_clause(self, clause: int) -> list[Name]:
         return [it for it in self.names if self.clause_at(it.span.start) == clause]
 
@@ -98,38 +107,35 @@ def read_statements(draft: str, ledger: Ledger, linker: Linker) -> list[Statemen
         start, end = match.span()
         held = [it for it in figures if start <= it.start < end]
         spans = [_placed(it, start) for it in linker.link(ours[start:end], ledger.run.calendar)]
-        # A number that is part of a name or a date, or says how many leaders, is no figure.
-        named = [
-            it
-            for n, it in enumerate(spans)
-            if _holds_no_figure(it, spans[n - 1] if n else None, text[it.start - 1 : it.start], ledger)
-        ]
+        named = [it for before, it in pairwise([None, *spans]) if it and _holds_no_figure(it, before, text, ledger)]
         held = [it for it in held if not any(span.start <= it.start and it.end <= span.end for span in named)]
         spans = [it for it in spans if not any(figure.start <= it.start < figure.end for figure in held)]
         cites = cited_steps(match[0]) or cited_steps(found[0] if (found := MARKER.search(text, end)) else "")
         statement = Statement(match[0], start, spans, held, list(_names(spans, ledger)), cites)
         if statements:
-            last = statements[-1]
-            same_line = "\n" not in text[last.start : start + 1]
-            leads = same_line or last.text.rstrip(" *").endswith(":") or not last.figures
-            statement.header = (last.header or last) if "|" in last.text and "|" in statement.text else None
-            statement.before = [last, *last.before] if leads else [it for it in last.before if not it.figures]
+            _follow(statement, statements[-1], text)
         statement.figures = [it for it in held if not _is_a_place(it, statement, statements)]
         statements.append(statement)
     return statements
 
 
+def _follow(statement: Statement, last: Statement, text: str) -> None:
+    """Ties a sentence to what it may lean on: its table's first row, and its paragraph or heading."""
+    same_line = "\n" not in text[last.start : statement.start + 1]
+    leads = same_line or last.text.rstrip(" *").endswith(":") or not last.figures
+    statement.header = (last.header or last) if "|" in last.text and "|" in statement.text else None
+    statement.before = [last, *last.before] if leads else [it for it in last.before if not it.figures]
+
+
 def readings(span: Span, ledger: Ledger) -> set[Period]:
     """The periods that a mention can mean: "in March" is March of any year that the results are about."""
-    years = {
-        day.year
-        for it in ledger.extents.values()
-        for period in it.periods or [it.covers]
-        for day in (period.start, period.end)
-    }
+    if not span.period:
+        return set()
+    queried = [period for it in ledger.extents.values() for period in it.periods or [it.covers]]
+    years = {day.year for period in queried for day in (period.start, period.end)}
     calendars = [replace(ledger.run.calendar, year=year) for year in years if 1900 < year < 2100]
     others = [found[0].period for it in calendars if len(found := find_periods(span.text, it)) == 1]
-    return {span.period, *others} if span.period else set()
+    return {span.period, *others}
 
 
 def _is_a_place(figure: Figure, statement: Statement, earlier: list[Statement]) -> bool:
@@ -137,9 +143,8 @@ def _is_a_place(figure: Figure, statement: Statement, earlier: list[Statement]) 
     heading = statement.heading_of(figure.start).strip()
     # Ties may share a number, but none runs ahead of its row.
     rows_above = sum(it.header is statement.header for it in earlier)
-    return (
-        figure.text.isdecimal() and figure.value <= rows_above and (heading == "#" or lexicon().cued("places", heading))
-    )
+    heads_places = heading == "#" or lexicon().cued("places", heading)
+    return figure.text.isdecimal() and figure.value <= rows_above and heads_places
 
 
 def _placed(span: Span, offset: int) -> Span:
@@ -154,29 +159,23 @@ def _divides(span: Span) -> bool:
     return pauses or span.plays("and", "or", "than", "compare", "contrast", "above", "below")
 
 
-def _holds_no_figure(span: Span, before: Span | None, prefix: str, ledger: Ledger) -> bool:
+def _holds_no_figure(span: Span, before: Span | None, text: str, ledger: Ledger) -> bool:
+    """A number that is part of a name or a date, or says how many leaders, is no figure."""
     if (span.links or span.plays("highest")) and not span.text.replace(",", "").replace(".", "").isdecimal():
         return True
-    if span.links and prefix == "#":
+    if span.links and text[: span.start].endswith("#"):
         return True
     if span.period:
         return not span.number or not any(cell.label and cell.value == span.number for cell in ledger.cells)
-    return bool(
-        span.number
-        and before
-        and before.plays("highest", "lowest")
-        and before.text.lower() in lexicon().phrases["leaders"]
-    )
+    if not (span.number and before):
+        return False
+    return before.plays("highest", "lowest") and before.text.lower() in lexicon().phrases["leaders"]
 
 
 def _is_quotation(quoted: str, ledger: Ledger) -> bool:
     words = set(key(quoted))
-    documents = [
-        it for step in ledger.run.steps if isinstance(step.result.data, Passages) for it in step.result.data.documents
-    ]
-    return len(words) > 3 and any(
-        words <= set(key(" ".join([it.title, *(p.text for p in it.passages)]))) for it in documents
-    )
+    texts = (" ".join([it.title, *(p.text for p in it.passages)]) for it in documents_in(*ledger.run.steps))
+    return len(words) > 3 and any(words <= set(key(text)) for text in texts)
 
 
 def results_linker(ledger: Ledger) -> Linker:
@@ -193,32 +192,28 @@ def _claims(glossary: Glossary) -> Linker:
 def _phrases(ledger: Ledger) -> Iterator[tuple[str, Link]]:
     """The labels of the results, and their siblings in the catalog."""
     run = ledger.run
-    labels = {(name, value) for cell in ledger.cells for name, values in cell.tags.items() for value in values}
-    tables = {name for step in run.steps for name in getattr(step.result.data, "tables", ())}
-    labels |= {(name, value) for tags in ledger.listed.values() for name, values in tags.items() for value in values}
+    tagged = (*(cell.tags for cell in ledger.cells), *ledger.listed.values())
+    labels = {(name, value) for tags in tagged for name, values in tags.items() for value in values}
     dimensions = {name for name, _ in labels}
     yield from ((name, Link("column", name)) for name in dimensions - {PERIOD, PROJECT})
-    for table in run.catalog.tables.values():
-        for column in table.columns:
-            is_few = column.distinct <= 50
-            if (
-                (is_few or column.name in dimensions)
-                if table.name in tables
-                else (is_few and column.name in dimensions)
-            ):
-                labels |= {(column.name, value) for value in column.values}
-    for step in run.steps:
-        if isinstance(step.result.data, Projects):
-            labels |= {(PROJECT, name) for name in run.catalog.projects}
-            for project in step.result.data.projects:
-                labels |= {
-                    (ITEM, text) for item in (*project.overdue, *project.blocked) for text in (item.name, item.key)
-                }
-                yield project.key, Link("value", PROJECT, value=project.name)
-        if isinstance(step.result.data, Passages):
-            labels |= {(ITEM, text) for it in step.result.data.documents for text in (it.title, it.document)}
+    labels |= set(_siblings(dimensions, run))
+    labels |= {(ITEM, text) for it in documents_in(*run.steps) for text in (it.title, it.document)}
+    for project in projects_in(*run.steps):
+        labels |= {(PROJECT, name) for name in run.catalog.projects}
+        labels |= {(ITEM, text) for item in (*project.overdue, *project.blocked) for text in (item.name, item.key)}
+        yield project.key, Link("value", PROJECT, value=project.name)
     yield from ((value, Link("value", name, value=value)) for name, value in labels if name != PERIOD)
     yield from _measure_phrases(ledger)
+
+
+def _siblings(dimensions: set[str], run: Run) -> Iterator[tuple[str, str]]:
+    """Columns and values that a draft might name in place of a result's own."""
+    queried = {name for step in run.steps if isinstance(step.result.data, Rows) for name in step.result.data.tables}
+    for table in run.catalog.tables.values():
+        for column in table.columns:
+            reasons = (table.name in queried, column.name in dimensions, column.distinct <= FEW_VALUES)
+            if sum(reasons) >= 2:
+                yield from ((column.name, value) for value in column.values)
 
 
 def _measure_phrases(ledger: Ledger) -> Iterator[tuple[str, Link]]:
@@ -243,10 +238,6 @@ def _names(spans: list[Span], ledger: Ledger) -> Iterator[Name]:
         links = [it for it in span.linked("value") if not span.plays("glue", "filler") or it.value == span.text]
         for dimension in dict.fromkeys(link.name for link in links):
             yield Name(span, dimension, frozenset(link.value for link in links if link.name == dimension))
-        meant = (
-            {str(extent.clipped(it)) for it in readings(span, ledger) for extent in ledger.extents.values()}
-            if span.period
-            else set()
-        )
+        meant = {str(extent.clipped(it)) for it in readings(span, ledger) for extent in ledger.extents.values()}
         if meant & periods:
             yield Name(span, PERIOD, frozenset(meant & periods))

@@ -7,7 +7,7 @@ from agent.checks.statements import ITEM, Statement
 from agent.language.lexicon import lexicon
 from agent.language.linker import Span
 from agent.language.tokens import key
-from agent.results import Projects
+from agent.results import projects_in
 from agent.run import Run
 from connectors.projects.model import Project
 from connectors.projects.statuses import category_of
@@ -19,15 +19,11 @@ _LINKING = ("glue", "filler", "pronoun", "project", "status", "now", "break", "t
 
 
 def status_faults(statements: list[Statement], run: Run) -> Iterator[str]:
-    found = {step.n: step.result.data.projects for step in run.steps if isinstance(step.result.data, Projects)}
-    tracked = {project.name: project for projects in found.values() for project in projects}
+    tracked = {project.name: project for project in projects_in(*run.steps)}
     for statement in statements:
-        cited = [it for step in statement.cites for it in found.get(step, ())]
-        if (
-            len(cited) == 1
-            and len(statement.cites) == 1
-            and {*(x for it in statement.named(PROJECT) for x in it.values)} <= {cited[0].name}
-        ):
+        cited = [it for n in statement.cites for step in run.steps if step.n == n for it in projects_in(step)]
+        named = {name for it in statement.named(PROJECT) for name in it.values}
+        if len(cited) == len(statement.cites) == 1 and named <= {cited[0].name}:
             yield from _count_faults(statement, cited[0])
         for n, span in enumerate(statement.spans):
             said = [state for state in STATES if span.plays(f"is_{state}")]
@@ -68,11 +64,8 @@ def _subject(statement: Statement, n: int, cited: list[Project], *, skip: bool) 
     for span in reversed(statement.spans[: n - skip]):
         if named := [it for it in statement.named(PROJECT) if it.span is span]:
             return min(named[0].values)
-        if (
-            lexicon().cued("absence", span.text)
-            or span.number
-            or not (span.plays(*_LINKING) or lexicon().cued("states", span.text))
-        ):
+        is_linking = span.plays(*_LINKING) or lexicon().cued("states", span.text)
+        if not is_linking or span.number or lexicon().cued("absence", span.text):
             return None
     is_first = not any(it.start < word.start for it in statement.figures)
     return cited[0].name if len(cited) == 1 and is_first and n else None

@@ -65,11 +65,8 @@ def execute(tool: Tool | Result, run: Run) -> Result:
     try:
         result = tool.run(run)
         # What it lacked may be in a source that was still loading.
-        if (
-            tool.kind is Kind.TABLES
-            and _may_be_pending(result)
-            and run.await_sources(projects=_reads_work_items(tool, run))
-        ):
+        may_gain = tool.kind is Kind.TABLES and _may_be_pending(result)
+        if may_gain and run.await_sources(projects=_reads_work_items(tool, run)):
             return tool.run(run)
         return result
     except SourceError as error:
@@ -80,9 +77,8 @@ def execute(tool: Tool | Result, run: Run) -> Result:
 
 
 def _reads_work_items(tool: Tool, run: Run) -> bool:
-    metric = (
-        run.settings.metrics.get(run.catalog.metric_named(tool.metric) or "") if isinstance(tool, QueryMetric) else None
-    )
+    name = run.catalog.metric_named(tool.metric) if isinstance(tool, QueryMetric) else None
+    metric = run.settings.metrics.get(name or "")
     return WORK_ITEMS in (metric.table if metric else str(tool)).lower()
 
 
