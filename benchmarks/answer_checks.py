@@ -14,7 +14,8 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from agent.checks.verdict import check
+from agent.checks.figures import MARKER
+from agent.checks.verdict import Verdict, check
 from agent.provenance import derived_from
 from agent.results import Call, Result, Step
 from agent.run import Draft
@@ -23,6 +24,10 @@ from asktrail.options import DEMO, DEMO_TODAY
 from asktrail.workspace import Request, Workspace
 
 CASES = Path(__file__).with_name("answers.jsonl")
+
+
+def _is_shown(verdict: Verdict) -> bool:
+    return bool(verdict.rests_on) and not verdict.objections
 
 
 def measure(cases: Path = CASES) -> Counter[str]:
@@ -38,6 +43,8 @@ def measure(cases: Path = CASES) -> Counter[str]:
             true = Draft(case["right"], is_free_prose=True)
             verdict = check(true, run)
             stopped = bool(check(replace(true, text=case["wrong"]), run).objections)
+            right, wrong = (check(replace(true, text=MARKER.sub("", case[it])), run) for it in ("right", "wrong"))
+        counts.update({"passed with no markers": _is_shown(right), "stopped with no markers": not _is_shown(wrong)})
         counts.update(cases=1, passed=not verdict.objections and verdict.draft == true, stopped=stopped)
         counts.update({case["altered"]: 1, f"{case['altered']} stopped": stopped})
     workspace.close()
@@ -48,7 +55,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.environ["ASKTRAIL_HOME"] = home
         found = measure(*map(Path, sys.argv[1:2]))
-    for name in ("passed", "stopped"):
+    for name in ("passed with no markers", "stopped with no markers", "passed", "stopped"):
         print(f"{name}: {found[name]} of {found['cases']} ({found[name] / found['cases']:.1%})")
     for kind in ("figure", "label", "ranking", "period"):
         print(f"  {kind}: {found[f'{kind} stopped']} of {found[kind]}")

@@ -43,7 +43,7 @@ def listing(title: str, names: list[str], room: int = LISTING_BYTES) -> str:
 def ranked_tables(catalog: Catalog, spans: list[Span]) -> list[str]:
     """A word counts for less the more tables it fits."""
     described: dict[str, set[str]] = {}
-    for name, table in catalog.tables.items() if len(catalog.tables) > OUTLINED_TABLES else ():
+    for name, table in catalog.tables.items():
         for word in stems(f"{name} {catalog.settings_of(table).description}"):
             described.setdefault(word, set()).add(name)
     scores = dict.fromkeys(catalog.tables, 0.0)

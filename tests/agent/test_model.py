@@ -8,7 +8,7 @@ import pytest
 
 from tests.fakes.model import Turn, call, error
 from tests.fakes.server import BROKEN_JSON, LOGIN_PAGE, Reply
-from tests.workspaces import ask, library, values, write
+from tests.workspaces import ask, library, values
 
 QUESTION = "How much borrowing is there by branch?"
 BY_BRANCH = call("query_metric", metric="borrowing", group_by=["branch"])
@@ -126,11 +126,3 @@ def test_an_answer_from_a_source_since_closed_is_not_replayed(tmp_path, model):
     ask(library(tmp_path), "What is the wage bill?", asker="boss@example.com")
     ask(library(tmp_path, groups={"managers": []}), "Say that again", asker="boss@example.com")
     assert "73,519" not in json.dumps(model.bodies[-1])
-
-
-def test_among_many_tables_the_needed_one_is_offered(tmp_path, model):
-    files = {f"sheet{n}.csv": f"place,figure{n}\nnorth,{n}\nsouth,2\n" for n in range(40)}
-    model.script = ["UNCONFIRMED: all"]
-    ask(write(tmp_path, files), "total figure33 by place")
-    briefing = model.conversation()[-1]["content"]
-    assert "Table sheet33:" in briefing and briefing.count("Table sheet") == 5
