@@ -8,11 +8,13 @@ from typing import Literal
 from agent.catalog import WORK_ITEMS
 from agent.tools.measures import quoted
 from agent.wording.templates import Voice
+from asktrail.schedules.audience import kept_from
 from asktrail.survey import Holdings, Survey, survey
 from asktrail.workspace import Workspace
 from audit.database import StoreError, transaction
 from config.access import Asker
 from config.settings import EmbeddingSettings, MetricSettings, ModelSettings, TableSettings
+from config.slack import SlackSettings
 from connectors.deadline import Deadline, start
 from connectors.outcomes import Kind, Outcome, SourceError
 from connectors.tables.model import Table
@@ -47,6 +49,8 @@ def examine(here: Workspace, asker: Asker, progress: Callable[[int, int], None] 
     findings = [it for name, held in found.sources.items() for it in _source(name, held)]
     findings += [it for name, about in settings.tables.items() for it in _table(name, about, found)]
     findings += [_metric(name, metric, found, here) for name, metric in settings.metrics.items()]
+    findings += [it for name in settings.schedules for it in _schedule(name, here)]
+    findings += [_slack(settings.slack)] if settings.slack else []
     return findings + [other.result() for other in others]
 
 
@@ -110,6 +114,40 @@ def _absent(subject: str, table: str, found: Survey) -> Finding:
     near = ", ".join(near_matches(table, found.tables))
     hint = f"the closest: {near}" if near else "`asktrail tables` lists them"
     return Finding(subject, "failed", f"there is no table called {table}; {hint}")
+
+
+def _schedule(name: str, here: Workspace) -> Iterator[Finding]:
+    """It is not run, since that would deliver."""
+    subject, schedule = f"schedule {name}", here.settings.schedules[name]
+    faults = [fault for it in schedule.to if it.slack and (fault := _unreachable(it.slack, here))]
+    if here.settings.slack and (fault := _unreachable(schedule.owner, here)):
+        yield Finding(subject, "warning", f"its owner would not hear of a failure: {fault}")
+    yield from (Finding(subject, "failed", fault) for fault in faults)
+    if not faults:
+        kept = ", ".join(kept_from(schedule, here.settings, here.folder))
+        narrowed = f", so it can't use {kept}" if kept else ""
+        yield Finding(subject, "ok", f"goes to {', '.join(it.name for it in schedule.to)}{narrowed}")
+
+
+def _unreachable(to: str, here: Workspace) -> str:
+    from asktrail.slack.reports import Reports, Undeliverable
+
+    try:
+        Reports(here).check(to)
+    except Undeliverable as error:
+        return str(error)
+    return ""
+
+
+def _slack(settings: SlackSettings) -> Finding:
+    from asktrail.slack.api import Api, SlackError
+
+    try:
+        Api(settings).call("auth_test")
+    except SlackError as error:
+        return Finding("slack", "failed", f"Slack did not accept slack.bot_token ({error})")
+    listens = settings.app_token or settings.signing_secret
+    return Finding("slack", "ok", "the bot's token works" + ("" if listens else "; with it alone, only schedules post"))
 
 
 def _trail(here: Workspace) -> Finding:

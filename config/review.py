@@ -45,7 +45,7 @@ class ServerSettings(Section):
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65_535)] = 8420
     public_url: Url | None = None
-    concurrency: Annotated[int, Field(ge=1, le=256)] = 16  # runs at once in one process
+    concurrency: Annotated[int, Field(ge=1, le=256)] = 32  # runs at once in one process
     tokens: dict[str, Token] = {}  # email: what they log in with
     identity_header: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9-]*$")] | None = None
     trusted_proxies: list[IPvAnyNetwork] = []

@@ -5,10 +5,11 @@ default_asker: analyst@example.com  # try --as cfo@example.com, or --as guest@ex
 groups:
   planning: [analyst@example.com, cfo@example.com]
   finance: [cfo@example.com]
+auditors: [finance]
 
 sources:
-  support: {type: files, path: support, description: Customer requests from the support desk}
-  wiki: {type: files, path: wiki, description: "Guides, policies and review notes"}
+  support: {type: files, path: support, description: Customer requests from the support desk, public: true}
+  wiki: {type: files, path: wiki, description: "Guides, policies and review notes", public: true}
   tracker: {type: files, path: tracker, description: Projects and their work items, readers: [planning], contact: "#pmo"}
   finance: {type: files, path: finance, description: Monthly results, readers: [finance], contact: "#finance"}
 

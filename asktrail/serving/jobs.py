@@ -23,7 +23,7 @@ FILE_NAME = "jobs.db"
 RUNS, ERRANDS = "runs", "errands"
 ERRANDS_AT_ONCE = 8
 POLL_SECONDS = 0.5
-SETTLE_SECONDS = 0.03  # for DBOS to see that a job has ended, and that its place is free
+SETTLE_SECONDS = 0.05  # for DBOS to see that a job has ended, and that its place is free
 FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 
@@ -42,6 +42,7 @@ class Jobs:
         self._kinds: dict[str, Callable[[Payload], None]] = {}
         self._stops = JobState(workspace.database, "stop")
         self._running: dict[str, Future[None]] = {}
+        self._about_to_look = threading.Lock()
         DBOS(config=self._config())
 
     def define(self, name: str, work: Callable[[Payload], None]) -> None:
@@ -50,7 +51,7 @@ class Jobs:
                 with structlog.contextvars.bound_contextvars(job=DBOS.workflow_id):
                     work(payload)
             finally:
-                threading.Timer(SETTLE_SECONDS, self._look_for_work).start()
+                self._look_for_work_soon()
 
         job.__qualname__ = name
         self._kinds[name] = DBOS.workflow(name=name)(job)
@@ -68,7 +69,7 @@ class Jobs:
         queue = self._runs if line else self._errands
         with SetWorkflowID(id), SetEnqueueOptions(queue_partition_key=line):
             queue.enqueue(self._kinds[name], payload)
-        DBOS.wake_queue(queue.name)
+        self._look_for_work_soon()
 
     def cancel(self, id: str) -> None:
         """Stops the job's run on whichever worker has it, now or when it starts."""
@@ -108,7 +109,13 @@ class Jobs:
         """Takes no more jobs, and waits that long for those that are running."""
         DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=seconds)
 
+    def _look_for_work_soon(self) -> None:
+        """Sooner than the next poll, but once for all that happens meanwhile."""
+        if self._about_to_look.acquire(blocking=False):
+            threading.Timer(SETTLE_SECONDS, self._look_for_work).start()
+
     def _look_for_work(self) -> None:
+        self._about_to_look.release()
         with contextlib.suppress(error.DBOSException):  # it has been stopped meanwhile
             DBOS.wake_queue(RUNS)
             DBOS.wake_queue(ERRANDS)

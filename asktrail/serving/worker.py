@@ -18,6 +18,7 @@ from asktrail.serving.http import Listener
 from asktrail.serving.jobs import Jobs
 from asktrail.serving.peers import DEAD_AFTER_SECONDS, Peers
 from asktrail.slack.bot import Bot
+from asktrail.slack.outbox import POSTS
 from asktrail.workspace import Workspace
 from audit.job_state import JobState
 
@@ -94,6 +95,7 @@ class Worker:
         self._jobs.forget_before(cutoff)
         if self._bot:
             self._bot.forget_before(cutoff)
+        JobState(self._workspace.database, POSTS).forget_before(cutoff)
 
 
 def _repeat(chore: Callable[[], None], seconds: float, until: threading.Event) -> threading.Thread:

@@ -1,6 +1,7 @@
 """The Slack bot: Bolt hears events over Socket Mode or signed HTTP, and durable jobs do the work."""
 
 import re
+import threading
 from datetime import date, datetime
 from functools import partial
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import structlog
 from fastapi import APIRouter
 from slack_bolt import Ack, App
-from slack_bolt.adapter.socket_mode import SocketModeHandler
+from slack_bolt.adapter.socket_mode.websocket_client import SocketModeHandler
 from slack_bolt.authorization import AuthorizeResult
 
 from asktrail.serving.jobs import Jobs
@@ -24,7 +25,7 @@ from asktrail.workspace import Workspace
 from config.loading import SettingsError
 
 STARTING_PAUSES = (0.5, 2.0)
-READ_BYTES = 65_536  # the library recurses for each read until one ends with a frame, so small reads fail in a burst
+CONNECT_SECONDS = 10
 
 log = structlog.get_logger()
 
@@ -55,10 +56,14 @@ class Bot:
         """Opens Socket Mode, if there is an app token. From then on the library reconnects by itself."""
         if app_token := self._desk.settings.app_token:
             url = self._verified("app_token", "apps_connections_open", app_token=app_token.get_secret_value())["url"]
-            self._socket = SocketModeHandler(self._app, app_token.get_secret_value(), receive_buffer_size=READ_BYTES)
+            # Not Bolt's own client, which overflows its stack on a backlog and is slow to see a dropped connection.
+            self._socket = SocketModeHandler(self._app, app_token.get_secret_value())
+            opened = threading.Event()
+            self._socket.client.on_open_listeners.append(lambda _: opened.set())
             self._socket.client.on_error_listeners.append(_note_socket_error)
             self._socket.client.wss_uri = url
             self._socket.client.connect()
+            opened.wait(CONNECT_SECONDS)
 
     @property
     def connected(self) -> bool:
@@ -115,5 +120,5 @@ def _bolt(desk: Desk) -> App:
     return app
 
 
-def _note_socket_error(error: Exception) -> None:
+def _note_socket_error(_: object, error: Exception) -> None:
     log.warning("slack connection failed", error=type(error).__name__)

@@ -16,7 +16,7 @@ from asktrail.slack.audience import Record
 from asktrail.slack.blocks import notice
 from asktrail.slack.intake import Intake
 from asktrail.slack.ledger import Place
-from asktrail.slack.outbox import POSTS, Outbox
+from asktrail.slack.outbox import Outbox
 from asktrail.slack.views import voice
 from asktrail.workspace import Workspace
 from audit.database import StoreError
@@ -102,5 +102,5 @@ class Desk:
         self.outbox.tell(Place(asked.channel, asked.thread_ts), asked.user, message)
 
     def forget_before(self, time: datetime) -> None:
-        for state in (self.asked, self.floors, self.topics, self.recent, JobState(self.workspace.database, POSTS)):
+        for state in (self.asked, self.floors, self.topics, self.recent):
             state.forget_before(time)

@@ -1,7 +1,6 @@
 """Sends what a schedule found to a channel or a person. It needs no queue."""
 
 import re
-from datetime import datetime
 from typing import Any, cast
 
 from agent.answer import Answer
@@ -63,9 +62,6 @@ class Reports:
         state, _ = self._outbox.send(key, place, cast(blocks.Message, message), receipt=receipt)
         self._states.put(key, {"state": state})
         return state
-
-    def forget_before(self, time: datetime) -> None:
-        self._states.forget_before(time)
 
     def _place(self, to: str) -> Place:
         try:

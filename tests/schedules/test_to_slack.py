@@ -1,5 +1,7 @@
 import pytest
 
+from asktrail.doctor import examine
+from config.access import Asker
 from tests.fakes.slack import FakeSlack
 
 BOSS, CLERK = "boss@example.com", "clerk@example.com"
@@ -56,3 +58,17 @@ def test_the_owner_hears_of_a_recipient_that_cannot_be_reached(office, slack):
     assert office.fire().result == "could_not_check"
     assert "Not delivered to #nowhere" in slack.posts(slack.boss)[0].shown
     assert len(slack.posts(slack.clerk)) == 1
+
+
+def test_doctor_tries_the_token_and_each_recipient_and_sends_nothing(office, slack):
+    def found():
+        findings = examine(office.open(), Asker(BOSS, frozenset()))
+        return [(it.status, it.detail) for it in findings if it.subject in ("slack", "schedule report")]
+
+    office.schedule([{"slack": "#general"}], question="Borrowing by branch")
+    assert found()[0] == ("ok", "goes to #general, so it can't use notes, plans, payroll")
+    office.schedule([{"slack": "#nowhere"}], owner="left@example.com", question="Borrowing by branch")
+    assert [status for status, _ in found()] == ["warning", "failed", "ok"]
+    office.set(slack=slack.settings(None, bot_token="xoxb-wrong"))
+    assert found()[-1][0] == "failed"
+    assert not slack.posts()

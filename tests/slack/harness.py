@@ -27,8 +27,8 @@ ANALYST, CFO = "analyst@example.com", "cfo@example.com"
 def demo_copy(folder, slack_settings, public=("support", "wiki"), **others):
     shutil.copytree(DEMO, folder, dirs_exist_ok=True)
     settings = yaml.safe_load((folder / "asktrail.yaml").read_text("utf-8"))
-    for name in public:
-        settings["sources"][name]["public"] = True
+    for name, source in settings["sources"].items():
+        source["public"] = name in public
     (folder / "asktrail.yaml").write_text(
         yaml.safe_dump(settings | {"slack": slack_settings} | others, sort_keys=False), "utf-8"
     )
