@@ -10,7 +10,8 @@ from typing import Annotated
 
 import typer
 
-from asktrail import audit_commands, eval_command, setup_commands, source_commands
+from asktrail import audit_commands, source_commands
+from asktrail.evaluation import command as eval_command
 from asktrail.options import (
     DEMO_TODAY,
     MAX_QUESTION_CHARS,
@@ -26,6 +27,7 @@ from asktrail.options import (
 )
 from asktrail.schedules import commands as schedule_commands
 from asktrail.serving import command as serve_command
+from asktrail.setup import commands as setup_commands
 
 EXIT_STATUSES = {"model_error": 1, "cancelled": 130}
 

@@ -9,8 +9,8 @@ import pytest
 from typer.testing import CliRunner
 
 from asktrail.cli import app
-from asktrail.eval_cases import load_cases
-from asktrail.eval_command import DEMO_CASES
+from asktrail.evaluation.cases import load_cases
+from asktrail.evaluation.command import DEMO_CASES
 from asktrail.workspace import Workspace
 from tests.fakes.model import call, error
 from tests.workspaces import _sandbox, loans, write

@@ -1,6 +1,6 @@
 import pytest
 
-from asktrail.doctor import examine
+from asktrail.setup.doctor import examine
 from config.access import Asker
 from tests.fakes.slack import FakeSlack
 

@@ -14,8 +14,8 @@ app = typer.Typer()
 @app.command()
 def init(workspace: Folder = None, demo: Demo = False, as_json: AsJson = False) -> None:
     """Write a commented settings file from what the folder holds."""
-    from asktrail.starter import date_columns, starter_settings
-    from asktrail.survey import survey
+    from asktrail.setup.starter import date_columns, starter_settings
+    from asktrail.setup.survey import survey
     from asktrail.terminal import grid, indexing_bar, plain, show, warn
     from config.access import identify
     from config.loading import FILE_NAME
@@ -49,7 +49,7 @@ def init(workspace: Folder = None, demo: Demo = False, as_json: AsJson = False) 
 @app.command()
 def doctor(workspace: Folder = None, demo: Demo = False, as_json: AsJson = False, asker: Asker = None) -> None:
     """Try every source, the metrics, the trail and the model, and say how to mend what fails."""
-    from asktrail.doctor import examine
+    from asktrail.setup.doctor import examine
     from asktrail.terminal import grid, indexing_bar, plain, show
     from config.access import identify
 

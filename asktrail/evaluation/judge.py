@@ -11,7 +11,7 @@ from agent.answer import Answer
 from agent.checks.verdict import Fact
 from agent.results import Calculation, Rows
 from agent.run import StopReason
-from asktrail.eval_cases import Case, Expected
+from asktrail.evaluation.cases import Case, Expected
 from connectors.outcomes import Outcome
 from connectors.text import Glossary, fold, stems
 

@@ -13,8 +13,8 @@ import typer
 from asktrail.options import DEMO, DEMO_TODAY, AsJson, Asker, Demo, Folder, fail, opened, print_json
 
 if TYPE_CHECKING:
-    from asktrail.eval_cases import Case
-    from asktrail.eval_report import Score
+    from asktrail.evaluation.cases import Case
+    from asktrail.evaluation.report import Score
     from asktrail.workspace import Workspace
 
 DEMO_CASES = DEMO / "cases.yaml"
@@ -36,8 +36,8 @@ def evaluate(
     last: Annotated[Path | None, typer.Option(metavar="FILE", help="Where the last run is kept.")] = None,
 ) -> None:
     """Ask a file of questions, and count right, declined and wrong answers."""
-    from asktrail.eval_cases import CasesError, load_cases
-    from asktrail.eval_report import LastRun, compared, read_last, shortcomings, totals, write_last
+    from asktrail.evaluation.cases import CasesError, load_cases
+    from asktrail.evaluation.report import LastRun, compared, read_last, shortcomings, totals, write_last
 
     if not (file := file or (DEMO_CASES if demo else None)):
         fail("Give a file of cases, or --demo for the demo's own.", 2, as_json)
@@ -76,7 +76,7 @@ def evaluate(
 
 
 def _chosen(cases: list["Case"], only: list[str]) -> list["Case"]:
-    from asktrail.eval_cases import CasesError
+    from asktrail.evaluation.cases import CasesError
 
     if unknown := set(only) - {name for case in cases for name in (case.name, case.tier)}:
         raise CasesError(f"No case has the id or tier {min(unknown)!r}.")
@@ -84,8 +84,8 @@ def _chosen(cases: list["Case"], only: list[str]) -> list["Case"]:
 
 
 def _try(case: "Case", here: "Workspace") -> tuple["Score", dict[str, Any]]:
-    from asktrail.eval_judge import judge
-    from asktrail.eval_report import score
+    from asktrail.evaluation.judge import judge
+    from asktrail.evaluation.report import score
     from asktrail.workspace import Request
     from connectors.text import Glossary
 

@@ -10,8 +10,8 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 
 from agent.answer import Answer
-from asktrail.eval_cases import Case, CasesError
-from asktrail.eval_judge import Verdict
+from asktrail.evaluation.cases import Case, CasesError
+from asktrail.evaluation.judge import Verdict
 
 COSTS = ("model_calls", "tool_calls", "input_tokens", "output_tokens", "seconds")
 

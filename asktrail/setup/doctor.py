@@ -9,7 +9,7 @@ from agent.catalog import WORK_ITEMS
 from agent.tools.measures import quoted
 from agent.wording.templates import Voice
 from asktrail.schedules.audience import kept_from
-from asktrail.survey import Holdings, Survey, survey
+from asktrail.setup.survey import Holdings, Survey, survey
 from asktrail.workspace import Workspace
 from audit.database import StoreError, transaction
 from config.access import Asker

@@ -1,0 +1,1 @@
+"""`asktrail eval`: a workspace's own questions, scored."""

@@ -1,0 +1,1 @@
+"""`asktrail init` and `asktrail doctor`."""
