@@ -5,11 +5,14 @@
 Asktrail's time is the whole question: planning, the sandbox, the checks and the trail. No result is ever cached.
 """
 
+import compileall
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import duckdb
@@ -20,56 +23,58 @@ from benchmarks.measure import medians, report, seconds
 
 ROWS = """
 SELECT printf('R%08d', n) AS reference, DATE '2023-01-01' + (hash(n, 1) % 1000)::INT AS day,
-    'Town ' || hash(n, 2) % 40 AS town, 'Buyer ' || hash(n, 3) % 20000 AS buyer,
-    hash(n, 4) % 500 AS units, (hash(n, 5) % 1000000 / 100)::DECIMAL(9, 2) AS cost
+    'Town ' || hash(n, 2) % 40 AS town, 'Zone ' || hash(n, 2) % 5 AS zone, 'Buyer ' || hash(n, 3) % 20000 AS buyer,
+    (hash(n, 5) % 1000000 / 100)::DECIMAL(9, 2) AS cost
 FROM range(?) AS numbers(n)"""
-QUESTION = "What is the total cost by town?"
-SQL = 'SELECT "town", sum("cost"), count(*) FROM "orders" GROUP BY 1 ORDER BY 2 DESC NULLS LAST, 1'
-FROM_CSV = SQL.replace('"orders"', "read_csv('orders.csv')")
-BARE = f"import duckdb; print(duckdb.connect().execute({FROM_CSV!r}).fetchall())"
+QUESTION = "What is the total cost by {}?"
+SQL = "SELECT {}, sum(cost), count(*) FROM {} GROUP BY 1 ORDER BY 2 DESC NULLS LAST, 1"
 
 
-def from_the_command_line(folder: Path, expected: list[float]) -> None:
+def from_the_command_line(folder: Path, bare: duckdb.DuckDBPyConnection) -> None:
+    ours = [Path(sys.executable).with_name("asktrail"), "ask", "--json", QUESTION.format("town")]
+    sql = SQL.format("town", "read_csv('orders.csv')")
+    theirs = [sys.executable, "-c", f"import duckdb; print(duckdb.connect().execute({sql!r}).fetchall())"]
+    expected = bare.execute(SQL.format("town", "orders")).fetchall()
+
     def ask() -> None:
-        command = [Path(sys.executable).with_name("asktrail"), "ask", "--json", QUESTION]
-        check(json.loads(subprocess.check_output(command, cwd=folder)), expected)
-
-    def bare() -> None:
-        subprocess.check_output([sys.executable, "-c", BARE], cwd=folder)
+        check(json.loads(subprocess.check_output(ours, cwd=folder)), expected)
 
     first = seconds(ask)
-    times = medians({"ours": ask, "bare": bare}, rounds=11)
+    times = medians({"ours": ask, "bare": lambda: subprocess.check_output(theirs, cwd=folder)}, rounds=15)
     report("Command line, beside Python reading the CSV with DuckDB", times["ours"], times["bare"], 2.5)
-    report("The same the first time, loading the table", first, times["bare"])
+    report("  the first time, loading the table", first, times["bare"])
 
 
-def in_a_server(folder: Path, bare: duckdb.DuckDBPyConnection, expected: list[float]) -> None:
-    workspace = Workspace(folder)
-    try:
-        rivals = {
-            "ours": lambda: check(workspace.ask(Request(QUESTION, "cli")).as_json(), expected),
-            "bare": lambda: bare.execute(SQL).fetchall(),
-        }
-        times = medians(rivals, rounds=41, warm_up=3)
-    finally:
-        workspace.close()
-    report("Running server, beside DuckDB on its own table", times["ours"], times["bare"], 2)
+def in_a_server(workspace: Workspace, bare: duckdb.DuckDBPyConnection, column: str) -> None:
+    sql, answers = SQL.format(column, "orders"), []
+    rivals = {
+        "ours": lambda: answers.append(workspace.ask(Request(QUESTION.format(column), "cli")).as_json()),
+        "bare": lambda: bare.execute(sql).fetchall(),
+    }
+    times, expected = medians(rivals, rounds=101, warm_up=3), bare.execute(sql).fetchall()
+    for answer in answers:
+        check(answer, expected)
+    report(f"Server, {len(expected)} groups, beside DuckDB on its own table", times["ours"], times["bare"], 2)
+    step = statistics.median(answer["steps"][0]["ms"] for answer in answers) / 1_000
+    report("  its query alone, through the sandbox", step, times["bare"])
 
 
-def check(answer: dict, expected: list[float]) -> None:
+def check(answer: dict, expected: list[tuple]) -> None:
     figures = [fact["value"] for fact in answer["facts"]]
-    assert answer["status"] == "answered" and expected[0] in figures, answer["text"]
+    assert answer["status"] == "answered" and figures[:5] == [float(row[1]) for row in expected[:5]], answer["text"]
 
 
 def main(rows: int, folder: Path) -> None:
     configure_logs()
     os.environ["ASKTRAIL_HOME"] = str(folder / ".asktrail")
-    with duckdb.connect() as bare:
+    for package in ("agent", "asktrail", "audit", "config", "connectors"):  # as an installer does
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
+    with duckdb.connect() as bare, closing(Workspace(folder)) as workspace:
         bare.execute(f"CREATE TABLE orders AS {ROWS}", [rows])
         bare.table("orders").write_csv(str(folder / "orders.csv"))
-        expected = [float(total) for _, total, _ in bare.execute(SQL).fetchall()]
-        from_the_command_line(folder, expected)
-        in_a_server(folder, bare, expected)
+        from_the_command_line(folder, bare)
+        for column in ("zone", "town"):
+            in_a_server(workspace, bare, column)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Times loading a CSV of formatted values against DuckDB's own read_csv, each in a fresh process.
 
-python benchmarks/load_csv.py [ROWS ...]
+python -m benchmarks.load_csv [ROWS ...]
 """
 
 import csv
@@ -12,6 +12,8 @@ import tempfile
 import time
 from datetime import date, timedelta
 from pathlib import Path
+
+from benchmarks.measure import report
 
 RUNS = 3
 
@@ -64,17 +66,16 @@ def measure(reader: str, path: Path) -> None:
 
 
 def best(reader: str, path: Path) -> tuple[float, ...]:
-    command = [sys.executable, __file__, "--measure", reader, str(path)]
+    command = [sys.executable, "-m", "benchmarks.load_csv", "--measure", reader, str(path)]
     return min(tuple(map(float, subprocess.check_output(command).split()[-2:])) for _ in range(RUNS))
 
 
 def main() -> None:
-    print(f"{'rows':>10} {'DuckDB s':>9} {'Asktrail s':>11} {'ratio':>6} {'peak MB':>8}")
-    for rows in map(int, sys.argv[1:] or [100_000, 300_000, 1_000_000]):
+    for rows in map(int, sys.argv[1:] or [100_000, 1_000_000]):
         with tempfile.TemporaryDirectory() as folder:
             write(path := Path(folder).resolve() / "rows.csv", rows)
             (theirs, _), (ours, peak) = best("duckdb", path), best("asktrail", path)
-        print(f"{rows:>10,} {theirs:>9.2f} {ours:>11.2f} {ours / theirs:>6.1f} {peak:>8,.0f}")
+        report(f"Loading {rows:,} rows (peak {peak:,.0f} MB), beside DuckDB", ours, theirs)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """A whole question over three live sources that each take a second, beside the same over one.
 
-    python -m benchmarks.slow_sources
+    python -m benchmarks.parallel_sources
 
 The sources are the tests' loopback fakes, behind the real client libraries. Each sends nothing until a second after
 a question first reaches it, and caching is off.
