@@ -1,7 +1,7 @@
 """Loads one asker's catalog from their readable sources, without letting a slow source hold up the others."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import PurePosixPath
 
 from agent.catalog import WORK_ITEMS, Catalog, names_in
+from agent.kept_catalogs import KeptCatalogs
 from agent.table_rules import TableRules
 from agent.withheld import Withheld, closed_tables
 from agent.workers import hand_over
@@ -59,10 +60,12 @@ class Cataloguer:
         glossary: Glossary,
         cache: TableCache,
         rules: TableRules,
+        kept: KeptCatalogs,
     ) -> None:
         self._settings, self._readable, self._closed = settings, readable, closed
         self._trackers, self._glossary, self._cache, self._rules = trackers, glossary, cache, rules
         self._table_settings = {identifier(name): about for name, about in settings.tables.items()}
+        self._kept = kept
         self._loads: list[_Load] = []
         self._catalog: Catalog | None = None
         self._lock = threading.Lock()
@@ -71,10 +74,12 @@ class Cataloguer:
         """Local sources, and the live ones that were quick. It doesn't change until `complete` is called."""
         with self._lock:
             if self._catalog is None:
-                self._loads, patience = self._start(deadline), Deadline(PATIENCE_SECONDS)
-                wait([it.future for it in self._loads if not it.live], deadline.remaining)
-                wait([it.future for it in self._loads], min(patience.remaining, deadline.remaining))
-                self._catalog = self._assemble()
+                key = self._key()
+                self._catalog = self._kept.get(key) if key else None
+                if self._catalog is None:
+                    self._catalog = self._load(deadline)
+                    if key:
+                        self._kept.put(key, self._catalog)
             return self._catalog
 
     def complete(self, deadline: Deadline, *, projects: bool = True) -> Catalog:
@@ -84,6 +89,19 @@ class Cataloguer:
             with self._lock:
                 self._catalog = self._assemble()
         return self.current(deadline)
+
+    def _key(self) -> Hashable | None:
+        """All that the catalog depends on besides the settings. None if that takes in more than local files."""
+        if any(it.files is None for it in self._readable.values() if it.tables or it.projects):
+            return None
+        readable = tuple((name, it.files) for name, it in self._readable.items())
+        return readable, tuple(it.files for it in self._closed.values()), self._rules.key
+
+    def _load(self, deadline: Deadline) -> Catalog:
+        self._loads, patience = self._start(deadline), Deadline(PATIENCE_SECONDS)
+        wait([it.future for it in self._loads if not it.live], deadline.remaining)
+        wait([it.future for it in self._loads], min(patience.remaining, deadline.remaining))
+        return self._assemble()
 
     def _start(self, deadline: Deadline) -> list[_Load]:
         loads = []

@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from agent.cataloguer import Cataloguer
+from agent.kept_catalogs import KeptCatalogs
 from agent.table_rules import TableRules
 from config.access import Asker
 from config.settings import Settings
@@ -41,13 +42,14 @@ class Sources:
         today: date,
         cache: Path,
         sandbox: Sandbox,
+        catalogs: KeptCatalogs,
         progress: Callable[[int, int], None] | None = None,
         *,
         only: Collection[str] | None = None,  # what everyone who will see the answer may read
         for_model: bool = False,
     ) -> None:
         self.for_model: Callable[[], Sources] = partial(
-            Sources, settings, connections, asker, today, cache, sandbox, progress, only=only, for_model=True
+            Sources, settings, connections, asker, today, cache, sandbox, catalogs, progress, only=only, for_model=True
         )
         showable = {name: it.settings for name, it in connections.items() if only is None or name in only}
         allowed = {name: source for name, source in showable.items() if asker.may_read(source)}
@@ -76,7 +78,9 @@ class Sources:
         self.trackers = Trackers(projects, self.glossary, today)
         tables = ViewCache(cache / "tables", settings.timezone)
         self._rules = TableRules(settings, asker, today, tables, sandbox)
-        self.cataloguer = Cataloguer(settings, readable, closed, self.trackers, self.glossary, tables, self._rules)
+        self.cataloguer = Cataloguer(
+            settings, readable, closed, self.trackers, self.glossary, tables, self._rules, catalogs
+        )
 
     def readable(self, kind: Kind) -> list[str]:
         return [source.name for source in self.listed.values() if source.readable and kind in source.kinds]

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Hashable
 from dataclasses import replace
 from datetime import date
 from pathlib import PurePosixPath
@@ -34,6 +35,11 @@ class TableRules:
         """Changes with what the asker may read. Empty if no rule binds them."""
         digest = hashlib.sha256(ascii(sorted(self.binding.items())).encode()).hexdigest()
         return f"#{digest[:16]}" if self.binding else ""
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for two askers only if `apply` gives them the same."""
+        return tuple(self.binding.items()), self._today
 
     def apply(
         self, source: str, tables: list[Table], unread: list[Gap], deadline: Deadline

@@ -17,6 +17,7 @@ from sqlalchemy import Engine
 from structlog.contextvars import bound_contextvars
 
 from agent.answer import Answer
+from agent.kept_catalogs import KeptCatalogs
 from agent.loop import investigate
 from agent.planners import planner_for
 from agent.recorder import Recorder
@@ -56,6 +57,7 @@ class Workspace:
         self.home = Path(os.environ.get("ASKTRAIL_HOME") or default_home or self.folder / ".asktrail").resolve()
         self.zone = ZoneInfo(self.settings.timezone)
         self.sandbox = Sandbox()
+        self._catalogs = KeptCatalogs()
         self._tracing = Tracing(self.settings.model)
 
     @cached_property
@@ -124,14 +126,22 @@ class Workspace:
         site = self.site(asker)
         connections = {name: connect(name, site) for name in self.settings.sources}
         return Sources(
-            self.settings, connections, asker, today, self._cache, self.sandbox, request.progress, only=request.only
+            self.settings,
+            connections,
+            asker,
+            today,
+            self._cache,
+            self.sandbox,
+            self._catalogs,
+            request.progress,
+            only=request.only,
         )
 
     @cached_property
     def _digest(self) -> str:
         return settings_digest(self.settings)
 
-    @property
+    @cached_property
     def _cache(self) -> Path:
         """Several workspaces may share one home."""
         return self.home / "cache" / hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:16]

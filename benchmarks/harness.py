@@ -13,8 +13,11 @@ import json
 import multiprocessing
 import os
 import re
+import statistics
 import sys
 import tempfile
+import time
+from collections import defaultdict
 from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
@@ -23,6 +26,7 @@ from typing import Any
 from asktrail.logs import configure_logs
 from asktrail.options import DEMO, DEMO_TODAY
 from asktrail.workspace import Request, Workspace
+from audit.trail import Trail
 from benchmarks import peers
 from benchmarks.measure import medians, report
 
@@ -82,6 +86,20 @@ def asktrail(workspace: Workspace) -> peers.Agent:
     return ask
 
 
+def timing_the_trail() -> dict[str, float]:
+    """From now on, the seconds that each run spends writing to it."""
+    spent: dict[str, float] = defaultdict(float)
+    record = Trail.record_together
+
+    def timed(trail: Trail, run_id: str, news: Any) -> Any:
+        started, events = time.perf_counter(), record(trail, run_id, news)
+        spent[run_id] += time.perf_counter() - started
+        return events
+
+    Trail.record_together = timed
+    return spent
+
+
 def rounds_of(agent: peers.Agent) -> Callable[[], None]:
     numbers = count(10_000)
 
@@ -102,7 +120,7 @@ def main(rounds: int = ROUNDS) -> None:
         os.environ.update(ASKTRAIL_HOME=home, ASKTRAIL_MODEL__NAME=peers.MODEL, ASKTRAIL_MODEL__BASE_URL=url)
         os.environ.update(ASKTRAIL_MODEL__API="chat", OPENAI_API_KEY=peers.KEY, OPENAI_BASE_URL=url)
         configure_logs()
-        workspace = Workspace(DEMO)
+        workspace, on_trail = Workspace(DEMO), timing_the_trail()
         agents = {"Asktrail": asktrail(workspace), "bare loop": peers.bare_loop(url)}
         agents |= {name: build(url) for name, build in peers.FRAMEWORKS.items()}
         taken = medians({name: rounds_of(agent) for name, agent in agents.items()}, rounds, WARM_UP)
@@ -112,6 +130,8 @@ def main(rounds: int = ROUNDS) -> None:
         report(f"Three tool calls: {name}, beside a bare loop", taken[name], taken["bare loop"])
     fastest = min(peers.FRAMEWORKS, key=lambda name: taken[name])
     report(f"Three tool calls: Asktrail, beside {fastest}", taken["Asktrail"], taken[fastest], target=1)
+    rest = taken["Asktrail"] - statistics.median(on_trail.values())
+    report("  the same, less Asktrail's writes to the trail", rest, taken[fastest])
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from config.sources import (
 from connectors.deadline import Deadline
 from connectors.documents.files import DocumentFiles
 from connectors.documents.source import READERS, DocumentSource, SearchedSource
-from connectors.files import list_files
+from connectors.files import SourceFile, list_files
 from connectors.outcomes import Kind, SourceError
 from connectors.projects.exports import ExportFiles, is_export
 from connectors.projects.source import ProjectSource
@@ -38,6 +38,9 @@ class Connection:
     projects: ProjectSource | None = None
     may_hold: Callable[[str], bool] = lambda table: True  # judged without opening anything
     live: bool = False  # may be slow, so a question that doesn't need it doesn't wait for it
+    files: tuple[SourceFile, ...] | None = (
+        None  # that its tables and projects are in, if they are local
+    )
 
     @property
     def kinds(self) -> list[Kind]:
@@ -111,6 +114,7 @@ def _files(source: FilesSettings, site: Site) -> Connection:
         DocumentFiles(documents, source) if documents else None,
         ExportFiles(list(exports), source, ZoneInfo(settings.timezone)) if exports else None,
         lambda table: any(may_hold(file.path.stem, table) for file in tables),
+        files=(*tables, *exports),
     )
 
 

@@ -65,10 +65,11 @@ def _verdict(draft: Draft, ledger: Ledger) -> Verdict:
     draft = with_evidence_only(draft, run) if draft.is_free_prose else draft
     markers, linker = cited_steps(draft.text), results_linker(ledger)
     cited = _with_origins({step.n for step in run.steps if step.is_evidence and step.n in markers}, run)
-    statements, question = (read_statements(text, ledger, linker) for text in (draft.text, run.question))
+    statements = read_statements(draft.text, ledger, linker)
     traces = [Tracer(it, cited, ledger).trace() for it in statements]
     traced = {figure: cell for found, _ in traces for figure, cell in found.items()}
     rankable = Rankable(ledger, cited, traced)
+    question = read_statements(run.question, ledger, linker) if rankable.cells else []
     faults = {
         "citations": [f"There is no step {n} to cite." for n in markers if not 0 < n <= len(run.steps)],
         "figures": [fault for _, found in traces for fault in found],

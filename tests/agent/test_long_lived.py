@@ -1,5 +1,6 @@
 """One workspace that answers many questions: what it keeps between them changes no answer."""
 
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
@@ -76,3 +77,25 @@ def test_work_that_hangs_holds_up_no_other_and_context_is_not_left_on_a_thread()
     assert {hand_over(asker.get).result(5) for _ in range(20)} == {"nobody"}
     release.set()
     assert all(future.result(5) for future in hung)
+
+
+def test_askers_of_the_same_files_under_different_table_rules_share_nothing(opened):
+    groups = {"east": ["east@example.com"], "mill": ["mill@example.com"], "managers": [BOSS]}
+    rows = {"east": "branch = 'Eastgate'", "mill": "branch = 'Millbrook'"}
+    workspace = opened(groups=groups, tables={"loans": {"source": "desk", "row_readers": rows}})
+    for asker, own, other in [("east", "300", "Millbrook"), ("mill", "200", "Eastgate")] * 2:
+        text = said(workspace, "Borrowing by branch", f"{asker}@example.com")
+        assert own in text and other not in text
+
+
+def test_a_cache_that_was_deleted_is_made_again(opened):
+    workspace = opened()
+    first = said(workspace, "Borrowing by branch")
+    shutil.rmtree(workspace.home / "cache")
+    assert said(workspace, "Borrowing by branch") == first and "300" in first
+
+
+def test_each_answer_gives_the_time_at_which_its_own_run_read_the_file(opened):
+    workspace = opened()
+    first, second = (workspace.ask(Request("Borrowing by branch", "test")).sources[0][1] for _ in range(2))
+    assert first.retrieved_at < second.retrieved_at
