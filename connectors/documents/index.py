@@ -110,10 +110,10 @@ class Index:
         )
 
     def holding(self, term: Term) -> list[int]:
-        """The passages that hold the term. Stems are letters and digits, so quoted they are never operators."""
+        """The passages that hold the term, in order. Stems are letters and digits, so quoted they are no operators."""
         match = " OR ".join(f'"{spelling}"' for spelling in term)
         found = self._db.execute("SELECT json_group_array(rowid) FROM postings WHERE postings MATCH ?", (match,))
-        return list(json.loads(found.fetchone()[0]))
+        return sorted(json.loads(found.fetchone()[0]))
 
     def terms(self, document: int) -> dict[int, tuple[str, str]]:
         """The terms of each passage's headings and text."""

@@ -6,10 +6,11 @@ comparable across all the readable ones.
 
 import heapq
 import math
+from bisect import bisect_left, insort
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, filterfalse
 from typing import NamedTuple
 
 from connectors.documents.index import SHIFT, Index, Stored
@@ -87,31 +88,37 @@ class _Search:
                 scored.append((score, location, Ranked(n, document, [passage for _, passage in shown])))
         return [ranked for _, _, ranked in sorted(scored)[:limit]]
 
-    def _candidates(self, n: int, size: int) -> Iterator[tuple[float, str, int, int, list[int]]]:
+    def _candidates(self, n: int, size: int) -> list[tuple[float, str, int, int, list[int]]]:
         """A first pass that knows which passages hold a term, but not how often. Scores are negated, to sort."""
-        documents = self._corpora[n].documents
-        passages: dict[int, float] = {}
-        whole: dict[int, float] = {}
-        # These loops run for most of a large source's passages, so they call no function of ours.
-        damping = {x: _damping(each.length / self._document_length) for x, each in documents.items()}
+        documents, counts = self._corpora[n].documents, self._counts[n]
+        on_subject = set[int]().union(*(counts[term] for word in self._query.subject for term in word.terms))
+        whole, ceiling = dict.fromkeys(on_subject, 0.0), dict.fromkeys(on_subject, 0.0)
+        damping = {x: _damping(documents[x].length / self._document_length) for x in on_subject}
         for term, weight in self._query.terms.items():
-            idf = weight * self._idf[term]
-            for passage in self._holding[n][term]:
-                passages[passage] = passages.get(passage, 0.0) + idf
-            idf = weight * self._document_idf[term]
-            for x, count in self._counts[n][term].items():
-                whole[x] = whole.get(x, 0.0) + idf * (count * (K1 + 1) / (count + damping[x]))
-        best: dict[int, float] = {}
-        for passage, score in passages.items():
-            if score > best.get(x := passage >> SHIFT, 0.0):
-                best[x] = score
-        on_subject = set[int]().union(*(self._counts[n][term] for word in self._query.subject for term in word.terms))
-        rough = heapq.nsmallest(size, [(-best[x] - whole[x], documents[x].location, x) for x in on_subject])
-        chosen: dict[int, list[int]] = {x: [] for _, _, x in rough}
-        for passage in sorted([it for it in passages if it >> SHIFT in chosen], key=passages.__getitem__, reverse=True):
-            chosen[passage >> SHIFT].append(passage)
-        for score, location, document in rough:
-            yield score, location, n, document, chosen[document][:PASSAGES_SCORED]
+            idf, document_idf = weight * self._idf[term], weight * self._document_idf[term]
+            for x, count in counts[term].items():
+                if x in on_subject:
+                    whole[x] += document_idf * (count * (K1 + 1) / (count + damping[x]))
+                    ceiling[x] += idf  # as if one passage held all of the document's terms
+        best: list[tuple[float, str, int, int, list[int]]] = []
+        for at_best, x in sorted([(-ceiling[x] - whole[x], x) for x in on_subject]):
+            if len(best) == size and at_best > best[-1][0]:
+                break
+            scores = self._rough_scores(n, x)
+            passages = sorted(scores, key=scores.__getitem__, reverse=True)[:PASSAGES_SCORED]
+            insort(best, (-scores[passages[0]] - whole[x], documents[x].location, n, x, passages))
+            del best[size:]
+        return best
+
+    def _rough_scores(self, n: int, document: int) -> dict[int, float]:
+        scores: dict[int, float] = {}
+        for term, weight in self._query.terms.items():
+            if count := self._counts[n][term].get(document):
+                holding, idf = self._holding[n][term], weight * self._idf[term]
+                first = bisect_left(holding, document << SHIFT)
+                for passage in holding[first : first + count]:
+                    scores[passage] = scores.get(passage, 0.0) + idf
+        return scores
 
     def _passage(self, terms: list[Term], passage: int, headings: str, text: str) -> tuple[float, int, list[bool]]:
         """The passage's negated score, and which words of the subject it has."""
@@ -149,7 +156,7 @@ class _Search:
 
 def _per_document(passages: list[int], corpus: Corpus) -> dict[int, int]:
     counts = Counter([passage >> SHIFT for passage in passages])
-    for document in [each for each in counts if each not in corpus.documents]:
+    for document in [*filterfalse(corpus.documents.__contains__, counts)]:
         del counts[document]
     return counts
 
