@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from asktrail import audit_commands, source_commands
+from asktrail import source_commands
 from asktrail.evaluation import command as eval_command
 from asktrail.options import (
     DEMO_TODAY,
@@ -25,6 +25,7 @@ from asktrail.options import (
     start_quickly,
     valid_text,
 )
+from asktrail.review.commands import app as audit_commands
 from asktrail.schedules import commands as schedule_commands
 from asktrail.serving import command as serve_command
 from asktrail.setup import commands as setup_commands

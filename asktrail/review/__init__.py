@@ -1,1 +1,1 @@
-"""Reviewing runs: one run in the terminal, its replay, and the review page."""
+"""Reviewing runs. The commands and the page share a run's story, its wording and its replay."""

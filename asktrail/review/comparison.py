@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
-from audit.story import Fact, Step
-from audit.story_cells import METRIC_TOOL, NUMBER, Cell, named_in, numbers_in
+from asktrail.review.cells import METRIC_TOOL, NUMBER, Cell, named_in, numbers_in
+from asktrail.review.story import Fact, Step
 
 State = Literal["same", "changed", "gone", "new", "could_not_check"]
 Column = tuple[str, int]  # its name, and its turn among columns of that name

@@ -12,11 +12,11 @@ from agent.run import Run
 from agent.tools.documents import HITS
 from agent.tools.toolbox import TOOLS
 from asktrail.review import words
+from asktrail.review.cells import Cell, is_number, numbers_in
 from asktrail.review.comparison import Comparison, Finding
+from asktrail.review.story import Step, Story, story_of
 from asktrail.source_commands import LOADING_SECONDS
 from asktrail.workspace import Request, Workspace
-from audit.story import Step, Story, story_of
-from audit.story_cells import Cell, is_number, numbers_in
 from audit.trail import Event
 from connectors.deadline import Deadline
 from connectors.outcomes import Kind, Outcome

@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from audit.story import Fact, Step
-from audit.story_cells import METRIC_TOOL, Cell, is_number
-from audit.story_events import Delivery, ModelCall
+from asktrail.review.cells import METRIC_TOOL, Cell, is_number
+from asktrail.review.recorded import Delivery, ModelCall
+from asktrail.review.story import Fact, Step
 
 # Each with its tone: good, warn (looked, and got no single answer), denied, or bad (could not look).
 STATES = {

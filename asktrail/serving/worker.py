@@ -12,7 +12,8 @@ import structlog
 from fastapi import FastAPI
 from fastapi.responses import JSONResponse
 
-from asktrail.review.app import login_hint, review_app
+from asktrail.review.page.app import review_app
+from asktrail.review.page.login import login_hint
 from asktrail.schedules.clock import Clock
 from asktrail.serving.http import Listener
 from asktrail.serving.jobs import Jobs

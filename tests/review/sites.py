@@ -8,10 +8,10 @@ from functools import cache
 import requests
 from selectolax.lexbor import LexborHTMLParser
 
-from asktrail.review.app import review_app
+from asktrail.review.page.app import review_app
+from asktrail.review.story import story_of
 from asktrail.serving.http import Listener
 from asktrail.workspace import Request, Workspace
-from audit.story import story_of
 from connectors.tables.sandbox import Sandbox
 from tests.workspaces import TODAY, library
 

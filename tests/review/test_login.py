@@ -10,8 +10,8 @@ import time
 import pytest
 import requests
 
-from asktrail.review.app import login_hint, review_app
-from asktrail.review.login import COOKIE, SESSION_SECONDS, TOKEN_FILE
+from asktrail.review.page.app import review_app
+from asktrail.review.page.login import COOKIE, SESSION_SECONDS, TOKEN_FILE, login_hint
 from config.loading import SettingsError
 from tests.review.sites import ANN, BOB, BOSS, TOKENS, record, texts
 from tests.workspaces import command

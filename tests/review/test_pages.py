@@ -115,12 +115,12 @@ def test_the_chain_is_checked_once_however_many_ask(sites, monkeypatch):
     workspace, checks, may_end, verify = sites.workspace(), [], threading.Event(), Trail.verify
     record(workspace, ANN, "q", stop("text"))
     monkeypatch.setattr(Trail, "verify", lambda trail: (checks.append(1), may_end.wait(20), verify(trail))[2])
-    monkeypatch.setattr("asktrail.review.pages.CHAIN_WAIT_SECONDS", 0)
+    monkeypatch.setattr("asktrail.review.page.pages.CHAIN_WAIT_SECONDS", 0)
     url = sites.serve(workspace)
     with ThreadPoolExecutor(4) as pool:
         assert {texts(it, ".verdict h2")[0] for it in pool.map(check_again, [url] * 4)} == {"Checking every event"}
     may_end.set()
-    monkeypatch.setattr("asktrail.review.pages.CHAIN_WAIT_SECONDS", 20)
+    monkeypatch.setattr("asktrail.review.page.pages.CHAIN_WAIT_SECONDS", 20)
     assert texts(get(f"{url}/chain"), ".verdict h2") == ["The trail is whole"]
     alter(workspace, "data = '{}' WHERE seq = 2")
     assert (check_again(url, ANN).status_code, get(f"{url}/chain").status_code, len(checks)) == (403, 200, 1)

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from asktrail.cli import app
-from asktrail.review.figures import linked_answer
-from asktrail.review.story_view import show_story
-from audit.story import story_of
+from asktrail.review.commands.story_view import show_story
+from asktrail.review.page.figures import linked_answer
+from asktrail.review.story import story_of
 from audit.trail import Event
 from tests.fakes.model import call
 from tests.review.sites import ANN, BY_BRANCH, CHAINED, ask, record, step, stop, story

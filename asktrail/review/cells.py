@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, TypeGuard
 
-from audit.story_events import Result, Stated
+from asktrail.review.recorded import Result, Stated
 
 METRIC_TOOL = "query_metric"  # its last column is the figure, and the others are its groups
 # Not a part of a date, a time or a code.

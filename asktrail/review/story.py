@@ -5,8 +5,8 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from audit.story_cells import Cell, Groups, cell_of, cells_of, supplied
-from audit.story_events import Called, Check, Delivery, Feedback, ModelCall, Observed, Recorded, Started, Stopped
+from asktrail.review.cells import Cell, Groups, cell_of, cells_of, supplied
+from asktrail.review.recorded import Called, Check, Delivery, Feedback, ModelCall, Observed, Recorded, Started, Stopped
 from audit.trail import Event
 
 TYPES: dict[str, type[Recorded]] = {

@@ -11,10 +11,11 @@ from fastapi import Request, Response
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from asktrail.review import charts, figures, words
-from asktrail.review.login import Viewer
+from asktrail.review import words
+from asktrail.review.cells import is_number
+from asktrail.review.page import charts, figures
+from asktrail.review.page.login import Viewer
 from asktrail.workspace import Workspace
-from audit.story_cells import is_number
 from connectors.text import has_han
 
 ASSETS = {"review.css": "text/css", "mark.svg": "image/svg+xml"}
@@ -35,7 +36,7 @@ class Renderer:
             return time.astimezone(workspace.zone).strftime(form)
 
         self._templates = Environment(
-            loader=PackageLoader("asktrail.review"),
+            loader=PackageLoader("asktrail.review.page"),
             autoescape=True,
             undefined=StrictUndefined,
             trim_blocks=True,
@@ -64,7 +65,7 @@ def query(**values: object) -> str:
 
 @cache
 def asset(name: str) -> bytes:
-    return files("asktrail.review").joinpath("static", name).read_bytes()
+    return files("asktrail.review.page").joinpath("static", name).read_bytes()
 
 
 def _lang(text: object) -> Markup:

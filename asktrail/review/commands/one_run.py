@@ -24,9 +24,9 @@ def show_run(run: RunId, workspace: Folder = None, demo: Demo = False, as_json: 
         events = _events(here, run, as_json)
         if as_json:
             return print_json([asdict(event) | {"time": event.time.isoformat()} for event in events])
-        from asktrail.review.story_view import show_story
+        from asktrail.review.commands.story_view import show_story
+        from asktrail.review.story import story_of
         from audit.runs import Runs
-        from audit.story import story_of
 
         summary = Runs(here.database).get(events[0].run_id)
         return show_story(story_of(events), summary.status if summary else "", here.zone)
@@ -35,9 +35,9 @@ def show_run(run: RunId, workspace: Folder = None, demo: Demo = False, as_json: 
 @app.command("replay")
 def replay_run(run: RunId, workspace: Folder = None, demo: Demo = False, as_json: AsJson = False) -> None:
     """Run a run's steps again with no model, under its asker's present access, and show which facts changed."""
+    from asktrail.review.commands.replay_view import show_replay
     from asktrail.review.replay import NotReplayable, replay
-    from asktrail.review.replay_view import show_replay
-    from audit.story import story_of
+    from asktrail.review.story import story_of
 
     with opened(workspace, demo, as_json) as here:
         story = story_of(_events(here, run, as_json))
@@ -62,8 +62,8 @@ def ui(
     stopping = stop_signal()
     with opened(workspace, demo, as_json) as here:
         from asktrail.logs import configure_server_logs
-        from asktrail.review.app import review_app
-        from asktrail.review.login import login_hint, operator_token
+        from asktrail.review.page.app import review_app
+        from asktrail.review.page.login import login_hint, operator_token
         from asktrail.serving.http import Listener
 
         configure_server_logs(here.settings)

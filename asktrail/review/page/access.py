@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from agent.table_rules import rule_for
-from asktrail.review.login import Viewer
+from asktrail.review.page.login import Viewer
+from asktrail.review.story import Story, story_of
 from asktrail.workspace import Workspace
 from audit.database import StoreError
 from audit.runs import SUMMED_UP, FilterError, RunFilter, Runs, RunSummary
-from audit.story import Story, story_of
 from config.loading import settings_digest
 
 

@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from asktrail import audit_upkeep
 from asktrail.options import AsJson, Demo, Folder, fail, opened, print_json, valid_text
-from asktrail.review import commands as review_commands
+from asktrail.review.commands import one_run, upkeep
 
 if TYPE_CHECKING:
     from asktrail.workspace import Workspace
@@ -89,7 +88,7 @@ def list_runs(
     before: Annotated[str | None, typer.Option(metavar="RUN", help="Go on after the page that ended there.")] = None,
 ) -> None:
     """List runs, newest first."""
-    from asktrail.audit_view import show_runs, show_seen_by
+    from asktrail.review.commands.trail_view import show_runs, show_seen_by
     from asktrail.terminal import warn
     from audit.runs import RunFilter, Runs
     from audit.stats import stats
@@ -113,7 +112,7 @@ def list_runs(
 @_selecting
 def total_runs(selection: Selection) -> None:
     """Total the runs: volume, outcomes, denials, time, cost and unknown terms."""
-    from asktrail.audit_view import show_stats
+    from asktrail.review.commands.trail_view import show_stats
     from audit.stats import stats
 
     with selection.opened() as (here, filter):
@@ -148,5 +147,5 @@ def export_events(
         sys.stdout.buffer.flush()
 
 
-app.add_typer(review_commands.app)
-app.add_typer(audit_upkeep.app)
+app.add_typer(one_run.app)
+app.add_typer(upkeep.app)

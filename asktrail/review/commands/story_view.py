@@ -8,10 +8,10 @@ from rich.padding import Padding
 from rich.text import Text
 
 from asktrail.review import words
+from asktrail.review.cells import Cell, is_number
+from asktrail.review.recorded import Check, Delivery, Feedback, ModelCall, Stopped
+from asktrail.review.story import Moment, Step, Story
 from asktrail.terminal import call_text, grid, outcome_text, plain, show
-from audit.story import Moment, Step, Story
-from audit.story_cells import Cell, is_number
-from audit.story_events import Check, Delivery, Feedback, ModelCall, Stopped
 
 FIRST_ROWS = 8
 FIRST_DOCUMENTS = 2

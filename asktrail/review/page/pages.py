@@ -8,11 +8,11 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
-from asktrail.review import charts
-from asktrail.review.access import Visible
-from asktrail.review.chain import Chain
-from asktrail.review.login import Viewer
-from asktrail.review.rendering import HEADERS, Renderer
+from asktrail.review.page import charts
+from asktrail.review.page.access import Visible
+from asktrail.review.page.chain import Chain
+from asktrail.review.page.login import Viewer
+from asktrail.review.page.rendering import HEADERS, Renderer
 from asktrail.schedules.status import overview
 from asktrail.workspace import Workspace
 from audit.filters import CHOICES

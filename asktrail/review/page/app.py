@@ -8,14 +8,12 @@ from fastapi import Depends, FastAPI, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.exceptions import HTTPException as AnyHTTPError
 
-from asktrail.review.login import Login, login_hint, operator_token
-from asktrail.review.pages import pages
-from asktrail.review.rendering import ASSETS, HEADERS, Renderer, asset
+from asktrail.review.page.login import Login, operator_token
+from asktrail.review.page.pages import pages
+from asktrail.review.page.rendering import ASSETS, HEADERS, Renderer, asset
 from asktrail.workspace import Workspace
 from audit.database import StoreError
 from config.loading import SettingsError
-
-__all__ = ["login_hint", "review_app"]
 
 MAX_FORM_BYTES = 32_000
 # After a login, only one of our own pages is gone on to.

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from agent.checks.figures import MARKER, Figure, cited_steps, figures_in
 from agent.language.calendars import Calendar
 from asktrail.review import words
-from audit.story import Fact, Story
-from audit.story_cells import is_number
+from asktrail.review.cells import is_number
+from asktrail.review.story import Fact, Story
 from connectors.text import mentions
 
 MAX_LINKED_CHARS = 20_000

@@ -7,8 +7,8 @@ from rich.table import Table
 from asktrail.review import words
 from asktrail.review.comparison import Finding
 from asktrail.review.replay import Replay
+from asktrail.review.story import Story
 from asktrail.terminal import call_text, grid, outcome_text, plain, show
-from audit.story import Story
 
 LISTED = 40
 VALUE_CHARS = 120

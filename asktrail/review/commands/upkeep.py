@@ -27,7 +27,7 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Check that no event was edited, removed, inserted or moved."""
-    from asktrail.audit_view import show_verdict
+    from asktrail.review.commands.trail_view import show_verdict
     from audit import upkeep
     from audit.checkpoints import CheckpointError, read_checkpoints
 
@@ -94,7 +94,7 @@ def prune(
     as_json: AsJson = False,
 ) -> None:
     """Remove old runs and thread turns for good. The rest still verifies."""
-    from asktrail.audit_view import pruned_text
+    from asktrail.review.commands.trail_view import pruned_text
     from asktrail.terminal import plain, show
     from audit import upkeep
 

@@ -1,0 +1,1 @@
+"""`asktrail audit`, and what its commands print."""
