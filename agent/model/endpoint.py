@@ -4,7 +4,7 @@ import json
 import os
 import time
 from functools import cache
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import openai
 import structlog
@@ -93,7 +93,7 @@ def _client(settings: ModelSettings, key: str) -> openai.OpenAI:
     if settings.api_version and settings.base_url:
         return openai.AzureOpenAI(
             azure_endpoint=settings.base_url,
-            azure_deployment=settings.name,
+            azure_deployment=quote(settings.name or "", safe=""),
             api_version=settings.api_version,
             api_key=key,
             max_retries=0,

@@ -72,12 +72,13 @@ def _table(table: Table, catalog: Catalog, named: list[Link], room: int, *, in_f
 
     rest = [name for name in metrics if name not in wanted]
     described = _first((_metric(name, metrics[name]) for name in rest), room // 2)
-    about_metrics = described if len(described) == len(rest) else [listing("- more metrics", rest, room // 3)]
+    about_metrics = described if len(described) == len(rest) else [listing("- metrics", rest, room // 3)]
     room -= _size(*about_metrics)
 
     rest = [name for name in columns if name not in wanted]
     described = _first((_column(columns[name]) for name in rest), room) if in_full else []
-    about_columns = described if len(described) == len(rest) else [listing("- more columns", rest, room)]
+    title = "- columns" if len(rest) == len(columns) else "- more columns"
+    about_columns = described if len(described) == len(rest) else [listing(title, rest, room)]
     return "\n".join([*lines, *about_columns, *about_metrics])
 
 

@@ -77,7 +77,7 @@ def briefing(run: Run) -> str:
 
 
 def advice(step: Step, run: Run) -> dict[str, Any]:
-    """What to try after a project was not found. Without it, a model tends to give up or to ask."""
+    """What to try after a project was not found. A tracker often has it under a name that only a document gives."""
     missing = step.result.missing
     if not missing or missing.kind is not Kind.PROJECTS or not run.sources.readable(Kind.DOCUMENTS):
         return {}

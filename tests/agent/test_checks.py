@@ -34,7 +34,7 @@ STOPPED = {
     "the query is right and the figure isn't": (EACH, [BY_BRANCH], "Eastgate had 310 [1].", "figures"),
     "rounded too far": (EACH, [BY_BRANCH], "Old Quay had 0.1K and Eastgate 1K [1].", "figures"),
     "no query at all": (EACH, [], "Eastgate had 777.", "figures"),
-    "no citation": (EACH, [BY_BRANCH], "Eastgate had 300.", "figures"),
+    "no citation, and no figure to find one by": (EACH, [BY_BRANCH], "Eastgate was busy.", "citations"),
     "a step that never was": (EACH, [BY_BRANCH], "Eastgate had 300 [1] [7].", "citations"),
     "a selected constant": (EACH, [sql("SELECT 777")], "It was 777 [1].", "figures"),
     "a constant beside a table": (EACH, [sql("SELECT 777 AS n FROM loans LIMIT 1")], "It was 777 [1].", "figures"),

@@ -28,17 +28,16 @@ def test_responses_keeps_the_state_and_replays_every_item(folder, model, monkeyp
     ]
 
 
-def test_azure_uses_the_deployment_and_its_own_key(folder, model, monkeypatch):
+def test_azure_uses_the_deployment_and_its_own_key(folder, model, api, monkeypatch):
     monkeypatch.setenv("ASKTRAIL_MODEL__BASE_URL", model.url)
     monkeypatch.setenv("ASKTRAIL_MODEL__API_VERSION", "2026-01-01")
     monkeypatch.setenv("AZURE_OPENAI_API_KEY", KEY)
     model.script = [BY_BRANCH, FINAL]
     assert ask(folder, QUESTION)["planner"] == "model"
     request = model.requests[0]
-    assert (request.path, request.query) == (
-        "/openai/deployments/scripted/chat/completions",
-        {"api-version": "2026-01-01"},
-    )
+    path = "/openai/deployments/scripted/chat/completions" if api == "chat" else "/openai/responses"
+    assert (request.path, request.query) == (path, {"api-version": "2026-01-01"})
+    assert (request.json()["model"], request.headers["Content-Type"]) == ("scripted", "application/json")
     assert request.headers["api-key"] == KEY
 
 
