@@ -15,6 +15,7 @@ State = Literal["same", "changed", "gone", "new", "could_not_check"]
 Column = tuple[str, int]  # its name, and its turn among columns of that name
 Row = dict[Column, Cell]
 ROW_COUNT = "rows in the result"  # the label that the checks give it
+SHARED_LABEL = "several rows have this label"
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 
 
@@ -77,7 +78,8 @@ class Comparison:
             return [count] if count.state == "changed" else []
         backwards = Comparison(self.new, self.old)
         known = {it.owner for it in self.old.cells if it.kind == "passage"}
-        added = [it for cell, it in backwards.values() if it.state == "gone" and cell.owner not in known]
+        unknown = [it for cell, it in backwards.values() if cell.owner not in known]
+        added = [it for it in unknown if it.state == "gone" or it.reason == SHARED_LABEL]
         return [Finding(it.step, it.label, "new", new=it.old) for it in added]
 
     def _cell(self, cell: Cell, named: Iterable[Cell] = ()) -> Finding:
@@ -92,11 +94,13 @@ class Comparison:
             return replace(unknown, state="could_not_check" if self.incomplete else "gone", reason=self.incomplete)
         if cell.kind == "passage":  # a section may be split into several
             found = [it for it in found if it.value == cell.value][:1] or found[:1]
-        elif len(found) > 1 or len(self._counterparts(cell, keys, self.old)) > 1:
-            whole = [it.value for it in row]
-            found = [it for it in found if [other.value for other in self.new.groups[it.group]] == whole]
+        elif len(alike := self._counterparts(cell, keys, self.old)) > 1 or len(found) > 1:
+            # Only an equal row will do, and each stands for one recorded row.
+            whole = _values(row)
+            taken = sum(it.group < cell.group and _values(self.old.groups[it.group]) == whole for it in alike)
+            found = [it for it in found if _values(self.new.groups[it.group]) == whole][taken:]
             if not found:
-                return replace(unknown, reason="several rows have this label")
+                return replace(unknown, reason=SHARED_LABEL)
         state: State = "same" if _equal(cell.value, found[0].value) else "changed"
         return Finding(cell.step, label, state, cell.value, found[0].value)
 
@@ -132,7 +136,7 @@ class Comparison:
         if self.blocked:
             return unknown
         if fact.label == ROW_COUNT and self.new.seen.result.columns:
-            count = self.new.seen.result.total_rows or len(self.new.groups)
+            count = self.new.row_count
             return replace(unknown, state="same" if count == fact.value else "changed", new=count)
         if self.is_unchanged and not (self.incomplete or self.old.seen.result.truncated):
             return replace(unknown, state="same", new=fact.value)
@@ -162,6 +166,10 @@ def _columns(row: list[Cell]) -> Row:
     for cell in row:
         columns[cell.name, next(n for n in range(len(row)) if (cell.name, n) not in columns)] = cell
     return columns
+
+
+def _values(row: list[Cell]) -> list[Any]:
+    return [it.value for it in row]
 
 
 def _key(row: Row, names: tuple[Column, ...]) -> Hashable:

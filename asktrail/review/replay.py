@@ -155,8 +155,11 @@ def _with_present_figures(expression: str, story: Story, earlier: dict[int, Comp
     if all(finding.state == "same" for _, finding in values) and not any(it.additions() for it in earlier.values()):
         return expression
     asked = {value for _, held in numbers_in(story.asked.question) for value in held}
+    old_counts = {it.old.row_count for it in earlier.values() if it.old.row_count != it.new.row_count}
     present = {}
     for text in _OPERAND.findall(expression):
+        if float(text) in old_counts:  # no cell holds a count of rows
+            return None
         holders = [(cell, it) for cell, it in values if float(text) in _figures(cell)]
         is_constant = float(text) in CONVERSIONS | asked
         if all(it.state == "same" for _, it in holders) and (holders or is_constant):

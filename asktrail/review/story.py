@@ -46,6 +46,10 @@ class Step:
         return cells_of(self.n, self.call.tool, self.seen.result)
 
     @property
+    def row_count(self) -> int:
+        return self.seen.result.total_rows or len(self.groups)
+
+    @property
     def cells(self) -> list[Cell]:
         return [cell for group in self.groups for cell in group]
 

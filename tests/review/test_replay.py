@@ -196,3 +196,34 @@ def test_the_command_prints_a_table_or_json(sites):
     assert "3 facts: 1 same, 1 changed, 1 gone." in text
     printed = json.loads(CliRunner().invoke(app, [*words, "--json"]).stdout)
     assert (printed["replay_of"], printed["facts"][0]["new"]) == (run_id, 7)
+
+
+@pytest.mark.parametrize(
+    ("now", "facts", "added"),
+    [
+        ([5, 5], ["same", "same"], []),
+        ([5, 900], ["same", "could_not_check"], [900]),
+        ([5], ["same", "could_not_check"], []),
+        ([5, 5, 5], ["same", "same"], [5]),
+    ],
+)
+def test_one_row_does_not_vouch_for_two_that_were_equal(sites, now, facts, added):
+    def set_fees(fees):
+        write(sites.folder, {"desk/fees.csv": "branch,fee\n" + "".join(f"Eastgate,{fee}\n" for fee in fees)})
+
+    workspace = sites.workspace()
+    set_fees([5, 5])
+    run_id = command(workspace, lambda run: direct.run_sql(run, "select * from fees"))
+    set_fees(now)
+    result = again(workspace, run_id)
+    assert ([it.state for it in result.facts], [it.new for it in result.differences]) == (facts, added)
+
+
+def test_a_calculation_on_a_count_of_rows_that_changed_is_not_the_same(sites):
+    workspace = sites.workspace()
+    rows = {"columns": ["branch", "n"], "rows": [["Eastgate", 3], ["Millbrook", 2], ["Old Quay", 1]]}
+    sql = {"sql": "select branch, count(*) n from loans group by 1"}
+    mean = step(2, "calculate", {"expression": "2 / 3", "value": 2 / 3}, {"expression": "2 / 3"}, reached=())
+    run_id = record(workspace, ANN, "q", *step(1, "query_tables", rows, sql), *mean, stop("", ("2 / 3", 2 / 3, 2)))
+    set_loans(sites, Eastgate=3, Millbrook=2)
+    assert [it.state for it in again(workspace, run_id).facts] == ["could_not_check"]
