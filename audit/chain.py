@@ -105,7 +105,7 @@ def append(
         seq, time = seq + 1, timestamp()
         hash = hash_of(hash, seq, run_id, time, type, data)
         cursor.execute(add_event, row := (seq, run_id, time, type, data, hash))
-        added.append(Event.of(*row))
+        added.append(Event.of(row))
         if tags := tags_of(type, added[-1].data):
             cursor.executemany(add_tag, [(seq, tag, run_id) for tag in tags])
         if key:

@@ -1,12 +1,9 @@
 """An event, and what it says of who saw what. An altered event may hold anything, so nothing here trusts its shape."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Any, Literal, NamedTuple
-
-from audit.database import StoreError, timestamp
+from collections.abc import Iterable, Mapping
+from datetime import MAXYEAR, MINYEAR, UTC, datetime
+from typing import Any, Literal, NamedTuple, cast
 
 EventType = Literal[
     "run_started",
@@ -20,27 +17,50 @@ EventType = Literal[
     "trail_signed",
     "trail_pruned",
 ]
+UNKNOWN_TIME = datetime(1970, 1, 1, tzinfo=UTC)
+_decode = json.JSONDecoder(parse_constant=int).decode  # NaN is no JSON, and `int` refuses it
 
 
-@dataclass(frozen=True)
-class Event:
+class Event(NamedTuple):
     seq: int
     run_id: str
     time: datetime
     type: EventType
     data: dict[str, Any]
     hash: str
+    stored_time: str = ""  # these two as the hash covers them
+    stored_data: str = ""
+    is_damaged: bool = False  # its time can't be read and is UNKNOWN_TIME, or its data can't and is empty
 
     @staticmethod
-    def of(*row: Any) -> "Event":
-        seq, run_id, time, type, data, hash = row
-        try:
-            return Event(seq, run_id, datetime.fromisoformat(time), type, {**json.loads(data)}, hash)
-        except (ValueError, TypeError, RecursionError):
-            raise StoreError(f"Event {seq} of the audit trail is damaged. Run `asktrail audit verify`.") from None
+    def of(row: Iterable[Any]) -> "Event":
+        seq, run_id, stored_time, type, stored_data, hash = row
+        time, data = time_of(stored_time), _data(stored_data)
+        return Event(
+            seq, str(run_id), time or UNKNOWN_TIME, cast(EventType, str(type)), data or {}, str(hash),
+            str(stored_time), str(stored_data), time is None or data is None,
+        )  # fmt: skip
 
     def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"time": timestamp(self.time)}
+        data = self.stored_data if self.is_damaged else self.data
+        head = {"seq": self.seq, "run_id": self.run_id, "time": self.stored_time, "type": self.type}
+        return head | {"data": data, "hash": self.hash}
+
+
+def time_of(stored: Any) -> datetime | None:
+    try:
+        time = datetime.fromisoformat(stored)
+    except (ValueError, TypeError):
+        return None
+    return time if time.tzinfo and MINYEAR < time.year < MAXYEAR else None  # so that any zone can show it
+
+
+def _data(stored: Any) -> dict[str, Any] | None:
+    try:
+        data = _decode(stored)
+    except (ValueError, TypeError, RecursionError):
+        return None
+    return data if isinstance(data, dict) else None
 
 
 class Look(NamedTuple):

@@ -1,10 +1,11 @@
 """The trail as lines of text, streamed."""
 
 from collections.abc import Generator, Iterable, Iterator
+from json.encoder import encode_basestring as quoted
 
 from sqlalchemy import Engine, select
 
-from audit.database import timestamp, to_json, transaction
+from audit.database import to_json, transaction
 from audit.events import Event, looks, text
 from audit.filters import RunFilter
 from audit.runs import Runs
@@ -23,11 +24,17 @@ def selected(engine: Engine, filter: RunFilter) -> Generator[Event, None, None]:
         return
     in_order = select(events).order_by(events.c.seq).execution_options(yield_per=500)
     with transaction(engine) as connection, connection.execute(in_order) as rows:
-        yield from (Event.of(*row) for row in rows)
+        yield from map(Event.of, rows)
 
 
 def json_lines(chosen: Iterable[Event]) -> Iterator[str]:
-    return (to_json(event.as_json()) + "\n" for event in chosen)
+    """What `Event.as_json` gives, but `data` keeps the very text that was hashed, which also halves the time."""
+    for it in chosen:
+        data = to_json(it.stored_data) if it.is_damaged else it.stored_data.replace("\n", " ").replace("\r", " ")
+        yield (
+            f'{{"seq":{it.seq},"run_id":{quoted(it.run_id)},"time":{quoted(it.stored_time)},'
+            f'"type":{quoted(it.type)},"data":{data},"hash":{quoted(it.hash)}}}\n'
+        )
 
 
 def csv_lines(chosen: Iterable[Event]) -> Iterator[str]:
@@ -37,4 +44,4 @@ def csv_lines(chosen: Iterable[Event]) -> Iterator[str]:
         found = looks(it.data) if it.type == "tool_observed" else []
         sources = ", ".join(f"{source}: {outcome}" for source, outcome in found if source)
         copied = [text(it.data, key) for key in _COPIED]
-        yield csv_line([it.seq, it.run_id, timestamp(it.time), it.type, *copied, sources, to_json(it.data), it.hash])
+        yield csv_line([it.seq, it.run_id, it.stored_time, it.type, *copied, sources, it.stored_data, it.hash])

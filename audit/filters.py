@@ -8,7 +8,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 FRONT_DOORS = ("cli", "slack", "schedule", "eval", "replay")
-STATUSES = ("answered", "partial", "needs_input", "unanswered", "running", "interrupted")
+STATUSES = ("answered", "partial", "needs_input", "unanswered", "running", "interrupted", "damaged")
 OUTCOMES = (
     "ok", "not_found", "ambiguous", "permission_denied", "auth_failed",
     "rate_limited", "timeout", "unavailable", "malformed", "invalid_request",

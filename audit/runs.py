@@ -11,8 +11,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Engine, Select, exists, func, select, tuple_
 
 from audit import liveness
+from audit.chain import NO_RUN
 from audit.database import timestamp, to_key, transaction
-from audit.events import Event, Look, looks, text
+from audit.events import UNKNOWN_TIME, Event, Look, looks, text, time_of
 from audit.filters import FilterError, RunFilter, choose
 from audit.schema import events, run_tags
 from audit.tags import EVERY_RUN, look_tag, tag
@@ -21,6 +22,8 @@ from audit.trail import Trail
 __all__ = ["FilterError", "Run", "RunFilter", "RunSummary", "Runs"]
 
 BATCH = 100
+DAMAGED = "damaged"  # the status of a run with an event that can't be read
+UNSTOPPED = ("running", "interrupted")
 SHOWING = ("ok", "ambiguous")  # the outcomes that carry a source's data
 SUMMED_UP = ("run_started", "tool_observed", "run_stopped", "delivered", "feedback")
 
@@ -33,7 +36,7 @@ class RunSummary:
     front_door: str
     question: str
     planner: str
-    status: str  # an answer's status; with no stop recorded, "running" or "interrupted"
+    status: str  # an answer's status; with no stop recorded, "running" or "interrupted"; or else "damaged"
     stop_reason: str
     ms: int | None  # from its start to its stop
     steps: int
@@ -85,6 +88,16 @@ class Runs:
                 return
             page = query.where(place > tuple(rows[-1]) if oldest_first else place < tuple(rows[-1]))
 
+    def pruned_before(self, filter: RunFilter) -> datetime | None:
+        """The cut-off of a prune that may have removed runs of the filter's period, if it has a period."""
+        if not (filter.since or filter.until):
+            return None
+        prunes = select(events).where(events.c.run_id == NO_RUN, events.c.type == "trail_pruned")
+        with transaction(self._engine) as connection:
+            records = [Event.of(row).data for row in connection.execute(prunes)]
+        cutoff = max((time for it in records if it.get("runs") and (time := time_of(it.get("before")))), default=None)
+        return None if cutoff and filter.since and filter.since >= cutoff else cutoff
+
     def check(self, filter: RunFilter, sources: Collection[str]) -> None:
         """Refuses what is likely a slip, since "no runs" would be believed. `sources` are those set up now."""
         with transaction(self._engine) as connection:
@@ -106,7 +119,7 @@ class Runs:
             query = query.where(run_tags.c.started >= timestamp(filter.since))
         if filter.until:
             query = query.where(run_tags.c.started < timestamp(filter.until))
-        if filter.status in ("running", "interrupted"):
+        if filter.status in UNSTOPPED:
             query = query.where(~_has_event(events.c.type == "run_stopped"))
         if filter.text:
             # SQL lowers only ASCII, so any other letter with a case stands for any character here.
@@ -136,7 +149,7 @@ class Runs:
             with transaction(self._engine) as connection:
                 rows = connection.execute(query).all()
             for row in sorted(rows, key=lambda row: row[0]):
-                stored[row[1]].append(Event.of(*row))
+                stored[row[1]].append(Event.of(row))
         return stored
 
 
@@ -145,7 +158,7 @@ def _tags(filter: RunFilter) -> list[str]:
     tags = [tag("feedback", filter.feedback)] if filter.feedback else []
     tags += [] if filter.asker is None else [tag("asker", filter.asker)]
     tags += [look_tag(filter.source or "", filter.outcome or "")] if filter.source or filter.outcome else []
-    tags += [tag("status", filter.status)] if filter.status and filter.status not in ("running", "interrupted") else []
+    tags += [tag("status", filter.status)] if filter.status and filter.status not in (*UNSTOPPED, DAMAGED) else []
     tags += [tag("door", filter.front_door)] if filter.front_door else []
     return tags or [EVERY_RUN]
 
@@ -177,14 +190,17 @@ def _summary(its: list[Event], is_alive: bool) -> RunSummary | None:
     stop, feedback = last.get("run_stopped"), last.get("feedback")
     observed = [event.data for event in its if event.type == "tool_observed"]
     sent = [event.data for event in its if event.type == "delivered" and event.data.get("state") != "failed"]
+    status = text(stop.data, "status") if stop else "running" if is_alive else "interrupted"
+    if any(event.is_damaged for event in its):
+        status, stop = DAMAGED, None
     return RunSummary(
         run_id=start.run_id,
-        time=start.time,
+        time=next((event.time for event in (start, *its) if event.time != UNKNOWN_TIME), UNKNOWN_TIME),
         asker=text(start.data, "asker"),
         front_door=text(start.data, "front_door"),
         question=text(start.data, "question"),
         planner=text(start.data, "planner"),
-        status=text(stop.data, "status") if stop else "running" if is_alive else "interrupted",
+        status=status,
         stop_reason=text(stop.data, "stop_reason") if stop else "",
         ms=max(0, round((stop.time.timestamp() - start.time.timestamp()) * 1000)) if stop else None,
         steps=len(observed),
@@ -196,6 +212,8 @@ def _summary(its: list[Event], is_alive: bool) -> RunSummary | None:
 
 def _matches(run: Run, filter: RunFilter) -> bool:
     it = run.summary
+    if it.status == DAMAGED:  # what it can no longer say may be just what is looked for, so the index decides
+        return True
     wanted = [(filter.asker, it.asker.lower()), (filter.front_door, it.front_door)]
     if any(value not in (None, found) for value, found in [*wanted, (filter.status, it.status)]):
         return False

@@ -114,7 +114,8 @@ class _Tally:
             self.tables["model"][text(data, "model")].update(tokens, calls=1, failures=int("failure" in data))
         elif type == "run_stopped":
             for key in {"not_understood", "not_found"} & data.keys():
-                self.counts[key].update({" ".join(term.lower().split()) for term in listed(data, key, str)})
+                terms = [it for it in listed(data, key, str) if any(map(str.isalnum, it))]  # a sign needs no entry
+                self.counts[key].update({" ".join(term.lower().split()) for term in terms})
 
     def _is_wanted(self, source: str) -> bool:
         return bool(source) and self.source in (None, source.lower())

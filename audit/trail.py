@@ -53,13 +53,18 @@ class Trail:
                 raise AmbiguousRunError(f"Several runs start with {prefix}. Give more of the id.")
         return str(found)
 
-    def events(self, run_id: str) -> list[Event]:
-        """A run's events in order, by its id or a prefix that only it has. Empty if there is no such run."""
+    def events(self, run_id: str, *, even_damaged: bool = False) -> list[Event]:
+        """A run's events in order, by its id or a prefix that only it has. Empty if there is no such run.
+
+        A damaged event is for a reviewer to see. Nothing may act on it."""
         if not (whole := self.whole_id(run_id)):
             return []
         with transaction(self._engine) as connection:
             rows = connection.execute(select(events).where(events.c.run_id == whole).order_by(events.c.seq))
-            return [Event.of(*row) for row in rows]
+            found = list(map(Event.of, rows))
+        if not even_damaged and (damaged := [it.seq for it in found if it.is_damaged]):
+            raise StoreError(f"Event {damaged[0]} of the audit trail is damaged. Run `asktrail audit verify`.")
+        return found
 
     def verify(self, checkpoints: Sequence[Checkpoint] = ()) -> Verdict:
         return verify(self._engine, self.key, checkpoints)

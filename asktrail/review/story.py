@@ -106,6 +106,9 @@ def story_of(events: list[Event]) -> Story:
     if events[0].type != "run_started":
         story.damage.append("The start of this run is missing.")
     for event in events:
+        if event.is_damaged:
+            story.damage.append(f"Event {event.seq} ({event.type[:40]!a}) is damaged, and is left out.")
+            continue
         data, odd = TYPES.get(event.type, Recorded).read(event.data)
         if odd:
             story.damage.append(f"In event {event.seq} ({event.type}), these can't be read: {', '.join(odd)}.")

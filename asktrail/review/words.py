@@ -1,11 +1,14 @@
 """How the terminal and the page both word what the trail records."""
 
 import json
+from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from asktrail.review.cells import METRIC_TOOL, Cell, is_number
 from asktrail.review.recorded import Delivery, ModelCall
 from asktrail.review.story import Fact, Step
+from audit.verification import Verdict
 
 # Each with its tone: good, warn (looked, and got no single answer), denied, or bad (could not look).
 STATES = {
@@ -26,6 +29,7 @@ STATES = {
     "unanswered": ("Unanswered", "plain"),
     "running": ("Running", "info"),
     "interrupted": ("Interrupted", "bad"),
+    "damaged": ("Damaged", "bad"),
     "sent": ("Sent", "good"),
     "unknown": ("May have been sent", "warn"),
     "failed": ("Failed", "bad"),
@@ -62,6 +66,7 @@ PLANNERS = {"model": "A model", "builtin": "Built in, with no model", "none": "N
 NO_STOP = {
     "running": "The run is still going.",
     "interrupted": "No stop is recorded: its process died, or was killed.",
+    "damaged": "Part of its record can't be read.",
 }
 
 
@@ -95,6 +100,25 @@ def duration(seconds: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def cost(amount: float) -> str:
+    return f"{amount:,.4f}" if 0 < amount < 1 else f"{amount:,.2f}"
+
+
+def verdict(it: Verdict) -> str:
+    """A wrong key blames no event, and an empty trail has nothing to prove."""
+    if not it.ok:
+        return "The trail can't be confirmed" if it.first_bad_seq is None else "The trail is broken"
+    return "The trail is whole" if it.events else "The trail is empty"
+
+
+def pruned(before: datetime, zone: ZoneInfo) -> str:
+    return f"Runs from before {before.astimezone(zone):%Y-%m-%d %H:%M} were pruned, so this period may have had more."
+
+
+def damaged(runs: int) -> str:
+    return f"{counted(runs, 'damaged run')} can't be read in full, so these totals may miss something."
 
 
 def place(fact: Fact) -> str:

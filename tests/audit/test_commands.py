@@ -15,7 +15,7 @@ from asktrail.cli import app
 from asktrail.options import DEMO, DEMO_TODAY
 from audit.database import StoreError, open_database
 from audit.trail import Trail
-from tests.audit.trails import KEY, add_run, alter, day, stop
+from tests.audit.trails import KEY, add_run, alter, day, step, stop
 from tests.workspaces import ask
 
 
@@ -134,3 +134,37 @@ def test_sign_checkpoint_and_prune_in_turn(home, url, tmp_path, monkeypatch):
 )
 def test_bad_usage_says_what_to_do(words, said):
     assert said in as_json(*words, status=2)["error"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    ["data = '{'", "data = '[]'", """data = '{"a":NaN}'""", "data = x'ff'", "time = '0001-01-01T00:00:00+09:00'"],
+)
+def test_a_damaged_event_stops_only_a_replay(home, change):
+    engine = open_database(home)
+    for id in ("bad", "good"):
+        add_run(Trail(engine), id, step(reached=["finance"]), stop())
+    alter(engine, f"UPDATE events SET {change} WHERE seq = 2")
+    engine.dispose()
+    assert {it["run_id"]: it["status"] for it in as_json("list")} == {"bad": "damaged", "good": "answered"}
+    assert all("1 damaged run" in audit(name, "--source", "finance").stdout for name in ("list", "stats"))
+    assert "Event 2 ('tool_observed') is damaged" in audit("show", "bad").stdout
+    exported = [json.loads(line) for line in audit("export").stdout.splitlines()]
+    assert [type(it["data"]) for it in exported] == [dict, str, dict, dict, dict, dict]
+    assert exported[:3] == as_json("show", "bad")
+    assert len(audit("export", "--format", "csv").stdout.splitlines()) == 7
+    assert "Event 2 " in audit("replay", "bad", status=1).stderr
+
+
+def test_a_period_that_was_pruned_is_not_taken_for_a_quiet_one(home):
+    engine = open_database(home)
+    add_run(Trail(engine), "old", step(reached=["finance"]), stop(), time=day(2))
+    engine.dispose()
+    audit("prune", "--before", "2020-02", "--yes")
+    assert "before 2020-02-01 00:00 were pruned" in audit("list", "--source", "finance", "--during", "2020-01").stderr
+    assert [audit("stats", *period).stderr for period in ([], ["--during", "2020-02"])] == ["", ""]
+
+
+def test_an_empty_trail_is_not_called_whole():
+    said = audit("verify").stdout
+    assert (said.startswith("The trail is empty"), "an emptied store would pass" in said) == (True, True)

@@ -196,3 +196,19 @@ def test_both_ends_of_a_typed_period_are_included():
     ):
         with pytest.raises(FilterError):
             RunFilter.parse(TAIPEI, **wrong)
+
+
+@pytest.mark.parametrize("seq", [4, 5])
+def test_a_damaged_run_is_listed_where_it_was_and_so_are_the_rest(engine, trail, seq):
+    for number, id in enumerate("abc", 1):
+        add_run(trail, id, step(reached=["vault"]), stop(), time=day(number))
+    alter(engine, f"UPDATE events SET data = '{{', time = 'noon' WHERE seq = {seq}")
+    assert [run.status for run in Runs(engine).find(RunFilter(), 9)] == ["answered", "damaged", "answered"]
+    assert found(engine, source="vault", outcome="ok", asker="ann@example.com") == ["c", "b", "a"]
+    assert (found(engine, status="damaged"), found(engine, before="b"), found(engine, source="x")) == (["b"], ["a"], [])
+    assert stats(engine, RunFilter(), {}, LONDON).by_status == {"answered": 2, "damaged": 1}
+
+
+def test_signs_are_no_terms_for_the_glossary(engine, trail):
+    add_run(trail, "a", stop(not_understood=["<", "zork", "=", "坪效"]))
+    assert list(stats(engine, RunFilter(), {}, LONDON).not_understood) == ["zork", "坪效"]

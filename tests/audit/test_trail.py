@@ -8,7 +8,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from audit.database import StoreError, transaction
-from audit.runs import RunFilter, Runs
 from audit.trail import AmbiguousRunError, Verdict
 from audit.upkeep import prune
 from tests.audit.trails import add_run, alter, day, only_sqlite
@@ -37,7 +36,7 @@ def test_the_documented_check_agrees_with_the_trail(engine, trail, raw, tmp_path
     add_run(trail, "old", time=day(1))
     assert prune(engine, None, day(2)).runs == 1
     last = trail.record("a", "run_stopped", {})
-    assert [row[1] for row in raw.execute("PRAGMA table_info(events)")] == [*vars(last)]
+    assert [row[1] for row in raw.execute("PRAGMA table_info(events)")] == [*last.as_json()]
     assert raw.execute("SELECT data FROM events").fetchone() == ('{"question":"幾隻？"}',)
     monkeypatch.chdir(tmp_path)
     names = {}
@@ -87,9 +86,8 @@ def test_a_run_is_found_by_a_unique_prefix(trail):
         trail.events("ab")
 
 
-def test_a_damaged_event_gives_a_clear_error(engine, trail):
+def test_nothing_acts_on_a_damaged_event(engine, trail):
     trail.record("a", "run_started", {})
     alter(engine, "UPDATE events SET data = '[1'")
-    for read in (lambda: trail.events("a"), lambda: Runs(engine).find(RunFilter(), 1)):
-        with pytest.raises(StoreError, match=r"Event 1 .* damaged"):
-            read()
+    with pytest.raises(StoreError, match=r"Event 1 .* damaged"):
+        trail.events("a")

@@ -9,6 +9,7 @@ import pytest
 import requests
 
 from asktrail.schedules.status import Firing, note_firing
+from audit import upkeep
 from audit.database import transaction
 from audit.trail import Trail
 from tests.postgres import scratch_database, server_url
@@ -145,3 +146,31 @@ def test_a_damaged_run_is_shown_with_a_warning(sites):
     page = get(f"{sites.serve(workspace)}/runs/{record(workspace, ANN, 'q', *looked)}")
     assert "can't be read: warnings" in texts(page, "[role=alert]")[0]
     assert texts(page, ".moment strong") == ["Interrupted"]
+
+
+def test_a_run_that_cannot_be_read_is_listed_and_only_an_auditor_sees_the_rest_of_it(sites):
+    workspace = sites.workspace()
+    run_id = record(workspace, ANN, "bad", *step(1, "query_tables", {}, reached=["payroll"]), stop("the secret"))
+    record(workspace, ANN, "good", stop("text"))
+    record(workspace, ANN, "whose", stop("text"))
+    alter(workspace, "data = '{' WHERE seq IN (3, 7)")
+    url = sites.serve(workspace)
+    assert texts(get(f"{url}/runs"), ".list .badge") == ["Damaged", "Answered", "Damaged"]
+    assert texts(get(f"{url}/overview"), "[role=alert]")[0].startswith("2 damaged runs")
+    assert texts(get(f"{url}/runs", ANN), QUESTIONS) == ["good", "bad"]
+    assert ["the secret" in get(f"{url}/runs/{run_id}", email).text for email in (BOSS, ANN)] == [True, False]
+    assert texts(get(f"{url}/runs?text=secret", ANN), QUESTIONS) == []
+
+
+def test_a_pruned_period_says_so(sites):
+    workspace = sites.workspace()
+    record(workspace, ANN, "q", stop("text"))
+    upkeep.prune(workspace.database, None, datetime.now(UTC))
+    url = sites.serve(workspace)
+    assert ["were pruned" in get(url + it).text for it in ("/overview", "/runs?since=7d", "/runs")] == [1, 1, 0]
+
+
+def test_the_chain_is_not_called_broken_for_a_key_that_does_not_fit(sites):
+    record(sites.workspace(), ANN, "q", stop("text"))
+    url = sites.serve(sites.workspace(audit={"signing_key": "k" * 32}))
+    assert texts(get(f"{url}/chain"), ".verdict h2") == ["The trail can't be confirmed"]

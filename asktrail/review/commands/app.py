@@ -48,6 +48,8 @@ class Selection:
 
     @contextmanager
     def opened(self) -> Iterator[tuple["Workspace", "RunFilter"]]:
+        from asktrail.review import words
+        from asktrail.terminal import warn
         from audit.runs import FilterError, RunFilter, Runs
 
         typed: dict[str, Any] = {}
@@ -60,8 +62,11 @@ class Selection:
         with opened(self.workspace, self.demo, self.as_json) as here:
             try:
                 filter = RunFilter.parse(here.zone, **typed)
-                Runs(here.database).check(filter, here.settings.sources)
+                runs = Runs(here.database)
+                runs.check(filter, here.settings.sources)
                 yield here, filter
+                if cutoff := runs.pruned_before(filter):
+                    warn(words.pruned(cutoff, here.zone))
             except FilterError as error:
                 fail(str(error), 2, self.as_json)
 
@@ -88,7 +93,7 @@ def list_runs(
     before: Annotated[str | None, typer.Option(metavar="RUN", help="Go on after the page that ended there.")] = None,
 ) -> None:
     """List runs, newest first."""
-    from asktrail.review.commands.trail_view import show_runs, show_seen_by
+    from asktrail.review.commands.trail_view import show_damage, show_runs, show_seen_by
     from asktrail.terminal import warn
     from audit.runs import RunFilter, Runs
     from audit.stats import stats
@@ -103,7 +108,9 @@ def list_runs(
                 runs, filter, here.zone, "No runs yet." if filter == RunFilter() and not before else "No run matches."
             )
             if filter.source and runs:
-                show_seen_by(stats(here.database, filter, {}, here.zone).seen_by, "Seen by, over all the matching runs")
+                totals = stats(here.database, filter, {}, here.zone)
+                show_seen_by(totals)
+                show_damage(totals)
         if len(found) > limit:
             warn(f"More runs match. Raise --limit, or go on with --before {runs[-1].run_id}")
 

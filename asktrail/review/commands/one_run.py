@@ -21,9 +21,9 @@ app = typer.Typer()
 def show_run(run: RunId, workspace: Folder = None, demo: Demo = False, as_json: AsJson = False) -> None:
     """Tell a run's story: each step, where its input came from, the checks, and the cell behind each figure."""
     with opened(workspace, demo, as_json) as here:
-        events = _events(here, run, as_json)
+        events = _events(here, run, as_json, even_damaged=True)
         if as_json:
-            return print_json([asdict(event) | {"time": event.time.isoformat()} for event in events])
+            return print_json([event.as_json() for event in events])
         from asktrail.review.commands.story_view import show_story
         from asktrail.review.story import story_of
         from audit.runs import Runs
@@ -82,5 +82,6 @@ def ui(
         listener.stop()
 
 
-def _events(here: "Workspace", run: str, as_json: bool) -> list["Event"]:
-    return here.trail.events(run) or fail(f"There is no run {run}. `asktrail audit list` shows the ids.", 1, as_json)
+def _events(here: "Workspace", run: str, as_json: bool, *, even_damaged: bool = False) -> list["Event"]:
+    found = here.trail.events(run, even_damaged=even_damaged)
+    return found or fail(f"There is no run {run}. `asktrail audit list` shows the ids.", 1, as_json)

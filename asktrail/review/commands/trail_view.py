@@ -9,15 +9,16 @@ from rich.console import Group
 from rich.padding import Padding
 from rich.text import Text
 
+from asktrail.review import words
 from asktrail.terminal import OUTCOME_STYLES, grid, plain, show
 from audit.checkpoints import Checkpoint
 from audit.filters import OUTCOMES, RunFilter
-from audit.runs import RunSummary
+from audit.runs import DAMAGED, RunSummary
 from audit.stats import Stats
 from audit.upkeep import Pruned
 from audit.verification import Verdict
 
-STATUS_STYLES = {"answered": "green", "running": "cyan", "interrupted": "red"}
+STATUS_STYLES = {"answered": "green", "running": "cyan", "interrupted": "red", DAMAGED: "red"}
 MAX_BARS, BAR_WIDTH, MAX_DENIALS = 31, 30, 20
 NOBODY = "(no email)"
 Counts = Mapping[str, int]
@@ -47,13 +48,18 @@ def _run(run: RunSummary, zone: ZoneInfo) -> Group:
     return Group(head, Padding(Group(*below), (0, 0, 0, 10), expand=False))
 
 
-def show_seen_by(seen_by: Mapping[str, Counts], title: str) -> None:
-    rows = [[source, who or NOBODY, runs] for source, people in seen_by.items() for who, runs in people.items()]
-    _section(title, ["source", "asker or recipient", "runs"], rows)
+def show_seen_by(totals: Stats) -> None:
+    rows = [[source, who or NOBODY, runs] for source, people in totals.seen_by.items() for who, runs in people.items()]
+    _section("Seen by, over all the matching runs", ["source", "asker or recipient", "runs"], rows)
+
+
+def show_damage(totals: Stats) -> None:
+    if runs := totals.by_status.get(DAMAGED):
+        show(plain(f"\n{words.damaged(runs)} Run `asktrail audit verify`.", "red"))
 
 
 def show_stats(totals: Stats, filter: RunFilter, zone: ZoneInfo) -> None:
-    show(plain(f"{_count(totals.runs, 'run')}{_period(filter, zone)}", "bold"))
+    show(plain(f"{words.counted(totals.runs, 'run')}{_period(filter, zone)}", "bold"))
     if not totals.runs:
         return
     facts = {"status": _listing(totals.by_status), "front door": _listing(totals.by_front_door)}
@@ -71,7 +77,7 @@ def show_stats(totals: Stats, filter: RunFilter, zone: ZoneInfo) -> None:
     ]
     _section("Steps by source", ["source", "ok", "other outcomes"], outcomes)
     if filter.source:
-        show_seen_by(totals.seen_by, "Seen by")
+        show_seen_by(totals)
     denials = [[who or NOBODY, _listing(sources)] for who, sources in totals.denials.items()]
     cut = f" (the {MAX_DENIALS} most denied of {len(denials):,}; --json has all)" if len(denials) > MAX_DENIALS else ""
     _section(f"Denials{cut}", ["asker", "runs, by source"], denials[:MAX_DENIALS])
@@ -82,6 +88,7 @@ def show_stats(totals: Stats, filter: RunFilter, zone: ZoneInfo) -> None:
     _section("Models", ["model", "calls", "failed", "tokens in", "tokens out", "cost"], models)
     _section("Terms not understood", ["term", "runs"], totals.not_understood.items())
     _section("Terms not found", ["term", "runs"], totals.not_found.items())
+    show_damage(totals)
 
 
 def _show_volume(totals: Stats) -> None:
@@ -99,25 +106,26 @@ def _show_volume(totals: Stats) -> None:
 
 def show_verdict(verdict: Verdict, checkpoints: Sequence[Checkpoint]) -> None:
     if not verdict.ok:
-        state = "can't be confirmed" if verdict.first_bad_seq is None else "is broken"
-        show(plain(f"The trail {state}: {verdict.reason}.", "red"))
+        show(plain(f"{words.verdict(verdict)}: {verdict.reason}.", "red"))
         return
-    lines = [plain(f"The trail is whole: {_count(verdict.events, 'event')}.", "green")]
+    lines = [plain(f"{words.verdict(verdict)}: {words.counted(verdict.events, 'event')}.", "green")]
     if verdict.pruned:
-        lines.append(plain(f"Recorded prunes removed {_count(verdict.pruned, 'more event')}."))
+        lines.append(plain(f"Recorded prunes removed {words.counted(verdict.pruned, 'more event')}."))
     if verdict.signatures == "checked":
         lines.append(plain("Its signatures match the key."))
     if checkpoints:
         lines.append(plain(f"It agrees with the checkpoints, up to event {max(it.seq for it in checkpoints):,}."))
-    elif verdict.signatures == "none" and verdict.events:
+    elif verdict.signatures == "checked" or not verdict.events:
+        lines.append(plain("With no checkpoint, an older copy or an emptied store would pass too.", "dim"))
+    elif verdict.signatures == "none":
         lines.append(plain("With no signing key or checkpoint, a chain computed anew would pass too.", "dim"))
     show(Group(*lines, *(plain(note, "yellow") for note in verdict.notes)))
 
 
 def pruned_text(counts: Pruned, cutoff: datetime, zone: ZoneInfo) -> str:
-    runs = f"{_count(counts.runs, 'run')} ({_count(counts.events, 'event')})"
+    runs = f"{words.counted(counts.runs, 'run')} ({words.counted(counts.events, 'event')})"
     when = f"{cutoff.astimezone(zone):%Y-%m-%d %H:%M} ({zone})"
-    return f"{runs} and {_count(counts.turns, 'thread turn')} from before {when}"
+    return f"{runs} and {words.counted(counts.turns, 'thread turn')} from before {when}"
 
 
 def _section(title: str, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -140,11 +148,7 @@ def _listing(counts: Counts) -> str:
 
 
 def _cost(cost: float | None) -> str:
-    return "no price set" if cost is None else f"{cost:,.4f}" if 0 < cost < 1 else f"{cost:,.2f}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return "no price set" if cost is None else words.cost(cost)
 
 
 def _line(text: str) -> str:

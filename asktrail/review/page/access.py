@@ -29,7 +29,7 @@ class Visible:
         for run in self._runs.each(self.narrowed(filter), SUMMED_UP):
             # Or a search would tell what a withheld answer holds.
             is_by_answer = filter.text and filter.text not in run.summary.question.lower()
-            if not (is_by_answer and self.lost_sources(run.summary.run_id)):
+            if self._may_know_of(run.summary) and not (is_by_answer and self.why_withheld(run.summary.run_id)):
                 yield run.summary
 
     def summary(self, run_id: str) -> RunSummary | None:
@@ -40,16 +40,27 @@ class Visible:
             if self._viewer.is_auditor:
                 raise
             return None
-        return found if found and (self._viewer.is_auditor or found.asker.lower() == self._viewer.asker.email) else None
+        return found if found and self._may_know_of(found) else None
 
     def story(self, run_id: str) -> Story:
-        return story_of(self._workspace.trail.events(run_id))
+        return story_of(self._workspace.trail.events(run_id, even_damaged=True))
 
-    def lost_sources(self, run_id: str) -> list[str]:
-        """Those that their run drew on and that they may have lost since, in whole or in part."""
+    def why_withheld(self, run_id: str) -> str:
+        """Empty if they may see the steps and the answer of this run of theirs."""
         if self._viewer.is_auditor:
-            return []
-        settings, asker, story = self._workspace.settings, self._viewer.asker, self.story(run_id)
+            return ""
+        events = self._workspace.trail.events(run_id, even_damaged=True)
+        if not events or any(it.is_damaged for it in events):
+            return "Part of this run's record can't be read, so which sources it drew on is unknown."
+        lost = self._lost_sources(story_of(events))
+        return f"This run drew on {', '.join(lost)}, and your access may have changed since." if lost else ""
+
+    def _may_know_of(self, run: RunSummary) -> bool:
+        return self._viewer.is_auditor or run.asker.lower() == self._viewer.asker.email
+
+    def _lost_sources(self, story: Story) -> list[str]:
+        """Those that their run drew on and that they may have lost since, in whole or in part."""
+        settings, asker = self._workspace.settings, self._viewer.asker
         lost = {name for name, it in settings.sources.items() if not asker.may_read(it)}
         if story.asked.settings != settings_digest(settings):  # the trail doesn't say what the rules were then
             rules = (rule_for(asker, it, it.source_among(settings.sources)) for it in settings.tables.values())

@@ -8,6 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
+from asktrail.review import words
 from asktrail.review.page import charts
 from asktrail.review.page.access import Visible
 from asktrail.review.page.chain import Chain
@@ -16,7 +17,7 @@ from asktrail.review.page.rendering import HEADERS, Renderer
 from asktrail.schedules.status import overview
 from asktrail.workspace import Workspace
 from audit.filters import CHOICES
-from audit.runs import FilterError, RunFilter
+from audit.runs import FilterError, RunFilter, Runs
 from audit.stats import stats
 
 PAGE_SIZE = 25
@@ -44,6 +45,10 @@ Auditor = Annotated[Viewer, Depends(_auditor)]
 def pages(workspace: Workspace, render: Renderer) -> APIRouter:
     router, chain, settings = APIRouter(), Chain(workspace), workspace.settings
 
+    def pruned_notice(filter: RunFilter) -> str:
+        cutoff = Runs(workspace.database).pruned_before(filter)
+        return words.pruned(cutoff, workspace.zone) if cutoff else ""
+
     @router.get("/")
     @router.get("/runs")
     def list_runs(request: Request, viewer: Anyone) -> Response:
@@ -51,16 +56,17 @@ def pages(workspace: Workspace, render: Renderer) -> APIRouter:
         typed |= {} if viewer.is_auditor else {"asker": ""}
         given = {name: value for name, value in typed.items() if value}
         given |= {"asker": ""} if typed["asker"].lower() == NO_ASKER else {}
-        before, found, problem = request.query_params.get("before"), [], ""
+        before, found, problem, pruned = request.query_params.get("before"), [], "", ""
         try:
             filter = RunFilter.parse(workspace.zone, before=before, **given)
             found = list(islice(Visible(workspace, viewer).runs(filter), PAGE_SIZE + 1))
+            pruned = pruned_notice(filter)
         except FilterError as error:
             problem = str(error)
         return render.page(
             request, "runs", viewer, 400 if problem else 200,
             runs=found[:PAGE_SIZE], has_more=len(found) > PAGE_SIZE, before=before, problem=problem,
-            typed=typed, choices=CHOICES, sources=settings.sources,
+            typed=typed, choices=CHOICES, sources=settings.sources, pruned=pruned,
         )  # fmt: skip
 
     @router.get("/runs/{run_id}")
@@ -68,8 +74,8 @@ def pages(workspace: Workspace, render: Renderer) -> APIRouter:
         visible = Visible(workspace, viewer)
         if not (run := visible.summary(run_id)):
             raise HTTPException(404)
-        if lost := visible.lost_sources(run_id):
-            return render.page(request, "withheld", viewer, run=run, lost=lost)
+        if reason := visible.why_withheld(run_id):
+            return render.page(request, "withheld", viewer, run=run, reason=reason)
         story = visible.story(run_id)
         stated = {fact.cell.id for fact in story.facts if fact.cell}
         inputs = {cell.id for step in story.steps.values() for it in step.origins for cell in it.values.values()}
@@ -87,8 +93,9 @@ def pages(workspace: Workspace, render: Renderer) -> APIRouter:
         totals = stats(workspace.database, filter, settings.prices, workspace.zone)
         days = charts.days(totals.by_day, first, last)
         return render.page(
-            request, "overview", viewer, stats=totals, days=days, dates=dates, period=period, periods=PERIODS
-        )
+            request, "overview", viewer,
+            stats=totals, days=days, dates=dates, period=period, periods=PERIODS, pruned=pruned_notice(filter),
+        )  # fmt: skip
 
     @router.get("/chain")
     def show_chain(request: Request, viewer: Auditor) -> Response:
