@@ -22,6 +22,7 @@ from asktrail.slack.progress import Progress
 from asktrail.slack.reception import heading
 from asktrail.slack.views import answer_view, working_view
 from asktrail.workspace import Request
+from audit.database import StoreError
 from audit.threads import Turn
 from audit.trail import Event
 from config.access import identify, public_sources
@@ -34,12 +35,12 @@ _NEEDS_MORE: Payload = {"needs_more": True}
 def answer(desk: Desk, progress: Progress, payload: Payload) -> None:
     asked = Asked(**payload)
     reply = _Reply(desk, progress, asked, asked.place, asked.placeholder, heading(asked))
-    found = desk.step("run", reply.run_privately if asked.place.is_direct else reply.run_in_public, reply.apologise)
+    found = desk.step("run", reply.run_privately if asked.place.is_direct else reply.run_in_public, reply.give_up)
     if found == _NEEDS_MORE:
         if not (moved := desk.step("move", reply.move, reply.apologise)):
             return
         reply = replace(reply, place=Place(moved["channel"]), placeholder=moved["ts"], heading=_origin(asked))
-        found = desk.step("run privately", reply.run_privately, reply.apologise)
+        found = desk.step("run privately", reply.run_privately, reply.give_up)
     if found:
         desk.step("deliver", partial(reply.deliver, found), reply.apologise)
 
@@ -73,7 +74,7 @@ class _Reply:
         is_denied = any(gap.outcome is Outcome.PERMISSION_DENIED and gap.source in more for gap in gaps)
         if found.stop_reason is StopReason.CANCELLED and stop.done():
             if is_denied:  # its text would tell the asker that they lack access which they have
-                self.apologise("stopped")
+                self.give_up("stopped")
                 return None
         elif is_denied or (more and found.status == "unanswered"):
             return _NEEDS_MORE
@@ -90,6 +91,7 @@ class _Reply:
         if state == "failed":
             self.apologise("no_direct_message")
             return None
+        self.desk.asked.put(f"{asked.job}/moved", {})
         outbox.send(f"{asked.job}/privately", self.place, notice(asked.say("sent_privately")), over=self.placeholder)
         return {"channel": direct.channel, "ts": sent[0] if sent else None}
 
@@ -115,12 +117,25 @@ class _Reply:
     def apologise(self, sentence: str) -> None:
         self.desk.apologise(self.asked, self.place, self.placeholder, sentence)
 
+    def give_up(self, sentence: str) -> None:
+        if self._is_awaited():
+            self.apologise(sentence)
+
+    def _is_awaited(self) -> bool:
+        """A worker that stalled may wake in mid-run after another has answered, and must not write over that."""
+        job, known = self.asked.job, self.desk.asked
+        try:
+            has_moved = not self.place.is_direct and known.get(f"{job}/moved") is not None
+            return not has_moved and "run_id" not in (known.get(job) or {})
+        except StoreError:
+            return True
+
     def _run(
         self, thread: str, only: frozenset[str] | None, cancelled: Future[None], more: frozenset[str] = frozenset()
     ) -> tuple[Answer, Turn]:
         """Gives up as soon as it is denied one of the sources in `more`."""
         asked, view = self.asked, partial(working_view, self.asked.say, self.asked.job, self.heading)
-        with self.progress.shown(self.place.channel, self.placeholder, view) as show:
+        with self.progress.shown(self.place.channel, self.placeholder, view, self._is_awaited) as show:
 
             def watch(event: Event) -> None:
                 gaps = event.data["result"].get("could_not_check", []) if event.type == "tool_observed" else []

@@ -6,6 +6,9 @@ from collections.abc import Callable
 MENTION = re.compile(r"<@(\w+)(?:\|[^<>]*)?>")
 _TAG = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 
+_QUOTE = re.compile(r"^(?:&gt;)+ ?|```", re.MULTILINE)
+_STYLED = re.compile(r"(?<![\w*`])([*_`])(\w[^*`\n]{0,500}?)(?<!\s)\1(?!\w)")
+
 
 def escape(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
@@ -23,6 +26,11 @@ def plain_text(text: str, name_of: Callable[[str], str]) -> str:
         return label or (f"@{target[1:]}" if target.startswith("!") else target.removeprefix("mailto:"))
 
     return _TAG.sub(typed, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&").replace("\xa0", " ")
+
+
+def without_styles(text: str) -> str:
+    """Bold, italics, code and quotation, which come along with pasted text. Struck-out text keeps its marks."""
+    return _STYLED.sub(r"\2", _QUOTE.sub("", text))
 
 
 def without_emoji(text: str) -> str:

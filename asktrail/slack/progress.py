@@ -24,16 +24,16 @@ class Progress:
 
     @contextlib.contextmanager
     def shown(
-        self, channel: str, ts: str | None, view: Callable[[Sequence[Event]], Message]
+        self, channel: str, ts: str | None, view: Callable[[Sequence[Event]], Message], is_free: Callable[[], bool]
     ) -> Iterator[Callable[[Event], None]]:
-        """Gives a request's `watch`."""
+        """Gives a request's `watch`. `is_free` says whether the message is still a placeholder."""
         events: list[Event] = []
         ended = threading.Event()
 
         def keep_showing() -> None:
             shown = view([])
             while ts and not ended.wait(EVERY_SECONDS):
-                if (message := view(events[:])) != shown and self._has_turn():
+                if (message := view(events[:])) != shown and self._has_turn() and is_free():
                     shown = message
                     self._update(channel, ts, message)
 

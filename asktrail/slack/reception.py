@@ -13,7 +13,7 @@ from asktrail.slack.blocks import clip, notice
 from asktrail.slack.desk import ANSWER, Asked, Desk
 from asktrail.slack.ledger import Place
 from asktrail.slack.listening import give_floor
-from asktrail.slack.markup import MENTION, plain_text
+from asktrail.slack.markup import MENTION, plain_text, without_styles
 from asktrail.slack.pace import Pace
 from asktrail.slack.views import working_view
 from audit.database import StoreError
@@ -83,4 +83,4 @@ def _question(desk: Desk, asked: Asked) -> str:
         with contextlib.suppress(SlackError):
             user = desk.api.call("users_info", user=id)["user"]
             names[id] = user.get("real_name") or user["name"]
-    return valid_text(plain_text(asked.text, lambda id: names.get(id, f"@{id}"))).lstrip(",:，： ")
+    return valid_text(plain_text(without_styles(asked.text), lambda id: names.get(id, f"@{id}"))).lstrip(",:，： \n")

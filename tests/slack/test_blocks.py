@@ -11,7 +11,7 @@ from agent.results import Rows, Scope, Style
 from agent.tools.toolbox import TOOLS
 from agent.wording.templates import templates
 from asktrail.slack.blocks import buttons, pack, paragraphs, small_print
-from asktrail.slack.markup import escape, plain_text
+from asktrail.slack.markup import escape, plain_text, without_styles
 from asktrail.slack.pictures import chart, table
 from asktrail.slack.views import voice
 from config.settings import Settings
@@ -103,3 +103,8 @@ def test_both_languages_have_every_sentence():
 )
 def test_the_fake_refuses_what_slack_would(blocks):
     assert refusal("chat.postMessage", "text", blocks) == "invalid_blocks"
+
+
+@pytest.mark.parametrize("text", ["count(*) or count(*)", "2*3*4", "2 * 3 * 4", "a_b_c", "n &gt; 5", "~struck~"])
+def test_marks_that_are_no_style_stay_in_a_question(text):
+    assert without_styles(text) == text

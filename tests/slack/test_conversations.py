@@ -159,3 +159,9 @@ def test_a_refused_progress_update_does_not_touch_the_run(office, slack, user, m
         lambda _: slack.wait(lambda: slack.calls("chat.update")) and "There were 3,240 requests [1].",
     ]
     assert office.ask(user, "How many requests were there?").shown.startswith("There were 3,240 requests")
+
+
+def test_a_question_may_be_pasted_with_its_styles(office, user):
+    plain = office.ask(user, "How many requests did Macau have?").shown
+    styled = office.ask(user, "&gt; *How many* `requests` did _Macau_ have?").shown
+    assert styled.splitlines()[0] == plain.splitlines()[0]

@@ -15,6 +15,7 @@ from asktrail.slack.signed import MAX_BODY_BYTES
 from asktrail.workspace import Workspace
 from audit.database import StoreError
 from audit.job_state import JobState
+from audit.trail import Event
 from tests.fakes.model import call
 from tests.fakes.server import HANG_UP, status
 from tests.fakes.slack_blocks import live_markup
@@ -219,3 +220,17 @@ def test_work_gives_way_while_events_are_being_stored(office, slack, user, monke
     monkeypatch.setattr(office.jobs, "submit", slow)
     assert "320" in office.ask(user, COUNT).shown
     assert seen == []
+
+
+@pytest.mark.parametrize(("key", "entry"), [("", {"run_id": "theirs"}), ("/moved", {})])
+def test_a_stalled_run_leaves_alone_a_message_that_another_worker_has_finished(
+    office, slack, user, monkeypatch, key, entry
+):
+    def stall(workspace, request):
+        JobState(workspace.database, "slack asked").put(request.job + key, entry)
+        request.watch(Event(1, "mine", "", "tool_called", {"tool": "query_metric", "step": 1}, ""))
+        time.sleep(0.4)  # several turns of showing progress
+        raise StoreError("its connection was closed meanwhile")
+
+    monkeypatch.setattr(Workspace, "answer", stall)
+    assert len(office.reply(slack.mention(user, COUNT)).versions) == 1
