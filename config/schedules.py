@@ -1,11 +1,12 @@
 """The settings of a scheduled question or query."""
 
+import re
 from datetime import UTC, datetime
 from pathlib import Path, PurePath
 from typing import Annotated, Literal, Self
 
 from cronsim import CronSim, CronSimError
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from config.sections import Section
 
@@ -26,7 +27,26 @@ def _five_fields(cron: str) -> str:
 def _report_file(path: str) -> str:
     if PurePath(path).suffix.lower() not in FILE_SUFFIXES or "\0" in path:
         raise ValueError(f"must end in one of {', '.join(FILE_SUFFIXES)}")
+    if path.startswith("~/"):
+        raise ValueError("must be relative to the workspace, or a full path; ~ is not expanded")
     return path
+
+
+def _slack_place(place: str) -> str:
+    if not re.fullmatch(r"#[^\s@]+|[CG][A-Z0-9]+|[^\s@]+@[^\s@]+", place.strip()):
+        raise ValueError("""must be "#channel", in quotes since # starts a comment, a channel's id or an email""")
+    return place.strip()
+
+
+def _recipients(to: object) -> object:
+    listed = to if isinstance(to, list) else [to]
+    if any(isinstance(it, str) for it in listed):
+        raise ValueError('each must be {file: PATH}, {slack: "#channel"} or {slack: EMAIL}')
+    return listed
+
+
+def _lower(word: object) -> object:
+    return word.lower() if isinstance(word, str) else word
 
 
 def _email(owner: str) -> str:
@@ -41,7 +61,7 @@ def _text(most: int) -> StringConstraints:
 
 class Recipient(Section):
     file: Annotated[str, AfterValidator(_report_file)] | None = None
-    slack: Annotated[str, _text(200)] | None = None  # a channel's name or id, or a person's email
+    slack: Annotated[str, Field(max_length=200), AfterValidator(_slack_place)] | None = None
 
     @model_validator(mode="after")
     def _one_place(self) -> Self:
@@ -59,8 +79,8 @@ class ScheduleSettings(Section):
     question: Annotated[str, _text(2_000)] | None = None
     sql: Annotated[str, _text(10_000)] | None = None
     owner: Annotated[str, Field(alias="as"), AfterValidator(_email)]
-    when: Literal["always", "changed", "rows"] = "always"
-    to: Annotated[list[Recipient], Field(min_length=1, max_length=50)]
+    when: Annotated[Literal["always", "changed", "rows"], BeforeValidator(_lower)] = "always"
+    to: Annotated[list[Recipient], Field(min_length=1, max_length=50), BeforeValidator(_recipients)]
 
     @model_validator(mode="after")
     def _one_thing_to_run(self) -> Self:

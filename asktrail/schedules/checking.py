@@ -6,20 +6,26 @@ from datetime import date, datetime
 from pathlib import PurePath
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from agent.answer import Answer
 from agent.fixed import answer_with_sql
 from agent.language.lexicon import Language
+from agent.results import Rows
 from agent.run import StopReason
 from agent.withheld import are_rows
 from agent.wording.templates import Voice
 from asktrail.schedules.audience import kept_from
+from asktrail.schedules.changes import changes
 from asktrail.schedules.files import Report
-from asktrail.schedules.findings import Findings, changes, findings_of
+from asktrail.schedules.findings import Finding, doubts_of, findings_of, steps_used
 from asktrail.schedules.status import Result
 from asktrail.workspace import Request, Workspace
 from audit.job_state import JobState
 from config.schedules import ScheduleSettings
 from connectors.outcomes import Kind, Outcome
+
+_FINDINGS = TypeAdapter(list[Finding])
 
 
 @dataclass(frozen=True)
@@ -32,7 +38,7 @@ class Checked:
     reason: str = ""
     is_fault: bool = False  # it failed to run or to deliver, as against finding that it can't confirm
     basis: str = ""  # findings are compared only with those of the same basis
-    findings: Findings = field(default_factory=dict)
+    findings: list[Any] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)  # by suffix
     message: dict[str, Any] | None = None  # for Slack
 
@@ -59,22 +65,29 @@ def check(workspace: Workspace, name: str, job: str, today: date | None) -> Chec
     checked = Checked("unchanged", answer.as_json(), answer.language)
     if not _is_whole(answer):
         return replace(checked, result="could_not_check", reason=_reason(answer, kept))
+    say, suffixes = Voice(answer.language), {PurePath(it.file).suffix.lower() for it in schedule.to if it.file}
+    if (cut := _cut_list(answer)) and (schedule.when == "changed" or ".csv" in suffixes):
+        reason = say("schedule_cut", shown=len(cut.rows), total=f"{cut.total:,}")
+        return replace(checked, result="could_not_check", reason=reason)
 
     # Earlier figures may be shown only to those who could have them then, and for the same question.
     what = schedule.model_dump_json(include={"question", "sql", "owner", "when", "to"})
     basis = hashlib.sha256(ascii([what, access]).encode()).hexdigest()[:16]
     findings, before = findings_of(answer), last_sent(workspace).get(name) or {}
     is_comparable = schedule.when == "changed" and before.get("basis") == basis
-    changed = changes(before["findings"], findings, Voice(answer.language)) if is_comparable else []
+    changed = changes(_FINDINGS.validate_python(before["findings"]), findings, say) if is_comparable else []
     report = Report(name, datetime.now(workspace.zone), request.question, answer, changed)
-    if (is_comparable and not changed) or (schedule.when == "rows" and not any(it.rows for it in report.tables)):
+    if is_comparable and not changed and not before.get("owed"):
         return checked
-    suffixes = {PurePath(it.file).suffix.lower() for it in schedule.to if it.file}
+    if schedule.when == "rows" and not any(it.rows for it in report.tables):
+        if doubts := doubts_of(answer):
+            return replace(checked, result="could_not_check", reason="\n".join([say("schedule_doubted"), *doubts]))
+        return checked
     return replace(
         checked,
         result="delivered",
         basis=basis,
-        findings=findings if schedule.when == "changed" else {},
+        findings=_FINDINGS.dump_python(findings) if schedule.when == "changed" else [],
         files={suffix: report.as_text(suffix) for suffix in suffixes},
         message=_message(workspace, schedule, report) if any(it.slack for it in schedule.to) else None,
     )
@@ -103,9 +116,17 @@ def _is_whole(answer: Answer) -> bool:
     )
 
 
+def _cut_list(answer: Answer) -> Rows | None:
+    """Rows of which the planner was given only the first. In a ranking, those are the ones that were asked for."""
+    lists = (step.result.data for step in steps_used(answer) if not step.call.as_object().get("order"))
+    return next((it for it in lists if isinstance(it, Rows) and it.truncated), None)
+
+
 def _reason(answer: Answer, kept: dict[str, str]) -> str:
     say = Voice(answer.language)
     denied = dict.fromkeys(gap.source for gap in answer.gaps if gap.outcome is Outcome.PERMISSION_DENIED)
+    if any(step.result.outcome is Outcome.INVALID_REQUEST for step in answer.steps):
+        denied |= dict.fromkeys(kept)  # a query can't tell a table that was left out from one that isn't there
     narrowed = [say("schedule_kept", source=source, recipient=kept[source]) for source in denied if source in kept]
     asking = [say("schedule_asks", answer.asking)] if answer.asking else []
     return "\n".join([*narrowed, *answer.shortfalls, *asking])

@@ -2,13 +2,19 @@
 
 DBOS's own cron is not used: it fires twice when clocks go back, and after downtime replays every slot or none."""
 
+import time
+from collections.abc import Callable
 from datetime import date, datetime
+from typing import Any
 
 from asktrail.schedules.firing import Firer
 from asktrail.schedules.slots import latest_slot, slots_after
 from asktrail.serving.jobs import Jobs, Payload, step
 from asktrail.workspace import Workspace
+from audit.database import StoreError
 from audit.job_state import JobState
+
+STORE_PAUSES = (1, 2, 4, 8, 15, 30, *[60] * 59)  # an hour in all
 
 
 class Clock:
@@ -35,9 +41,9 @@ class Clock:
     def _fire(self, payload: Payload) -> None:
         name, slot = payload["name"], datetime.fromisoformat(payload["slot"])
         # While it waited, the schedule may have been removed, or a later slot queued.
-        if name in self._workspace.settings.schedules and step("is latest", lambda: self._queued_until(name) <= slot):
+        if name in self._workspace.settings.schedules and _step("is latest", lambda: self._queued_until(name) <= slot):
             today = self._today or slot.astimezone(self._workspace.zone).date()
-            Firer(self._workspace, name, payload["job"], today, step).fire()
+            Firer(self._workspace, name, payload["job"], today, _step).fire()
 
     def _queued_until(self, name: str) -> datetime:
         saved = self._queued.get(self._key(name)) or {"until": "1970-01-01T00:00Z"}
@@ -46,3 +52,17 @@ class Clock:
     def _key(self, name: str) -> str:
         settings = self._workspace.settings
         return f"{name} {settings.schedules[name].cron} {settings.timezone}"
+
+
+def _step(name: str, work: Callable[[], Any]) -> Any:
+    """Waits for a store that is down. A job that failed for that would never be run again, and nobody would hear."""
+
+    def patiently() -> Any:
+        for seconds in STORE_PAUSES:
+            try:
+                return work()
+            except StoreError:
+                time.sleep(seconds)
+        return work()
+
+    return step(name, patiently)

@@ -10,6 +10,7 @@ from pathlib import Path
 from agent.answer import Answer
 from agent.results import Rows
 from agent.wording.templates import Voice, written
+from asktrail.schedules.changes import labelled
 from asktrail.schedules.findings import findings_of, steps_used
 from audit.spreadsheet import csv_line
 
@@ -82,7 +83,7 @@ def _csv(report: Report) -> str:
     if len(steps_used(report.answer)) == 1 and report.tables:
         lines = [list(report.tables[0].columns), *report.tables[0].rows]
     else:
-        lines = [["label", "value"], *map(list, findings_of(report.answer).items())]
+        lines = [["label", "value"], *(list(pair) for it in findings_of(report.answer) for pair in labelled(it))]
     return "".join(map(csv_line, lines))
 
 

@@ -110,6 +110,9 @@ class Firer:
         (log.warning if failed else log.info)("schedule fired", schedule=self.name, result=checked.result)
         if checked.result == "delivered":
             last_sent(self.workspace).put(self.name, {"basis": checked.basis, "findings": checked.findings})
+        elif checked.basis and (before := last_sent(self.workspace).get(self.name)):
+            # Some may have got it, so a return to the earlier figures would be news to them.
+            last_sent(self.workspace).put(self.name, before | {"owed": True})
         note_firing(self.workspace, self.name, Firing(self.job, now, checked.result, checked.run_id, checked.reason))
         warning = Voice(checked.language)("schedule_failed", name=self.name, reason=checked.reason) if failed else ""
         self._mark_files(warning and f"{now.astimezone(self.workspace.zone):%Y-%m-%d %H:%M %Z}\n{warning}\n")

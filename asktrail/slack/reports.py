@@ -1,6 +1,5 @@
 """Sends what a schedule found to a channel or a person. It needs no queue."""
 
-import re
 from typing import Any, cast
 
 from agent.answer import Answer
@@ -17,7 +16,6 @@ from config.loading import SettingsError
 
 PAUSES = (0.5, 2.0)
 SHOWN_CHANGES = 30
-_CHANNEL_ID = re.compile(r"[CG][A-Z0-9]+")
 _OBJECTIONS = {
     "outsider": "{} is not an active member of this Slack workspace",
     "guest": "{} is a guest in Slack, and slack.allow_guests is off",
@@ -79,8 +77,6 @@ class Reports:
         return Place(self._api.call("conversations_open", users=user["id"])["channel"]["id"])
 
     def _channel(self, to: str) -> Place:
-        if not to.startswith("#") and not _CHANNEL_ID.fullmatch(to):
-            raise Undeliverable(f"{to} is not a #name, a channel's id or an email")
         id = self._id_of(to) if to.startswith("#") else to
         channel: Record = self._api.call("conversations_info", channel=id)["channel"]
         if channel.get("is_archived"):

@@ -11,6 +11,8 @@ from asktrail.schedules.clock import Clock
 from asktrail.schedules.slots import slots_after
 from asktrail.schedules.status import overview
 from asktrail.serving.jobs import Jobs
+from audit.database import StoreError
+from audit.trail import Trail
 
 NEW_YORK = ZoneInfo("America/New_York")
 
@@ -83,3 +85,18 @@ def test_each_slot_fires_once_whatever_the_workers_and_their_clocks_do(clocks):
     assert fired(2) == ["2026-03-02", "2026-03-20"]
     two.tick(at("2026-03-20T23:00"))
     assert fired(3) == ["2026-03-02", "2026-03-20", "2026-03-21"]
+
+
+def test_a_firing_outlasts_a_store_that_fails_while_it_delivers(clocks, monkeypatch):
+    (clock, *_), fired = clocks
+    record, faults = Trail.record, [StoreError("down")]
+
+    def flaky(trail, run_id, type, data):
+        if type == "delivered" and faults:
+            raise faults.pop()
+        return record(trail, run_id, type, data)
+
+    monkeypatch.setattr(Trail, "record", flaky)
+    for moment in ("2026-03-01T22:59", "2026-03-01T23:00"):
+        clock.tick(at(moment))
+    assert (fired(1), faults) == (["2026-03-02"], [])

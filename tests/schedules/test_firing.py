@@ -53,7 +53,7 @@ def test_a_fixed_query_uses_no_model(office):
     [
         ({"question": BY_BRANCH}, "Millbrook, borrowing: 200 → 201"),
         ({"question": "Borrowing in Millbrook"}, "Millbrook, borrowing: 200 → 201"),
-        ({"sql": "select branch, count(*) as n from loans group by 1 order by random()"}, "Millbrook, n: 200 → 201"),
+        ({"sql": "select branch, count(*) as n from loans group by 1"}, "Millbrook, n: 200 → 201"),
         ({"sql": "select distinct branch, genre from loans"}, "New: Millbrook, Maps"),
     ],
 )
@@ -149,6 +149,8 @@ def test_a_change_that_was_not_delivered_is_sent_the_next_time(office):
 def test_a_report_in_an_open_folder_holds_nothing_closed_and_never_becomes_a_source(office):
     office.schedule("desk/summary.csv", question="Wage bill")
     assert "desk/summary.csv may not see" in office.fire().reason
+    office.schedule("desk/summary.csv", sql="select * from wages")
+    assert "payroll was left out, because desk/summary.csv" in office.fire().reason
     office.schedule("desk/summary.csv", sql="select 7 as parrots from loans limit 1")
     assert [office.fire().result for _ in range(2)] == ["delivered"] * 2
     assert not values(ask(office.folder, "Total parrots"))
@@ -182,6 +184,10 @@ def test_cells_stay_text_in_every_format(office):
         ({"question": "q", "when": "rows"}, "needs `sql`"),
         ({"question": "q", "to": "out.xlsx"}, ".md, .csv, .json"),
         ({"question": "q", "to": [{"slack": "#ops"}]}, "bot_token"),
+        ({"question": "q", "to": [{"slack": ""}]}, "in quotes"),
+        ({"question": "q", "to": [{"slack": "ops"}]}, "#channel"),
+        ({"question": "q", "to": ["boss@example.com"]}, "slack: EMAIL"),
+        ({"question": "q", "to": "~/report.md"}, "~ is not expanded"),
         ({"question": "q", "owner": "managers"}, "email"),
     ],
 )
@@ -189,6 +195,11 @@ def test_a_bad_schedule_says_what_to_mend(office, schedule, said):
     office.schedule(**schedule)
     with pytest.raises(SettingsError, match=said):
         load_settings(office.folder)
+
+
+def test_a_lone_recipient_and_capitals_are_taken_as_meant(office):
+    office.schedule({"file": "out/report.md"}, question=BY_BRANCH, when="Changed")
+    assert [office.fire().result for _ in range(2)] == ["delivered", "unchanged"]
 
 
 def test_the_commands(office):

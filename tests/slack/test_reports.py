@@ -75,7 +75,6 @@ def test_places_that_may_not_be_sent_to(slack, reports):
     reasons = {
         "#nowhere": "in no channel called #nowhere",
         "C9999": "no channel C9999",
-        "general": "is not a #name",
         "#old": "archived",
         "#partners": "shared with another organisation",
         slack.add_channel("elsewhere", is_member=False): "the bot is not in",
