@@ -30,7 +30,7 @@ _FOR_POSTGRES = tuple(statement.replace("?", "%s") for statement in _STATEMENTS)
 
 class Key:
     def __init__(self, secret: SecretStr) -> None:
-        self._secret = secret.get_secret_value().encode()
+        self._keyed = hmac.new(secret.get_secret_value().encode(), digestmod="sha256")
         self.id = self._sign("key")[:8]  # tells another key from a false signature
 
     def sign_event(self, hash: str) -> str:
@@ -41,7 +41,9 @@ class Key:
         return f"{self.id}:{self._sign(f'head {seq} {hash}')}"
 
     def _sign(self, message: str) -> str:
-        return hmac.digest(self._secret, f"{HASH_FORMAT} {message}".encode(errors="replace"), "sha256").hex()
+        mac = self._keyed.copy()  # quicker than keying another
+        mac.update(f"{HASH_FORMAT} {message}".encode(errors="replace"))
+        return mac.hexdigest()
 
 
 @dataclass(frozen=True)

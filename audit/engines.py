@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -95,7 +96,7 @@ def name(engine: Engine) -> str:
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None  # `beginning` says how each transaction begins
     # Damaged text must reach `verify`, which names its event.
-    connection.text_factory = lambda raw: raw.decode("utf-8", "surrogateescape")
+    connection.text_factory = methodcaller("decode", "utf-8", "surrogateescape")
     connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA secure_delete = ON")  # what is pruned must not linger in free pages
     connection.execute("PRAGMA case_sensitive_like = ON")  # as on PostgreSQL

@@ -4,6 +4,7 @@ What `tags_of` gives for an event is part of the stored format: a change needs a
 
 import json
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -21,6 +22,7 @@ TAGGED = ("run_started", "tool_observed", "run_stopped", "feedback")
 _MAX_CHARS = 200  # PostgreSQL limits the size of a key
 
 
+@lru_cache(1024)
 def tag(kind: str, value: str) -> str:
     return to_key(f"{kind}:{value[:_MAX_CHARS].lower()}")
 

@@ -181,7 +181,7 @@ class _Index:
     def __init__(self, connection: Connection) -> None:
         columns = (run_tags.c.seq, run_tags.c.tag, run_tags.c.started, run_tags.c.run_id)
         self._stored = _stream(connection, select(*columns), *columns[:2])
-        self._rows = iter(self._stored)
+        self._rows: Iterator[tuple[Any, ...]] = map(tuple, self._stored)  # which compare quicker than rows
         self._tagger = Tagger(connection)
         self._differs: list[Any] = []
 
