@@ -1,6 +1,6 @@
 """Model calls and tokens for each of the demo's questions. Needs the `bench` extra.
 
-    python -m benchmarks.round_trips
+    python -m benchmarks.model_calls
 
 The model is scripted: it makes the calls that the prompt and the results point to. That shows that a count can be
 reached and that the answer passes the checks, and not that a real model reaches it.
