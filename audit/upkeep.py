@@ -1,4 +1,4 @@
-"""Changes to the trail as a whole. Each starts from a trail that verifies, so none can cover up an alteration."""
+"""Changes to the trail as a whole. Signing and pruning need a trail that verifies, so they cover up no alteration."""
 
 from collections import defaultdict
 from collections.abc import Iterator
