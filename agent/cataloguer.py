@@ -12,8 +12,8 @@ from agent.catalog import WORK_ITEMS, Catalog, names_in
 from agent.kept_catalogs import KeptCatalogs
 from agent.table_rules import TableRules
 from agent.withheld import Withheld, closed_tables
-from agent.workers import hand_over
 from config.settings import MetricSettings, Settings, TableSettings
+from connectors.background import start
 from connectors.connect import Connection
 from connectors.deadline import Deadline
 from connectors.outcomes import Gap, Outcome, SourceError
@@ -107,12 +107,12 @@ class Cataloguer:
         loads = []
         if names := [name for name, it in self._readable.items() if it.projects]:
             live = any(self._readable[name].live for name in names)
-            loads.append(_Load(names, live, hand_over(partial(self._work_items, names, deadline))))
+            loads.append(_Load(names, live, start(partial(self._work_items, names, deadline))))
         # Of two tables with one name the earlier keeps it, so that the name means the same to all who can see both.
         ordered = sorted(self._readable.items(), key=lambda it: (it[1].live, it[1].settings.readers is not None))
         for name, it in ordered:
             if it.tables:
-                loads.append(_Load([name], it.live, hand_over(partial(self._tables, name, deadline))))
+                loads.append(_Load([name], it.live, start(partial(self._tables, name, deadline))))
         return loads
 
     def _tables(self, name: str, deadline: Deadline) -> _Loaded:

@@ -18,7 +18,7 @@ from agent.results import Call, Question, Result, Step
 from agent.run import Draft, Planner, Run, Stop, StopReason
 from agent.tools.toolbox import execute, validate
 from agent.unmatched import unmatched_terms
-from agent.workers import hand_over
+from connectors.background import start
 from connectors.outcomes import Outcome
 
 T = TypeVar("T")
@@ -53,7 +53,7 @@ def _pursue(run: Run, planner: Planner) -> Verdict:
     while True:
         _check_limits(run)
         run.turn += 1
-        decision = _in_time(hand_over(partial(planner.decide, run)), run)
+        decision = _in_time(start(partial(planner.decide, run)), run)
         if not isinstance(decision, Draft):
             _act(decision, run)
         elif not (verdict := _checked(decision, run)).objections:
@@ -113,7 +113,7 @@ def _begin(call: Call, n: int, run: Run) -> tuple[Step, Future[Step]]:
     unfinished = Result(Outcome.TIMEOUT, message="The run stopped before this call ended.")
     step = Step(n, run.turn, call, unfinished, origins)
     record_call(step, run)
-    return step, hand_over(partial(_timed, step, partial(execute, tool, run)))
+    return step, start(partial(_timed, step, partial(execute, tool, run)))
 
 
 def _timed(step: Step, work: Callable[[], Result]) -> Step:

@@ -11,6 +11,7 @@ from typing import Any
 import pydantic_settings
 import yaml
 from pydantic import ValidationError
+from yaml.scanner import ScannerError
 
 from config.settings import Settings
 
@@ -68,7 +69,8 @@ def _read(file: Path) -> dict[str, Any]:
         values = _expand(yaml.load(file.read_bytes(), TextLoader) or {}, iter(range(MAX_VALUES)))
     except yaml.MarkedYAMLError as error:  # its own text quotes the line, which may hold a token
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        raise SettingsError(f"{FILE_NAME}, line {line}: {error.problem}") from None
+        hint = " Put quotes around a value that starts with a sign such as * or @." * isinstance(error, ScannerError)
+        raise SettingsError(f"{FILE_NAME}, line {line}: {error.problem}.{hint}") from None
     except yaml.YAMLError:
         raise SettingsError(f"{FILE_NAME} must be saved as UTF-8 text.") from None
     except RecursionError:

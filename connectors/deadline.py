@@ -1,12 +1,11 @@
 """A run's wall-clock limit, and work that is given up when it passes."""
 
-import contextvars
-import threading
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from typing import TypeVar
 
+from connectors.background import start
 from connectors.outcomes import Gap, Outcome, SourceError
 
 T = TypeVar("T")
@@ -33,20 +32,6 @@ class Deadline:
     def end(self) -> None:
         """Tells work that is still running to give up."""
         self._ends = 0.0
-
-
-def start(work: Callable[[], T]) -> Future[T]:
-    """Runs on a daemon thread: a pool's threads are joined at exit, so one hung source would hold the process."""
-    future: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
-    return future
 
 
 def ask_each(work: Mapping[str, Callable[[], T]], deadline: Deadline) -> tuple[dict[str, T], list[Gap]]:

@@ -16,7 +16,8 @@ import urllib3
 from pydantic import TypeAdapter, ValidationError
 from requests.adapters import HTTPAdapter
 
-from connectors.deadline import Deadline, start
+from connectors.background import start
+from connectors.deadline import Deadline
 from connectors.outcomes import Outcome, SourceError
 
 REQUEST_SECONDS = 20.0

@@ -15,7 +15,8 @@ from audit.database import StoreError, transaction
 from config.access import Asker
 from config.settings import EmbeddingSettings, MetricSettings, ModelSettings, TableSettings
 from config.slack import SlackSettings
-from connectors.deadline import Deadline, start
+from connectors.background import start
+from connectors.deadline import Deadline
 from connectors.outcomes import Kind, Outcome, SourceError
 from connectors.tables.model import Table
 from connectors.text import identifier, near_matches

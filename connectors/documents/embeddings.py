@@ -15,7 +15,8 @@ import pyarrow as pa
 import structlog
 
 from config.settings import EmbeddingSettings
-from connectors.deadline import Deadline, start
+from connectors.background import start
+from connectors.deadline import Deadline
 from connectors.documents.index import SHIFT, open_index
 from connectors.documents.ranking import PASSAGES_SHOWN, Corpus, Ranked
 from connectors.outcomes import Outcome, SourceError

@@ -12,7 +12,8 @@ from typing import Annotated, NoReturn, TypeVar
 from pydantic import BaseModel, Field
 
 from config.sources import GOOGLE_ID
-from connectors.deadline import Deadline, start
+from connectors.background import start
+from connectors.deadline import Deadline
 from connectors.documents.limits import MAX_BYTES
 from connectors.files import CREDENTIALS, MAX_FILES, check_size
 from connectors.google.account import READ_FILES, Account, Scopes

@@ -37,7 +37,17 @@ def read_delimited(data: bytes, encoding: str | None) -> Grid:
         columns = [pc.replace_substring_regex(column, '^="([^"]*)"$', r"\1") for column in columns]
     if unclosed:
         notes.append(Note(f"warning: a quotation mark is never closed in {numbered(unclosed)}; mend the file"))
+    if _ends_mid_row(text, delimiter):
+        notes.append(Note("warning: the file ends in the middle of a row, so it may have been cut off"))
     return Grid(None, columns, notes=notes, delimiter=delimiter)
+
+
+def _ends_mid_row(text: str, delimiter: str) -> bool:
+    """A last line of one cell is more likely a footnote."""
+    if text.endswith(("\n", "\r")):
+        return False
+    *before, last = map(len, _records(_lines(text[-CHUNK // 10 :])[-5:] or [""], delimiter, []))
+    return len(set(before)) == 1 and 1 < last < before[0]
 
 
 def _delimiter(lines: list[str]) -> str:

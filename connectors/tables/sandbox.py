@@ -13,7 +13,8 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from connectors.deadline import Deadline, start
+from connectors.background import start
+from connectors.deadline import Deadline
 from connectors.outcomes import Outcome, SourceError
 from connectors.tables.model import Table
 from connectors.tables.sandbox_shape import Condition, Shape

@@ -7,8 +7,8 @@ from contextvars import ContextVar
 
 import pytest
 
-from agent.workers import hand_over
 from asktrail.workspace import Request, Workspace
+from connectors.background import start
 from tests.workspaces import TODAY, library, write
 
 BOSS = "boss@example.com"
@@ -72,9 +72,9 @@ def test_names_from_a_source_that_is_closed_or_kept_back_never_reach_the_model(o
 
 def test_work_that_hangs_holds_up_no_other_and_context_is_not_left_on_a_thread():
     release, asker = threading.Event(), ContextVar("asker", default="nobody")
-    hung = [hand_over(release.wait) for _ in range(20)]
-    hand_over(lambda: asker.set("someone")).result(5)
-    assert {hand_over(asker.get).result(5) for _ in range(20)} == {"nobody"}
+    hung = [start(release.wait) for _ in range(20)]
+    start(lambda: asker.set("someone")).result(5)
+    assert {start(asker.get).result(5) for _ in range(20)} == {"nobody"}
     release.set()
     assert all(future.result(5) for future in hung)
 

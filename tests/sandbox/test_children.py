@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from connectors.deadline import Deadline, start
+from connectors.background import start
+from connectors.deadline import Deadline
 from connectors.outcomes import Outcome, SourceError
 from connectors.tables.sandbox import _early, start_early
 

@@ -93,3 +93,9 @@ def test_numbers_aligned_with_spaces():
 
 def test_an_accent_is_the_same_however_it_was_typed():
     assert load("item,cost\ncafe\u0301,3\ntea,5\n")["item"] == ["caf\u00e9", "tea"]
+
+
+@pytest.mark.parametrize(("ending", "is_cut"), [("y,2026-0", True), ("y,2026-01-02,", False), ("Source: us", False)])
+def test_a_file_that_ends_in_the_middle_of_a_row_has_a_warning(ending, is_cut):
+    sheet = load(f"name,day,n\nw,2026-01-01,1\nx,2026-01-01,2\n{ending}".encode())
+    assert any("cut off" in it.text for it in sheet.warnings) == is_cut

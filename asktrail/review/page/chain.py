@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from asktrail.workspace import Workspace
 from audit.trail import Verdict
-from connectors.deadline import start
+from connectors.background import start
 
 FRESH_SECONDS = 3_600
 

@@ -1,13 +1,13 @@
-"""Daemon threads that are used again. A run hands work to a thread about ten times, and starting one is slow."""
+"""Work that can be given up. It runs on daemon threads, since a pool's are joined at exit and one hung source would
+hold the process. They are used again, as a run needs about ten and starting one is slow."""
 
 import contextvars
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
-
-from connectors.deadline import start
 
 T = TypeVar("T")
 IDLE_SECONDS = 30
@@ -15,13 +15,13 @@ _Inbox = SimpleQueue[tuple[Callable[[], Any], Future[Any]]]
 _idle: list[_Inbox] = []  # whoever takes an inbox out of here owns its thread
 
 
-def hand_over(work: Callable[[], T]) -> Future[T]:
+def start(work: Callable[[], T]) -> Future[T]:
     """Never queues: if no thread is idle, a new one starts, so work that hangs holds up nothing else."""
     try:
         inbox = _idle.pop()
     except IndexError:
         inbox = _Inbox()
-        start(partial(_serve, inbox))
+        threading.Thread(target=_serve, args=(inbox,), daemon=True).start()
     future: Future[T] = Future()
     inbox.put((partial(contextvars.copy_context().run, work), future))
     return future
