@@ -70,8 +70,16 @@ class Look(NamedTuple):
     outcome: str
 
 
-def looks(observed: Mapping[str, Any]) -> list[Look]:
-    """Of a `tool_observed` event. One step can be `ok` at one source and denied at another."""
+def looks(type: str, data: Mapping[str, Any]) -> list[Look]:
+    """A search passes over closed sources, so that they were denied may show only in the answer's gaps."""
+    if type == "run_stopped":
+        gaps = [Look(text(gap, "source"), text(gap, "outcome")) for gap in listed(data, "gaps", dict)]
+        return [gap for gap in dict.fromkeys(gaps) if gap.outcome == "permission_denied"]
+    return _of_step(data) if type == "tool_observed" else []
+
+
+def _of_step(observed: Mapping[str, Any]) -> list[Look]:
+    """One step can be `ok` at one source and denied at another."""
     outcome, result = text(observed, "outcome"), observed.get("result")
     reached = listed(observed, "reached", str)
     cited = [text(citation, "source") for citation in listed(observed, "sources", dict)]

@@ -41,7 +41,7 @@ def csv_lines(chosen: Iterable[Event]) -> Iterator[str]:
     # Without the mark in front, Excel reads UTF-8 as the local code page.
     yield "\ufeff" + csv_line(["seq", "run_id", "time", "type", *_COPIED, "sources", "data", "hash"])
     for it in chosen:
-        found = looks(it.data) if it.type == "tool_observed" else []
+        found = looks(it.type, it.data)
         sources = ", ".join(f"{source}: {outcome}" for source, outcome in found if source)
         copied = [text(it.data, key) for key in _COPIED]
         yield csv_line([it.seq, it.run_id, it.stored_time, it.type, *copied, sources, it.stored_data, it.hash])

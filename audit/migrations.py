@@ -34,4 +34,5 @@ MIGRATIONS: list[Callable[[Connection], None]] = [
     job_state.create,
     _index_runs,
     _allow_signing,
+    tags.rebuild,
 ]

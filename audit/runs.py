@@ -188,7 +188,6 @@ def _summary(its: list[Event], is_alive: bool) -> RunSummary | None:
     if not (start := last.get("run_started")):
         return None
     stop, feedback = last.get("run_stopped"), last.get("feedback")
-    observed = [event.data for event in its if event.type == "tool_observed"]
     sent = [event.data for event in its if event.type == "delivered" and event.data.get("state") != "failed"]
     status = text(stop.data, "status") if stop else "running" if is_alive else "interrupted"
     if any(event.is_damaged for event in its):
@@ -203,8 +202,8 @@ def _summary(its: list[Event], is_alive: bool) -> RunSummary | None:
         status=status,
         stop_reason=text(stop.data, "stop_reason") if stop else "",
         ms=max(0, round((stop.time.timestamp() - start.time.timestamp()) * 1000)) if stop else None,
-        steps=len(observed),
-        looks=tuple(dict.fromkeys(look for data in observed for look in looks(data))),
+        steps=sum(event.type == "tool_observed" for event in its),
+        looks=tuple(dict.fromkeys(look for event in its for look in looks(event.type, event.data))),
         recipients=tuple(dict.fromkeys(filter(None, (text(data, "to") for data in sent)))),
         feedback=text(feedback.data, "verdict") if feedback else None,
     )

@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Column, Index, Integer, MetaData, Table, Text
 
-VERSION = 4
+VERSION = 5
 GENESIS = "0" * 64  # stands for the hash before the first event
 
 _metadata = MetaData()

@@ -106,7 +106,7 @@ class _Tally:
 
     def _add_event(self, type: str, data: dict[str, Any]) -> None:
         if type == "tool_observed":
-            for source, outcome in looks(data):
+            for source, outcome in looks(type, data):
                 if self._is_wanted(source):
                     self.tables["outcome"][source][outcome] += 1
         elif type == "model_called":

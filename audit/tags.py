@@ -33,16 +33,15 @@ def look_tag(source: str, outcome: str) -> str:
 
 
 def tags_of(type: str, data: Mapping[str, Any]) -> set[str]:
+    seen = {look_tag(*it) for look in looks(type, data) for it in (look, (look.source, ""), ("", look.outcome))}
     match type:
         case "run_started":
             return {EVERY_RUN, tag("asker", text(data, "asker")), tag("door", text(data, "front_door"))}
-        case "tool_observed":
-            return {look_tag(*it) for look in looks(data) for it in (look, (look.source, ""), ("", look.outcome))}
         case "run_stopped":
-            return {tag("status", text(data, "status"))}
+            return {tag("status", text(data, "status")), *seen}
         case "feedback":
             return {tag("feedback", text(data, "verdict"))}
-    return set()
+    return seen
 
 
 class Tagger:
