@@ -54,11 +54,7 @@ class Answer:
         return "\n\n".join(filter(None, blocks))
 
     def as_json(self) -> dict[str, Any]:
-        gaps = [
-            {"source": gap.source, "outcome": gap.outcome, "may_be_hidden": gap.may_be_hidden}
-            | ({"item": gap.item} if gap.item else {})
-            for gap in self.gaps
-        ]
+        gaps = [gap.as_json() for gap in self.gaps]
         steps = [
             {"n": step.n, "tool": step.call.tool, "arguments": step.call.as_object(), "outcome": step.result.outcome}
             | {"derived_from": step.derived_from, "ms": step.ms}

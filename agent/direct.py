@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from agent.catalog import WORK_ITEMS
+from agent.gaps import gaps_of
 from agent.loop import record_call, record_result
 from agent.results import Call, Result, Rows, Step
 from agent.run import Run
@@ -55,7 +56,10 @@ def run_call(run: Run, call: Call) -> Result:
 def finish(run: Run) -> None:
     found = [step.result.outcome is Outcome.OK for step in run.steps]
     status = "unanswered" if not any(found) else "answered" if all(found) else "partial"
-    run.record("run_stopped", {"status": status, "stop_reason": "final_answer"})
+    gaps = [
+        gap.as_json() for gap in gaps_of(run.steps, filter(None, (it.result.missing for it in run.steps)), run.sources)
+    ]
+    run.record("run_stopped", {"status": status, "stop_reason": "final_answer", "gaps": gaps})
 
 
 def _step(run: Run, call: Call, work: Callable[[], Result]) -> Result:

@@ -8,7 +8,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from asktrail.options import DEMO_TODAY, AsJson, Asker, Demo, Folder, opened, print_json, start_quickly, valid_text
+from asktrail.options import (
+    DEMO_TODAY,
+    MAX_QUESTION_CHARS,
+    AsJson,
+    Asker,
+    Demo,
+    Folder,
+    opened,
+    print_json,
+    start_quickly,
+    valid_text,
+)
 
 if TYPE_CHECKING:
     from agent.results import Result
@@ -48,7 +59,7 @@ def sql(query: str, workspace: Folder = None, demo: Demo = False, as_json: AsJso
     from agent.results import Rows
     from asktrail.source_view import show_rows
 
-    with _run("sql", workspace, demo, as_json, asker) as run:
+    with _run(f"sql {query}", workspace, demo, as_json, asker) as run:
         result = run_sql(run, valid_text(query))
         _report(result, run)
     rows = result.data if isinstance(result.data, Rows) else Rows((), [], 0, query)
@@ -74,7 +85,7 @@ def search(
 
     queries = sys.stdin.buffer.read().decode(errors="replace").splitlines() if query == "-" else [query]
     answers = []
-    with _run("search", workspace, demo, as_json, asker) as run:
+    with _run(f"search {query}", workspace, demo, as_json, asker) as run:
         for words in filter(None, map(valid_text, queries)):
             result = run_search(run, words, k)
             found = result.data.documents if isinstance(result.data, Passages) else ()
@@ -107,7 +118,7 @@ def project(
     from agent.wording.evidence import Evidence
     from asktrail.source_view import show_projects
 
-    with _run("project", workspace, demo, as_json, asker) as run:
+    with _run(f"project {name}", workspace, demo, as_json, asker) as run:
         result = find_project(run, valid_text(name))
         _report(result, run)
         found = result.data.projects if isinstance(result.data, Projects) else ()
@@ -128,7 +139,8 @@ def _run(command: str, folder: Path | None, demo: bool, as_json: bool, asker: st
     from asktrail.workspace import Request
 
     with opened(folder, demo, as_json) as here, indexing_bar() as progress:
-        request = Request(f"asktrail {command}", "cli", asker, today=DEMO_TODAY if demo else None, progress=progress)
+        typed = valid_text(f"asktrail {command}")[:MAX_QUESTION_CHARS]
+        request = Request(typed, "cli", asker, today=DEMO_TODAY if demo else None, progress=progress)
         with here.run(request, "none", LOADING_SECONDS) as run:
             yield run
             finish(run)

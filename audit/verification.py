@@ -16,7 +16,7 @@ from audit.engines import has_sound_indexes
 from audit.schema import GENESIS, events, run_tags, signatures
 from audit.tags import Tagger
 
-_REINDEX = "The events are whole, but lists and totals may miss runs until `asktrail audit verify --reindex`"
+REINDEX_ADVICE = "The events are whole, but lists and totals may miss runs until `asktrail audit verify --reindex`"
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class _Walk:
             notes = [*self._checkpoint_notes(), *self._notes(head)]
             index.end()
         if not has_sound_indexes(self._connection):
-            raise _Broken(None, f"the database's own index of events is damaged. {_REINDEX}")
+            raise _Broken(None, f"the database's own index of events is damaged. {REINDEX_ADVICE}")
         state: Any = "none" if not head.signature else "checked" if self._key else "unchecked"
         checkpoint = Checkpoint(head.seq, head.hash, timestamp())
         return Verdict(True, self.sound, None, "", state, head.seq - self.sound, tuple(notes), checkpoint)
@@ -194,7 +194,7 @@ class _Index:
     def end(self) -> None:
         if differs := self._differs or [row[0] for row in [next(self._rows, None)] if row]:
             seq = min((it for it in differs if isinstance(it, int)), default=None)
-            raise _Broken(seq, f"the index of runs was altered{f' at event {seq}' if seq else ''}. {_REINDEX}")
+            raise _Broken(seq, f"the index of runs was altered{f' at event {seq}' if seq else ''}. {REINDEX_ADVICE}")
 
     def close(self) -> None:
         self._stored.close()

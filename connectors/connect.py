@@ -38,9 +38,7 @@ class Connection:
     projects: ProjectSource | None = None
     may_hold: Callable[[str], bool] = lambda table: True  # judged without opening anything
     live: bool = False  # may be slow, so a question that doesn't need it doesn't wait for it
-    files: tuple[SourceFile, ...] | None = (
-        None  # that its tables and projects are in, if they are local
-    )
+    files: tuple[SourceFile, ...] | None = None  # that its tables and projects are in, if they are local
 
     @property
     def kinds(self) -> list[Kind]:

@@ -33,6 +33,10 @@ class Gap:
     item: str = ""  # the file or URL, when the rest of the source works
     may_be_hidden: bool = False
 
+    def as_json(self) -> dict[str, str | bool]:
+        item = {"item": self.item} if self.item else {}
+        return {"source": self.source, "outcome": self.outcome, "may_be_hidden": self.may_be_hidden, **item}
+
 
 class SourceError(Exception):
     """An expected failure, on its way to becoming a `Gap`. `detail` is shown to people and models: no secrets."""

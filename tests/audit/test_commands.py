@@ -168,3 +168,23 @@ def test_a_period_that_was_pruned_is_not_taken_for_a_quiet_one(home):
 def test_an_empty_trail_is_not_called_whole():
     said = audit("verify").stdout
     assert (said.startswith("The trail is empty"), "an emptied store would pass" in said) == (True, True)
+
+
+def test_a_closed_source_that_a_search_passed_over_counts_as_denied():
+    ask(DEMO, "What does ZQX stand for?", today=DEMO_TODAY)
+    for words in ("zorkiness", "returns policy"):
+        assert CliRunner().invoke(app, ["search", "--demo", words]).exit_code == 0
+    denied = as_json("list", "--source", "finance", "--outcome", "permission_denied")
+    assert [run["question"] for run in denied] == ["asktrail search zorkiness", "What does ZQX stand for?"]
+    assert as_json("stats")["denials"] == {"analyst@example.com": {"finance": 2}}
+
+
+def test_reindexing_mends_the_index_but_keeps_it_beside_altered_events(home):
+    ask(DEMO, "How many requests by market?", today=DEMO_TODAY)
+    engine = open_database(home)
+    alter(engine, "DELETE FROM run_tags")
+    assert as_json("verify", "--reindex")["ok"]
+    alter(engine, "UPDATE events SET data = replace(data, 'analyst@', 'other@')")
+    assert not as_json("verify", "--reindex", status=1)["ok"]
+    with engine.connect() as connection:
+        assert "asker:analyst@example.com" in connection.exec_driver_sql("SELECT tag FROM run_tags").scalars().all()
