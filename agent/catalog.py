@@ -13,6 +13,7 @@ from connectors.tables.model import Column, Table
 from connectors.tables.restriction import View
 from connectors.text import Glossary, identifier
 
+_UNDECLARED = TableSettings()
 WORK_ITEMS = "work_items"
 
 
@@ -53,7 +54,7 @@ class Catalog:
         return table.column(identifier(name)) or next((c for c in table.columns if key(c.name) in wanted), None)
 
     def settings_of(self, table: Table) -> TableSettings:
-        return self.table_settings.get(table.name, TableSettings())
+        return self.table_settings.get(table.name, _UNDECLARED)
 
     def time_column(self, table: Table) -> Column | None:
         """The column that dates a row: the declared one, or else the only one that could."""

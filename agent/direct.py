@@ -56,9 +56,8 @@ def run_call(run: Run, call: Call) -> Result:
 def finish(run: Run) -> None:
     found = [step.result.outcome is Outcome.OK for step in run.steps]
     status = "unanswered" if not any(found) else "answered" if all(found) else "partial"
-    gaps = [
-        gap.as_json() for gap in gaps_of(run.steps, filter(None, (it.result.missing for it in run.steps)), run.sources)
-    ]
+    missing = [step.result.missing for step in run.steps if step.result.missing]
+    gaps = [gap.as_json() for gap in gaps_of(run.steps, missing, run.sources)]
     run.record("run_stopped", {"status": status, "stop_reason": "final_answer", "gaps": gaps})
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NoReturn
 from zoneinfo import ZoneInfo
@@ -55,6 +56,18 @@ class Site:
     cache: Path  # this workspace's part of it, which can be rebuilt
     asker: Asker
 
+    @cached_property
+    def roots(self) -> dict[str, Path]:
+        """Where each `path` leads now."""
+        paths = [it.path for it in self.settings.sources.values() if it.type == "files"]
+        return {path: (self.workspace / path).resolve() for path in paths}
+
+    @cached_property
+    def never_read(self) -> set[Path]:
+        keys = [it.credentials for it in self.settings.sources.values() if isinstance(it, GoogleSettings)]
+        reports = [path for schedule in self.settings.schedules.values() for path in schedule.files(self.workspace)]
+        return {self.home, *((self.workspace / key).resolve() for key in keys), *reports}
+
 
 def connect(name: str, site: Site) -> Connection:
     source = site.settings.sources[name]
@@ -95,14 +108,9 @@ def _atlassian(source: JiraSettings | ConfluenceSettings | TrelloSettings, site:
 
 def _files(source: FilesSettings, site: Site) -> Connection:
     settings, workspace = site.settings, site.workspace
-    root = (workspace / source.path).resolve()
+    root = site.roots[source.path]
     # A file under two sources belongs to the inner one.
-    others = {(workspace / other.path).resolve() for other in settings.sources.values() if other.type == "files"}
-    keys = {
-        (workspace / it.credentials).resolve() for it in settings.sources.values() if isinstance(it, GoogleSettings)
-    }
-    reports = {path for schedule in settings.schedules.values() for path in schedule.files(workspace)}
-    files = () if root in keys else list_files(root, workspace, skip={site.home, *others, *reports, *keys})
+    files = () if root in site.never_read else list_files(root, workspace, {*site.never_read, *site.roots.values()})
     exports = {file: None for file in files if is_export(file)}
     tables = [file for file in files if file.suffix in table_files.SUFFIXES and file not in exports]
     documents = [file for file in files if file.suffix in READERS]

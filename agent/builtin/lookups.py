@@ -177,7 +177,8 @@ def _status_of(last: Goal | None) -> Status:
 def suggests_a_rule(span: Span) -> bool:
     if span.plays("by", "topic") or span.linked("metric") or span.linked("column"):
         return False
-    named = any(word in span.text for group in lexicon().synonyms for word in group if not word.isascii())
+    words = () if span.text.isascii() else (word for group in lexicon().synonyms for word in group)
+    named = any(word in span.text for word in words if not word.isascii())
     return span.plays("modal", "optional", "how_long") or named or bool(lexicon().synonyms_of(span.text))
 
 

@@ -1,8 +1,10 @@
 """Every figure that the recorded results vouch for, and what each is a figure of."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from agent.checks.extent import Extent, extent_of, periods_labelled
 from agent.checks.figures import Figure, figures_in
@@ -44,6 +46,21 @@ class Ledger:
         self.padded: set[int] = set()  # steps whose results hold constants beside their real figures
         for step in run.steps:
             self.cells += list(self._cells(step)) if step.is_evidence else []
+
+    def cells_stated_by(self, figures: Iterable[Figure]) -> list[Cell]:
+        """By any of them, in the ledger's order. Only cells of about the right size are tried."""
+        sized, places = self._by_size, set[int]()
+        for figure in figures:
+            for low, high in figure.sizes():
+                near = sized[bisect_left(sized, (low, 0)) : bisect_left(sized, (high, len(sized)))]
+                places |= {
+                    n for _, n in near if figure.states(self.cells[n].value, in_percent=self.cells[n].in_percent)
+                }
+        return [self.cells[n] for n in sorted(places)]
+
+    @cached_property
+    def _by_size(self) -> list[tuple[float, int]]:
+        return sorted((abs(cell.value), place) for place, cell in enumerate(self.cells))
 
     def periods_of(self, n: int) -> list[Period]:
         """That the figures of a step are each about."""
@@ -105,6 +122,7 @@ class Ledger:
         filtered = [value for name, kept in extent.kept.items() if name not in rows.columns for value in sorted(kept)]
         headings = {column: self._heading_tags(column, limits, extent) for column in rows.columns if not rows.scope}
         is_scaled = bool(re.search(r"\b100\b", rows.sql))
+        fractions = {column for column in rows.columns if lexicon().hinted("fraction", column)}
         for row in rows.rows:
             names, tags, figures = self._row(rows, row, extent)
             listed = self.listed.setdefault(n, {})
@@ -112,7 +130,7 @@ class Ledger:
             for column, value in figures:
                 if abs(value) not in invented or abs(value) <= 1:
                     label = ", ".join([*names, *(filtered if rows.scope else ()), column])
-                    in_percent = is_scaled or (abs(value) > 1 and lexicon().hinted("fraction", column))
+                    in_percent = is_scaled or (abs(value) > 1 and column in fractions)
                     yield Cell(n, label, value, limits | headings.get(column, {}) | tags, column, in_percent)
             yield from (it for it in self._within(n, *names) if it.value not in invented)
         bounds = [it.value for it in rows.shape.conditions if not rows.scope and self._was_asked(it.value)]

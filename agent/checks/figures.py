@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from agent.language.calendars import Calendar
 from agent.language.lexicon import lexicon
@@ -39,14 +40,24 @@ class Figure:
 
     def states(self, value: float, *, in_percent: bool = False) -> bool:
         """Whether this is the value, exactly or fairly rounded. `in_percent`: the value may be 12 for 12%."""
+        for scale in (0.01, 1) if in_percent and self.is_percent else (self.scale,):
+            error = abs(self.number * scale - abs(value))
+            if error <= self._leeway * scale and error <= MAX_ROUNDING * abs(value):
+                return value >= 0 if self.sign == "+" else value <= 0 or self.sign != "-"
+        return False
+
+    def sizes(self) -> list[tuple[float, float]]:
+        """Ranges that hold the size of every value that it could state."""
+        margin = 2 * self._leeway + self.number * 1e-9
+        scales = (self.scale, 1) if self.is_percent else (self.scale,)
+        return [((self.number - margin) * scale, (self.number + margin) * scale) for scale in scales]
+
+    @cached_property
+    def _leeway(self) -> float:
         digits = f"{self.number:.0f}"
         # "About 1,600" is rounded to hundreds; a bare "1,600" is not.
         places = self.decimals or (len(digits.rstrip("0")) - len(digits) if self.hedged and self.number else 0)
-        for scale in (0.01, 1) if in_percent and self.is_percent else (self.scale,):
-            error = abs(self.number * scale - abs(value))
-            if error <= 0.50001 * 10**-places * scale and error <= MAX_ROUNDING * abs(value):
-                return value >= 0 if self.sign == "+" else value <= 0 or self.sign != "-"
-        return False
+        return 0.50001 * 10.0**-places
 
     @property
     def is_percent(self) -> bool:

@@ -1,7 +1,7 @@
 """Traces each figure to a cell, and checks that it stands by that cell's own names."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 from agent.checks.cells import PERIOD, PROJECT, Cell, Ledger
 from agent.checks.figures import Figure, scaled_by
@@ -18,6 +18,7 @@ class Tracer:
 
     def __init__(self, statement: Statement, cited: set[int], ledger: Ledger) -> None:
         self.statement, self.cited, self.ledger = statement, cited, ledger
+        self._in_step = cache(self._come_in_step)
         self.fitting = {figure: self._fitting(figure) for figure in statement.figures}
         self.candidates = {
             figure: [it for it in cells if it.step in statement.cites] or [it for it in cells if it.step in cited]
@@ -68,8 +69,7 @@ class Tracer:
         return figure.value in self.ledger.asked or (f"{figure.value:g}" in bounds and lexicon().cued("bounds", before))
 
     def _fitting(self, figure: Figure) -> list[Cell]:
-        readings = {figure, scaled_by(figure, self.statement.heading_of(figure.start))}
-        return [it for it in self.ledger.cells if any(x.states(it.value, in_percent=it.in_percent) for x in readings)]
+        return self.ledger.cells_stated_by({figure, scaled_by(figure, self.statement.heading_of(figure.start))})
 
     def _fit(self, figure: Figure, cell: Cell) -> tuple[bool, list[int], float]:
         """First a label; then how many names of the figure's clause, and of its sentence, are the cell's."""
@@ -87,7 +87,7 @@ class Tracer:
     def _claimants(self, cell: Cell, figure: Figure, dimension: str) -> list[Name]:
         """Of one dimension. The first way of reading the sentence that applies decides."""
         statement, names = self.statement, self.statement.named(dimension)
-        others = [it for it in names if not it.is_of(cell)]
+        others = (it for it in names if not it.is_of(cell))
         if cell.derived:
             return [it for it in _compared(figure, statement, dimension) if not it.is_of(cell)]
         if not names and (in_heading := statement.names_above(figure.start, dimension)):
@@ -96,13 +96,13 @@ class Tracer:
             return left_out
         is_total_of_several = len(cell.tags[dimension]) > 1 and dimension != PERIOD
         if is_total_of_several and len(statement.figures) == 1 and not statement.says("not", "than", "compare"):
-            return others
+            return list(others)
         if self._is_shared(figure, dimension):
             return [it for it in names if not any(map(it.is_of, self.candidates[figure]))]
         if self._in_step(dimension) or self._is_another_rows(cell, figure, dimension):
             return []
         if self._is_paired(dimension):
-            return others
+            return list(others)
         owners = _owners(figure, statement, dimension)
         return [] if any(it.is_of(cell) for it in owners) else owners
 
@@ -110,8 +110,9 @@ class Tracer:
         extent = self.ledger.extents.get(cell.step)
         if not extent or dimension in extent.kept or self.statement.says("not", "not_after", "contrast"):
             return []
+        if not (left_out := extent.left_out.get(dimension, set()) & cell.tags[dimension]):
+            return []
         is_aside = any(lexicon().cued(cue, self.statement.text) for cue in ("absence", "aside"))
-        left_out = extent.left_out.get(dimension, set()) & cell.tags[dimension]
         return [it for it in self.statement.named(dimension) if it.values & left_out and not is_aside]
 
     def _another_measure(self, cell: Cell, figure: Figure) -> Iterator[Name]:
@@ -150,7 +151,7 @@ class Tracer:
         names = self.statement.named(dimension)
         return [it for n, it in enumerate(names) if not n or not it.values & names[n - 1].values]
 
-    def _in_step(self, dimension: str) -> bool:
+    def _come_in_step(self, dimension: str) -> bool:
         """Whether the figures come in the order of the names, each name with at least one."""
         order, reachable = self._order(dimension), {-1}
         for figure in self.candidates:

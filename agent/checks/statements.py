@@ -11,7 +11,7 @@ from agent.checks.cells import PERIOD, PROJECT, Cell, Ledger
 from agent.checks.figures import MARKER, Figure, cited_steps, figures_in
 from agent.language.calendars import Period
 from agent.language.lexicon import lexicon
-from agent.language.linker import Link, Linker, Span, says
+from agent.language.linker import Link, Linker, Span
 from agent.language.periods import find_periods
 from agent.language.tokens import key, tidy
 from agent.results import Rows, documents_in, projects_in
@@ -57,16 +57,25 @@ class Statement:
     def _clause_starts(self) -> list[int]:
         return sorted(span.start for span in self.spans if _divides(span))
 
+    @cached_property
+    def _roles(self) -> set[str]:
+        return {role for span in self.spans for role in span.roles}
+
+    @cached_property
+    def _names_by_clause(self) -> dict[int, list[Name]]:
+        clauses: dict[int, list[Name]] = {}
+        for name in self.names:
+            clauses.setdefault(self.clause_at(name.span.start), []).append(name)
+        return clauses
+
     def clause_at(self, position: int) -> int:
         return bisect_right(self._clause_starts, position)
 
     def named(self, dimension: str, clause: int | None = None) -> list[Name]:
-        return [
-            it for it in self.names if it.dimension == dimension and clause in (None, self.clause_at(it.span.start))
-        ]
+        return [it for it in (self.names if clause is None else self.in_clause(clause)) if it.dimension == dimension]
 
     def says(self, *roles: str) -> bool:
-        return says(self.spans, *roles)
+        return not self._roles.isdisjoint(roles)
 
     def figures_in(self, clause: int) -> list[Figure]:
         return [it for it in self.figures if self.clause_at(it.start) == clause]
@@ -93,7 +102,7 @@ class Statement:
         return self.in_clause(self.clause_at(figure.start))
 
     def in_clause(self, clause: int) -> list[Name]:
-        return [it for it in self.names if self.clause_at(it.span.start) == clause]
+        return self._names_by_clause.get(clause, [])
 
 
 def read_statements(draft: str, ledger: Ledger, linker: Linker) -> list[Statement]:
@@ -151,7 +160,7 @@ def _placed(span: Span, offset: int) -> Span:
     """At its place in the draft, and with what it claims among its roles."""
     roles = span.roles | {link.name for link in span.linked("term")}
     links = tuple(link for link in span.links if link.kind != "term")
-    return replace(span, start=span.start + offset, end=span.end + offset, roles=roles, links=links)
+    return Span(span.text, span.start + offset, span.end + offset, roles, links, span.period, span.number)
 
 
 def _divides(span: Span) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from agent.catalog import Catalog
@@ -18,14 +18,17 @@ from connectors.text import TOKEN, Glossary, has_han
 
 LinkKind = Literal["metric", "table", "column", "date", "value", "project", "term"]
 MAX_PHRASE_TOKENS = 24
+MAX_COUNT_TOKENS = 3
 KEPT_LINKERS = 8
 BREAKS = ",;?!。、:\n"
+_BREAKS = frozenset(BREAKS)
 _SYMBOLS = "<>=≥≤≠%*/"  # each can change a question's meaning, so each must be accounted for
 # Roles of ordinary words, which matter in one kind of question and may be part of a name in another.
 _TOPICAL = frozenset(
     {"modal", "optional", "detail", "topic", "choice", "project", "greeting", "magnitude", "syllable", "classifier"}
 )
 _BEFORE_CLASSIFIER = ("how_many", "quantity", "which", "by", "pronoun")
+_MARK = re.compile(rf"[{re.escape(BREAKS + _SYMBOLS)}&+]|\.(?= )")
 _COUNT = re.compile(COUNT)
 _EMOJI = re.compile(r"(?<!\w):[a-z_+-][a-z0-9_+-]*:(?!\w)")
 
@@ -69,7 +72,7 @@ class Span:
 
     def linked(self, kind: LinkKind, table: str | None = None) -> list[Link]:
         links = self.links if table is None else self._by_table.get(table, ())
-        return [link for link in links if link.kind == kind]
+        return [link for link in links if link.kind == kind] if links else []
 
     @cached_property
     def _by_table(self) -> dict[str, list[Link]]:
@@ -101,6 +104,7 @@ class Linker:
         self._links: dict[Key, tuple[Link, ...]] = shared | {
             words: (*own, *shared.get(words, ())) for words, own in links.items()
         }
+        self._longest = _longest_by_last_word(links, also._longest if also else _longest_roles())
 
     def link(self, question: str, calendar: Calendar) -> list[Span]:
         """Covers the question with the longest spans that mean something. Offsets are into `tidy(question)`."""
@@ -110,12 +114,13 @@ class Linker:
         periods = {(found.start, found.end): found.period for found in find_periods(text, calendar)}
         # best[n] is the cheapest cover of the first n tokens: fewest left unknown, then fewest spans.
         best: list[tuple[tuple[int, int], int, Span | None]] = [((0, 0), 0, None)]
-        roles = lexicon().roles
+        roles, period_ends = lexicon().roles, {end for _, end in periods}
         for last, token in enumerate(tokens):
             covers = []
-            for first in range(max(0, last - MAX_PHRASE_TOKENS), last + 1):
+            reach = MAX_PHRASE_TOKENS if token.end() in period_ends else self._longest.get(keys[last], 0) - 1
+            for first in range(max(0, last - max(reach, MAX_COUNT_TOKENS - 1)), last + 1):
                 words, extent = tuple(keys[first : last + 1]), (tokens[first].start(), token.end())
-                is_count = last - first < 3 and _COUNT.fullmatch(plain, *extent)
+                is_count = last - first < MAX_COUNT_TOKENS and _COUNT.fullmatch(plain, *extent)
                 if first == last or is_count or words in self._links or words in roles or extent in periods:
                     span = self._span(text, words, *extent, periods.get(extent))
                     if first == last or not span.is_unknown:
@@ -130,13 +135,28 @@ class Linker:
 
     def _span(self, text: str, words: Key, start: int, end: int, period: Period | None) -> Span:
         written, links = text[start:end], self._links.get(words, ())
+        roles = frozenset(lexicon().roles.get(words, ()) if _BREAKS.isdisjoint(written) else ())
+        number = whole_number(plain) if _COUNT.fullmatch(plain := lowered(written)) else None
+        if not links:
+            return Span(written, start, end, roles, (), period, number)
         whole = [link for link in links if not link.partial]
-        roles = frozenset(lexicon().roles.get(words, ()) if set(BREAKS).isdisjoint(written) else ())
-        number = whole_number(lowered(written)) if _COUNT.fullmatch(lowered(written)) else None
         # Part of a name is the last resort: it counts where the word means nothing else in that table.
         taken = {link.table for link in whole if link.kind != "date"}
         partial = [link for link in links if link.partial and roles <= _TOPICAL and link.table not in taken]
         return Span(written, start, end, roles, (*whole, *partial), period, number)
+
+
+def _longest_by_last_word(phrases: Iterable[Key], known: dict[str, int]) -> dict[str, int]:
+    """How far back a span that ends in the word need be tried."""
+    longest = dict(known)
+    for words in filter(None, phrases):
+        longest[words[-1]] = max(longest.get(words[-1], 0), min(len(words), MAX_PHRASE_TOKENS + 1))
+    return longest
+
+
+@cache
+def _longest_roles() -> dict[str, int]:
+    return _longest_by_last_word(lexicon().roles, {})
 
 
 class _Names(NamedTuple):
@@ -222,9 +242,8 @@ def _may_be_one_word(*pair: Span) -> bool:
 
 def _with_punctuation(spans: list[Span], text: str) -> list[Span]:
     covered = {position for span in spans for position in range(span.start, span.end)}
-    for position, mark in enumerate(text):
-        ends_sentence = mark == "." and text[position + 1 : position + 2] == " "
-        if position not in covered and (ends_sentence or mark in f"{BREAKS}{_SYMBOLS}&+"):
+    for position, mark in ((found.start(), found[0]) for found in _MARK.finditer(text)):
+        if position not in covered:
             roles = {"and"} if mark in "&+" else set() if mark in _SYMBOLS else {"break"}
             spans.append(Span(mark, position, position + 1, frozenset(roles)))
     return sorted(spans, key=lambda span: span.start)
