@@ -104,7 +104,7 @@ class Linker:
         self._links: dict[Key, tuple[Link, ...]] = shared | {
             words: (*own, *shared.get(words, ())) for words, own in links.items()
         }
-        self._longest = _longest_by_last_word(links, also._longest if also else _longest_roles())
+        self._longest: dict[str, int] = _longest_by_last_word(links, also._longest if also else _longest_roles())
 
     def link(self, question: str, calendar: Calendar) -> list[Span]:
         """Covers the question with the longest spans that mean something. Offsets are into `tidy(question)`."""
