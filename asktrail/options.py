@@ -39,7 +39,6 @@ def opened(folder: Path | None, demo: bool, as_json: bool) -> Iterator["Workspac
     from asktrail.logs import configure_logs
     from asktrail.workspace import Workspace
     from audit.database import StoreError
-    from config.extras import MissingExtra
     from config.loading import SettingsError
 
     if demo and folder:
@@ -56,7 +55,7 @@ def opened(folder: Path | None, demo: bool, as_json: bool) -> Iterator["Workspac
         yield workspace
     except StoreError as error:
         fail(str(error), 1, as_json)
-    except (SettingsError, MissingExtra) as error:
+    except SettingsError as error:
         fail(str(error), 2, as_json)
     except (typer.Exit, BrokenPipeError):
         raise

@@ -13,7 +13,6 @@ import structlog
 
 from agent.tools.toolbox import TOOLS
 from audit.trail import Event
-from config.extras import MissingExtra, require
 from config.settings import ModelSettings
 
 if TYPE_CHECKING:
@@ -73,14 +72,13 @@ def _provider() -> "TracerProvider | None":
         log.warning("tracing is off: the only OTEL_EXPORTER_OTLP_PROTOCOL here is http/protobuf")
         return None
     try:
-        require("otel", "Tracing")
-    except MissingExtra as missing:
-        log.warning(str(missing))
+        from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+        from opentelemetry.sdk.resources import OTELResourceDetector, Resource
+        from opentelemetry.sdk.trace import TracerProvider
+        from opentelemetry.sdk.trace.export import BatchSpanProcessor
+    except ModuleNotFoundError:
+        log.warning("tracing is off: it needs the otel extra. In a clone, run: pipx install --force '.[otel]'")
         return None
-    from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-    from opentelemetry.sdk.resources import OTELResourceDetector, Resource
-    from opentelemetry.sdk.trace import TracerProvider
-    from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
     try:
         resource = Resource.create({"service.name": AGENT}).merge(OTELResourceDetector().detect())

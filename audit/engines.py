@@ -8,8 +8,6 @@ from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 
-from config.extras import require
-
 LOCK_WAIT_SECONDS = 30
 POOL_SIZE, POOL_OVERFLOW = 5, 5
 WRITERS_LOCK = "1634954091, 1"  # an advisory lock of two numbers, so none of the runs' locks, which have one
@@ -35,7 +33,6 @@ def sqlite(file: Path) -> Engine:
 
 
 def postgres(address: str) -> Engine:
-    require("postgres", "A PostgreSQL `database`")
     url = make_url(address).set(drivername="postgresql+psycopg")
     engine = create_engine(
         url.set(query={**_CONNECTING, **url.query, "client_encoding": "utf8"}),

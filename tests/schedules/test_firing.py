@@ -7,6 +7,7 @@ import pytest
 
 from asktrail.schedules.status import overview
 from config.loading import SettingsError, load_settings
+from tests.fakes.model import FakeModel
 from tests.workspaces import ask, loans, run, values
 
 BY_BRANCH = "Borrowing by branch"
@@ -41,11 +42,12 @@ def test_relative_periods_move_with_the_run_date(office, asks):
 
 
 def test_a_fixed_query_uses_no_model(office):
-    office.set(model={"name": "any", "base_url": "http://127.0.0.1:9/v1"})
     office.schedule("out/report.json", sql="select branch, count(*) as n from loans group by 1 order by 2 desc")
-    fired = office.fire()
+    with FakeModel() as model:
+        office.set(model={"name": "any", "base_url": f"{model.url}/v1"})
+        office.fire()
     assert json.loads(office.read("out/report.json"))["tables"][0]["rows"][0] == ["Eastgate", 300]
-    assert "model_called" not in [event.type for event in office.open().trail.events(fired.run_id)]
+    assert not model.requests
 
 
 @pytest.mark.parametrize(
