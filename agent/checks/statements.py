@@ -87,8 +87,7 @@ class Statement:
 
     def heading_of(self, position: int) -> str:
         """The heading of the table column that the position is in."""
-        headings = self.header.text.split("|") if self.header else []
-        return "".join(headings[self._column(position) :][:1])
+        return "".join(self.header.text.split("|")[self._column(position) :][:1]) if self.header else ""
 
     def names_above(self, position: int, dimension: str) -> list[Name]:
         if (header := self.header) is None:
@@ -117,8 +116,10 @@ def read_statements(draft: str, ledger: Ledger, linker: Linker) -> list[Statemen
         held = [it for it in figures if start <= it.start < end]
         spans = [_placed(it, start) for it in linker.link(ours[start:end], ledger.run.calendar)]
         named = [it for before, it in pairwise([None, *spans]) if it and _holds_no_figure(it, before, text, ledger)]
-        held = [it for it in held if not any(span.start <= it.start and it.end <= span.end for span in named)]
-        spans = [it for it in spans if not any(figure.start <= it.start < figure.end for figure in held)]
+        name_ends = {position: span.end for span in named for position in range(span.start, span.end)}
+        held = [it for it in held if it.end > name_ends.get(it.start, 0)]
+        in_figures = {position for figure in held for position in range(figure.start, figure.end)}
+        spans = [it for it in spans if it.start not in in_figures]
         cites = cited_steps(match[0]) or cited_steps(found[0] if (found := MARKER.search(text, end)) else "")
         statement = Statement(match[0], start, spans, held, list(_names(spans, ledger)), cites)
         if statements:
@@ -149,7 +150,8 @@ def readings(span: Span, ledger: Ledger) -> set[Period]:
 
 def _is_a_place(figure: Figure, statement: Statement, earlier: list[Statement]) -> bool:
     """Whether it only numbers a row of a table."""
-    heading = statement.heading_of(figure.start).strip()
+    if not (heading := statement.heading_of(figure.start).strip()):
+        return False
     # Ties may share a number, but none runs ahead of its row.
     rows_above = sum(it.header is statement.header for it in earlier)
     heads_places = heading == "#" or lexicon().cued("places", heading)
@@ -158,8 +160,9 @@ def _is_a_place(figure: Figure, statement: Statement, earlier: list[Statement]) 
 
 def _placed(span: Span, offset: int) -> Span:
     """At its place in the draft, and with what it claims among its roles."""
-    roles = span.roles | {link.name for link in span.linked("term")}
-    links = tuple(link for link in span.links if link.kind != "term")
+    roles, links = span.roles, span.links
+    if claims := span.linked("term"):
+        roles, links = roles | {link.name for link in claims}, tuple(link for link in links if link.kind != "term")
     return Span(span.text, span.start + offset, span.end + offset, roles, links, span.period, span.number)
 
 
@@ -243,7 +246,7 @@ def _measure_phrases(ledger: Ledger) -> Iterator[tuple[str, Link]]:
 
 def _names(spans: list[Span], ledger: Ledger) -> Iterator[Name]:
     periods = {value for cell in ledger.cells for value in cell.tags.get(PERIOD, ())}
-    for span in spans:
+    for span in (it for it in spans if it.links or it.period):
         links = [it for it in span.linked("value") if not span.plays("glue", "filler") or it.value == span.text]
         for dimension in dict.fromkeys(link.name for link in links):
             yield Name(span, dimension, frozenset(link.value for link in links if link.name == dimension))

@@ -1,5 +1,6 @@
 """The word lists of every language, as one table. They know the language and nothing of any workspace."""
 
+import re
 import tomllib
 from collections import defaultdict
 from dataclasses import dataclass
@@ -28,8 +29,7 @@ class Lexicon:
         return any(not word.endswith("ing") or word in name.lower() for name, word in fits)
 
     def cued(self, cue: str, text: str) -> bool:
-        words = f" {' '.join(key(text))} "
-        return any(phrase in words for phrase in _spaced(cue))
+        return bool(_any_of(cue).search(f" {' '.join(key(text))} "))
 
     def synonyms_of(self, word: str) -> list[str]:
         return _synonyms().get(key(word), [])
@@ -54,8 +54,9 @@ def lexicon() -> Lexicon:
 
 
 @cache
-def _spaced(cue: str) -> list[str]:
-    return [f" {' '.join(key(phrase))} " for phrase in lexicon().phrases[cue]]
+def _any_of(cue: str) -> re.Pattern[str]:
+    phrases = [re.escape(f" {' '.join(key(phrase))} ") for phrase in lexicon().phrases[cue]]
+    return re.compile("|".join(phrases) or "(?!)")
 
 
 @cache

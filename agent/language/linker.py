@@ -110,23 +110,23 @@ class Linker:
         """Covers the question with the longest spans that mean something. Offsets are into `tidy(question)`."""
         text = _EMOJI.sub(lambda code: " " * len(code[0]), tidy(question))
         tokens, plain = list(TOKEN.finditer(text)), lowered(text)
-        keys = ["".join(key(token[0])) for token in tokens]
+        keys, starts = tuple("".join(key(token[0])) for token in tokens), [token.start() for token in tokens]
         periods = {(found.start, found.end): found.period for found in find_periods(text, calendar)}
         # best[n] is the cheapest cover of the first n tokens: fewest left unknown, then fewest spans.
         best: list[tuple[tuple[int, int], int, Span | None]] = [((0, 0), 0, None)]
         roles, period_ends = lexicon().roles, {end for _, end in periods}
-        for last, token in enumerate(tokens):
+        for last, end in enumerate(token.end() for token in tokens):
             covers = []
-            reach = MAX_PHRASE_TOKENS if token.end() in period_ends else self._longest.get(keys[last], 0) - 1
+            reach = MAX_PHRASE_TOKENS if end in period_ends else self._longest.get(keys[last], 0) - 1
             for first in range(max(0, last - max(reach, MAX_COUNT_TOKENS - 1)), last + 1):
-                words, extent = tuple(keys[first : last + 1]), (tokens[first].start(), token.end())
+                words, extent = keys[first : last + 1], (starts[first], end)
                 is_count = last - first < MAX_COUNT_TOKENS and _COUNT.fullmatch(plain, *extent)
                 if first == last or is_count or words in self._links or words in roles or extent in periods:
                     span = self._span(text, words, *extent, periods.get(extent))
                     if first == last or not span.is_unknown:
                         unknown, count = best[first][0]
                         covers.append(((unknown + span.is_unknown, count + 1), first, span))
-            best.append(min(covers, key=lambda cover: cover[0]))
+            best.append(min(covers))  # each has another `first`, so spans are never compared
         spans, (_, before, final) = [], best[-1]
         while final:
             spans.append(final)
