@@ -7,6 +7,8 @@ from collections.abc import Callable
 from datetime import date, datetime
 from typing import Any
 
+import structlog
+
 from asktrail.schedules.firing import Firer
 from asktrail.schedules.slots import latest_slot, slots_after
 from asktrail.serving.jobs import Jobs, Payload, step
@@ -15,6 +17,8 @@ from audit.database import StoreError
 from audit.job_state import JobState
 
 STORE_PAUSES = (1, 2, 4, 8, 15, 30, *[60] * 59)  # an hour in all
+
+log = structlog.get_logger()
 
 
 class Clock:
@@ -43,7 +47,8 @@ class Clock:
         # While it waited, the schedule may have been removed, or a later slot queued.
         if name in self._workspace.settings.schedules and _step("is latest", lambda: self._queued_until(name) <= slot):
             today = self._today or slot.astimezone(self._workspace.zone).date()
-            Firer(self._workspace, name, payload["job"], today, _step).fire()
+            result = Firer(self._workspace, name, payload["job"], today, _step).fire().result
+            (log.warning if result == "could_not_check" else log.info)("schedule fired", schedule=name, result=result)
 
     def _queued_until(self, name: str) -> datetime:
         saved = self._queued.get(self._key(name)) or {"until": "1970-01-01T00:00Z"}

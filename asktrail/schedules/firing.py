@@ -107,7 +107,6 @@ class Firer:
 
     def _close(self, checked: Checked) -> None:
         failed, now = checked.result == "could_not_check", datetime.now(UTC)
-        (log.warning if failed else log.info)("schedule fired", schedule=self.name, result=checked.result)
         if checked.result == "delivered":
             last_sent(self.workspace).put(self.name, {"basis": checked.basis, "findings": checked.findings})
         elif checked.basis and (before := last_sent(self.workspace).get(self.name)):
