@@ -1,10 +1,13 @@
 """One clause being read against one table, keeping track of what each span was used for."""
 
 from dataclasses import dataclass, field
+from datetime import date
 
 from agent.builtin.goals import NotUnderstood
 from agent.catalog import Catalog
+from agent.language.calendars import Calendar
 from agent.language.linker import Span
+from agent.language.periods import find_periods
 from agent.wording.templates import Voice
 from connectors.tables.model import Column, Table
 
@@ -13,6 +16,7 @@ RANKS = ("highest", "lowest", "worst", "best")
 QUANTITIES = ("how_many", "how_much", "quantity")
 AGGREGATES = ("avg", "median", "max", "min", "sum")
 GRAINS = ("day", "week", "month", "quarter", "year")
+_ANY_CALENDAR = Calendar(date(2000, 12, 31))  # to tell that a name is a period, not which one
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,11 @@ class Clause:
     @property
     def time(self) -> Column | None:
         return self.setting.catalog.time_column(self.table)
+
+    @property
+    def has_periods_as_columns(self) -> bool:
+        names = (column.name.replace("_", " ") for column in self.table.columns if column.is_number)
+        return not self.time and sum(bool(find_periods(name, _ANY_CALENDAR)) for name in names) > 2
 
     def free(self, *roles: str) -> list[int]:
         """Positions of the spans that are not yet used, and that play one of the roles if any are given."""

@@ -3,8 +3,9 @@
 from itertools import pairwise
 
 from agent.builtin.clause import AGGREGATES, GRAINS, QUANTITIES, RANKS, WEAK, Clause
-from agent.builtin.goals import choose
+from agent.builtin.goals import NotUnderstood, choose
 from agent.language.calendars import Period
+from agent.language.lexicon import lexicon
 from agent.language.linker import Link
 from agent.language.tokens import lowered, tidy
 from connectors.tables.model import Column
@@ -18,6 +19,9 @@ def read_periods(clause: Clause) -> tuple[tuple[Period, ...], Column | None]:
     """The periods, and the date column that the clause names for them, if it names one."""
     table, time = clause.table, clause.time
     dated = time or any(column.is_date for column in table.columns)
+    unplaced = [n for n in clause.free() if clause.spans[n].period and not clause.spans[n].links]
+    if unplaced and not dated and clause.has_periods_as_columns:
+        raise NotUnderstood("periods_as_columns", table.name)
     positions = [
         n
         for n in clause.free()
@@ -36,6 +40,9 @@ def read_periods(clause: Clause) -> tuple[tuple[Period, ...], Column | None]:
     if len(set(named.values())) > 1:
         raise clause.refuse(*named)
     for n, column in named.items():
+        # What was open in March is not what was opened in March.
+        if periods and clause.spans[n].linked("value", table.name) and lexicon().cued("lasting", clause.spans[n].text):
+            raise NotUnderstood("past_state", clause.spans[n].text)
         # With no period, "closed" is a condition on the rows, unless every row has that date.
         if periods or not (column.blanks or clause.spans[n].linked("value", table.name)):
             clause.use("dated", n)

@@ -46,6 +46,8 @@ def _is_measured(clause: Clause, n: int, column: Column, ranked: bool) -> bool:
 def _only_column(clause: Clause, ranked: bool) -> Groups:
     """The one column of names that is left over, as in "the top region"."""
     loose = {n: it.name for n in clause.free() if (it := clause.column(n)) and not it.is_number and not it.is_date}
+    # Beside another column, one that is named as its table is the word for the rows.
+    loose = {n: it for n, it in loose.items() if not clause.spans[n].linked("table", clause.table.name)} or loose
     taken = {use.partition(":")[2] for use in clause.uses.values()}
     untaken = {n: name for n, name in loose.items() if name not in taken}
     if len(set(loose.values())) > 1:

@@ -18,7 +18,8 @@ def read_status(spans: list[Span], text: str, last: Goal | None, setting: Settin
     """Empty if the clause isn't about a project."""
     content = _without_antecedent([span for span in spans if _names_something(span)], last)
     names_another = isinstance(last, Status) and _only_names(spans, continues)
-    if not (names_another or _is_about_projects(spans, content, setting)):
+    asks_more = isinstance(last, Status) and not content and says(spans, "detail") and says(spans, "pronoun")
+    if not (names_another or asks_more or _is_about_projects(spans, content, setting)):
         return []
     if not content:
         return [_status_of(last)]
@@ -65,13 +66,14 @@ def read_lookup(spans: list[Span], text: str, last: Goal | None, setting: Settin
         raise failure
     needs_figure = says(spans, "how_long", *QUANTITIES) or (content[0] in measures and not about_rules)
     wording = text[content[0].start : content[-1].end]
+    is_for_tables = not about_rules or (says(spans, "avg") and not definition)
     return Define(
         terms,
         wording,
         definition,
         needs_figure,
         overview=lexicon().cued("optional", wording) and not needs_figure and not definition,
-        otherwise=failure if measures and not about_rules else None,
+        otherwise=failure if measures and is_for_tables else None,
         is_bare=len(terms) == 1 and not about_rules,
         expansion=lexicon().cued("expands", text),
     )

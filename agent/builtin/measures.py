@@ -9,6 +9,7 @@ from agent.builtin.groups import read_groups
 from agent.builtin.ranks import Order, order_of, read_as_extreme, read_rank
 from agent.builtin.subjects import Subject, read_subjects
 from agent.language.linker import Span, says
+from agent.tools.measures import counts_rows
 from connectors.tables.model import Column
 from connectors.text import has_han, stems
 
@@ -42,6 +43,9 @@ def read_measure(spans: list[Span], setting: Setting) -> Reading:
         # Words that nothing knows explain the failure best; then the table that made use of the most.
         furthest = max(failures, key=lambda it: it[0])[1] if failures else NotUnderstood("not_a_question")
         unknown = [span.text for span in spans if span.is_unknown]
+        strays = [it.text for it in spans if not it.roles and {link.kind for link in it.links} == {"term"}]
+        if strays and not unknown:
+            raise NotUnderstood("only_in_glossary", *strays)
         raise NotUnderstood("unknown_words", *unknown) if unknown and furthest.template != "unknown_words" else furthest
     readings = [it for it in readings if it.goal.metric in catalog.metrics] or readings
     readings = [it for it in readings if not it.clause.assumptions] or readings
@@ -81,12 +85,21 @@ def _read(clause: Clause) -> list[Measure]:
 
     averaged = clause.free("avg", "median")
     subjects = read_subjects(clause, grouped=bool(groups), rank=rank, filtered=bool(filters or periods))
+    if rank is not None and _counts_one_each(clause, subjects[0], groups[0]):
+        raise NotUnderstood("no_measure", clause.spans[rank].text)
     if averaged:
         _use_per_row(clause, averaged)
     _account_for_the_rest(clause, subjects[0], rank, has_period=bool(periods))
     date_column = _date_column(clause, named_date, is_needed=bool(periods or set(groups) & set(GRAINS)))
     goal = Measure("", tuple(groups), filters, exclude, periods, date_column, top=top, difference=difference)
     return [_with_subject(goal, subject, clause, rank) for subject in subjects]
+
+
+def _counts_one_each(clause: Clause, subject: Subject, group: str) -> bool:
+    """Ranking a column that never repeats by its number of rows ties them all."""
+    column, metric = clause.table.column(group), clause.setting.catalog.metrics.get(subject.metric)
+    is_count = counts_rows(metric.sql) if metric else subject.metric.startswith("count(")
+    return is_count and column is not None and column.distinct == clause.table.rows
 
 
 def _keeps_values_apart(clause: Clause, groups: list[str], rank: int | None) -> bool:
@@ -114,7 +127,7 @@ def _use_per_row(clause: Clause, averaged: list[int]) -> None:
 
 def _date_column(clause: Clause, named: Column | None, *, is_needed: bool) -> str | None:
     """None for the table's usual one."""
-    if named and named != clause.time:
+    if named and named != clause.time and is_needed:
         return named.name
     dates = {column.name: column.name for column in clause.table.columns if column.is_date}
     if is_needed and dates and not clause.time:

@@ -13,6 +13,8 @@ from agent.results import Call
 from agent.run import Draft, Run, StopReason
 from agent.wording.evidence import Evidence
 from agent.wording.templates import Voice
+from connectors.outcomes import Gap, Kind
+from connectors.text import mentions
 
 
 class BuiltinPlanner:
@@ -71,9 +73,16 @@ def _decline(failure: NotUnderstood, run: Run) -> Draft:
     said = [say(failure.template, words)]
     if examples := [say("quoted", example) for example in _examples(run)]:
         said.append(say("suggest", say.join(examples, "space")))
-    gaps = tuple(dict.fromkeys(catalog.gaps + tables_out_of_sight(run)))
     unknown = failure.words if failure.template == "unknown_words" else ()
+    gaps = tuple(dict.fromkeys(catalog.gaps + tables_out_of_sight(run) + _closed_to(unknown, run)))
     return Draft(unanswered=tuple(said), gaps=gaps, reason=StopReason.NOT_UNDERSTOOD, unknown_words=unknown)
+
+
+def _closed_to(words: tuple[str, ...], run: Run) -> tuple[Gap, ...]:
+    """Closed sources whose name or description, which everyone may see, holds one of the words."""
+    about = {name: f"{name} {source.description}" for name, source in run.settings.sources.items()}
+    denials = run.sources.denials(Kind.TABLES)
+    return tuple(gap for gap in denials if any(mentions(about.get(gap.source, ""), word) for word in words))
 
 
 def _examples(run: Run) -> Iterator[str]:

@@ -63,13 +63,19 @@ class Quoting(Pursuit):
                     self.say("disagrees"),
                     self.words.quotation(other.text, other.document, other.passage, step.n),
                 ]
-        lines += [
+        return Finding(tuple(lines), unanswered=self._newer_versions(lead.document, step))
+
+    def _newer_versions(self, quoted: Document, step: Step) -> tuple[str, ...]:
+        """A version that dropped the point doesn't match the question, so it is looked for by its title."""
+        if not quoted.date:
+            return ()
+        if sum(is_version_of(it, quoted) for it in documents_in(step)) < 2:
+            step = self.look("search_documents", query=quoted.title)
+        return tuple(
             self.say("newer", document=self.words.document(it), step=step.n)
-            for it in documents
-            if is_version_of(it, lead.document) and lead.document.date and it.date
-            if lead.document.date < it.date <= calendar.today
-        ]
-        return Finding(tuple(lines))
+            for it in documents_in(step)
+            if is_version_of(it, quoted) and it.date and quoted.date < it.date <= self.run.calendar.today
+        )
 
     def _overview(self, document: Document) -> Finding:
         step = self.look("read_document", document=document.document)

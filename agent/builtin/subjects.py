@@ -92,7 +92,10 @@ def _implied(
         raise NotUnderstood("not_a_question")
     is_plain = grouped or ((filtered or clause.free("sum")) and len(counts) == len(metrics))
     if (nouns and (asks_count or is_plain)) or clause.plays(rank, "frequent"):
-        if not (asks_count or clause.plays(rank, "countable")):
+        is_assumed = not (asks_count or clause.plays(rank, "countable"))
+        if nouns and not counts and not clause.plays(nouns[0], "rows") and _holds_summaries(clause, is_assumed):
+            raise NotUnderstood("no_measure", clause.spans[nouns[0]].text)
+        if is_assumed:
             clause.assume(nouns[0], clause.setting.say("count", table.name))
         clause.use("subject", *clause.free("sum"))
         return [count]
@@ -104,10 +107,20 @@ def _implied(
         return [count]  # "how many bugs"
     if rank is None or not grouped or not metrics:
         raise NotUnderstood("not_a_question")
+    if verbs := clause.free("yielding"):
+        raise NotUnderstood("no_measure", clause.spans[verbs[0]].text)
     leads_with_count = counts[:1] == list(metrics)[:1]
     if leads_with_count and clause.plays(rank, "highest", "lowest") and not clause.free("problem"):
         return [declared[counts[0]]]
     return [declared[name] for name in metrics if metrics[name].worse] or list(declared.values())
+
+
+def _holds_summaries(clause: Clause, is_assumed: bool) -> bool:
+    """Whether the table is named for its figures, so that the number of its rows says nothing."""
+    is_monthly = clause.time is not None and clause.time.grain == "month"
+    return clause.has_periods_as_columns or (
+        is_assumed and is_monthly and any(it.is_number for it in clause.table.columns)
+    )
 
 
 def _distinct_count(clause: Clause, counted: list[int | None]) -> Subject | None:
@@ -151,7 +164,8 @@ def _names_rows(clause: Clause, n: int) -> bool:
     if metrics := span.linked("metric", table.name):
         return all(counts_rows(clause.setting.catalog.metrics[link.name].sql) for link in metrics)
     if (column := clause.column(n)) and not (span.linked("table", table.name) and _is_partial(clause, n)):
-        return column.distinct == table.rows and _is_id(column) and _is_partial(clause, n)
+        is_named_as_table = bool(span.linked("table", table.name)) and not column.is_number
+        return column.distinct == table.rows and (is_named_as_table or (_is_id(column) and _is_partial(clause, n)))
     return bool(span.linked("table", table.name)) or span.plays("rows")
 
 
@@ -175,5 +189,9 @@ def _computes(sql: str, function: str) -> bool:
 
 def _never_adds_up(clause: Clause, column: Column, names: tuple[str, ...]) -> bool:
     """A share never does, and a level that is recorded again each period does not either."""
-    is_series = clause.time is not None and lexicon().hinted("snapshot", *names)
+    periods = [it for n, use in clause.uses.items() if use == "period" and (it := clause.spans[n].period)]
+    by_month = any(use == "group" and clause.plays(n, "month") for n, use in clause.uses.items())
+    one_month_each = by_month or (bool(periods) and all(period.days <= 31 for period in periods))
+    is_one_reading = clause.time is not None and clause.time.grain == "month" and one_month_each
+    is_series = clause.time is not None and lexicon().hinted("snapshot", *names) and not is_one_reading
     return column.percent or is_series or lexicon().hinted("fraction", *names)

@@ -210,6 +210,9 @@ def _column_phrases(table: str, column: Column) -> Iterator[tuple[str, Link]]:
         noun = words[0] if words[-1].lower().endswith(("ed", "sold", "paid")) else words[-1]
         if len(noun) > 3 and not lexicon().hinted("level", noun):
             yield noun, replace(link, partial=True)
+        # "Overtime hours" is called "overtime". A noun that can be counted would be mistaken for its count.
+        if len(words) == 2 and words[0].lower().endswith("time") and lexicon().hinted("duration", words[1]):
+            yield words[0], replace(link, partial=True)
 
 
 def _value_phrases(link: Link) -> Iterator[tuple[str, Link]]:
@@ -217,6 +220,8 @@ def _value_phrases(link: Link) -> Iterator[tuple[str, Link]]:
     first, _, rest = link.value.partition(" ")
     if rest.istitle() and first.istitle() and len(first) > 3:  # a proper name, often cut to its first word
         yield first, replace(link, partial=True)
+    if len(link.value) == 3 and link.value.endswith(tuple(lexicon().hints["place"])):
+        yield link.value[:-1], replace(link, partial=True)
 
 
 def _join_unknown(spans: list[Span]) -> list[Span]:

@@ -16,6 +16,7 @@ from connectors.text import Glossary, has_han
 LISTED_ROWS = 24
 LISTED_ITEMS = 10
 RUNNERS_UP = 3
+PERIODS = ("day", "week", "month", "quarter", "year")
 
 
 def local_name(language: Language, glossary: Glossary, name: str, *synonyms: str) -> str:
@@ -107,7 +108,7 @@ class Evidence:
         return value if local == value else local + self.say.aside(value)
 
     def column(self, name: str) -> str:
-        return self.say(name) if name in ("day", "week", "month", "quarter", "year") else self.name(name)
+        return self.say(name) if name in PERIODS else self.name(name)
 
     def name(self, name: str, *synonyms: str) -> str:
         return self._local(name, *synonyms).replace("_", " ")
@@ -131,13 +132,18 @@ class Evidence:
         return say.aside(*conditions, self.dates(scope))
 
     def dates(self, scope: Scope) -> str:
-        if not scope.period:
-            return self.say("all_dates", start=scope.first_date, end=scope.last_date) if scope.first_date else ""
-        dates = self.say("dates", start=scope.period.start, end=scope.period.end)
+        if not (scope.period or scope.first_date):
+            return ""
         table = self.run.catalog.tables[scope.table]
-        is_obvious = self.run.catalog.settings_of(table).time or key(scope.date_column or "") in lexicon().roles
-        several = sum(column.is_date for column in table.columns) > 1 or not is_obvious
-        return self.say("dated_by", dates=dates, column=self.column(scope.date_column or "")) if several else dates
+        several = sum(column.is_date for column in table.columns) > 1
+        if scope.period:
+            dates = self.say("dates", start=scope.period.start, end=scope.period.end)
+            is_obvious = self.run.catalog.settings_of(table).time or key(scope.date_column or "") in lexicon().roles
+            in_doubt = several or not is_obvious
+        else:
+            dates = self.say("all_dates", start=scope.first_date, end=scope.last_date)
+            in_doubt = several and any(group in PERIODS for group in scope.group_by)
+        return self.say("dated_by", dates=dates, column=self.column(scope.date_column or "")) if in_doubt else dates
 
     def notes(self, step: Step) -> list[str]:
         """What limits a result: doubts from loading, dates that the data doesn't reach, files left unread."""
