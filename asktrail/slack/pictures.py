@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from agent.results import Rows, Style
-from agent.wording.evidence import local_name
+from agent.tools.measures import AGGREGATE
+from agent.wording.evidence import PERIODS, local_name
 from agent.wording.templates import Voice, sentence, written
 from asktrail.slack.blocks import PART_BYTES, Block, File, Part, clip, paragraphs, size, small_print
 from audit.spreadsheet import csv_line
@@ -16,7 +17,6 @@ from connectors.text import Glossary
 TABLE_ROWS, TABLE_COLUMNS, CELL_CHARS = 20, 20, 100
 CHART_POINTS, LABEL_CHARS, TITLE_CHARS = 20, 20, 50
 SHOWN_CELL_CHARS = 400  # of one row, so that a wide one still fits
-PERIODS = ("day", "week", "month", "quarter", "year")
 
 
 def chart(rows: Rows, say: Voice, settings: Settings) -> Part | None:
@@ -30,9 +30,7 @@ def chart(rows: Rows, say: Voice, settings: Settings) -> Part | None:
         return None
     if not all(_is_number(value) and math.isfinite(value) for _, value in rows.rows):
         return None
-    style, metric, column = scope.style, settings.metrics.get(scope.metric), rows.columns[0]
-    measure = local(scope.metric, *(metric.synonyms if metric else [])).replace("_", " ")
-    group = say(column) if column in PERIODS else local(column).replace("_", " ")
+    style, (group, measure) = scope.style, _headers(rows, say, settings)
     values = [round(value * (100 if style.percent else 1), 6) for _, value in rows.rows]
     points = [{"label": label, "value": value} for label, value in zip(labels, values, strict=True)]
     unit = "%" if style.percent else (style.prefix + style.suffix).strip()
@@ -46,11 +44,11 @@ def chart(rows: Rows, say: Voice, settings: Settings) -> Part | None:
     return Part({"type": "data_visualization", "title": title, "chart": drawing}, "\n".join([title, *figures]))
 
 
-def table(rows: Rows, say: Voice) -> tuple[list[Part], File | None]:
+def table(rows: Rows, say: Voice, settings: Settings) -> tuple[list[Part], File | None]:
     """With the rows as a file too, if anything had to be left out."""
     if not rows.rows:
         return paragraphs(say("no_result_rows")), None
-    whole = [list(rows.columns), *(_cells(row, rows) for row in rows.rows[:TABLE_ROWS])]
+    whole = [_headers(rows, say, settings), *(_cells(row, rows) for row in rows.rows[:TABLE_ROWS])]
     chars = min(CELL_CHARS, SHOWN_CELL_CHARS // min(len(rows.columns), TABLE_COLUMNS))
     shown = [[clip(cell, chars) or "–" for cell in row[:TABLE_COLUMNS]] for row in whole]
     while len(shown) > 1 and size(_text(shown)) > PART_BYTES:
@@ -71,6 +69,22 @@ def table(rows: Rows, say: Voice) -> tuple[list[Part], File | None]:
     content = "\ufeff" + "".join(map(csv_line, [rows.columns, *rows.rows]))
     note = small_print(say("first_rows_attached" if rows.truncated else "rows_attached", **counts))
     return parts + note, {"name": "rows.csv", "content": content}
+
+
+def _headers(rows: Rows, say: Voice, settings: Settings) -> list[str]:
+    """A metric's columns in words. Those of free SQL stay as the query named them."""
+    if not rows.scope:
+        return list(rows.columns)
+    glossary, name = Glossary(settings.glossary), rows.scope.metric
+
+    def local(*names: str) -> str:
+        return local_name(say.language, glossary, *names).replace("_", " ")
+
+    if match := AGGREGATE.fullmatch(name):
+        measure = say(match[1], local(match[3] or match[2]))
+    else:
+        measure = local(name, *(settings.metrics[name].synonyms if name in settings.metrics else []))
+    return [*(say(column) if column in PERIODS else local(column) for column in rows.columns[:-1]), measure]
 
 
 def _cells(row: Sequence[Any], rows: Rows) -> list[str]:

@@ -32,7 +32,7 @@ def answer_view(
     footnote: str = "",  # names a sentence
 ) -> Message:
     say = voice(answer.language)
-    picture, file = table(rows, say) if rows else _picture(workspace, answer, say)
+    picture, file = table(rows, say, workspace.settings) if rows else _picture(workspace, answer, say)
     parts = [*heading, *paragraphs(answer.findings), *picture]
     parts += paragraphs("\n".join(answer.remarks), "italic")
     parts += paragraphs("\n".join(answer.shortfalls), quoted=True)
@@ -89,7 +89,11 @@ def _picture(workspace: Workspace, answer: Answer, say: Voice) -> tuple[list[Par
     cited = {n for n, _ in answer.sources}
     for step in reversed(answer.steps):
         if step.n in cited and isinstance(rows := step.result.data, Rows) and len(rows.rows) > 1:
-            return ([drawn], None) if (drawn := chart(rows, say, workspace.settings)) else table(rows, say)
+            return (
+                ([drawn], None)
+                if (drawn := chart(rows, say, workspace.settings))
+                else table(rows, say, workspace.settings)
+            )
     return [], None
 
 

@@ -46,7 +46,7 @@ def test_splitting_loses_nothing(text, times):
 @given(st.lists(cells, min_size=1, max_size=5), st.sampled_from([1, 6]), st.sampled_from([1, 15, 150]))
 def test_any_rows_make_a_table_and_what_is_left_out_is_attached(row, wider, height):
     row = row * wider
-    parts, file = table(Rows(tuple(f"c{n}" for n in range(len(row))), [row] * height, height, ""), SAY)
+    parts, file = table(Rows(tuple(f"c{n}" for n in range(len(row))), [row] * height, height, ""), SAY, Settings())
     assert_accepted(parts)
     if not file:
         shown = parts[0].block["rows"]
@@ -71,11 +71,11 @@ def test_a_chart_gives_percentages_as_such_and_never_shows_a_part_as_the_whole()
     assert [point["value"] for point in drawn["series"][0]["data"]] == [12.5, 7]
     assert (drawn["type"], drawn["axis_config"]["y_label"]) == ("line", "%")
     assert chart(replace(rows, total=3), SAY, Settings()) is None
-    assert "first 2 of 3 rows" in table(replace(rows, total=3), SAY)[0][-1].text
+    assert "first 2 of 3 rows" in table(replace(rows, total=3), SAY, Settings())[0][-1].text
 
 
 def test_a_year_in_a_table_is_not_written_as_a_quantity():
-    assert table(Rows(("year",), [[2026]], 1, ""), SAY)[0][0].text == "year\n2026"
+    assert table(Rows(("year",), [[2026]], 1, ""), SAY, Settings())[0][0].text == "year\n2026"
 
 
 @given(snippets.filter(lambda text: "\xa0" not in text))
@@ -108,3 +108,10 @@ def test_the_fake_refuses_what_slack_would(blocks):
 @pytest.mark.parametrize("text", ["count(*) or count(*)", "2*3*4", "2 * 3 * 4", "a_b_c", "n &gt; 5", "~struck~"])
 def test_marks_that_are_no_style_stay_in_a_question(text):
     assert without_styles(text) == text
+
+
+def test_an_undeclared_metric_is_headed_in_words():
+    scope = replace(SCOPE, metric="sum(t.net_weight)")
+    rows = Rows(("kind", scope.metric), [["a", 2], ["b", 1]], 2, "", scope)
+    assert table(rows, SAY, Settings())[0][0].text.startswith("kind | total net weight\n")
+    assert chart(rows, SAY, Settings()).block["title"] == "Total net weight by kind"
