@@ -54,7 +54,7 @@ class Answer:
         return "\n\n".join(filter(None, blocks))
 
     def as_json(self) -> dict[str, Any]:
-        gaps = [gap.as_json() for gap in self.gaps]
+        gaps = list({str(it): it for it in (gap.as_json() for gap in self.gaps)}.values())  # some differ only in words
         steps = [
             {"n": step.n, "tool": step.call.tool, "arguments": step.call.as_object(), "outcome": step.result.outcome}
             | {"derived_from": step.derived_from, "ms": step.ms}
