@@ -9,7 +9,7 @@ from agent.checks.cells import Ledger
 from agent.checks.verdict import Fact, Verdict, check
 from agent.gaps import gaps_of, still_missing
 from agent.language.lexicon import Language
-from agent.results import Citation, Passages, Question, Step
+from agent.results import Citation, Passages, Question, Rows, Step
 from agent.run import Draft, Run, Stop, StopReason, Usage
 from agent.wording.evidence import Evidence
 from agent.wording.gaps import gap_sentences, missing_sentence
@@ -47,6 +47,13 @@ class Answer:
     def asking(self) -> str:
         choices = [f"{n}. {option}" for n, option in enumerate(self.options, 1)]
         return "\n".join([self.question.question, *choices]) if self.question else ""
+
+    @property
+    def listings(self) -> list[Rows]:
+        """The cited results that have several rows, and so are worth a table or a chart."""
+        cited = {n for n, _ in self.sources}
+        results = [step.result.data for step in self.steps if step.n in cited]
+        return [rows for rows in results if isinstance(rows, Rows) and len(rows.rows) > 1]
 
     @property
     def text(self) -> str:

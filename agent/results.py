@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Any, Literal
+from typing import Any, Literal, TypeGuard
 
 from agent.language.calendars import Period
 from connectors.documents.model import Document
@@ -174,6 +174,10 @@ def projects_in(*steps: Step) -> tuple[Project, ...]:
 def counts_of(project: Project) -> dict[str, int]:
     problems = {"overdue": len(project.overdue), "blocked": len(project.blocked)}
     return {"done": project.done, "total": project.total} | problems
+
+
+def is_number(cell: object) -> TypeGuard[int | float]:
+    return isinstance(cell, int | float) and not isinstance(cell, bool)
 
 
 def fitting(items: list[Any], chars: int = MAX_DATA_CHARS) -> list[Any]:

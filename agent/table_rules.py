@@ -10,7 +10,6 @@ from pathlib import PurePosixPath
 from agent.withheld import closed_part, closed_tables
 from config.access import Asker
 from config.settings import Settings
-from config.sources import SourceSettings
 from config.table_access import ALL_ROWS, Rule, TableAccess
 from connectors.deadline import Deadline
 from connectors.outcomes import Gap, SourceError
@@ -79,7 +78,7 @@ class TableRules:
 
 def rule_for(asker: Asker, access: TableAccess, source: str) -> Rule:
     def is_among(readers: list[str] | None) -> bool:
-        return asker.may_read(SourceSettings(readers=readers))
+        return readers is None or asker.is_among(readers)
 
     conditions = {condition for reader, condition in (access.row_readers or {}).items() if is_among([reader])}
     if not is_among(access.readers) or (access.row_readers is not None and not conditions):

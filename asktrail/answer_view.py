@@ -10,7 +10,7 @@ from rich.text import Text
 
 from agent.answer import Answer
 from agent.results import Rows
-from agent.wording.templates import Voice, written
+from agent.wording.templates import Voice, source_line, written
 from asktrail.terminal import call_text, grid, outcome_text, plain, show
 from audit.trail import Event
 
@@ -48,18 +48,13 @@ def step_line(call: dict[str, Any], seen: dict[str, Any] | None) -> Text:
 def show_answer(answer: Answer, zone: ZoneInfo, thread: str | None) -> None:
     say = Voice(answer.language)
     blocks: list[RenderableType] = [plain(answer.findings)] if answer.findings else []
-    cited = {n for n, _ in answer.sources}
-    results = [step.result.data for step in answer.steps if step.n in cited and isinstance(step.result.data, Rows)]
-    blocks += [_picture(rows) for rows in results if len(rows.rows) > 1][-2:]
+    blocks += map(_picture, answer.listings[-2:])
     blocks += [plain("\n".join(answer.remarks), "italic")] if answer.remarks else []
     blocks += [plain("\n".join(answer.shortfalls), "yellow")] if answer.shortfalls else []
     if answer.asking:
         how = say("reply_in_thread", thread) if thread else say("reply_without_thread")
         blocks.append(plain(answer.asking, "bold") + plain(f"\n{how}", "dim"))
-    footer = [
-        f"[{n}] {it.source}: {it.location}, {say('retrieved', f'{it.retrieved_at.astimezone(zone):%Y-%m-%d %H:%M %Z}')}"
-        for n, it in answer.sources
-    ]
+    footer = [source_line(n, cited, say, zone) for n, cited in answer.sources]
     footer.append(f"{answer.status} · {answer.planner} · run {answer.run_id}")
     for n, block in enumerate([*blocks, plain("\n".join(footer), "dim")]):
         if n or answer.steps:

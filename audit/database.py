@@ -29,7 +29,7 @@ class StoreError(Exception):
 
 def open_database(home: Path, url: str | None = None) -> Engine:
     """PostgreSQL at `url`, or else SQLite in `home`. Any number of processes may create or migrate it at once."""
-    engine = engines.postgres(url) if url else engines.sqlite(_private_file(home))
+    engine = engines.postgres(url) if url else engines.sqlite(private_file(home, FILE_NAME))
     _turns[engine] = threading.Lock()
     try:
         _migrate(engine)
@@ -86,8 +86,8 @@ def timestamp(time: datetime | None = None) -> str:
     return (time.astimezone(UTC) if time else datetime.now(UTC)).isoformat(timespec="microseconds")
 
 
-def _private_file(home: Path) -> Path:
-    file = home.resolve() / FILE_NAME
+def private_file(home: Path, name: str) -> Path:
+    file = home.resolve() / name
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Never open a file that exists: closing it would drop the locks that SQLite holds on it in this process.

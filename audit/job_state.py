@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Engine, select
@@ -49,9 +49,8 @@ class JobState:
             connection.execute(job_state.delete().where(self._at(key)))
 
     def forget_before(self, time: datetime) -> None:
-        cutoff = time.astimezone(UTC).isoformat(timespec="microseconds")
         with transaction(self._engine, write=True) as connection:
-            connection.execute(job_state.delete().where(self._mine, job_state.c.time < cutoff))
+            connection.execute(job_state.delete().where(self._mine, job_state.c.time < timestamp(time)))
 
     @property
     def _mine(self) -> ColumnElement[bool]:

@@ -10,7 +10,7 @@ from agent.checks.extent import Extent, extent_of, periods_labelled
 from agent.checks.figures import Figure, figures_in
 from agent.language.calendars import Period
 from agent.language.lexicon import lexicon
-from agent.results import Calculation, Passages, Projects, Rows, Schema, Step, counts_of
+from agent.results import Calculation, Passages, Projects, Rows, Schema, Step, counts_of, is_number
 from agent.run import Run
 from connectors.documents.model import Document
 from connectors.projects.model import Project
@@ -158,7 +158,7 @@ class Ledger:
             elif is_label and cell is not None:
                 tags[self._dimension(rows, column, str(cell))] = frozenset({str(cell)})
                 names.append(str(cell))
-            elif isinstance(cell, int | float) and not isinstance(cell, bool):
+            elif is_number(cell):
                 figures.append((column, cell))
         return names, tags, figures
 

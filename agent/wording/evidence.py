@@ -5,7 +5,7 @@ from typing import Any
 
 from agent.language.lexicon import Language, lexicon
 from agent.language.tokens import key
-from agent.results import Calculation, Passages, Projects, Rows, Scope, Step
+from agent.results import Calculation, Passages, Projects, Rows, Scope, Step, is_number
 from agent.run import Run
 from agent.tools.measures import AGGREGATE
 from agent.wording.templates import Voice, sentence, written
@@ -97,9 +97,7 @@ class Evidence:
 
     def label(self, row: list[Any]) -> str:
         # A code is marked, so that it can't be read as the figure beside it.
-        names = (
-            f"#{cell}" if isinstance(cell, int | float) and not isinstance(cell, bool) else cell for cell in row[:-1]
-        )
+        names = (f"#{cell}" if is_number(cell) else cell for cell in row[:-1])
         return " / ".join(self.say("blank") if name is None else self.value(str(name)) for name in names)
 
     def value(self, value: str) -> str:

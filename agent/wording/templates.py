@@ -4,11 +4,12 @@ import re
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import tzinfo
 from functools import cache
 from importlib.resources import files
 
 from agent.language.lexicon import Language
-from agent.results import Style
+from agent.results import Citation, Style
 from connectors.text import HAN
 
 _SCRIPTS_MEET = re.compile(rf"(?<=[{HAN}])\0+(?=[A-Za-z0-9])|(?<=[A-Za-z0-9%)])\0+(?=[{HAN}])")
@@ -51,6 +52,11 @@ def written(value: object, style: Style = Style()) -> str:  # noqa: B008
         digits = f"{size:,.{places}f}"
         digits = digits.removesuffix(".00") if style.prefix and size >= 1 else digits.rstrip("0").rstrip(".")
     return f"{'-' if value < 0 else ''}{style.prefix}{digits}{'%' if style.percent else style.suffix}"
+
+
+def source_line(step: int, cited: Citation, say: Voice, zone: tzinfo | None) -> str:
+    retrieved = say("retrieved", f"{cited.retrieved_at.astimezone(zone):%Y-%m-%d %H:%M %Z}")
+    return f"[{step}] {cited.source}: {cited.location}, {retrieved}"
 
 
 def sentence(text: str) -> str:

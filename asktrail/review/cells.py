@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, TypeGuard
+from typing import Any, Literal
 
+from agent.results import is_number
 from asktrail.review.recorded import Result, Stated
 
 METRIC_TOOL = "query_metric"  # its last column is the figure, and the others are its groups
@@ -44,10 +45,6 @@ class Cell:
 
 
 Groups = list[list[Cell]]
-
-
-def is_number(value: object) -> TypeGuard[int | float]:
-    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def cells_of(step: int, tool: str, result: Result) -> Groups:

@@ -7,12 +7,12 @@ from functools import partial
 
 from agent import direct
 from agent.checks.cells import CONVERSIONS
-from agent.results import Call, Result
+from agent.results import Call, Result, is_number
 from agent.run import Run
 from agent.tools.documents import HITS
 from agent.tools.toolbox import TOOLS
 from asktrail.review import words
-from asktrail.review.cells import Cell, is_number, numbers_in
+from asktrail.review.cells import Cell, numbers_in
 from asktrail.review.comparison import Comparison, Finding
 from asktrail.review.story import Step, Story, story_of
 from asktrail.source_commands import LOADING_SECONDS

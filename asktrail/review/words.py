@@ -5,7 +5,8 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from asktrail.review.cells import METRIC_TOOL, Cell, is_number
+from agent.results import is_number
+from asktrail.review.cells import METRIC_TOOL, Cell
 from asktrail.review.recorded import Delivery, ModelCall
 from asktrail.review.story import Fact, Step
 from audit.verification import Verdict

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from agent.results import is_number
 from agent.wording.templates import Voice, written
 from asktrail.schedules.findings import Finding
 
@@ -67,7 +68,7 @@ def _key(finding: Finding, *results: list[Any]) -> list[int] | None:
     if finding.groups is not None:
         return list(range(finding.groups))
     columns = list(range(len(finding.columns)))
-    names = [n for n in columns if not any(_is_number(row[n]) for rows in results for row in rows)]
+    names = [n for n in columns if not any(is_number(row[n]) for rows in results for row in rows)]
     for key in (names, *(columns[:n] for n in columns[1:]), []):
         if key != columns and all(len({_cells(row, key) for row in rows}) == len(rows) for rows in results):
             return key
@@ -77,7 +78,7 @@ def _key(finding: Finding, *results: list[Any]) -> list[int] | None:
 def _is_reordered(before: list[Any], now: list[Any]) -> bool:
     """Rows that tie on a figure come in any order."""
     figures = [row[-1] for row in now]
-    only_ties = all(map(_is_number, figures)) and len(set(figures)) > 1 and figures == [row[-1] for row in before]
+    only_ties = all(map(is_number, figures)) and len(set(figures)) > 1 and figures == [row[-1] for row in before]
     return before != now and not only_ties
 
 
@@ -102,13 +103,13 @@ def _entry(finding: Finding, row: Row, key: list[int] | None) -> str:
 
 
 def _label(finding: Finding, row: Any, key: Iterable[int], *more: str) -> str:
-    names = (f"{finding.columns[n]} {row[n]}" if _is_number(row[n]) else _shown(row[n]) for n in key)
+    names = (f"{finding.columns[n]} {row[n]}" if is_number(row[n]) else _shown(row[n]) for n in key)
     return ", ".join(filter(None, [finding.subject, *names, *more]))
 
 
 def _value(finding: Finding, row: Row, n: int) -> str:
     """Only a metric is known to be a quantity: any other number may be a year or a code."""
-    return written(row[n], finding.style) if finding.groups is not None and _is_number(row[n]) else _shown(row[n])
+    return written(row[n], finding.style) if finding.groups is not None and is_number(row[n]) else _shown(row[n])
 
 
 def _row(cells: list[Any]) -> Row:
@@ -117,10 +118,6 @@ def _row(cells: list[Any]) -> Row:
 
 def _cells(row: Any, key: list[int]) -> Row:
     return _row([row[n] for n in key])
-
-
-def _is_number(cell: object) -> bool:
-    return isinstance(cell, int | float) and not isinstance(cell, bool)
 
 
 def _shown(cell: object) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agent.answer import Answer
 from agent.results import Rows
-from agent.wording.templates import Voice, written
+from agent.wording.templates import Voice, source_line, written
 from asktrail.schedules.changes import labelled
 from asktrail.schedules.findings import findings_of, steps_used
 from audit.spreadsheet import csv_line
@@ -56,11 +56,7 @@ def _markdown(report: Report) -> str:
         blocks += [f"## {say('schedule_changes')}", "\n".join(f"- {_escaped(line)}" for line in report.changes)]
     blocks += [_table(rows) for rows in report.tables if len(rows.rows) > 1]
     blocks += map(_escaped, [*answer.remarks, *answer.shortfalls])
-    sources = [
-        f"[{n}] {it.source}: {it.location}, "
-        + say("retrieved", f"{it.retrieved_at.astimezone(report.time.tzinfo):%Y-%m-%d %H:%M %Z}")
-        for n, it in answer.sources
-    ]
+    sources = [source_line(n, cited, say, report.time.tzinfo) for n, cited in answer.sources]
     blocks.append("\n".join(f"- {_escaped(line)}" for line in [*sources, f"run {answer.run_id}"]))
     return "\n\n".join(filter(None, blocks)) + "\n"
 

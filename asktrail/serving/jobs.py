@@ -12,6 +12,7 @@ import structlog
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID, error
 
 from asktrail.workspace import Workspace
+from audit.database import private_file
 from audit.job_state import JobState
 
 T = TypeVar("T")
@@ -29,8 +30,8 @@ FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 def step(name: str, work: Callable[[], T]) -> T:
     """Within a job, its result is kept, as JSON, and it is not run again. One that was cut short is, so it must
-    be safe to repeat. Outside a job it is a plain call."""
-    return DBOS.run_step({"name": name}, work) if DBOS.workflow_id else work()
+    be safe to repeat."""
+    return DBOS.run_step({"name": name}, work)
 
 
 class Jobs:
@@ -123,9 +124,7 @@ class Jobs:
     def _config(self) -> DBOSConfig:
         url = self._workspace.database.url
         if url.get_backend_name() == "sqlite":
-            file = self._workspace.home / FILE_NAME
-            with contextlib.suppress(FileExistsError):
-                file.touch(mode=0o600, exist_ok=False)
+            file = private_file(self._workspace.home, FILE_NAME)
             with contextlib.closing(sqlite3.connect(file)) as store:
                 store.execute("PRAGMA journal_mode = WAL")  # ten times as fast, and DBOS doesn't set it
             url = url.set(database=str(file))

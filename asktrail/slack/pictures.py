@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from agent.results import Rows, Style
+from agent.results import Rows, Style, is_number
 from agent.tools.measures import AGGREGATE
 from agent.wording.evidence import PERIODS, local_name
 from agent.wording.templates import Voice, sentence, written
@@ -28,7 +28,7 @@ def chart(rows: Rows, say: Voice, settings: Settings) -> Part | None:
     labels = [say("blank") if label is None else local(str(label)) for label, _ in rows.rows]
     if len(set(labels)) < len(labels) or any(not label or clip(label, LABEL_CHARS) != label for label in labels):
         return None
-    if not all(_is_number(value) and math.isfinite(value) for _, value in rows.rows):
+    if not all(is_number(value) and math.isfinite(value) for _, value in rows.rows):
         return None
     style, (group, measure) = scope.style, _headers(rows, say, settings)
     values = [round(value * (100 if style.percent else 1), 6) for _, value in rows.rows]
@@ -55,7 +55,7 @@ def table(rows: Rows, say: Voice, settings: Settings) -> tuple[list[Part], File 
         shown.pop()
     is_cut = len(shown) <= len(rows.rows) or len(rows.columns) > TABLE_COLUMNS
     is_cut = is_cut or any(clip(cell, chars) != clip(cell, chars + 2) for row in whole for cell in row)
-    aligned = [any(_is_number(row[n]) for row in rows.rows[:TABLE_ROWS]) for n in range(len(shown[0]))]
+    aligned = [any(is_number(row[n]) for row in rows.rows[:TABLE_ROWS]) for n in range(len(shown[0]))]
     block: Block = {
         "type": "table",
         "rows": [[{"type": "raw_text", "text": cell} for cell in row] for row in shown],
@@ -95,7 +95,3 @@ def _cells(row: Sequence[Any], rows: Rows) -> list[str]:
 
 def _text(rows: list[list[str]]) -> str:
     return "\n".join(" | ".join(row) for row in rows)
-
-
-def _is_number(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)

@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from agent.answer import Answer
 from agent.language.lexicon import Language
 from agent.results import Rows
 from agent.tools.toolbox import TOOLS
-from agent.wording.templates import Voice
+from agent.wording.templates import Voice, source_line
 from asktrail.slack.blocks import File, Message, Part, buttons, clip, notice, pack, paragraphs, small_print
 from asktrail.slack.pictures import chart, table
 from asktrail.workspace import Workspace
@@ -86,22 +87,16 @@ def _outcomes(events: Sequence[Event]) -> dict[int, str]:
 
 def _picture(workspace: Workspace, answer: Answer, say: Voice) -> tuple[list[Part], File | None]:
     """Of the last result with several rows that the answer rests on. Slack takes one table to a message."""
-    cited = {n for n, _ in answer.sources}
-    for step in reversed(answer.steps):
-        if step.n in cited and isinstance(rows := step.result.data, Rows) and len(rows.rows) > 1:
-            return (
-                ([drawn], None)
-                if (drawn := chart(rows, say, workspace.settings))
-                else table(rows, say, workspace.settings)
-            )
-    return [], None
+    if not answer.listings:
+        return [], None
+    rows = answer.listings[-1]
+    drawn = chart(rows, say, workspace.settings)
+    return ([drawn], None) if drawn else table(rows, say, workspace.settings)
 
 
 def _footer(workspace: Workspace, answer: Answer, say: Voice, footnote: str) -> list[Part]:
-    lines = []
-    for n, cited in answer.sources:
-        retrieved = say("retrieved", f"{cited.retrieved_at.astimezone(workspace.zone):%Y-%m-%d %H:%M %Z}")
-        lines.append(f"[{n}] {cited.source}: {clip(cited.location, 320)}, {retrieved}")
+    shortened = [(n, replace(cited, location=clip(cited.location, 320))) for n, cited in answer.sources]
+    lines = [source_line(n, cited, say, workspace.zone) for n, cited in shortened]
     links = {cited.location: cited.location for _, cited in answer.sources if _ADDRESS.fullmatch(cited.location)}
     run = say("run", answer.run_id)
     if site := workspace.settings.server.public_url:

@@ -1,5 +1,7 @@
 import json
+import os
 import socket
+from pathlib import Path
 
 from tests.serving.servers import QUESTION, serving
 from tests.workspaces import library, run
@@ -25,6 +27,8 @@ def test_it_is_healthy_answers_and_finishes_its_work_when_told_to_stop(tmp_path,
     assert "590" in slack.answer_to(question, 0).shown
     assert [it["event"] for it in server.logs if it["level"] != "info"] == []
     assert server.logs[-1]["event"] == "stopped"
+    stores = {it.name: it.stat().st_mode & 0o777 for it in Path(os.environ["ASKTRAIL_HOME"]).glob("*.db")}
+    assert stores == {"audit.db": 0o600, "jobs.db": 0o600}
     assert server.logged("run stopped")["job"].startswith("slack:")
     for private in ("xoxb", "xapp", "sk-of", "borrowing", BOSS):
         assert private not in "".join(server.lines)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from asktrail.options import AsJson, Demo, Folder, Host, Port, fail, opened, print_json
+from asktrail.serving.starting import listening
 
 if TYPE_CHECKING:
     from asktrail.workspace import Workspace
@@ -57,18 +58,10 @@ def ui(
     port: Port = None,
 ) -> None:
     """Serve the review page, without Slack or the schedules."""
-    from asktrail.serving.signals import stop_signal
-
-    stopping = stop_signal()
-    with opened(workspace, demo, as_json) as here:
-        from asktrail.logs import configure_server_logs
+    with listening(workspace, demo, as_json, host, port) as (here, listener, stopping):
         from asktrail.review.page.app import review_app
         from asktrail.review.page.login import login_hint, operator_token
-        from asktrail.serving.http import Listener
 
-        configure_server_logs(here.settings)
-        server = here.settings.server
-        listener = Listener(host or server.host, server.port if port is None else port)
         listener.start(review_app(here))
         # Output that is no terminal may be on its way to a log.
         token = operator_token(here) if sys.stdout.isatty() else None

@@ -7,8 +7,9 @@ from rich.console import RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
+from agent.results import is_number
 from asktrail.review import words
-from asktrail.review.cells import Cell, is_number
+from asktrail.review.cells import Cell
 from asktrail.review.recorded import Check, Delivery, Feedback, ModelCall, Stopped
 from asktrail.review.story import Moment, Step, Story
 from asktrail.terminal import call_text, grid, outcome_text, plain, show

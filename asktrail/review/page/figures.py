@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from agent.checks.figures import MARKER, Figure, cited_steps, figures_in
 from agent.language.calendars import Calendar
+from agent.results import is_number
 from asktrail.review import words
-from asktrail.review.cells import is_number
 from asktrail.review.story import Fact, Story
 from connectors.text import mentions
 

@@ -11,8 +11,8 @@ from fastapi import Request, Response
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from agent.results import is_number
 from asktrail.review import words
-from asktrail.review.cells import is_number
 from asktrail.review.page import charts, figures
 from asktrail.review.page.login import Viewer
 from asktrail.workspace import Workspace
