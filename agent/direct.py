@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from agent.catalog import WORK_ITEMS
-from agent.gaps import gaps_of
+from agent.answer.gaps import gaps_of
+from agent.catalog.catalog import WORK_ITEMS
 from agent.loop import record_call, record_result
 from agent.results import Call, Result, Rows, Step
 from agent.run import Run

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from agent.answer import Answer
-from agent.checks.verdict import check
+from agent.answer.answer import Answer
+from agent.answer.checks.verdict import check
+from agent.answer.wording import Evidence
 from agent.direct import MAX_ROWS, run_sql
+from agent.language.wording.voice import Voice
 from agent.loop import record_stop
 from agent.results import Rows
 from agent.run import Draft, Run
-from agent.wording.evidence import Evidence
-from agent.wording.templates import Voice
 
 
 def answer_with_sql(run: Run, sql: str) -> Answer:

@@ -10,14 +10,14 @@ from typing import Any, TypeVar
 import structlog
 from pydantic_core import to_jsonable_python
 
-from agent.answer import Answer, conclude, interrupted
-from agent.checks.verdict import Verdict, check
-from agent.observations import observation
-from agent.provenance import derived_from
+from agent.answer.answer import Answer, conclude, interrupted
+from agent.answer.checks.verdict import Verdict, check
+from agent.answer.unmatched import unmatched_terms
 from agent.results import Call, Question, Result, Step
 from agent.run import Draft, Planner, Run, Stop, StopReason
+from agent.tools.observations import observation
+from agent.tools.provenance import derived_from
 from agent.tools.toolbox import execute, validate
-from agent.unmatched import unmatched_terms
 from connectors.background import start
 from connectors.outcomes import Outcome
 

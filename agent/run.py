@@ -7,13 +7,13 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Protocol
 
-from agent.catalog import Catalog
+from agent.catalog.catalog import Catalog
+from agent.catalog.linker import Linker, Span, linker_for
+from agent.catalog.sources import Sources
 from agent.language.calendars import Calendar
 from agent.language.lexicon import Language, language_of
-from agent.language.linker import Linker, Span, linker_for
 from agent.recorder import Recorder
 from agent.results import Call, Missing, Step
-from agent.sources import Sources
 from audit.threads import Turn
 from config.settings import Settings
 from connectors.deadline import Deadline

@@ -8,9 +8,9 @@ from rich.status import Status
 from rich.table import Table
 from rich.text import Text
 
-from agent.answer import Answer
+from agent.answer.answer import Answer
+from agent.language.wording.voice import Voice, source_line, written
 from agent.results import Rows
-from agent.wording.templates import Voice, source_line, written
 from asktrail.terminal import call_text, grid, outcome_text, plain, show
 from audit.trail import Event
 

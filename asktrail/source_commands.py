@@ -113,9 +113,9 @@ def project(
     name: str, workspace: Folder = None, demo: Demo = False, as_json: AsJson = False, asker: Asker = None
 ) -> None:
     """Show a project's status, by its name or key."""
+    from agent.answer.wording import Evidence
     from agent.direct import find_project
     from agent.results import Projects
-    from agent.wording.evidence import Evidence
     from asktrail.source_view import show_projects
 
     with _run(f"project {name}", workspace, demo, as_json, asker) as run:
@@ -153,9 +153,9 @@ def _outcome(result: "Result") -> dict[str, Any]:
 
 def _report(result: "Result", run: "Run", *, with_missing: bool = True) -> None:
     """Says on standard error what the result lacks, so that standard output stays one value."""
-    from agent.gaps import gaps_of
-    from agent.wording.gaps import gap_sentences, missing_sentence
-    from agent.wording.templates import Voice
+    from agent.answer.gaps import gaps_of
+    from agent.answer.shortfalls import gap_sentences, missing_sentence
+    from agent.language.wording.voice import Voice
     from asktrail.terminal import warn
 
     missing = [result.missing] if result.missing else []

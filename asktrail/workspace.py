@@ -16,13 +16,13 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import Engine
 from structlog.contextvars import bound_contextvars
 
-from agent.answer import Answer
-from agent.kept_catalogs import KeptCatalogs
+from agent.answer.answer import Answer
+from agent.catalog.kept_catalogs import KeptCatalogs
+from agent.catalog.sources import Sources
 from agent.loop import investigate
-from agent.planners import planner_for
+from agent.planners.choice import planner_for
 from agent.recorder import Recorder
 from agent.run import Run
-from agent.sources import Sources
 from asktrail.tracing import Tracing
 from audit.database import open_database
 from audit.threads import Threads, Turn

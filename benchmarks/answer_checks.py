@@ -14,11 +14,11 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from agent.checks.figures import MARKER
-from agent.checks.verdict import Verdict, check
-from agent.provenance import derived_from
+from agent.answer.checks.figures import MARKER
+from agent.answer.checks.verdict import Verdict, check
 from agent.results import Call, Result, Step
 from agent.run import Draft
+from agent.tools.provenance import derived_from
 from agent.tools.toolbox import execute, validate
 from asktrail.options import DEMO, DEMO_TODAY
 from asktrail.workspace import Request, Workspace

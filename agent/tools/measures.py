@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from agent.catalog import Catalog
+from agent.catalog.catalog import Catalog
 from agent.language.lexicon import lexicon
 from agent.results import Style
 from config.settings import MetricSettings

@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from agent.catalog import holds_years, names_in
+from agent.catalog.catalog import holds_years, names_in
+from agent.catalog.withheld import Withheld, closed_part
 from agent.language.calendars import Period, month_end, period_around
 from agent.language.periods import find_periods
 from agent.language.tokens import tidy
@@ -16,7 +17,6 @@ from agent.run import Run
 from agent.tools.arguments import Text, Texts, Tool
 from agent.tools.measures import Measure, counts_rows, find_measure, quoted
 from agent.tools.tables import MAX_ROWS, bounded, no_tables, select
-from agent.withheld import Withheld, closed_part
 from connectors.outcomes import Kind
 from connectors.tables.model import Column
 from connectors.tables.restriction import is_filtered

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from agent.catalog.sources import Sources
 from agent.results import Citation, Data, Missing, Result
-from agent.sources import Sources
 from connectors.outcomes import Gap, Kind, Outcome
 
 

@@ -8,11 +8,11 @@ from typing import Annotated, Any
 
 from pydantic import Field, StringConstraints
 
-from agent.catalog import Catalog, names_in
+from agent.catalog.catalog import Catalog, names_in
+from agent.catalog.withheld import Withheld, are_rows, closed_part
 from agent.results import Citation, Missing, Result, Rows, Schema, fitting
 from agent.run import Run
 from agent.tools.arguments import Text, Tool
-from agent.withheld import Withheld, are_rows, closed_part
 from connectors.outcomes import Gap, Kind, Outcome, SourceError
 from connectors.tables.model import Column, Table
 from connectors.tables.restriction import is_filtered

@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
-from agent.catalog import WORK_ITEMS
-from agent.checks.cells import is_grounded
-from agent.checks.links import without_links
+from agent.answer.checks.cells import is_grounded
+from agent.answer.checks.links import without_links
+from agent.catalog.catalog import WORK_ITEMS
 from agent.results import Call, Question, Result
 from agent.run import Run
 from agent.tools.arguments import Text, Texts, Tool

@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple, Self
 import yaml
 from pydantic import AliasChoices, BeforeValidator, Field, StringConstraints, ValidationError, model_validator
 
-from agent.answer import Status
+from agent.answer.answer import Status
 from config.loading import TextLoader, explain
 from config.sections import Section
 from connectors.outcomes import Outcome

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
-from agent.answer import Answer
-from agent.checks.verdict import Fact
+from agent.answer.answer import Answer
+from agent.answer.checks.verdict import Fact
 from agent.results import Calculation, Rows
 from agent.run import StopReason
 from asktrail.evaluation.cases import Case, Expected

@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from agent.answer import Answer
+from agent.answer.answer import Answer
 from asktrail.evaluation.cases import Case, CasesError
 from asktrail.evaluation.judge import Verdict
 

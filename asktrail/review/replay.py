@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from agent import direct
-from agent.checks.cells import CONVERSIONS
+from agent.answer.checks.cells import CONVERSIONS
 from agent.results import Call, Result, is_number
 from agent.run import Run
 from agent.tools.documents import HITS

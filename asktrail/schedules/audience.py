@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from agent.table_rules import rule_for
+from agent.catalog.table_rules import rule_for
 from config.access import Asker, identify
 from config.schedules import Recipient, ScheduleSettings
 from config.settings import Settings

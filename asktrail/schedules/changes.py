@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from agent.language.wording.voice import Voice, written
 from agent.results import is_number
-from agent.wording.templates import Voice, written
 from asktrail.schedules.findings import Finding
 
 Row = tuple[Any, ...]

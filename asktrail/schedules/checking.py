@@ -8,13 +8,13 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from agent.answer import Answer
+from agent.answer.answer import Answer
+from agent.catalog.withheld import are_rows
 from agent.fixed import answer_with_sql
 from agent.language.lexicon import Language
+from agent.language.wording.voice import Voice
 from agent.results import Rows
 from agent.run import StopReason
-from agent.withheld import are_rows
-from agent.wording.templates import Voice
 from asktrail.schedules.audience import kept_from
 from asktrail.schedules.changes import changes
 from asktrail.schedules.files import Report

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from agent.answer import Answer
+from agent.answer.answer import Answer
+from agent.language.wording.voice import Voice, source_line, written
 from agent.results import Rows
-from agent.wording.templates import Voice, source_line, written
 from asktrail.schedules.changes import labelled
 from asktrail.schedules.findings import findings_of, steps_used
 from audit.spreadsheet import csv_line

@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from agent.answer import Answer
+from agent.answer.answer import Answer
+from agent.language.wording.voice import Voice
 from agent.results import Calculation, Passages, Projects, Rows, Step, Style
-from agent.wording.templates import Voice
 
 PROJECT_FIELDS = ("status", "done", "total", "owner", "due")
 CENTS_LOST_FROM = 1e10

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import structlog
 
-from agent.wording.templates import Voice
+from agent.language.wording.voice import Voice
 from asktrail.schedules.audience import sources_around
 from asktrail.schedules.checking import Checked, check, last_sent
 from asktrail.schedules.files import replace_file

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from agent.catalog import WORK_ITEMS
+from agent.catalog.catalog import WORK_ITEMS
+from agent.language.wording.voice import Voice
 from agent.tools.measures import quoted
-from agent.wording.templates import Voice
 from asktrail.schedules.audience import kept_from
 from asktrail.setup.survey import Holdings, Survey, survey
 from asktrail.workspace import Workspace
@@ -182,8 +182,8 @@ def _model(settings: ModelSettings, seconds: float) -> Finding:
 
 def _call_tool(settings: ModelSettings, deadline: Deadline) -> str:
     """What went wrong, if anything. The model is sent nothing from the workspace."""
-    from agent.model.dialects import Item, parsed
-    from agent.model.endpoint import Endpoint
+    from agent.planners.model.dialects import Item, parsed
+    from agent.planners.model.endpoint import Endpoint
     from agent.results import Call, Result
     from agent.run import ModelError
     from agent.tools.toolbox import validate

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Protocol, runtime_checkable
 from zoneinfo import ZoneInfo
 
-from agent.catalog import WORK_ITEMS
+from agent.catalog.catalog import WORK_ITEMS
 from connectors.connect import Connection, Site, connect
 from connectors.deadline import Deadline, ask_each
 from connectors.documents.files import DocumentFiles

@@ -9,7 +9,7 @@ from functools import partial
 
 from pydantic import TypeAdapter
 
-from agent.answer import Answer
+from agent.answer.answer import Answer
 from agent.run import StopReason
 from asktrail.serving.jobs import Payload
 from asktrail.slack import topics

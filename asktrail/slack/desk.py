@@ -9,7 +9,7 @@ from typing import TypeVar
 import structlog
 
 from agent.language.lexicon import Language
-from agent.wording.templates import Voice
+from agent.language.wording.voice import Voice
 from asktrail.serving.jobs import Jobs, step
 from asktrail.slack.api import Api
 from asktrail.slack.audience import Record

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from agent.wording.templates import templates
+from agent.language.wording.voice import templates
 from asktrail.slack.desk import PRESS, RECEIVE, Asked, Desk, job_id
 from asktrail.slack.markup import MENTION, without_emoji
 from connectors.text import TOKEN

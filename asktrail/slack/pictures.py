@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from agent.answer.wording import PERIODS, local_name
+from agent.language.wording.voice import Voice, sentence, written
 from agent.results import Rows, Style, is_number
 from agent.tools.measures import AGGREGATE
-from agent.wording.evidence import PERIODS, local_name
-from agent.wording.templates import Voice, sentence, written
 from asktrail.slack.blocks import PART_BYTES, Block, File, Part, clip, paragraphs, size, small_print
 from audit.spreadsheet import csv_line
 from config.settings import Settings

@@ -2,7 +2,7 @@
 
 from typing import Any, cast
 
-from agent.answer import Answer
+from agent.answer.answer import Answer
 from agent.results import Rows
 from asktrail.slack import blocks
 from asktrail.slack.api import Api, Refused, SlackError

@@ -5,11 +5,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agent.answer import Answer
+from agent.answer.answer import Answer
 from agent.language.lexicon import Language
+from agent.language.wording.voice import Voice, source_line
 from agent.results import Rows
 from agent.tools.toolbox import TOOLS
-from agent.wording.templates import Voice, source_line
 from asktrail.slack.blocks import File, Message, Part, buttons, clip, notice, pack, paragraphs, small_print
 from asktrail.slack.pictures import chart, table
 from asktrail.workspace import Workspace

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.wording.templates import Voice
+from agent.language.wording.voice import Voice
 from asktrail.schedules.changes import changes
 from asktrail.schedules.findings import Finding
 from tests.workspaces import write

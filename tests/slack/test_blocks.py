@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent.language.wording.voice import templates
 from agent.results import Rows, Scope, Style
 from agent.tools.toolbox import TOOLS
-from agent.wording.templates import templates
 from asktrail.slack.blocks import buttons, pack, paragraphs, small_print
 from asktrail.slack.markup import escape, plain_text, without_styles
 from asktrail.slack.pictures import chart, table

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from agent.table_rules import rule_for
+from agent.catalog.table_rules import rule_for
 from asktrail.review.page.login import Viewer
 from asktrail.review.story import Story, story_of
 from asktrail.workspace import Workspace

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from agent.checks.figures import MARKER, Figure, cited_steps, figures_in
+from agent.answer.checks.figures import MARKER, Figure, cited_steps, figures_in
 from agent.language.calendars import Calendar
 from agent.results import is_number
 from asktrail.review import words

@@ -1,0 +1,1 @@
+"""From a draft to an answer whose figures point at their cells."""

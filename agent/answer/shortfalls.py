@@ -1,0 +1,56 @@
+"""Words what was not found and what could not be checked, keeping the two apart."""
+
+from collections.abc import Iterable, Mapping
+
+from agent.catalog.sources import Source
+from agent.catalog.withheld import Withheld, are_rows
+from agent.language.lexicon import Language
+from agent.language.wording.voice import Voice
+from agent.results import Missing
+from connectors.outcomes import Gap, Outcome
+
+
+def missing_sentence(missing: Missing, language: Language) -> str:
+    say = Voice(language)
+    what, within = missing.what[:200], missing.within.replace("_", " ")
+    if missing.reason == "period":
+        what, within = (say("dates", start=text[:10], end=text[-10:]) for text in (what, within))
+    if not missing.sources:
+        return say(f"no_sources_{missing.kind}", what=what)
+    where = say.join(missing.sources)
+    if missing.reason in ("value", "rows", "period") and any(map(are_rows, missing.unread)):
+        where = say("readable_part", where)
+    said = [say(f"missing_{missing.reason}", what=what, within=within, sources=where)]
+    said += [say("may_be_hidden")] if missing.may_be_hidden else []
+    said += [say("near", say.join(missing.near))] if missing.near else []
+    return say.join(said, "space")
+
+
+def gap_sentences(gaps: Iterable[Gap], sources: Mapping[str, Source], language: Language) -> list[str]:
+    say = Voice(language)
+    sentences = []
+    for gap in gaps:
+        if gap.outcome is Outcome.NOT_FOUND and not gap.detail:
+            continue  # worded from what was missing
+        source = sources.get(gap.source)
+        reason = say(gap.outcome) + say.aside(gap.detail.rstrip("."))
+        if source and source.kept_from_model:
+            sentences.append(say("kept_from_model", gap.source))
+            continue
+        if isinstance(gap, Withheld):
+            said = [say(f"withheld_{gap.part}", source=gap.source, table=gap.item)]
+            said += [say("rule_broken", say(f"rule_{gap.fault}"))] if gap.fault else []
+        elif source and len(source.kinds) == 1 and not gap.item:
+            said = [say("could_not_check_kind", kind=say(f"kind_{source.kinds[0]}"), source=gap.source, reason=reason)]
+        else:
+            said = [
+                say(
+                    "could_not_check",
+                    source=say("quoted", gap.item) if gap.item else say("source", gap.source),
+                    reason=reason,
+                )
+            ]
+        if source and source.contact and gap.outcome is Outcome.PERMISSION_DENIED:
+            said.append(say("contact", source.contact))
+        sentences.append(say.join(said, "space"))
+    return list(dict.fromkeys(sentences))

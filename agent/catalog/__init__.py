@@ -1,0 +1,1 @@
+"""What one asker may read, and the names in it."""

@@ -1,0 +1,190 @@
+"""Loads one asker's catalog from their readable sources, without letting a slow source hold up the others."""
+
+import threading
+from collections.abc import Hashable, Mapping
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from pathlib import PurePosixPath
+
+from agent.catalog.catalog import WORK_ITEMS, Catalog, names_in
+from agent.catalog.kept_catalogs import KeptCatalogs
+from agent.catalog.table_rules import TableRules
+from agent.catalog.withheld import Withheld, closed_tables
+from config.settings import MetricSettings, Settings, TableSettings
+from connectors.background import start
+from connectors.connect import Connection
+from connectors.deadline import Deadline
+from connectors.outcomes import Gap, Outcome, SourceError
+from connectors.projects.tracker import Trackers
+from connectors.tables.cache import TableCache
+from connectors.tables.model import Table
+from connectors.tables.naming import may_hold, name_apart
+from connectors.tables.restriction import is_filtered
+from connectors.text import Glossary, identifier
+
+PATIENCE_SECONDS = 0.5  # for a live source, before it is known to be needed
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    tables: list[Table]
+    gaps: list[Gap]
+    projects: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Load:
+    sources: list[str]
+    live: bool
+    future: Future[_Loaded]
+
+    def so_far(self) -> _Loaded:
+        try:
+            return self.future.result(0)
+        except TimeoutError:
+            failure = SourceError(Outcome.TIMEOUT, "no reply within the time limit")
+        except SourceError as error:
+            failure = error
+        return _Loaded([], [failure.gap(source) for source in self.sources])
+
+
+class Cataloguer:
+    def __init__(
+        self,
+        settings: Settings,
+        readable: Mapping[str, Connection],
+        closed: Mapping[Gap, Connection],
+        trackers: Trackers,
+        glossary: Glossary,
+        cache: TableCache,
+        rules: TableRules,
+        kept: KeptCatalogs,
+    ) -> None:
+        self._settings, self._readable, self._closed = settings, readable, closed
+        self._trackers, self._glossary, self._cache, self._rules = trackers, glossary, cache, rules
+        self._table_settings = {identifier(name): about for name, about in settings.tables.items()}
+        self._kept = kept
+        self._loads: list[_Load] = []
+        self._catalog: Catalog | None = None
+        self._lock = threading.Lock()
+
+    def current(self, deadline: Deadline) -> Catalog:
+        """Local sources, and the live ones that were quick. It doesn't change until `complete` is called."""
+        with self._lock:
+            if self._catalog is None:
+                key = self._key()
+                self._catalog = self._kept.get(key) if key else None
+                if self._catalog is None:
+                    self._catalog = self._load(deadline)
+                    if key:
+                        self._kept.put(key, self._catalog)
+            return self._catalog
+
+    def complete(self, deadline: Deadline, *, projects: bool = True) -> Catalog:
+        if self.current(deadline).pending:
+            needed = [it for it in self._loads if projects or any(self._readable[name].tables for name in it.sources)]
+            wait([it.future for it in needed], deadline.remaining)
+            with self._lock:
+                self._catalog = self._assemble()
+        return self.current(deadline)
+
+    def _key(self) -> Hashable | None:
+        """All that the catalog depends on besides the settings. None if that takes in more than local files."""
+        if any(it.files is None for it in self._readable.values() if it.tables or it.projects):
+            return None
+        readable = tuple((name, it.files) for name, it in self._readable.items())
+        return readable, tuple(it.files for it in self._closed.values()), self._rules.key
+
+    def _load(self, deadline: Deadline) -> Catalog:
+        self._loads, patience = self._start(deadline), Deadline(PATIENCE_SECONDS)
+        wait([it.future for it in self._loads if not it.live], deadline.remaining)
+        wait([it.future for it in self._loads], min(patience.remaining, deadline.remaining))
+        return self._assemble()
+
+    def _start(self, deadline: Deadline) -> list[_Load]:
+        loads = []
+        if names := [name for name, it in self._readable.items() if it.projects]:
+            live = any(self._readable[name].live for name in names)
+            loads.append(_Load(names, live, start(partial(self._work_items, names, deadline))))
+        # Of two tables with one name the earlier keeps it, so that the name means the same to all who can see both.
+        ordered = sorted(self._readable.items(), key=lambda it: (it[1].live, it[1].settings.readers is not None))
+        for name, it in ordered:
+            if it.tables:
+                loads.append(_Load([name], it.live, start(partial(self._tables, name, deadline))))
+        return loads
+
+    def _tables(self, name: str, deadline: Deadline) -> _Loaded:
+        source = self._readable[name].tables
+        assert source
+        tables, unread = self._cache.load(name, source, self._table_settings, deadline)
+        return _Loaded(*self._rules.apply(name, tables, unread, deadline))
+
+    def _work_items(self, names: list[str], deadline: Deadline) -> _Loaded:
+        types, rows, gaps = self._trackers.table(deadline)
+        if not rows:
+            return _Loaded([], gaps)
+        table = self._cache.store(WORK_ITEMS, ", ".join(names), "", types, rows)
+        table = replace(table, retrieved_at=self._trackers.retrieved_at(deadline) or table.retrieved_at)
+        return _Loaded([table], gaps, tuple(self._trackers.names(deadline)))
+
+    def _assemble(self) -> Catalog:
+        pending = tuple(source for it in self._loads if not it.future.done() for source in it.sources)
+        loaded = [it.so_far() for it in self._loads]
+        gaps = tuple(dict.fromkeys(gap for it in loaded for gap in it.gaps))
+        tables = {table.name: table for table in name_apart([table for it in loaded for table in it.tables])}
+        projects = tuple(name for it in loaded for name in it.projects)
+        settings = {name: self._shown_settings(table, tables) for name, table in tables.items()}
+        closed = self._closed_tables(tables, gaps)
+        return self._with_metrics(Catalog(tables, settings, {}, {}, projects, self._glossary, gaps, pending, closed))
+
+    def _with_metrics(self, catalog: Catalog) -> Catalog:
+        metrics, out_of_reach = {}, {}
+        for name, metric in self._settings.metrics.items():
+            table, used = identifier(metric.table), names_in(metric.sql)
+            read = [catalog.tables[it] for it in sorted({table, *used}) if it in catalog.tables]
+            others = (it for it in used if not any(each.column(it) for each in read))
+            denials = catalog.denials(chain([table], others), ()) or catalog.denials(used, read)
+            if table in catalog.tables and not denials:
+                metrics[name] = metric if metric.table == table else metric.model_copy(update={"table": table})
+            else:
+                metrics[name] = MetricSettings(table="", sql="", synonyms=metric.synonyms)
+                out_of_reach[name] = denials or self._why_absent(table, catalog.gaps)
+        return replace(catalog, metrics=metrics, out_of_reach=out_of_reach)
+
+    def _closed_tables(self, tables: Mapping[str, Table], gaps: tuple[Gap, ...]) -> dict[str, Gap]:
+        """Rules in a closed source are left out: not even a right guess of a name is confirmed there."""
+        broken = {gap.source: gap for gap in gaps if isinstance(gap, Withheld) and gap.fault}
+        return {
+            name: closed_tables(rule.source) if rule.closed else broken[rule.source]
+            for name, rule in self._rules.binding.items()
+            if name not in tables and rule.source in self._readable and (rule.closed or rule.source in broken)
+        }
+
+    def _shown_settings(self, table: Table, tables: Mapping[str, Table]) -> TableSettings:
+        """Without the rules, and without joins that name what the asker can't see."""
+
+        def is_visible(name: str, column: str) -> bool:
+            return identifier(name) in tables and bool(tables[identifier(name)].column(identifier(column)))
+
+        about = self._table_settings.get(table.name, TableSettings())
+        joins = {
+            column: other
+            for column, other in about.joins.items()
+            if is_visible(table.name, column) and is_visible(*other.partition(".")[::2])
+        }
+        described = [about.description, "only the rows that this person may read" if is_filtered(table) else ""]
+        return TableSettings(description="; ".join(filter(None, described)), time=about.time, joins=joins)
+
+    def _why_absent(self, table: str, gaps: tuple[Gap, ...]) -> tuple[Gap, ...]:
+        """A file that would have this name explains it best; then any source that can't be seen into."""
+        if table == WORK_ITEMS:
+            failed = tuple(gap for gap in gaps if self._readable[gap.source].projects)
+            return failed or tuple(gap for gap, it in self._closed.items() if it.projects)
+        gaps = tuple(gap for gap in gaps if self._readable[gap.source].tables)
+        gaps = tuple(gap for gap in gaps if not isinstance(gap, Withheld) or gap.part == "tables")
+        closed = {gap: it for gap, it in self._closed.items() if it.tables and it.may_hold(table)}
+        unread = tuple(gap for gap in gaps if gap.item and may_hold(PurePosixPath(gap.item).stem, table))
+        unseen = tuple(gap for gap in gaps if not gap.item or self._readable[gap.source].live)
+        return unread or tuple(gap for gap, it in closed.items() if not it.live) or (*unseen, *closed)

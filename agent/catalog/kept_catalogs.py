@@ -1,0 +1,37 @@
+"""Keeps a workspace's catalogs between runs, each under everything that it was made from."""
+
+import threading
+import time
+from collections.abc import Hashable
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from agent.catalog.catalog import Catalog
+from connectors.outcomes import Outcome
+
+MOST = 16
+SECONDS = 60  # then it is loaded again, which tells the table cache that its files are still in use
+LASTING = (Outcome.PERMISSION_DENIED, Outcome.MALFORMED)
+
+
+class KeptCatalogs:
+    def __init__(self) -> None:
+        self._kept: dict[Hashable, tuple[float, Catalog]] = {}  # oldest first
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable) -> Catalog | None:
+        with self._lock:
+            made, catalog = self._kept.get(key, (0, None))
+        if not catalog or time.time() - made > SECONDS or not all(it.data.exists() for it in catalog.tables.values()):
+            return None
+        now = datetime.now(UTC)  # the key has just been read from the files
+        return replace(catalog, tables={name: replace(it, retrieved_at=now) for name, it in catalog.tables.items()})
+
+    def put(self, key: Hashable, catalog: Catalog) -> None:
+        """Unless something in it failed in a way that may pass."""
+        if all(gap.outcome in LASTING and not getattr(gap, "fault", None) for gap in catalog.gaps):
+            with self._lock:
+                self._kept.pop(key, None)
+                self._kept[key] = time.time(), catalog
+                if len(self._kept) > MOST:
+                    del self._kept[next(iter(self._kept))]

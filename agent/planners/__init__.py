@@ -1,0 +1,1 @@
+"""What decides the next step: a model, or the built-in planner."""

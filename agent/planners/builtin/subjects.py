@@ -1,0 +1,197 @@
+"""Reads what a clause measures: a declared metric, a column's aggregate, or a count of rows."""
+
+from dataclasses import dataclass
+
+from agent.catalog.catalog import WORK_ITEMS
+from agent.catalog.linker import says
+from agent.language.lexicon import lexicon
+from agent.language.tokens import key
+from agent.planners.builtin.clause import AGGREGATES, QUANTITIES, Clause
+from agent.planners.builtin.goals import NotUnderstood
+from agent.tools.measures import counts_rows, is_ratio
+from connectors.tables.model import Column
+from connectors.text import has_han
+
+
+@dataclass(frozen=True)
+class Subject:
+    metric: str
+    names: tuple[str, ...]  # all that it is called
+    single_rows: bool = False
+    assumed_for: int | None = None  # the position of the vague word that it stands in for
+
+
+def read_subjects(clause: Clause, *, grouped: bool, rank: int | None, filtered: bool) -> list[Subject]:
+    """Every subject that fits. More than one means that the asker has to choose."""
+    table = clause.table.name
+    named = [n for n in clause.free() if clause.spans[n].linked("metric", table) or _numeric(clause, n)]
+    # A word like "total" is a column only when nothing else is there to be added up.
+    named = [n for n in named if not clause.plays(n, *AGGREGATES, *QUANTITIES)] or named[-1:]
+    nouns = [n for n in clause.free() if _names_rows(clause, n)]
+    measures = [n for n in named if n not in nouns]
+    counted = [clause.beside(n, 1) for n in clause.free("how_many") if not has_han(clause.spans[n].text)]
+    if measures and any(n in nouns for n in counted):
+        raise clause.refuse(*measures)  # "how many visits had a discount" counts visits
+    chosen = measures or [n for n in named if n in nouns]
+    if len({_identity(clause, n) for n in chosen}) > 1:
+        raise clause.refuse(*chosen)
+    if measures and any(clause.plays(n - 1, "per") for n in nouns) and not clause.free("avg"):
+        raise clause.refuse(*(m for n in nouns for m in (n - 1, n)))
+    clause.use("subject", *chosen)
+    clause.use("rows", *(n for n in nouns if n not in chosen))
+    if chosen:
+        return _named(clause, chosen[0])
+    return _implied(clause, nouns, counted, grouped=grouped, rank=rank, filtered=filtered)
+
+
+def _named(clause: Clause, n: int) -> list[Subject]:
+    catalog, column = clause.setting.catalog, _numeric(clause, n)
+    words = clause.free(*AGGREGATES)
+    functions = {role for m in words for role in AGGREGATES if clause.plays(m, role)}
+    functions -= {"sum"} if "avg" in functions and all(clause.plays(m, "avg", "filler") for m in words) else set()
+    if len(functions) > 1:
+        raise clause.refuse(*words)
+    function = next(iter(functions), None)
+    clause.use("subject", *words)
+    subjects = []
+    for link in clause.spans[n].linked("metric", clause.table.name):
+        metric = catalog.metrics[link.name]
+        # "How much were repairs?" wants money, and this metric would count them.
+        if counts_rows(metric.sql) and clause.free("how_much") and not clause.plays(n - 1, "how_much"):
+            raise clause.refuse(*clause.free("how_much"), n)
+        if function is None or function == "sum" or _computes(metric.sql, function):
+            subjects.append(Subject(link.name, (link.name, *metric.synonyms)))
+    if subjects:
+        return subjects
+    if not column:
+        raise clause.refuse(*words, n)
+    if _is_partial(clause, n):
+        clause.assume(n, column.name)
+    names = tuple(catalog.glossary.names_for(column.name))
+    is_level = column.percent or lexicon().hinted("level", *names)
+    if (function is None and is_level) or (function == "sum" and _never_adds_up(clause, column, names)):
+        return [Subject(f"avg({clause.table.name}.{column.name})", names, single_rows=True)]
+    return [Subject(f"{function or 'sum'}({clause.table.name}.{column.name})", names)]
+
+
+def _implied(
+    clause: Clause, nouns: list[int], counted: list[int | None], *, grouped: bool, rank: int | None, filtered: bool
+) -> list[Subject]:
+    """What a clause measures when it names no measure. `nouns` are its words for the rows."""
+    table = clause.table
+    metrics = {name: it for name, it in clause.setting.catalog.metrics.items() if it.table == table.name}
+    declared = {name: Subject(name, (name, *metric.synonyms), assumed_for=rank) for name, metric in metrics.items()}
+    counts = [name for name, metric in metrics.items() if counts_rows(metric.sql)]
+    count = Subject(counts[0], declared[counts[0]].names) if counts else Subject(f"count({table.name})", (table.name,))
+    asks_count = says(clause.spans, "how_many", "quantity") or clause.plays(rank, "frequent")
+
+    is_money = nouns and lexicon().hinted("money", clause.spans[nouns[0]].text)
+    if is_money and not metrics and not says(clause.spans, "how_many"):
+        return _sums(clause, nouns[0])  # "the highest sales" is not the most rows of a table called sales
+    if clause.free("how_much"):
+        raise NotUnderstood("not_a_question")
+    is_plain = grouped or ((filtered or clause.free("sum")) and len(counts) == len(metrics))
+    if (nouns and (asks_count or is_plain)) or clause.plays(rank, "frequent"):
+        is_assumed = not (asks_count or clause.plays(rank, "countable"))
+        if nouns and not counts and not clause.plays(nouns[0], "rows") and _holds_summaries(clause, is_assumed):
+            raise NotUnderstood("no_measure", clause.spans[nouns[0]].text)
+        if is_assumed:
+            clause.assume(nouns[0], clause.setting.say("count", table.name))
+        clause.use("subject", *clause.free("sum"))
+        return [count]
+    if asks_count and (distinct := _distinct_count(clause, counted)):
+        return [distinct]
+    values = [n for n, use in clause.uses.items() if use.startswith("value")]
+    counts_values = any(n in values for n in counted) or (asks_count and not counted and values)
+    if filtered and not metrics and counts_values:
+        return [count]  # "how many bugs"
+    if rank is None or not grouped or not metrics:
+        raise NotUnderstood("not_a_question")
+    if verbs := clause.free("yielding"):
+        raise NotUnderstood("no_measure", clause.spans[verbs[0]].text)
+    leads_with_count = counts[:1] == list(metrics)[:1]
+    if leads_with_count and clause.plays(rank, "highest", "lowest") and not clause.free("problem"):
+        return [declared[counts[0]]]
+    return [declared[name] for name in metrics if metrics[name].worse] or list(declared.values())
+
+
+def _holds_summaries(clause: Clause, is_assumed: bool) -> bool:
+    """Whether the table is named for its figures, so that the number of its rows says nothing."""
+    is_monthly = clause.time is not None and clause.time.grain == "month"
+    return clause.has_periods_as_columns or (
+        is_assumed and is_monthly and any(it.is_number for it in clause.table.columns)
+    )
+
+
+def _distinct_count(clause: Clause, counted: list[int | None]) -> Subject | None:
+    """As in "how many regions", which counts a column's values."""
+    for n in clause.free():
+        column = clause.column(n)
+        if not column or (_is_partial(clause, n) and not _is_id(column)):
+            continue
+        if clause.table.name == WORK_ITEMS and clause.plays(n, "project"):
+            continue
+        if n in counted or clause.plays(n - 1, "distinct") or has_han(clause.spans[n].text):
+            clause.use("subject", n, *clause.free("distinct", "sum"))
+            return Subject(f"count_distinct({clause.table.name}.{column.name})", (column.name,))
+    return None
+
+
+def _sums(clause: Clause, noun: int) -> list[Subject]:
+    columns = [it for it in clause.table.columns if it.is_number and not lexicon().hinted("level", it.name)]
+    if not columns or clause.free(*AGGREGATES[:-1]):
+        raise clause.refuse(noun)
+    if len(columns) == 1:
+        clause.assume(noun, columns[0].name)
+    clause.use("subject", *clause.free("sum"))
+    return [Subject(f"sum({clause.table.name}.{it.name})", (it.name, clause.table.name)) for it in columns]
+
+
+def _numeric(clause: Clause, n: int) -> Column | None:
+    column = clause.column(n)
+    if not column or not column.is_number or column == clause.time:
+        return None
+    # "How many desks" counts the values of a column called desk, and an id is never added up.
+    word = clause.spans[n].text.lower()
+    is_plural = word.endswith("s") and not column.name.endswith("s") and key(word) == key(column.name)
+    is_code = column.type == "BIGINT" and is_plural and clause.plays(n - 1, "how_many")
+    return None if is_code or (_is_id(column) and _is_partial(clause, n)) else column
+
+
+def _names_rows(clause: Clause, n: int) -> bool:
+    """Whether the span is a word for the table's rows themselves."""
+    span, table = clause.spans[n], clause.table
+    if metrics := span.linked("metric", table.name):
+        return all(counts_rows(clause.setting.catalog.metrics[link.name].sql) for link in metrics)
+    if (column := clause.column(n)) and not (span.linked("table", table.name) and _is_partial(clause, n)):
+        is_named_as_table = bool(span.linked("table", table.name)) and not column.is_number
+        return column.distinct == table.rows and (is_named_as_table or (_is_id(column) and _is_partial(clause, n)))
+    return bool(span.linked("table", table.name)) or span.plays("rows")
+
+
+def _is_id(column: Column) -> bool:
+    return lexicon().hinted("id", column.name)
+
+
+def _is_partial(clause: Clause, n: int) -> bool:
+    return clause.spans[n].linked("column", clause.table.name)[0].partial
+
+
+def _identity(clause: Clause, n: int) -> frozenset[str]:
+    links = clause.spans[n].linked("metric", clause.table.name) or clause.spans[n].linked("column", clause.table.name)
+    return frozenset(link.name for link in links)
+
+
+def _computes(sql: str, function: str) -> bool:
+    sql = sql.strip().lower()
+    return sql.startswith(f"{function}(") or (function == "avg" and is_ratio(sql) and "median" not in sql)
+
+
+def _never_adds_up(clause: Clause, column: Column, names: tuple[str, ...]) -> bool:
+    """A share never does, and a level that is recorded again each period does not either."""
+    periods = [it for n, use in clause.uses.items() if use == "period" and (it := clause.spans[n].period)]
+    by_month = any(use == "group" and clause.plays(n, "month") for n, use in clause.uses.items())
+    one_month_each = by_month or (bool(periods) and all(period.days <= 31 for period in periods))
+    is_one_reading = clause.time is not None and clause.time.grain == "month" and one_month_each
+    is_series = clause.time is not None and lexicon().hinted("snapshot", *names) and not is_one_reading
+    return column.percent or is_series or lexicon().hinted("fraction", *names)

@@ -1,0 +1,115 @@
+"""The part of the catalog that bears on a question, in a size that doesn't grow with the catalog."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from agent.catalog.catalog import WORK_ITEMS, Catalog
+from agent.catalog.linker import Link, Span
+from agent.tools.tables import describe_column
+from config.settings import MetricSettings
+from connectors.tables.model import Column, Table
+from connectors.text import stems
+
+OUTLINED_TABLES = 5
+OUTLINE_BYTES = 4_000  # of all of them together
+LISTING_BYTES = 400
+LINE_CHARS = 300
+SAMPLE_VALUES = 6
+WEIGHTS = {"metric": 5, "table": 4, "column": 2}
+
+
+def outline(catalog: Catalog, ranked: list[str], spans: list[Span]) -> list[str]:
+    """The tables that fit best, and the names of the next best."""
+    shown = [catalog.tables[name] for name in ranked[:OUTLINED_TABLES]]
+    links = [link for span in spans if not (span.is_grammar or span.plays("project")) for link in span.links]
+    is_lost = not any(link.table for span in spans for link in span.links)
+    sections, room = [], OUTLINE_BYTES
+    for table in shown:
+        named = [link for link in links if link.table == table.name]
+        in_full = bool(named) or (is_lost and table.name != WORK_ITEMS)
+        share = room if table is shown[-1] else room // 2
+        sections.append(_table(table, catalog, named, share, in_full=in_full))
+        room -= _size(sections[-1])
+    title = "Other tables (describe_table finds them by name, description or column)"
+    return [*sections, listing(title, ranked[OUTLINED_TABLES:])]
+
+
+def listing(title: str, names: list[str], room: int = LISTING_BYTES) -> str:
+    shown = _first(names, room) or [name[:LINE_CHARS] for name in names[:1]]
+    more = f", and {len(names) - len(shown)} more" if len(shown) < len(names) else ""
+    return f"{title}: {', '.join(shown)}{more}" if names else ""
+
+
+def ranked_tables(catalog: Catalog, spans: list[Span]) -> list[str]:
+    """A word counts for less the more tables it fits."""
+    described: dict[str, set[str]] = {}
+    for name, table in catalog.tables.items():
+        for word in stems(f"{name} {catalog.settings_of(table).description}"):
+            described.setdefault(word, set()).add(name)
+    scores = dict.fromkeys(catalog.tables, 0.0)
+    for span in (it for it in spans if not it.plays("glue", "filler")):
+        weights = Counter(name for word in stems(span.text) for name in described.get(word, ()) if not span.is_grammar)
+        for link in (it for it in span.links if it.table):
+            weights[link.table] = max(weights[link.table], WEIGHTS.get(link.kind, 1))
+        for name, weight in weights.items():
+            scores[name] += weight / len(weights) ** 0.5
+    with_metrics = {metric.table for metric in catalog.metrics.values()}
+    return sorted(scores, key=lambda name: (-scores[name], name not in with_metrics))
+
+
+def _table(table: Table, catalog: Catalog, named: list[Link], room: int, *, in_full: bool) -> str:
+    """What the question names is described first. The rest is described if it all fits, and otherwise only listed."""
+    time = catalog.time_column(table)
+    wanted = {link.name for link in named} | ({time.name} if time and in_full else set())
+    metrics = {name: metric for name, metric in catalog.metrics.items() if metric.table == table.name}
+    columns = {column.name: column for column in table.columns}
+
+    lines = [_heading(table, catalog)]
+    lines += [_metric(name, metric) for name, metric in metrics.items() if name in wanted]
+    lines += [_column(column) for name, column in columns.items() if name in wanted]
+    lines = _first(lines, room) or lines[:1]
+    room -= _size(*lines)
+
+    rest = [name for name in metrics if name not in wanted]
+    described = _first((_metric(name, metrics[name]) for name in rest), room // 2)
+    about_metrics = described if len(described) == len(rest) else [listing("- metrics", rest, room // 3)]
+    room -= _size(*about_metrics)
+
+    rest = [name for name in columns if name not in wanted]
+    described = _first((_column(columns[name]) for name in rest), room) if in_full else []
+    title = "- columns" if len(rest) == len(columns) else "- more columns"
+    about_columns = described if len(described) == len(rest) else [listing(title, rest, room)]
+    return "\n".join([*lines, *about_columns, *about_metrics])
+
+
+def _heading(table: Table, catalog: Catalog) -> str:
+    settings, time = catalog.settings_of(table), catalog.time_column(table)
+    about = [f"{table.rows} rows", settings.description[:LINE_CHARS], f"dated by {time.name}" if time else ""]
+    about += [f"{column} joins {other}" for column, other in settings.joins.items()]
+    return f"Table {table.name}: {'; '.join(filter(None, about))}"
+
+
+def _column(column: Column) -> str:
+    # A few of thousands of values show their form, and more would show nothing else.
+    return f"- {describe_column(column, SAMPLE_VALUES if column.distinct <= 50 else 2)}"
+
+
+def _metric(name: str, metric: MetricSettings) -> str:
+    notes = [metric.description, f"{metric.worse} is worse" if metric.worse else "", ", ".join(metric.synonyms)]
+    aside = "; ".join(filter(None, notes))[:LINE_CHARS]
+    sql = metric.sql if len(metric.sql) <= LINE_CHARS else "(see describe_table)"  # half of it would mislead
+    return f"- metric {name} = {sql}" + (f" ({aside})" if aside else "")
+
+
+def _first(texts: Iterable[str], room: int) -> list[str]:
+    kept = []
+    for text in texts:
+        if (room := room - _size(text)) < 0:
+            break
+        kept.append(text)
+    return kept
+
+
+def _size(*texts: str) -> int:
+    """In bytes, which follow tokens across languages better than characters do."""
+    return sum(len(text.encode(errors="replace")) + 2 for text in texts)
