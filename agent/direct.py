@@ -1,68 +1,77 @@
-"""Single lookups with no planner, under the same access rules and on the same trail."""
+"""Lookups with no planner, under the same access rules and on the same trail."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
+from agent.answer.answer import Account, Answer, conclude
+from agent.answer.draft import Draft
 from agent.answer.gaps import gaps_of
+from agent.answer.wording import Wording
 from agent.catalog.catalog import WORK_ITEMS
-from agent.loop import record_call, record_result
+from agent.loop import Loop
 from agent.results import Call, Result, Rows, Step
 from agent.run import Run
 from agent.tools.documents import search
-from agent.tools.tables import no_tables, select
+from agent.tools.tables import MAX_ROWS as SHOWN_ROWS
+from agent.tools.tables import listing, no_tables, select
 from agent.tools.toolbox import execute, validate
+from audit.records import Stopped
 from connectors.deadline import Deadline
 from connectors.outcomes import Outcome
-from connectors.tables.model import Table
 
 MAX_ROWS = 10_000
 
 
-def list_tables(run: Run) -> tuple[list[Table], Result]:
-    def load() -> Result:
-        run.await_sources()
-        sources = {source for table in run.catalog.tables.values() for source in run.sources.behind(table)}
-        rows = [[table.name, table.rows] for table in run.catalog.tables.values()]
-        listed = Rows(("table", "rows"), rows, len(rows), "")
-        return Result(Outcome.OK, listed, gaps=run.catalog.gaps, reached=tuple(sorted(sources)))
+class Lookups(Loop):
+    def tables(self) -> Result:
+        def load() -> Result:
+            self.run.await_sources()
+            return listing(self.run)
 
-    result = _step(run, Call("list_tables", {}), load)
-    return list(run.catalog.tables.values()), result
+        return self._step(Call("list_tables", {}), load)
 
+    def sql(self, sql: str) -> Result:
+        def query() -> Result:
+            self.run.await_sources(projects=WORK_ITEMS in sql.lower())
+            if not self.run.catalog.tables and (failed := no_tables(self.run, sql)).gaps:
+                return failed
+            return select(self._in_usual_time(), sql, MAX_ROWS)
 
-def run_sql(run: Run, sql: str) -> Result:
-    def query() -> Result:
-        run.await_sources(projects=WORK_ITEMS in sql.lower())
-        if not run.catalog.tables and (failed := no_tables(run, sql)).gaps:
-            return failed
-        # Loading may take long, but the query itself has the usual time limit.
-        return select(replace(run, deadline=Deadline(run.settings.limits.seconds)), sql, MAX_ROWS)
+        return self._step(Call("query_tables", {"sql": sql}), query)
 
-    return _step(run, Call("query_tables", {"sql": sql}), query)
+    def search(self, query: str, hits: int) -> Result:
+        return self._step(Call("search_documents", {"query": query, "k": hits}), lambda: search(self.run, query, hits))
 
+    def call(self, call: Call, *, after_loading: bool = False) -> Result:
+        if after_loading:
+            self.run.await_sources()
+        return self._step(call, lambda: execute(validate(call), self._in_usual_time() if after_loading else self.run))
 
-def run_search(run: Run, query: str, hits: int) -> Result:
-    return _step(run, Call("search_documents", {"query": query, "k": hits}), lambda: search(run, query, hits))
+    def finish(self) -> None:
+        steps = self.run.steps
+        found = [step.result.outcome is Outcome.OK for step in steps]
+        status = "unanswered" if not any(found) else "answered" if all(found) else "partial"
+        gaps = gaps_of(steps, [step.result.missing for step in steps if step.result.missing], self.run.sources)
+        self.run.record(Stopped(status=status, stop_reason="final_answer", gaps=[gap.as_json() for gap in gaps]))
 
+    def answer_with_sql(self, sql: str) -> Answer:
+        """For a query that was written beforehand."""
+        result, say, wording = self.sql(sql), self.run.say, Wording(self.run)
+        step, rows = self.run.steps[-1], result.data
+        draft = Draft(missing=(result.missing,) if result.missing else ())
+        if isinstance(rows, Rows):
+            blocks = [wording.table(step, rows, SHOWN_ROWS)] if len(rows.rows) > SHOWN_ROWS else wording.of(step)
+            draft = Draft(tuple(blocks), unanswered=(say("query_too_long", f"{MAX_ROWS:,}"),) * rows.truncated)
+        elif result.message:
+            draft = replace(draft, unanswered=(say("query_refused", result.message),))
+        return conclude(self.run, draft, Account("builtin"))
 
-def find_project(run: Run, name: str) -> Result:
-    return run_call(run, Call("get_project_status", {"name": name}))
+    def _in_usual_time(self) -> Run:
+        """Loading may take long, but a query has the usual time limit."""
+        return replace(self.run, deadline=Deadline(self.run.settings.limits.seconds))
 
-
-def run_call(run: Run, call: Call) -> Result:
-    return _step(run, call, lambda: execute(validate(call), run))
-
-
-def finish(run: Run) -> None:
-    found = [step.result.outcome is Outcome.OK for step in run.steps]
-    status = "unanswered" if not any(found) else "answered" if all(found) else "partial"
-    missing = [step.result.missing for step in run.steps if step.result.missing]
-    gaps = [gap.as_json() for gap in gaps_of(run.steps, missing, run.sources)]
-    run.record("run_stopped", {"status": status, "stop_reason": "final_answer", "gaps": gaps})
-
-
-def _step(run: Run, call: Call, work: Callable[[], Result]) -> Result:
-    step = Step(len(run.steps) + 1, 0, call, Result(Outcome.TIMEOUT))
-    record_call(step, run)
-    record_result(replace(step, result=work()), run)
-    return run.steps[-1].result
+    def _step(self, call: Call, work: Callable[[], Result]) -> Result:
+        step = Step(len(self.run.steps) + 1, 0, call, Result(Outcome.TIMEOUT))
+        self.record_call(step)
+        self.record_result(replace(step, result=work()))
+        return self.run.steps[-1].result

@@ -1,25 +1,25 @@
 """Writes one run's events to the trail, and tells those who watch."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
-from audit.trail import Event, EventType, Trail
+from audit.records import Record
+from audit.trail import Event, Trail
 
 
 class Recorder:
     def __init__(self, trail: Trail, run_id: str, watchers: Sequence[Callable[[Event], None]]) -> None:
         self._trail, self._run_id, self._watchers = trail, run_id, watchers
-        self._unwritten: list[tuple[EventType, Mapping[str, Any]]] = []
+        self._unwritten: list[Record] = []
         self._lock = threading.Lock()
 
-    def __call__(self, type: EventType, data: Mapping[str, Any], *, with_next: bool = False) -> None:
+    def __call__(self, record: Record, *, with_next: bool = False) -> None:
         """Returns once it is on disk. `with_next` saves that wait, where nothing is sent or run before the next."""
         with self._lock:
-            self._unwritten.append((type, data))
+            self._unwritten.append(record)
             if with_next:
                 return
             news, self._unwritten = self._unwritten, []
-        for event in self._trail.record_together(self._run_id, news):
+        for event in self._trail.record_together(self._run_id, [(it.event, it.as_json()) for it in news]):
             for watch in self._watchers:
                 watch(event)

@@ -2,59 +2,47 @@
 
 import json
 from dataclasses import dataclass, field
-from datetime import date, datetime
-from typing import Any, Literal, TypeGuard
+from datetime import datetime
+from typing import Any, Literal
 
-from agent.language.calendars import Period
+from agent.language.figures import Style
+from agent.query.plan import Kind as FigureKind
+from agent.query.plan import Query, Role
 from connectors.documents.model import Document
 from connectors.outcomes import Gap, Kind, Outcome
 from connectors.projects.model import Project
 from connectors.tables.sandbox_shape import Shape
 
-MAX_DATA_CHARS = 8_000  # of one observation's rows, passages or projects
+MAX_DATA_CHARS = 8_000  # of one observation's passages or columns
+ROW_CHARS = 16_000  # of its rows
 
 
 @dataclass(frozen=True)
-class Style:
-    """How a figure is written."""
-
-    percent: bool = False
-    prefix: str = ""
-    suffix: str = ""
-    decimals: int | None = None
-
-
-@dataclass(frozen=True)
-class Scope:
-    """What a metric query measured, exactly."""
-
-    metric: str
-    definition: str
-    table: str
-    group_by: tuple[str, ...]
-    filters: dict[str, list[str]]
-    exclude: dict[str, list[str]]
-    period: Period | None
-    date_column: str | None
-    first_date: date | None  # of the table's data, whatever the period
-    last_date: date | None
-    undated: int  # rows that no period can include
-    order: Literal["highest", "lowest", "time"]
-    row_counts: tuple[int, ...]  # how many rows are behind each figure
-    absent: tuple[str, ...]  # values that were asked for and have no rows
-    style: Style
+class Heading:
+    name: str
+    title: str  # in words
+    role: Role = "field"
+    style: Style = field(default_factory=Style)
+    kind: FigureKind = "other"
 
 
 @dataclass(frozen=True)
 class Rows:
-    columns: tuple[str, ...]
+    headings: tuple[Heading, ...]
     rows: list[list[Any]]
     total: int
-    sql: str
-    scope: Scope | None = None  # with one, the last column is the metric and the others are its groups
+    meaning: str = ""  # in the asker's language, as the notes are
+    notes: tuple[str, ...] = ()
+    sql: str = ""
+    query: Query | None = None  # none for free SQL
+    behind: tuple[int, ...] = ()  # how many of the table's rows each row stands for
+    absent: tuple[str, ...] = ()  # values that were asked for and have no rows
     tables: tuple[str, ...] = ()
-    columns_used: frozenset[str] = frozenset()
     shape: Shape = field(default_factory=Shape)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(it.name for it in self.headings)
 
     @property
     def truncated(self) -> bool:
@@ -64,7 +52,7 @@ class Rows:
 @dataclass(frozen=True)
 class Passages:
     documents: tuple[Document, ...]
-    truncated: bool = False
+    next_page: int = 0  # of a document that goes on
 
 
 @dataclass(frozen=True)
@@ -125,6 +113,7 @@ class Result:
     unread: tuple[Gap, ...] = ()  # single files in those that could not be read
     citations: tuple[Citation, ...] = ()
     warnings: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()  # the warnings without their advice on settings, which a model can't follow
     filtered: tuple[str, ...] = ()  # tables of which the asker may read only some rows
 
     @staticmethod
@@ -149,7 +138,7 @@ class Call:
         return self.arguments if isinstance(self.arguments, dict) else {"unparsed": self.arguments[:2_000]}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Step:
     n: int
     turn: int
@@ -174,10 +163,6 @@ def projects_in(*steps: Step) -> tuple[Project, ...]:
 def counts_of(project: Project) -> dict[str, int]:
     problems = {"overdue": len(project.overdue), "blocked": len(project.blocked)}
     return {"done": project.done, "total": project.total} | problems
-
-
-def is_number(cell: object) -> TypeGuard[int | float]:
-    return isinstance(cell, int | float) and not isinstance(cell, bool)
 
 
 def fitting(items: list[Any], chars: int = MAX_DATA_CHARS) -> list[Any]:

@@ -22,6 +22,7 @@ from asktrail.options import (
 )
 
 if TYPE_CHECKING:
+    from agent.direct import Lookups
     from agent.results import Result
     from agent.run import Run
 
@@ -33,12 +34,11 @@ app = typer.Typer()
 @app.command()
 def tables(workspace: Folder = None, demo: Demo = False, as_json: AsJson = False, asker: Asker = None) -> None:
     """List the tables, their columns, and what was decided while reading them."""
-    from agent.direct import list_tables
     from asktrail.source_view import show_tables
 
-    with _run("tables", workspace, demo, as_json, asker) as run:
-        found, result = list_tables(run)
-        _report(result, run)
+    with _run("tables", workspace, demo, as_json, asker) as lookups:
+        result, found = lookups.tables(), list(lookups.run.catalog.tables.values())
+        _report(result, lookups.run)
     if not as_json:
         return show_tables(found)
     return print_json(
@@ -55,14 +55,13 @@ def tables(workspace: Folder = None, demo: Demo = False, as_json: AsJson = False
 def sql(query: str, workspace: Folder = None, demo: Demo = False, as_json: AsJson = False, asker: Asker = None) -> None:
     """Run one read-only DuckDB query on the tables."""
     start_quickly()
-    from agent.direct import run_sql
     from agent.results import Rows
     from asktrail.source_view import show_rows
 
-    with _run(f"sql {query}", workspace, demo, as_json, asker) as run:
-        result = run_sql(run, valid_text(query))
-        _report(result, run)
-    rows = result.data if isinstance(result.data, Rows) else Rows((), [], 0, query)
+    with _run(f"sql {query}", workspace, demo, as_json, asker) as lookups:
+        result = lookups.sql(valid_text(query))
+        _report(result, lookups.run)
+    rows = result.data if isinstance(result.data, Rows) else Rows((), [], 0)
     if as_json:
         print_json(_outcome(result) | {"columns": rows.columns, "rows": rows.rows, "truncated": rows.truncated})
     elif result.data:
@@ -79,17 +78,16 @@ def search(
     asker: Asker = None,
 ) -> None:
     """Search the documents."""
-    from agent.direct import run_search
     from agent.results import Passages
     from asktrail.source_view import show_hits
 
     queries = sys.stdin.buffer.read().decode(errors="replace").splitlines() if query == "-" else [query]
     answers = []
-    with _run(f"search {query}", workspace, demo, as_json, asker) as run:
+    with _run(f"search {query}", workspace, demo, as_json, asker) as lookups:
         for words in filter(None, map(valid_text, queries)):
-            result = run_search(run, words, k)
+            result = lookups.search(words, k)
             found = result.data.documents if isinstance(result.data, Passages) else ()
-            _report(result, run, with_missing=not as_json)
+            _report(result, lookups.run, with_missing=not as_json)
             if not as_json:
                 show_hits(found)
             hits = [
@@ -113,17 +111,19 @@ def project(
     name: str, workspace: Folder = None, demo: Demo = False, as_json: AsJson = False, asker: Asker = None
 ) -> None:
     """Show a project's status, by its name or key."""
-    from agent.answer.wording import Evidence
-    from agent.direct import find_project
-    from agent.results import Projects
+    from agent.answer.cells import rows_of
+    from agent.answer.wording import Wording
+    from agent.results import Call, Projects
     from asktrail.source_view import show_projects
 
-    with _run(f"project {name}", workspace, demo, as_json, asker) as run:
-        result = find_project(run, valid_text(name))
-        _report(result, run)
+    with _run(f"project {name}", workspace, demo, as_json, asker) as lookups:
+        result = lookups.call(Call("get_project_status", {"name": valid_text(name)}))
+        _report(result, lookups.run)
         found = result.data.projects if isinstance(result.data, Projects) else ()
         if not as_json:
-            return show_projects([Evidence(run).project(it, 1) for it in found])
+            return show_projects(
+                [Wording(lookups.run).project(it) for it in rows_of(lookups.run.steps[-1], lookups.run.say)]
+            )
     projects = [
         {"name": it.name, "status": it.status, "done": it.done, "total": it.total}
         | {"overdue": len(it.overdue), "blocked": len(it.blocked), "source": it.source}
@@ -133,8 +133,8 @@ def project(
 
 
 @contextmanager
-def _run(command: str, folder: Path | None, demo: bool, as_json: bool, asker: str | None) -> Iterator["Run"]:
-    from agent.direct import finish
+def _run(command: str, folder: Path | None, demo: bool, as_json: bool, asker: str | None) -> Iterator["Lookups"]:
+    from agent.direct import Lookups
     from asktrail.terminal import indexing_bar
     from asktrail.workspace import Request
 
@@ -142,8 +142,9 @@ def _run(command: str, folder: Path | None, demo: bool, as_json: bool, asker: st
         typed = valid_text(f"asktrail {command}")[:MAX_QUESTION_CHARS]
         request = Request(typed, "cli", asker, today=DEMO_TODAY if demo else None, progress=progress)
         with here.run(request, "none", LOADING_SECONDS) as run:
-            yield run
-            finish(run)
+            lookups = Lookups(run)
+            yield lookups
+            lookups.finish()
 
 
 def _outcome(result: "Result") -> dict[str, Any]:
@@ -154,8 +155,8 @@ def _outcome(result: "Result") -> dict[str, Any]:
 def _report(result: "Result", run: "Run", *, with_missing: bool = True) -> None:
     """Says on standard error what the result lacks, so that standard output stays one value."""
     from agent.answer.gaps import gaps_of
-    from agent.answer.shortfalls import gap_sentences, missing_sentence
     from agent.language.wording.voice import Voice
+    from agent.tools.shortfalls import gap_sentences, missing_sentence
     from asktrail.terminal import warn
 
     missing = [result.missing] if result.missing else []

@@ -6,6 +6,7 @@ from rich.padding import Padding
 
 from agent.results import Rows
 from asktrail.terminal import grid, plain, show
+from audit.records import Part
 from connectors.documents.model import Document
 from connectors.tables.model import Column, Table
 
@@ -37,11 +38,19 @@ def show_hits(documents: Sequence[Document]) -> None:
             show(Padding(plain(passage.text), (0, 2, 1, 2), expand=False))
 
 
-def show_projects(descriptions: Sequence[str]) -> None:
+def show_projects(descriptions: Sequence[Sequence[Part]]) -> None:
     if len(descriptions) > 1:
         show(plain("Several projects fit.\n", "yellow"))
     for description in descriptions:
-        show(plain(description.replace(" [1]", "") + "\n"))
+        show(plain("".join(f"{_unmarked(part)}\n" for part in description)))
+
+
+def _unmarked(part: Part) -> str:
+    """With one step, its marker says nothing."""
+    said = ""
+    for piece in part.pieces:
+        said = said.rstrip() if piece.step and not piece.column else said + piece.text
+    return said
 
 
 def _contents(column: Column) -> str:

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import Engine
@@ -25,6 +24,7 @@ from agent.recorder import Recorder
 from agent.run import Run
 from asktrail.tracing import Tracing
 from audit.database import open_database
+from audit.records import Started
 from audit.threads import Threads, Turn
 from audit.trail import Event, Trail
 from config.access import Asker, identify
@@ -83,11 +83,12 @@ class Workspace:
         """Reads the thread, and leaves it to the caller to add the turn."""
         self.sandbox.warm()
         planner = planner_for(self.settings.model if request.use_model else ModelSettings())
-        with self.run(request, planner.name, self.settings.limits.seconds) as run:
+        with self.run(request, planner.account.planner, self.settings.limits.seconds) as run:
             answer = investigate(run, planner)
         # A reply can repeat the catalog or an earlier turn, so it may rest on any source that was open.
-        sources = tuple(run.sources.open_to_asker())
-        return answer, Turn(run.id, run.question, run.today, answer.text, answer.status, answer.options, sources)
+        return answer, Turn(
+            run.id, run.question, run.today, answer.text, answer.status, answer.options, answer.open_sources
+        )
 
     @contextmanager
     def run(self, request: Request, planner: str, seconds: float) -> Iterator[Run]:
@@ -97,7 +98,7 @@ class Workspace:
 
         with trail.running(run_id), bound_contextvars(run_id=run_id), self._tracing.of_run() as trace:
             record = Recorder(trail, run_id, [trace, request.watch] if request.watch else [trace])
-            record("run_started", self._started(request, asker, planner, today))
+            record(self._started(request, asker, planner, today))
             deadline = Deadline(seconds)
             sources = self._sources(request, asker, today)
             history = self.threads.history(asker.email, request.thread) if request.thread else []
@@ -114,12 +115,10 @@ class Workspace:
         if "database" in vars(self):
             self.database.dispose()
 
-    def _started(self, request: Request, asker: Asker, planner: str, today: date) -> dict[str, Any]:
-        asked = {"asker": asker.email, "front_door": request.front_door, "question": request.question}
-        context = {"planner": planner, "thread": request.thread, "today": today.isoformat(), "settings": self._digest}
-        job = {"job": request.job} if request.job else {}
-        audience = {} if request.only is None else {"only": sorted(request.only)}
-        return {**asked, **context, **job, **audience}
+    def _started(self, request: Request, asker: Asker, planner: str, today: date) -> Started:
+        only = None if request.only is None else sorted(request.only)
+        asked = asker.email, request.front_door, request.question
+        return Started(*asked, planner, request.thread, today, self._digest, request.job, only)
 
     def _sources(self, request: Request, asker: Asker, today: date) -> Sources:
         """Connected afresh for each run, which is how changed files are noticed."""

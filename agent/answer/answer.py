@@ -1,32 +1,45 @@
 """Puts an answer together. Its status and everything it says about gaps come from code, whoever drafted the rest."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from pydantic_core import to_jsonable_python
-
-from agent.answer.checks.cells import Ledger
-from agent.answer.checks.verdict import Fact, Verdict, check
+from agent.answer.cells import facts_of, rows_of
+from agent.answer.checks.evidence import unfounded
+from agent.answer.draft import Draft
 from agent.answer.gaps import gaps_of, still_missing
-from agent.answer.shortfalls import gap_sentences, missing_sentence
-from agent.answer.wording import Evidence
+from agent.answer.wording import Wording
 from agent.language.lexicon import Language
-from agent.language.wording.voice import Voice
+from agent.language.wording.voice import marker
 from agent.results import Citation, Passages, Question, Rows, Step
-from agent.run import Draft, Run, Stop, StopReason, Usage
+from agent.run import Run, Stop, StopReason
+from agent.tools.shortfalls import gap_sentences, missing_sentence
+from audit.records import Cited, Fact, Part, Piece, Shown, Stopped
 from connectors.outcomes import Gap, Outcome
 
 Status = Literal["answered", "partial", "needs_input", "unanswered"]
+MAX_TERMS, MAX_TERM_CHARS = 10, 100
+
+
+@dataclass
+class Account:
+    """What a planner has to report of itself."""
+
+    planner: str
+    usage: dict[str, int] = field(default_factory=lambda: {"model_calls": 0, "input_tokens": 0, "output_tokens": 0})
+    notice: str = ""  # said with the answer, whatever it is
+    model_failed: bool = False
 
 
 @dataclass(frozen=True)
 class Answer:
     run_id: str
-    planner: str
+    account: Account
     language: Language
     status: Status
     stop_reason: StopReason
-    findings: str
+    parts: tuple[Part, ...]
+    results: tuple[Shown, ...]  # one for each part that shows one, in order
     remarks: tuple[str, ...]  # assumptions and notes
     shortfalls: tuple[str, ...]  # gaps, in words
     question: Question | None
@@ -35,9 +48,8 @@ class Answer:
     gaps: tuple[Gap, ...]
     sources: tuple[tuple[int, Citation], ...]
     steps: tuple[Step, ...]
-    usage: Usage
-    model_failed: bool
     left_open: bool  # a part of the question went unanswered for a reason other than a gap
+    open_sources: tuple[str, ...]  # all that the planner could see, as `Sources.open_to_asker` gives them
 
     @property
     def options(self) -> tuple[str, ...]:
@@ -49,55 +61,71 @@ class Answer:
         return "\n".join([self.question.question, *choices]) if self.question else ""
 
     @property
-    def listings(self) -> list[Rows]:
-        """The cited results that have several rows, and so are worth a table or a chart."""
-        cited = {n for n, _ in self.sources}
-        results = [step.result.data for step in self.steps if step.n in cited]
-        return [rows for rows in results if isinstance(rows, Rows) and len(rows.rows) > 1]
+    def findings(self) -> str:
+        return "\n".join(
+            line for part, shown in laid_out(self.parts, self.results) for line in (part.text, *_lines(shown))
+        )
 
     @property
     def text(self) -> str:
-        blocks = [self.findings, "\n".join(self.remarks), "\n".join(self.shortfalls), self.asking]
-        return "\n\n".join(filter(None, blocks))
+        return "\n\n".join(
+            filter(None, [self.findings, "\n".join(self.remarks), "\n".join(self.shortfalls), self.asking])
+        )
+
+    def as_record(self) -> Stopped:
+        gaps = list({str(it): it for it in (gap.as_json() for gap in self.gaps)}.values())  # some differ only in words
+        sources = [Cited(n, it.source, it.location, it.retrieved_at) for n, it in self.sources]
+        return Stopped(
+            self.run_id, self.account.planner, self.status, str(self.stop_reason), self.text, self.parts, self.results,
+            self.remarks, self.shortfalls, self.asking, self.options, self.facts, self.assumptions, gaps, sources,
+            self.account.usage,
+        )  # fmt: skip
 
     def as_json(self) -> dict[str, Any]:
-        gaps = list({str(it): it for it in (gap.as_json() for gap in self.gaps)}.values())  # some differ only in words
         steps = [
-            {"n": step.n, "tool": step.call.tool, "arguments": step.call.as_object(), "outcome": step.result.outcome}
-            | {"derived_from": step.derived_from, "ms": step.ms}
+            {
+                "n": step.n,
+                "tool": step.call.tool,
+                "arguments": step.call.as_object(),
+                "outcome": str(step.result.outcome),
+            }
+            | {"derived_from": list(step.derived_from), "ms": step.ms}
             for step in self.steps
         ]
-        plain = ("run_id", "planner", "status", "stop_reason", "text", "options", "facts", "assumptions")
-        fields = {name: getattr(self, name) for name in plain} | {"gaps": gaps, "steps": steps, "usage": self.usage}
-        sources = [{"step": n} | asdict(citation) for n, citation in self.sources]
-        return dict(to_jsonable_python(fields | {"sources": sources}))
+        return self.as_record().as_json() | {"steps": steps}
 
 
-def interrupted(run: Run, stop: Stop) -> Verdict:
-    """What a run that did not finish can still say: the results so far, worded by code."""
-    say, asked = Voice(run.language), stop.reason is StopReason.ASKED_USER
-    ledger = Ledger(run)
-    shown = [step for step in run.steps if step.is_evidence and step.n not in {*ledger.doubts, *ledger.padded}]
-    shown = [step for step in shown if not (asked and isinstance(step.result.data, Passages))]
-    found = list(filter(None, map(Evidence(run).of, {str(step.call): step for step in shown}.values())))
+def laid_out(parts: Sequence[Part], results: Sequence[Shown]) -> list[tuple[Part, Shown | None]]:
+    """Each line, with the result that is drawn under it."""
+    tables = iter(results)
+    return [(part, next(tables, None) if part.show else None) for part in parts]
+
+
+def interrupted(run: Run, stop: Stop, cited: Sequence[int] = ()) -> Draft:
+    """What a run that did not finish can still say: its results, worded by code. `cited` are those that a draft used."""
+    say, asked = run.say, stop.reason is StopReason.ASKED_USER
+    good = [step for step in run.steps if step.is_evidence and not unfounded(step, run, even_in_part=True)]
+    good = [step for step in good if not (asked and isinstance(step.result.data, Passages))]
+    good = [step for step in good if step.n in cited] or good
+    blocks = [block for step in {str(step.call): step for step in good}.values() for block in Wording(run).of(step)]
     unanswered = [] if asked else [say(f"stop_{stop.reason}") + say.aside(stop.detail)]
     refused = [step.call.tool[:40] for step in run.steps if step.result.outcome is Outcome.INVALID_REQUEST]
-    if refused and not asked:
+    if refused and not (asked or blocks):
         unanswered.append(say("tried", say.join(dict.fromkeys(refused))))
-    text = "\n".join([say("so_far"), *found] if found and not asked else found)
-    return check(Draft(text, missing=still_missing(run.steps), unanswered=tuple(unanswered), reason=stop.reason), run)
+    return Draft(tuple(blocks), missing=still_missing(run.steps), unanswered=tuple(unanswered), reason=stop.reason)
 
 
-def conclude(run: Run, verdict: Verdict, planner: str) -> Answer:
-    say, draft = Voice(run.language), verdict.draft
-    used = [run.steps[n - 1] for n in verdict.rests_on]
+def conclude(run: Run, draft: Draft, account: Account) -> Answer:
+    """Records the stop as well."""
+    say, used = run.say, [run.steps[n - 1] for n in draft.rests_on]
+    blocks = draft.blocks if used else ()  # words that rest on nothing are never shown
     gaps = list(dict.fromkeys([*gaps_of(run.steps, draft.missing, run.sources), *draft.gaps]))
     asked = [step.result.data for step in run.steps if isinstance(step.result.data, Question)]
     question = asked[-1] if draft.reason is StopReason.ASKED_USER else None
 
-    remarks = [say("assumed", say.join(draft.assumptions, "semicolon"))] if draft.assumptions else []
-    remarks += [say("note", note) for step in used for note in Evidence(run).notes(step)]
-    remarks += [say("note", note) for step in used for note in _dates_used(step, run) if draft.is_free_prose]
+    remarks = [account.notice, say("reading") if any(isinstance(it, Part) and it.reading for it in blocks) else ""]
+    remarks += [say("assumed", say.join(draft.assumptions, "semicolon"))] if draft.assumptions else []
+    remarks += [say("note", note) for step in used for note in _notes(step, run)]
     shortfalls = [missing_sentence(missing, run.language) for missing in draft.missing]
     shortfalls += [*gap_sentences(gaps, run.sources.listed, run.language), *draft.unanswered]
     if not (used or shortfalls or question):
@@ -106,38 +134,73 @@ def conclude(run: Run, verdict: Verdict, planner: str) -> Answer:
     status: Status = (
         "needs_input" if question else "unanswered" if not used else "partial" if shortfalls else "answered"
     )
-    return Answer(
+    pieces = [it for block in blocks for it in (block.pieces if isinstance(block, Part) else _figures(block, run))]
+    answer = Answer(
         run_id=run.id,
-        planner=planner,
+        account=account,
         language=run.language,
         status=status,
         stop_reason=draft.reason,
-        findings=draft.text if used else "",  # prose that rests on nothing is never shown
-        remarks=tuple(dict.fromkeys([*run.notices, *remarks])),
+        parts=tuple(it if isinstance(it, Part) else _title(it, run) for it in blocks),
+        results=tuple(it for it in blocks if isinstance(it, Shown)),
+        remarks=tuple(dict.fromkeys(filter(None, remarks))),
         shortfalls=tuple(dict.fromkeys(shortfalls)),
         question=question,
-        facts=verdict.facts,
+        facts=tuple(dict.fromkeys(facts_of(pieces, run.steps, say))),
         assumptions=draft.assumptions,
         gaps=tuple(gaps),
-        sources=tuple((step.n, citation) for step in used for citation in _citations(step, draft.text)),
-        steps=tuple(run.steps),
-        usage=run.usage,
-        model_failed=bool(run.model_failure),
+        sources=tuple((step.n, citation) for step in used for citation in _citations(step, pieces, run)),
+        steps=run.steps,
         left_open=bool(draft.unanswered),
+        open_sources=tuple(run.sources.open_to_asker()),
     )
+    run.record(_with_unmatched_terms(answer.as_record(), draft, run.steps))
+    return answer
 
 
-def _dates_used(step: Step, run: Run) -> list[str]:
-    """A model may well write just "last quarter"; the answer still has to say which dates that was."""
-    scope, words = getattr(step.result.data, "scope", None), Evidence(run)
-    return [words.say("dates_used", step=step.n, dates=words.dates(scope))] if scope and scope.period else []
+def _title(shown: Shown, run: Run) -> Part:
+    return Part(run.say.pieces("table_title", meaning=shown.meaning, step=marker(shown.step)), show=shown.step)
 
 
-def _citations(step: Step, text: str) -> list[Citation]:
-    """Of a search's hits, those that the text names; all of them if it names none."""
-    data, citations = step.result.data, step.result.citations
-    titled = [it for it in data.documents if it.title in text] if isinstance(data, Passages) else []
-    # Versions of a document share its title, and differ by date.
-    dated = {it.title for it in titled if str(it.date) in text}
-    named = {it.document for it in titled if it.title not in dated or str(it.date) in text}
-    return [citation for citation in citations if not named or citation.location in named]
+def _lines(shown: Shown | None) -> list[str]:
+    if not shown:
+        return []
+    rows = [shown.headers, *shown.cells] if len(shown.headers) > 2 else shown.cells
+    return [*((" | " if len(row) > 2 else ": ").join(row) for row in rows), *filter(None, [shown.more])]
+
+
+def _figures(shown: Shown, run: Run) -> list[Piece]:
+    rows = rows_of(run.steps[shown.step - 1], run.say)[: len(shown.rows)]
+    return [it.piece("") for row in rows for it in row.cells if it.is_figure]
+
+
+def _notes(step: Step, run: Run) -> Iterator[str]:
+    """What limits a result: doubts from loading, files left unread, dates that the data doesn't reach."""
+    yield from step.result.warnings
+    yield from (run.say("filtered", table) for table in step.result.filtered)
+    yield from (run.say("unread", item=gap.item) for gap in step.result.unread[:3])
+    yield from step.result.data.notes if isinstance(step.result.data, Rows) else ()
+
+
+def _citations(step: Step, pieces: Sequence[Piece], run: Run) -> list[Citation]:
+    """Of a search's hits, those that the answer points to; all of them if it points to none."""
+    rows = rows_of(step, run.say) if isinstance(step.result.data, Passages) else []
+    named = {
+        it.document
+        for piece in pieces
+        if rows and piece.step == step.n and piece.row
+        if (it := rows[piece.row - 1].document)
+    }
+    return [citation for citation in step.result.citations if not named or citation.location in named]
+
+
+def _with_unmatched_terms(stop: Stopped, draft: Draft, steps: Sequence[Step]) -> Stopped:
+    """The trail keeps the words that matched nothing, since they are what the glossary lacks."""
+    # A name that the planner had to guess again counts, even if a later step found what was meant.
+    guessed = [it for step in steps if (it := step.result.missing) and it.reason in ("metric", "table", "value")]
+    not_found = [it.what for it in (*guessed, *draft.missing) if it.reason not in ("rows", "period")]
+    unknown, unfound = (
+        list(dict.fromkeys(it[:MAX_TERM_CHARS] for it in terms))[:MAX_TERMS]
+        for terms in (draft.unknown_words, not_found)
+    )
+    return replace(stop, not_understood=unknown, not_found=unfound)

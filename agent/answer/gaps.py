@@ -1,6 +1,6 @@
 """Works out, from the steps alone, what a run could not find or could not check."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from agent.catalog.sources import Sources
 from agent.catalog.withheld import Withheld
@@ -10,13 +10,13 @@ from connectors.outcomes import Gap, Kind, Outcome
 from connectors.text import stems
 
 
-def still_missing(steps: list[Step]) -> tuple[Missing, ...]:
+def still_missing(steps: Sequence[Step]) -> tuple[Missing, ...]:
     """What was not found and not made good later, for a planner that doesn't say which step served which part."""
     open_steps = [step for step in steps if not any(_makes_good(later, step) for later in steps)]
     return tuple(dict.fromkeys(step.result.missing for step in open_steps if step.result.missing))
 
 
-def gaps_of(steps: list[Step], missing: Iterable[Missing], sources: Sources) -> list[Gap]:
+def gaps_of(steps: Sequence[Step], missing: Iterable[Missing], sources: Sources) -> list[Gap]:
     failed: dict[tuple[str, Kind | None], list[Gap]] = {}
     for step in steps:
         for source in step.result.reached:
@@ -30,7 +30,7 @@ def gaps_of(steps: list[Step], missing: Iterable[Missing], sources: Sources) -> 
     return list(dict.fromkeys(gaps))
 
 
-def failed_kinds(steps: list[Step], missing: Iterable[Missing]) -> set[Kind]:
+def failed_kinds(steps: Sequence[Step], missing: Iterable[Missing]) -> set[Kind]:
     """The kinds of source in which some lookup came to nothing."""
     return {it.kind for it in missing} | {kind for step in steps if step.result.gaps and (kind := _kind(step))}
 

@@ -1,17 +1,19 @@
 """Loads one asker's catalog from their readable sources, without letting a slow source hold up the others."""
 
 import threading
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from pathlib import PurePosixPath
 
 from agent.catalog.catalog import WORK_ITEMS, Catalog, names_in
 from agent.catalog.kept_catalogs import KeptCatalogs
+from agent.catalog.linker import Span, linker_for
 from agent.catalog.table_rules import TableRules
 from agent.catalog.withheld import Withheld, closed_tables
+from agent.language.calendars import Calendar
 from config.settings import MetricSettings, Settings, TableSettings
 from connectors.background import start
 from connectors.connect import Connection
@@ -58,16 +60,17 @@ class Cataloguer:
         closed: Mapping[Gap, Connection],
         trackers: Trackers,
         glossary: Glossary,
-        cache: TableCache,
+        tables: TableCache,
         rules: TableRules,
         kept: KeptCatalogs,
     ) -> None:
         self._settings, self._readable, self._closed = settings, readable, closed
-        self._trackers, self._glossary, self._cache, self._rules = trackers, glossary, cache, rules
+        self._trackers, self._glossary, self._cache, self._rules = trackers, glossary, tables, rules
         self._table_settings = {identifier(name): about for name, about in settings.tables.items()}
         self._kept = kept
         self._loads: list[_Load] = []
         self._catalog: Catalog | None = None
+        self._linked: tuple[Catalog, Callable[[str, Calendar], list[Span]]] | None = None
         self._lock = threading.Lock()
 
     def current(self, deadline: Deadline) -> Catalog:
@@ -89,6 +92,13 @@ class Cataloguer:
             with self._lock:
                 self._catalog = self._assemble()
         return self.current(deadline)
+
+    def link(self, text: str, calendar: Calendar, deadline: Deadline) -> list[Span]:
+        """The text's spans, by the catalog as it now stands."""
+        catalog = self.current(deadline)
+        if self._linked is None or self._linked[0] is not catalog:
+            self._linked = catalog, cache(linker_for(catalog).link)
+        return list(self._linked[1](text, calendar))
 
     def _key(self) -> Hashable | None:
         """All that the catalog depends on besides the settings. None if that takes in more than local files."""

@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from typing import Literal
 
@@ -13,6 +13,7 @@ from connectors.text import has_han, mentions
 
 Language = Literal["en", "zh"]
 LANGUAGES: tuple[Language, ...] = ("en", "zh")
+PLAIN = ("reporting", "linking", "glue", "pronoun", "and", "or", "by", "classifier", "rows", "compare", "now")
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,17 @@ class Lexicon:
     phrases: dict[str, list[str]]  # by role, hint or cue
     hints: dict[str, list[str]]
     claims: dict[str, list[str]]
+    units: dict[str, list[str]]
     synonyms: list[list[str]]
 
+    @cached_property
+    def plain(self) -> set[Key]:
+        """The words that only hold a sentence of an answer together."""
+        phrases = (it for name in PLAIN for it in self.phrases[name])
+        return {(word,) for phrase in phrases for word in key(phrase)}
+
     def hinted(self, hint: str, *names: str) -> bool:
-        # A stem may be shorter than the hint, but the name may not: "rated" is a rate, and a rate is no rating.
-        fits = ((name, word) for name in names for word in self.hints[hint] if mentions(name, word))
-        return any(not word.endswith("ing") or word in name.lower() for name, word in fits)
+        return any(_is_hinted(hint, name) for name in names)
 
     def cued(self, cue: str, text: str) -> bool:
         return bool(_any_of(cue).search(f" {' '.join(key(text))} "))
@@ -37,7 +43,7 @@ class Lexicon:
 
 @cache
 def lexicon() -> Lexicon:
-    words = Lexicon(defaultdict(set), defaultdict(list), defaultdict(list), defaultdict(list), [])
+    words = Lexicon(defaultdict(set), defaultdict(list), defaultdict(list), defaultdict(list), defaultdict(list), [])
     for language in LANGUAGES:
         lists = tomllib.loads(files("agent.language").joinpath(f"{language}.toml").read_text("utf-8"))
         words.synonyms.extend(lists["synonyms"])
@@ -46,11 +52,17 @@ def lexicon() -> Lexicon:
                 words.roles[key(phrase)].add(role)
         for name, phrases in (lists["roles"] | lists["cues"]).items():
             words.phrases[name] += phrases
-        for hint, phrases in lists["hints"].items():
-            words.hints[hint] += phrases
-        for claim, phrases in lists["claims"].items():
-            words.claims[claim] += phrases
+        for section in ("hints", "claims", "units"):
+            for name, phrases in lists[section].items():
+                getattr(words, section)[name] += phrases
     return words
+
+
+@lru_cache(maxsize=20_000)
+def _is_hinted(hint: str, name: str) -> bool:
+    # A stem may be shorter than the hint, but the name may not: "rated" is a rate, and a rate is no rating.
+    fits = (word for word in lexicon().hints[hint] if mentions(name, word))
+    return any(not word.endswith("ing") or word in name.lower() for word in fits)
 
 
 @cache
@@ -68,6 +80,7 @@ def _synonyms() -> dict[Key, list[str]]:
     return others
 
 
+@lru_cache(maxsize=256)
 def language_of(text: str) -> Language | None:
     """By its grammar words, since names keep their own script in either language. None if it has no such words."""
     tokens = key(text)

@@ -1,17 +1,32 @@
-"""Small whole numbers, in digits or in words."""
+"""Whole numbers, in digits or in words."""
+
+import re
 
 _ENGLISH = "one two three four five six seven eight nine ten eleven twelve".split()
+_TEENS = "thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split()
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
 _CHINESE = "一二三四五六七八九"
+_DIGITS = {word: n for words in (_ENGLISH + _TEENS, _CHINESE) for n, word in enumerate(words, 1)} | {"两": 2}
+_DIGITS |= {word: 10 * n for n, word in enumerate(_TENS, 2)}
+_POWERS = {"十": 10, "百": 100, "千": 1_000, "hundred": 100}
 COUNT = rf"[1-9]\d{{0,3}}|{'|'.join(_ENGLISH)}|[{_CHINESE}]?十[{_CHINESE}]?|[{_CHINESE}两]"
+SPELLED = (
+    rf"\b(?:(?:{'|'.join(_TENS)})(?:[- ](?:{'|'.join(_ENGLISH[:9])}))?|{'|'.join(_TEENS + _ENGLISH)})(?: hundred)?\b"
+    rf"|(?:百分之)?[{_CHINESE}两十][{_CHINESE}两十百千零]{{0,8}}"
+)
+
+
+def spelled_number(text: str) -> float:
+    """The value of a match of SPELLED."""
+    total = digits = 0
+    for word in re.findall(r"[a-z]+|[^a-z]", text.removeprefix("百分之")):
+        if word in _POWERS:
+            total, digits = total + (digits or 1) * _POWERS[word], 0
+        else:
+            digits += _DIGITS.get(word, 0)
+    return float(total + digits)
 
 
 def whole_number(text: str) -> int:
     """The value of a match of COUNT."""
-    if text.isdecimal():
-        return int(text)
-    if text in _ENGLISH:
-        return _ENGLISH.index(text) + 1
-    if "十" in text:
-        tens, ones = text.split("十")
-        return 10 * (whole_number(tens) if tens else 1) + (whole_number(ones) if ones else 0)
-    return 2 if text == "两" else _CHINESE.index(text) + 1
+    return int(text if text.isdecimal() else spelled_number(text))

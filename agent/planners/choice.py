@@ -1,13 +1,15 @@
 """Chooses a run's planner."""
 
+from dataclasses import replace
+
+from agent.answer.draft import Draft
 from agent.catalog.sources import Sources
-from agent.language.wording.voice import Voice
 from agent.planners.builtin.conversation import understand
 from agent.planners.builtin.goals import Define, Goal, Measure, NotUnderstood, Unclear
 from agent.planners.builtin.planner import BuiltinPlanner
+from agent.planners.planner import ModelError, Planner
 from agent.results import Call
-from agent.run import Draft, ModelError, Planner, Run, Stop, StopReason
-from agent.tools.measures import find_measure
+from agent.run import Run, Stop, StopReason
 from config.settings import ModelSettings
 from connectors.outcomes import Kind
 
@@ -20,39 +22,40 @@ def planner_for(settings: ModelSettings) -> Planner:
     return _ModelFirst(ModelPlanner(settings))
 
 
-class _ModelFirst:
+class _ModelFirst(Planner):
     """The model, unless it fails or may not see what is asked about. Then the built-in planner, and it says so."""
 
     def __init__(self, model: Planner) -> None:
-        self._planner = model
-        self.name = model.name
+        self._planner, self.account, self._failure = model, model.account, ""
+
+    def narrowed(self, run: Run) -> Run:
+        if not _needs_kept_source(run, for_model := run.sources.for_model()):
+            return replace(run, sources=for_model)
+        self._planner = BuiltinPlanner()
+        self.account.planner, self.account.notice = "builtin", run.say("kept_so_builtin")
+        return run
 
     def decide(self, run: Run) -> list[Call] | Draft:
-        say = Voice(run.language)
-        if run.turn == 1 and run.sources.kept_from_model:
-            if _needs_kept_source(run, for_model := run.sources.for_model()):
-                self._planner = BuiltinPlanner()
-                self.name, run.notices[:] = self._planner.name, [say("kept_so_builtin")]
-            else:
-                run.sources = for_model
         try:
             decision = self._planner.decide(run)
         except ModelError as error:
-            self._planner, run.model_failure = BuiltinPlanner(), say(error.why)
+            self._planner, self._failure, self.account.model_failed = BuiltinPlanner(), run.say(error.why), True
             decision = self._planner.decide(run)
-        if not run.model_failure:
-            return decision
-        if isinstance(decision, Draft) and decision.reason is StopReason.NOT_UNDERSTOOD:
-            raise Stop(StopReason.MODEL_ERROR, run.model_failure)
-        self.name, run.notices[:] = self._planner.name, [say("fallback", run.model_failure)]
+        if self._failure and isinstance(decision, Draft) and decision.reason is StopReason.NOT_UNDERSTOOD:
+            raise Stop(StopReason.MODEL_ERROR, self._failure)
+        if self._failure:
+            self.account.planner, self.account.notice = "builtin", run.say("fallback", self._failure)
         return decision
+
+    def reviewed(self, draft: Draft, run: Run) -> Draft:
+        return self._planner.reviewed(draft, run)
 
 
 def _needs_kept_source(run: Run, for_model: Sources) -> bool:
     def needs(goal: Goal) -> bool:
         if isinstance(goal, Measure):
-            measure = find_measure(goal.metric, run.catalog)
-            return bool(measure and set(run.sources.behind(measure.table)) & set(run.sources.kept_from_model))
+            behind = run.sources.behind(run.catalog.tables[goal.table]) if goal.table else []
+            return bool(set(behind) & set(run.sources.kept_from_model))
         kind = Kind.DOCUMENTS if isinstance(goal, Define) else Kind.PROJECTS
         return bool(run.sources.readable(kind)) and not for_model.readable(kind)
 

@@ -26,10 +26,10 @@ OPERATORS: dict[type, Callable[..., Any]] = {
 
 
 class Calculate(Tool):
-    """Do arithmetic on figures from earlier steps. Use it for every difference, sum, share or change."""
+    """Arithmetic on figures from earlier steps."""
 
     tool = "calculate"
-    expression: Text = Field(description="Plain numbers with + - * / and brackets, such as (120 - 80) / 80")
+    expression: Text = Field(description="(120 - 80) / 80")
 
     def run(self, run: Run) -> Result:
         try:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from agent.results import MAX_DATA_CHARS, Citation, Missing, Passages, Result
+from agent.results import MAX_DATA_CHARS, Citation, Heading, Missing, Passages, Result, Rows
 from agent.run import Run
 from agent.tools.arguments import Text, Tool
 from agent.tools.reach import Reach
@@ -12,15 +12,15 @@ from connectors.documents.model import Document, Passage
 from connectors.outcomes import Kind, Outcome, SourceError
 
 HITS = 5
+LISTED = 100
 
 
 class SearchDocuments(Tool):
-    """Search the company's documents by keywords: definitions, policies, explanations, acronyms, the formal names of
-    projects. Gives the best passages, with each document's date."""
+    """Keyword search of the documents: policies, definitions, explanations, acronyms, projects' formal names."""
 
     tool = "search_documents"
     kind = Kind.DOCUMENTS
-    query: Text = Field(description="A few distinctive words, in the language that the documents are likely to use")
+    query: Text = Field(description="A few distinctive words, in the documents' language")
 
     def run(self, run: Run) -> Result:
         result = search(run, self.query, HITS)
@@ -35,13 +35,16 @@ class SearchDocuments(Tool):
 
 
 class ReadDocument(Tool):
-    """Read a document from its start, when a search's passages are not enough."""
+    """Read a document page by page. With no `document`, list them."""
 
     tool = "read_document"
     kind = Kind.DOCUMENTS
-    document: Text = Field(description="The `document` of a search hit")
+    document: Text | None = None
+    page: int = Field(1, ge=1)
 
     def run(self, run: Run) -> Result:
+        if not self.document:
+            return self._listing(run)
         try:
             whole = run.sources.library.read(self.document, run.deadline)
         except SourceError as error:
@@ -49,12 +52,31 @@ class ReadDocument(Tool):
                 raise
             missing = Missing(Kind.DOCUMENTS, "document", self.document, (), may_be_hidden=error.may_be_hidden)
             return replace(Reach.of(run.sources, Kind.DOCUMENTS, ()).nothing(missing), message=error.detail)
-        shown = replace(whole, passages=_first(whole.passages, MAX_DATA_CHARS))
-        data = Passages((shown,), truncated=len(shown.passages) < len(whole.passages))
+        page, rest = _first(whole.passages, MAX_DATA_CHARS), whole.passages
+        for n in range(1, self.page):
+            if not (rest := rest[len(page) :]):
+                return Result.invalid(f"It ends with page {n}.")
+            page = _first(rest, MAX_DATA_CHARS)
+        data = Passages((replace(whole, passages=page),), self.page + 1 if len(page) < len(rest) else 0)
         return Result(Outcome.OK, data, reached=(whole.source,), citations=(_citation(whole),))
 
     def inputs(self) -> list[str]:
-        return [self.document]
+        return [self.document] if self.document else []
+
+    def _listing(self, run: Run) -> Result:
+        found = run.sources.library.listing(run.deadline)
+        reach, shown = (
+            Reach.of(run.sources, Kind.DOCUMENTS, found.gaps),
+            found.hits[(self.page - 1) * LISTED :][:LISTED],
+        )
+        if not shown:
+            return reach.nothing(Missing(Kind.DOCUMENTS, "document", "*", (), may_be_hidden=found.may_be_hidden))
+        headings = tuple(Heading(name, run.say(f"header_{name}")) for name in ("title", "document", "date"))
+        rows = [[it.title[:200], it.document, it.date and str(it.date)] for it in shown]
+        listed = Rows(headings, rows, len(found.hits), run.say("documents"))
+        return reach.found(
+            Outcome.OK, listed, tuple({it.source: replace(_citation(it), location="*") for it in shown}.values())
+        )
 
 
 def search(run: Run, query: str, hits: int) -> Result:

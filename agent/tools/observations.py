@@ -1,12 +1,11 @@
-"""A step as the model and the trail see it: JSON of bounded size."""
+"""A step as the trail records it. The model is shown the same."""
 
+from dataclasses import replace
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
-from agent.answer.shortfalls import missing_sentence
+from agent.query.plan import Declared, walk
 from agent.results import (
-    MAX_DATA_CHARS,
+    ROW_CHARS,
     Calculation,
     Data,
     Passages,
@@ -14,83 +13,102 @@ from agent.results import (
     Question,
     Rows,
     Schema,
-    Scope,
     Step,
     counts_of,
     fitting,
 )
+from agent.tools.shortfalls import missing_sentence
+from audit import records
+from audit.records import Cited, Observed, Seen, Unchecked
 from connectors.documents.model import Document
 from connectors.outcomes import Outcome
 from connectors.projects.model import Project, WorkItem
 
-LISTED_ITEMS = 8
+LISTED_ITEMS = 15
 
 
-def observation(step: Step) -> dict[str, Any]:
+def observed(step: Step) -> Observed:
     result = step.result
-    seen: dict[str, Any] = {"step": step.n, "outcome": result.outcome}
-    seen |= _view(result.data, result.outcome) if result.data else {}
-    seen |= _present(
+    seen = replace(
+        _view(result.data, result.outcome),
+        step=step.n,
+        outcome=str(result.outcome),
         message=result.message[:1_500] or (missing_sentence(result.missing, "en") if result.missing else ""),
         may_be_hidden=bool(result.missing and result.missing.may_be_hidden),
-        could_not_check=[_present(source=gap.source, outcome=gap.outcome, detail=gap.detail) for gap in result.gaps],
+        could_not_check=[Unchecked(gap.source, str(gap.outcome), gap.detail) for gap in result.gaps],
         warnings=result.warnings[:10],
         only_the_askers_rows_of=result.filtered,
     )
-    return dict(to_jsonable_python(seen))
+    cited = [Cited(0, it.source, it.location, it.retrieved_at) for it in result.citations]
+    return Observed(step.n, str(result.outcome), step.ms, result.reached, cited, seen)
 
 
-def _view(data: Data, outcome: Outcome) -> dict[str, Any]:
+def _view(data: Data | None, outcome: Outcome) -> Seen:
     match data:
         case Rows():
-            rows = fitting(data.rows)
-            cut = {"truncated": True, "total_rows": data.total} if data.total > len(rows) else {}
-            return (
-                {"columns": fitting(list(data.columns)), "rows": rows}
-                | cut
-                | (_scope(data.scope) if data.scope else {})
-            )
+            return _rows(data)
         case Passages():
-            shown = fitting([_document(it) for it in data.documents], 2 * MAX_DATA_CHARS)
-            return {"documents": shown} | _present(truncated=data.truncated or len(shown) < len(data.documents))
+            return Seen(
+                documents=list(map(_document, data.documents)), truncated=bool(data.next_page), next_page=data.next_page
+            )
         case Projects():
-            cut = {"truncated": True, "total": data.total} if data.total > len(data.projects) else {}
+            is_cut = data.total > len(data.projects)
+            seen, listed = (
+                Seen(truncated=is_cut, total=data.total * is_cut),
+                LISTED_ITEMS if len(data.projects) == 1 else 2,
+            )
             if outcome is Outcome.AMBIGUOUS:
-                return {"candidates": [project.name for project in data.projects]} | cut
-            listed = LISTED_ITEMS if len(data.projects) == 1 else 2
-            return {"projects": [_project(project, listed) for project in data.projects]} | cut
+                return replace(seen, candidates=[project.name for project in data.projects])
+            return replace(seen, projects=[_project(project, listed) for project in data.projects])
         case Calculation():
-            return {"expression": data.expression, "value": data.value}
+            return Seen(expression=data.expression, value=data.value)
         case Schema():
-            return data.description
+            return Seen(**data.description)
         case Question():
-            return {"asked": data.question}
+            return Seen(asked=data.question)
+    return Seen()
 
 
-def _scope(scope: Scope) -> dict[str, Any]:
-    return _present(
-        filters=scope.filters,
-        exclude=scope.exclude,
-        period=str(scope.period or ""),
-        data_covers=f"{scope.first_date}..{scope.last_date}" if scope.first_date else "",
-        no_rows_for=scope.absent,
-        unit="fraction: 0.12 is 12%" if scope.style.percent else (scope.style.prefix + scope.style.suffix).strip(),
+def _rows(data: Rows) -> Seen:
+    rows = fitting(data.rows, ROW_CHARS)
+    is_cut = data.total > len(rows)
+    seen = Seen(columns=fitting(list(data.columns)), rows=rows, truncated=is_cut, total_rows=data.total * is_cut)
+    if not (query := data.query):
+        return seen
+    units = {it.name: "fraction: 0.12 is 12%" if it.style.percent else it.style.unit for it in data.headings}
+    units = {name: unit for name, unit in units.items() if unit}
+    return replace(
+        seen,
+        labels=len(query.by) if query.measures else None,
+        meaning=data.meaning,
+        formulas={it.name: it.sql for it in walk(*(it.formula for it in query.measures)) if isinstance(it, Declared)},
+        sql=data.sql,
+        filters=query.listed(),
+        exclude=query.listed(negated=True),
+        period=str(query.period or ""),
+        data_covers=str(query.sources[0].covers or ""),
+        unit="; ".join(unit if len(query.measures) == 1 else f"{name}: {unit}" for name, unit in units.items()),
+        no_rows_for=data.absent,
+        notes=data.notes,
     )
 
 
-def _document(document: Document) -> dict[str, Any]:
-    passages = [_present(section=it.section, page=it.page, text=it.text) for it in document.passages]
-    return _present(document=document.document, title=document.title[:200], date=document.date, passages=passages)
+def _document(it: Document) -> records.Document:
+    passages = [records.Passage(passage.section, passage.page, passage.text) for passage in it.passages]
+    return records.Document(it.document, it.title[:200], str(it.date or ""), passages)
 
 
 def _project(project: Project, listed: int) -> dict[str, Any]:
-    def items(found: tuple[WorkItem, ...]) -> list[dict[str, Any]]:
-        return [_present(key=item.key, name=item.name[:120], due=item.due) for item in found[:listed]]
+    def items(found: tuple[WorkItem, ...], *more: str) -> list[dict[str, Any]]:
+        return [
+            _present(key=it.key, name=it.name[:120], due=it.due, **{k: getattr(it, k) for k in more})
+            for it in found[:listed]
+        ]
 
     about = _present(name=project.name[:200], key=project.key, status=project.status, owner=project.owner)
     dates = _present(due=project.due, updated=project.updated, description=project.description[:300])
     problems = _present(overdue_items=items(project.overdue), blocked_items=items(project.blocked))
-    return about | counts_of(project) | dates | problems
+    return about | counts_of(project) | dates | problems | _present(open_items=items(project.open, "status", "owner"))
 
 
 def _present(**fields: Any) -> dict[str, Any]:

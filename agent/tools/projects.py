@@ -14,13 +14,13 @@ MAX_PROJECTS = 8
 
 
 class GetProjectStatus(Tool):
-    """Get a project's status, owner, progress, and overdue and blocked items. Give `name` or `about`. Trackers use
-    formal names: for an acronym or topic, search the documents in the same turn, then try the name that they give."""
+    """A project's status, owner, progress and open items. Trackers use formal names: for an acronym or topic, search
+    the documents in the same turn, then try the name that they give."""
 
     tool = "get_project_status"
     kind = Kind.PROJECTS
-    name: Text | None = Field(None, description="The project's name or key")
-    about: Text | None = Field(None, description="A topic or place, when the name is not known")
+    name: Text | None = Field(None, description="Or key")
+    about: Text | None = Field(None, description="A topic, if the name is unknown")
 
     @model_validator(mode="after")
     def _something_to_find(self) -> Self:

@@ -1,14 +1,16 @@
 """Works out which earlier results a call's arguments came from, the same way for either planner."""
 
-from agent.results import Calculation, Passages, Projects, Rows, Step
+from collections.abc import Sequence
+
+from agent.results import Calculation, Passages, Projects, Rows, Schema, Step
 from agent.tools.arguments import Tool
 from connectors.text import stems
 
 
-def derived_from(tool: Tool, question: str, steps: list[Step]) -> tuple[int, ...]:
+def derived_from(tool: Tool, question: str, steps: Sequence[Step]) -> tuple[int, ...]:
     """The fewest steps that explain the words which the question did not supply."""
     unexplained = set(stems(" ".join(tool.inputs()))) - set(stems(question))
-    held = {step.n: set(stems(_content(step))) for step in steps} if unexplained else {}
+    held = {step.n: set(stems(content_of(step))) for step in steps} if unexplained else {}
     origins = []
     while held and (origin := max(held, key=lambda n: len(held[n] & unexplained))) and held[origin] & unexplained:
         origins.append(origin)
@@ -16,7 +18,7 @@ def derived_from(tool: Tool, question: str, steps: list[Step]) -> tuple[int, ...
     return tuple(sorted(origins))
 
 
-def _content(step: Step) -> str:
+def content_of(step: Step) -> str:
     match step.result.data:
         case Rows(rows=rows):
             return " ".join(str(cell) for row in rows for cell in row)
@@ -26,4 +28,6 @@ def _content(step: Step) -> str:
             return " ".join(f"{it.name} {it.key} {it.done} {it.total}" for it in projects)
         case Calculation(value=value):
             return str(value)
+        case Schema(description=description):
+            return str(description.get("rows", ""))
     return " ".join(step.result.missing.near) if step.result.missing else ""

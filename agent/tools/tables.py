@@ -6,11 +6,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Annotated, Any
 
-from pydantic import Field, StringConstraints
+from pydantic import StringConstraints
 
 from agent.catalog.catalog import Catalog, names_in
 from agent.catalog.withheld import Withheld, are_rows, closed_part
-from agent.results import Citation, Missing, Result, Rows, Schema, fitting
+from agent.language.figures import Style, is_number
+from agent.language.lexicon import lexicon
+from agent.query.kinds import column_style, names_a_code
+from agent.results import ROW_CHARS, Citation, Heading, Missing, Result, Rows, Schema, fitting
 from agent.run import Run
 from agent.tools.arguments import Text, Tool
 from connectors.outcomes import Gap, Kind, Outcome, SourceError
@@ -19,14 +22,14 @@ from connectors.tables.restriction import is_filtered
 from connectors.tables.sandbox import QueryResult
 from connectors.text import fold, mentions, near_matches
 
-MAX_ROWS = 60
+MAX_ROWS = 200
 SAMPLE_VALUES = 12
 UNLISTED = "its issues are not in work_items until `projects` or `jql` is set"
+MULTIPLIED = "The join multiplies rows: {}. Join on every key, or aggregate each table in a subquery first."
 
 
 class QueryTables(Tool):
-    """Run one read-only DuckDB SELECT. For what query_metric can't do: joins, thresholds, lists of rows, weekdays.
-    Aggregate and sort in SQL: only the first rows come back."""
+    """One DuckDB SELECT, for what query_metric can't do. Name every column. row_number() over () is the file's order."""
 
     tool = "query_tables"
     kind = Kind.TABLES
@@ -36,27 +39,45 @@ class QueryTables(Tool):
         if not run.catalog.tables:
             return no_tables(run, self.sql)
         result = bounded(select(run, self.sql))
-        return _unmatched(result, run) or result
+        if not isinstance(rows := result.data, Rows):
+            return result
+        if fault := _multiplied(rows, run):
+            return replace(Result.invalid(MULTIPLIED.format(fault)), reached=result.reached)
+        meaning = run.say("own_sql", run.say.join(rows.tables))
+        notes = (run.say("join_unchecked"),) if fault is None else ()
+        return _unmatched(result, run) or replace(result, data=replace(rows, meaning=meaning, notes=notes))
 
     def inputs(self) -> list[str]:
         return re.findall(r"'((?:[^']|'')*)'", self.sql)
 
 
 class DescribeTable(Tool):
-    """Get a table's columns, types, values, date range and metrics. A near name lists the tables that match it."""
+    """A table's columns, values and metrics. Any other word finds tables; none lists them."""
 
     tool = "describe_table"
     kind = Kind.TABLES
-    name: Text = Field(description="A table's name, or a word to look for in names, descriptions and columns")
+    name: Text | None = None
 
     def run(self, run: Run) -> Result:
-        if not (table := run.catalog.table_named(self.name)):
-            return no_tables(run, self.name)
+        if not self.name and run.catalog.tables:
+            return bounded(listing(run))
+        if not (table := run.catalog.table_named(self.name or "")):
+            return no_tables(run, self.name or "*")
         description = describe(table, run.catalog)
         description["columns"] = fitting(description["columns"])
         if len(description["columns"]) < len(table.columns):
             description |= {"truncated": True, "total_columns": len(table.columns)}
         return replace(evidence_of(run, [table], ()), data=Schema(description))
+
+
+def listing(run: Run) -> Result:
+    tables = list(run.catalog.tables.values())
+    headings = tuple(Heading(name, run.say(f"header_{name}")) for name in ("table", "rows"))
+    listed = Rows(headings, [[it.name, it.rows] for it in tables], len(tables), run.say("tables"))
+    sources = {source: Citation(source, "*", it.retrieved_at) for it in tables for source in run.sources.behind(it)}
+    return Result(
+        Outcome.OK, listed, gaps=run.catalog.gaps, reached=tuple(sorted(sources)), citations=(*sources.values(),)
+    )
 
 
 def select(run: Run, sql: str, max_rows: int = MAX_ROWS) -> Result:
@@ -74,10 +95,31 @@ def select(run: Run, sql: str, max_rows: int = MAX_ROWS) -> Result:
     used = evidence_of(run, read, found.columns_used)
     unchecked = [closed_part(it.source, it.name, "rows") for it in read if is_filtered(it) and _lacks(found, it)]
     used = replace(used, gaps=(*used.gaps, *unchecked))
+    headings = tuple(_heading(name, [row[n] for row in found.rows], read) for n, name in enumerate(found.columns))
+    meaning = run.say("fixed_sql", run.say.join(found.tables))
     return replace(
-        used,
-        data=Rows(found.columns, found.rows, found.total, sql, None, found.tables, found.columns_used, found.shape),
+        used, data=Rows(headings, found.rows, found.total, meaning, sql=sql, tables=found.tables, shape=found.shape)
     )
+
+
+def _heading(name: str, values: list[Any], tables: list[Table]) -> Heading:
+    """Only its name and its values say what a column of free SQL is."""
+    column = next((it for table in tables if (it := table.column(name.lower()))), None)
+    is_year = lexicon().hinted("yearly", name) and all(it is None or it in range(1800, 2200) for it in values)
+    style = column_style(column) if column else Style(is_code=is_year or names_a_code(name))
+    is_fraction = not style.percent or all(abs(it) <= 1 for it in values if is_number(it))  # it may have been scaled
+    return Heading(name, name.replace("_", " "), style=style if is_fraction else Style())
+
+
+def _multiplied(rows: Rows, run: Run) -> str | None:
+    if len(rows.tables) < 2 and "join" not in rows.sql.lower():
+        return ""
+    from connectors.tables.multiplied_rows import multiplied  # sqlglot's optimizer is slow to import
+
+    def first_row(sql: str) -> list[Any] | None:
+        return found.rows[0] if isinstance(found := select(run, sql).data, Rows) else None
+
+    return multiplied(rows.sql, {name: run.catalog.tables[name] for name in rows.tables}, first_row)
 
 
 def _unmatched(result: Result, run: Run) -> Result | None:
@@ -129,7 +171,7 @@ def bounded(result: Result) -> Result:
     """Keeps only the rows that the planner can be shown, so that nothing rests on a row it never saw."""
     if not isinstance(found := result.data, Rows):
         return result
-    rows = fitting(found.rows)
+    rows = fitting(found.rows, ROW_CHARS)
     if (found.rows and not rows) or len(fitting(list(found.columns))) < len(found.columns):
         return Result.invalid("Even one row is too wide to return. Select fewer columns.")
     return replace(result, data=replace(found, rows=rows))
@@ -151,6 +193,12 @@ def evidence_of(run: Run, tables: list[Table], columns: Iterable[str]) -> Result
         citations=tuple(Citation(table.source, _location(table), table.retrieved_at) for table in tables),
         warnings=tuple(
             f"{table.name}: {note.text.removeprefix('warning:').strip()}"
+            for table in tables
+            for note in table.notes
+            if note.is_warning and note.column in doubted
+        ),
+        doubts=tuple(
+            f"{table.name}: {note.text}"
             for table in tables
             for note in table.notes
             if note.is_warning and note.column in doubted

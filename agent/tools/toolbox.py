@@ -1,18 +1,14 @@
 """The allowlist: every call is looked up and validated here before anything runs."""
 
-from functools import cache
-from typing import Any
-
 from pydantic import Field, ValidationError
 
-from agent.answer.checks.cells import is_grounded
-from agent.answer.checks.links import without_links
 from agent.catalog.catalog import WORK_ITEMS
 from agent.results import Call, Question, Result
 from agent.run import Run
-from agent.tools.arguments import Text, Texts, Tool
+from agent.tools.arguments import Text, Texts, Tool, faults_in
 from agent.tools.calculator import Calculate
 from agent.tools.documents import ReadDocument, SearchDocuments
+from agent.tools.grounding import harmless, is_grounded
 from agent.tools.metric import QueryMetric
 from agent.tools.projects import GetProjectStatus
 from agent.tools.tables import DescribeTable, QueryTables
@@ -22,18 +18,19 @@ _LACKING = (Outcome.INVALID_REQUEST, Outcome.TIMEOUT)
 
 
 class AskUser(Tool):
-    """Ask the person, which ends this run. Only when their answer would change the result and no tool can tell you:
-    several projects or metrics fit, or a name can't be found."""
+    """Ask the person, which ends the run. Only if no tool can settle it and no reading is the likely one."""
 
     tool = "ask_user"
-    question: Text = Field(description="One short question, in their language")
-    options: Texts = Field([], max_length=10, description="The candidates, named as the results name them")
+    question: Text
+    options: Texts = Field([], max_length=10)
 
     def run(self, run: Run) -> Result:
         # It reaches the asker as it is, so it may not carry what an answer may not.
         if not is_grounded(" ".join([self.question, *self.options]), run):
             return Result.invalid("A question may only hold figures that are in the results.")
-        return Result(Outcome.OK, Question(without_links(self.question), tuple(map(without_links, self.options))))
+        return Result(
+            Outcome.OK, Question(harmless(self.question, run), tuple(harmless(it, run) for it in self.options))
+        )
 
 
 TOOLS: dict[str, type[Tool]] = {
@@ -55,8 +52,7 @@ def validate(call: Call) -> Tool | Result:
     try:
         return tool.model_validate(call.arguments)
     except ValidationError as error:
-        faults = [f"{'.'.join(map(str, fault['loc']))[:80]}: {fault['msg']}" for fault in error.errors()[:5]]
-        return Result.invalid(f"{'; '.join(faults)}. {takes}")
+        return Result.invalid(f"{faults_in(error)}. {takes}")
 
 
 def execute(tool: Tool | Result, run: Run) -> Result:
@@ -77,31 +73,10 @@ def execute(tool: Tool | Result, run: Run) -> Result:
 
 
 def _reads_work_items(tool: Tool, run: Run) -> bool:
-    name = run.catalog.metric_named(tool.metric) if isinstance(tool, QueryMetric) else None
-    metric = run.settings.metrics.get(name or "")
-    return WORK_ITEMS in (metric.table if metric else str(tool)).lower()
+    named = map(run.catalog.metric_named, tool.metric if isinstance(tool, QueryMetric) else ())
+    tables = [run.settings.metrics[name].table for name in named if name]
+    return WORK_ITEMS in f"{tables} {tool}".lower()
 
 
 def _may_be_pending(result: Result) -> bool:
     return result.missing.reason in ("table", "metric") if result.missing else result.outcome in _LACKING
-
-
-@cache
-def specifications() -> list[dict[str, Any]]:
-    """Name, description and JSON schema of each tool, in the plain form that every compatible server accepts."""
-    return [
-        {"name": name, "description": " ".join((tool.__doc__ or "").split()), "parameters": _parameters(tool)}
-        for name, tool in TOOLS.items()
-    ]
-
-
-def _parameters(tool: type[Tool]) -> dict[str, Any]:
-    schema = tool.model_json_schema()
-    properties = {name: _plain(field) for name, field in schema["properties"].items()}
-    return {"type": "object", "properties": properties, "required": schema.get("required", [])}
-
-
-def _plain(schema: dict[str, Any]) -> dict[str, Any]:
-    schema = schema.get("anyOf", [{}])[0] | schema
-    nested = {name: _plain(schema[name]) for name in ("items", "additionalProperties") if name in schema}
-    return {name: schema[name] for name in ("type", "enum", "description") if name in schema} | nested

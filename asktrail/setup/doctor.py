@@ -7,7 +7,6 @@ from typing import Literal
 
 from agent.catalog.catalog import WORK_ITEMS
 from agent.language.wording.voice import Voice
-from agent.tools.measures import quoted
 from asktrail.schedules.audience import kept_from
 from asktrail.setup.survey import Holdings, Survey, survey
 from asktrail.workspace import Workspace
@@ -94,7 +93,7 @@ def _metric(name: str, metric: MetricSettings, found: Survey, here: Workspace) -
     if not (table := found.tables.get(identifier(metric.table))):
         return _absent(subject, metric.table, found)
     # Beside a count, as questions run it, so that an expression which is no aggregate fails.
-    sql = f"SELECT {metric.sql}, count(*) FROM {quoted(table.name)}"
+    sql = f"SELECT {metric.sql}, count(*) FROM \"{table.name}\""
     try:
         result = here.sandbox.query(sql, list(found.tables.values()), Deadline(here.settings.limits.seconds), 1)
     except SourceError as error:
@@ -166,7 +165,8 @@ def _trail(here: Workspace) -> Finding:
 def _model(settings: ModelSettings, seconds: float) -> Finding:
     if not settings.name:
         return Finding("model", "ok", "none is named, so the built-in planner answers; to use one, set model.name")
-    from agent.run import ModelError, Stop
+    from agent.planners.planner import ModelError
+    from agent.run import Stop
 
     try:
         # The client's timeout is for each read, which a trickling reply never reaches.
@@ -185,7 +185,7 @@ def _call_tool(settings: ModelSettings, deadline: Deadline) -> str:
     from agent.planners.model.dialects import Item, parsed
     from agent.planners.model.endpoint import Endpoint
     from agent.results import Call, Result
-    from agent.run import ModelError
+    from agent.planners.planner import ModelError
     from agent.tools.toolbox import validate
 
     endpoint = Endpoint(settings)

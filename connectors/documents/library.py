@@ -13,7 +13,7 @@ from connectors.documents.index import Stored, open_index
 from connectors.documents.model import Document, Found, Passage
 from connectors.documents.ranking import Corpus, rank
 from connectors.documents.shelf import Select, Shelf
-from connectors.documents.source import DocumentSource, Entry, SearchedSource
+from connectors.documents.source import DocumentSource, Entry, SearchedSource, Selection
 from connectors.documents.terms import parse
 from connectors.outcomes import Gap, Outcome, SourceError
 from connectors.text import Glossary, fold, near_matches
@@ -71,6 +71,17 @@ class Library:
             doubts = {it.name: it.selection.doubt for it in view.shelves if it.selection and it.selection.doubt}
             gaps = [Gap(source, Outcome.NOT_FOUND, doubt, query[:200], True) for source, doubt in doubts.items()]
             return Found((), (*view.gaps, *gaps), view.may_hide)
+
+    def listing(self, deadline: Deadline) -> Found:
+        """Without their passages."""
+
+        def refuse(_: SearchedSource) -> Selection:
+            raise SourceError(Outcome.UNAVAILABLE, "it can be searched, but not listed")
+
+        with self._view(refuse, deadline) as view:
+            held = zip(view.shelves, view.corpora, strict=True)
+            found = [_document(shelf, it, ()) for shelf, corpus in held for it in corpus.documents.values()]
+            return Found(tuple(sorted(found, key=lambda it: it.document)), tuple(view.gaps))
 
     def read(self, document: str, deadline: Deadline) -> Document:
         """By location, or else by a file name or title that only one document has."""

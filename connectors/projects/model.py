@@ -47,6 +47,7 @@ class Project:
     due: date | None
     updated: date | None
     retrieved_at: datetime
+    open: tuple[WorkItem, ...] = ()  # its children that are still to be done
 
 
 @dataclass(frozen=True)

@@ -203,6 +203,7 @@ class Trackers:
             due=item.due,
             updated=max((it.updated for it in (item, *below) if it.updated), default=None),
             retrieved_at=held.entry.retrieved_at,
+            open=tuple(it for it in children if is_open(it.category)),
         )
 
     def _row(self, held: _Held) -> list[object]:

@@ -1,1 +1,1 @@
-"""Checks of a draft answer against the recorded results."""
+"""Binds the parts that a model wrote to their cells. An exact fault sends a draft back; a doubt is marked."""

@@ -1,223 +1,212 @@
-"""Traces each figure to a cell, and checks that it stands by that cell's own names."""
+"""Checks that each figure stands by its own row's name and period, and by its own measure and unit."""
 
-from collections.abc import Iterator
-from functools import cache, partial
+import re
+from itertools import groupby
 
-from agent.answer.checks.cells import PERIOD, PROJECT, Cell, Ledger
-from agent.answer.checks.figures import Figure, scaled_by
-from agent.answer.checks.statements import ITEM, MEASURE, Name, Statement
+from agent.answer.cells import Cell
+from agent.answer.checks.periods import meant_by, period_of
+from agent.answer.checks.statement import PERIOD, TAKEN, Mention, Statement
+from agent.language.figures import SCALE, SCALES, unit_at
 from agent.language.lexicon import lexicon
-from agent.results import Passages, Projects, Rows
-from connectors.text import has_han, mentions
+from agent.language.tokens import key, lowered
+from agent.query.plan import Aggregate, Declared, walk
+from agent.results import Rows
 
-Traced = dict[Figure, Cell]
-
-
-class Tracer:
-    """Of one statement. `cited` are the steps that the whole draft cites."""
-
-    def __init__(self, statement: Statement, cited: set[int], ledger: Ledger) -> None:
-        self.statement, self.cited, self.ledger = statement, cited, ledger
-        self._in_step = cache(self._come_in_step)
-        self.fitting = {figure: self._fitting(figure) for figure in statement.figures}
-        self.candidates = {
-            figure: [it for it in cells if it.step in statement.cites] or [it for it in cells if it.step in cited]
-            for figure, cells in self.fitting.items()
-        }
-
-    def trace(self) -> tuple[Traced, list[str]]:
-        traced, faults = Traced(), list(self._strangers())
-        for figure, cells in self.candidates.items():
-            if not cells:
-                faults += self._unsourced(figure)
-            elif all(it.value < 0 and it.measure for it in cells) and not self._reads_as_negative(figure):
-                faults.append(f"{figure.text} is negative in the result.")
-            elif all(self._is_a_part_told_as_the_whole(it) for it in cells):
-                faults.append(f"{figure.text} is the figure for {cells[0].label}, and no total.")
-            elif placed := [it for it in cells if not any(self._misplaced(it, figure))]:
-                traced[figure] = max(placed, key=partial(self._fit, figure))
-            else:
-                wrong = next(self._misplaced(cells[0], figure))
-                faults.append(f"{figure.text} is the figure for {cells[0].label}, but it stands by {wrong.span.text}.")
-        return traced, faults
-
-    def _unsourced(self, figure: Figure) -> Iterator[str]:
-        if elsewhere := self.fitting[figure]:
-            yield f"{figure.text} needs the number of the step that it comes from, like [{elsewhere[0].step}]."
-        # The asker's own number may be repeated beside a real figure, but it can't be the finding.
-        elif not (self._is_a_condition(figure) and any(self.candidates.values())):
-            doubts = [f"Step {n} is no evidence: {why}." for n, why in self.ledger.doubts.items() if n in self.cited]
-            advice = " ".join(doubts) or "Copy figures from results, and use calculate for arithmetic."
-            yield f"{figure.text} is in no result. {advice}"
-
-    def _reads_as_negative(self, figure: Figure) -> bool:
-        statement = self.statement
-        is_worded = statement.says("fell", "fewer", "below", "difference") or lexicon().cued("negative", statement.text)
-        before = statement.text[: figure.start - statement.start].rstrip("$£€¥")
-        return figure.sign == "-" or is_worded or before.endswith(("(", "-"))
-
-    def _is_a_part_told_as_the_whole(self, cell: Cell) -> bool:
-        groups = [name for name, values in self.ledger.listed.get(cell.step, {}).items() if len(values) > 1]
-        is_unnamed = not any(it.named(name) for it in (self.statement, *self.statement.before) for name in groups)
-        is_alone = len(self.statement.figures) == 1 and not self.statement.says("highest", "lowest", "pronoun")
-        return bool(cell.measure and groups) and is_unnamed and is_alone and self.statement.says("sum")
-
-    def _is_a_condition(self, figure: Figure) -> bool:
-        results = [step.result.data for step in self.ledger.run.steps if step.n in self.cited]
-        bounds = [it.value for rows in results if isinstance(rows, Rows) for it in rows.shape.conditions]
-        before = self.statement.text[: figure.start - self.statement.start][-14:]
-        return figure.value in self.ledger.asked or (f"{figure.value:g}" in bounds and lexicon().cued("bounds", before))
-
-    def _fitting(self, figure: Figure) -> list[Cell]:
-        return self.ledger.cells_stated_by({figure, scaled_by(figure, self.statement.heading_of(figure.start))})
-
-    def _fit(self, figure: Figure, cell: Cell) -> tuple[bool, list[int], float]:
-        """First a label; then how many names of the figure's clause, and of its sentence, are the cell's."""
-        nearby = (self.statement.beside(figure), self.statement.names)
-        shared = [sum(it.is_of(cell) for it in names) for names in nearby]
-        return bool(cell.label), shared, -abs(abs(cell.value) - figure.value)
-
-    def _misplaced(self, cell: Cell, figure: Figure) -> Iterator[Name]:
-        """The names, if any, that claim this figure although the cell isn't theirs."""
-        for dimension in cell.tags:
-            yield from self._claimants(cell, figure, dimension)
-        yield from self._unlimited(cell, figure)
-        yield from self._another_measure(cell, figure)
-
-    def _claimants(self, cell: Cell, figure: Figure, dimension: str) -> list[Name]:
-        """Of one dimension. The first way of reading the sentence that applies decides."""
-        statement, names = self.statement, self.statement.named(dimension)
-        others = (it for it in names if not it.is_of(cell))
-        if cell.derived:
-            return [it for it in _compared(figure, statement, dimension) if not it.is_of(cell)]
-        if not names and (in_heading := statement.names_above(figure.start, dimension)):
-            return [] if any(it.is_of(cell) for it in in_heading) else in_heading
-        if left_out := self._told_as_kept(cell, dimension):
-            return left_out
-        is_total_of_several = len(cell.tags[dimension]) > 1 and dimension != PERIOD
-        if is_total_of_several and len(statement.figures) == 1 and not statement.says("not", "than", "compare"):
-            return list(others)
-        if self._is_shared(figure, dimension):
-            return [it for it in names if not any(map(it.is_of, self.candidates[figure]))]
-        if self._in_step(dimension) or self._is_another_rows(cell, figure, dimension):
-            return []
-        if self._is_paired(dimension):
-            return list(others)
-        owners = _owners(figure, statement, dimension)
-        return [] if any(it.is_of(cell) for it in owners) else owners
-
-    def _told_as_kept(self, cell: Cell, dimension: str) -> list[Name]:
-        extent = self.ledger.extents.get(cell.step)
-        if not extent or dimension in extent.kept or self.statement.says("not", "not_after", "contrast"):
-            return []
-        if not (left_out := extent.left_out.get(dimension, set()) & cell.tags[dimension]):
-            return []
-        is_aside = any(lexicon().cued(cue, self.statement.text) for cue in ("absence", "aside"))
-        return [it for it in self.statement.named(dimension) if it.values & left_out and not is_aside]
-
-    def _another_measure(self, cell: Cell, figure: Figure) -> Iterator[Name]:
-        """A figure that stands by the name of another measure, while its own is named elsewhere."""
-        statement, clause = self.statement, self.statement.clause_at(figure.start)
-        here = statement.named(MEASURE, clause)
-        is_named = any(cell.measure in it.values for it in statement.named(MEASURE))
-        if is_named and len(statement.figures_in(clause)) == 1 and not any(cell.measure in it.values for it in here):
-            quoted = {it.measure for cells in self.candidates.values() for it in cells}
-            yield from (it for it in here if it.values & quoted and it.span.start < figure.start)
-
-    def _is_another_rows(self, cell: Cell, figure: Figure, dimension: str) -> bool:
-        """Whether the figure has a name of its own, and this dimension's were left behind with an earlier row."""
-        if not cell.measure or self.statement.named(dimension):
-            return False
-        is_a_limit = dimension in (PERIOD, *self.ledger.extents[cell.step].kept)
-        return not is_a_limit and any(it.is_of(cell) for it in self.statement.beside(figure))
-
-    def _is_shared(self, figure: Figure, dimension: str) -> bool:
-        """Whether one figure is said of every name, as in "A and B have 5 each"."""
-        statement = self.statement
-        is_last = all(it.span.start < figure.start for it in statement.named(dimension))
-        says_each = statement.says("each") or lexicon().cued("ties", statement.text)
-        return len(statement.figures) == 1 and is_last and says_each
-
-    def _is_paired(self, dimension: str) -> bool:
-        """Whether a list of names is followed by as many figures, which then go in that order."""
-        names, figures = self._order(dimension), [it for it in self.candidates if self._holders(it, dimension)]
-        is_list = self.statement.says("each") or not self.statement.says("than", "above", "below", "compare")
-        return is_list and 1 < len(names) == len(figures) and names[-1].span.start < figures[0].start
-
-    def _holders(self, figure: Figure, dimension: str) -> list[Cell]:
-        return [it for it in self.candidates[figure] if dimension in it.tags and not it.derived]
-
-    def _order(self, dimension: str) -> list[Name]:
-        names = self.statement.named(dimension)
-        return [it for n, it in enumerate(names) if not n or not it.values & names[n - 1].values]
-
-    def _come_in_step(self, dimension: str) -> bool:
-        """Whether the figures come in the order of the names, each name with at least one."""
-        order, reachable = self._order(dimension), {-1}
-        for figure in self.candidates:
-            if holders := self._holders(figure, dimension):
-                steps = {n + step for n in reachable for step in (0, 1) if 0 <= n + step < len(order)}
-                reachable = {n for n in steps if any(map(order[n].is_of, holders))}
-        return len(order) > 1 and len(order) - 1 in reachable
-
-    def _unlimited(self, cell: Cell, figure: Figure) -> Iterator[Name]:
-        """A figure for everything, told as one value's."""
-        statement = self.statement
-        if not cell.measure or len(statement.figures) != 1 or statement.says("sum", "by", "not"):
-            return
-        taken = [it.span for it in statement.names if it.dimension in cell.tags]
-        for name in statement.beside(figure):
-            is_value = name.dimension not in (ITEM, MEASURE, PROJECT, PERIOD) and _is_proper(name)
-            is_alone = len(statement.named(name.dimension)) == 1
-            if is_value and is_alone and name.span not in taken and not self._is_in_query(name, cell.step):
-                yield name
-
-    def _is_in_query(self, name: Name, n: int) -> bool:
-        rows = self.ledger.run.steps[n - 1].result.data
-        return isinstance(rows, Rows) and any(mentions(rows.sql, value) for value in name.values)
-
-    def _strangers(self) -> Iterator[str]:
-        """Names from a column that a cited result lists, which no result lists and the asker never gave."""
-        run, statement = self.ledger.run, self.statement
-        results = [it.result.data for it in run.steps if it.n in statement.cites]
-        if any(isinstance(it, Passages | Projects) for it in results) or lexicon().cued("absence", statement.text):
-            return
-        listed = {name for n in statement.cites for name in self.ledger.listed.get(n, {})} - {PERIOD}
-        limits = [it for x in self.ledger.extents.values() for it in (*x.kept.values(), *x.left_out.values())]
-        known = set[str]().union(*limits, *(values for tags in self.ledger.listed.values() for values in tags.values()))
-        for name in (it for it in statement.names if it.dimension in listed and _is_proper(it)):
-            is_known = any(it.values & known for it in statement.names if it.span is name.span)
-            if not is_known and not mentions(run.question, name.span.text):
-                yield f"{name.span.text} is not in the cited result."
+Tags = dict[str, set[object]]
 
 
-def _is_proper(name: Name) -> bool:
-    """Whether the word is written as the value is, and so is no everyday use of it."""
-    return has_han(name.span.text) or name.span.text in name.values
+def check_labels(it: Statement) -> None:
+    tagged = {mention: _tags(mention.cell, it) for mention in it.mentions if mention.cell}
+    for column in {column for tags in tagged.values() for column in tags}:
+        _check_column(it, column, {mention: tags for mention, tags in tagged.items() if column in tags})
+    for figure in it.of("figure"):
+        _check_measure(it, figure)
+        _check_unit(it, figure)
+    own = {
+        value for row in it.rows_used for cell in row.cells for values in _tags(cell, it).values() for value in values
+    }
+    conditions = {test.value.lower() for rows in it.results for test in rows.shape.conditions}
+    for name in it.of("name"):
+        is_placed = name.rows or any(value in own or str(value).lower() in conditions for _, value in name.keys)
+        stands_in = (
+            len(it.rows) == 1
+            and not it.of("figure", "claim")
+            and not any(it.rows[0] in other.rows for other in it.of("name"))
+        )
+        if not is_placed or (stands_in and name.rows and not it.rows[0].document):
+            it.doubt(name)
 
 
-def _owners(figure: Figure, statement: Statement, dimension: str) -> list[Name]:
-    """The names that a reader could take the figure to belong to."""
-    clause, names = statement.clause_at(figure.start), statement.named(dimension)
-    earlier = [it for it in names if it.span.start < figure.start]
-    # The sentence's subject keeps a claim on the figure until it has one of its own: "A leads B with 5".
-    has_its_own = earlier and any(earlier[0].span.end <= it.start < figure.start for it in statement.figures)
-    subject = [] if has_its_own else earlier[:1]
-    if here := statement.named(dimension, clause):
-        later = [it for it in here if it not in earlier]
-        is_free = later and not any(it.start > later[0].span.start for it in statement.figures_in(clause))
-        own = [it for it in here if it in earlier][-1:]
-        return [*own, *(later[:1] if is_free or not own else []), *(subject if own else [])]
-    is_a_change = dimension == PERIOD and len(names) > 1 and statement.says("rose", "fell")
-    if statement.stands_for(dimension, clause) or is_a_change:
-        return []  # "the other region had 5", or "it rose from 4 to 5"
-    inherited = next(filter(None, (it.named(dimension) for it in statement.before)), [])
-    return [*earlier[-1:], *subject] or [*names[:1], *(inherited if not names or statement.says("pronoun") else [])]
+def _tags(cell: Cell, it: Statement) -> Tags:
+    """By column, the names that the cell may stand beside."""
+    tags: Tags = {
+        other.heading.name: {other.value} for other in cell.row.cells if other.is_label and other.value is not None
+    }
+    data = cell.row.step.result.data
+    for test in data.shape.conditions if isinstance(data, Rows) else ():
+        for column in test.subject.split():
+            if column not in (heading.name for heading in cell.row.headings) and test.operator == "=":
+                tags.setdefault(column, set()).add(test.value)
+    if cell.is_figure and (period := period_of(cell, it.run.calendar)):
+        tags[PERIOD] = {period}
+    return {} if cell.row.document else tags
 
 
-def _compared(figure: Figure, statement: Statement, dimension: str) -> list[Name]:
-    """The names of a difference's clause, and of the "than" that goes with it."""
-    clause = statement.clause_at(figure.start)
-    pivots = {statement.clause_at(it.start) for it in statement.spans if it.plays("than")}
-    clauses = {clause, *(pivots & {clause + 1}), *([clause - 1] if clause in pivots else [])}
-    return [name for it in sorted(clauses) for name in statement.named(dimension, it)]
+def _check_column(it: Statement, column: str, tagged: dict[Mention, Tags]) -> None:
+    """Names and cells take turns, singly or in lists. Each cell's own name must be in the turn before it or after it."""
+    periods = {period for tags in tagged.values() for period in tags.get(PERIOD, ())}
+    compared = [rows.query.compare.period for rows in it.results if rows.query and rows.query.compare]
+
+    def names(mention: Mention) -> bool:
+        if column == PERIOD:
+            return mention.kind == "period" and bool(mention.rows or {*periods, *compared} & set(meant_by(mention)))
+        return mention.kind == "name" and any(name == column for name, _ in mention.keys)
+
+    def fits(name: Mention, cell: Mention) -> bool:
+        own = {_folded(value) for values in tagged[cell].values() for value in values}
+        return any(_folded(value) in own for _, value in name.keys)
+
+    for _, sentence in groupby((m for m in it.mentions if names(m) or m in tagged), it.sentence):
+        turns = [list(turn) for _, turn in groupby(sentence, names)]
+        for n, cells in ((n, turn) for n, turn in enumerate(turns) if not names(turn[0])):
+            before, after = turns[n - 1] if n else [], [name for turn in turns[n + 1 : n + 2] for name in turn]
+            in_pairs = len(before) == len(cells) > 1 and all(any(fits(name, cell) for name in before) for cell in cells)
+            for place, cell in enumerate(cells):
+                if any(fits(name, cell) for name in ([before[place]] if in_pairs else before + after)):
+                    continue
+                later = turns[n + 2] if n + 2 < len(turns) else []
+                trailing = [
+                    name
+                    for name in after[:1]
+                    if name.start in it.clause(cell) and not any(fits(name, each) for each in later)
+                ]
+                is_spoken_for = (
+                    n > 1
+                    and before
+                    and before[-1].start not in it.clause(cell)
+                    and any(fits(before[-1], each) for each in turns[n - 2])
+                )
+                rivals = [*([] if is_spoken_for else before[-1:]), *trailing]
+                is_compared = rivals and any(
+                    claim.start in range(*sorted((rivals[0].start, cell.start))) or claim.start in it.clause(rivals[0])
+                    for claim in it.of("claim")
+                    if claim.means("more", "fewer", "rose", "fell", "than", "qualified")
+                )
+                if (
+                    rivals
+                    and is_compared
+                    and not in_pairs
+                    and cell.cell
+                    and cell.cell.row in it.rows
+                    and len(tagged) == 1
+                ):
+                    continue  # "it had 300, more than the other": the cited row is the subject
+                if rivals and cell.cell:
+                    own = ", ".join(map(str, tagged[cell][column]))
+                    it.fault("labels", f"{it.said(cell)} belongs to {own}, but stands beside {it.said(rivals[0])}.")
+
+
+def _folded(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _check_measure(it: Statement, figure: Mention) -> None:
+    """A measure's name, or "average", that touches a figure must be that figure's."""
+    cell = figure.cell
+    assert cell
+    beside = [word for word in it.of("measure", "claim", within=it.clause(figure)) if _touches(it, word, figure)]
+    names = [word for word in beside if word.kind == "measure"]
+    if not any(_describes(word, cell) for word in names):
+        for word in names:
+            is_anothers = any(
+                other.cell and _describes(word, other.cell) and _touches(it, word, other) for other in it.of("figure")
+            )
+            rival = next((other for other in cell.row.cells if other.is_figure and _describes(word, other)), None)
+            rival = rival or next((m.cell for m in it.of("figure") if m.cell and _describes(word, m.cell)), None)
+            is_object = lexicon().cued(
+                "relating", it.rest[max(0, word.start - 14) : word.start].replace(TAKEN, " x ")[-10:]
+            )
+            is_whole = (
+                lexicon().cued("out_of", it.rest[max(0, figure.start - 8) : figure.start]) and word.start > figure.start
+            )
+            if (
+                rival
+                and rival.value != cell.value
+                and not (
+                    is_anothers
+                    or is_object
+                    or is_whole
+                    or any(m.start < word.start and m.end + 2 > word.start for m in it.of("claim"))
+                )
+            ):
+                it.fault("labels", f"{it.said(figure)} is {cell.heading.name}, but is called {it.said(word)}.")
+    kind, own = cell.heading.kind, cell.heading.name + cell.heading.title
+    for word in it.of("claim", within=it.clause(figure)) if cell.heading.role == "figure" else ():
+        is_alone = len(it.of("figure", within=it.clause(figure))) == 1 and not lexicon().hinted(
+            "level", own.replace("avg", "").replace("average", "")
+        )
+        if is_alone and (
+            (word.means("average") and kind in ("count", "total", "extreme"))
+            or (word.means("total") and kind == "average")
+        ):
+            it.fault("labels", f"{it.said(figure)} is {cell.heading.title}, which is not {it.said(word)}.")
+
+
+def _touches(it: Statement, word: Mention, figure: Mention) -> bool:
+    gap = it.between(word, figure)
+    return TAKEN not in gap and len(gap) < 20 and all((each,) in _linking() for each in key(gap))
+
+
+def _linking() -> set[tuple[str, ...]]:
+    return {key(it) for it in lexicon().phrases["linking"]}
+
+
+def _describes(word: Mention, cell: Cell) -> bool:
+    """A change or a share may go by the name of the measure that it is worked out from."""
+    data, names = cell.row.step.result.data, {name for name, _ in word.keys}
+    if cell.heading.name in names or any(set(key(name)) <= set(key(cell.heading.name)) for name in names):
+        return True
+    formulas = {it.name: it.formula for it in data.query.measures} if isinstance(data, Rows) and data.query else {}
+    inner = list(walk(formulas.get(cell.heading.name)))
+    is_derived = cell.heading.role != "figure" or not isinstance(formulas.get(cell.heading.name), Aggregate | Declared)
+    return is_derived and any(formulas.get(name) in inner for name in names)
+
+
+def _check_unit(it: Statement, figure: Mention) -> None:
+    cell = figure.cell
+    assert cell
+    style, said, data = cell.heading.style, it.said(figure), cell.row.step.result.data
+    own = unit_at(style.suffix) or next(
+        filter(None, (unit_at(word) for word in key(cell.heading.name) if cell.heading.kind != "count")), ""
+    )
+    is_converted = isinstance(data, Rows) and not data.query and not style.suffix and "/" in data.sql
+    typed = unit_at(it.text, figure.end)
+    if (
+        typed
+        and own
+        and typed != own
+        and not is_converted
+        and "per" not in cell.heading.name
+        and cell.heading.kind != "ratio"
+    ):
+        it.fault("figures", f"{said} is in {own}s, not {typed}s.")
+    scale = (
+        re.match(rf"\s?({SCALE})", lowered(it.text[figure.end :]))
+        if figure.is_placeholder
+        else re.search(rf"({SCALE})$", lowered(said))
+    )
+    if scale and (figure.is_placeholder or abs(figure.value) > 2 * abs(cell.value)) and scale[1] != "m":
+        context = lowered(f"{style.unit} {cell.heading.name} {it.run.asked} {it.assumed} {getattr(data, 'sql', '')}")
+        size = SCALES[scale[1]]
+        if (
+            not any(
+                word in context
+                for word, worth in SCALES.items()
+                if worth == size and (len(word) > 1 or not word.isascii())
+            )
+            and f"{size:.0f}" not in context
+            and f"1e{len(f'{size:.0f}') - 1}" not in context
+        ):
+            it.fault(
+                "figures", f"Nothing says that {said} is in units of {scale[1]}. If you assume so, say it in `assumed`."
+            )

@@ -2,17 +2,18 @@
 
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import tzinfo
 from functools import cache
 from importlib.resources import files
+from string import Formatter
 
 from agent.language.lexicon import Language
-from agent.results import Citation, Style
-from connectors.text import HAN
+from audit.records import Piece
+from connectors.text import HAN, Glossary, has_han
 
-_SCRIPTS_MEET = re.compile(rf"(?<=[{HAN}])\0+(?=[A-Za-z0-9])|(?<=[A-Za-z0-9%)])\0+(?=[{HAN}])")
+_SCRIPTS_MEET = re.compile(rf"[{HAN}][A-Za-z0-9]|[A-Za-z0-9%)][{HAN}]")
+Text = str | Piece | Sequence[Piece]
 
 
 @dataclass(frozen=True)
@@ -21,16 +22,40 @@ class Voice:
     package: str = "agent.language.wording"  # a front door keeps its own sentences, beside these
 
     def __call__(self, template: str, /, *values: object, **named: object) -> str:
-        # Chinese sets a Latin word off with spaces, but only where a value meets the sentence.
-        own = templates(self.language, self.package).get(template)
-        marked = re.sub(r"\{\w+\}", "\0\\g<0>\0", own or templates(self.language)[template]).format(*values, **named)
-        return _SCRIPTS_MEET.sub(" ", marked).replace("\0", "").replace("） ", "）")
+        return "".join(map(str, self._filled(template, values, named)))
+
+    def pieces(self, template: str, /, *values: object, **named: object) -> list[Piece]:
+        """The sentence, with the values that are pieces or lists of them kept as they are."""
+        return [Piece(it) if isinstance(it, str) else it for it in self._filled(template, values, named)]
 
     def join(self, items: Iterable[str], separator: str = "comma") -> str:
         return self(separator).join(filter(None, items))
 
+    def chain(self, items: Iterable[Text], separator: str = "comma") -> list[Piece]:
+        """As `join`, for pieces."""
+        between = Piece(self(separator))
+        return [piece for item in items if item for piece in (between, *as_pieces(item))][1:]
+
     def aside(self, *items: str) -> str:
         return self("aside", text) if (text := self.join(items, "semicolon")) else ""
+
+    def local(self, glossary: Glossary, name: str, *synonyms: str) -> str:
+        """The first of a thing's names that is in this language."""
+        names = [name, *synonyms, *glossary.names_for(name)]
+        return next((it for it in names if has_han(it) == (self.language == "zh")), name)
+
+    def _filled(self, template: str, values: Sequence[object], named: dict[str, object]) -> list[str | Piece]:
+        said: list[str | Piece] = []
+        own = templates(self.language, self.package).get(template)
+        for literal, name in _parsed(own or templates(self.language)[template]):
+            value = "" if name is None else values[int(name)] if name.isdecimal() else named[name]
+            for it in (literal, *(value if isinstance(value, list) else [value])):
+                last, text = str(said[-1])[-1] if said else "", str(it)
+                if last == "）" and it is literal:
+                    it = text = literal.removeprefix(" ")
+                if text:  # Chinese sets a Latin word off with spaces, but only where a value meets the sentence.
+                    said += [" "] * bool(_SCRIPTS_MEET.match(last + text[0])) + [it if isinstance(it, Piece) else text]
+        return said
 
 
 @cache
@@ -38,25 +63,17 @@ def templates(language: Language, package: str = "agent.language.wording") -> di
     return tomllib.loads(files(package).joinpath(f"{language}.toml").read_text("utf-8"))
 
 
-def written(value: object, style: Style = Style()) -> str:  # noqa: B008
-    """A figure with its unit: whole numbers in full, others to two decimals or three significant digits."""
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return str(value)
-    size = abs(value) * 100 if style.percent else abs(value)
-    if style.decimals is not None:
-        digits = f"{size:,.{style.decimals}f}"
-    elif isinstance(size, int):
-        digits = f"{size:,}"
-    else:
-        places = 2 if size >= 1 or not size else 2 - int(f"{size:e}".partition("e")[2])
-        digits = f"{size:,.{places}f}"
-        digits = digits.removesuffix(".00") if style.prefix and size >= 1 else digits.rstrip("0").rstrip(".")
-    return f"{'-' if value < 0 else ''}{style.prefix}{digits}{'%' if style.percent else style.suffix}"
+@cache
+def _parsed(template: str) -> list[tuple[str, str | None]]:
+    return [(literal, name) for literal, name, _, _ in Formatter().parse(template)]
 
 
-def source_line(step: int, cited: Citation, say: Voice, zone: tzinfo | None) -> str:
-    retrieved = say("retrieved", f"{cited.retrieved_at.astimezone(zone):%Y-%m-%d %H:%M %Z}")
-    return f"[{step}] {cited.source}: {cited.location}, {retrieved}"
+def as_pieces(text: Text) -> Sequence[Piece]:
+    return [Piece(text)] if isinstance(text, str) else [text] if isinstance(text, Piece) else text
+
+
+def marker(step: int, row: int = 0) -> Piece:
+    return Piece(f"[{step}]", step, row)
 
 
 def sentence(text: str) -> str:

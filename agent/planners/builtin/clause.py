@@ -9,13 +9,13 @@ from agent.language.calendars import Calendar
 from agent.language.periods import find_periods
 from agent.language.wording.voice import Voice
 from agent.planners.builtin.goals import NotUnderstood
+from agent.query.plan import GRAINS as GRAINS
 from connectors.tables.model import Column, Table
 
 WEAK = ("glue", "filler", "verb", "break", "pronoun", "follow_up")
 RANKS = ("highest", "lowest", "worst", "best")
 QUANTITIES = ("how_many", "how_much", "quantity")
 AGGREGATES = ("avg", "median", "max", "min", "sum")
-GRAINS = ("day", "week", "month", "quarter", "year")
 _ANY_CALENDAR = Calendar(date(2000, 12, 31))  # to tell that a name is a period, not which one
 
 

@@ -5,7 +5,6 @@ from datetime import date
 
 from agent.catalog.linker import Span
 from agent.language.tokens import key, tidy
-from agent.language.wording.voice import Voice
 from agent.planners.builtin.clause import WEAK, Setting
 from agent.planners.builtin.follow_ups import has_subject
 from agent.planners.builtin.goals import Goal, NotUnderstood, Status, Unclear
@@ -58,7 +57,7 @@ def _advance(last: _Exchange, options: tuple[str, ...], question: str, today: da
 
 def _read(exchange: _Exchange, run: Run) -> _Exchange:
     has_documents = any(Kind.DOCUMENTS in it.kinds for it in run.sources.listed.values())
-    setting = Setting(run.catalog, Voice(run.language), exchange.chosen, has_documents)
+    setting = Setting(run.catalog, run.say, exchange.chosen, has_documents)
     calendar = replace(run.calendar, today=exchange.today)
     spans = run.link(exchange.question, calendar)
     earlier = exchange.before.measure

@@ -11,6 +11,7 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Measure:
     metric: str  # as query_metric takes it
+    table: str = ""  # empty if it is out of reach
     group_by: tuple[str, ...] = ()
     filters: dict[str, list[str]] = field(default_factory=dict)
     exclude: dict[str, list[str]] = field(default_factory=dict)

@@ -9,7 +9,7 @@ from agent.planners.builtin.goals import Measure, NotUnderstood, Unclear, choose
 from agent.planners.builtin.groups import read_groups
 from agent.planners.builtin.ranks import Order, order_of, read_as_extreme, read_rank
 from agent.planners.builtin.subjects import Subject, read_subjects
-from agent.tools.measures import counts_rows
+from agent.query.kinds import counts_rows
 from connectors.tables.model import Column
 from connectors.text import has_han, stems
 
@@ -91,7 +91,9 @@ def _read(clause: Clause) -> list[Measure]:
         _use_per_row(clause, averaged)
     _account_for_the_rest(clause, subjects[0], rank, has_period=bool(periods))
     date_column = _date_column(clause, named_date, is_needed=bool(periods or set(groups) & set(GRAINS)))
-    goal = Measure("", tuple(groups), filters, exclude, periods, date_column, top=top, difference=difference)
+    goal = Measure(
+        "", clause.table.name, tuple(groups), filters, exclude, periods, date_column, top=top, difference=difference
+    )
     return [_with_subject(goal, subject, clause, rank) for subject in subjects]
 
 

@@ -9,8 +9,9 @@ from itertools import groupby, takewhile
 from agent.language.lexicon import lexicon
 from agent.language.tokens import key, tidy
 from agent.planners.builtin.acronyms import acronym_in, with_initials
-from agent.planners.builtin.quotes import heading_of, lines_of, sentences
+from agent.planners.builtin.quotes import heading_of, lines_of
 from connectors.documents.model import Document
+from connectors.documents.sentences import sentences
 from connectors.text import TOKEN, has_han, mentions, stems
 
 _QUOTES = {"「": "」", "『": "』", "“": "”", '"': '"'}

@@ -2,25 +2,25 @@
 
 from collections.abc import Iterator
 
-from agent.answer.wording import Evidence
+from agent.answer.answer import Account
+from agent.answer.draft import Draft
 from agent.catalog.catalog import WORK_ITEMS
 from agent.language.lexicon import lexicon
-from agent.language.wording.voice import Voice
 from agent.planners.builtin.conversation import understand
 from agent.planners.builtin.goals import Define, Goal, Measure, NotUnderstood, Unclear
 from agent.planners.builtin.policy import pursue
 from agent.planners.builtin.pursuit import Needs
 from agent.planners.builtin.quoting import tables_out_of_sight
+from agent.planners.planner import Planner
 from agent.results import Call
-from agent.run import Draft, Run, StopReason
+from agent.run import Run, StopReason
 from connectors.outcomes import Gap, Kind
 from connectors.text import mentions
 
 
-class BuiltinPlanner:
-    name = "builtin"
-
+class BuiltinPlanner(Planner):
     def __init__(self) -> None:
+        self.account = Account("builtin")
         self._goals: list[Goal] | None = None
 
     def decide(self, run: Run) -> list[Call] | Draft:
@@ -63,12 +63,12 @@ def _next(goals: list[Goal], run: Run) -> list[Call] | Draft:
     except Needs as needs:  # a question to the asker ends the run, so it waits for everything else
         return [call for call in needs.calls if call.tool != "ask_user"] or list(needs.calls[:1])
     assumptions = [it for goal in goals if isinstance(goal, Measure) for it in goal.assumptions]
-    text = "\n".join(dict.fromkeys(found.lines))
-    return Draft(text, tuple(dict.fromkeys(assumptions)), found.missing, found.unanswered, found.gaps)
+    blocks = tuple(it for n, it in enumerate(found.blocks) if it not in found.blocks[:n])
+    return Draft(blocks, None, tuple(dict.fromkeys(assumptions)), found.missing, found.unanswered, found.gaps)
 
 
 def _decline(failure: NotUnderstood, run: Run) -> Draft:
-    say, catalog = Voice(run.language), run.catalog
+    say, catalog = run.say, run.catalog
     words = say.join(say("quoted", word[:60]) for word in list(dict.fromkeys(failure.words))[:6])
     said = [say(failure.template, words)]
     if examples := [say("quoted", example) for example in _examples(run)]:
@@ -86,7 +86,7 @@ def _closed_to(words: tuple[str, ...], run: Run) -> tuple[Gap, ...]:
 
 
 def _examples(run: Run) -> Iterator[str]:
-    words, catalog = Evidence(run), run.catalog
+    words, catalog = run.words, run.catalog
     declared = [(name, metric.table) for name, metric in catalog.metrics.items() if metric.table]
     summable = [
         (column.name, table.name)
@@ -96,12 +96,12 @@ def _examples(run: Run) -> Iterator[str]:
     ]
     if measures := declared or summable:
         name, table = measures[0]
-        measure = words.name(name, *catalog.metrics[name].synonyms) if declared else words.column(name)
+        measure = words.name(name, *catalog.metrics[name].synonyms) if declared else words.name(name)
         yield words.say("example_total", measure=measure)
         most = min(50, catalog.tables[table].rows - 1)
         groups = [it for it in catalog.tables[table].columns if it.values and 1 < it.distinct <= most]
-        yield from (words.say("example_rank", column=words.column(it.name), measure=measure) for it in groups[:1])
+        yield from (words.say("example_rank", column=words.name(it.name), measure=measure) for it in groups[:1])
     else:
         tables = [name for name in catalog.tables if name != WORK_ITEMS]
-        yield from (words.say("example_count", table=words.column(name)) for name in tables[:1])
+        yield from (words.say("example_count", table=words.name(name)) for name in tables[:1])
     yield from (words.say("example_status", name) for name in catalog.projects[:1])

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from agent.language.wording.voice import Voice
 from agent.planners.builtin.goals import Define, Goal, Measure, Status, Term
 from agent.planners.builtin.measuring import Measuring
 from agent.planners.builtin.pursuit import MAX_LEADS, Finding, Needs
@@ -29,7 +28,7 @@ def pursue(goals: Iterable[Goal], run: Run) -> Finding:
 def _pursue(goal: Goal, run: Run) -> Finding:
     if goal.of:
         if len(winners := Measuring(run).winners(goal.of)) > MAX_LEADS:
-            return Finding(unanswered=(Voice(run.language)("too_many_to_follow"),))
+            return Finding(unanswered=(run.say("too_many_to_follow"),))
         return pursue([_about(goal, goal.of, winner, run) for winner in winners], run)
     if isinstance(goal, Measure):
         return Measuring(run).pursue(goal)

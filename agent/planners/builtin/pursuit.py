@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from agent.answer.wording import Evidence
+from agent.answer.draft import Block
+from agent.answer.wording import Wording
 from agent.results import Call, Missing, Step
 from agent.run import Run
 from connectors.outcomes import Gap
@@ -20,7 +21,7 @@ class Needs(Exception):
 
 @dataclass(frozen=True)
 class Finding:
-    lines: tuple[str, ...] = ()
+    blocks: tuple[Block, ...] = ()
     missing: tuple[Missing, ...] = ()
     unanswered: tuple[str, ...] = ()
     gaps: tuple[Gap, ...] = ()
@@ -31,8 +32,7 @@ class Finding:
 
 class Pursuit:
     def __init__(self, run: Run) -> None:
-        self.run, self.words = run, Evidence(run)
-        self.say = self.words.say
+        self.run, self.wording, self.say = run, Wording(run), run.say
 
     def observed(self, *calls: Call) -> list[Step]:
         steps = [next((step for step in reversed(self.run.steps) if step.call == call), None) for call in calls]

@@ -1,21 +1,21 @@
 """Picks the lines of a search's hits that answer a question. A line counts only if it holds every word asked."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
-from agent.answer.checks.figures import figures_in
 from agent.language.calendars import Calendar
+from agent.language.figures import amounts_in
 from agent.language.lexicon import lexicon
 from agent.planners.builtin.acronyms import with_initials
 from agent.planners.builtin.goals import Define, Term
 from connectors.documents.model import Document, Passage
+from connectors.documents.sentences import sentences
+from connectors.documents.versions import in_force_instead
 from connectors.text import fold, has_han, mentions, stems
 
 WHOLE = 450  # characters: a line or passage up to this long is quoted in full
 IN_LINE, IN_HEADING, IN_TITLE, NEARBY = 1.0, 0.9, 0.6, 0.3
-_SENTENCE_END = re.compile(r"(?<=[。！？；])|(?<=[.!?;])\s+")
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,6 @@ class Quote:
     document: Document
     passage: Passage
     score: float
-
-
-def sentences(line: str) -> list[str]:
-    return [part for part in _SENTENCE_END.split(line) if part.strip()]
 
 
 def lines_of(passage: Passage) -> Iterator[str]:
@@ -82,9 +78,7 @@ def titled_for(goal: Define, documents: tuple[Document, ...], calendar: Calendar
 def in_force(quotes: list[Quote], documents: tuple[Document, ...], calendar: Calendar) -> Quote:
     """The best quote, or its counterpart in the latest version of that document that has taken effect."""
     best = quotes[0]
-    versions = [it for it in documents if is_version_of(it, best.document) and it.date and it.date <= calendar.today]
-    latest = max(versions, key=lambda it: it.date or date.min, default=best.document)
-    if best.document.date is None or latest.date == best.document.date:
+    if not (latest := in_force_instead(best.document, documents, calendar.today)):
         return best
     if quoted := next((it for it in quotes if it.document is latest), None):
         return quoted
@@ -92,13 +86,8 @@ def in_force(quotes: list[Quote], documents: tuple[Document, ...], calendar: Cal
     return next((Quote(" ".join(lines_of(it))[:WHOLE], latest, it, best.score) for it in reworded), best)
 
 
-def is_version_of(one: Document, other: Document) -> bool:
-    words = [{word for word in stems(it.title) if not any(map(str.isdigit, word))} for it in (one, other)]
-    return len(words[0] & words[1]) >= 0.6 * max(map(len, words)) > 0
-
-
 def disagree(one: Quote, other: Quote, calendar: Calendar) -> bool:
-    first, second = ({figure.value for figure in figures_in(it.text, calendar)} for it in (one, other))
+    first, second = ({figure.value for figure in amounts_in(it.text, calendar)} for it in (one, other))
     return bool(first and second) and not (first <= second or second <= first)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from agent.language.wording.voice import marker
 from agent.planners.builtin.goals import Define
 from agent.planners.builtin.pursuit import Finding, Pursuit
 from agent.planners.builtin.quotes import (
@@ -9,14 +10,15 @@ from agent.planners.builtin.quotes import (
     best_quotes,
     disagree,
     in_force,
-    is_version_of,
     lines_of,
     queries_for,
     titled_for,
 )
 from agent.results import Missing, Step, documents_in, fitting
 from agent.run import Run
-from connectors.documents.model import Document, Passage
+from audit.records import Part
+from connectors.documents.model import Document
+from connectors.documents.versions import is_version_of
 from connectors.outcomes import Gap, Kind
 
 OVERVIEW_CHARS = 900
@@ -48,7 +50,7 @@ class Quoting(Pursuit):
     def _quote(self, quotes: list[Quote], step: Step) -> Finding:
         documents, calendar = documents_in(step), self.run.calendar
         lead = in_force(quotes, documents, calendar)
-        lines = [self.words.quotation(lead.text, lead.document, lead.passage, step.n)]
+        lines = [self._quotation(lead, step)]
         for other in quotes:
             is_version = is_version_of(other.document, lead.document)
             is_rival = is_version or other.score > quotes[0].score - 0.5
@@ -57,13 +59,19 @@ class Quoting(Pursuit):
             ours, theirs = lead.document.date, other.document.date
             if ours and theirs and (theirs < ours <= calendar.today or ours <= calendar.today < theirs):
                 template = "earlier" if theirs < ours else "later"
-                lines.append(self.say(template, document=self.words.document(other.document), step=step.n))
+                lines.append(
+                    self.wording.line(
+                        template,
+                        self.wording.passage(step, other.document),
+                        document=self.wording.document(other.document),
+                    )
+                )
             else:
-                lines += [
-                    self.say("disagrees"),
-                    self.words.quotation(other.text, other.document, other.passage, step.n),
-                ]
+                lines += [Part(self.say.pieces("disagrees")), self._quotation(other, step)]
         return Finding(tuple(lines), unanswered=self._newer_versions(lead.document, step))
+
+    def _quotation(self, quote: Quote, step: Step) -> Part:
+        return self.wording.quotation(quote.text, self.wording.passage(step, quote.document, quote.passage.text))
 
     def _newer_versions(self, quoted: Document, step: Step) -> tuple[str, ...]:
         """A version that dropped the point doesn't match the question, so it is looked for by its title."""
@@ -72,7 +80,7 @@ class Quoting(Pursuit):
         if sum(is_version_of(it, quoted) for it in documents_in(step)) < 2:
             step = self.look("search_documents", query=quoted.title)
         return tuple(
-            self.say("newer", document=self.words.document(it), step=step.n)
+            self.say("newer", document=self.wording.document(it), step=marker(step.n))
             for it in documents_in(step)
             if is_version_of(it, quoted) and it.date and quoted.date < it.date <= self.run.calendar.today
         )
@@ -84,7 +92,7 @@ class Quoting(Pursuit):
         lines = [line for passage in read[0].passages for line in lines_of(passage)]
         shown = fitting(lines, OVERVIEW_CHARS) or [line[:OVERVIEW_CHARS] for line in lines[:1]]
         text = " ".join(shown if shown == lines else [*shown, "…"])
-        return Finding((self.words.quotation(text, read[0], Passage(text), step.n),))
+        return Finding((self.wording.quotation(text, self.wording.passage(step, read[0]), is_placed=False),))
 
 
 def tables_out_of_sight(run: Run) -> tuple[Gap, ...]:

@@ -8,7 +8,8 @@ from agent.language.lexicon import lexicon
 from agent.language.tokens import key
 from agent.planners.builtin.clause import AGGREGATES, QUANTITIES, Clause
 from agent.planners.builtin.goals import NotUnderstood
-from agent.tools.measures import counts_rows, is_ratio
+from agent.query.kinds import counts_rows, declared_style, is_money, kind_of
+from agent.query.plan import Declared
 from connectors.tables.model import Column
 from connectors.text import has_han
 
@@ -59,8 +60,26 @@ def _named(clause: Clause, n: int) -> list[Subject]:
         # "How much were repairs?" wants money, and this metric would count them.
         if counts_rows(metric.sql) and clause.free("how_much") and not clause.plays(n - 1, "how_much"):
             raise clause.refuse(*clause.free("how_much"), n)
-        if function is None or function == "sum" or _computes(metric.sql, function):
-            subjects.append(Subject(link.name, (link.name, *metric.synonyms)))
+        names, formula = (link.name, *metric.synonyms), Declared(link.name, metric.table, metric.sql)
+        kind, own = kind_of(formula), metric.sql.strip().lower().partition("(")[0].strip()
+        if (
+            clause.free("how_many")
+            and function is None
+            and kind == "total"
+            and is_money(declared_style(formula, metric), link.name)
+        ):
+            clause.assume(n, clause.setting.say("rows_with", clause.spans[n].text))
+            subjects.append(Subject(f'count("{link.name}")', names))
+        elif (
+            function in (None, own)
+            or (function == "sum" and kind not in ("average", "extreme"))
+            or (function == "avg" and kind == "ratio")
+        ):
+            subjects.append(Subject(link.name, names))
+        elif (
+            own in AGGREGATES and kind != "ratio" and not column and function == "sum"
+        ):  # the total of what an average averages
+            subjects.append(Subject(f'{function}("{link.name}")', names))
     if subjects:
         return subjects
     if not column:
@@ -85,8 +104,8 @@ def _implied(
     count = Subject(counts[0], declared[counts[0]].names) if counts else Subject(f"count({table.name})", (table.name,))
     asks_count = says(clause.spans, "how_many", "quantity") or clause.plays(rank, "frequent")
 
-    is_money = nouns and lexicon().hinted("money", clause.spans[nouns[0]].text)
-    if is_money and not metrics and not says(clause.spans, "how_many"):
+    names_money = nouns and lexicon().hinted("money", clause.spans[nouns[0]].text)
+    if names_money and not metrics and not says(clause.spans, "how_many"):
         return _sums(clause, nouns[0])  # "the highest sales" is not the most rows of a table called sales
     if clause.free("how_much"):
         raise NotUnderstood("not_a_question")
@@ -180,11 +199,6 @@ def _is_partial(clause: Clause, n: int) -> bool:
 def _identity(clause: Clause, n: int) -> frozenset[str]:
     links = clause.spans[n].linked("metric", clause.table.name) or clause.spans[n].linked("column", clause.table.name)
     return frozenset(link.name for link in links)
-
-
-def _computes(sql: str, function: str) -> bool:
-    sql = sql.strip().lower()
-    return sql.startswith(f"{function}(") or (function == "avg" and is_ratio(sql) and "median" not in sql)
 
 
 def _never_adds_up(clause: Clause, column: Column, names: tuple[str, ...]) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from agent.answer.cells import rows_of
 from agent.language.lexicon import lexicon
 from agent.planners.builtin.acronyms import acronym_in
 from agent.planners.builtin.goals import Status
@@ -9,7 +10,8 @@ from agent.planners.builtin.names import Lead, projects_for, written_out
 from agent.planners.builtin.pursuit import MAX_LEADS, Finding, Needs, Pursuit
 from agent.planners.builtin.quotes import WHOLE
 from agent.results import Call, Step, documents_in, projects_in
-from connectors.documents.model import Passage
+from agent.tools.grounding import without_links
+from audit.records import Part
 from connectors.outcomes import Kind, Outcome
 from connectors.text import has_han
 
@@ -56,15 +58,17 @@ class Tracking(Pursuit):
             leads = projects_for(names, self._siblings(subject), documents_in(search), self.run.catalog.projects)
             found = Finding()
             for lead, step in zip(leads, self._follow(leads), strict=False):
-                found += Finding((self._named_in(self.words.value(subject), lead, search),)) + self._status(step)
+                found += Finding((self._named_in(self.run.words.label(subject), lead, search),)) + self._status(step)
             if leads:
                 return found
         if not first.result.data:
             return self.shortfall(first)
-        said = [self.say("mentioned_by", subject=self.words.value(subject), step=first.n)]
-        for project in projects_in(first):
-            described = self.say("described_as", self.say("quoted", project.description[:200]), step=first.n)
-            said += [self.words.project(project, first.n), *([described] if project.description else [])]
+        said = [self.wording.line("mentioned_by", first, subject=self.run.words.label(subject))]
+        for row, project in zip(rows_of(first, self.say), projects_in(first), strict=True):
+            described = self.wording.line(
+                "described_as", first, self.say("quoted", without_links(project.description[:200]))
+            )
+            said += [*self.wording.project(row), *([described] if project.description else [])]
         return Finding(tuple(said))
 
     def _follow(self, leads: list[Lead]) -> list[Step]:
@@ -73,7 +77,7 @@ class Tracking(Pursuit):
     def _status(self, step: Step) -> Finding:
         if step.result.outcome is Outcome.AMBIGUOUS:
             self._ask_if_several([step])
-        return Finding((self.words.of(step),)) if step.is_evidence else self.shortfall(step)
+        return Finding(tuple(self.wording.of(step))) if step.is_evidence else self.shortfall(step)
 
     def _ask_if_several(self, steps: Iterable[Step]) -> None:
         projects = list(dict.fromkeys((it.name, it.key) for it in projects_in(*steps)))
@@ -82,12 +86,15 @@ class Tracking(Pursuit):
             options = [name if names.count(name) == 1 else f"{name} · {key}" for name, key in projects]
             raise Needs(Call("ask_user", {"question": self.say("which_project"), "options": options[:10]}))
 
-    def _named_in(self, subject: str, lead: Lead, search: Step) -> str:
-        document = self.say("quoted", lead.document.title)
+    def _named_in(self, subject: str, lead: Lead, search: Step) -> Part:
+        document, row = (
+            self.say("quoted", lead.document.title),
+            self.wording.passage(search, lead.document, lead.sentence or lead.expansion),
+        )
         if lead.expansion:
             acronym = (acronym_in(subject) or "").upper()
-            return self.say("written_out", document=document, acronym=acronym, words=lead.expansion, step=search.n)
-        return self.words.quotation(lead.sentence[:WHOLE], lead.document, Passage(""), search.n)
+            return self.wording.line("written_out", row, document=document, acronym=acronym, words=lead.expansion)
+        return self.wording.quotation(lead.sentence[:WHOLE], row, is_placed=False)
 
     def _siblings(self, value: str) -> list[str]:
         catalog = self.run.catalog

@@ -5,7 +5,7 @@ import uuid
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from agent.tools.toolbox import specifications
+from agent.planners.model.drafts import specifications
 
 Item = dict[str, Any]
 

@@ -10,7 +10,8 @@ import openai
 import structlog
 
 from agent.planners.model.dialects import Chat, Dialect, Item, Reply, Responses
-from agent.run import ModelError, Stop, StopReason
+from agent.planners.planner import ModelError
+from agent.run import Stop, StopReason
 from config.settings import ModelSettings
 from connectors.deadline import Deadline
 

@@ -53,6 +53,11 @@ def ranked_tables(catalog: Catalog, spans: list[Span]) -> list[str]:
             weights[link.table] = max(weights[link.table], WEIGHTS.get(link.kind, 1))
         for name, weight in weights.items():
             scores[name] += weight / len(weights) ** 0.5
+    # A table with much the same columns as the best, such as actuals beside a budget, is likely needed with it.
+    best = max(scores, key=lambda name: scores[name], default="")
+    own = {column.name for column in catalog.tables[best].columns} if best and scores[best] else set()
+    for name, table in catalog.tables.items():
+        scores[name] += len(own & {column.name for column in table.columns}) / (len(own) or 1)
     with_metrics = {metric.table for metric in catalog.metrics.values()}
     return sorted(scores, key=lambda name: (-scores[name], name not in with_metrics))
 
@@ -77,14 +82,28 @@ def _table(table: Table, catalog: Catalog, named: list[Link], room: int, *, in_f
 
     rest = [name for name in columns if name not in wanted]
     described = _first((_column(columns[name]) for name in rest), room) if in_full else []
-    title = "- columns" if len(rest) == len(columns) else "- more columns"
-    about_columns = described if len(described) == len(rest) else [listing(title, rest, room)]
+    about_columns = described if len(described) == len(rest) else _by_type([columns[name] for name in rest], room)
     return "\n".join([*lines, *about_columns, *about_metrics])
+
+
+def _by_type(columns: list[Column], room: int) -> list[str]:
+    kinds: dict[str, list[str]] = {}
+    for it in columns:
+        kinds.setdefault(
+            "dates" if it.is_date else "numbers" if it.is_number else "text" if it.type == "VARCHAR" else "true/false",
+            [],
+        ).append(it.name)
+    lines = []
+    for n, (kind, names) in enumerate(sorted(kinds.items(), key=lambda it: len(it[1]))):
+        lines.append(listing(f"- {kind}", names, room // (len(kinds) - n)))
+        room -= _size(lines[-1])
+    return lines
 
 
 def _heading(table: Table, catalog: Catalog) -> str:
     settings, time = catalog.settings_of(table), catalog.time_column(table)
-    about = [f"{table.rows} rows", settings.description[:LINE_CHARS], f"dated by {time.name}" if time else ""]
+    dated = f"dated by {time.name}" if time else "give date_column" if any(it.is_date for it in table.columns) else ""
+    about = [f"{table.rows} rows", settings.description[:LINE_CHARS], dated]
     about += [f"{column} joins {other}" for column, other in settings.joins.items()]
     return f"Table {table.name}: {'; '.join(filter(None, about))}"
 

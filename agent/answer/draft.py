@@ -1,0 +1,44 @@
+"""An answer before it is checked and put together."""
+
+from dataclasses import dataclass
+
+from agent.results import Missing
+from agent.run import StopReason
+from audit.records import Part, Shown
+from connectors.outcomes import Gap
+
+Block = Part | Shown
+
+
+@dataclass(frozen=True)
+class Written:
+    """One part, as a model wrote it."""
+
+    text: str = ""
+    cites: tuple[str, ...] = ()  # steps, or rows of them
+    show: int | None = None
+
+    def __str__(self) -> str:
+        return " ".join(
+            filter(None, [self.text, *(f"[{it}]" for it in self.cites), f"(show {self.show})" * bool(self.show)])
+        )
+
+
+@dataclass(frozen=True)
+class Draft:
+    """It holds only findings; code words the rest around them. Code's own are `blocks`, and a model's are `written`."""
+
+    blocks: tuple[Block, ...] = ()
+    written: tuple[Written, ...] | None = None
+    assumptions: tuple[str, ...] = ()
+    missing: tuple[Missing, ...] = ()
+    unanswered: tuple[str, ...] = ()  # sentences on parts of the question that were left open
+    gaps: tuple[Gap, ...] = ()  # beyond those that the steps show
+    reason: StopReason = StopReason.FINAL_ANSWER
+    unknown_words: tuple[str, ...] = ()  # why it was not understood
+    malformed: str = ""  # what was wrong with the call that should have held it
+
+    @property
+    def rests_on(self) -> list[int]:
+        steps = (it.step for block in self.blocks for it in (block.pieces if isinstance(block, Part) else [block]))
+        return sorted(set(steps) - {0})

@@ -1,0 +1,119 @@
+"""What a model's answer may have left out of the question. It is only suspected, so it is told and not sent back."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from agent.answer.cells import rows_of
+from agent.answer.checks.periods import covered
+from agent.answer.draft import Draft
+from agent.catalog.catalog import WORK_ITEMS
+from agent.catalog.linker import Span, says
+from agent.language.lexicon import lexicon
+from agent.language.tokens import lowered, tidy
+from agent.planners.builtin.grammar import split_clauses
+from agent.planners.builtin.lookups import asks_definition
+from agent.results import Missing, Projects, Rows, Step
+from agent.run import Run
+from connectors.outcomes import Gap, Kind
+from connectors.text import has_han, mentions
+
+
+def denials_of(run: Run) -> tuple[Gap, ...]:
+    """A metric that is out of reach is a gap whether or not the model tried it."""
+    if not run.catalog.out_of_reach:
+        return ()
+    clauses = [it for it in split_clauses(run.link(run.question)) if not asks_definition(it, averages=False)]
+    clauses = [
+        it
+        for it in clauses
+        if not says(it, "project", "status", "optional", "modal") or says(it, "how_much", "quantity")
+    ]
+    named = [link.name for clause in clauses for span in clause for link in span.linked("metric")]
+    return tuple(gap for name in named for gap in run.catalog.out_of_reach.get(name, ()))
+
+
+def with_oversights(draft: Draft, run: Run) -> Draft:
+    used, clauses = [run.steps[n - 1] for n in draft.rests_on], split_clauses(run.link(run.question))
+    if not used:
+        return draft
+    is_whole = not draft.unanswered and len(used) >= len(clauses)
+    missing = tuple(it for it in draft.missing if not (is_whole and _is_answered_elsewhere(it, used)))
+    left_out = [] if draft.unanswered else list(_left_out(clauses, used, " ".join(draft.assumptions), run))
+    return replace(draft, missing=missing, unanswered=(*draft.unanswered, *left_out))
+
+
+def _is_answered_elsewhere(missing: Missing, used: list[Step]) -> bool:
+    """A search for a name came to nothing, and the model found the answer another way."""
+    if missing.kind is Kind.PROJECTS:
+        return any(_reads_tracker(step) for step in used)
+    return missing.reason in ("passage", "document", "table", "metric")
+
+
+def _reads_tracker(step: Step) -> bool:
+    data = step.result.data
+    return isinstance(data, Projects) or (isinstance(data, Rows) and WORK_ITEMS in data.tables)
+
+
+def _left_out(clauses: list[list[Span]], used: list[Step], assumed: str, run: Run) -> Iterator[str]:
+    results = [step.result.data for step in used if isinstance(step.result.data, Rows) and step.result.data.sql]
+    has_looked = any(step.call.tool == "get_project_status" or _reads_tracker(step) for step in run.steps)
+    for clause in clauses:
+        asks_of_projects = says(clause, "fixing") or (says(clause, "project") and says(clause, "status", "topic"))
+        if len(clauses) > 1 and asks_of_projects and not has_looked:
+            words = [span for span in clause if not span.plays("break", "and")] or clause
+            yield run.say("unconfirmed", tidy(run.question)[words[0].start : words[-1].end])
+        elif len(results) == len(used) and not any(step.result.missing for step in run.steps):
+            unheld = [it for it in clause if _is_unheld(it, used, results, run) and not mentions(assumed, it.text)]
+            yield from (run.say("condition_unheld", run.say("quoted", it.text)) for it in unheld)
+
+
+def _is_unheld(span: Span, used: list[Step], results: list[Rows], run: Run) -> bool:
+    """Whether it is a period, a value or a kind of figure that had no say in any cited query."""
+    told = lowered(" ".join(f"{it.sql} {it.tables} {it.rows}" for it in results))
+    tables = [run.catalog.tables[name] for it in results for name in it.tables]
+    if span.period and not span.links:
+        is_dated = any(run.catalog.time_column(it) or any(column.is_date for column in it.columns) for it in tables)
+        held = [it for step in used for it in covered(step, rows_of(step, run.say), run.calendar)]
+        is_met = any(
+            span.period.holds(it)
+            or it.end in (span.period.start, span.period.end)
+            or (it.holds(span.period) and it.days < 32 * span.period.days and not all(each.query for each in results))
+            for it in held
+        )
+        is_free = any(not it.query and it.shape.conditions for it in results) or any(
+            it.query and it.query.conditions and not it.query.period and str(span.period.start.year) in it.sql
+            for it in results
+        )
+        return (
+            is_dated
+            and not (is_met or is_free)
+            and not any(
+                it.query
+                and it.query.period
+                and it.query.period.holds(span.period)
+                and it.query.period.days <= 2 * span.period.days + 1
+                for it in results
+            )
+        )
+    if span.plays("avg") and all(it.query for it in results) and not span.links:
+        return not any(
+            heading.kind in ("average", "ratio", "other") or lexicon().hinted("level", heading.name)
+            for it in results
+            for heading in it.headings
+            if heading.role != "label"
+        )
+    links = [it for it in span.linked("value") if not it.partial and it.table in {table.name for table in tables}]
+    is_plain = (
+        not (span.roles or span.number)
+        and all(it.kind in ("value", "term") for it in span.links)
+        and len(span.text) > 1
+    )
+    is_proper = has_han(span.text) or any(it.value == span.text and not it.value.islower() for it in links)
+    return (
+        bool(links)
+        and is_plain
+        and is_proper
+        and not any(
+            lowered(it.value) in told or (it.name in told and not all(each.query for each in results)) for it in links
+        )
+    )
