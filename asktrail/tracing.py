@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 import structlog
 
 from agent.tools.toolbox import TOOLS
+from audit.records import Called, Check, ModelCall, Observed, Started, Stopped, read
 from audit.trail import Event
 from config.settings import ModelSettings
 
@@ -103,58 +104,65 @@ class _Spans:
         self._with_content = capture in ("true", "span_only", "span_and_event")
 
     def note(self, event: Event) -> None:
-        data, now = event.data, round(event.time.timestamp() * 1e6) * 1_000
-        if event.type == "run_started":
-            self._started(event, now)
-        elif not self._run:
+        record, now = read(event), round(event.time.timestamp() * 1e6) * 1_000
+        if isinstance(record, Started):
+            self._started(record, event.run_id, now)
+        if not self._run:
             return
-        elif event.type == "model_called":
-            self._chat(data, now)
-        elif event.type == "tool_called":
-            tool = data["tool"] if data["tool"] in (*TOOLS, "list_tables") else "unknown"  # a model may write anything
-            named = {"tool.name": tool, "tool.call.id": str(data["step"]), "tool.type": "function"}
-            span = self._start(
-                "execute_tool", tool, now, named | self._content("tool.call.arguments", data["arguments"])
-            )
-            self._tools[data["step"]] = span, now
-        elif event.type == "tool_observed":
-            span, began = self._tools.pop(data["step"])
-            span.set_attributes({"asktrail.outcome": data["outcome"], "asktrail.sources": data["reached"]})
-            span.set_attributes(_prefixed(self._content("tool.call.result", data["result"])))
-            # Calls that ran side by side are all recorded when the last one ends.
-            ended = min(began + data["ms"] * 1_000_000, now) if data["ms"] else now
-            _end(span, "" if data["outcome"] in ANSWERS else data["outcome"], ended)
-        elif event.type == "answer_checked":
-            failed = [name for name, faults in data["checks"].items() if faults]
-            self._run.add_event("answer_checked", {"passed": data["passed"], "failed_checks": failed}, now)
-        elif event.type == "run_stopped":
-            self._run.set_attributes({f"asktrail.{name}": data[name] for name in ("status", "stop_reason")})
-            reply = _message("assistant", data.get("text", "")) | {"finish_reason": "stop"}
-            self._run.set_attributes(_prefixed(self._content("output.messages", [reply])))
-            self.end("" if data["stop_reason"] in ENDINGS else data["stop_reason"], now)
+        match record:
+            case ModelCall():
+                self._chat(record, now)
+            case Called():
+                self._called(record, now)
+            case Observed():
+                self._observed(record, now)
+            case Check():
+                failed = [name for name, faults in record.checks.items() if faults]
+                self._run.add_event("answer_checked", {"passed": record.passed, "failed_checks": failed}, now)
+            case Stopped():
+                self._run.set_attributes({"asktrail.status": record.status, "asktrail.stop_reason": record.stop_reason})
+                reply = _message("assistant", record.text) | {"finish_reason": "stop"}
+                self._run.set_attributes(_prefixed(self._content("output.messages", [reply])))
+                self.end("" if record.stop_reason in ENDINGS else record.stop_reason, now)
 
     def end(self, error: str, time: int | None = None) -> None:
         for span in [*(span for span, _ in self._tools.values()), *filter(None, [self._run])]:
             _end(span, error, time)
         self._run, self._tools = None, {}
 
-    def _started(self, event: Event, now: int) -> None:
-        data = event.data
-        named = {"agent.name": AGENT} | self._content("input.messages", [_message("user", data["question"])])
-        if data.get("thread"):  # people name their threads
-            named["conversation.id"] = hashlib.sha256(ascii((data["asker"], data["thread"])).encode()).hexdigest()[:16]
+    def _started(self, run: Started, run_id: str, now: int) -> None:
+        named = {"agent.name": AGENT} | self._content("input.messages", [_message("user", run.question)])
+        if run.thread:  # people name their threads
+            named["conversation.id"] = hashlib.sha256(ascii((run.asker, run.thread)).encode()).hexdigest()[:16]
         self._run = self._start("invoke_agent", AGENT, now, named)
-        self._run.set_attribute("asktrail.run_id", event.run_id)
-        self._run.set_attributes({f"asktrail.{name}": data[name] for name in ("front_door", "planner")})
+        self._run.set_attributes(
+            {"asktrail.run_id": run_id, "asktrail.front_door": run.front_door, "asktrail.planner": run.planner}
+        )
 
-    def _chat(self, data: dict[str, Any], now: int) -> None:
+    def _chat(self, call: ModelCall, now: int) -> None:
         host = urlsplit(self._model.base_url or "https://api.openai.com").hostname or ""
         is_azure = self._model.api_version or host.endswith(".azure.com")
-        named = {"provider.name": "azure.ai.openai" if is_azure else "openai", "request.model": data["model"]}
-        named |= {f"usage.{name}": data[name] for name in ("input_tokens", "output_tokens") if name in data}
-        span = self._start("chat", data["model"], now - data["ms"] * 1_000_000, named)
+        named: dict[str, Any] = {"provider.name": "azure.ai.openai" if is_azure else "openai"}
+        named["request.model"] = call.model
+        if call.input_tokens or call.output_tokens:  # a call that failed reports none
+            named |= {"usage.input_tokens": call.input_tokens, "usage.output_tokens": call.output_tokens}
+        span = self._start("chat", call.model, now - call.ms * 1_000_000, named)
         span.set_attribute("server.address", host)
-        _end(span, data.get("failure", ""), now)
+        _end(span, call.failure, now)
+
+    def _called(self, call: Called, now: int) -> None:
+        tool = call.tool if call.tool in (*TOOLS, "list_tables") else "unknown"  # a model may write anything
+        named = {"tool.name": tool, "tool.call.id": str(call.step), "tool.type": "function"}
+        named |= self._content("tool.call.arguments", call.arguments)
+        self._tools[call.step] = self._start("execute_tool", tool, now, named), now
+
+    def _observed(self, seen: Observed, now: int) -> None:
+        span, began = self._tools.pop(seen.step)
+        span.set_attributes({"asktrail.outcome": seen.outcome, "asktrail.sources": seen.reached})
+        span.set_attributes(_prefixed(self._content("tool.call.result", seen.result.as_json())))
+        # Calls that ran side by side are all recorded when the last one ends.
+        ended = min(began + seen.ms * 1_000_000, now) if seen.ms else now
+        _end(span, "" if seen.outcome in ANSWERS else seen.outcome, ended)
 
     def _start(self, operation: str, subject: str, time: int, named: dict[str, Any]) -> "Span":
         from opentelemetry.context import Context

@@ -23,6 +23,7 @@ from asktrail.slack.reception import heading
 from asktrail.slack.views import answer_view, working_view
 from asktrail.workspace import Request
 from audit.database import StoreError
+from audit.records import Observed, Started, read
 from audit.threads import Turn
 from audit.trail import Event
 from config.access import identify, public_sources
@@ -138,8 +139,7 @@ class _Reply:
         with self.progress.shown(self.place.channel, self.placeholder, view, self._is_awaited) as show:
 
             def watch(event: Event) -> None:
-                gaps = event.data["result"].get("could_not_check", []) if event.type == "tool_observed" else []
-                if any(gap["outcome"] == Outcome.PERMISSION_DENIED and gap["source"] in more for gap in gaps):
+                if more and more & _denied_in(event):
                     _cancel(cancelled)
                 if not cancelled.done():
                     show(event)
@@ -153,7 +153,7 @@ class _Reply:
         if not last or last[0].status != "needs_input":
             return False
         events = self.desk.workspace.trail.events(last[0].run_id)
-        return not events or "only" not in events[0].data
+        return not (events and isinstance(started := read(events[0]), Started) and started.only is not None)
 
     def _found(self, found: Answer, turn: Turn, thread: str, footnote: str = "") -> Payload:
         message = answer_view(
@@ -161,6 +161,12 @@ class _Reply:
         )
         saved = _TURN.dump_python(turn, mode="json")
         return {"message": message, "turn": saved, "thread": thread, "language": found.language}
+
+
+def _denied_in(event: Event) -> set[str]:
+    seen = read(event) if event.type == Observed.event else None
+    gaps = seen.result.could_not_check if isinstance(seen, Observed) else ()
+    return {gap.source for gap in gaps if gap.outcome == Outcome.PERMISSION_DENIED}
 
 
 def _origin(asked: Asked) -> str:

@@ -1,10 +1,11 @@
 """The pieces of a message, and how they are packed into messages that Slack accepts.
 
-Text goes into `rich_text`, where Slack reads no markup, or else is escaped. Either way it can mention nobody."""
+Text goes where Slack reads no markup. Only a line with a link of ours is markup, and the rest of it is escaped."""
 
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, NotRequired, TypedDict
 
 from asktrail.slack.markup import escape
@@ -14,20 +15,10 @@ Block = dict[str, Any]
 PAGE_BYTES = 3_800  # chat.update takes 4,000 of `text`
 PART_BYTES = 2_800  # a text object takes 3,000 characters
 PAGE_BLOCKS = 45
+PAGE_PICTURES = {"table": 1, "data_visualization": 2}
 BUTTON_CHARS = 75
 BASIC_TYPES = ("rich_text", "context", "actions")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-@dataclass(frozen=True)
-class Part:
-    block: Block
-    text: str = ""  # the same in plain words; at most PART_BYTES
-
-
-class Page(TypedDict):
-    text: str  # escaped; all that the blocks say, so that it can stand in for them
-    forms: list[list[Block]]  # each plainer than the last, for when Slack refuses one
 
 
 class File(TypedDict):
@@ -35,9 +26,23 @@ class File(TypedDict):
     content: str
 
 
+@dataclass(frozen=True)
+class Part:
+    block: Block
+    text: str = ""  # the same in plain words; at most PART_BYTES
+    file: File | None = None  # that it says is attached
+    is_title: bool = False  # of the next part, so they share a page
+
+
+class Page(TypedDict):
+    text: str  # escaped; all that the blocks say, so that it can stand in for them
+    forms: list[list[Block]]  # each plainer than the last, for when Slack refuses one
+
+
 class Message(TypedDict):
     pages: list[Page]
-    file: NotRequired[File]
+    files: NotRequired[list[File]]
+    file: NotRequired[File]  # in a message that an older release stored and has yet to send
     language: NotRequired[str]
 
 
@@ -72,10 +77,13 @@ def small_print(text: str, links: dict[str, str] | None = None) -> list[Part]:
 
     def block(piece: str) -> Block:
         linked = linkable.sub(lambda words: marked[words[0]], escape(piece))
-        shown = linked if len(linked) <= PART_BYTES else escape(piece)
-        return {"type": "context", "elements": [{"type": "mrkdwn", "text": shown, "verbatim": True}]}
+        if linked != escape(piece) and len(linked) <= PART_BYTES:
+            return {"type": "context", "elements": [{"type": "mrkdwn", "text": linked, "verbatim": True}]}
+        return {"type": "context", "elements": [{"type": "plain_text", "text": piece, "emoji": False}]}
 
-    return [Part(block(piece), piece) for piece in _pieces(clean(text))]
+    # Nothing escapes `*` or `_` in markup, so the lines without a link are kept out of it.
+    alike = groupby(clean(text).split("\n"), lambda line: bool(linkable.search(escape(line))))
+    return [Part(block(piece), piece) for _, lines in alike for piece in _pieces("\n".join(lines))]
 
 
 def buttons(value: str, labels: dict[str, str]) -> Part:
@@ -88,14 +96,20 @@ def buttons(value: str, labels: dict[str, str]) -> Part:
 def pack(parts: Iterable[Part]) -> Message:
     pages: list[list[Part]] = [[]]
     for part in parts:
-        if len(pages[-1]) >= PAGE_BLOCKS or size(_text([*pages[-1], part])) > PAGE_BYTES:
-            pages.append([])
+        if not _fit([*(page := pages[-1]), part]):
+            pages.append([page.pop()] if page[-1].is_title and _fit([page[-1], part]) else [])
         pages[-1].append(part)
     return {"pages": [_page(page) for page in pages]}
 
 
 def notice(text: str) -> Message:
     return pack(paragraphs(text))
+
+
+def _fit(parts: list[Part]) -> bool:
+    types = [part.block["type"] for part in parts]
+    has_room = len(parts) <= PAGE_BLOCKS and all(types.count(kind) <= most for kind, most in PAGE_PICTURES.items())
+    return has_room and size(_text(parts)) <= PAGE_BYTES
 
 
 def _page(parts: list[Part]) -> Page:

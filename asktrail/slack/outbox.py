@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal, TypeVar, cast
 
@@ -16,6 +16,7 @@ from asktrail.slack.views import voice
 from asktrail.workspace import Workspace
 from audit.database import StoreError
 from audit.job_state import JobState
+from audit.records import Delivery, read
 
 T = TypeVar("T")
 State = Literal["sent", "unknown", "failed"]
@@ -59,8 +60,9 @@ class Outbox:
             log.warning("slack message not delivered", state=state, reason=str(error))
             self.record(receipt, state, f"{error}, after {len(sent)} of its parts" if sent else str(error))
             return state, sent
-        detail = ""
-        if "file" in message and not self._attach(f"{key}/file", place, message["file"]):
+        detail, files = "", [message["file"]] if "file" in message else message.get("files", [])
+        attached = [self._attach(f"{key}/file{n or ''}", place, file) for n, file in enumerate(files)]
+        if not all(attached):
             detail = "its file could not be attached"
             self.send(f"{key}/no file", place, notice(voice(cast(Language, message["language"]))("not_attached")))
         self.record(receipt, "sent", detail)
@@ -78,11 +80,11 @@ class Outbox:
     def record(self, receipt: Receipt | None, state: State, detail: str = "") -> None:
         if not receipt:
             return
-        data = {"via": "slack", "to": receipt.to, "public": receipt.public, "state": state}
+        delivery, trail = Delivery("slack", receipt.to, receipt.public, state, detail), self._workspace.trail
         try:
-            earlier = [it.data for it in self._workspace.trail.events(receipt.run_id) if it.type == "delivered"]
-            if not any(data.items() <= it.items() for it in earlier):
-                self._workspace.trail.record(receipt.run_id, "delivered", data | ({"detail": detail} if detail else {}))
+            earlier = (read(it) for it in trail.events(receipt.run_id) if it.type == Delivery.event)
+            if not any(isinstance(it, Delivery) and replace(it, detail=detail) == delivery for it in earlier):
+                trail.record(receipt.run_id, delivery.event, delivery.as_json())
         except StoreError as error:  # the message is out, and can't be taken back
             log.error("delivery not recorded", run_id=receipt.run_id, reason=str(error))
 

@@ -8,6 +8,7 @@ from asktrail.slack.blocks import notice
 from asktrail.slack.desk import RECEIVE, Asked, Desk, job_id
 from asktrail.slack.ledger import Place
 from asktrail.slack.views import steps_view, voice
+from audit.records import Feedback, read
 
 
 def press(desk: Desk, pressed: Payload) -> None:
@@ -30,8 +31,9 @@ def _act(desk: Desk, pressed: Payload) -> Payload | None:
             _place(pressed), pressed["user"], steps_view(voice(owner["language"]), owner["run_id"], events)
         )
     elif action in ("up", "down"):
-        if [it.data["verdict"] for it in events if it.type == "feedback"][-1:] != [action]:
-            trail.record(owner["run_id"], "feedback", {"asker": owner["email"], "verdict": action})
+        feedback = Feedback(owner["email"], action)
+        if [read(it) for it in events if it.type == Feedback.event][-1:] != [feedback]:
+            trail.record(owner["run_id"], feedback.event, feedback.as_json())
         tell("noted")
     elif chosen := _choose(desk, pressed, owner):
         return asdict(chosen)

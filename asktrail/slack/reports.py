@@ -1,5 +1,6 @@
 """Sends what a schedule found to a channel or a person. It needs no queue."""
 
+from dataclasses import replace
 from typing import Any, cast
 
 from agent.answer.answer import Answer
@@ -98,14 +99,16 @@ class Reports:
 def compose(
     workspace: Workspace, answer: Answer, title: str, changes: list[str], rows: Rows | None = None
 ) -> dict[str, Any]:
-    """`rows` is a fixed query's whole result."""
+    """`rows` is a fixed query's whole result, which is attached where the table is cut."""
     say = voice(answer.language)
     heading = blocks.paragraphs(title, "bold")
     if changes:
         lines = [f"• {blocks.clip(change, 500)}" for change in changes[:SHOWN_CHANGES]]
         lines += [say("more_lines", f"{len(changes) - SHOWN_CHANGES:,}")] if len(changes) > SHOWN_CHANGES else []
         heading += blocks.paragraphs("\n".join([say("changed"), *lines]), quoted=True)
-    return dict(answer_view(workspace, answer, heading=heading, rows=rows))
+    if rows:
+        answer = replace(answer, results=tuple(replace(it, rows=rows.rows) for it in answer.results))
+    return dict(answer_view(workspace, answer, heading=heading))
 
 
 def notice(text: str) -> dict[str, Any]:

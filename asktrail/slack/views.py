@@ -2,17 +2,19 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
-from agent.answer.answer import Answer
+from agent.answer.answer import Answer, laid_out
 from agent.language.lexicon import Language
-from agent.language.wording.voice import Voice, source_line
-from agent.results import Rows
+from agent.language.wording.voice import Voice
 from agent.tools.toolbox import TOOLS
-from asktrail.slack.blocks import File, Message, Part, buttons, clip, notice, pack, paragraphs, small_print
-from asktrail.slack.pictures import chart, table
+from asktrail.answer_view import source_line
+from asktrail.slack.blocks import Message, Part, buttons, clip, notice, pack, paragraphs, small_print
+from asktrail.slack.pictures import picture
 from asktrail.workspace import Workspace
+from audit.records import Called, Observed, read
 from audit.trail import Event
 
 SHOWN_STEPS = 12
@@ -28,13 +30,11 @@ def answer_view(
     answer: Answer,
     *,
     heading: Sequence[Part] = (),
-    rows: Rows | None = None,
     job: str | None = None,  # with one, it has buttons
     footnote: str = "",  # names a sentence
 ) -> Message:
     say = voice(answer.language)
-    picture, file = table(rows, say, workspace.settings) if rows else _picture(workspace, answer, say)
-    parts = [*heading, *paragraphs(answer.findings), *picture]
+    parts = [*heading, *_findings(answer, say)]
     parts += paragraphs("\n".join(answer.remarks), "italic")
     parts += paragraphs("\n".join(answer.shortfalls), quoted=True)
     parts += paragraphs(answer.asking)
@@ -45,53 +45,53 @@ def answer_view(
         labels = {"steps": say("show_steps"), "up": f"👍 {say('helpful')}", "down": f"👎 {say('unhelpful')}"}
         parts.append(buttons(job, labels))
     message = pack(parts)
-    if file:
-        message["file"], message["language"] = file, answer.language
+    if files := [part.file for part in parts if part.file]:
+        message["files"], message["language"] = files, answer.language
     return message
 
 
 def working_view(say: Voice, job: str, heading: str, events: Sequence[Event] = ()) -> Message:
     """It names each kind of step and no more, since nothing has checked a planner's arguments."""
-    outcomes = _outcomes(events)
     lines = []
-    for call in (event.data for event in events if event.type == "tool_called"):
-        name = say(f"tool_{call['tool'] if call['tool'] in TOOLS else 'unknown'}")
-        outcome = outcomes.get(call["step"])
-        lines.append(f"{call['step']}. {name}{say.aside(say(f'outcome_{outcome}')) if outcome else '…'}")
+    for call, outcome in _steps(events):
+        name = say(f"tool_{call.tool if call.tool in TOOLS else 'unknown'}")
+        lines.append(f"{call.step}. {name}{say.aside(say(f'outcome_{outcome}')) if outcome else '…'}")
     steps = small_print("\n".join(lines[-SHOWN_STEPS:]))
     return pack([*small_print(heading), *paragraphs(say("working")), *steps, buttons(job, {"stop": say("stop")})])
 
 
 def steps_view(say: Voice, run_id: str, events: Sequence[Event]) -> Message:
-    outcomes = _outcomes(events)
     lines = []
-    for call in (event.data for event in events if event.type == "tool_called"):
+    for call, outcome in _steps(events):
         arguments = ", ".join(
             f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-            for name, value in call["arguments"].items()
+            for name, value in call.arguments.items()
         )
-        origins = say.join(f"[{n}]" for n in call.get("derived_from", []))
-        outcome = say(f"outcome_{outcomes.get(call['step'], 'timeout')}")
-        lines.append(
-            f"[{call['step']}] {clip(call['tool'], 40)}{say.aside(outcome, origins and say('from_steps', origins))}"
-            f"\n      {clip(arguments, 1_000)}"
-        )
+        origins = say.join(f"[{n}]" for n in call.derived_from)
+        aside = say.aside(say(f"outcome_{outcome or 'timeout'}"), origins and say("from_steps", origins))
+        lines.append(f"[{call.step}] {clip(call.tool, 40)}{aside}\n      {clip(arguments, 1_000)}")
     if not lines:
         return notice(say("no_steps"))
     return pack([*paragraphs(say("steps", run_id), "bold"), *paragraphs("\n".join(lines))])
 
 
-def _outcomes(events: Sequence[Event]) -> dict[int, str]:
-    return {event.data["step"]: event.data["outcome"] for event in events if event.type == "tool_observed"}
+def _steps(events: Sequence[Event]) -> list[tuple[Called, str]]:
+    """Each call, with its outcome if it has ended."""
+    records = [read(event) for event in events if event.type in (Called.event, Observed.event)]
+    outcomes = {it.step: it.outcome for it in records if isinstance(it, Observed)}
+    return [(it, outcomes.get(it.step, "")) for it in records if isinstance(it, Called)]
 
 
-def _picture(workspace: Workspace, answer: Answer, say: Voice) -> tuple[list[Part], File | None]:
-    """Of the last result with several rows that the answer rests on. Slack takes one table to a message."""
-    if not answer.listings:
-        return [], None
-    rows = answer.listings[-1]
-    drawn = chart(rows, say, workspace.settings)
-    return ([drawn], None) if drawn else table(rows, say, workspace.settings)
+def _findings(answer: Answer, say: Voice) -> Iterator[Part]:
+    """Lines of one kind share a block, and each result stands under its title."""
+    alike = groupby(laid_out(answer.parts, answer.results), lambda it: (it[1], it[0].basis, it[0].reading))
+    for (shown, is_basis, is_reading), lines in alike:
+        text = "\n".join(part.text for part, _ in lines)
+        if shown:
+            yield from (replace(it, is_title=True) for it in paragraphs(text))
+            yield from picture(shown, say)
+        else:
+            yield from small_print(text) if is_basis else paragraphs(text, "italic" if is_reading else None)
 
 
 def _footer(workspace: Workspace, answer: Answer, say: Voice, footnote: str) -> list[Part]:
