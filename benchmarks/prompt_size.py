@@ -26,7 +26,7 @@ def largest_request(model: FakeModel, tables: int, columns: int, metrics: int) -
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace(catalog(Path(folder), tables, columns, metrics))
         for question in QUESTIONS.values():
-            model.script = ["UNCONFIRMED: all"]
+            model.script = ["I can not tell."]
             workspace.ask(Request(question, "benchmark", today=TODAY))
         workspace.close()
     assert len(model.bodies) == len(QUESTIONS)

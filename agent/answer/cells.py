@@ -1,7 +1,8 @@
 """Every result as rows of addressed cells. A passage, a project and a calculation are rows too."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from agent.language.figures import is_number, written
@@ -20,10 +21,14 @@ class Row:
     n: int  # from 1
     headings: Sequence[Heading]
     values: Sequence[Any]
-    document: Document | None = field(default=None)
-    project: Project | None = field(default=None)
+    document: Document | None = None
+    project: Project | None = None
 
     @property
+    def data(self) -> Rows | None:
+        return self.step.result.data if isinstance(self.step.result.data, Rows) else None
+
+    @cached_property
     def cells(self) -> list["Cell"]:
         return [Cell(self, heading, value) for heading, value in zip(self.headings, self.values, strict=True)]
 
@@ -33,8 +38,7 @@ class Row:
     @property
     def owner(self) -> str:
         """What its figures are figures of."""
-        data = self.step.result.data
-        if self.document or not isinstance(data, Rows):
+        if not (data := self.data):
             return self.document.document if self.document else str(self.values[0]) if len(self.values) > 1 else ""
         names = [it.value for it in self.cells if it.is_label and it.value is not None]
         limits = data.query.listed().items() if data.query else ()

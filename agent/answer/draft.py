@@ -1,5 +1,6 @@
 """An answer before it is checked and put together."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent.results import Missing
@@ -42,3 +43,7 @@ class Draft:
     def rests_on(self) -> list[int]:
         steps = (it.step for block in self.blocks for it in (block.pieces if isinstance(block, Part) else [block]))
         return sorted(set(steps) - {0})
+
+
+def once(blocks: Sequence[Block]) -> tuple[Block, ...]:
+    return tuple(it for n, it in enumerate(blocks) if it not in blocks[:n])

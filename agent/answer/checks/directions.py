@@ -1,206 +1,153 @@
 """Checks "rose", "fell", "more than" and "under" against the figures that they compare."""
 
+from collections.abc import Iterable
 from datetime import date
 from itertools import combinations
+from typing import NamedTuple
 
 from agent.answer.cells import Cell, Row
 from agent.answer.checks.periods import period_of, period_of_row
 from agent.answer.checks.statement import Mention, Statement
+from agent.language.figures import figures_in
 from agent.language.lexicon import lexicon
-from agent.results import Calculation, Rows
-
-Verdict = tuple[bool, bool]  # whether the cells bear the word out, and whether that is certain
+from agent.results import Calculation
 
 
-def check_directions(it: Statement, rows: list[Row]) -> None:
-    for word in it.of("claim") if not any(row.document for row in it.rows_used) else ():
-        before = [m for m in it.of("claim", within=it.clause(word)) if m.start < word.start]
-        pivot = next((m for m in before if m.means("than")), word)
-        if not word.means("rose", "fell", "more", "fewer") or (
-            word.means("after_than") and pivot is word and not it.of("figure", within=it.clause(word))
-        ):
+class Way(NamedTuple):
+    signs: set[int]  # that the cells allow: 1 for up or more
+    is_certain: bool = False  # that these are the cells which the word is about
+
+
+def check_directions(it: Statement) -> None:
+    for word in it.claims("rose", "fell", "more", "fewer"):
+        clause = it.clause(word)
+        earlier = [m for m in it.of("claim", within=clause) if m.start < word.start]
+        # Chinese puts the other side first: 比甲多.
+        pivot = next((m for m in earlier if m.means("than")), word)
+        if word.means("after_than") and pivot is word and not it.figures(clause):
             continue
-        sign = (1 if word.means("rose", "more") else -1) * (
-            -1 if any(m.means("not") and word.start - m.end < 8 for m in before) else 1
-        )
-        checks = (
-            _of_bound,
-            _of_change,
-            _of_trend if word.means("rose", "fell") else _of_rows,
-            _of_rows,
-            _of_figures,
-            _of_difference,
-        )
-        agrees, is_certain = next(
-            filter(None, (check(it, word, pivot, sign, rows) for check in checks)), (False, False)
-        )
-        if agrees:
-            for figure in it.of("figure", within=it.clause(word)):
-                figure.is_directed = bool(figure.cell and _is_difference(figure.cell))
-        elif is_certain:
-            it.fault("directions", f"The cited cells deny “{it.said(word)}”.")
-        else:
-            it.doubt(word)
+        is_denied = any(m.means("not") and word.start - m.end < 8 for m in earlier)
+        sign = 1 if word.means("rose", "more") != is_denied else -1
+        readings = (_in_time, _by_change, _of_series) if word.means("rose", "fell") else (_of_bound, _by_change)
+        found = (read(it, word, pivot) for read in (*readings, _of_rows, _of_figures, _by_difference))
+        way = next(filter(None, found), Way(set()))
+        if sign not in way.signs:
+            it.deny("directions", f"The cited cells deny “{it.said(word)}”.", is_certain=way.is_certain)
+        for figure, cell in it.figures(clause):
+            figure.is_directed |= sign in way.signs and _is_difference(cell)
 
 
-def _sign(value: float) -> int:
-    return (value > 0) - (value < 0)
+def _signs(values: Iterable[float]) -> set[int]:
+    return {(value > 0) - (value < 0) for value in values}
 
 
-def _of_bound(it: Statement, word: Mention, _: Mention, sign: int, __: list[Row]) -> Verdict | None:
-    """ "Over 500", of a rounded figure, a condition or a number of the question."""
-    near = (
-        m
-        for m in it.of("number", "figure")
-        if not m.is_placeholder and len(it.between(word, m).replace("than", "").strip(" $nt")) < 3
-    )
-    bound = next((m for m in near if m.start > word.start or word.means("trailing")), None)
-    if not bound or word.means("rose", "fell") or (bound.cell and abs(bound.value) == round(abs(bound.cell.value), 2)):
+def _in_time(it: Statement, word: Mention, _: Mention) -> Way | None:
+    """Between the two figures nearest to the word, by their periods, or else by which of them follows "from"."""
+    levels = [each for each in it.figures(it.sentence(word)) if not _is_difference(each[1])]
+    levels.sort(key=lambda each: (each[0].start not in it.clause(word), abs(each[0].start - word.start)))
+    if len(levels) < 2 or any(cell.heading.role == "change" for _, cell in it.figures(it.clause(word))):
         return None
-    if bound.cell:
-        return (_sign(abs(bound.cell.value) - bound.value) == sign, False) if not bound.value % 10 else None
-    tests = [test for rows in it.results for test in rows.shape.conditions if test.operator[0] in "<>"]
-    signs = {
-        1 if test.operator[0] == ">" else -1
-        for test in tests
-        if _number(test.value) in (bound.value, bound.value * 100)
-    }
-    figures = [m.cell.value for m in it.of("figure", within=it.sentence(word)) if m.cell] or [
-        cell.value for row in it.rows for cell in row.cells if cell.is_figure
-    ]
-    return (sign in signs if signs else any(_sign(value - bound.value) == sign for value in figures)), False
+    (one, first), (other, second) = levels[:2]
+    starts = [lexicon().cued("starting", it.before(each, 8)) for each in (one, other)]
+    times = [_time(cell, it) for cell in (first, second)]
+    if times[0] and times[1] and times[0] != times[1]:
+        is_first_earlier = times[0] < times[1]
+        if starts == [not is_first_earlier, is_first_earlier]:  # it goes "from" the later one
+            return Way(set(), True)
+    elif starts[0] != starts[1]:
+        is_first_earlier = starts[0]
+    else:
+        return None
+    return Way(_signs([(second.value - first.value) * (1 if is_first_earlier else -1)]), True)
 
 
-def _of_change(it: Statement, word: Mention, _: Mention, sign: int, __: list[Row]) -> Verdict | None:
+def _by_change(it: Statement, word: Mention, _: Mention) -> Way | None:
     """By the change that the query worked out."""
-    figures = sorted(it.of("figure", within=it.clause(word)), key=lambda m: abs(m.start - word.start))
-    changes = [m.cell for m in figures if m.cell and m.cell.heading.role == "change"]
-    if not changes and word.means("rose", "fell"):
-        named = [m for m in it.of("name", "period", within=it.clause(word)) if len(m.rows) == 1]
-        subjects = [m.rows[0] for m in (*figures[:1], *named[-1:])] or it.rows_used
-        measure = (
-            figures[0].cell.heading.name.removesuffix("previous").rstrip("_") if figures and figures[0].cell else ""
-        )
-        changes = [
-            cell
-            for row in subjects[:1]
-            for name in (f"{measure}_change", "change")
-            if (cell := row.cell(name)) and cell.heading.role == "change" and cell.is_figure
-        ]
-        if changes and (trend := _of_trend(it, word, word, sign, [])):
-            return trend
-    return (_sign(changes[0].value) == sign, True) if changes else None
+    near = sorted(it.of("figure", "name", "period", within=it.clause(word)), key=lambda m: abs(m.start - word.start))
+    if stated := [m.cell.value for m in near if m.cell and m.cell.heading.role == "change" and m.kind == "figure"]:
+        return Way(_signs(stated[:1]), True)
+    rows = [m.rows[0] for m in near if len(m.rows) == 1] or it.used
+    changes = [cell.value for row in rows[:1] for cell in row.cells if cell.is_figure and cell.heading.role == "change"]
+    return Way(_signs(changes), True) if changes and word.means("rose", "fell") else None
 
 
-def _of_trend(it: Statement, word: Mention, _: Mention, sign: int, rows: list[Row]) -> Verdict | None:
-    """Between two figures, or two rows of a series, in the order of time."""
-    for stretch in (it.clause(word), it.sentence(word)):
-        figures = [m for m in it.of("figure", within=stretch) if m.cell and not _is_difference(m.cell)]
-        if (
-            len(pair := sorted(sorted(figures, key=lambda m: abs(m.start - word.start))[:2], key=lambda m: m.start))
-            == 2
-        ):
-            break
-    if len(pair) == 2 and pair[0].cell and pair[1].cell:
-        starts = [lexicon().cued("starting", it.rest[max(0, m.start - 8) : m.start]) for m in pair]
-        times = [_time(m.cell, it) for m in pair if m.cell]
-        if None not in times and times[0] != times[1]:
-            first = int(str(times[1]) < str(times[0]))
-            is_in_order = starts[first] or not starts[1 - first]
-        elif starts[0] != starts[1]:
-            first, is_in_order = starts.index(True), True
-        else:
-            return None
-        values = [m.cell.value for m in pair if m.cell]
-        return is_in_order and _sign(values[1 - first] - values[first]) == sign, True
-    named = [m.rows[0] for m in it.of("period", "figure", within=it.sentence(word)) if len(m.rows) == 1]
-    series = sorted(
-        (row for row in dict.fromkeys(named) if period_of_row(row, it.run.calendar)),
-        key=lambda row: str(period_of_row(row, it.run.calendar)),
+def _of_series(it: Statement, word: Mention, _: Mention) -> Way | None:
+    """Between two dated rows, or one and the row before it."""
+    named = (m.rows[0] for m in it.of("period", "name", "figure", within=it.sentence(word)) if len(m.rows) == 1)
+    dated = {row: period.start for row in named if (period := period_of_row(row, it.run.calendar))}
+    series = sorted(dated, key=dated.__getitem__)
+    if len(series) == 1 and not any(_is_difference(cell) for cell in series[0].cells if cell.is_figure):
+        series[:0] = [row for row in it.rows if row.step is series[0].step and row.n == series[0].n - 1]
+    return Way(_between(it, series[-1], series[0])) if len(series) > 1 else None
+
+
+def _of_bound(it: Statement, word: Mention, _: Mention) -> Way | None:
+    """ "Over 500", of a rounded figure, a condition or a number of the question."""
+    typed = (
+        m for m in it.of("number", "figure") if m.form is None and (m.start > word.start or word.means("trailing"))
     )
-    if len(series) == 1 and series[0].n > 1:
-        series = [row for row in rows if row.step is series[0].step and row.n == series[0].n - 1] + series
-    return (sign in _signs(it, series[1], series[0]), False) if len(series) == 2 else None
+    bound = next((m for m in typed if len(it.between(word, m).replace("than", "").strip(" nt$")) < 2), None)
+    if not bound or bound.cell:
+        is_round = bound and bound.cell and not bound.value % 10 and bound.value != abs(bound.cell.value)
+        return Way(_signs([abs(bound.cell.value) - bound.value])) if is_round and bound and bound.cell else None
+    tests = [test for rows in it.results for test in rows.shape.conditions if test.operator[0] in "<>"]
+    own = [test for test in tests if any(f.value in (bound.value, bound.value * 100) for f in figures_in(test.value))]
+    values = [cell.value for _, cell in it.figures(it.sentence(word))]
+    values = values or [cell.value for row in it.cited for cell in row.cells if cell.is_figure]
+    return Way({1 if test.operator[0] == ">" else -1 for test in own} or _signs(v - bound.value for v in values))
 
 
-def _of_rows(it: Statement, word: Mention, pivot: Mention, sign: int, _: list[Row]) -> Verdict | None:
-    """ "A had more than B"."""
-    named = [m for m in it.of("name", "period", within=it.sentence(word)) if m.rows]
-    rights = [m for m in named if m.start > pivot.start and m.start in it.clause(word)][:1]
-    lefts = [
-        m
-        for m in named
-        if m.start < pivot.start
-        and rights
-        and m.rows != rights[0].rows
-        and {c for c, _ in m.keys} & {c for c, _ in rights[0].keys}
-    ]
-    in_clause = [m for m in lefts if m.start in it.clause(word)]
-    left = (in_clause[-1] if in_clause else lefts[0]).rows if lefts else it.rows[:1]
-    left, right = (
-        [row for row in side if row in it.rows_used] or side for side in (left, rights[0].rows if rights else [])
-    )
-    if len(left) != 1 or len(right) != 1 or left == right or not (signs := _signs(it, left[0], right[0])):
+def _of_rows(it: Statement, word: Mention, pivot: Mention) -> Way | None:
+    """ "One had more than the other"."""
+    clause, named = it.clause(word), [m for m in it.of("name", "period", within=it.sentence(word)) if m.rows]
+    if not (right := next((m for m in named if m.start > pivot.start and m.start in clause), None)):
         return None
-    is_plain = not word.means("racing") and not any(lexicon().hinted("standing", h.name) for h in left[0].headings)
-    return sign in signs, is_plain and bool(lefts)
+    lefts = [m for m in named if m.start < pivot.start and m.rows != right.rows and m.kind == right.kind]
+    left = [m for m in lefts if m.start in clause][-1:] or lefts[:1]
+    sides = [left[0].rows if left else it.cited[:1], right.rows]
+    one, other = ([row for row in side if row in it.used] or side for side in sides)
+    if len(one) != 1 or len(other) != 1 or one == other or not (signs := _between(it, one[0], other[0])):
+        return None
+    is_race = word.means("racing") or any(lexicon().hinted("standing", each.name) for each in one[0].headings)
+    return Way(signs, bool(left) and not is_race)
 
 
-def _of_figures(it: Statement, word: Mention, pivot: Mention, sign: int, _: list[Row]) -> Verdict | None:
+def _of_figures(it: Statement, word: Mention, pivot: Mention) -> Way | None:
     """ "It spent 120, above its budget of 100", with either side given by its figure or by its column's name."""
-    figures = [m for m in it.of("figure", within=it.sentence(word)) if m.cell and not _is_difference(m.cell)]
-    row = figures[0].cell.row if figures and figures[0].cell else next(iter(it.rows_used), None)
-    own = [cell for cell in row.cells if cell.is_figure and not _is_difference(cell)] if row else []
-    for after in (m for m in it.of("figure", "measure", within=it.clause(word)) if m.start > pivot.start):
-        right = (
-            after.cell
-            if after in figures
-            else next((cell for cell in own if any(name == cell.heading.name for name, _ in after.keys)), None)
-        )
-        lefts = [
-            cell
-            for cell in (*(m.cell for m in figures if m.start < pivot.start), *own)
-            if cell and right and cell != right and cell.heading.style.percent == right.heading.style.percent
-        ]
-        if right and lefts:
-            return _sign(lefts[0].value - right.value) == sign, False
+    stated = [(m, cell) for m, cell in it.figures(it.sentence(word)) if not _is_difference(cell)]
+    rows = [cell.row for _, cell in stated] or it.used
+    own = [cell for row in rows[:1] for cell in row.cells if cell.is_figure and not _is_difference(cell)]
+    rights = [(m, cell) for m in it.of("measure") for cell in own if m.means(cell.heading.name)] + stated
+    for mention, right in sorted(rights, key=lambda each: each[0].start):
+        lefts = [cell for cell in (*(cell for m, cell in stated if m.start < pivot.start), *own) if cell != right]
+        if lefts and mention.start > pivot.start and mention.start in it.clause(word):
+            return Way(_signs([lefts[0].value - right.value]))
     return None
 
 
-def _of_difference(it: Statement, word: Mention, _: Mention, sign: int, __: list[Row]) -> Verdict | None:
+def _by_difference(it: Statement, word: Mention, _: Mention) -> Way | None:
     """By the sign of a difference, of which only the planner knows which way round it is."""
-    cells = [m.cell for m in it.of("figure", within=it.clause(word)) if m.cell] or [
-        cell for row in it.rows for cell in row.cells
-    ]
-    differences = [cell for cell in cells if cell.is_figure and _is_difference(cell)]
-    return (_sign(differences[0].value) == sign, False) if differences else None
+    cells = [cell for _, cell in it.figures(it.clause(word))] + [cell for row in it.used for cell in row.cells]
+    differences = [cell.value for cell in cells if cell.is_figure and _is_difference(cell)]
+    return Way(_signs(differences[:1])) if differences else None
 
 
-def _signs(it: Statement, one: Row, other: Row) -> set[int]:
-    stated = {m.cell.heading.name for m in it.of("figure") if m.cell and m.cell.row in (one, other)}
-    pairs = [
-        (cell, twin)
-        for cell in one.cells
-        if cell.is_figure and cell.heading.role != "rank" and (twin := other.cell(cell.heading.name)) and twin.is_figure
-    ]
-    return {_sign(cell.value - twin.value) for cell, twin in pairs if cell.heading.name in stated or not stated}
+def _between(it: Statement, one: Row, other: Row) -> set[int]:
+    """By the columns that the statement gives figures from, or else by any."""
+    stated = {cell.heading.name for _, cell in it.figures() if cell.row in (one, other)}
+    pairs = [(a, b) for a in one.cells if a.is_figure and (b := other.cell(a.heading.name)) and b.is_figure]
+    return _signs(a.value - b.value for a, b in pairs if a.heading.name in stated or not stated)
 
 
 def _is_difference(cell: Cell) -> bool:
-    data = cell.row.step.result.data
-    if isinstance(data, Calculation):
+    if isinstance(data := cell.row.step.result.data, Calculation):
         return "-" in data.expression
-    others = [it.value for it in cell.row.cells if it.is_figure and it.heading != cell.heading][:8]
-    is_gap = (
-        cell.value < max(others, default=0)
-        and any(abs(abs(a - b) - abs(cell.value)) < 0.006 for a, b in combinations(others, 2))
-        and cell.heading == [it for it in cell.row.cells if it.is_figure][-1].heading
+    figures = [it for it in cell.row.cells if it.is_figure]
+    earlier = (
+        [it.value for it in figures[: figures.index(cell)]][:8] if cell.heading.role in ("figure", "field") else []
     )
-    return isinstance(data, Rows) and (
-        cell.heading.role == "change"
-        or lexicon().hinted("difference", cell.heading.name)
-        or (is_gap and cell.heading.role in ("figure", "field"))
-    )
+    is_gap = any(a and b and abs(abs(a - b) - abs(cell.value)) < 0.006 for a, b in combinations(earlier, 2))
+    return cell.heading.role == "change" or is_gap or lexicon().hinted("difference", cell.heading.name)
 
 
 def _time(cell: Cell, it: Statement) -> date | None:
@@ -208,10 +155,3 @@ def _time(cell: Cell, it: Statement) -> date | None:
         return date.min if cell.heading.role == "previous" else date.max
     period = period_of(cell, it.run.calendar)
     return period.start if period else None
-
-
-def _number(text: str) -> float | None:
-    try:
-        return float(text)
-    except ValueError:
-        return None

@@ -1,8 +1,7 @@
-"""One part that a model wrote, with all that has been found in it and said against it."""
+"""One line that a model wrote, with all that has been found in it and said against it."""
 
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal
 
 from agent.answer.cells import Cell, Row
@@ -11,82 +10,94 @@ from agent.results import Rows, Step
 from agent.run import Run
 from audit.records import Piece
 
-PERIOD = "(period)"
+PERIOD = "(period)"  # the column of every date
 TAKEN = "\ue000"  # stands in `rest` for each character that is accounted for
-_SENTENCE_END = re.compile(r"[.!?](?=\s)|[;。！？；\n]")
-_CLAUSE_END = re.compile(
-    rf"{_SENTENCE_END.pattern}|[,:，：—()（）]|\b(?:but|while|whereas|though|although|and)\b|但|而"
-)
+SENTENCE_END = re.compile(r"[.!?](?=\s)|[;。]")
+_CLAUSE_END = re.compile(rf"{SENTENCE_END.pattern}|[,:—、)]|\b(?:but|while|whereas|though|although|and)\b|但|而")
+Kind = Literal["figure", "number", "name", "period", "measure", "claim", "text"]
 
 
 @dataclass(eq=False)
 class Mention:
-    """A figure is a cell's; a number is the question's or a condition's. A name or period may stand for rows."""
+    """A figure is a cell's, and a number is a passage's, a condition's or the question's."""
 
-    kind: Literal["figure", "number", "name", "period", "measure", "claim", "text"]
-    start: int
-    end: int
+    kind: Kind
+    start: int = 0
+    end: int = 0
+    keys: set[tuple[str, object]] = field(default_factory=set)  # (column, value); for a measure or claim, (name, None)
+    rows: list[Row] = field(default_factory=list)  # that it stands for
     cell: Cell | None = None
     piece: Piece | None = None  # what is shown in its place
-    is_placeholder: bool = False
-    rows: list[Row] = field(default_factory=list)
-    keys: set[tuple[str, object]] = field(default_factory=set)  # a name's (column, value); a measure's or claim's own
+    form: str | None = None  # of a placeholder
     value: float = 0  # as it was typed
     is_directed: bool = False  # the words beside it give its sign
 
-    def means(self, *claims: str) -> bool:
-        return self.kind == "claim" and any(name in claims for name, _ in self.keys)
+    def means(self, *names: str) -> bool:
+        return any(name in names for name, _ in self.keys)
 
 
 @dataclass(eq=False)
 class Statement:
     text: str
     run: Run
+    assumed: str  # all that the draft says it assumed
     steps: list[Step] = field(default_factory=list)  # that it rests on
-    rows: list[Row] = field(default_factory=list)  # that it cites
+    cited: list[Row] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)  # all those of its steps
     mentions: list[Mention] = field(default_factory=list)
-    faults: dict[str, list[str]] = field(default_factory=dict)
-    doubts: list[str] = field(default_factory=list)  # why it is only the model's reading
-    assumed: str = ""  # all that the draft says it assumed
-    rest: str = ""  # the text, folded, less what is accounted for
+    faults: list[tuple[str, str]] = field(default_factory=list)  # the check, and what to mend
+    doubts: list[str] = field(default_factory=list)  # the words that make it only the model's reading
 
     def __post_init__(self) -> None:
-        self.rest = lowered(self.text)
+        self.rest = lowered(self.text)  # less what is accounted for
 
     def take(self, mention: Mention) -> None:
         self.rest = self.rest[: mention.start] + TAKEN * (mention.end - mention.start) + self.rest[mention.end :]
         self.mentions = sorted([*self.mentions, mention], key=lambda it: it.start)
 
-    def fault(self, check: str, message: str) -> None:
-        self.faults.setdefault(check, []).append(message)
+    def rest_on(self, step: Step) -> None:
+        self.steps += [step] * (step not in self.steps)
 
-    def doubt(self, about: Mention | str) -> None:
-        self.doubts.append(about if isinstance(about, str) else self.said(about))
+    def deny(self, check: str, message: str, *, is_certain: bool = True) -> None:
+        self.faults.append((check, message)) if is_certain else self.doubts.append(message)
 
     def said(self, mention: Mention) -> str:
         return self.text[mention.start : mention.end]
 
-    def of(self, *kinds: str, within: range | None = None) -> list[Mention]:
+    def of(self, *kinds: Kind, within: range | None = None) -> list[Mention]:
         return [it for it in self.mentions if it.kind in kinds and (within is None or it.start in within)]
 
-    def clause(self, mention: Mention) -> range:
-        return self._around(mention, _CLAUSE_END)
+    def claims(self, *names: str, within: range | None = None) -> list[Mention]:
+        return [it for it in self.of("claim", within=within) if it.means(*names)]
 
-    def sentence(self, mention: Mention) -> range:
-        return self._around(mention, _SENTENCE_END)
+    def figures(self, within: range | None = None) -> list[tuple[Mention, Cell]]:
+        return [(it, it.cell) for it in self.of("figure", within=within) if it.cell]
 
     def between(self, one: Mention, other: Mention) -> str:
         return self.rest[min(one.end, other.end) : max(one.start, other.start)]
 
-    @cached_property
+    def before(self, mention: Mention, chars: int = 10) -> str:
+        return self.rest[max(0, mention.start - chars) : mention.start]
+
+    def sentence(self, mention: Mention) -> range:
+        return self._around(mention, [it.span() for it in SENTENCE_END.finditer(self.rest)])
+
+    def clause(self, mention: Mention) -> range:
+        """A comma or an "and" inside a list of names, or of figures, ends none."""
+        pairs = zip(self.mentions, self.mentions[1:], strict=False)
+        lists = [range(a.end, b.start) for a, b in pairs if a.kind == b.kind != "claim" and b.start - a.end < 7]
+        ends = (it.span() for it in _CLAUSE_END.finditer(self.rest))
+        return self._around(mention, [it for it in ends if not any(it[0] in gap for gap in lists)])
+
+    @property
     def results(self) -> list[Rows]:
         return [it.result.data for it in self.steps if isinstance(it.result.data, Rows)]
 
     @property
-    def rows_used(self) -> list[Row]:
-        return list(dict.fromkeys([*self.rows, *(it.cell.row for it in self.mentions if it.cell)]))
+    def used(self) -> list[Row]:
+        """The rows that it cites or takes a cell from."""
+        return list(dict.fromkeys([*self.cited, *(it.cell.row for it in self.mentions if it.cell)]))
 
-    def _around(self, mention: Mention, ends: re.Pattern[str]) -> range:
-        marks = [it.span() for it in ends.finditer(self.rest)]
-        start = max((end for _, end in marks if end <= mention.start), default=0)
-        return range(start, min((start for start, _ in marks if start >= mention.end), default=len(self.rest)))
+    def _around(self, mention: Mention, ends: list[tuple[int, int]]) -> range:
+        start = max((end for _, end in ends if end <= mention.start), default=0)
+        return range(start, min((start for start, _ in ends if start >= mention.end), default=len(self.rest)))

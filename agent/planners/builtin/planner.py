@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agent.answer.answer import Account
-from agent.answer.draft import Draft
+from agent.answer.draft import Draft, once
 from agent.catalog.catalog import WORK_ITEMS
 from agent.language.lexicon import lexicon
 from agent.planners.builtin.conversation import understand
@@ -63,8 +63,9 @@ def _next(goals: list[Goal], run: Run) -> list[Call] | Draft:
     except Needs as needs:  # a question to the asker ends the run, so it waits for everything else
         return [call for call in needs.calls if call.tool != "ask_user"] or list(needs.calls[:1])
     assumptions = [it for goal in goals if isinstance(goal, Measure) for it in goal.assumptions]
-    blocks = tuple(it for n, it in enumerate(found.blocks) if it not in found.blocks[:n])
-    return Draft(blocks, None, tuple(dict.fromkeys(assumptions)), found.missing, found.unanswered, found.gaps)
+    return Draft(
+        once(found.blocks), None, tuple(dict.fromkeys(assumptions)), found.missing, found.unanswered, found.gaps
+    )
 
 
 def _decline(failure: NotUnderstood, run: Run) -> Draft:

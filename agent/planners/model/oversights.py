@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import timedelta
 
 from agent.answer.cells import rows_of
-from agent.answer.checks.periods import covered
+from agent.answer.checks.periods import data_ranges, is_covered, periods_of
 from agent.answer.draft import Draft
 from agent.catalog.catalog import WORK_ITEMS
 from agent.catalog.linker import Span, says
+from agent.language.calendars import Period
 from agent.language.lexicon import lexicon
 from agent.language.tokens import lowered, tidy
 from agent.planners.builtin.grammar import split_clauses
@@ -68,52 +70,28 @@ def _left_out(clauses: list[list[Span]], used: list[Step], assumed: str, run: Ru
 
 
 def _is_unheld(span: Span, used: list[Step], results: list[Rows], run: Run) -> bool:
-    """Whether it is a period, a value or a kind of figure that had no say in any cited query."""
-    told = lowered(" ".join(f"{it.sql} {it.tables} {it.rows}" for it in results))
-    tables = [run.catalog.tables[name] for it in results for name in it.tables]
+    """Whether it is a period, an average or a value that had no say in any cited query."""
+    is_typed = all(it.query for it in results)
     if span.period and not span.links:
-        is_dated = any(run.catalog.time_column(it) or any(column.is_date for column in it.columns) for it in tables)
-        held = [it for step in used for it in covered(step, rows_of(step, run.say), run.calendar)]
-        is_met = any(
-            span.period.holds(it)
-            or it.end in (span.period.start, span.period.end)
-            or (it.holds(span.period) and it.days < 32 * span.period.days and not all(each.query for each in results))
-            for it in held
+        data = [period for it in results for period in data_ranges(it, run)]
+        held = [period for step in used for period in periods_of(step, rows_of(step, run.say), run)]
+        # "Before May" and "mid May" only touch it. Free SQL can narrow its dates in more ways than are read here.
+        near = Period(span.period.start - timedelta(1), span.period.end + timedelta(1))
+        touches = any(near.holds(Period(day, day)) for it in held if it not in data for day in (it.start, it.end))
+        is_within = any(it.holds(span.period) and it not in data for it in held) and not is_typed
+        is_named = str(span.period.start.year) in " ".join(it.sql for it in results)
+        return bool(data) and not (touches or is_within or is_named or is_covered(span.period, held, data, run.today))
+    if span.plays("avg") and is_typed and not span.links:
+        headings = [heading for it in results for heading in it.headings if heading.role != "label"]
+        return all(
+            it.kind in ("count", "total", "extreme") and not lexicon().hinted("level", it.name) for it in headings
         )
-        is_free = any(not it.query and it.shape.conditions for it in results) or any(
-            it.query and it.query.conditions and not it.query.period and str(span.period.start.year) in it.sql
-            for it in results
-        )
-        return (
-            is_dated
-            and not (is_met or is_free)
-            and not any(
-                it.query
-                and it.query.period
-                and it.query.period.holds(span.period)
-                and it.query.period.days <= 2 * span.period.days + 1
-                for it in results
-            )
-        )
-    if span.plays("avg") and all(it.query for it in results) and not span.links:
-        return not any(
-            heading.kind in ("average", "ratio", "other") or lexicon().hinted("level", heading.name)
-            for it in results
-            for heading in it.headings
-            if heading.role != "label"
-        )
-    links = [it for it in span.linked("value") if not it.partial and it.table in {table.name for table in tables}]
-    is_plain = (
-        not (span.roles or span.number)
-        and all(it.kind in ("value", "term") for it in span.links)
-        and len(span.text) > 1
+    tables, told = (
+        {name for it in results for name in it.tables},
+        lowered(" ".join(f"{it.sql} {it.rows}" for it in results)),
     )
+    links = [it for it in span.linked("value") if not it.partial and it.table in tables]
+    is_plain = not (span.roles or span.number) and all(it.kind in ("value", "term") for it in span.links)
     is_proper = has_han(span.text) or any(it.value == span.text and not it.value.islower() for it in links)
-    return (
-        bool(links)
-        and is_plain
-        and is_proper
-        and not any(
-            lowered(it.value) in told or (it.name in told and not all(each.query for each in results)) for it in links
-        )
-    )
+    is_held = any(lowered(it.value) in told or (it.name in told and not is_typed) for it in links)
+    return bool(links) and len(span.text) > 1 and is_plain and is_proper and not is_held
