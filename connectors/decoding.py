@@ -11,7 +11,7 @@ SETTLE = "set the source's `encoding`"
 
 
 def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
-    """The text, and what to tell the user if its encoding was a guess."""
+    """The text, and a doubt if its encoding was a guess. SETTLE is the advice that goes with it."""
     # A source's setting is for its legacy files, and must not garble one that is plainly Unicode.
     unicode = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     if (text := _text(data, unicode)) is not None:
@@ -19,7 +19,7 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
     name = encoding or _guess(data)
     if not name or (text := _text(data, name)) is None:
         raise SourceError(Outcome.MALFORMED, f"it is not text in {encoding or 'a usual encoding'}; {SETTLE}")
-    return text, "" if encoding else f"not UTF-8, so read as {name}, a guess; {SETTLE}"
+    return text, "" if encoding else f"not UTF-8, so read as {name}, a guess"
 
 
 def _text(data: bytes, name: str) -> str | None:

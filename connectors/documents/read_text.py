@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from connectors.deadline import Deadline
-from connectors.decoding import decode
+from connectors.decoding import SETTLE, decode
 from connectors.documents import limits
 from connectors.documents.blocks import (
     NUMBERED,
@@ -34,7 +34,7 @@ def read_decoded(data: bytes, encoding: str | None, parse: Callable[[str], Conte
     """A guessed encoding is reported, since garbled words would seem absent."""
     check_size(len(data), limits.MAX_MARKUP_BYTES)
     text, doubt = decode(data, encoding)
-    return replace(parse(text), unread=doubt)
+    return replace(parse(text), unread=doubt and f"{doubt}; {SETTLE}")
 
 
 def _from_text(text: str) -> Content:

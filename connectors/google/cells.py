@@ -99,7 +99,8 @@ def _half_read_dates(rows: list[list[Any]]) -> list[Note]:
     return [
         Note(
             f"warning: Sheets took some dates in one column and left others, such as {text}, as text, so it may have"
-            " swapped day and month; set the spreadsheet's locale and enter them again"
+            " swapped day and month",
+            advice="set the spreadsheet's locale and enter them again",
         )
         for column, text in texts.items()
         if column in days and all(day.day <= 12 for day in days[column])

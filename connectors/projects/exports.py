@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from config.sources import FilesSettings
 from connectors.deadline import Deadline
-from connectors.decoding import decode
+from connectors.decoding import SETTLE, decode
 from connectors.documents import limits
 from connectors.files import SourceFile
 from connectors.outcomes import Gap, Outcome, SourceError
@@ -78,7 +78,7 @@ def _read_all(
         try:
             text, guess = decode(file.read(limits.MAX_MARKUP_BYTES), encoding)
             if guess:  # garbled names would make a project seem absent
-                gaps.append(Gap("", Outcome.MALFORMED, guess, file.location))
+                gaps.append(Gap("", Outcome.MALFORMED, f"{guess}; {SETTLE}", file.location))
             if file.suffix == ".json":
                 from connectors.projects import trello
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -29,8 +29,8 @@ class Typed:
     months: bool = False  # written with no day
     notes: list[Note] = field(default_factory=list)
 
-    def note(self, text: str) -> None:
-        self.notes.append(Note(text, self.name))
+    def note(self, finding: str, advice: str = "") -> None:
+        self.notes.append(Note(finding, self.name, advice))
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,8 @@ def as_dates(column: Typed, dates: Dates, style: Style, chosen: bool) -> Typed |
         others = " or ".join(ORDER_NAMES[other] for other in dates.orders[1:])
         typed.note(
             f"warning: dates in {column.name} such as {dates.open_texts[0]} were read {ORDER_NAMES[dates.orders[0]]},"
-            f" but may be {others}; set the source's `dates` to {' or '.join(dates.orders)}"
+            f" but may be {others}",
+            f"set the source's `dates` to {' or '.join(dates.orders)}",
         )
     elif dates.orders and order:
         typed.note(f"dates in {column.name} were read {ORDER_NAMES[order]}")
@@ -112,7 +113,8 @@ def as_numbers(column: Typed, numbers: Numbers, style: Style, chosen: bool) -> l
         example = column.values.filter(matches(column.values, r"\d[.,]\d"))[0].as_py()
         typed.note(
             f'warning: numbers in {name} such as "{example}" were read with a decimal point, but may have a decimal'
-            " comma; set the source's `decimal` to point or comma"
+            " comma",
+            "set the source's `decimal` to point or comma",
         )
     elif mark == COMMA and (numbers.votes or numbers.ambiguous):
         typed.note(f"numbers in {name} were read with a decimal comma")
@@ -125,19 +127,20 @@ def as_numbers(column: Typed, numbers: Numbers, style: Style, chosen: bool) -> l
         and not chosen
         and pc.not_equal(typed.values.filter(plain).cast(pa.float64(), safe=False), 0).true_count
     ):
-        typed.note(
-            f"warning: {name} mixes percentages, held as fractions, with plain numbers; {_settle(name, 'number')}"
-        )
+        typed.note(f"warning: {name} mixes percentages, held as fractions, with plain numbers", _settle(name, "number"))
     if scales := sorted({shape.scale for shape in seen} - {""}):
         lone_letter = scales in (["M"], ["K"]) and all(s.scale and s.digits.isdigit() and not s.currency for s in seen)
         text = f"{', '.join(scales)} in {name} multiplied out"
-        typed.note(
-            f"warning: {text}, but may be no unit; {_settle(name, 'number')}" if lone_letter and not chosen else text
-        )
+        if lone_letter and not chosen:
+            typed.note(f"warning: {text}, but may be no unit", _settle(name, "number"))
+        else:
+            typed.note(text)
     if any(shape.ledger for shape in seen):
-        signless = not chosen and not any(shape.ledger == "DR" for shape in seen)
         text = f"in {name}, DR is negative and CR positive"
-        typed.note(f"warning: {text}, like amounts with neither; {_settle(name, 'number')}" if signless else text)
+        if chosen or any(shape.ledger == "DR" for shape in seen):
+            typed.note(text)
+        else:
+            typed.note(f"warning: {text}, like amounts with neither", _settle(name, "number"))
     symbols = Counter({shape.currency: 0 for shape in seen if shape.currency})
     for shape, times in numbers.seen:
         symbols[shape.currency] += times
@@ -158,7 +161,7 @@ def _warn_of_stand_in(typed: Typed) -> None:
     others = values.filter(pc.greater(values, float(low) + 0.001))
     if len(others) and pc.min(others).as_py() > float(low) / 10 and not pc.equal(others, -float(low)).true_count:
         typed.note(
-            f"warning: {low} in {typed.name} counts as a number, but may mean no value; if so, empty those cells"
+            f"warning: {low} in {typed.name} counts as a number, but may mean no value", "if so, empty those cells"
         )
 
 
@@ -229,7 +232,8 @@ def _mostly_read(column: Typed, typed: Typed, kind: str, chosen: bool) -> bool:
             if read + flagged >= len(words) - flagged and read and not codes:
                 column.note(
                     f"warning: {column.name} is text, though most of its cells read as a {kind}, because of cells"
-                    f" such as {quoted(words[:3].to_pylist())}; {_settle(column.name, kind)}"
+                    f" such as {quoted(words[:3].to_pylist())}",
+                    _settle(column.name, kind),
                 )
             return False
         if len(words) and kind == "number" and IDENTIFIER.search(column.name) and (near_misses or "_" in column.name):
@@ -239,7 +243,10 @@ def _mostly_read(column: Typed, typed: Typed, kind: str, chosen: bool) -> bool:
     if len(unread):
         text = f"{_cells(unread)} of {column.name} could not be read as a {kind} and count as blank: "
         text += quoted(unread.unique()[:4].to_pylist())
-        typed.note(text if chosen else f"warning: {text}; mend them, or {_settle(column.name, kind)}")
+        if chosen:
+            typed.note(text)
+        else:
+            typed.note(f"warning: {text}", f"mend them, or {_settle(column.name, kind)}")
     return True
 
 
@@ -253,7 +260,7 @@ def _by_currency(column: Typed, typed: Typed, numbers: Numbers, codes: dict[str,
         parts.append(Typed(name, f"{column.header} ({code})", values, currency=code))
     whole = as_text(column, chosen=True)
     for each in (whole, *parts):
-        each.notes += [Note(note.text, each.name) for note in typed.notes]
+        each.notes += [replace(note, column=each.name) for note in typed.notes]
         each.note(
             f"warning: {column.name} mixes currencies, so it is text and can't be added up;"
             f" {', '.join(part.name for part in parts)} each hold the amounts in one currency only"

@@ -17,6 +17,7 @@ from connectors.tables.model import Note
 from connectors.tables.source import MAX_TABLES
 
 SETTLE = "set the table's `header_row` or `range`"
+NO_HEADER = Note("warning: no header was found, so the columns are numbered", advice=SETTLE)
 
 
 @dataclass
@@ -84,7 +85,7 @@ def _stacked(grid: Grid) -> list[Block]:
     for start, block in zip([0, *(block.body.stop for block in blocks)], blocks, strict=False):
         _note_skipped(block, range(start, block.header.start), "above the header")
         if not block.header:
-            block.notes.append(Note(f"warning: no header was found, so the columns are numbered; {SETTLE}"))
+            block.notes.append(NO_HEADER)
         elif len(block.header) > 1:
             block.notes.append(Note(f"the header is {numbered(block.header)}"))
     _note_skipped(blocks[-1], range(blocks[-1].body.stop, grid.height), "below the table")
@@ -104,7 +105,7 @@ def _note_skipped(block: Block, rows: range, where: str) -> None:
         and typed
         and all(pattern[column] == kind for column, kind in typed.items())
     ]
-    block.notes.append(Note(f"warning: {text}; if they are data, {SETTLE}" if like_records else text))
+    block.notes.append(Note(f"warning: {text}", advice=f"if they are data, {SETTLE}") if like_records else Note(text))
 
 
 def _one_column(grid: Grid) -> list[Block]:
@@ -118,7 +119,7 @@ def _one_column(grid: Grid) -> list[Block]:
     block = Block(grid, range(top, top + headed), range(top + headed, grid.height))
     _note_skipped(block, range(top), "above the header")
     if not headed:
-        block.notes.append(Note(f"warning: no header was found, so the columns are numbered; {SETTLE}"))
+        block.notes.append(NO_HEADER)
     return [block]
 
 

@@ -36,12 +36,17 @@ class Column:
 class Note:
     """Something decided while loading. A doubt starts with `warning:` and reaches answers that rest on it."""
 
-    text: str
+    finding: str
     column: str | None = None  # None: the whole table
+    advice: str = ""  # for whoever can mend the file or the settings, which a model can't
+
+    @property
+    def text(self) -> str:
+        return f"{self.finding}; {self.advice}" if self.advice else self.finding
 
     @property
     def is_warning(self) -> bool:
-        return self.text.startswith("warning:")
+        return self.finding.startswith("warning:")
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ def _relate(tables: list[Loaded]) -> None:
         headers = [column.header for column in table.columns if column.header != "section"]
         alike = [o.name for o in others if [c.header for c in o.columns if c.header != "section"] == headers]
         if alike:
-            text = f"warning: the sheet has other rows under the same headers, loaded apart as {', '.join(alike[:8])};"
-            table.notes.append(Note(f"{text} set the table's `range` to say which rows belong to it"))
+            text = f"warning: the sheet has other rows under the same headers, loaded apart as {', '.join(alike[:8])}"
+            table.notes.append(Note(text, advice="set the table's `range` to say which rows belong to it"))
         else:
             table.notes.append(Note(f"the same sheet also holds {', '.join(other.name for other in others[:8])}"))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -65,7 +65,7 @@ def read_records(block: Block, options: ReadOptions, settings: TableSettings, ti
     out |= totals.doubtful if settings.totals == "drop" else set()
     guesses = [] if totals.confirmed or settings.totals == "keep" else body.guesses
     advice = "if they are records, fill in another of their cells"
-    notes += [Note(f"warning: {note.text}; {advice}") if note in guesses else note for note in body.notes]
+    notes += [Note(f"warning: {note.text}", advice=advice) if note in guesses else note for note in body.notes]
     notes += _total_notes(body, totals, settled=settings.totals == "drop")
     kept = [place for place in range(len(body.rows)) if place not in out] if out else range(len(body.rows))
 
@@ -144,7 +144,7 @@ def _typed(
         columns += found or [as_text(column, chosen)]
         for part in (found or [])[1:]:
             part.name = free_name(part.name, taken)
-            part.notes = [Note(note.text, part.name) for note in part.notes]
+            part.notes = [replace(note, column=part.name) for note in part.notes]
             taken.add(part.name)
     return columns
 
@@ -162,34 +162,39 @@ def _total_notes(body: Body, totals: Totals, *, settled: bool) -> list[Note]:
         named = f" ({quoted([*results, *labels], NAMED_ROWS)})" if labels else ""
         return numbered([body.rows[place] for place in ordered]) + named
 
-    notes = []
+    def note(finding: str, advice: str = "") -> None:
+        notes.append(Note(finding, advice=advice))
+
+    notes: list[Note] = []
     unproven = set() if settled else totals.unproven
     if confirmed := totals.confirmed.keys() - unproven:
-        notes.append(f"left out {listed(confirmed)}: totals of other rows")
+        note(f"left out {listed(confirmed)}: totals of other rows")
     if derived := totals.derived - unproven:
-        notes.append(f"left out {listed(derived)}: balances or results worked out from other rows")
+        note(f"left out {listed(derived)}: balances or results worked out from other rows")
     if totals.fillers:
-        notes.append(f"left out {listed(totals.fillers)}: no label, and only zeros")
+        note(f"left out {listed(totals.fillers)}: no label, and only zeros")
     settle = "set the table's `totals` to keep or drop"
     if settled and (totals.likely or totals.doubtful):
-        notes.append(f"left out {listed(totals.likely | totals.doubtful)}, as `totals` says")
+        note(f"left out {listed(totals.likely | totals.doubtful)}, as `totals` says")
     if unproven:
-        notes.append(f"warning: left out {listed(unproven)} as totals, though they may add up by chance; {settle}")
+        note(f"warning: left out {listed(unproven)} as totals, though they may add up by chance", settle)
     if totals.layered:
-        notes.append(
+        note(
             f"warning: the other rows add up to {listed(totals.layered)} several times over, so the table seems to hold"
-            " totals as well as their parts; set the table's `range`, or `totals` to keep"
+            " totals as well as their parts",
+            "set the table's `range`, or `totals` to keep",
         )
     if totals.likely and not settled:
-        notes.append(f"warning: left out {listed(totals.likely)} as totals, though they don't add up; {settle}")
+        note(f"warning: left out {listed(totals.likely)} as totals, though they don't add up", settle)
     if totals.doubtful and not settled:
-        notes.append(f"warning: kept {listed(totals.doubtful)}, which may be totals and so be counted twice; {settle}")
+        note(f"warning: kept {listed(totals.doubtful)}, which may be totals and so be counted twice", settle)
     if totals.beyond and not settled:
-        notes.append(
+        note(
             f"warning: the sheet's total does not count {listed(totals.beyond)}, so adding up all rows may count"
-            " things twice; set the table's `range`"
+            " things twice",
+            "set the table's `range`",
         )
-    return [*map(Note, notes)]
+    return notes
 
 
 def _spills(block: Block, body: Body, headers: Sequence[str]) -> list[Note]:
@@ -202,8 +207,8 @@ def _spills(block: Block, body: Body, headers: Sequence[str]) -> list[Note]:
         return []
     return [
         Note(
-            f"warning: there are more cells than headers in {numbered(rows)}, so values may be in the wrong columns;"
-            " mend the file, or set the table's `range`"
+            f"warning: there are more cells than headers in {numbered(rows)}, so values may be in the wrong columns",
+            advice="mend the file, or set the table's `range`",
         )
     ]
 

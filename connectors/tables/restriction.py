@@ -52,7 +52,9 @@ def without_details(notes: Iterable[Note], columns: Sequence[Column]) -> tuple[N
     """Notes quote cells and row numbers from anywhere in the sheet. Only the fact of a doubt is passed on."""
     doubted = {note.column for note in notes if note.is_warning}
     return tuple(
-        Note(f"warning: there is a doubt about how {name or 'its file'} was read; `asktrail doctor` explains it", name)
+        Note(
+            f"warning: there is a doubt about how {name or 'its file'} was read", name, "`asktrail doctor` explains it"
+        )
         for name in (None, *(column.name for column in columns))
         if name in doubted
     )
