@@ -254,6 +254,11 @@ class Stopped(Record):
     not_found: Sequence[str] = ()
     replay_of: str = ""
 
+    @property
+    def has_parts(self) -> bool:
+        """If not, there is only its text: it is a replay, or is from before answers had parts."""
+        return bool(self.parts or self.remarks or self.shortfalls or self.asking)
+
 
 @dataclass(frozen=True)
 class Delivery(Record):

@@ -1,14 +1,13 @@
 """Every value in a recorded result, with an address, and which of them a fact or a later input came from."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from agent.results import is_number
-from asktrail.review.recorded import Result, Stated
+from agent.language.figures import is_number
+from audit.records import Called, Fact, Seen
 
-METRIC_TOOL = "query_metric"  # its last column is the figure, and the others are its groups
 # Not a part of a date, a time or a code.
 NUMBER = re.compile(r"(?<![A-Za-z\d.,])(?<!\w[-/:])(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)?(?![-/:.,]?\d)(\s?[%％])?")
 MAX_INPUT_WORDS = 40
@@ -47,8 +46,15 @@ class Cell:
 Groups = list[list[Cell]]
 
 
-def cells_of(step: int, tool: str, result: Result) -> Groups:
+def labels_of(call: Called, result: Seen) -> int | None:
+    """How many leading columns name a row. A run that doesn't record it had one measure, in the last column."""
+    is_measured = call.tool == "query_metric" and not call.arguments.get("columns")
+    return max(len(result.columns) - 1, 0) if is_measured and result.labels is None else result.labels
+
+
+def cells_of(call: Called, result: Seen) -> Groups:
     """One group for each row, project or document."""
+    step = call.step
     if result.documents:
         return [
             [Cell("passage", step, n, at, it.document, part.section, part.text) for at, part in enumerate(it.passages)]
@@ -64,17 +70,30 @@ def cells_of(step: int, tool: str, result: Result) -> Groups:
     if isinstance(result.rows, int) or result.table:
         described = {"rows": result.rows or 0, "columns": "\n".join(result.columns)}
         return [[Cell("field", step, 0, at, result.table, *field) for at, field in enumerate(described.items())]]
-    groups = []
-    for n, row in enumerate(result.rows):
-        names = [it for it in row[:-1] if it is not None] if tool == METRIC_TOOL else _texts(row)
+    groups, labels = [], labels_of(call, result)
+    for n, row in enumerate(result.rows or ()):
+        names = _texts(row) if labels is None else [it for it in row[:labels] if it is not None]
         names += [it for name, kept in result.filters.items() if name not in result.columns for it in sorted(kept)]
-        owner, columns = ", ".join(map(str, names)), result.columns + ["?"] * len(row)
+        owner, columns = ", ".join(map(str, names)), [*result.columns, *"?" * len(row)]
         groups.append([Cell("row", step, n, at, owner, columns[at], value) for at, value in enumerate(row)])
     return groups
 
 
-def cell_of(fact: Stated, groups: Groups) -> Cell | None:
-    """None unless exactly one cell has both the fact's value and its label."""
+def cell_at(groups: Groups, row: int, column: str, value: float | None) -> Cell | None:
+    """By an answer's address. None for a count of rows, and for a row that the trail doesn't hold."""
+    passages = [cell for group in groups for cell in group] if _is_search(groups) else []
+    if not 0 < row <= len(passages or groups):
+        return None
+    if passages:
+        return passages[row - 1]
+    named = [it for it in groups[row - 1] if column == ("value" if it.kind == "calculation" else it.name)]
+    return min(named, key=lambda it: it.value != value, default=None)  # free SQL may use a name twice
+
+
+def cell_of(fact: Fact, groups: Groups) -> Cell | None:
+    """A fact with no address is placed only if exactly one cell has both its value and its label."""
+    if fact.column:
+        return cell_at(groups, fact.row, fact.column, fact.value)
     found = [cell for group in groups for cell in group if fact.value is not None and _states(cell, fact, group)]
     return found[0] if len(found) == 1 else None
 
@@ -113,7 +132,11 @@ def supplied(inputs: list[str], question: str, groups: Groups) -> dict[str, Cell
     return {value: cell for value, cell in found.items() if not any(value != it and _holds(it, value) for it in found)}
 
 
-def _states(cell: Cell, fact: Stated, group: list[Cell]) -> bool:
+def _is_search(groups: Groups) -> bool:
+    return next((group[0].kind == "passage" for group in groups if group), False)
+
+
+def _states(cell: Cell, fact: Fact, group: list[Cell]) -> bool:
     if cell.kind == "passage":
         return cell.owner == fact.label and any(fact.value in values for _, values in numbers_in(cell.value))
     if not is_number(cell.value) or cell.value != fact.value:
@@ -133,7 +156,7 @@ def _item(item: object) -> str:
     return " ".join(str(part) for part in (item.get("key"), item.get("name"), due) if part)
 
 
-def _texts(row: list[Any]) -> list[str]:
+def _texts(row: Sequence[Any]) -> list[str]:
     return [value for value in row if isinstance(value, str)]
 
 

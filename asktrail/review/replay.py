@@ -2,23 +2,24 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
-from agent import direct
-from agent.answer.checks.cells import CONVERSIONS
-from agent.results import Call, Result, is_number
+from agent.answer.checks.evidence import CONVERSIONS
+from agent.direct import Lookups
+from agent.language.figures import is_number
+from agent.results import Call, Result
 from agent.run import Run
 from agent.tools.documents import HITS
 from agent.tools.toolbox import TOOLS
 from asktrail.review import words
 from asktrail.review.cells import Cell, numbers_in
-from asktrail.review.comparison import Comparison, Finding
-from asktrail.review.story import Step, Story, story_of
+from asktrail.review.findings import Finding, Recheck
+from asktrail.review.story import Fact, Step, Story, story_of
 from asktrail.source_commands import LOADING_SECONDS
 from asktrail.workspace import Request, Workspace
+from audit.records import Stopped
 from audit.trail import Event
-from connectors.deadline import Deadline
 from connectors.outcomes import Kind, Outcome
 
 COMPARABLE = (Outcome.OK, Outcome.NOT_FOUND, Outcome.AMBIGUOUS)
@@ -77,50 +78,47 @@ def replay(workspace: Workspace, story: Story) -> Replay:
         watch=events.append,
         only=only,
     )
-    compared: dict[int, Comparison] = {}
+    compared: dict[int, Recheck] = {}
     with workspace.run(request, "none", LOADING_SECONDS) as run:
+        lookups = Lookups(run)
         for old in story.steps.values():
             if old.call.tool != "ask_user":
-                compared[old.n] = _again(old, story, compared, run, events)
+                compared[old.n] = _again(old, story, compared, lookups, events)
         result = _report(run.id, story, compared)
         unchecked = [bool(it.reason) for it in result.steps]
         status = "unanswered" if all(unchecked) else "partial" if any(unchecked) else "answered"
-        ending = {"status": status, "stop_reason": "final_answer", "text": result.summary, "replay_of": story.run_id}
-        run.record("run_stopped", ending)
+        run.record(Stopped(status=status, stop_reason="final_answer", text=result.summary, replay_of=story.run_id))
     return result
 
 
-def _again(old: Step, story: Story, earlier: dict[int, Comparison], run: Run, events: list[Event]) -> Comparison:
+def _again(old: Step, story: Story, earlier: dict[int, Recheck], lookups: Lookups, events: list[Event]) -> Recheck:
     call = Call(old.call.tool, old.call.arguments)
     if call.tool == "calculate":
         expression = _with_present_figures(str(old.call.arguments.get("expression")), story, earlier)
         if expression is None:
-            return Comparison(old, Step(old.call), "it may rest on figures that changed or could not be checked")
+            return Recheck(old, Step(old.call), [], "it may rest on figures that changed or could not be checked")
         call = Call(call.tool, {"expression": expression})
     since = len(events)
-    result = _run(call, story.asked.planner, len(old.groups), run)
+    result = _run(call, story.asked.planner, len(old.groups), lookups)
     [new] = story_of([events[0], *events[since:]]).steps.values()
-    return _compared(old, new, result, run)
+    return _compared(old, new, [it for it in story.facts if it.step == old.n], result, lookups.run)
 
 
-def _run(call: Call, planner: str, hits: int, run: Run) -> Result:
+def _run(call: Call, planner: str, hits: int, lookups: Lookups) -> Result:
     """Direct commands and fixed queries have bounds of their own, so they run the way that they ran then."""
     given = call.as_object()
     if call.tool == "list_tables":
-        return direct.list_tables(run)[1]
+        return lookups.tables()
     if call.tool == "query_tables" and planner != "model":
-        return direct.run_sql(run, str(given.get("sql")))
+        return lookups.sql(str(given.get("sql")))
     if call.tool == "search_documents" and planner == "none":
         k = given.get("k")
-        return direct.run_search(run, str(given.get("query")), k if isinstance(k, int) else max(hits, HITS))
-    if call.tool in TOOLS and TOOLS[call.tool].kind is Kind.TABLES:
-        run.await_sources()  # loading may take long, but a query has the usual time limit
-        run = replace(run, deadline=Deadline(run.settings.limits.seconds))
-    return direct.run_call(run, call)
+        return lookups.search(str(given.get("query")), k if isinstance(k, int) else max(hits, HITS))
+    return lookups.call(call, after_loading=call.tool in TOOLS and TOOLS[call.tool].kind is Kind.TABLES)
 
 
-def _compared(old: Step, new: Step, result: Result, run: Run) -> Comparison:
-    compare = partial(Comparison, old, new)
+def _compared(old: Step, new: Step, facts: list[Fact], result: Result, run: Run) -> Recheck:
+    compare = partial(Recheck, old, new, facts)
     gaps = [f"{gap.item or gap.source}: {words.state(gap.outcome)[0].lower()}" for gap in result.gaps]
     if result.outcome not in COMPARABLE:
         return compare("; ".join(gaps) or result.message or words.state(result.outcome)[0].lower())
@@ -149,9 +147,9 @@ def _why_lost(name: str, run: Run) -> str:
     return "" if source.readable else f"{name}: no permission"
 
 
-def _with_present_figures(expression: str, story: Story, earlier: dict[int, Comparison]) -> str | None:
+def _with_present_figures(expression: str, story: Story, earlier: dict[int, Recheck]) -> str | None:
     """The same sum of the same numbers would prove nothing. None if an operand's present value isn't certain."""
-    values = [pair for it in earlier.values() for pair in it.values()]
+    values = [pair for it in earlier.values() for pair in it.values]
     if all(finding.state == "same" for _, finding in values) and not any(it.additions() for it in earlier.values()):
         return expression
     asked = {value for _, held in numbers_in(story.asked.question) for value in held}
@@ -178,8 +176,8 @@ def _figures(cell: Cell) -> list[float]:
     return [abs(cell.value)] if is_number(cell.value) else []
 
 
-def _report(run_id: str, story: Story, compared: dict[int, Comparison]) -> Replay:
-    values = [pair for it in compared.values() for pair in it.values()]
+def _report(run_id: str, story: Story, compared: dict[int, Recheck]) -> Replay:
+    values = [pair for it in compared.values() for pair in it.values]
     if story.asked.planner == "none" and not story.facts:  # a direct command showed all of its result
         facts, differences = [finding for _, finding in values], []
     else:
@@ -191,7 +189,7 @@ def _report(run_id: str, story: Story, compared: dict[int, Comparison]) -> Repla
         ]
         stated = {it.cell.id for it in story.facts if it.cell and it.cell.kind != "passage"}
         differences = [it for cell, it in values if it.state in ("changed", "gone") and cell.id not in stated]
-    differences += [added for it in compared.values() for added in it.additions()]
+    differences += [each for it in compared.values() for each in (*it.additions(), *it.formulas())]
     steps = [
         Rerun(n, it.old.call.tool, it.old.seen.outcome, it.new.seen.outcome, it.shortfall) for n, it in compared.items()
     ]

@@ -1,26 +1,43 @@
 """One run's events as a story: what was asked, each step and what it drew on, the checks, and the answer."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from asktrail.review.cells import Cell, Groups, cell_of, cells_of, supplied
-from asktrail.review.recorded import Called, Check, Delivery, Feedback, ModelCall, Observed, Recorded, Started, Stopped
+from agent.language.figures import is_number
+from asktrail.review.cells import Cell, Groups, cell_at, cell_of, cells_of, labels_of, supplied
+from audit.records import (
+    Called,
+    Check,
+    Delivery,
+    Feedback,
+    ModelCall,
+    Observed,
+    Piece,
+    Record,
+    Shown,
+    Started,
+    Stopped,
+    read,
+)
 from audit.trail import Event
 
-TYPES: dict[str, type[Recorded]] = {
-    "run_started": Started,
-    "model_called": ModelCall,
-    "tool_called": Called,
-    "tool_observed": Observed,
-    "answer_checked": Check,
-    "run_stopped": Stopped,
-    "delivered": Delivery,
-    "feedback": Feedback,
-}
 # They say how to look, and don't come from an earlier result.
-_NOT_INPUTS = ("metric", "group_by", "order", "period", "date_column", "k")
+_NOT_INPUTS = (
+    "metric",
+    "group_by",
+    "order",
+    "period",
+    "date_column",
+    "k",
+    "columns",
+    "compare",
+    "add",
+    "sort",
+    "limit",
+    "within",
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +60,11 @@ class Step:
 
     @cached_property
     def groups(self) -> Groups:
-        return cells_of(self.n, self.call.tool, self.seen.result)
+        return cells_of(self.call, self.seen.result)
+
+    @property
+    def labels(self) -> int | None:
+        return labels_of(self.call, self.seen.result)
 
     @property
     def row_count(self) -> int:
@@ -99,6 +120,33 @@ class Story:
         seen = [step.seen for step in self.steps.values()]
         return sorted({name for it in seen for name in (*it.reached, *(cited.source for cited in it.sources))})
 
+    @property
+    def stated(self) -> set[str]:
+        """The ids of the cells that the answer states, and of the passages that it cites."""
+        pieces = [it for part in self.stop.parts for it in part.pieces] if self.stop else []
+        return {cell.id for cell in (*(it.cell for it in self.facts), *map(self.cell_behind, pieces)) if cell}
+
+    @property
+    def cited(self) -> set[str]:
+        """The files and documents that the answer names as its sources."""
+        return {it.location for it in self.stop.sources} if self.stop else set()
+
+    @property
+    def inputs(self) -> set[str]:
+        """The ids of the cells that later steps used."""
+        return {cell.id for step in self.steps.values() for it in step.origins for cell in it.values.values()}
+
+    def cell_behind(self, piece: Piece) -> Cell | None:
+        """A figure's cell, or the passage that a marker cites."""
+        if piece.step not in self.steps or (piece.column and piece.value is None):
+            return None
+        return cell_at(self.steps[piece.step].groups, piece.row, piece.column, piece.value)
+
+    def cell_shown(self, shown: Shown, row: int, column: int) -> Cell | None:
+        """Both count from 0. The trail may hold fewer rows than the answer showed."""
+        groups = self.steps[shown.step].groups if shown.step in self.steps else []
+        return groups[row][column] if row < len(groups) and column < len(groups[row]) else None
+
 
 def story_of(events: list[Event]) -> Story:
     """Takes the events of one run, in order and at least one."""
@@ -109,9 +157,15 @@ def story_of(events: list[Event]) -> Story:
         if event.is_damaged:
             story.damage.append(f"Event {event.seq} ({event.type[:40]!a}) is damaged, and is left out.")
             continue
-        data, odd = TYPES.get(event.type, Recorded).read(event.data)
+        odd: list[str] = []
+        data = read(event, odd)
+        if isinstance(data, Stopped) and not _can_be_drawn(data):
+            data = replace(data, parts=(), results=(), remarks=(), shortfalls=(), asking="")  # its text has them all
+            odd.append("results")
         if odd:
-            story.damage.append(f"In event {event.seq} ({event.type}), these can't be read: {', '.join(odd)}.")
+            story.damage.append(
+                f"In event {event.seq} ({event.type}), these can't be read: {', '.join(dict.fromkeys(odd))}."
+            )
         if isinstance(data, Started) and event is events[0]:
             story.asked, story.start = data, None if odd else data
         elif not _placed(data, event.time, story):
@@ -126,7 +180,18 @@ def story_of(events: list[Event]) -> Story:
     return story
 
 
-def _placed(data: Recorded, time: datetime, story: Story) -> bool:
+def _can_be_drawn(stop: Stopped) -> bool:
+    return sum(bool(it.show) for it in stop.parts) == len(stop.results) and all(map(_is_table, stop.results))
+
+
+def _is_table(it: Shown) -> bool:
+    is_even = len(it.rows) == len(it.cells) and {*map(len, (it.columns, *it.rows, *it.cells))} == {len(it.headers)}
+    if not (is_even and it.chart):
+        return is_even
+    return bool(it.rows and it.headers) and all(is_number(row[-1]) and abs(row[-1]) < 1e300 for row in it.rows)
+
+
+def _placed(data: Record, time: datetime, story: Story) -> bool:
     match data:
         case Called(step=n) if n not in story.steps:
             story.steps[n] = Step(data)

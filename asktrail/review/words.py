@@ -1,14 +1,15 @@
 """How the terminal and the page both word what the trail records."""
 
 import json
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from agent.results import is_number
-from asktrail.review.cells import METRIC_TOOL, Cell
-from asktrail.review.recorded import Delivery, ModelCall
+from agent.language.figures import is_number
+from asktrail.review.cells import Cell
 from asktrail.review.story import Fact, Step
+from audit.records import Delivery, ModelCall
 from audit.verification import Verdict
 
 # Each with its tone: good, warn (looked, and got no single answer), denied, or bad (could not look).
@@ -91,7 +92,7 @@ def shown(value: Any) -> str:
 
 def in_cell(cell: Cell, step: Step) -> str:
     """A whole number in a row may be a year or an id, which takes no separators."""
-    is_figure = cell.kind != "row" or (step.call.tool == METRIC_TOOL and cell is step.groups[cell.group][-1])
+    is_figure = cell.kind != "row" or (step.labels is not None and cell.index >= step.labels)
     return str(cell.value) if type(cell.value) is int and not is_figure else shown(cell.value)
 
 
@@ -143,11 +144,12 @@ def caveats(step: Step) -> list[str]:
         detail = f" ({gap.detail.rstrip('.')})" if gap.detail else ""
         said.append(f"Could not check {gap.source}: {state(gap.outcome)[0].lower()}{detail}.")
     said += [f"Only the asker's rows of {table} were read." for table in result.only_the_askers_rows_of]
-    said += [f"No rows for: {', '.join(result.no_rows_for)}."] if result.no_rows_for else []
+    if result.no_rows_for and not result.notes:  # which would say so
+        said.append(f"No rows for: {', '.join(result.no_rows_for)}.")
     if result.truncated:
         whole = f" of {result.total_rows:,} rows" if result.total_rows else " of more"
         said.append(f"The trail holds the first {len(step.groups):,}{whole}.")
-    return [*said, *result.warnings]
+    return [*said, *result.notes, *result.warnings]
 
 
 def model_use(call: ModelCall) -> str:
@@ -161,7 +163,7 @@ def destination(delivery: Delivery) -> str:
     return f"{delivery.to} {via}{', where the channel can see it' if delivery.public else ''}"
 
 
-def narrowed(only: list[str]) -> str:
+def narrowed(only: Sequence[str]) -> str:
     return (
         f"Others would see this answer, so the run could read only: {', '.join(only) or 'no source'}."
         " A denial here need not be a denial of the asker."

@@ -1,15 +1,15 @@
-"""Puts into words how two runs' findings differ. Whole rows decide whether they do; labels only say how."""
+"""Puts into words how two runs' findings differ."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from agent.language.wording.voice import Voice, written
-from agent.results import is_number
+from agent.language.figures import is_number, written
+from agent.language.wording.voice import Voice
+from asktrail.comparison import Row, is_key, key_of, paired
 from asktrail.schedules.findings import Finding
 
-Row = tuple[Any, ...]
 LISTED_CHANGES = 25
 QUOTED_CHARS = 120
 
@@ -18,7 +18,7 @@ def changes(before: list[Finding], now: list[Finding], say: Voice) -> list[str]:
     old, new = _by_name(before), _by_name(now)
     lines = [
         line
-        for name, it in (new | old).items()
+        for name, it in (old | new).items()
         for line in _between(old.get(name, replace(it, rows=[])), new.get(name, replace(it, rows=[])), say)
     ]
     more = [say("schedule_more", len(lines) - LISTED_CHANGES)] if len(lines) > LISTED_CHANGES else []
@@ -27,19 +27,18 @@ def changes(before: list[Finding], now: list[Finding], say: Voice) -> list[str]:
 
 def labelled(finding: Finding) -> Iterator[tuple[str, Any]]:
     """Each value, with what it is a value of."""
-    key = _key(finding, finding.rows)
+    key = _naming(key_of([finding.rows], finding.groups), finding)
     for row in finding.rows:
-        if key is None or len(key) == len(row):
-            yield _label(finding, row, range(len(row)), finding.period), None
-        else:
-            values = (n for n in range(len(row)) if n not in key)
-            yield from ((_label(finding, row, key, finding.columns[n], finding.period), row[n]) for n in values)
+        if len(key) == len(row):
+            yield _label(finding, row, key, finding.period), None
+        values = (n for n in range(len(row)) if n not in key)
+        yield from ((_label(finding, row, key, finding.columns[n], finding.period), row[n]) for n in values)
 
 
-def _by_name(findings: list[Finding]) -> dict[Row, Finding]:
+def _by_name(findings: list[Finding]) -> dict[tuple[object, ...], Finding]:
     """Those that measure the same thing are told apart by the order of their periods, which move."""
-    seen: Counter[Row] = Counter()
-    named = {}
+    seen: Counter[tuple[str, ...]] = Counter()
+    named: dict[tuple[object, ...], Finding] = {}
     for it in sorted(findings, key=lambda it: (not it.period, it.period)):
         name = (it.subject, *it.columns)
         seen[name] += 1
@@ -48,31 +47,24 @@ def _by_name(findings: list[Finding]) -> dict[Row, Finding]:
 
 
 def _between(before: Finding, now: Finding, say: Voice) -> Iterator[str]:
-    old, new = Counter(map(_row, before.rows)), Counter(map(_row, now.rows))
-    if old == new and now.is_ranking and _is_reordered(before.rows, now.rows):
+    key = key_of([before.rows, now.rows], now.groups)
+    pairs, key = paired(before.rows, now.rows, key), _naming(key, before, now)
+    if now.is_ranking and all(it.state == "same" for it in pairs) and _is_reordered(before.rows, now.rows):
         order = (_label(now, row, range(len(row))) for row in now.rows[:LISTED_CHANGES])
         yield say("schedule_reordered", say.join(order, "semicolon"))
-    key, gone = _key(now, list(old.elements()), list(new.elements())), old - new
-    earlier = {_cells(row, key): row for row in gone} if key is not None else {}
-    for row in (new - old).elements():
-        if key is not None and (was := earlier.pop(_cells(row, key), None)):
-            gone[was] -= 1
-            yield from (_change(before, now, was, row, key, n, say) for n in range(len(row)) if was[n] != row[n])
-        else:
-            yield say("schedule_new", _entry(now, row, key))
-    yield from (say("schedule_gone", _entry(before, row, key)) for row in gone.elements())
+    for it in pairs:
+        if it.old is not None and it.new is not None:
+            yield from (_change(before, now, before.rows[it.old], now.rows[it.new], key, n, say) for n in it.changed)
+        elif it.new is not None:
+            yield say("schedule_new", _entry(now, now.rows[it.new], key))
+        elif it.old is not None:
+            yield say("schedule_gone", _entry(replace(now, period=before.period), before.rows[it.old], key))
 
 
-def _key(finding: Finding, *results: list[Any]) -> list[int] | None:
-    """Columns that tell rows apart: those that hold no figures, or else the first few. None if there are none."""
-    if finding.groups is not None:
-        return list(range(finding.groups))
-    columns = list(range(len(finding.columns)))
-    names = [n for n in columns if not any(is_number(row[n]) for rows in results for row in rows)]
-    for key in (names, *(columns[:n] for n in columns[1:]), []):
-        if key != columns and all(len({_cells(row, key) for row in rows}) == len(rows) for rows in results):
-            return key
-    return None
+def _naming(key: list[int], *findings: Finding) -> list[int]:
+    """Rows that no columns tell apart are named by all that they hold."""
+    is_enough = findings[0].groups is not None or all(is_key(key, it.rows) for it in findings)
+    return key if is_enough else list(range(len(findings[0].columns)))
 
 
 def _is_reordered(before: list[Any], now: list[Any]) -> bool:
@@ -85,7 +77,7 @@ def _is_reordered(before: list[Any], now: list[Any]) -> bool:
 def _change(before: Finding, now: Finding, was: Row, row: Row, key: list[int], n: int, say: Voice) -> str:
     has_moved = before.period != now.period
     label = _label(now, row, key, now.columns[n], "" if has_moved else now.period)
-    old, new = _value(before, was, n), _value(now, row, n)
+    old, new = _value(now, was, n), _value(now, row, n)
     if max(len(old), len(new)) > QUOTED_CHARS:
         return say("schedule_reworded", label)
     if old == new:
@@ -95,29 +87,20 @@ def _change(before: Finding, now: Finding, was: Row, row: Row, key: list[int], n
     return f"{label}: {old} → {new}"
 
 
-def _entry(finding: Finding, row: Row, key: list[int] | None) -> str:
-    key = list(range(len(row))) if key is None else key
+def _entry(finding: Finding, row: Row, key: list[int]) -> str:
     values = {n: _value(finding, row, n) for n in range(len(row)) if n not in key and row[n] not in (None, "")}
     said = [f"{finding.columns[n]}: {it}".removeprefix(": ") for n, it in values.items() if len(it) <= QUOTED_CHARS]
     return _label(finding, row, key, *said, finding.period) or "–"
 
 
-def _label(finding: Finding, row: Any, key: Iterable[int], *more: str) -> str:
+def _label(finding: Finding, row: Row, key: Iterable[int], *more: str) -> str:
     names = (f"{finding.columns[n]} {row[n]}" if is_number(row[n]) else _shown(row[n]) for n in key)
     return ", ".join(filter(None, [finding.subject, *names, *more]))
 
 
 def _value(finding: Finding, row: Row, n: int) -> str:
-    """Only a metric is known to be a quantity: any other number may be a year or a code."""
-    return written(row[n], finding.style) if finding.groups is not None and is_number(row[n]) else _shown(row[n])
-
-
-def _row(cells: list[Any]) -> Row:
-    return tuple(str(cell) if isinstance(cell, list | dict) else cell for cell in cells)
-
-
-def _cells(row: Any, key: list[int]) -> Row:
-    return _row([row[n] for n in key])
+    """A number of no known style may be a year or a code."""
+    return written(row[n], finding.styles[n]) if finding.styles and is_number(row[n]) else _shown(row[n])
 
 
 def _shown(cell: object) -> str:

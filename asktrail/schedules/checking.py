@@ -10,16 +10,17 @@ from pydantic import TypeAdapter
 
 from agent.answer.answer import Answer
 from agent.catalog.withheld import are_rows
-from agent.fixed import answer_with_sql
+from agent.direct import Lookups
 from agent.language.lexicon import Language
-from agent.language.wording.voice import Voice
 from agent.results import Rows
 from agent.run import StopReason
 from asktrail.schedules.audience import kept_from
 from asktrail.schedules.changes import changes
 from asktrail.schedules.files import Report
-from asktrail.schedules.findings import Finding, doubts_of, findings_of, steps_used
+from asktrail.schedules.findings import Finding, doubts_of, findings_of, is_ranked, steps_used
 from asktrail.schedules.status import Result
+from asktrail.schedules.upgrade import in_common, is_old
+from asktrail.schedules.wording import voice
 from asktrail.workspace import Request, Workspace
 from audit.job_state import JobState
 from config.schedules import ScheduleSettings
@@ -65,7 +66,7 @@ def check(workspace: Workspace, name: str, job: str, today: date | None) -> Chec
     checked = Checked("unchanged", answer.as_json(), answer.language)
     if not _is_whole(answer):
         return replace(checked, result="could_not_check", reason=_reason(answer, kept))
-    say, suffixes = Voice(answer.language), {PurePath(it.file).suffix.lower() for it in schedule.to if it.file}
+    say, suffixes = voice(answer.language), {PurePath(it.file).suffix.lower() for it in schedule.to if it.file}
     if (cut := _cut_list(answer)) and (schedule.when == "changed" or ".csv" in suffixes):
         reason = say("schedule_cut", shown=len(cut.rows), total=f"{cut.total:,}")
         return replace(checked, result="could_not_check", reason=reason)
@@ -75,8 +76,8 @@ def check(workspace: Workspace, name: str, job: str, today: date | None) -> Chec
     basis = hashlib.sha256(ascii([what, access]).encode()).hexdigest()[:16]
     findings, before = findings_of(answer), last_sent(workspace).get(name) or {}
     is_comparable = schedule.when == "changed" and before.get("basis") == basis
-    changed = changes(_FINDINGS.validate_python(before["findings"]), findings, say) if is_comparable else []
-    report = Report(name, datetime.now(workspace.zone), request.question, answer, changed)
+    changed = _changes(before["findings"], findings, answer) if is_comparable else []
+    report = Report(name, datetime.now(workspace.zone), request.question, answer, changed, bool(schedule.sql))
     if is_comparable and not changed and not before.get("owed"):
         return checked
     if schedule.when == "rows" and not any(it.rows for it in report.tables):
@@ -89,7 +90,7 @@ def check(workspace: Workspace, name: str, job: str, today: date | None) -> Chec
         basis=basis,
         findings=_FINDINGS.dump_python(findings) if schedule.when == "changed" else [],
         files={suffix: report.as_text(suffix) for suffix in suffixes},
-        message=_message(workspace, schedule, report) if any(it.slack for it in schedule.to) else None,
+        message=_message(workspace, report) if any(it.slack for it in schedule.to) else None,
     )
 
 
@@ -99,7 +100,14 @@ def _run(workspace: Workspace, schedule: ScheduleSettings, request: Request) -> 
         answer, turn = workspace.answer(request)
         return answer, list(turn.sources)
     with workspace.run(request, "none", workspace.settings.limits.seconds) as run:
-        return answer_with_sql(run, schedule.sql), run.sources.open_to_asker()
+        return Lookups(run).answer_with_sql(schedule.sql), run.sources.open_to_asker()
+
+
+def _changes(kept: list[dict[str, Any]], now: list[Finding], answer: Answer) -> list[str]:
+    before = _FINDINGS.validate_python(kept)
+    if is_old(kept):
+        before, now = in_common(before, answer)
+    return changes(before, now, voice(answer.language))
 
 
 def _is_whole(answer: Answer) -> bool:
@@ -117,13 +125,13 @@ def _is_whole(answer: Answer) -> bool:
 
 
 def _cut_list(answer: Answer) -> Rows | None:
-    """Rows of which the planner was given only the first. In a ranking, those are the ones that were asked for."""
-    lists = (step.result.data for step in steps_used(answer) if not step.call.as_object().get("order"))
+    """Rows of which the planner was given only the first."""
+    lists = (step.result.data for step in steps_used(answer) if not is_ranked(step))
     return next((it for it in lists if isinstance(it, Rows) and it.truncated), None)
 
 
 def _reason(answer: Answer, kept: dict[str, str]) -> str:
-    say = Voice(answer.language)
+    say = voice(answer.language)
     denied = dict.fromkeys(gap.source for gap in answer.gaps if gap.outcome is Outcome.PERMISSION_DENIED)
     if any(step.result.outcome is Outcome.INVALID_REQUEST for step in answer.steps):
         denied |= dict.fromkeys(kept)  # a query can't tell a table that was left out from one that isn't there
@@ -132,8 +140,7 @@ def _reason(answer: Answer, kept: dict[str, str]) -> str:
     return "\n".join([*narrowed, *answer.shortfalls, *asking])
 
 
-def _message(workspace: Workspace, schedule: ScheduleSettings, report: Report) -> dict[str, Any]:
+def _message(workspace: Workspace, report: Report) -> dict[str, Any]:
     from asktrail.slack.reports import compose
 
-    rows = report.tables[0] if schedule.sql and report.tables else None
-    return compose(workspace, report.answer, report.name, report.changes, rows)
+    return compose(workspace, report.answer, report.name, report.changes, report.whole)

@@ -3,15 +3,17 @@
 import json
 import re
 import uuid
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from agent.answer.answer import Answer
-from agent.language.wording.voice import Voice, source_line, written
+from agent.answer.answer import Answer, laid_out
 from agent.results import Rows
+from asktrail.answer_view import source_line
 from asktrail.schedules.changes import labelled
 from asktrail.schedules.findings import findings_of, steps_used
+from asktrail.schedules.wording import voice
 from audit.spreadsheet import csv_line
 
 _MARKUP = re.compile(r"[\\`*<>|&~]|\](?=[(:\[])|(?<!\w)_|_(?!\w)|^[#+=-]|(?<=^\d)\.(?= )")
@@ -24,10 +26,16 @@ class Report:
     asked: str
     answer: Answer
     changes: list[str]
+    is_fixed: bool  # a query that was written beforehand
 
     @property
     def tables(self) -> list[Rows]:
         return [step.result.data for step in steps_used(self.answer) if isinstance(step.result.data, Rows)]
+
+    @property
+    def whole(self) -> Rows | None:
+        """A fixed query's result, of which its answer shows only the first rows."""
+        return self.tables[0] if self.is_fixed and self.tables else None
 
     def as_text(self, suffix: str) -> str:
         return {".md": _markdown, ".csv": _csv, ".json": _json}[suffix.lower()](self)
@@ -49,25 +57,30 @@ def replace_file(path: Path, text: str) -> None:
 
 
 def _markdown(report: Report) -> str:
-    answer, say = report.answer, Voice(report.answer.language)
+    answer, say = report.answer, voice(report.answer.language)
     blocks = [f"# {_escaped(report.name)}", f"{report.time:%Y-%m-%d %H:%M %Z} · {_escaped(report.asked)}"]
-    blocks += map(_escaped, answer.findings.splitlines())
     if report.changes:
         blocks += [f"## {say('schedule_changes')}", "\n".join(f"- {_escaped(line)}" for line in report.changes)]
-    blocks += [_table(rows) for rows in report.tables if len(rows.rows) > 1]
+        blocks.append(f"## {say('schedule_answer')}")
+    blocks += _parts(report)
     blocks += map(_escaped, [*answer.remarks, *answer.shortfalls])
     sources = [source_line(n, cited, say, report.time.tzinfo) for n, cited in answer.sources]
     blocks.append("\n".join(f"- {_escaped(line)}" for line in [*sources, f"run {answer.run_id}"]))
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _table(rows: Rows) -> str:
-    cells = [["" if cell is None else str(cell) for cell in row] for row in rows.rows]
-    if scope := rows.scope:
-        for shown, row in zip(cells, rows.rows, strict=True):
-            shown[-1] = shown[-1] and written(row[-1], scope.style)
-    lines = ["| " + " | ".join(map(_escaped, row)) + " |" for row in [list(rows.columns), *cells]]
-    lines.insert(1, "|" + "---|" * len(rows.columns))
+def _parts(report: Report) -> Iterator[str]:
+    for part, shown in laid_out(report.answer.parts, report.answer.results):
+        yield f"*{_escaped(part.text)}*" if part.reading else _escaped(part.text)
+        if shown and (whole := report.whole):
+            yield _table(whole.columns, [["" if it is None else str(it) for it in row] for row in whole.rows])
+        elif shown:
+            yield from (_table(shown.headers, shown.cells), _escaped(shown.more))
+
+
+def _table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = ["| " + " | ".join(map(_escaped, row)) + " |" for row in [headers, *rows]]
+    lines.insert(1, "|" + "---|" * len(headers))
     return "\n".join(lines)
 
 
@@ -76,10 +89,12 @@ def _escaped(text: str) -> str:
 
 
 def _csv(report: Report) -> str:
-    if len(steps_used(report.answer)) == 1 and report.tables:
+    findings = findings_of(report.answer)
+    # A table's headings would not say which periods it compares.
+    if len(steps_used(report.answer)) == 1 and report.tables and not any(it.is_derived for it in findings):
         lines = [list(report.tables[0].columns), *report.tables[0].rows]
     else:
-        lines = [["label", "value"], *(list(pair) for it in findings_of(report.answer) for pair in labelled(it))]
+        lines = [["label", "value"], *(list(pair) for it in findings for pair in labelled(it))]
     return "".join(map(csv_line, lines))
 
 

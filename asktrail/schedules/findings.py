@@ -1,17 +1,22 @@
 """What a run found, in a form that can be compared with another run's. It is read from the results that the answer
 rests on and not from its text, which a model words differently each time."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from agent.answer.answer import Answer
+from agent.language.calendars import Period
+from agent.language.figures import Style
 from agent.language.wording.voice import Voice
-from agent.results import Calculation, Passages, Projects, Rows, Step, Style
+from agent.query.plan import Earlier
+from agent.results import Calculation, Passages, Projects, Rows, Step
+from asktrail.schedules.wording import voice
 
 PROJECT_FIELDS = ("status", "done", "total", "owner", "due")
+CALCULATION = "calculation"
 CENTS_LOST_FROM = 1e10
 
 
@@ -24,13 +29,19 @@ class Finding:
     rows: list[list[Any]]
     groups: int | None = None  # how many leading columns name a row, where that is known
     period: str = ""
-    style: Style = field(default_factory=Style)
+    styles: list[Style] = field(default_factory=list)  # of each column, where they are known
     is_ranking: bool = False  # sorted by something that it may not show, so its order is news
+    is_derived: bool = False  # from the findings of two periods
 
 
 def steps_used(answer: Answer) -> list[Step]:
     cited = {n for n, _ in answer.sources} | {fact.step for fact in answer.facts}
     return [step for step in answer.steps if step.n in cited]
+
+
+def is_ranked(step: Step) -> bool:
+    """Then its first rows are the ones that were asked for."""
+    return bool(step.call.as_object().get("order"))
 
 
 def findings_of(answer: Answer) -> list[Finding]:
@@ -42,7 +53,7 @@ def findings_of(answer: Answer) -> list[Finding]:
 
 def doubts_of(answer: Answer) -> list[str]:
     """About how the sources were read. What could not be read may be the very row that matters."""
-    say, results = Voice(answer.language), [step.result for step in steps_used(answer)]
+    say, results = voice(answer.language), [step.result for step in steps_used(answer)]
     doubts = [warning for it in results for warning in it.warnings]
     doubts += [say("unread", item=gap.item) for it in results for gap in it.unread]
     return [say("note", doubt) for doubt in dict.fromkeys(doubts)]
@@ -51,7 +62,7 @@ def doubts_of(answer: Answer) -> list[str]:
 def _of_step(step: Step, answer: Answer) -> Iterator[Finding]:
     match step.result.data:
         case Rows() as rows:
-            yield _of_rows(rows, Voice(answer.language))
+            yield from _of_rows(rows, voice(answer.language))
         case Projects(projects=projects):
             for project in projects:
                 yield Finding(
@@ -66,19 +77,42 @@ def _of_step(step: Step, answer: Answer) -> Iterator[Finding]:
                 texts = sorted(f"{it.section}: {it.text}".removeprefix(": ") for it in document.passages)
                 yield Finding(document.document, [""], [["\n".join(texts)]], 0)
         case Calculation(value=value):
-            yield Finding("", ["calculation"], _plain([[value]]), 0)
+            yield Finding("", [CALCULATION], _plain([[value]]), 0)
 
 
-def _of_rows(rows: Rows, say: Voice) -> Finding:
+def _of_rows(rows: Rows, say: Voice) -> Iterator[Finding]:
     columns, cells = list(rows.columns), _plain(rows.rows)
-    if not (scope := rows.scope):
+    if not (query := rows.query):
         by = rows.shape.ordered_by.lower()
         is_shown = by.isdecimal() or by in map(str.lower, columns)
-        return Finding("", columns, cells, is_ranking=bool(rows.shape.order) and not is_shown)
-    conditions = [" / ".join(values) for column, values in scope.filters.items() if column not in scope.group_by]
-    conditions += [say("exclude", column=column, values=" / ".join(values)) for column, values in scope.exclude.items()]
-    period = say("dates", start=scope.period.start, end=scope.period.end) if scope.period else ""
-    return Finding(", ".join(sorted(conditions)), columns, cells, len(columns) - 1, period, scope.style)
+        yield Finding("", columns, cells, is_ranking=bool(rows.shape.order) and not is_shown)
+        return
+    conditions = [" / ".join(values) for column, values in query.listed().items() if column not in query.by]
+    left_out = query.listed(negated=True).items()
+    conditions += [say("schedule_without", column=column, values=" / ".join(values)) for column, values in left_out]
+    groups = len(query.by)
+
+    def finding(measures: Sequence[int], period: Period | None) -> Finding:
+        kept = [*range(groups), *(groups + n for n in measures)]
+        return Finding(
+            ", ".join(sorted(conditions)),
+            [columns[n] for n in kept],
+            [[row[n] for n in kept] for row in cells],
+            groups if measures else None,
+            say("dates", start=period.start, end=period.end) if period else "",
+            [rows.headings[n].style for n in kept],
+        )
+
+    formulas = [it.formula for it in query.measures]
+    if not (query.compare and query.compare.period):
+        yield finding(range(len(formulas)), query.period)
+        return
+    # Each period's figures stand apart, so that a change in one can name its dates.
+    later = [n for n, it in enumerate(query.measures) if it.role == "figure"]
+    earlier = [formulas.index(Earlier(formulas[n])) for n in later]
+    yield (latest := finding(later, query.period))
+    yield replace(finding(earlier, query.compare.period), columns=latest.columns)
+    yield replace(finding([n for n in range(len(formulas)) if n not in later + earlier], None), is_derived=True)
 
 
 def _plain(rows: list[list[Any]]) -> list[list[Any]]:

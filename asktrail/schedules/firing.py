@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import structlog
 
-from agent.language.wording.voice import Voice
 from asktrail.schedules.audience import sources_around
 from asktrail.schedules.checking import Checked, check, last_sent
 from asktrail.schedules.files import replace_file
 from asktrail.schedules.status import Firing, note_firing
+from asktrail.schedules.wording import voice
 from asktrail.workspace import Workspace
 from audit.database import StoreError
 from audit.job_state import JobState
+from audit.records import Delivery
 from config.schedules import Recipient, ScheduleSettings, warning_file
 
 if TYPE_CHECKING:
@@ -64,13 +65,13 @@ class Firer:
             return check(self.workspace, self.name, self.job, self.today)
         except Exception as error:  # whatever it was, the owner must hear
             log.exception("schedule failed", schedule=self.name)
-            said = str(error) if isinstance(error, StoreError) else Voice("en")("schedule_fault", type(error).__name__)
+            said = str(error) if isinstance(error, StoreError) else voice("en")("schedule_fault", type(error).__name__)
             return Checked("could_not_check", reason=said, is_fault=True)
 
     def _send(self, recipient: Recipient, checked: Checked) -> str:
         """Why it did not arrive, or nothing."""
         why = self._to_file(recipient.name, checked) if recipient.file else self._to_slack(recipient.name, checked)
-        return why and Voice(checked.language)("schedule_unsent", recipient=recipient.name, why=why.rstrip("."))
+        return why and voice(checked.language)("schedule_unsent", recipient=recipient.name, why=why.rstrip("."))
 
     def _to_slack(self, to: str, checked: Checked) -> str:
         from asktrail.slack.reports import Undeliverable
@@ -78,10 +79,10 @@ class Firer:
         try:
             self._slack.check(to)
         except Undeliverable as error:
-            self._record(checked, {"via": "slack", "to": to, "state": "failed", "detail": str(error)})
+            self._record(checked, Delivery("slack", to, state="failed", detail=str(error)))
             return str(error)
         state = self._slack.send(f"{self.job}/{to}", to, checked.message or {}, checked.run_id)
-        return "" if state == "sent" else Voice(checked.language)(f"schedule_slack_{state}")
+        return "" if state == "sent" else voice(checked.language)(f"schedule_slack_{state}")
 
     def _to_file(self, to: str, checked: Checked) -> str:
         path, why = (self.workspace.folder / to).resolve(), ""
@@ -91,19 +92,18 @@ class Firer:
             and sources_around(path, self.workspace.settings, self.workspace.folder)
             and written.get(str(path)) is None
         ):
-            why = Voice(checked.language)("schedule_not_ours")
+            why = voice(checked.language)("schedule_not_ours")
         else:
             written.put(str(path), {})
             try:
                 replace_file(path, checked.files[path.suffix.lower()])
             except OSError as error:
                 why = error.strerror or type(error).__name__
-        outcome = {"state": "failed", "detail": why} if why else {"state": "sent"}
-        self._record(checked, {"via": "file", "to": to} | outcome)
+        self._record(checked, Delivery("file", to, state="failed" if why else "sent", detail=why))
         return why
 
-    def _record(self, checked: Checked, delivery: dict[str, Any]) -> None:
-        self.workspace.trail.record(checked.run_id or "", "delivered", delivery | {"public": False})
+    def _record(self, checked: Checked, delivery: Delivery) -> None:
+        self.workspace.trail.record(checked.run_id or "", delivery.event, delivery.as_json())
 
     def _close(self, checked: Checked) -> None:
         failed, now = checked.result == "could_not_check", datetime.now(UTC)
@@ -113,7 +113,7 @@ class Firer:
             # Some may have got it, so a return to the earlier figures would be news to them.
             last_sent(self.workspace).put(self.name, before | {"owed": True})
         note_firing(self.workspace, self.name, Firing(self.job, now, checked.result, checked.run_id, checked.reason))
-        warning = Voice(checked.language)("schedule_failed", name=self.name, reason=checked.reason) if failed else ""
+        warning = voice(checked.language)("schedule_failed", name=self.name, reason=checked.reason) if failed else ""
         self._mark_files(warning and f"{now.astimezone(self.workspace.zone):%Y-%m-%d %H:%M %Z}\n{warning}\n")
         self._tell_owner(warning, now)
 

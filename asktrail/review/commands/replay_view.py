@@ -2,10 +2,12 @@
 
 from os.path import commonprefix
 
+from rich.console import Group
 from rich.table import Table
 
 from asktrail.review import words
-from asktrail.review.comparison import Finding
+from asktrail.review.commands.story_view import answer_lines
+from asktrail.review.findings import Finding
 from asktrail.review.replay import Replay
 from asktrail.review.story import Story
 from asktrail.terminal import call_text, grid, outcome_text, plain, show
@@ -19,6 +21,8 @@ def show_replay(replay: Replay, story: Story) -> None:
     show(plain(story.asked.question, "bold"))
     whose = f"with the present access of {replay.asker}" if replay.asker else "with no asker"
     show(plain(f"run {replay.replay_of} again, {whose}, as of {story.asked.today}\n", "dim"))
+    if story.stop and story.stop.text:
+        show(Group(plain("The answer then", "bold"), *answer_lines(story.stop), ""))
     for it in replay.steps:
         now = outcome_text(it.new) if it.new else plain("not run", "red")
         outcomes = now if it.old == it.new else outcome_text(it.old or "no result") + plain(" → ") + now

@@ -7,15 +7,17 @@ from rich.console import RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from agent.results import is_number
+from agent.language.figures import is_number
+from asktrail.answer_view import drawn
 from asktrail.review import words
 from asktrail.review.cells import Cell
-from asktrail.review.recorded import Check, Delivery, Feedback, ModelCall, Stopped
 from asktrail.review.story import Moment, Step, Story
 from asktrail.terminal import call_text, grid, outcome_text, plain, show
+from audit.records import Check, Delivery, Feedback, ModelCall, Stopped
 
 FIRST_ROWS = 8
 FIRST_DOCUMENTS = 2
+LISTED_FACTS = 40
 QUOTE_CHARS = 300
 USED = "bold green"
 
@@ -28,8 +30,7 @@ def show_story(story: Story, status: str, zone: ZoneInfo) -> None:
     show(plain(" · ".join(filter(None, [*about, f"thread {asked.thread}" if asked.thread else ""])), "dim"))
     for line in [*story.damage, *([words.narrowed(asked.only)] if asked.only is not None else [])]:
         show(plain(line, "yellow"))
-    used = {fact.cell.id for fact in story.facts if fact.cell}
-    used |= {cell.id for step in story.steps.values() for it in step.origins for cell in it.values.values()}
+    used = story.stated | story.inputs
     for moment in story.timeline:
         show()
         for part in _told(moment, story, used):
@@ -38,12 +39,21 @@ def show_story(story: Story, status: str, zone: ZoneInfo) -> None:
         show(plain(f"\n{status} · run {story.run_id}\n{words.NO_STOP.get(status, '')}", "yellow"))
 
 
+def answer_lines(stop: Stopped) -> Iterator[RenderableType]:
+    if not stop.has_parts:
+        yield _indented(plain(stop.text))
+        return
+    yield from map(_indented, drawn(stop.parts, stop.results))
+    closing = ((stop.remarks, "italic"), (stop.shortfalls, "yellow"), ([stop.asking], "bold"))
+    yield from (_indented(plain(line, style)) for lines, style in closing for line in lines if line)
+
+
 def _told(moment: Moment, story: Story, used: set[str]) -> Iterator[RenderableType]:
     match moment.what:
         case Step() as step:
             outcome = outcome_text(step.seen.outcome or "no result recorded")
             yield plain(f"[{step.n}] ", "dim") + call_text(step.call.tool, step.call.arguments) + plain("  ") + outcome
-            yield from map(_indented, _step(step, used, story.stop.text if story.stop else ""))
+            yield from map(_indented, _step(step, used, story.cited))
         case ModelCall() as call:
             yield plain(f"model {call.model}: {words.model_use(call)}, {words.duration(call.ms / 1000)}", "dim")
         case Check(passed=True) as check:
@@ -61,15 +71,18 @@ def _told(moment: Moment, story: Story, used: set[str]) -> Iterator[RenderableTy
             yield plain(f"Feedback from {feedback.asker}: thumbs {feedback.verdict}")
 
 
-def _step(step: Step, used: set[str], answer: str) -> Iterator[RenderableType]:
+def _step(step: Step, used: set[str], cited: set[str]) -> Iterator[RenderableType]:
     result = step.seen.result
     for origin in step.origins:
         values = [f"“{value}” from [{origin.step}], {cell.place}" for value, cell in origin.values.items()]
         yield plain(f"← {'; '.join(values) or f'from [{origin.step}]'}", "magenta")
     if len(sql := words.shown(step.call.arguments.get("sql", ""))) > 200:  # the line above cuts it
         yield plain(sql, "dim")
+    yield from [plain(result.meaning)] if result.meaning else []
+    yield from (plain(f"{name} = {formula}", "dim") for name, formula in result.formulas.items())
+    yield from [plain(result.sql, "dim")] if result.sql else []
     if result.documents:
-        yield from _quotes(step, used, answer)
+        yield from _quotes(step, used, cited)
     elif step.cells and step.cells[0].kind == "row":
         yield from _rows(step, used)
     elif result.columns and not step.cells:
@@ -78,9 +91,9 @@ def _step(step: Step, used: set[str], answer: str) -> Iterator[RenderableType]:
         for group in step.groups:
             yield Text(" · ").join(plain(f"{it.name}: ", "dim") + _value(it, step, used) for it in group)
     yield from (plain(line, "yellow") for line in words.caveats(step))
-    cited = [] if result.documents else [f"{it.source}: {it.location}" for it in step.seen.sources]
+    read = [] if result.documents else [f"{it.source}: {it.location}" for it in step.seen.sources]
     looked = [f"looked in {', '.join(step.seen.reached)}"] if step.seen.reached else []
-    if footer := [*(cited or looked), *words.extent(step)]:
+    if footer := [*(read or looked), *words.extent(step)]:
         yield plain(" · ".join(footer), "dim")
 
 
@@ -97,11 +110,11 @@ def _rows(step: Step, used: set[str]) -> Iterator[RenderableType]:
         yield plain(f"… and {words.counted(left, 'more row')} (--json has them)", "dim")
 
 
-def _quotes(step: Step, used: set[str], answer: str) -> Iterator[RenderableType]:
+def _quotes(step: Step, used: set[str], cited: set[str]) -> Iterator[RenderableType]:
     others = []
     for n, (document, passages) in enumerate(zip(step.seen.result.documents, step.groups, strict=True)):
         quoted = [it for it in passages if it.id in used]
-        if not (quoted or n < FIRST_DOCUMENTS or (document.title and document.title in answer)):
+        if not (quoted or n < FIRST_DOCUMENTS or document.document in cited):
             others.append(document.document)
             continue
         yield plain(document.title) + plain(f" ({', '.join(filter(None, [document.document, document.date]))})", "dim")
@@ -115,10 +128,13 @@ def _quotes(step: Step, used: set[str], answer: str) -> Iterator[RenderableType]
 
 def _answer(stop: Stopped, story: Story) -> Iterator[RenderableType]:
     if stop.text:
-        yield from (plain("Answer", "bold"), _indented(plain(stop.text)), "")
+        yield from (plain("Answer", "bold"), *answer_lines(stop), "")
     if story.facts:
-        rows = [[words.shown(it.value), it.label, words.place(it)] for it in story.facts]
-        yield from (plain("Where each figure came from", "bold"), _indented(grid(["figure", "of", "at"], rows)), "")
+        rows = [[words.shown(it.value), it.label, words.place(it)] for it in story.facts[:LISTED_FACTS]]
+        yield from (plain("Where each figure came from", "bold"), _indented(grid(["figure", "of", "at"], rows)))
+        if left := len(story.facts) - len(rows):
+            yield _indented(plain(f"… and {left:,} more (--json has them)", "dim"))
+        yield ""
     ending = [stop.status, stop.stop_reason, stop.planner, words.duration(story.seconds or 0), f"run {story.run_id}"]
     yield plain(" · ".join(filter(None, ending)), "dim")
 

@@ -77,9 +77,7 @@ def pages(workspace: Workspace, render: Renderer) -> APIRouter:
         if reason := visible.why_withheld(run_id):
             return render.page(request, "withheld", viewer, run=run, reason=reason)
         story = visible.story(run_id)
-        stated = {fact.cell.id for fact in story.facts if fact.cell}
-        inputs = {cell.id for step in story.steps.values() for it in step.origins for cell in it.values.values()}
-        return render.page(request, "run", viewer, run=run, story=story, stated=stated, inputs=inputs)
+        return render.page(request, "run", viewer, run=run, story=story, stated=story.stated, inputs=story.inputs)
 
     @router.get("/overview")
     def show_overview(request: Request, viewer: Anyone, period: str = "30") -> Response:

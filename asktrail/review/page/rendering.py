@@ -11,9 +11,10 @@ from fastapi import Request, Response
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from agent.results import is_number
+from agent.answer.answer import laid_out
+from agent.language.figures import is_number
 from asktrail.review import words
-from asktrail.review.page import charts, figures
+from asktrail.review.page import charts
 from asktrail.review.page.login import Viewer
 from asktrail.workspace import Workspace
 from connectors.text import has_han
@@ -45,7 +46,7 @@ class Renderer:
         self._templates.filters |= {"local": local, "lang": _lang, "segment": lambda text: quote(text, safe="")}
         self._templates.tests["figure"] = is_number
         version = hashlib.sha256(b"".join(map(asset, ASSETS))).hexdigest()[:8]
-        self._templates.globals |= {"words": words, "charts": charts, "figures": figures, "query": query}
+        self._templates.globals |= {"words": words, "charts": charts, "laid_out": laid_out, "query": query}
         self._templates.globals |= {"version": version, "zone": workspace.settings.timezone}
 
     def page(self, request: Request, name: str, viewer: Viewer | None, status: int = 200, /, **values: Any) -> Response:
