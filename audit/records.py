@@ -1,6 +1,6 @@
 """The data of each event as a type, for those who write the trail and those who read it.
 
-Reading never fails: a field that an older release didn't write takes its default, and so does an odd one, which is named.
+Reading never fails. A field that an older release didn't write takes its default. So does an odd one, and it is named.
 """
 
 import json
@@ -32,7 +32,7 @@ class Record:
     always: ClassVar[str] = ""  # the fields that are written even when they hold their default
 
     def as_json(self) -> dict[str, Any]:
-        values = ((name, getattr(self, name), default) for name, default in _defaults(type(self)))
+        values = ((name, getattr(self, name), default) for name, default in _defaults(self.__class__))
         return {name: _plain(it) for name, it, default in values if default is ... or _differs(it, default)}
 
     @field_validator("*", mode="wrap")
@@ -277,7 +277,9 @@ class Feedback(Record):
     verdict: str = ""
 
 
-_TYPES = {it.event: it for it in (Started, ModelCall, Called, Observed, Check, Stopped, Delivery, Feedback)}
+_TYPES: dict[str, type[Record]] = {
+    it.event: it for it in (Started, ModelCall, Called, Observed, Check, Stopped, Delivery, Feedback)
+}
 
 
 def read(event: Event, odd: list[str] | None = None) -> Record:

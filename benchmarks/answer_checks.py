@@ -2,8 +2,8 @@
 
     python -m benchmarks.answer_checks [-v] [CASES.jsonl [WORKSPACE]]
 
-Each case is a question, the calls that answer it, and a `right` and a `wrong` reply: the arguments of `answer`, or plain
-prose. The cases beside this file are on the demo, and are model-written and model-labelled.
+Each case is a question, the calls that answer it, and a `right` and a `wrong` reply: the arguments of `answer`, or
+plain prose. The cases beside this file are on the demo, and are model-written and model-labelled.
 """
 
 import json
@@ -39,14 +39,20 @@ def outcome(reply: dict[str, Any] | str, run: Run) -> tuple[str, set[str], list[
         return "sent back", set(), list(verdict.objections)
     parts = [it for it in verdict.draft.blocks if isinstance(it, Part)]
     flags = with_oversights(verdict.draft, run).unanswered[len(draft.unanswered) :]
-    return "partial" if flags else "shown", {it.text for it in parts if it.reading}, [*flags, *(it.text for it in parts)]
+    return (
+        "partial" if flags else "shown",
+        {it.text for it in parts if it.reading},
+        [*flags, *(it.text for it in parts)],
+    )
 
 
 def judged(cases: Path, folder: Path = DEMO) -> Iterator[tuple[dict[str, Any], str, str, list[str], list[str]]]:
     """A false answer counts as marked only if the line that was altered is."""
     workspace = Workspace(folder)
     for case in map(json.loads, cases.read_text("utf-8").splitlines()):
-        with workspace.run(Request(case["question"], "benchmark", "cfo@example.com", today=DEMO_TODAY), "none", 60) as run:
+        with workspace.run(
+            Request(case["question"], "benchmark", "cfo@example.com", today=DEMO_TODAY), "none", 60
+        ) as run:
             for n, call in enumerate((Call(*it) for it in case["calls"]), 1):
                 tool = validate(call)
                 origins = () if isinstance(tool, Result) else derived_from(tool, run.question, run.steps)

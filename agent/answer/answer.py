@@ -102,7 +102,7 @@ def laid_out(parts: Sequence[Part], results: Sequence[Shown]) -> list[tuple[Part
 
 
 def interrupted(run: Run, stop: Stop, cited: Sequence[int] = ()) -> Draft:
-    """What a run that did not finish can still say: its results, worded by code. `cited` are those that a draft used."""
+    """What a run that did not finish can still say: its results, worded by code. `cited` narrows them."""
     say, asked = run.say, stop.reason is StopReason.ASKED_USER
     good = [step for step in run.steps if step.is_evidence and not unfounded(step, run, even_in_part=True)]
     good = [step for step in good if not (asked and isinstance(step.result.data, Passages))]

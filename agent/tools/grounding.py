@@ -44,9 +44,10 @@ def _unfounded(text: str, run: Run) -> Iterator[Figure]:
     """Those that are in no result, query or question, and are no date or name of the catalog."""
     if figures := [it for it in figures_in(text) if not it.is_spelled]:
         held = {it.value for it in figures_in(_known(run))}
-        named = [*(it for it in run.link(text) if it.links), *find_periods(text, run.calendar)]
+        named = [range(it.start, it.end) for it in run.link(text) if it.links]
+        named += [range(it.start, it.end) for it in find_periods(text, run.calendar)]
         for it in figures:
-            is_named = any(span.start <= it.start < span.end for span in named)
+            is_named = any(it.start in span for span in named)
             if not is_named and not any(it.states(value, in_percent=True) for value in held):
                 yield it
 

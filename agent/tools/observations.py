@@ -73,10 +73,12 @@ def _rows(data: Rows) -> Seen:
     rows = fitting(data.rows, ROW_CHARS)
     is_cut = data.total > len(rows)
     seen = Seen(columns=fitting(list(data.columns)), rows=rows, truncated=is_cut, total_rows=data.total * is_cut)
-    if not (query := data.query):
-        return seen
     units = {it.name: "fraction: 0.12 is 12%" if it.style.percent else it.style.unit for it in data.headings}
     units = {name: unit for name, unit in units.items() if unit}
+    is_lone = data.query and len(data.query.measures) == 1
+    seen = replace(seen, unit="; ".join(unit if is_lone else f"{name}: {unit}" for name, unit in units.items()))
+    if not (query := data.query):
+        return seen
     return replace(
         seen,
         labels=len(query.by) if query.measures else None,
@@ -87,7 +89,6 @@ def _rows(data: Rows) -> Seen:
         exclude=query.listed(negated=True),
         period=str(query.period or ""),
         data_covers=str(query.sources[0].covers or ""),
-        unit="; ".join(unit if len(query.measures) == 1 else f"{name}: {unit}" for name, unit in units.items()),
         no_rows_for=data.absent,
         notes=data.notes,
     )

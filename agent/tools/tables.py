@@ -29,7 +29,8 @@ MULTIPLIED = "The join multiplies rows: {}. Join on every key, or aggregate each
 
 
 class QueryTables(Tool):
-    """One DuckDB SELECT, for what query_metric can't do. Name every column. row_number() over () is the file's order."""
+    """One DuckDB SELECT, for what query_metric can't do, such as joins that aren't declared. Name every column.
+    row_number() over () is the file's order."""
 
     tool = "query_tables"
     kind = Kind.TABLES
@@ -180,6 +181,7 @@ def bounded(result: Result) -> Result:
 def evidence_of(run: Run, tables: list[Table], columns: Iterable[str]) -> Result:
     """The citations and doubts that go with anything drawn from these columns."""
     doubted = {None, *columns}
+    notes = [(table.name, it) for table in tables for it in table.notes if it.is_warning and it.column in doubted]
     sources = tuple(dict.fromkeys(source for table in tables for source in run.sources.behind(table)))
     pooled = {source for table in tables if not table.file for source in run.sources.behind(table)}
     return Result(
@@ -191,18 +193,8 @@ def evidence_of(run: Run, tables: list[Table], columns: Iterable[str]) -> Result
         ),
         reached=sources,
         citations=tuple(Citation(table.source, _location(table), table.retrieved_at) for table in tables),
-        warnings=tuple(
-            f"{table.name}: {note.text.removeprefix('warning:').strip()}"
-            for table in tables
-            for note in table.notes
-            if note.is_warning and note.column in doubted
-        ),
-        doubts=tuple(
-            f"{table.name}: {note.text}"
-            for table in tables
-            for note in table.notes
-            if note.is_warning and note.column in doubted
-        ),
+        warnings=tuple(f"{name}: {note.text.removeprefix('warning:').strip()}" for name, note in notes),
+        doubts=tuple(f"{name}: {note.finding.removeprefix('warning:').strip()}" for name, note in notes),
         filtered=tuple(table.name for table in tables if is_filtered(table)),
     )
 

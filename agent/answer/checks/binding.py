@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from agent.answer.cells import ROW_COUNT, Cell, Row, row_count
 from agent.answer.checks.periods import find_dates
-from agent.answer.checks.phrases import find_claims, find_measures, find_names
+from agent.answer.checks.phrases import find_claims, find_measures, find_names, schema_of
 from agent.answer.checks.statement import Kind, Mention, Statement
 from agent.answer.draft import Written
 from agent.language.figures import Figure, amounts_in, figures_in
@@ -111,7 +111,7 @@ def _typed_figures(it: Statement, scope: list[Step]) -> None:
     shapes = [step.result.data.shape for step in scope if isinstance(step.result.data, Rows)]
     terms = [text for shape in shapes for text in (*(c.value for c in shape.conditions), *shape.operands, shape.limit)]
     names = [heading.name for row in {row.step: row for row in rows}.values() for heading in row.headings]
-    given = " ; ".join(map(str, [it.run.asked, *filter(None, terms), *names])).replace("_", " ")
+    given = " ; ".join(map(str, [it.run.asked, *filter(None, terms), *names, schema_of(scope, it)])).replace("_", " ")
     for code in _CODE.finditer(it.rest):
         places = (cited.location for step in scope for cited in step.result.citations)
         if code[0].replace("_", " ") not in lowered(

@@ -122,7 +122,8 @@ def _of_figures(it: Statement, word: Mention, pivot: Mention) -> Way | None:
         lefts = [cell for cell in (*(cell for m, cell in stated if m.start < pivot.start), *own) if cell != right]
         if lefts and mention.start > pivot.start and mention.start in it.clause(word):
             return Way(_signs([lefts[0].value - right.value]))
-    return None
+    is_pair = len(stated) == 2 and stated[0][1].heading.name == stated[1][1].heading.name  # "it had more: 5, against 3"
+    return Way(_signs([stated[0][1].value - stated[1][1].value])) if is_pair else None
 
 
 def _by_difference(it: Statement, word: Mention, _: Mention) -> Way | None:

@@ -11,6 +11,7 @@ from agent.language.figures import SCALE, SCALES, unit_at
 from agent.language.lexicon import lexicon
 from agent.language.tokens import key, lowered
 from agent.query.plan import walk
+from connectors.text import mentions
 
 Tags = dict[str, set[object]]
 
@@ -47,7 +48,7 @@ def _tags(cell: Cell, it: Statement) -> Tags:
 
 
 def _check_column(it: Statement, column: str, tagged: dict[Mention, Tags]) -> None:
-    """In a clause, names and cells pair off in order. A cell in a clause with no name belongs to one of its sentence."""
+    """In a clause, names and cells pair off in order. In a clause with no name, one of its sentence will do."""
     ranges = [period for rows in it.results for period in data_ranges(rows, it.run)]
 
     def fits(name: Mention, own: set[object]) -> bool:
@@ -72,6 +73,10 @@ def _check_column(it: Statement, column: str, tagged: dict[Mention, Tags]) -> No
         near = [name for name in near if not _is_compared_with(it, name) or any(holds(name, cell) for cell in cells)]
         if len(near) == len(cells):
             strays = [(name, cell) for name, cell in zip(near, cells, strict=True) if not holds(name, cell)]
+        elif len(cells) == 1 < len(near) and it.claims("tie", within=clause):  # "one and the other had 8 each"
+            figure = cells[0].cell
+            twins = ((name, row.cell(figure.heading.name)) for name in near for row in name.rows[:1] if figure)
+            strays = [(name, cells[0]) for name, twin in twins if twin and figure and twin.value != figure.value]
         elif 0 < len(near) < len(cells):
             strays = [(name, cells[0]) for name in near if not any(holds(name, cell) for cell in cells)]
         else:
@@ -89,7 +94,7 @@ def _check_column(it: Statement, column: str, tagged: dict[Mention, Tags]) -> No
 
 def _is_compared_with(it: Statement, name: Mention) -> bool:
     words = it.claims(
-        "more", "fewer", "rose", "fell", "than", "qualified", "leaving_out", "next", within=it.clause(name)
+        "more", "fewer", "rose", "fell", "than", "qualified", "leaving_out", "next", "not", within=it.clause(name)
     )
     return any(word.start < name.start for word in words) or lexicon().cued("comparing", it.before(name, 16))
 
@@ -101,18 +106,25 @@ def _same(one: object, other: object) -> bool:
 def _check_measure(it: Statement, figure: Mention, cell: Cell) -> None:
     """A measure's name that touches a figure must be that figure's, and so must a word such as "average"."""
     clause = it.clause(figure)
-    names = [word for word in it.of("measure", within=clause) if _touches(it, word, figure)]
+    names = [word for word in it.of("measure", within=clause) if it.touches(word, figure)]
     others = [*(other for other in cell.row.cells if other.is_figure), *(other for _, other in it.figures())]
     for word in names if not any(_describes(word, cell) for word in names) else ():
-        is_rival = any(_describes(word, other) and other.value != cell.value for other in others)
-        is_spoken_for = any(_describes(word, other) and _touches(it, word, m) for m, other in it.figures())
+        rivals = [other for other in others if _describes(word, other) and other.value != cell.value]
+        is_spoken_for = any(_describes(word, other) and it.touches(word, m) for m, other in it.figures())
         # "Over budget was 5", "3 of 6 done": the word is not said of the figure.
         is_object = word.start < figure.start and (
             _follows(it, word, "relating") or any(0 <= word.start - m.end < 2 for m in it.claims("more", "fewer"))
         )
         is_whole = word.start > figure.start and _follows(it, figure, "out_of")
-        if is_rival and not (is_spoken_for or is_object or is_whole):
+        if not rivals or is_spoken_for or is_object or is_whole or not (cell.row.data or cell.row.project):
+            continue
+        # A count of some of them may go by the name of them all: "5 people left, of 20".
+        is_swapped = any(_describes(m, cell) and it.touches(m, f) for m in it.of("measure") for f in it.of("figure"))
+        is_part = word.start > figure.start and cell.value < rivals[0].value and not cell.row.project
+        if is_swapped or not is_part or cell.heading.style.prefix != rivals[0].heading.style.prefix:
             it.deny("labels", f"{it.said(figure)} is {cell.heading.name}, but is called {it.said(word)}.")
+        elif not mentions(it.run.asked, it.said(word)):
+            it.doubts.append(it.said(word))
     kind, inner = cell.heading.kind, cell.heading.name.partition("(")[2] or cell.heading.name
     wrong = (
         "total"
@@ -128,11 +140,6 @@ def _check_measure(it: Statement, figure: Mention, cell: Cell) -> None:
 def _follows(it: Statement, mention: Mention, cue: str) -> bool:
     before = it.before(mention, 14)
     return before.endswith("/") or lexicon().cued(cue, " ".join(key(before.rpartition(TAKEN)[2])[-2:]))
-
-
-def _touches(it: Statement, word: Mention, figure: Mention) -> bool:
-    gap = it.between(word, figure)
-    return TAKEN not in gap and len(gap) < 20 and all(lexicon().cued("linking", each) for each in key(gap))
 
 
 def _describes(word: Mention, cell: Cell) -> bool:

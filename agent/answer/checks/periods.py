@@ -25,6 +25,7 @@ def find_dates(it: Statement, scope: list[Step]) -> None:
         is_amount = said.isdecimal() and any(c.is_figure and c.value == int(said) for r in it.rows for c in r.cells)
         if is_amount or said in ("may", "march") or (said == "May" and not mention.start):
             continue
+        meant += [each.period for each in find_periods(said, calendar)]  # a year may have been lent to another month
         if not re.search(r"\d{3}", said):  # a month with no year may be of any year that the results are about
             years = {period.start.year for step in scope for period in periods_of(step, it.rows, it.run)}
             meant += [each.period for year in years for each in find_periods(said, replace(calendar, year=year))]

@@ -33,11 +33,13 @@ def find_names(it: Statement, scope: list[Step]) -> None:
                 spellings.add(name)
     # A column's name comes first too if it could pass for a figure or a date, as "sales 2024" could.
     numbered = {words: each for words, each in _measures(it).items() if _is_numbered(words)}
+    schema = {(word,) for word in key(schema_of(scope, it))}
     for mention in _found(it, numbered | names):
         said, words = it.said(mention), key(it.said(mention))
-        is_everyday = words in lexicon().roles or words in _claims() or (words in lexicon().plain and not mention.rows)
+        is_everyday = words in lexicon().roles or words in _claims() or words in schema
+        is_everyday |= (words in lexicon().plain and not mention.rows) or len(said) < 3 - has_han(said)
         is_spelled_so = said in spellings and bool(mention.start or said.isupper() or mention.rows)
-        if mention.kind == "measure" or is_spelled_so or not (is_everyday or len(said) < 3):
+        if mention.kind == "measure" or is_spelled_so or not is_everyday:
             it.take(mention)
 
 
@@ -52,6 +54,13 @@ def find_measures(it: Statement) -> None:
 def find_claims(it: Statement) -> None:
     for mention in _found(it, _claims()):
         it.take(mention)
+
+
+def schema_of(steps: list[Step], it: Statement) -> str:
+    """The names of the tables that they read, and of their columns."""
+    results = (step.result.data for step in steps if isinstance(step.result.data, Rows))
+    tables = [it.run.catalog.tables[name] for data in results for name in data.tables]
+    return " ; ".join(each.name for table in tables for each in (table, *table.columns)).replace("_", " ")
 
 
 def claims_in(text: str, it: Statement) -> set[str]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from agent.answer.cells import Cell, Row
-from agent.language.tokens import lowered
+from agent.language.lexicon import lexicon
+from agent.language.tokens import key, lowered
 from agent.results import Rows, Step
 from agent.run import Run
 from audit.records import Piece
@@ -14,6 +15,7 @@ PERIOD = "(period)"  # the column of every date
 TAKEN = "\ue000"  # stands in `rest` for each character that is accounted for
 SENTENCE_END = re.compile(r"[.!?](?=\s)|[;。]")
 _CLAUSE_END = re.compile(rf"{SENTENCE_END.pattern}|[,:—、)]|\b(?:but|while|whereas|though|although|and)\b|但|而")
+_LISTED = re.compile(r" ?[件元筆个项次]?[ ,、]*(?:and |[与和及] ?)?(?:[a-z]{0,3}\$)?")
 Kind = Literal["figure", "number", "name", "period", "measure", "claim", "text"]
 
 
@@ -76,6 +78,11 @@ class Statement:
     def between(self, one: Mention, other: Mention) -> str:
         return self.rest[min(one.end, other.end) : max(one.start, other.start)]
 
+    def touches(self, word: Mention, figure: Mention) -> bool:
+        """Whether nothing but words such as "of" and "was" stand between them."""
+        gap = self.between(word, figure)
+        return not re.search(f"[{TAKEN},;]", gap) and all(lexicon().cued("linking", each) for each in key(gap))
+
     def before(self, mention: Mention, chars: int = 10) -> str:
         return self.rest[max(0, mention.start - chars) : mention.start]
 
@@ -85,7 +92,8 @@ class Statement:
     def clause(self, mention: Mention) -> range:
         """A comma or an "and" inside a list of names, or of figures, ends none."""
         pairs = zip(self.mentions, self.mentions[1:], strict=False)
-        lists = [range(a.end, b.start) for a, b in pairs if a.kind == b.kind != "claim" and b.start - a.end < 7]
+        alike = ((a, b) for a, b in pairs if a.kind == b.kind != "claim")
+        lists = [range(a.end, b.start) for a, b in alike if _LISTED.fullmatch(self.between(a, b))]
         ends = (it.span() for it in _CLAUSE_END.finditer(self.rest))
         return self._around(mention, [it for it in ends if not any(it[0] in gap for gap in lists)])
 

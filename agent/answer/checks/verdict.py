@@ -103,7 +103,7 @@ def _checked(it: Statement, named: set[Row], failed: set[Kind]) -> list[Block]:
         _check_figures(it)
     # A number of the question proves nothing by being repeated.
     is_echo = it.of("number") and not any(m.piece or m.rows or m.kind == "claim" for m in it.mentions)
-    it.doubts += [it.text] if not it.steps or is_echo else []
+    it.doubts += [it.text] if is_echo or not (it.steps or it.rest.endswith(":")) else []
     if failed and not (is_paraphrase or any(row.project for row in it.rows)):
         _check_silence(it, failed)
     said: list[Block] = [filled(it, quote[0] if quote else passages[0] if len(passages) == 1 else None)]
@@ -140,10 +140,19 @@ def _superseded(statements: list[Statement], run: Run) -> Iterator[str]:
             yield f"{cited[0].document} is not in force today; {current.document} is. Lead with that one."
 
 
+def _is_whole_table(data: Rows) -> bool:
+    return bool(data.query and not (data.query.measures or data.query.conditions or data.query.period))
+
+
 def _bases(draft: Draft, run: Run) -> Iterator[Part]:
     """What each query measured, for those that are cited and not shown."""
     said = " ".join(it.text for it in draft.blocks if isinstance(it, Part))
     shown = {it.step for it in draft.blocks if isinstance(it, Shown)}
     for n in (n for n in draft.rests_on if n not in shown):
-        if isinstance(data := run.steps[n - 1].result.data, Rows) and data.sql and data.meaning not in said:
+        if (
+            isinstance(data := run.steps[n - 1].result.data, Rows)
+            and data.sql
+            and data.meaning not in said
+            and not _is_whole_table(data)
+        ):
             yield Part([marker(n), Piece(f" {data.meaning}")], basis=True)

@@ -1,7 +1,7 @@
 """Decides whether code can vouch for the words that are left, or must mark them as the model's reading."""
 
 from agent.answer.cells import Row
-from agent.answer.checks.phrases import claims_in
+from agent.answer.checks.phrases import claims_in, schema_of
 from agent.answer.checks.statement import Statement
 from agent.language.figures import figures_in
 from agent.language.lexicon import lexicon
@@ -11,6 +11,7 @@ from connectors.projects.model import Project
 from connectors.projects.statuses import category_of
 from connectors.text import TOKEN, has_han, stems
 
+MOST_ROWS = 60  # whose words a statement may use without citing them
 STATES = {"to_do": "is_waiting", "in_progress": "is_active", "done": "is_done", "cancelled": "is_cancelled"}
 # A paraphrase must have one of each of these just where its passage does.
 TURNS = ({"not"}, {"more", "at_least"}, {"fewer", "at_most"}, {"rose"}, {"fell"}, {"before"}, {"after"}, {"must"})
@@ -19,16 +20,18 @@ TURNS = ({"not"}, {"more", "at_least"}, {"fewer", "at_most"}, {"rose"}, {"fell"}
 def check_words(it: Statement) -> None:
     """Of a statement about rows or projects. One new word is let pass, unless it is a name."""
     run, rows = it.run, it.used
-    tables = [run.catalog.tables[name] for data in it.results for name in data.tables]
     told = [run.asked, it.assumed, *(step.call.arguments for step in it.steps), *(data.meaning for data in it.results)]
-    told += [each for row in rows for each in (*row.values, *(heading.title for heading in row.headings))]
-    told += [each for table in tables for each in (run.catalog.settings_of(table).description, table.name)]
-    known = " ".join(map(str, [*told, *(column.name for table in tables for column in table.columns)])).replace(
-        "_", " "
-    )
+    told += [
+        each
+        for row in it.rows[:MOST_ROWS] + rows
+        for each in (*row.values, *(heading.title for heading in row.headings))
+    ]
+    told += [run.catalog.table_settings[name].description for data in it.results for name in data.tables]
+    known = " ".join(map(str, [*told, schema_of(it.steps, it)])).replace("_", " ")
     _doubt_new_words(it, known, free=1)
     it.doubts += [it.said(word) for word in it.claims("cause")]
     it.doubts += [it.said(word) for word in it.claims("loaded") if not set(key(it.said(word))) <= set(key(known))]
+    it.doubts += [it.said(word) for word in it.claims("sole") if all(data.total != 1 for data in it.results)]
     has_none = any(value in (0, None) for row in rows for value in row.values) or not all(
         data.rows for data in it.results
     )
@@ -74,8 +77,9 @@ def check_paraphrase(it: Statement, passages: list[Row]) -> tuple[Row, str] | No
 
 
 def _doubt_new_words(it: Statement, known: str, free: int) -> None:
-    held = set(stems(known))
+    held, text = set(stems(known)), lowered(known)  # a column's name may run its words together
     new = [t for t in TOKEN.finditer(it.rest) if key(t[0]) not in lexicon().plain and not held.issuperset(stems(t[0]))]
+    new = [t for t in new if len(t[0]) < 4 or key(t[0])[0] not in text]
     starts = ("", ".", ":")
     has_name = any(it.text[t.start()].isupper() and it.text[: t.start()].rstrip(" -•")[-1:] not in starts for t in new)
     if has_name or sum(0.5 if has_han(t[0]) else 1 for t in new) > free + 0.5:  # a Chinese word is about two characters
@@ -92,14 +96,18 @@ def _check_status(it: Statement, project: Project) -> None:
         if (
             not states
             or word.cell
-            or it.of("figure", "number", within=clause)
+            or any(it.touches(word, m) for m in it.of("figure", "number"))
             or it.rest[word.end : word.end + 1] == ":"
         ):
             continue
         said = it.text[clause.start : clause.stop].strip()
         is_denied = any(other.start < word.start for other in it.claims("not", within=clause))
         items = [value for m in it.of("name", within=it.sentence(word)) if m.means("item") for _, value in m.keys]
-        is_of_items = bool(items) or lexicon().cued("items", lowered(said)) or "is_overdue" in states
+        is_of_items = (
+            bool(items)
+            or lexicon().cued("items", it.text[max(word.start - 24, clause.start) : word.end + 7])
+            or "is_overdue" in states
+        )
         is_so = bool(states & own) or any(counts.get(name) for name in states if is_of_items or name != "is_done")
         if items:  # each item has a state of its own
             listed = {"is_overdue": project.overdue, "is_blocked": project.blocked, "is_done": ()}

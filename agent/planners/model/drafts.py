@@ -37,9 +37,9 @@ class AnswerPart(Arguments):
 
 
 class FinalAnswer(Arguments):
-    """Each part is a line. Write cells as placeholders, which code formats with units: {column} of the cited row,
-    {1.3.column} of another, {row_count}, {column:%} for a fraction. Type no other figure, except from a cited passage.
-    A cited passage with no text is quoted. Code adds each query's conditions, and why a lookup failed."""
+    """Each part is a line. Write cells as placeholders, which code formats with the result's unit: {column} of the
+    cited row, {1.3.column} of another, {row_count}, {column:%} for a fraction. Type no other figure, except from a
+    cited passage. A cited passage with no text is quoted. Code adds each query's conditions, and why a lookup failed."""
 
     tool = "answer"
     parts: Annotated[
@@ -51,7 +51,7 @@ class FinalAnswer(Arguments):
 
 @cache
 def specifications() -> list[dict[str, Any]]:
-    return [it.specification() for it in (*TOOLS.values(), FinalAnswer)]
+    return [*(it.specification() for it in TOOLS.values()), FinalAnswer.specification()]
 
 
 def draft_of(said: dict[str, Any] | str, run: Run, *, is_call: bool) -> Draft:

@@ -11,7 +11,9 @@ from connectors.tables.model import Column, Table
 from connectors.text import stems
 
 OUTLINED_TABLES = 5
-OUTLINE_BYTES = 4_000  # of all of them together
+MOST_TABLES = 20
+HEADING_BYTES = 70
+OUTLINE_BYTES = 3_800  # of all of them together
 LISTING_BYTES = 400
 LINE_CHARS = 300
 SAMPLE_VALUES = 6
@@ -19,19 +21,21 @@ WEIGHTS = {"metric": 5, "table": 4, "column": 2}
 
 
 def outline(catalog: Catalog, ranked: list[str], spans: list[Span]) -> list[str]:
-    """The tables that fit best, and the names of the next best."""
-    shown = [catalog.tables[name] for name in ranked[:OUTLINED_TABLES]]
+    """The tables that fit best, and the names of the next best. A small catalog is there whole."""
+    briefs = [_size(*_brief(catalog.tables[name].columns)) + HEADING_BYTES for name in ranked[: MOST_TABLES + 1]]
+    is_small = len(ranked) <= MOST_TABLES and sum(briefs) < 0.75 * OUTLINE_BYTES
+    shown = [catalog.tables[name] for name in ranked[: MOST_TABLES if is_small else OUTLINED_TABLES]]
     links = [link for span in spans if not (span.is_grammar or span.plays("project")) for link in span.links]
     is_lost = not any(link.table for span in spans for link in span.links)
     sections, room = [], OUTLINE_BYTES
-    for table in shown:
+    for n, table in enumerate(shown):
         named = [link for link in links if link.table == table.name]
-        in_full = bool(named) or (is_lost and table.name != WORK_ITEMS)
-        share = room if table is shown[-1] else room // 2
+        in_full = bool(named) or len(shown) == 1 or (is_lost and table.name != WORK_ITEMS)
+        share = room - sum(briefs[n + 1 :]) if is_small else room if table is shown[-1] else room // 2
         sections.append(_table(table, catalog, named, share, in_full=in_full))
         room -= _size(sections[-1])
     title = "Other tables (describe_table finds them by name, description or column)"
-    return [*sections, listing(title, ranked[OUTLINED_TABLES:])]
+    return [*sections, listing(title, ranked[len(shown) :])]
 
 
 def listing(title: str, names: list[str], room: int = LISTING_BYTES) -> str:
@@ -81,23 +85,21 @@ def _table(table: Table, catalog: Catalog, named: list[Link], room: int, *, in_f
     room -= _size(*about_metrics)
 
     rest = [name for name in columns if name not in wanted]
-    described = _first((_column(columns[name]) for name in rest), room) if in_full else []
-    about_columns = described if len(described) == len(rest) else _by_type([columns[name] for name in rest], room)
-    return "\n".join([*lines, *about_columns, *about_metrics])
+    # The first are described, as far as that leaves room to list the others.
+    spare = room - _size(*_brief(columns[name] for name in rest))
+    described = _first((_column(columns[name]) for name in rest), spare) if in_full else []
+    about_columns = [
+        *described,
+        listing("- columns", _brief(columns[name] for name in rest[len(described) :]), room - _size(*described)),
+    ]
+    return "\n".join(filter(None, [*lines, *about_columns, *about_metrics]))
 
 
-def _by_type(columns: list[Column], room: int) -> list[str]:
-    kinds: dict[str, list[str]] = {}
-    for it in columns:
-        kinds.setdefault(
-            "dates" if it.is_date else "numbers" if it.is_number else "text" if it.type == "VARCHAR" else "true/false",
-            [],
-        ).append(it.name)
-    lines = []
-    for n, (kind, names) in enumerate(sorted(kinds.items(), key=lambda it: len(it[1]))):
-        lines.append(listing(f"- {kind}", names, room // (len(kinds) - n)))
-        room -= _size(lines[-1])
-    return lines
+def _brief(columns: Iterable[Column]) -> list[str]:
+    return [
+        it.name + ("@" if it.is_date else "#" if it.is_number else "?" if it.type == "BOOLEAN" else "")
+        for it in columns
+    ]
 
 
 def _heading(table: Table, catalog: Catalog) -> str:

@@ -69,6 +69,17 @@ def _left_out(clauses: list[list[Span]], used: list[Step], assumed: str, run: Ru
             yield from (run.say("condition_unheld", run.say("quoted", it.text)) for it in unheld)
 
 
+def _tests_dates(results: list[Rows], run: Run) -> bool:
+    dates = {
+        column.name
+        for it in results
+        for name in it.tables
+        for column in run.catalog.tables[name].columns
+        if column.is_date
+    }
+    return any(dates & {*test.subject.split()} for it in results for test in it.shape.conditions)
+
+
 def _is_unheld(span: Span, used: list[Step], results: list[Rows], run: Run) -> bool:
     """Whether it is a period, an average or a value that had no say in any cited query."""
     is_typed = all(it.query for it in results)
@@ -79,7 +90,8 @@ def _is_unheld(span: Span, used: list[Step], results: list[Rows], run: Run) -> b
         near = Period(span.period.start - timedelta(1), span.period.end + timedelta(1))
         touches = any(near.holds(Period(day, day)) for it in held if it not in data for day in (it.start, it.end))
         is_within = any(it.holds(span.period) and it not in data for it in held) and not is_typed
-        is_named = str(span.period.start.year) in " ".join(it.sql for it in results)
+        is_named = any(str(span.period.start.year) in it.sql for it in results if not it.query or not it.query.period)
+        is_within |= not is_typed and _tests_dates(results, run)
         return bool(data) and not (touches or is_within or is_named or is_covered(span.period, held, data, run.today))
     if span.plays("avg") and is_typed and not span.links:
         headings = [heading for it in results for heading in it.headings if heading.role != "label"]

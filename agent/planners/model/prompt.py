@@ -7,6 +7,7 @@ from typing import Any
 from agent.catalog.catalog import Catalog
 from agent.catalog.linker import Span
 from agent.planners.builtin.acronyms import acronym_in
+from agent.planners.builtin.goals import Measure
 from agent.planners.builtin.planner import BuiltinPlanner
 from agent.planners.model.outline import LINE_CHARS, listing, outline, ranked_tables
 from agent.results import Step
@@ -48,7 +49,10 @@ def system_prompt(run: Run) -> str:
         about = f": {source.description[:LINE_CHARS]}" if source.description else ""
         lines.append(f"- {source.name} ({', '.join(source.kinds) or 'empty'}{access}){about}")
     lines.append(listing("- also", [source.name for source in sources[DESCRIBED_SOURCES:]]))
-    return f"{INSTRUCTIONS}\n\nSources\n" + "\n".join(filter(None, lines))
+    return (
+        f"{INSTRUCTIONS}\n\nIn lists of columns, # is a number, @ a date and ? true or false.\nSources\n"
+        + "\n".join(filter(None, lines))
+    )
 
 
 def briefing(run: Run) -> str:
@@ -111,26 +115,28 @@ def recent(history: list[Turn], tokens: int) -> list[Turn]:
 
 def _suggestion(run: Run) -> str:
     """Where the built-in planner can read the whole question as a measure, its query steadies a weak model."""
-    decision = None if run.catalog.pending else BuiltinPlanner().decide(run)  # it might wait for a slow source
+    planner = BuiltinPlanner()
+    decision = None if run.catalog.pending else planner.decide(run)  # it might wait for a slow source
     calls = [it for it in decision if it.tool == "query_metric"] if isinstance(decision, list) else []
-    listed = ", ".join(json.dumps(it.arguments, ensure_ascii=False) for it in calls)
-    return f"If it fits the question, begin with query_metric {listed}" if calls else "Begin with a tool call."
+    is_guess = any(
+        isinstance(it, Measure) and it.assumptions and it.metric not in run.catalog.metrics
+        for it in planner.goals or ()
+    )
+    listed = ", ".join(json.dumps(it.arguments, ensure_ascii=False) for it in calls if not is_guess)
+    return f"If it fits the question, begin with query_metric {listed}" if listed else "Begin with a tool call."
 
 
 def _meanings(spans: list[Span], tables: list[str], catalog: Catalog) -> list[str]:
-    """Only where the word can be little else: an everyday word, or a piece of a longer name, would mislead."""
+    """Only where a word can be little else: an everyday word, or a piece of a longer name, would mislead."""
     lines = []
     for n, span in enumerate(spans):
-        is_piece = any(
-            it.is_unknown and has_han(it.text) and span.start <= it.end and it.start <= span.end
-            for it in spans[max(n - 1, 0) : n + 2]
-        )
-        links = () if span.roles or span.number or len(span.text) < 2 else span.links
-        meanings = []
-        for link in sorted(links, key=lambda it: tables.index(it.table) if it.table else -1):
-            if link.kind == "value" and not (link.partial or is_piece):
-                meanings.append(f"{link.table}.{link.name} = {json.dumps(link.value, ensure_ascii=False)}")
-            elif link.kind == "term" and not span.linked("value"):
-                meanings.append("also called " + ", ".join(catalog.glossary.names_for(span.text)[1:6]))
-        lines += [f"- {span.text}: {'; '.join(meanings[:3])}"] if meanings else []
+        beside = (it for it in spans[max(n - 1, 0) : n + 2] if span.start <= it.end and it.start <= span.end)
+        is_piece = any(it.is_unknown and has_han(it.text) for it in beside)
+        values = sorted((it for it in span.linked("value") if not it.partial), key=lambda it: tables.index(it.table))
+        if span.roles or span.number or span.text.islower() or len(span.text) < 2 or is_piece:
+            values = []
+        held = [f"{it.table}.{it.name} holds {json.dumps(it.value, ensure_ascii=False)}" for it in values[:3]]
+        others = catalog.glossary.names_for(span.text)[1:6]
+        if said := "; ".join(held) or (f"also called {', '.join(others)}" if others else ""):
+            lines.append(f"- {span.text}: {said}")
     return list(dict.fromkeys(lines))[:LISTED_WORDS]
