@@ -1,6 +1,5 @@
 """The dates of a query: which column gives them, the period, and the period that it is compared with."""
 
-from dataclasses import replace
 from datetime import date, timedelta
 
 from agent.catalog.catalog import holds_years
@@ -8,7 +7,7 @@ from agent.language.calendars import Calendar, Period, month_end, period_around,
 from agent.language.periods import find_periods
 from agent.language.tokens import tidy
 from agent.query.joins import Reach
-from agent.query.plan import Comparison, Field, Source
+from agent.query.plan import GRAINS, Comparison, DatePart, Field, Query, Source
 from agent.query.refusals import Absent, Invalid
 from connectors.tables.model import Column
 
@@ -16,17 +15,19 @@ STEPS = {"day": (0, 1), "week": (0, 7), "month": (1, 0), "quarter": (3, 0), "yea
 IDLE_DAYS = 4  # data that stops this close to a period's end has met a weekend, and not an early end
 
 
-def time_of(reach: Reach, named: str | None) -> Field | None:
-    """The named column, or the table's usual one, or else the declared one of a table that its rows belong to."""
+def time_of(reach: Reach) -> Field | None:
+    """The table's usual date, or, if it has no dates, the declared one of a table that its rows belong to."""
     catalog = reach.catalog
-    if named:
-        return reach.field(*named.rpartition(".")[::-2])
     if any(it.is_date for it in reach.table.columns) or catalog.time_column(reach.table):
         tables = [reach.table]
     else:
         tables = [catalog.tables[it] for it in reach.paths if catalog.settings_of(catalog.tables[it]).time]
     column = catalog.time_column(tables[0]) if len(tables) == 1 else None
     return Field(tables[0].name, column) if column else None
+
+
+def finest(grains: list[str]) -> str:
+    return min(grains, key=GRAINS.index)
 
 
 def date_range(time: Column) -> Period | None:
@@ -59,7 +60,7 @@ def require(source: Source, reach: Reach, cut: Period | str) -> None:
     if isinstance(cut, str):
         months, years = cut in ("month", "quarter", "year"), cut == "year"
     else:
-        months = cut.start.day == 1 and cut.end == month_end(cut.end)
+        months = _is_whole_months(cut)
         years = months and (cut.start.month, cut.end.month) == (1, 12)
     column = source.time.column
     if not (years if column.is_number else months or column.grain == "day"):
@@ -69,30 +70,32 @@ def require(source: Source, reach: Reach, cut: Period | str) -> None:
         raise Absent("period", str(cut), source.table, str(source.covers))
 
 
-def comparison(text: str, period: Period | None, grains: list[str], source: Source, calendar: Calendar) -> Comparison:
+def comparison(text: str, query: Query, calendar: Calendar) -> Comparison:
     """`text` is a period, `previous` or `year_before`."""
-    word = text.lower().replace(" ", "_")
-    if word == "year_before":
-        step = (12, 0)
-    elif word == "previous" and grains:
-        step = min((STEPS[it] for it in grains), key=lambda it: 30 * it[0] + it[1])
-    elif not period:
-        raise Invalid("A comparison needs `period`, or a group by day, week, month, quarter or year.")
-    elif word == "previous":
-        months = 12 * (period.end.year - period.start.year) + period.end.month - period.start.month + 1
-        step = (months, 0) if period.start.day == 1 else (0, period.days)
-        step = (0, period.days) if period.days <= 7 and period.end != calendar.today else step
-    else:
-        other = read_period(text, calendar, source)
-        months = 12 * (period.start.year - other.start.year) + period.start.month - other.start.month
+    word, period, grains = text.lower().replace(" ", "_"), query.period, query.grains
+    other = None if word in ("previous", "year_before") else read_period(text, calendar, query.sources[0])
+    if other and period:
+        months = _months_between(other.start, period.start)
         step = (months, 0) if other.start.day == period.start.day else (0, (period.start - other.start).days)
-        return _with_ending(Comparison(other, *step), period, source, calendar.today)
-    if not period and not grains:
-        raise Invalid("A comparison needs `period`.")
-    earlier = Period(_back(period.start, *step), _back(period.end, *step, is_end=True)) if period else None
-    if not period and source.covers:
-        period = period_around(source.covers.end, grains[0])
-    return _with_ending(Comparison(earlier, *step), period, source, calendar.today)
+    elif other or not (period or grains):
+        raise Invalid("A comparison needs `period`. previous and year_before can also go by day, month and so on.")
+    elif word == "year_before":
+        step = STEPS["year"]
+    else:
+        step = _length(period, calendar) if period and not grains else STEPS[finest(grains)]
+    earlier = period and Period(_back(period.start, *step), _back(period.end, *step, is_end=True))
+    if grains and other and (other != earlier or min(step) < 0):
+        raise Invalid(f"To go by {finest(grains)}, compare with an earlier period of the same length.")
+    for source in query.sources:
+        yearly = [DatePart(it, source.time) for it in ("month", "quarter") if source.time and step != STEPS["year"]]
+        if source.time and {source.time, DatePart("year", source.time), *yearly} & set(source.groups):
+            raise Invalid("Those groups would not meet across periods. Group by day, week, month, quarter or year.")
+    return Comparison(other or earlier, *step, *_ending(query, other or earlier, step, calendar.today))
+
+
+def latest(query: Query) -> Period:
+    """The later side of a comparison: the period, or else the data's last day, month and so on."""
+    return query.period or period_around(min(_ends(query)), finest(query.grains))
 
 
 def is_short(period: Period, lacking: timedelta) -> bool:
@@ -100,17 +103,44 @@ def is_short(period: Period, lacking: timedelta) -> bool:
     return lacking.days > min(IDLE_DAYS, period.days // 10)
 
 
-def _with_ending(compare: Comparison, period: Period | None, source: Source, today: date) -> Comparison:
-    last = source.covers.end if source.covers else today
-    if not period or last < period.start or not (is_short(period, period.end - last) or last <= today < period.end):
-        return compare
-    same = _back(last, compare.months, compare.days, is_end=True)
-    is_shorter = compare.period and compare.period.start <= same < compare.period.end
-    return replace(
-        compare,
-        data_ends=last,
-        like_for_like=Period(compare.period.start, same) if compare.period and is_shorter else None,
-    )
+def _length(period: Period, calendar: Calendar) -> tuple[int, int]:
+    """How far back the previous period lies. A quarter to date goes back a whole quarter."""
+    start, months = period.start, _months_between(period.start, period.end) + 1
+    is_to_date = period.end == calendar.today and period.days > 1
+    if _is_whole_months(period):
+        return months, 0
+    if start.day == 1 and (is_to_date or period.days > 7):
+        for size in (1, 3, 12) if is_to_date else (1,):
+            if months <= size and 0 in ((start.month - first) % size for first in (1, calendar.fiscal_year_starts)):
+                return size, 0
+    is_this_week = is_to_date and start == period_around(period.end, "week").start
+    return 0, 7 if is_this_week else period.days
+
+
+def _ending(
+    query: Query, earlier: Period | None, step: tuple[int, int], today: date
+) -> tuple[date | None, Period | None]:
+    """Where the data of an unfinished period ends, and the same part of the earlier period."""
+    period, last = latest(query), min(_ends(query))
+    if not (is_short(period, period.end - last) or last <= today < period.end):
+        return None, None
+    same = _back(last, *step, is_end=True)
+    end_together = last == max(_ends(query))
+    if earlier and earlier.start <= same < earlier.end and end_together and not query.grains:
+        return last, Period(earlier.start, same)
+    return last, None
+
+
+def _ends(query: Query) -> list[date]:
+    return [it.covers.end for it in query.sources if it.covers]
+
+
+def _is_whole_months(period: Period) -> bool:
+    return period.start.day == 1 and period.end == month_end(period.end)
+
+
+def _months_between(first: date, last: date) -> int:
+    return 12 * (last.year - first.year) + last.month - first.month
 
 
 def _back(day: date, months: int, days: int, *, is_end: bool = False) -> date:

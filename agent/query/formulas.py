@@ -8,17 +8,33 @@ from functools import lru_cache
 from typing import Any
 
 from sqlglot import exp, parse_one
-from sqlglot.errors import SqlglotError
 
 from agent.catalog.catalog import Catalog
 from agent.query.joins import Reach
-from agent.query.plan import Aggregate, Arithmetic, Condition, Constant, DatePart, Declared, Either, Field, Test, Value
+from agent.query.plan import (
+    Aggregate,
+    Arithmetic,
+    Condition,
+    Constant,
+    DatePart,
+    Declared,
+    Either,
+    Field,
+    Test,
+    Value,
+    fields_in,
+    is_day,
+    walk,
+)
 from agent.query.refusals import Absent, Closed, Invalid
+from agent.query.values import number
 from connectors.tables.model import Table
 from connectors.text import near_matches
 
 OPERATORS: dict[type, str] = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/"}
 BOUNDS: dict[type, Any] = {exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "in": "in"}
+MATCHES = {("%", "%"): "contains", ("", "%"): "starts", ("%", ""): "ends", ("", ""): "in"}
 FUNCTIONS: dict[type, str] = {exp.Sum: "sum", exp.Avg: "avg", exp.Median: "median", exp.Min: "min", exp.Max: "max"}
 DATE_PARTS: dict[type, str] = {exp.Year: "year", exp.Quarter: "quarter", exp.Month: "month", exp.Day: "day"}
 DATE_PARTS |= {exp.Hour: "hour", exp.DayOfWeek: "weekday", exp.Dayname: "weekday"}
@@ -30,12 +46,17 @@ MAX_DEPTH = 40
 @lru_cache(maxsize=1_024)
 def parsed(text: str) -> Any:
     """Names are quoted first, since a column may be called `order` or `2024_total`. Nobody may change the tree."""
-    quoted = _WORD.sub(lambda it: f'"{it[1]}"' if it[1] and it[1].lower() not in KEYWORDS else it[0], text)
+
+    def quoted(word: re.Match[str]) -> str:
+        is_dotted = "." in (text[: word.start()][-1:], text[word.end() :][:1])
+        return f'"{word[1]}"' if word[1] and (is_dotted or word[1].lower() not in KEYWORDS) else word[0]
+
     try:
-        tree = parse_one(quoted, read="duckdb")
-    except (SqlglotError, RecursionError):
-        raise Invalid(f"{text[:200]!r} can't be read. Write it as in SQL.") from None
-    if max(it.depth for it in tree.walk()) > MAX_DEPTH:
+        tree = parse_one(_WORD.sub(quoted, text), read="duckdb")
+        depth = max(it.depth for it in tree.walk())
+    except Exception:  # sqlglot meets some nonsense with an IndexError or the like
+        raise Invalid(f"{text[:200]!r} can't be read. Write one formula or condition, as in SQL.") from None
+    if depth > MAX_DEPTH:
         raise Invalid("That is nested too deeply.")
     return tree
 
@@ -48,26 +69,41 @@ class _Reader:
 
     def value(self, node: Any) -> Value:
         match node:
-            case exp.Paren() | exp.Round() | exp.Lower() | exp.Upper() | exp.Nullif():  # code sees to these anyway
+            case exp.Paren() | exp.Lower() | exp.Upper():  # case is ignored anyway
                 return self.value(node.this)
+            case exp.Cast() if node.is_type("double", "float"):  # division keeps fractions anyway
+                return self.value(node.this)
+            case exp.Cast(this=exp.Literal()) if node.is_type("date"):
+                return self.value(node.this)
+            case exp.Nullif() if isinstance(node.parent, exp.Div) and node.arg_key == "expression":
+                return self.value(node.this) if node.expression.name == "0" else self.leaf(node)
             case exp.Literal() if not node.is_string:
-                return Constant(int(node.name) if node.name.isdecimal() else float(node.name))
+                return Constant(number(node.name))
+            case exp.Neg(this=exp.Literal(is_string=False)):
+                return Constant(-number(node.this.name))
+            case exp.Neg():
+                return Arithmetic("*", Constant(-1), self.value(node.this))
             case exp.Literal() | exp.Boolean():
                 return Constant(node.this)
-            case exp.Cast(this=exp.Literal()):
-                return self.value(node.this)
             case exp.CurrentDate():
                 return Constant(self.today)
-            case exp.Neg():
-                inner = self.value(node.this)
-                is_plain = isinstance(inner, Constant) and isinstance(inner.value, int | float)
-                return Constant(-inner.value) if is_plain else Arithmetic("*", Constant(-1), inner)  # type: ignore
+            case exp.DateDiff() if node.text("unit").lower() == "day":
+                return self._arithmetic("-", node)
             case _ if type(node) in OPERATORS:
-                return Arithmetic(OPERATORS[type(node)], self.value(node.this), self.value(node.expression))
+                return self._arithmetic(OPERATORS[type(node)], node)
         return self.leaf(node)
 
     def leaf(self, node: Any) -> Value:
-        raise Invalid(f"query_metric can't work out {node.sql('duckdb')[:200]}. Use query_tables.")
+        raise Invalid(f"query_metric can't work out {_text(node)}. Use query_tables.")
+
+    def _arithmetic(self, operator: str, node: Any) -> Value:
+        sides = [self.value(node.this), self.value(node.expression)]
+        for n, side in enumerate(sides):
+            if isinstance(side, Constant) and isinstance(side.value, str):  # only a date can be meant
+                (sides[n],) = self.spell(Test(Constant(self.today), "in", (side,))).operands
+        if isinstance(node, exp.DateDiff) and not all(map(is_day, sides)):
+            raise Invalid(f"{_text(node)} needs two dates.")
+        return Arithmetic(operator, *sides)
 
     def conditions(self, node: Any, *, negated: bool = False) -> tuple[Condition, ...]:
         """All of which must hold."""
@@ -91,25 +127,31 @@ class _Reader:
 
     def _comparison(self, node: Any) -> Test:
         match node:
+            case exp.EQ() | exp.NEQ() if node.expression == exp.Literal.string(""):
+                return replace(self._test(node.this, "blank"), negated=isinstance(node, exp.NEQ))
             case exp.EQ() | exp.NEQ() | exp.Is(expression=exp.Boolean()):
                 return replace(self._test(node.this, "in", node.expression), negated=isinstance(node, exp.NEQ))
             case exp.In() if node.expressions:
                 return self._test(node.this, "in", *node.expressions)
-            case exp.Is():
+            case exp.Is(expression=exp.Null()):
                 return self._test(node.this, "blank")
-            case exp.Like() | exp.ILike() if like := re.fullmatch("(%?)([^%]+)(%?)", node.expression.name):
-                operator = "contains" if like[1] and like[3] else "ends" if like[1] else "starts" if like[3] else "in"
-                return self._test(node.this, operator, exp.Literal.string(like[2]))
+            case exp.Like() | exp.ILike() if node.expression.is_string:
+                if not (like := re.fullmatch("(%?)([^%_]+)(%?)", node.expression.name)):
+                    raise Invalid("like takes % at either end, and no _. For those signs, use contains(column, 'a_b').")
+                return self._test(node.this, MATCHES[like[1], like[3]], exp.Literal.string(like[2]))
             case exp.Contains() | exp.StartsWith():
                 return self._test(node.this, "contains" if type(node) is exp.Contains else "starts", node.expression)
-            case exp.Column():
-                return self._test(node, "in", exp.true())
+            case exp.Column() if isinstance(it := self.value(node), Field) and it.column.type == "BOOLEAN":
+                return Test(it, "in", (Constant(True),))
             case _ if type(node) in BOUNDS:
                 return self._test(node.this, BOUNDS[type(node)], node.expression)
-        raise Invalid(f"{node.sql('duckdb')[:200]} is no condition that query_metric knows. Use query_tables.")
+        raise Invalid(f"{_text(node)} is no condition that query_metric knows. Use query_tables.")
 
     def _test(self, subject: Any, operator: Any, *operands: Any) -> Test:
-        return self.spell(Test(self.value(subject), operator, tuple(map(self.value, operands))))
+        left, right = self.value(subject), tuple(map(self.value, operands))
+        if isinstance(left, Constant) and len(right) == 1 and operator in MIRRORED:
+            left, operator, right = right[0], MIRRORED[operator], (left,)
+        return self.spell(Test(left, operator, right))
 
 
 @dataclass(frozen=True)
@@ -123,8 +165,6 @@ class RowReader(_Reader):
             return self.reach.field(node.name, node.table)
         if type(node) in DATE_PARTS and isinstance(of := self.value(node.this), Field) and of.column.is_date:
             return DatePart(DATE_PARTS[type(node)], of)
-        if isinstance(node, exp.DateDiff) and node.text("unit").lower() == "day":
-            return Arithmetic("-", self.value(node.this), self.value(node.expression))
         if _function(node):
             raise Invalid("An aggregate can't stand there. Put a condition on a measure in `having`.")
         return super().leaf(node)
@@ -139,16 +179,18 @@ class MeasureReader(_Reader):
 
     def leaf(self, node: Any) -> Value:
         if isinstance(node, exp.Column):
-            return self.named.get(node.name.lower()) or self.declared(node.name) or self._unknown(node)
+            if found := self.named.get(node.name.lower()) or self.declared(node.name):
+                return found
+            raise self._unknown(node)
         if isinstance(node, exp.Filter):
-            inner = self.value(node.this)
-            inner = self.plain(inner) if isinstance(inner, Declared) else inner
+            measure = self.value(node.this)
+            inner = self.plain(measure) if isinstance(measure, Declared) else measure
             if isinstance(inner, Aggregate):
                 return replace(inner, where=inner.where + self._rows(inner.table).conditions(node.expression))
         elif function := _function(node):
-            inner = node.this.expressions if isinstance(node.this, exp.Distinct) else node.expressions or [node.this]
-            if len(inner) == 1:
-                return self._aggregate(function, inner[0] or exp.Star())
+            arguments = list((node.this if isinstance(node.this, exp.Distinct) else node).iter_expressions())
+            if len(arguments) == 1:
+                return self._aggregate(function, arguments[0])
         return super().leaf(node)
 
     def declared(self, text: str) -> Declared | None:
@@ -159,39 +201,29 @@ class MeasureReader(_Reader):
         return Declared(name, self.catalog.metrics[name].table, self.catalog.metrics[name].sql)
 
     def plain(self, metric: Declared) -> Aggregate | None:
-        """A declared metric as one aggregate, if it is no more than that."""
+        """A declared metric as one aggregate, if it is exactly that."""
+        reader = MeasureReader(replace(self.catalog, metrics={}), self.today, self.spell, home=metric.table)
         try:
-            found = (
-                None if "round" in metric.sql.lower() else replace(self, home=metric.table).value(parsed(metric.sql))
-            )
+            found = reader.value(parsed(metric.sql))
         except (Invalid, Absent):
             return None
-        return found if isinstance(found, Aggregate) and found.table == metric.table else None
+        if not isinstance(found, Aggregate) or found.table != metric.table:
+            return None
+        # In a metric's SQL, "not" leaves blanks out. Here it keeps them.
+        tests = (it for it in walk(found) if isinstance(it, Test | Either) and it.negated)
+        negations = [it for it in tests if isinstance(it, Either) or it.operator != "blank"]
+        return None if any(it.column.blanks for it in fields_in(*negations)) else found
 
     def _aggregate(self, function: str, node: Any) -> Aggregate:
-        is_all = isinstance(node, exp.Star) or node.name == "*" or (node.name, function) == ("1", "count")
-        if function == "count" and (table := self._counted(node, is_all=is_all)):
-            return Aggregate("count", table.name)
-        node = exp.column(node.name) if isinstance(node, exp.Literal) else node  # a column called 2024
-        columns = list(node.find_all(exp.Column))
-        tables = [
-            it for it in self._candidates(columns) if all(self._reach(it.name).find(c.name, c.table) for c in columns)
-        ]
-        if self.home in (it.name for it in tables):
-            tables = [self.catalog.tables[self.home]]
-        if len(tables) > 1 and len(columns) > 1:  # the finest of them, to which the others lead nowhere
-            tables = [
-                it for it in tables if not any(it is not by and by.name in self._reach(it.name).paths for by in tables)
-            ]
-        if len(tables) > 1:
-            raise Invalid(
-                f"Several tables have {node.sql('duckdb')}: {', '.join(it.name for it in tables)}. Write table.column."
-            )
-        if tables:
-            return _sound(Aggregate(function, tables[0].name, self._rows(tables[0].name).value(node)))
+        if isinstance(node, exp.Literal):  # a table or a column may be called 2024
+            node = exp.Star() if (function, node.name) == ("count", "1") else exp.column(node.name)
+        if function == "count" and (table := self._counted(node)):
+            return Aggregate("count", table)
+        if table := self._holder(node):
+            return _sound(Aggregate(function, table, self._rows(table).value(node)))
         if isinstance(node, exp.Column) and not node.table and (metric := self.declared(node.name)):
             return self._again(function, metric)
-        return self._unknown(node)
+        raise self._unknown(node)
 
     def _again(self, function: str, metric: Declared) -> Aggregate:
         """Another aggregate of what a metric aggregates. The total of an average is that of its column."""
@@ -205,35 +237,42 @@ class MeasureReader(_Reader):
             return Aggregate("count", plain.table, where=plain.where + held)
         return replace(plain, function=function)
 
-    def _counted(self, node: Any, *, is_all: bool) -> Table | None:
-        if is_all and not node.text("table"):
-            names = [self.home] if self.home else list(self.catalog.tables)
-            if len(names) > 1:
+    def _counted(self, node: Any) -> str | None:
+        """The table whose rows `count(*)`, `count(table)` or `count(table.*)` counts."""
+        if isinstance(node, exp.Star):
+            if not self.home and len(self.catalog.tables) != 1:
                 raise Invalid("Say whose rows to count: count(table).")
-            return self.catalog.tables[names[0]]
-        is_bare = isinstance(node, exp.Column) and (is_all or not node.table)
-        return self.catalog.table_named(node.table or node.name) if is_bare else None
+            return self.home or next(iter(self.catalog.tables))
+        names_table = isinstance(node, exp.Column) and (node.is_star or not node.table)
+        table = self.catalog.table_named(node.table or node.name) if names_table else None
+        return table.name if table else None
 
-    def _candidates(self, columns: list[Any]) -> list[Table]:
-        """The tables that hold any of the columns themselves."""
-        named = [(it, self.catalog.table_named(it.table) if it.table else None) for it in columns]
-        return [
-            table
-            for table in self.catalog.tables.values()
-            if any((of is table or not it.table) and self.catalog.column_named(table, it.name) for it, of in named)
-        ]
+    def _holder(self, node: Any) -> str | None:
+        """The table that holds some of these columns, and whose rows lead to the rest."""
+        columns, catalog = list(node.find_all(exp.Column)), self.catalog
 
-    def _unknown(self, node: Any) -> Any:
-        catalog, names = self.catalog, {it.name for it in node.find_all(exp.Identifier)}
+        def holds(table: Table, column: Any) -> bool:
+            may_be_meant = not column.table or catalog.table_named(column.table) is table
+            return may_be_meant and bool(catalog.column_named(table, column.name))
+
+        tables = [name for name, table in catalog.tables.items() if any(holds(table, it) for it in columns)]
+        tables = [name for name in tables if all(self._reach(name).find(it.name, it.table) for it in columns)]
+        if self.home in tables:
+            return self.home
+        if len(tables) > 1 and not all(it.table for it in columns):  # else they are joined one to one
+            raise Invalid(f"Several tables have {_text(node)}: {', '.join(tables)}. Write table.column.")
+        return tables[0] if tables else None
+
+    def _unknown(self, node: Any) -> Exception:
+        catalog, names, text = self.catalog, {it.name for it in node.find_all(exp.Identifier)}, _text(node)
         named = [table for table in catalog.tables.values() if table.name in names]
         if denials := catalog.denials(names, named or catalog.tables.values()):
-            raise Closed(denials)
-        text = node.sql("duckdb").replace('"', "")
+            return Closed(denials)
         if len(named) > 1:
-            raise Invalid(f"No declared join lets one row hold {text}. Use query_tables.")
+            return Invalid(f"No declared join lets one row hold {text}. Use query_tables.")
         columns = [f"sum({t.name}.{c.name})" for t in catalog.tables.values() for c in t.columns if c.is_number]
         near = near_matches(text, [*catalog.metrics, *columns]) or list(catalog.metrics)[:10]
-        raise Invalid(
+        return Invalid(
             f"There is no metric {text!r}. Use a listed one, count(table) or sum(table.column). Closest: {near}"
         )
 
@@ -254,4 +293,20 @@ def _function(node: Any) -> str:
 def _sound(it: Aggregate) -> Aggregate:
     if it.function in ("sum", "avg") and isinstance(it.of, Field) and it.of.column.type == "VARCHAR":
         raise Invalid(f"{it.of.column.name} holds text, so it has no {it.function}. Use query_tables to convert it.")
+    for term in _terms(it.of) if it.function == "sum" else ():
+        if (tables := {each.table for each in fields_in(term)}) and it.table not in tables:
+            raise Invalid(f"That counts a row of {min(tables)} once for each row of {it.table}. Add two sums instead.")
     return it
+
+
+def _terms(value: Value | None) -> list[Value | None]:
+    if isinstance(value, Arithmetic) and value.operator in "+-" and not is_day(value.left):
+        return _terms(value.left) + _terms(value.right)
+    return [value]
+
+
+def _text(node: Any) -> str:
+    try:
+        return str(node.sql("duckdb")).replace('"', "")[:200]
+    except Exception:  # as in `parsed`
+        return "that"

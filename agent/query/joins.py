@@ -1,9 +1,10 @@
 """Which tables a table's rows lead to. A join is followed only towards a column whose values never repeat."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import cached_property
 
 from agent.catalog.catalog import Catalog
+from agent.query.kinds import column_style
 from agent.query.plan import Field, Join
 from agent.query.refusals import Closed, Invalid
 from connectors.tables.model import Table
@@ -32,7 +33,7 @@ class Reach:
         if named and named.name in self.paths:
             return self._field(named, name)
         if named:
-            return self._counterpart(name, {named.name}) or (self.find(name) if named.name in self._beside else None)
+            return self._counterpart(name, [named.name]) or self._namesake(name, named)
         if own := self._field(self.table, name):
             return own
         fits = [field for it in self.paths if (field := self._field(self.catalog.tables[it], name))]
@@ -47,9 +48,11 @@ class Reach:
         if denials := self.catalog.denials([name, qualifier], tables):
             raise Closed(denials)
         if named and named.name not in self.paths:
+            repeats = (one for many, one in self._links if many.table in self.paths and one.table == named.name)
+            why = next((f": values of {named.name}.{it.column.name} repeat" for it in repeats), "")
             raise Invalid(
-                f"No declared join leads from a row of {self.table.name} to one row of {named.name}. "
-                "Measure the table with the finer rows, or use query_tables."
+                f"No declared join leads from a row of {self.table.name} to one row of {named.name}{why}. "
+                "Measure the table with the finer rows, limit one measure with filter (where ...), or use query_tables."
             )
         table = named or self.table
         raise Invalid(
@@ -65,20 +68,28 @@ class Reach:
     @cached_property
     def _links(self) -> list[tuple[Field, Field]]:
         """Each declared join, both ways round: the data says which end is the one."""
+        links: list[tuple[Field, Field]] = []
+        for name, about in self.catalog.table_settings.items():
+            for column, target in about.joins.items():
+                other, _, key = target.partition(".")
+                ours = self._field(self.catalog.tables[name], column)
+                theirs = self._field(self.catalog.tables[identifier(other)], key)
+                links += [(ours, theirs), (theirs, ours)] if ours and theirs else []
+        return list(dict.fromkeys(links))
 
-        def declared() -> Iterator[tuple[Field | None, Field | None]]:
-            for name, about in self.catalog.table_settings.items():
-                for column, target in about.joins.items():
-                    other, _, key = target.partition(".")
-                    tables = self.catalog.tables
-                    yield self._field(tables[name], column), self._field(tables[identifier(other)], key)
-
-        return list(dict.fromkeys(it for a, b in declared() if a and b for it in ((a, b), (b, a))))
-
-    def _counterpart(self, name: str, tables: set[str] | frozenset[str]) -> Field | None:
-        """The column here that a declared join ties to that column of another table."""
+    def _counterpart(self, name: str, tables: Iterable[str]) -> Field | None:
+        """The one column here that a declared join ties to that column of another table."""
         theirs = [self._field(self.catalog.tables[it], name) for it in tables]
-        return next((ours for ours, other in self._links if other in theirs and ours.table == self.table.name), None)
+        tied = {ours for ours, other in self._links if other in theirs and ours.table == self.table.name}
+        return tied.pop() if len(tied) == 1 else None
+
+    def _namesake(self, name: str, other: Table) -> Field | None:
+        """A budget's department is its actuals' too. Its amount is not, nor is an order's status its customer's."""
+        if other.name not in self._beside or self.table.name in Reach(other, self.catalog).paths:
+            return None
+        found = self.find(name)
+        is_amount = found and found.column.is_number and not column_style(found.column).is_code
+        return None if is_amount else found
 
     def _field(self, table: Table, name: str) -> Field | None:
         column = self.catalog.column_named(table, name)

@@ -3,6 +3,11 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from sqlglot import exp, parse_one
+from sqlglot.errors import SqlglotError
 
 from agent.catalog.catalog import Catalog, holds_years
 from agent.language.figures import Style
@@ -12,9 +17,10 @@ from config.settings import MetricSettings
 from connectors.tables.model import Column
 
 ADDITIVE = ("count", "total")
+COUNTS = ("count", "distinct")
 KINDS: dict[str, Kind] = {"count": "count", "sum": "total", "avg": "average", "mean": "average", "median": "average"}
-KINDS |= {"min": "extreme", "max": "extreme", "count_distinct": "distinct"}
-_CALL = re.compile(r"\b(count(?!\s*\(\s*distinct)|sum|avg|mean|median|min|max|distinct)\b\s*\(?", re.IGNORECASE)
+KINDS |= {"min": "extreme", "max": "extreme", "count_distinct": "distinct", "count_if": "count"}
+Plain = Callable[[Declared], Aggregate | None]
 
 
 def kind_of(formula: Value) -> Kind:
@@ -22,13 +28,42 @@ def kind_of(formula: Value) -> Kind:
         case Aggregate(function):
             return KINDS[function]
         case Declared(sql=sql):
-            kinds = {KINDS.get(it.lower(), "distinct") for it in _CALL.findall(sql)}
-            return "ratio" if "/" in sql else kinds.pop() if len(kinds) == 1 else "other"
+            return _declared_kind(sql)
         case Arithmetic("*" | "/", of, Constant()) | Arithmetic("*", Constant(), of):
             return kind_of(of)
-        case Arithmetic("+" | "-", left, right) if kind_of(left) == kind_of(right):
-            return kind_of(left)
-    return "ratio" if isinstance(formula, Arithmetic) and formula.operator == "/" else "other"
+        case Arithmetic("+" | "-", left, right):
+            return kind if (kind := kind_of(left)) == kind_of(right) else "other"
+        case Arithmetic("/"):
+            return "ratio"
+    return "other"
+
+
+@lru_cache(maxsize=1_024)
+def _declared_kind(sql: str) -> Kind:
+    def kind(node: Any) -> Kind:
+        match node:
+            case exp.Paren() | exp.Filter() | exp.Cast() | exp.Round() | exp.Neg():
+                return kind(node.this)
+            case exp.Coalesce() if [it.name for it in node.expressions] == ["0"]:
+                return kind(node.this)
+            case exp.Mul(expression=exp.Literal()) | exp.Div(expression=exp.Literal()):
+                return kind(node.this)
+            case exp.Mul(this=exp.Literal()):
+                return kind(node.expression)
+            case exp.Add() | exp.Sub() if (left := kind(node.this)) == kind(node.expression):
+                return left
+            case exp.Func(this=exp.Distinct()):
+                return "distinct" if isinstance(node, exp.Count) else "other"
+            case exp.Func():
+                name = node.name if isinstance(node, exp.Anonymous) else node.sql_name()
+                if name.lower() in KINDS:
+                    return KINDS[name.lower()]
+        return "ratio" if node.find(exp.Div) else "other"
+
+    try:
+        return kind(parse_one(sql, read="duckdb"))
+    except (SqlglotError, RecursionError):
+        return "other"
 
 
 def counts_rows(sql: str) -> bool:
@@ -49,56 +84,64 @@ def names_a_code(name: str) -> bool:
     return lexicon().hinted("code", name.rpartition("_")[2])
 
 
-def style_of(
-    formula: Value | None, name: str, catalog: Catalog, plain: Callable[[Declared], Aggregate | None]
-) -> Style:
+def style_of(formula: Value | None, name: str, catalog: Catalog, plain: Plain) -> Style:
     """`name` is what the planner calls it, which may say that a ratio is a share."""
     match formula:
         case Field(column=column):
             return column_style(column)
         case DatePart():
             return Style(is_code=True)
-        case Aggregate(function, table, of) if not function.startswith("count"):
-            # A metric on the same values may know their unit.
-            metrics = (
-                Declared(key, table, it.sql) for key, it in catalog.metrics.items() if it.table == table and it.unit
-            )
-            known = next(
-                (it for it in metrics if (own := plain(it)) and own.of == of and "count" not in own.function), of
-            )
-            style = style_of(known, "", catalog, plain)
+        case Aggregate(function, table, of) if KINDS[function] not in COUNTS:
+            style = style_of(_metric_on(of, table, catalog, plain) or of, "", catalog, plain)
             return replace(style, is_code=style.is_code and function in ("min", "max"))
         case Declared():
             metric = catalog.metrics[formula.name]
             own = None if metric.unit or metric.format else plain(formula)
-            return (
-                style_of(own.of, "", catalog, plain)
-                if own and "count" not in own.function
-                else declared_style(formula, metric)
-            )
+            inherited = style_of(own.of, "", catalog, plain) if own and kind_of(own) not in COUNTS else None
+            return replace(inherited, is_code=False) if inherited else declared_style(formula, metric)
         case Arithmetic(_, left, right):
             styles = (replace(style_of(it, name, catalog, plain), is_code=False) for it in (left, right))
             return _combined(formula, name, *styles)
     return Style()
 
 
+def is_proportion(formula: Value) -> bool:
+    """Whether its form alone makes it a percentage: a part over its whole, or a gap over one of its sides."""
+    match formula:
+        case Arithmetic("/", Arithmetic("*", Constant(), part) | Arithmetic("*", part, Constant()), whole):
+            return is_proportion(Arithmetic("/", part, whole))
+        case Arithmetic("/", Arithmetic("-", left, right), whole):
+            return whole in (left, right)
+        case Arithmetic("/", Aggregate(where=[_, *_]) as part, Aggregate() | Declared() as whole):
+            is_alike = replace(part, where=whole.where) == whole if isinstance(whole, Aggregate) else False
+            return is_alike or (part.table == whole.table and kind_of(part) == kind_of(whole) == "count")
+    return False
+
+
+def _metric_on(values: Value | None, table: str, catalog: Catalog, plain: Plain) -> Declared | None:
+    """A metric on the same values knows their unit."""
+    for name, about in catalog.metrics.items():
+        own = plain(Declared(name, table, about.sql)) if about.table == table and about.unit else None
+        if own and own.of == values and kind_of(own) not in COUNTS:
+            return Declared(name, table, about.sql)
+    return None
+
+
 def _combined(formula: Arithmetic, name: str, left: Style, right: Style) -> Style:
-    constants = [it.value for it in (formula.left, formula.right) if isinstance(it, Constant)]
+    sides = formula.left, formula.right
+    has_constant = any(isinstance(it, Constant) for it in sides)
     if formula.operator in "+-":
-        return left if left == right or not right.unit else right if constants else Style()
-    if constants:  # it changes the unit
-        return (
-            Style(suffix="%")
-            if formula.operator == "*" and constants == [100] and (left.percent or right.percent)
-            else Style()
-        )
+        if left == right or not right.unit:
+            return left
+        return right if has_constant else Style()
+    if has_constant:  # it changes the unit
+        is_percent = formula.operator == "*" and Constant(100) in sides and (left.percent or right.percent)
+        return Style(suffix="%" if is_percent else "")
     if formula.operator == "*":
         return Style(prefix=left.prefix or right.prefix)
-    part, whole = formula.left, formula.right
-    is_part = isinstance(part, Aggregate) and part.where and replace(part, where=()) == whole
-    is_gap = isinstance(part, Arithmetic) and part.operator == "-" and whole in (part.left, part.right)
-    is_scaled = isinstance(part, Arithmetic) and Constant(100) in (part.left, part.right)
-    if is_part or is_gap or lexicon().hinted("percentage", name):
+    is_named_so = lexicon().hinted("percentage", name) and (right.unit or not left.unit)  # not an hourly rate
+    if is_proportion(formula) or is_named_so:
+        is_scaled = isinstance(part := formula.left, Arithmetic) and Constant(100) in (part.left, part.right)
         return Style(suffix="%") if is_scaled else Style(percent=True)
     return Style() if right.unit or left.percent else left
 
@@ -106,12 +149,15 @@ def _combined(formula: Arithmetic, name: str, left: Style, right: Style) -> Styl
 def declared_style(formula: Declared, metric: MetricSettings) -> Style:
     pattern, unit = (metric.format or "").lower(), metric.unit.strip()
     places = re.search(r"\.(?:([0#]+)|(\d))(?!\d)", pattern)
-    decimals = None if not places else int(places[2]) if places[2] else 0 if ".0f" in pattern else len(places[1])
+    decimals = None
+    if places:
+        decimals = 0 if ".0f" in pattern else int(places[2] or len(places[1]))
     if "%" in pattern or "percent" in pattern:
         return Style(percent=True, decimals=decimals)
     if unit:
-        is_symbol = unit[-1] in "$£€¥₩₹"
-        return Style(False, unit * is_symbol, "" if is_symbol else unit if unit == "%" else f" {unit}", decimals)
+        if unit[-1] in "$£€¥₩₹":
+            return Style(prefix=unit, decimals=decimals)
+        return Style(suffix=unit if unit == "%" else f" {unit}", decimals=decimals)
     # A ratio that is named as a share, and that the SQL has not already scaled.
     is_ratio = kind_of(formula) in ("ratio", "average") and not re.search(r"\b10+0\b", metric.sql)
     return Style(percent=is_ratio and not pattern and lexicon().hinted("fraction", formula.name), decimals=decimals)

@@ -10,7 +10,7 @@ from agent.language.figures import Style
 from connectors.tables.model import Column
 
 GRAINS = ("day", "week", "month", "quarter", "year")
-FUNCTIONS = ("sum", "avg", "median", "min", "max", "count", "count_distinct")
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 Order = Literal["highest", "lowest"]
 Kind = Literal["count", "total", "average", "distinct", "extreme", "ratio", "other"]
 Role = Literal["label", "field", "figure", "previous", "change", "share", "rank", "running_total"]
@@ -160,6 +160,7 @@ class Query:
     order: Order = "highest"
     limit: int | None = None  # ties with the last are kept
     within: tuple[int, ...] = ()  # the groups inside which limit, rank and share apply
+    with_empty: bool = False  # whether a group with no rows is given too, with a count of 0
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -168,6 +169,11 @@ class Query:
     @property
     def grains(self) -> list[str]:
         return [it.unit for it in self.sources[0].groups if isinstance(it, Grain)]
+
+    @property
+    def lowest_first(self) -> bool:
+        """Of its figures. A sort by label says nothing about them."""
+        return self.order == "lowest" and self.sort is not None and self.sort >= len(self.by)
 
     @property
     def conditions(self) -> list[Test]:
@@ -200,3 +206,20 @@ def walk(*nodes: Value | Condition | None) -> Iterator[Value | Condition]:
                 yield from walk(of, *where)
             case DatePart(_, of) | Earlier(of) | Across(_, of):
                 yield from walk(of)
+
+
+def fields_in(*nodes: Value | Condition | None) -> list[Field]:
+    return [it for it in walk(*nodes) if isinstance(it, Field)]
+
+
+def is_day(value: Value | None) -> bool:
+    match value:
+        case Field(_, column):
+            return column.is_date
+        case Constant(it):
+            return isinstance(it, date)
+        case Aggregate("min" | "max" | "median" | "avg", _, of):
+            return is_day(of)
+        case Arithmetic("+" | "-", left, right):
+            return is_day(left) != is_day(right)
+    return False

@@ -1,19 +1,21 @@
 """Makes a Query of query_metric's arguments."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import Literal, Protocol
 
 from sqlglot import exp
 
 from agent.catalog.catalog import Catalog
-from agent.language.calendars import Calendar
+from agent.language.calendars import Calendar, Period
 from agent.language.figures import Style
 from agent.query import dating
 from agent.query.formulas import MeasureReader, RowReader, parsed
 from agent.query.joins import Reach
-from agent.query.kinds import ADDITIVE, kind_of, style_of
+from agent.query.kinds import ADDITIVE, COUNTS, kind_of, style_of
 from agent.query.plan import (
     GRAINS,
     Across,
@@ -34,13 +36,17 @@ from agent.query.plan import (
     Source,
     Test,
     Value,
+    fields_in,
     walk,
 )
-from agent.query.refusals import Closed, Invalid
+from agent.query.refusals import Absent, Closed, Invalid
 from agent.query.values import Speller
 from connectors.tables.naming import free_name
+from connectors.tables.restriction import is_filtered
 
 Extra = Literal["share", "rank", "running_total"]
+MAX_PARTS = 200  # of one measure
+_FORMULA = re.compile(r"[(+*/]|^-| - | as ", re.IGNORECASE)
 
 
 class Arguments(Protocol):
@@ -65,54 +71,65 @@ def plan(asked: Arguments, catalog: Catalog, calendar: Calendar, spell: Speller)
     """Raises `Invalid`, `Closed` or `Absent`."""
     reader = MeasureReader(catalog, calendar.today, spell)
     measures = list(_measures(asked.metric, reader))
-    tables = _tables(*(it.formula for it in measures)) if measures else [_listed_table(asked.columns, catalog)]
-    rows = [
-        RowReader(catalog, calendar.today, spell, Reach(catalog.tables[it], catalog, frozenset(tables)))
-        for it in tables
-    ]
-    by, sources = zip(*(_source(asked, it, spell) for it in rows), strict=True)
-    query = Query(by[0], sources, order=asked.order or "highest", limit=asked.limit)
-    period = dating.read_period(asked.period, calendar, sources[0]) if asked.period else None
-    shortest = min(sources, key=lambda it: it.covers.end if it.covers else calendar.today)
-    compare = dating.comparison(asked.compare, period, query.grains, shortest, calendar) if asked.compare else None
-    for source, row in zip(sources, rows, strict=True):
-        for cut in filter(None, [period, *query.grains, compare.period if compare and not query.grains else None]):
-            dating.require(source, row.reach, cut)
-    if compare and query.grains:
-        compare = replace(compare, like_for_like=None)
+    tables = _tables(*(it.formula for it in measures)) or [_listed_table(asked.columns, catalog)]
+    reaches = [Reach(catalog.tables[it], catalog, frozenset(tables)) for it in tables]
+    for table in (it.table for it in reaches if is_filtered(it.table) and not it.table.rows):
+        raise Absent("rows", measures[0].name if measures else table.name, table.name)
 
-    query = replace(query, measures=_apart(query.by, [*measures, *_changes(measures, compare)]))
-    lead = _lead(asked, query, rows[0])
-    extras = _extras(asked.add, query.measures[max(lead - len(query.by), 0)]) if measures else []
-    query = replace(query, measures=_apart(query.by, [*query.measures, *extras]), period=period, compare=compare)
-    named = {it.name.lower(): it.formula for it in query.measures}
-    reader = replace(reader, named=named, home=tables[0])
-    having = tuple(it for text in asked.having for it in _having(text, reader, tables))
-    in_order = (len(query.by) == len(query.grains) == 1 or not measures) and not (asked.order or asked.sort)
-    if in_order and asked.limit and measures:
-        raise Invalid("Give `order` with `limit`.")
-    within = tuple(_place(it, query, rows[0]) for it in asked.within)
-    if any(it >= len(query.by) for it in within):
-        raise Invalid("`within` takes columns of group_by.")
-    query = replace(query, having=having, sort=None if in_order else lead, within=within)
-    if asked.sort and not asked.order and lead < len(query.by):
-        query = replace(query, order="lowest")
-    return replace(query, sources=tuple(_joined(it, row.reach, query) for it, row in zip(sources, rows, strict=True)))
+    rows = [RowReader(catalog, calendar.today, spell, it) for it in reaches]
+    times = _times(asked.date_column, reaches)
+    names, sources = zip(*(_source(asked, *it, spell) for it in zip(rows, times, strict=True)), strict=True)
+    if len({tuple(isinstance(it, Grain) for it in source.groups) for source in sources}) > 1:
+        raise Invalid(f"group_by means different things in {' and '.join(tables)}. Use query_tables.")
+    query = _dated(Query(names[0], sources, limit=asked.limit), asked, reaches, calendar)
+    query = _with(query, [*measures, *_changes(measures, query.compare)])
+
+    query = _arranged(query, asked, rows[0], _knowing(query, reader))
+    query = _with(query, _extras(asked.add, query))
+    having = tuple(it for text in asked.having for it in _having(text, _knowing(query, reader), tables))
+    query = replace(query, having=having)
+    sources = tuple(_joined(source, reach, query) for source, reach in zip(sources, reaches, strict=True))
+    return replace(query, sources=sources, with_empty=_needs_empty_groups(query))
+
+
+def can_be_empty(query: Query) -> bool:
+    """Whether it counts by one thing whose values are known, so that those without rows can be given as 0."""
+    source = query.sources[0]
+    if len(query.by) != 1 or not query.measures or query.measures[0].kind not in COUNTS:
+        return False
+    if isinstance(source.groups[0], Grain):
+        return not query.compare and source.time not in fields_in(*source.where)
+    return isinstance(source.groups[0], Field)
+
+
+def _needs_empty_groups(query: Query) -> bool:
+    """The fewest of all is a group with no rows, and so may be one that was asked for by name."""
+    return can_be_empty(query) and bool(query.lowest_first or query.having or query.by[0] in query.listed())
 
 
 def _measures(texts: Sequence[str], reader: MeasureReader) -> Iterator[Measure]:
+    synonyms = {it.lower() for name, metric in reader.catalog.metrics.items() for it in (name, *metric.synonyms)}
     for text in texts:
-        # A metric's name or synonym may be several words.
-        formula: Value | None = None if re.search(r"[(+*/]| - | as ", text) else reader.declared(text)
+        may_be_name = text.lower() in synonyms or not _FORMULA.search(text)  # of several words, too
+        formula: Value | None = reader.declared(text) if may_be_name else None
         alias = ""
         if not formula:
-            node = parsed(text)
-            formula, alias = reader.value(node.unalias()), node.alias if isinstance(node, exp.Alias) else ""
+            node, alias = _unaliased(text)
+            formula = reader.value(node.this if isinstance(node, exp.Round) else node)  # rounded when it is written
+        # Measures made of measures can grow without bound.
+        parts = list(islice(walk(formula), MAX_PARTS + 1))
+        if len(parts) > MAX_PARTS:
+            raise Invalid("That formula is too long.")
         if not (tables := _tables(formula)):
             raise Invalid(f"{text!r} measures no table. Use calculate.")
         name = alias or _name(formula, text)
         yield Measure(name, formula, kind_of(formula), style_of(formula, alias, reader.catalog, reader.plain))
         reader = replace(reader, named={**reader.named, name.lower(): formula}, home=reader.home or tables[0])
+
+
+def _unaliased(text: str) -> tuple[exp.Expression, str]:
+    node = parsed(text)
+    return (node.this, node.alias) if isinstance(node, exp.Alias) else (node, "")
 
 
 def _name(formula: Value, text: str) -> str:
@@ -132,58 +149,95 @@ def _tables(*nodes: Value | Condition) -> list[str]:
 
 def _listed_table(columns: Sequence[str], catalog: Catalog) -> str:
     """That of the first column."""
-    qualifier, _, name = columns[0].rpartition(".")
-    holders = [it for it in catalog.tables.values() if name == "*" or catalog.column_named(it, name)]
-    if table := catalog.table_named(qualifier) if qualifier else holders[0] if len(holders) == 1 else None:
+    name, qualifier = _split(columns[0])
+    if qualifier and (table := catalog.table_named(qualifier)):
         return table.name
+    holders = [it.name for it in catalog.tables.values() if name == "*" or catalog.column_named(it, name)]
+    if len(holders) == 1 and not qualifier:
+        return holders[0]
     if denials := catalog.denials([qualifier or name], catalog.tables.values()):
         raise Closed(denials)
     raise Invalid(f"Write the first column as table.column. The tables: {', '.join(list(catalog.tables)[:20])}.")
 
 
-def _source(asked: Arguments, rows: RowReader, spell: Speller) -> tuple[tuple[str, ...], Source]:
-    reach, time = rows.reach, dating.time_of(rows.reach, asked.date_column)
-    texts = [it for text in asked.columns for it in _spread(text, reach)] if asked.columns else asked.group_by
-    groups = dict(
-        _group(text, rows, time) for text in [*texts, *([asked.sort] if asked.columns and asked.sort else [])]
-    )
+def _times(named: str | None, reaches: list[Reach]) -> list[Field | None]:
+    """The named date goes for each table that has it. The others keep their usual one."""
+    if not named:
+        return list(map(dating.time_of, reaches))
+    found = [it.find(*_split(named)) for it in reaches]
+    found[0] = found[0] if any(found) else reaches[0].field(*_split(named))
+    return [field or dating.time_of(reach) for field, reach in zip(found, reaches, strict=True)]
+
+
+def _source(asked: Arguments, rows: RowReader, time: Field | None, spell: Speller) -> tuple[tuple[str, ...], Source]:
+    reach = rows.reach
+    texts = asked.group_by or [it for text in asked.columns for it in _spread(text, reach)]
+    groups = dict(_group(text, rows, time) for text in texts)
+    if asked.columns and asked.sort and asked.sort.lower() not in map(str.lower, groups.values()):
+        groups.setdefault(*_group(asked.sort, rows, time))
     names: list[str] = []
     for name in groups.values():
         names.append(free_name(name, names))
-    where = [
-        *_listed(asked.filters, reach, spell),
-        *(replace(it, negated=True) for it in _listed(asked.exclude, reach, spell)),
-    ]
-    where_too = (it for text in asked.where for it in rows.conditions(parsed(text)))
+    where: list[Condition] = [*_listed(asked.filters, reach, spell)]
+    where += [replace(it, negated=True) for it in _listed(asked.exclude, reach, spell)]
+    where += [it for text in asked.where for it in rows.conditions(parsed(text))]
     covers = dating.date_range(time.column) if time else None
-    return tuple(names), Source(reach.table.name, tuple(groups), (*where, *where_too), (), time, covers)
+    return tuple(names), Source(reach.table.name, tuple(groups), tuple(where), (), time, covers)
+
+
+def _split(text: str) -> tuple[str, str]:
+    qualifier, _, name = text.rpartition(".")
+    return name, qualifier
 
 
 def _spread(text: str, reach: Reach) -> list[str]:
-    table = reach.catalog.table_named(text[:-2]) or reach.table if text.rpartition(".")[2] == "*" else None
-    return [f"{table.name}.{it.name}" for it in table.columns] if table else [text]
+    name, qualifier = _split(text)
+    if name != "*":
+        return [text]
+    table = reach.catalog.table_named(qualifier) or reach.table
+    return [f"{table.name}.{it.name}" for it in table.columns]
 
 
 def _group(text: str, rows: RowReader, time: Field | None) -> tuple[Value, str]:
-    qualifier, _, name = text.rpartition(".")
-    is_formula = bool(re.search(r"[(+*/]| - | as ", text)) and not rows.catalog.column_named(rows.reach.table, text)
-    field = None if is_formula else rows.reach.find(name, qualifier)
-    if (word := text.lower()) in GRAINS and field in (None, time):
+    word, reach = text.lower(), rows.reach
+    own = rows.catalog.column_named(reach.table, text)
+    if word in GRAINS and (not own or (time and time.column == own)):
         return Grain(word), word
-    if word == "weekday" and not field and time and time.column.is_date:
+    if word == "weekday" and not own and time and time.column.is_date:
         return DatePart(word, time), word
-    if is_formula:
-        node = parsed(text)
-        return rows.value(node.unalias()), node.alias if isinstance(node, exp.Alias) else text
-    field = field or rows.reach.field(name, qualifier)
-    return field, field.column.name
+    if not _FORMULA.search(text) or (own and own.header.lower() == word):
+        field = reach.field(*_split(text))
+        return field, field.column.name
+    node, alias = _unaliased(text)
+    if not fields_in(value := rows.value(node)):
+        raise Invalid(f"{text!r} names no column.")
+    return value, alias or text
 
 
 def _listed(values: Mapping[str, list[str]], reach: Reach, spell: Speller) -> list[Test]:
     by_field: dict[Field, list[str]] = {}
     for name, listed in values.items():
-        by_field.setdefault(reach.field(*name.rpartition(".")[::-2]), []).extend(listed)
+        by_field.setdefault(reach.field(*_split(name)), []).extend(listed)
     return [spell(Test(field, "in", tuple(map(Constant, it))), must_occur=True) for field, it in by_field.items() if it]
+
+
+def _dated(query: Query, asked: Arguments, reaches: list[Reach], calendar: Calendar) -> Query:
+    def require(*cuts: Period | str | None) -> None:
+        for source, reach in zip(query.sources, reaches, strict=True):
+            for cut in filter(None, cuts):
+                dating.require(source, reach, cut)
+
+    if asked.period:
+        query = replace(query, period=dating.read_period(asked.period, calendar, query.sources[0]))
+    require(query.period, *query.grains)
+    if not asked.compare:
+        return query
+    try:
+        compare = dating.comparison(asked.compare, query, calendar)
+    except (ValueError, OverflowError):
+        raise Invalid("That comparison goes back before the calendar starts.") from None
+    require(None if query.grains else compare.period)
+    return replace(query, compare=compare)
 
 
 def _changes(measures: list[Measure], compare: Comparison | None) -> Iterator[Measure]:
@@ -198,51 +252,80 @@ def _changes(measures: list[Measure], compare: Comparison | None) -> Iterator[Me
             yield Measure(f"{prefix}like_for_like_pct", Growth(it.formula, same), "ratio", Style(True), "change")
 
 
-def _extras(wanted: Sequence[Extra], lead: Measure) -> Iterator[Measure]:
+def _extras(wanted: Sequence[Extra], query: Query) -> Iterator[Measure]:
+    """Of the figure that it is sorted by, or else the first. A rank may also go by a change."""
     for extra in dict.fromkeys(wanted):
-        if extra != "rank" and lead.kind not in ADDITIVE:
-            raise Invalid(f"{lead.name} doesn't add up over groups, so it has no {extra}.")
-        style = {"share": Style(percent=True), "rank": Style(is_code=True)}.get(extra, lead.style)
-        yield Measure(extra, Across(extra, lead.formula), "other", style, extra)
+        of = query.measures[max((query.sort or 0) - len(query.by), 0)]
+        if extra != "rank":
+            of = of if of.role == "figure" else query.measures[0]
+            if of.kind not in ADDITIVE:
+                raise Invalid(f"{of.name} doesn't add up over groups, so it has no {extra}.")
+        style = {"share": Style(percent=True), "rank": Style(is_code=True)}.get(extra, of.style)
+        yield Measure(extra, Across(extra, of.formula), "other", style, extra)
 
 
-def _apart(by: Sequence[str], measures: list[Measure]) -> tuple[Measure, ...]:
-    names = list(by)
-    for it in measures:
-        names.append(free_name(it.name, names))
-    return tuple(replace(it, name=name) for it, name in zip(measures, names[len(by) :], strict=True))
+def _with(query: Query, more: Iterable[Measure]) -> Query:
+    for it in more:
+        query = replace(query, measures=(*query.measures, replace(it, name=free_name(it.name, query.names))))
+    return query
 
 
-def _lead(asked: Arguments, query: Query, rows: RowReader) -> int:
-    """The place of the column that it is sorted by: the first measure, unless another is named."""
-    if asked.sort in asked.metric:
-        return len(query.by) + asked.metric.index(asked.sort)
-    if asked.sort and not (asked.sort in asked.add and query.measures):
-        return _place(asked.sort, query, rows)
-    if asked.order and not query.measures:
-        raise Invalid("Give `sort` with `order`.")
-    return len(query.by)
+def _knowing(query: Query, reader: MeasureReader) -> MeasureReader:
+    named = {it.name.lower(): it.formula for it in query.measures}
+    return replace(reader, named=named, home=query.sources[0].table)
 
 
-def _place(text: str, query: Query, rows: RowReader) -> int:
+def _arranged(query: Query, asked: Arguments, rows: RowReader, reader: MeasureReader) -> Query:
+    within = tuple(_place(it, query, rows, reader) for it in asked.within)
+    if any(it >= len(query.by) for it in within):
+        raise Invalid("`within` takes columns of group_by.")
+    others = {n for n, it in enumerate(query.sources[0].groups) if not isinstance(it, Grain)}
+    runs_in_time = "running_total" in asked.add and bool(query.grains)
+    if runs_in_time and not others <= set(within):
+        raise Invalid("For a running total over time, put the other groups in `within`.")
+
+    if asked.sort and asked.sort not in asked.add:
+        sort = _place(asked.sort, query, rows, reader)
+        return replace(
+            query, within=within, sort=sort, order=asked.order or ("lowest" if sort < len(query.by) else "highest")
+        )
+    if not query.measures:
+        if asked.order or within:
+            raise Invalid("Give `sort` with `order` or `within`.")
+        return query
+    is_timeline = runs_in_time or len(query.by) == len(query.grains) == 1
+    if asked.order or asked.sort or not is_timeline:
+        return replace(query, within=within, sort=len(query.by), order=asked.order or "highest")
+    if asked.limit:
+        raise Invalid("Give `order` with `limit`.")
+    return replace(query, within=within)
+
+
+def _place(text: str, query: Query, rows: RowReader, reader: MeasureReader) -> int:
+    """Of a column of the result, by its name or its formula."""
     names, source = [it.lower() for it in query.names], query.sources[0]
     if text.lower() in names:
         return names.index(text.lower())
-    if (value := _group(text, rows, source.time)[0]) in source.groups:
-        return source.groups.index(value)
+    with suppress(Invalid, ValueError):
+        return source.groups.index(_group(text, rows, source.time)[0])
+    with suppress(Invalid, ValueError):
+        return len(query.by) + [it.formula for it in query.measures].index(next(_measures([text], reader)).formula)
     raise Invalid(f"{text!r} is not in the result, whose columns are: {', '.join(query.names)}.")
 
 
 def _having(text: str, reader: MeasureReader, tables: list[str]) -> tuple[Condition, ...]:
+    if any(isinstance(it, Across) and it.function == "running_total" for it in reader.named.values()):
+        raise Invalid("A running total can't skip groups, so it takes no `having`.")
     found = reader.conditions(parsed(text))
-    is_late = any(isinstance(it, Across) and it.function != "share" for it in walk(*found))
-    if is_late or not reader.named or not set(_tables(*found)) <= set(tables):
+    tests_rank = any(isinstance(it, Across) and it.function == "rank" for it in walk(*found))
+    if tests_rank or not set(_tables(*found)) <= set(tables):
         raise Invalid("`having` tests the measures of this query, their share and their change. For a rank, use limit.")
     return found
 
 
 def _joined(source: Source, reach: Reach, query: Query) -> Source:
-    own = [it for it in walk(*(m.formula for m in query.measures), *query.having) if isinstance(it, Aggregate)]
-    nodes = [*source.groups, *source.where, *(it for it in own if it.table == source.table)]
-    nodes += [source.time] if source.time and (query.period or query.grains) else []
-    return replace(source, joins=reach.joins_to({it.table for it in walk(*nodes) if isinstance(it, Field)}))
+    parts = walk(*(it.formula for it in query.measures), *query.having)
+    own = [it for it in parts if isinstance(it, Aggregate) and it.table == source.table]
+    time = source.time if query.period or query.grains else None
+    used = fields_in(*source.groups, *source.where, *own, time)
+    return replace(source, joins=reach.joins_to({it.table for it in used}))

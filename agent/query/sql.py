@@ -1,14 +1,18 @@
-"""Compiles a Query to DuckDB's SQL. Each table is aggregated on its own, for each period, and only then do they meet."""
+"""Compiles a Query to DuckDB's SQL. Each table is aggregated on its own, for each period, before any of them meet."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import date
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlglot import exp
 
-from agent.query.kinds import ADDITIVE, kind_of
+from agent.language.calendars import Period, period_around
+from agent.query.dating import finest
+from agent.query.kinds import ADDITIVE, COUNTS, kind_of
 from agent.query.plan import (
+    WEEKDAYS,
     Across,
     Aggregate,
     Arithmetic,
@@ -26,229 +30,254 @@ from agent.query.plan import (
     Source,
     Test,
     Value,
+    fields_in,
+    is_day,
     walk,
 )
 
 OPERATORS = {"+": exp.Add, "-": exp.Sub, "*": exp.Mul, "<": exp.LT, "<=": exp.LTE, ">": exp.GT, ">=": exp.GTE}
 MATCHERS = {"contains": "contains", "starts": "starts_with", "ends": "ends_with"}
 LABELS = {"day": "%Y-%m-%d", "week": "%Y-%m-%d", "month": "%Y-%m", "year": "%Y"}
-NOW, EARLIER, LIKE_FOR_LIKE = range(3)
+NOW, EARLIER, LIKE_FOR_LIKE = range(3)  # the stretches of time that a query reads
 Node = Any
 Leaves = Callable[[Value], Node]
 
 
-class _Leaf(NamedTuple):
-    measure: Aggregate | Declared
-    stretch: int
-
-
 def compiled(query: Query) -> str:
     """Its columns are the query's, and then how many rows stand behind each."""
-    groups = len(query.by)
+    inner = _measured(query) if query.measures else _listed(query)
+    within = [_sortable(query, n) for n in query.within]
+    lead = [] if query.sort is None else [_ordered(_sortable(query, query.sort), query.order == "highest")]
     if query.measures:
-        select, columns, keep = _measured(query)
+        ties = [_sortable(query, n) for n in range(len(query.by))]
     else:
-        rows = _Rows(query.sources[0], query)
-        select, keep = rows.select(), None
-        columns = [*map(rows.value, rows.source.groups), exp.convert(1)]
-    # Rows that tie, and rows that aren't sorted, stay in the order of the file.
-    ties = range(groups if query.measures else 0)
-    late = {groups + n: it.role for n, it in enumerate(query.measures) if it.role in ("rank", "running_total")}
-    if keep is None and not late and not (query.limit and query.sort is not None):
-        select.set("expressions", columns)
-        select.set("limit", exp.Limit(expression=exp.convert(query.limit)) if query.limit else None)
-        return _sorted(select, query, lambda n: exp.convert(n + 1), ties)
+        ties = [_name("place")] if "place" in inner.named_selects else []
 
-    def column(n: int) -> Node:
-        return _name(f"c{n}")
+    shown = [_name(f"c{n}") for n in range(len(query.names) + 1)]
+    for n, it in enumerate(query.measures, len(query.by)):
+        if it.role == "rank":
+            rank = _over(_call("rank"), within, [_ordered(shown[n], not query.lowest_first)])
+            shown[n] = _only_if(_filled(shown[n]), rank)
+        elif it.role == "running_total":
+            shown[n] = _over(_call("sum", shown[n]), within, ties if query.grains else lead + ties)
 
-    extra = [] if keep is None else [keep.as_("keep")]
-    select.set("expressions", [*(exp.Alias(this=it, alias=f"c{n}") for n, it in enumerate(columns)), *extra])
-    lead = [] if query.sort is None else [_ordered(column(query.sort), query.order == "highest")]
-    window = partial(_over, by=[column(n) for n in query.within])
-    shown = [column(n) for n in range(len(columns))]
-    for n, role in late.items():
-        is_rank = role == "rank"
-        order = lead or [_ordered(column(n), query.order == "highest")] if is_rank else [*lead, *map(column, ties)]
-        shown[n] = window(_call("rank") if is_rank else _call("sum", column(n)), order=order)
-    outer = exp.Select(expressions=shown).from_(exp.Subquery(this=select), copy=False)
-    outer.set("where", exp.Where(this=_name("keep")) if extra else None)
-    if query.limit:
-        outer.set("qualify", exp.Qualify(this=window(_call("rank"), order=lead) <= query.limit))
-    return _sorted(outer, query, column, ties)
-
-
-def distinct_values(test: Test) -> str:
-    assert isinstance(test.subject, Field)
-    source = Source(test.subject.table, (test.subject,), (test,))
-    rows = _Rows(source, Query((), (source,)), exactly=False)
-    return str(rows.select().select(rows.value(test.subject)).distinct().sql("duckdb", copy=False))
-
-
-def _sorted(select: Node, query: Query, column: Callable[[int], Node], ties: range) -> str:
-    def by_label(n: int) -> Node:
-        group = query.sources[0].groups[n]
-        return _collated(column(n), "nocase") if isinstance(group, Field) and group.column.coded else column(n)
-
-    order = [_ordered(by_label(n)) for n in query.within]
-    order += [] if query.sort is None or not query.by else [_ordered(column(query.sort), query.order == "highest")]
-    order += [_ordered(by_label(n)) for n in ties]
-    select.set("order", exp.Order(expressions=order) if order else None)
+    select = exp.Select(expressions=shown).from_(exp.Subquery(this=inner), copy=False)
+    if query.having:
+        select.where(_name("keep"), copy=False)
+    if query.limit and lead:  # a blank is neither among the highest nor the lowest
+        is_top = _over(_call("rank"), within, lead) <= query.limit
+        select.qualify(is_top, _filled(_name(f"c{query.sort}")), copy=False)
+    elif query.limit:
+        select.set("limit", exp.Limit(expression=exp.convert(query.limit)))
+    if query.by and (order := [*within, *lead, *ties]):
+        select.set("order", exp.Order(expressions=order))
     return str(select.sql("duckdb", copy=False))
 
 
-def _measured(query: Query) -> tuple[Node, list[Node], Node]:
-    """The select without its columns, those columns, and the condition on its groups."""
+def distinct_values(test: Test) -> str:
+    """Those of the test's column that pass it, in any case."""
+    assert isinstance(test.subject, Field)
+    rows = _Rows(Source(test.subject.table, (), ()), Query((), ()))
+    select = rows.select().select(rows.value(test.subject)).where(_condition(test, rows.value))
+    return str(select.distinct().sql("duckdb", copy=False))
+
+
+def _sortable(query: Query, n: int) -> Node:
+    match query.sources[0].groups[n] if n < len(query.by) else None:
+        case Field(_, column) if column.coded:
+            return _collated(_name(f"c{n}"), "nocase")
+        case DatePart("weekday"):
+            return _call("list_position", exp.convert(list(WEEKDAYS)), _name(f"c{n}"))
+    return _name(f"c{n}")
+
+
+def _listed(query: Query) -> Node:
+    rows = _Rows(query.sources[0], query)
+    select = rows.select()
+    columns = _numbered("c", [*map(rows.value, rows.source.groups), exp.convert(1)])
+    if rows.source.joins or query.sort is not None:  # either would lose the order of the file
+        place = _over(_call("row_number"), [], [])
+        select.from_(rows.subquery(rows.source.table, {"its place": place}), copy=False)
+        columns["place"] = _quoted("its place")
+    return _selecting(select, columns)
+
+
+def _measured(query: Query) -> Node:
     nodes = [*(it.formula for it in query.measures), *query.having]
     leaves = list(dict.fromkeys(_leaves(nodes, NOW)))
-    is_one = len(query.sources) == 1 and not query.compare
-    if is_one:
-        rows = _Rows(query.sources[0], query)
-        groups, select, behind = list(map(rows.value, rows.source.groups)), rows.select(), _call("count", exp.Star())
+    stretches = sorted({stretch for _, stretch in leaves})
+    parts = [_Rows(source, query, stretch) for stretch in stretches for source in query.sources]
+    is_direct = len(parts) == 1 and not query.with_empty
+    if is_direct:
+        select, groups, behind = parts[0].select(), parts[0].groups(), _call("count", exp.Star())
     else:
-        groups, behind = [_name(f"g{n}") for n in range(len(query.by))], _call("sum", _name("n"))
-        stretches = sorted({it.stretch for it in leaves})
-        branches = [_branch(_Rows(it, query, stretch), leaves) for stretch in stretches for it in query.sources]
-        select = exp.Select().from_(exp.Subquery(this=exp.union(*branches, distinct=False, copy=False)), copy=False)
-        # A month that only the earlier period has is no month of the answer.
-        select.set(
-            "having", exp.Having(this=_call("bool_or", _name("now"))) if query.compare and query.grains else None
-        )
-    select.set("group", exp.Group(expressions=[it.copy() for it in groups]) if groups else None)
+        branches = [it.aggregated(leaves) for it in parts] + ([_every_group(query)] if query.with_empty else [])
+        union = branches[0]
+        for branch in branches[1:]:
+            union = exp.Union(this=union, expression=branch, distinct=False, by_name=True)
+        select = exp.Select().from_(exp.Subquery(this=union), copy=False)
+        groups = [_name(f"g{n}") for n in range(len(query.by))]
+        behind = _call("coalesce", _filtered(_call("sum", _name("n")), _name("stretch") <= EARLIER), exp.convert(0))
 
     def leaf(value: Value, stretch: int = NOW) -> Node:
         match value:
             case Earlier(of, like_for_like):
                 return _value(of, partial(leaf, stretch=LIKE_FOR_LIKE if like_for_like else EARLIER))
             case Across("share", of):
-                whole = _over(_call("sum", _value(of, leaf)), by=[groups[n].copy() for n in query.within])
+                whole = _over(_call("sum", _value(of, leaf)), [groups[n] for n in query.within], [])
                 return _divided(_value(of, leaf), whole)
-            case Across(_, of):
+            case Across(_, of):  # `compiled` works it out, over the groups that are kept
                 return _value(of, leaf)
-        assert isinstance(value, Aggregate | Declared)
-        if is_one:
-            return rows.value(value)
-        found = _call("max", _name(f"a{leaves.index(_Leaf(value, stretch))}"))
-        # A group with no rows in one period had nothing then. One that is missing from a table is only unknown.
-        is_nothing = kind_of(value) in ("count", "distinct") or (kind_of(value) in ADDITIVE and len(query.sources) == 1)
-        return (
-            _call("coalesce", found, exp.convert(0)) if is_nothing and not (query.compare and query.grains) else found
-        )
+        if is_direct:
+            return parts[0].value(value)
+        return _gathered(value, stretch, _name(f"a{leaves.index((value, stretch))}"), query)
 
-    columns = [*groups, *(_value(it.formula, leaf) for it in query.measures), behind]
-    return select, columns, _all(query.having, leaf)
+    columns = _numbered("c", [*groups, *(_value(it.formula, leaf) for it in query.measures), behind])
+    if query.having:
+        columns["keep"] = _all(query.having, leaf)
+    return _selecting(select, columns, groups)
 
 
-def _leaves(nodes: Sequence[Value | Condition], stretch: int) -> list[_Leaf]:
-    found = [_Leaf(it, stretch) for it in walk(*nodes) if isinstance(it, Aggregate | Declared)]
-    earlier = (it for it in walk(*nodes) if isinstance(it, Earlier))
-    return found + [leaf for it in earlier for leaf in _leaves([it.of], LIKE_FOR_LIKE if it.like_for_like else EARLIER)]
+def _leaves(nodes: Sequence[Value | Condition], stretch: int) -> Iterator[tuple[Value, int]]:
+    for it in walk(*nodes):
+        if isinstance(it, Aggregate | Declared):
+            yield it, stretch
+        elif isinstance(it, Earlier):
+            yield from _leaves([it.of], LIKE_FOR_LIKE if it.like_for_like else EARLIER)
 
 
-def _branch(rows: "_Rows", leaves: list[_Leaf]) -> Node:
-    select, groups = rows.select(), list(map(rows.value, rows.source.groups))
-    columns = {f"g{n}": it for n, it in enumerate(groups)}
-    for n, (measure, stretch) in enumerate(leaves):
-        columns[f"a{n}"] = (
-            rows.value(measure) if (measure.table, stretch) == (rows.source.table, rows.stretch) else exp.null()
-        )
-    columns |= {"n": _call("count", exp.Star()), "now": exp.convert(rows.stretch == NOW)}
-    select.set("expressions", [exp.Alias(this=it, alias=name) for name, it in columns.items()])
-    select.set("group", exp.Group(expressions=[exp.convert(n + 1) for n in range(len(groups))]) if groups else None)
-    return select
+def _gathered(measure: Value, stretch: int, column: Node, query: Query) -> Node:
+    """A group with no rows in a period had nothing then. An amount that one of two tables lacks is only unknown."""
+    found, kind, source = _call("max", column), kind_of(measure), query.sources[0]
+    if kind in COUNTS:
+        found = _call("coalesce", found, exp.convert(0))
+    elif kind in ADDITIVE and len(query.sources) == 1:
+        has_rows = _call("bool_or", exp.and_(_name("stretch").eq(stretch), _name("n") > 0))
+        found = _only_if(has_rows, found).else_(exp.convert(0))
+    if stretch == EARLIER and query.grains:  # so is a month before the data starts
+        unit, start = finest(query.grains), max(it.covers.start for it in query.sources if it.covers)
+        label = _name(f"g{source.groups.index(Grain(unit))}")
+        return _only_if(label >= _label(unit, _moved(_constant(start), query)), found)
+    return found
 
 
+def _every_group(query: Query) -> Node:
+    """The labels that the one grouping could have, whether or not any row of the period has them."""
+    source = query.sources[0]
+    (group,) = source.groups
+    if isinstance(group, Grain):
+        spans = [it for it in (query.period, *(each.covers for each in query.sources)) if it]
+        ends = _constant(max(it.start for it in spans)), _constant(min(it.end for it in spans))
+        days = _call("unnest", _call("generate_series", *ends, _call("to_days", exp.convert(1))))
+        return _selecting(exp.Select(), {"g0": _label(group.unit, days)})
+    assert isinstance(group, Field)
+    # A condition on the thing itself, such as a customer's region, leaves it out of the question.
+    about = {it for it in fields_in(*source.where) if it.table == group.table != source.table} | {group}
+    where = [it for it in source.where if set(fields_in(it)) <= about]
+    rows = _Rows(Source(group.table, (group,), (*where, Test(group, "blank", negated=True))), Query((), ()))
+    return _selecting(rows.select(), {"g0": rows.value(group)}).distinct(copy=False)
+
+
+@dataclass(frozen=True)
 class _Rows:
     """One table's rows in one period."""
 
-    def __init__(self, source: Source, query: Query, stretch: int = NOW, *, exactly: bool = True) -> None:
-        self.source, self.query, self.stretch = source, query, stretch
-        # Ignoring case makes a query several times slower, and changes nothing in a coded column.
-        self._exactly = exactly and len(query.sources) == 1
+    source: Source
+    query: Query
+    stretch: int = NOW
 
     def select(self) -> Node:
-        select = exp.Select().from_(exp.Table(this=_quoted(self.source.table)), copy=False)
-        where, period, compare = [_all(self.source.where, self._leaf)], self.query.period, self.query.compare
-        if compare and self.stretch and not self.query.grains:
-            period = compare.like_for_like if self.stretch == LIKE_FOR_LIKE else compare.period
-        if period:
-            where.append(exp.Between(this=self._day(), low=_constant(period.start), high=_constant(period.end)))
-        if tests := [it for it in where if it is not None]:
-            select.set("where", exp.Where(this=exp.and_(*tests, copy=False)))
-        select.set("joins", [self._join(it) for it in self.source.joins])
-        return select
+        select = exp.Select(joins=[self._join(it) for it in self.source.joins])
+        select.from_(exp.Table(this=_quoted(self.source.table)), copy=False)
+        return select.where(*map(self._test, self.source.where), *self._dated(), copy=False)
+
+    def groups(self) -> list[Node]:
+        is_alone = len(self.query.sources) == 1 and not self.query.with_empty  # else it meets other spellings
+        return [self._exact(it) if is_alone else self.value(it) for it in self.source.groups]
+
+    def aggregated(self, leaves: list[tuple[Value, int]]) -> Node:
+        groups = self.groups()
+        columns = _numbered("g", groups) | {"n": _call("count", exp.Star()), "stretch": exp.convert(self.stretch)}
+        for n, (measure, stretch) in enumerate(leaves):
+            assert isinstance(measure, Aggregate | Declared)
+            if (measure.table, stretch) == (self.source.table, self.stretch):
+                columns[f"a{n}"] = self.value(measure)
+        return _selecting(self.select(), columns, groups)
+
+    def subquery(self, table: str, more: dict[str, Node]) -> Node:
+        """The columns of a table that the query uses."""
+        source, query = self.source, self.query
+        used = [source.time, *source.groups, *source.where, *(it.formula for it in query.measures), *query.having]
+        used += [end for it in source.joins for end in (it.many, it.one)]
+        columns = {self._name_of(it): _quoted(it.column.name) for it in fields_in(*used) if it.table == table}
+        named = [exp.Alias(this=it, alias=_quoted(name)) for name, it in (columns | more).items()]
+        select = exp.Select(expressions=named).from_(exp.Table(this=_quoted(table)), copy=False)
+        return exp.Subquery(this=select, alias=exp.TableAlias(this=_quoted(table)))
 
     def value(self, value: Value) -> Node:
         return _value(value, self._leaf)
 
     def _leaf(self, value: Value) -> Node:
         match value:
-            case Field(_, column):
-                return (
-                    _collated(self._column(value), "binary") if column.coded and self._exactly else self._column(value)
-                )
+            case Field(table):
+                return exp.Column(this=_quoted(self._name_of(value)), table=_quoted(table))
             case DatePart(part, of):
-                return _call("dayname" if part == "weekday" else part, self._column(of))
-            case Grain("quarter"):
-                return _call(
-                    "nullif",
-                    _call("concat", _call("year", self._day()), exp.convert("-Q"), _call("quarter", self._day())),
-                    exp.convert("-Q"),
-                )
+                return _call("dayname" if part == "weekday" else part, self.value(of))
             case Grain(unit):
-                day = _call("date_trunc", exp.convert(unit), self._day()) if unit == "week" else self._day()
-                return _call("strftime", day, exp.convert(LABELS[unit]))
+                return _label(unit, self._day())
             case Declared(sql=sql):  # as it was written, which no translation can improve
                 return exp.Paren(this=exp.Var(this=sql + "\n" * ("--" in sql)))
             case Aggregate(function, _, of, where):
                 inner = self.value(of) if of else exp.Star()
                 is_distinct = function == "count_distinct"
                 call = _call("count", exp.Distinct(expressions=[inner])) if is_distinct else _call(function, inner)
-                return exp.Filter(this=call, expression=exp.Where(this=_all(where, self._leaf))) if where else call
+                return _filtered(call, exp.and_(*map(self._test, where), copy=False)) if where else call
         raise AssertionError(value)
 
-    def _column(self, field: Field) -> Node:
+    def _name_of(self, field: Field) -> str:
         """Another table's columns come in under names that no metric's SQL can mean."""
-        name = field.column.name if field.table == self.source.table else f"{field.table}.{field.column.name}"
-        return exp.Column(this=_quoted(name), table=_quoted(field.table))
+        return field.column.name if field.table == self.source.table else f"{field.table}.{field.column.name}"
+
+    def _exact(self, value: Value) -> Node:
+        """Ignoring case makes a query several times slower, and a coded column's own values don't need it."""
+        is_coded = isinstance(value, Field) and value.column.coded
+        return _collated(self.value(value), "binary") if is_coded else self.value(value)
+
+    def _test(self, it: Condition) -> Node:
+        is_listed = isinstance(it, Test) and it.operator == "in" and not fields_in(*it.operands)
+        return _condition(it, self._exact if is_listed else self.value)
+
+    def _dated(self) -> Iterator[Node]:
+        period, compare, grains = self.query.period, self.query.compare, self.query.grains
+        if compare and self.stretch and grains:
+            # Only as far as the data goes: what follows it has not fallen to nothing.
+            last = period_around(min(it.covers.end for it in self.query.sources if it.covers), finest(grains)).end
+            period = Period(period.start if period else date.min, min(last, period.end) if period else last)
+            if compare.months and "day" in grains:  # or 28 February would meet the 29th too
+                yield _call("day", self._day()).eq(_call("day", self._own_day()))
+        elif compare and self.stretch:
+            period = compare.like_for_like if self.stretch == LIKE_FOR_LIKE else compare.period
+        if period:
+            yield exp.Between(this=self._day(), low=_constant(period.start), high=_constant(period.end))
 
     def _day(self) -> Node:
-        time, compare = self.source.time, self.query.compare
+        """An earlier row is moved forward, so that it meets the month that it is compared with."""
+        return _moved(self._own_day(), self.query) if self.stretch and self.query.grains else self._own_day()
+
+    def _own_day(self) -> Node:
+        time = self.source.time
         assert time
-        day = self._column(time)
-        day = (
-            _as_date(day)
-            if time.column.is_date
-            else _call("make_date", exp.cast(day, "int"), *map(exp.convert, (1, 1)))
-        )
-        if (
-            compare and self.stretch and self.query.grains
-        ):  # moved forward, so that it meets the month it is compared with
-            step = _call("to_months", exp.convert(compare.months)) if compare.months else exp.convert(compare.days)
-            return _as_date(exp.Add(this=day, expression=step))
-        return day
+        if time.column.is_date:
+            return _as_date(self.value(time))
+        return _call("make_date", exp.cast(self.value(time), "int"), exp.convert(1), exp.convert(1))
 
     def _join(self, join: Join) -> Node:
-        table, ends = join.one.table, [self._column(join.many), self._column(join.one)]
-        source = self.source
-        used = [
-            source.time,
-            *source.groups,
-            *source.where,
-            *(m.formula for m in self.query.measures),
-            *self.query.having,
-        ]
-        fields = [*walk(*used), *(end for it in source.joins for end in (it.many, it.one))]
-        names = dict.fromkeys(it.column.name for it in fields if isinstance(it, Field) and it.table == table)
-        columns = [exp.Alias(this=exp.Column(this=_quoted(it)), alias=_quoted(f"{table}.{it}")) for it in names]
-        lookup = exp.Select(expressions=columns).from_(exp.Table(this=_quoted(table)), copy=False)
-        if "VARCHAR" in (join.many.column.type, join.one.column.type):
-            # Keys that differ only by case are different keys, or a row would meet both.
-            keys = join.one.column
-            is_safe = len({it.lower() for it in keys.values}) == keys.distinct
-            ends = [_collated(exp.cast(it, "text"), "nocase" if is_safe else "binary") for it in ends]
-        joined = exp.Subquery(this=lookup, alias=exp.TableAlias(this=_quoted(table)))
-        return exp.Join(this=joined, side="LEFT", on=exp.EQ(this=ends[0], expression=ends[1]))
+        many, one, key = self.value(join.many), self.value(join.one), join.one.column
+        if "VARCHAR" in (join.many.column.type, key.type):
+            # Keys that may differ only by case are different keys, or a row would meet both.
+            collation = "nocase" if len({it.lower() for it in key.values}) == key.distinct else "binary"
+            many, one = (_collated(exp.cast(it, "text"), collation) for it in (many, one))
+        return exp.Join(this=self.subquery(join.one.table, {}), side="LEFT", on=exp.EQ(this=many, expression=one))
 
 
 def _value(value: Value, leaf: Leaves) -> Node:
@@ -259,42 +288,59 @@ def _value(value: Value, leaf: Leaves) -> Node:
             return _divided(_value(Arithmetic("-", now, before), leaf), _call("abs", _value(before, leaf)))
         case Arithmetic("/", left, right):
             return _divided(_value(left, leaf), _value(right, leaf))
-        case Arithmetic("-", left, right) if _is_day(left) and _is_day(right):
-            return _call("date_diff", exp.convert("day"), _value(right, leaf), _value(left, leaf))
         case Arithmetic(operator, left, right):
-            sides = [_as_date(_value(it, leaf)) if _is_day(it) else _value(it, leaf) for it in (left, right)]
-            return exp.Paren(this=OPERATORS[operator](this=sides[0], expression=sides[1]))
+            first, second = (_as_date(_value(it, leaf)) if is_day(it) else _value(it, leaf) for it in (left, right))
+            return exp.Paren(this=OPERATORS[operator](this=first, expression=second))
     return leaf(value)
 
 
 def _all(conditions: Sequence[Condition], leaf: Leaves) -> Node:
-    return exp.and_(*(_condition(it, leaf) for it in conditions), copy=False) if conditions else None
+    return exp.and_(*(_condition(it, leaf) for it in conditions), copy=False)
 
 
 def _condition(it: Condition, leaf: Leaves) -> Node:
-    if isinstance(it, Either):
-        test = exp.or_(*(_all(option, leaf) for option in it.options), copy=False)
-    else:
-        subject, operands = _value(it.subject, leaf), [_value(each, leaf) for each in it.operands]
-        if any(isinstance(each, Constant) and _is_day(each) for each in it.operands):
-            subject = _as_date(subject)  # a day takes in all its hours
-        if it.operator == "blank":
-            test = exp.Is(this=subject, expression=exp.null())
-        elif it.operator == "in":
-            test = exp.In(this=subject, expressions=operands)
-        elif it.operator in MATCHERS:
-            test = _call(MATCHERS[it.operator], *(_call("lower", exp.cast(x, "text")) for x in (subject, *operands)))
-        else:
-            test = OPERATORS[it.operator](this=subject, expression=operands[0])
+    test = exp.or_(*(_all(each, leaf) for each in it.options), copy=False) if isinstance(it, Either) else _met(it, leaf)
     return exp.Not(this=_call("coalesce", test, exp.false())) if it.negated else test
 
 
-def _is_day(value: Value) -> bool:
-    return (
-        value.column.is_date
-        if isinstance(value, Field)
-        else isinstance(value, Constant) and isinstance(value.value, date)
-    )
+def _met(test: Test, leaf: Leaves) -> Node:
+    values = [test.subject, *test.operands]
+    sides = [_value(it, leaf) for it in values]
+    are_moments = all(isinstance(it, Field) and it.column.type == "TIMESTAMP" for it in values)
+    if all(map(is_day, values)) and not are_moments:
+        sides = list(map(_as_date, sides))  # a day takes in all its hours
+    if test.operator == "blank":
+        return exp.Is(this=sides[0], expression=exp.null())
+    if test.operator == "in":
+        return exp.In(this=sides[0], expressions=sides[1:])
+    if test.operator in MATCHERS:
+        return _call(MATCHERS[test.operator], *(_call("lower", exp.cast(it, "text")) for it in sides))
+    return OPERATORS[test.operator](this=sides[0], expression=sides[1])
+
+
+def _label(unit: str, day: Node) -> Node:
+    if unit == "quarter":
+        year = _call("strftime", day, exp.convert("%Y-Q"))
+        return exp.Paren(this=exp.DPipe(this=year, expression=_call("quarter", day.copy())))
+    day = _call("date_trunc", exp.convert(unit), day) if unit == "week" else day
+    return _call("strftime", day, exp.convert(LABELS[unit]))
+
+
+def _moved(day: Node, query: Query) -> Node:
+    assert query.compare
+    months, days = query.compare.months, query.compare.days
+    step = _call("to_months", exp.convert(months)) if months else exp.convert(days)
+    return _as_date(exp.Add(this=day, expression=step))
+
+
+def _numbered(prefix: str, columns: Iterable[Node]) -> dict[str, Node]:
+    return {f"{prefix}{n}": it for n, it in enumerate(columns)}
+
+
+def _selecting(select: Node, columns: dict[str, Node], groups: Sequence[Node] = ()) -> Node:
+    select.set("expressions", [exp.Alias(this=it, alias=exp.Identifier(this=name)) for name, it in columns.items()])
+    select.set("group", exp.Group(expressions=[it.copy() for it in groups]) if groups else None)
+    return select
 
 
 def _constant(value: object) -> Node:
@@ -307,12 +353,24 @@ def _divided(top: Node, bottom: Node) -> Node:
     return exp.Paren(this=exp.Div(this=top, expression=_call("nullif", bottom, exp.convert(0))))
 
 
-def _over(call: Node, by: list[Node], order: Sequence[Node] = ()) -> Node:
+def _only_if(test: Node, value: Node) -> Node:
+    return exp.Case(ifs=[exp.If(this=test, true=value)])
+
+
+def _filled(node: Node) -> Node:
+    return exp.Not(this=exp.Is(this=node.copy(), expression=exp.null()))
+
+
+def _filtered(call: Node, test: Node) -> Node:
+    return exp.Filter(this=call, expression=exp.Where(this=test))
+
+
+def _over(call: Node, by: Sequence[Node], order: Sequence[Node]) -> Node:
     ordered = exp.Order(expressions=[it.copy() for it in order]) if order else None
     return exp.Window(this=call, partition_by=[it.copy() for it in by], order=ordered, over="OVER")
 
 
-def _ordered(node: Node, descending: bool = False) -> Node:
+def _ordered(node: Node, descending: bool) -> Node:
     return exp.Ordered(this=node, desc=descending or None, nulls_first=False)
 
 

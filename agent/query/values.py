@@ -6,11 +6,9 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from agent.language.lexicon import lexicon
-from agent.query.plan import Constant, DatePart, Field, Test, Value
+from agent.query.plan import WEEKDAYS, Constant, DatePart, Field, Test, Value, is_day
 from agent.query.refusals import Absent, Invalid
 from connectors.text import Glossary, fold, near_matches
-
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
 @dataclass(frozen=True)
@@ -32,22 +30,22 @@ class Speller:
             if not (days := [it for it in WEEKDAYS if lexicon().cued(it.lower(), text)]) or test.operator != "in":
                 raise Invalid("Give weekdays by name, as in weekday(day) in ('Saturday', 'Sunday').")
             return list(map(Constant, days))
+        if is_day(subject):
+            with suppress(ValueError):
+                return [Constant(date.fromisoformat(text))]
+            raise Invalid(f"{text!r} is not a day. Use period, or a date such as '2024-03-31' in `where`.")
         if not isinstance(subject, Field):
-            return [Constant(_number(text, "that")) if isinstance(subject, DatePart) else operand]
+            return [Constant(number(text)) if isinstance(subject, DatePart) else operand]
         column = subject.column
         if column.type == "BOOLEAN":
             if not (lexicon().cued("yes", text) or lexicon().cued("no", text)):
                 raise Invalid(f"{column.name} is true or false.")
             return [Constant(lexicon().cued("yes", text))]
-        if column.is_date:
-            with suppress(ValueError):
-                return [Constant(date.fromisoformat(text))]
-            raise Invalid(f"{column.name} holds dates. Use period, or a date such as '2024-03-31' in `where`.")
         if column.is_number:
-            number = Constant(_number(text, column.name))
-            if must_occur and not self.held(Test(subject, "in", (number,))):
+            amount = Constant(number(text))
+            if must_occur and not self.held(Test(subject, "in", (amount,))):
                 raise Absent("value", text, subject.table, column.name)
-            return [number]
+            return [amount]
         if test.operator != "in" and not isinstance(operand.value, str):
             raise Invalid(f"{column.name} holds text, not numbers. Use query_tables to convert it.")
         return list(map(Constant, self._texts(subject, text) if test.operator == "in" else [text]))
@@ -64,8 +62,10 @@ class Speller:
         return found
 
 
-def _number(text: str, name: str) -> int | float:
+def number(text: str) -> int | float:
     with suppress(ValueError):
-        if abs(number := float(text)) < 1e30:
-            return int(text) if text.removeprefix("-").isdecimal() else number
-    raise Invalid(f"{name} is a number. filters match exact values; for a range, use `where`.")
+        if abs(found := float(text)) < 1e30:
+            return int(text) if text.removeprefix("-").isdecimal() else found
+    raise Invalid(
+        f"{text[:60]!r} is not a number that it can use. filters match exact values; a range goes in `where`."
+    )

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from functools import partial
 from typing import Annotated, Any, Self
 
@@ -13,20 +12,33 @@ from agent.catalog.withheld import Withheld, closed_part
 from agent.language.calendars import period_around
 from agent.language.figures import Style, is_number, written
 from agent.query import plan as planned
-from agent.query.dating import is_short
-from agent.query.kinds import column_style
-from agent.query.plan import Constant, Declared, Grain, Order, Query, Test, walk
-from agent.query.planning import Extra, plan
+from agent.query.dating import finest, is_short, latest
+from agent.query.kinds import column_style, is_proportion
+from agent.query.plan import (
+    GRAINS,
+    Constant,
+    DatePart,
+    Declared,
+    Grain,
+    Growth,
+    Measure,
+    Order,
+    Query,
+    Test,
+    fields_in,
+    walk,
+)
+from agent.query.planning import Extra, can_be_empty, plan
 from agent.query.refusals import Absent, Closed, Invalid
 from agent.query.sql import compiled, distinct_values
 from agent.query.values import Speller
 from agent.results import Heading, Missing, Result, Rows
 from agent.run import Run
 from agent.tools.arguments import Listed, Text, Texts, Tool
-from agent.tools.tables import MAX_ROWS, bounded, no_tables, select
+from agent.tools.tables import bounded, no_tables, select
 from connectors.outcomes import Gap, Kind
-from connectors.tables.sandbox_shape import Condition, Shape
 from connectors.tables.restriction import is_filtered
+from connectors.tables.sandbox_shape import Condition, Shape
 
 
 class QueryMetric(Tool):
@@ -38,8 +50,8 @@ class QueryMetric(Tool):
     metric: Texts = Field(
         [],
         max_length=12,
-        description="A listed metric, count(table), sum/avg/median/min/max/count_distinct(table.column), or arithmetic: "
-        "sum(t.a*t.b) as x; count(t) filter (where a>b)/count(t) as y",
+        description="A listed metric, count(table), sum/avg/median/min/max/count_distinct(table.column), or "
+        "arithmetic: sum(t.a*t.b) as x; count(t) filter (where a>b)/count(t) as y",
     )
     columns: Texts = Field([], max_length=60, description="To list rows instead: table.column")
     group_by: Texts = Field([], max_length=4, description="Columns, or day, week, month, quarter, year, weekday")
@@ -103,33 +115,37 @@ def _held(run: Run, test: Test) -> list[object]:
 
 
 def _result(query: Query, run: Run) -> Result:
+    result, found = _select(run, compiled(query))
+    if not found.rows and not query.with_empty and can_be_empty(query):  # counting nothing gives zeros
+        query = replace(query, with_empty=True)
+        result, found = _select(run, compiled(query))
+    rows, behind = [row[:-1] for row in found.rows], tuple(row[-1] for row in found.rows)
     unseen = tuple(gap for it in query.sources for gap in _unseen(it.table, run))
-    # The fewest of all is a group with no rows, which SQL doesn't give.
-    counts = [it.kind for it in query.measures] == ["count"] and len(query.by) == 1 and not query.having
-    result, found = _select(run, compiled(replace(query, limit=None) if counts and query.order == "lowest" else query))
-    rows, total = found.rows, found.total
-    is_whole = not (found.truncated or query.having or (query.limit and query.order == "highest" and rows))
-    absent = _absent(query, rows) if query.measures and is_whole and (counts or not query.limit) else []
-    if absent:
-        result = replace(result, gaps=(*result.gaps, *unseen))
-    if counts and absent and len(rows) + len(absent) <= MAX_ROWS:
-        zeros, absent = [[value, 0, 0] for value in absent], []
-        rows, total = zeros + rows if query.order == "lowest" else rows + zeros, total + len(zeros)
-    if counts and query.limit and query.order == "lowest" and len(rows) > query.limit:
-        kept = [row for row in rows if row[1] <= rows[query.limit - 1][1]]
-        rows, total = kept, total if len(kept) == len(rows) else len(kept)
-    # Where rows are withheld, counting none is not a true zero.
-    figures = slice(len(query.by), -1)
-    is_blank = (
-        bool(query.measures) and all(it is None for row in rows for it in row[figures]) and (rows or not query.having)
-    )
-    if is_blank or (unseen and not any(row[-1] for row in rows)):
+
+    figures = [cell for row in rows for cell in row[len(query.by) :]]
+    has_no_figure = all(it is None for it in figures) and (rows or not query.having)
+    if query.measures and has_no_figure:
+        raise Absent("rows", query.measures[0].name, query.sources[0].table)
+    if unseen and not any(behind):  # where rows are withheld, counting none is not a true zero
         raise Absent("rows", query.names[len(query.by) if query.measures else 0], query.sources[0].table)
-    absent = absent if set(query.by) <= set(query.listed()) else []
-    headings = tuple(_headings(query, rows, run))
-    data = replace(found, headings=headings, rows=[row[:-1] for row in rows], total=total, query=query, shape=_shape(query))
-    data = replace(data, meaning=run.words.query(query), behind=tuple(row[-1] for row in rows), absent=tuple(absent))
-    return replace(result, data=replace(data, notes=tuple(dict.fromkeys(_notes(query, data, run)))))
+    absent = () if found.truncated else _absent(query, rows)
+    if absent or not all(behind):
+        result = replace(result, gaps=(*result.gaps, *unseen))
+
+    notes = [*_date_notes(query, run), *_unfinished(query, run)]
+    notes += [run.say("absent", run.say.join(map(run.words.label, absent)))] if absent else []
+    data = replace(
+        found,
+        headings=tuple(_headings(query, rows, run)),
+        rows=rows,
+        meaning=run.words.query(query),
+        notes=tuple(dict.fromkeys(notes)),
+        query=query,
+        behind=behind,
+        absent=absent,
+        shape=_shape(query),
+    )
+    return replace(result, data=data)
 
 
 def _shape(query: Query) -> Shape:
@@ -145,83 +161,79 @@ def _shape(query: Query) -> Shape:
 
 
 def _subject(test: Test) -> str:
-    return " ".join(it.column.name for it in walk(test.subject) if isinstance(it, planned.Field))
+    return " ".join(it.column.name for it in fields_in(test.subject))
 
 
 def _headings(query: Query, rows: list[list[Any]], run: Run) -> Iterator[Heading]:
-    words = run.words
+    words = run.words.about(query)
     for name, group in zip(query.by, query.sources[0].groups, strict=True):
-        style = column_style(group.column) if isinstance(group, planned.Field) else Style(is_code=bool(query.measures))
-        is_named = name.isidentifier() and not isinstance(group, planned.Field | Grain)
-        yield Heading(
-            name, words.name(name) if is_named else words.value(group), "label" if query.measures else "field", style
-        )
-    for n, it in enumerate(query.measures, len(query.by)):
-        # A metric that only its name calls a share is none if it passes 1.
-        is_guess = (
-            isinstance(it.formula, Declared) and it.kind == "ratio" and not run.catalog.metrics[it.formula.name].format
-        )
-        is_large = is_guess and any(is_number(row[n]) and abs(row[n]) > 1 for row in rows)
-        yield Heading(
-            it.name,
-            words.header(it, query),
-            it.role,
-            replace(it.style, percent=False) if is_large else it.style,
-            it.kind,
-        )
+        if isinstance(group, planned.Field):
+            is_named, style = name != group.column.name, column_style(group.column)
+        else:
+            is_named, style = name.isidentifier(), Style(is_code=isinstance(group, Grain | DatePart))
+        title = words.name(name) if is_named and name not in (*GRAINS, "weekday") else words.value(group)
+        yield Heading(name, title, "label" if query.measures else "field", style)
+    # A figure that only its name calls a share is none if it passes 1. Nor is its change.
+    large = {
+        it.formula
+        for n, it in enumerate(query.measures, len(query.by))
+        if _is_guessed_share(it, run) and any(is_number(row[n]) and abs(row[n]) > 1 for row in rows)
+    }
+    for it in query.measures:
+        is_large = it.role != "share" and not isinstance(it.formula, Growth) and not large.isdisjoint(walk(it.formula))
+        style = replace(it.style, percent=False) if is_large else it.style
+        yield Heading(it.name, words.header(it, query), it.role, style, it.kind)
 
 
-def _absent(query: Query, rows: list[list[Any]]) -> list[str]:
-    """Values of the one grouping column that have no rows."""
-    if len(query.by) != 1:
-        return []
-    (group,), present = query.sources[0].groups, {row[0] for row in rows}
-    if isinstance(group, Grain) and query.order == "lowest":
-        return [label for label in _labels(group.unit, query) if label not in present]
+def _is_guessed_share(measure: Measure, run: Run) -> bool:
+    if measure.role != "figure" or not measure.style.percent:
+        return False
+    if isinstance(measure.formula, Declared):
+        return not run.catalog.metrics[measure.formula.name].format
+    return measure.kind == "ratio" and not is_proportion(measure.formula)
+
+
+def _absent(query: Query, rows: list[list[Any]]) -> tuple[str, ...]:
+    """Values of the one grouping column that were asked for by name, and have no rows."""
+    if not query.measures or len(query.by) != 1 or query.having or query.limit:
+        return ()
+    (group,) = query.sources[0].groups
     if not isinstance(group, planned.Field) or not group.column.values:
-        return []
-    name, tested = group.column.name, [it for it in query.conditions if it.subject == group]
-    if any(it.operator != "in" or it not in query.sources[0].where for it in tested):
-        return []
-    wanted = query.listed().get(name, group.column.values if query.order == "lowest" or not rows else ())
-    return [value for value in wanted if value not in {*present, *query.listed(negated=True).get(name, ())}]
+        return ()
+    tests = [it for it in query.sources[0].where if group in walk(it)]
+    if len(tests) != 1 or not isinstance(test := tests[0], Test) or test.operator != "in" or test.negated:
+        return ()
+    present = {str(row[0]).lower() for row in rows}
+    wanted = [str(it.value) for it in test.operands if isinstance(it, Constant)]
+    return tuple(it for it in wanted if it.lower() not in present)
 
 
-def _labels(grain: str, query: Query) -> Iterator[str]:
-    """Of each day, month and so on that both the data and the period take in."""
-    bounds = [it for it in (query.sources[0].covers, query.period) if it]
-    day, last = max(it.start for it in bounds), min(it.end for it in bounds)
-    for _ in range(MAX_ROWS + 1):
-        if day <= last:
-            start, day = (it := period_around(day, grain)).start, it.end + timedelta(1)
-            labels = {
-                "month": f"{start:%Y-%m}",
-                "quarter": f"{start.year}-Q{(start.month + 2) // 3}",
-                "year": start.year,
-            }
-            yield str(labels.get(grain, start))
-
-
-def _notes(query: Query, rows: Rows, run: Run) -> Iterator[str]:
-    """What limits the result: dates that the data doesn't reach, rows without one, values with no rows."""
-    say, words, compare = run.say, run.words, query.compare
+def _date_notes(query: Query, run: Run) -> Iterator[str]:
+    """Dates that the data doesn't reach, and rows without one."""
+    say, compare = run.say, query.compare
     for source in query.sources:
-        periods = [it for it in (query.period, compare and compare.period) if it]
-        if not (source.time and source.covers and periods):
+        if not (source.time and source.covers):
             continue
-        table, (first, last) = source.time.table, (source.covers.start, source.covers.end)
-        if any(is_short(it, it.end - last) for it in periods) and not (compare and compare.data_ends):
+        table, first, last = source.time.table, source.covers.start, source.covers.end
+        periods = [it for it in (query.period, compare.period if compare else None) if it]
+        if any(is_short(it, it.end - last) for it in periods) and not (compare and compare.data_ends == last):
             yield say("data_ends", table=table, date=last)
+        if compare and not periods:  # the second month is compared with what there is of the first
+            periods = [period_around(first, finest(query.grains))]
         if any(is_short(it, first - it.start) for it in periods):
             yield say("data_starts", table=table, date=first)
-        if source.time.column.blanks:
+        if periods and source.time.column.blanks:
             yield say("undated", table=table, count=written(source.time.column.blanks))
+
+
+def _unfinished(query: Query, run: Run) -> Iterator[str]:
+    say, compare = run.say, query.compare
     if compare and compare.data_ends:
         same = compare.like_for_like
-        offer = say("like_for_like_is", words.period(same)) if same else say("like_for_like_ask", compare.data_ends)
+        offer = say("like_for_like_is", run.words.period(same)) if same else say("like_for_like_ask", compare.data_ends)
         yield say.join([say("unfinished", compare.data_ends), offer], "space")
-    if rows.absent:
-        yield say("absent", say.join(map(words.label, rows.absent)))
+    elif compare and run.today < latest(query).end:  # its data runs ahead of today
+        yield say("not_over", latest(query).end)
 
 
 def _unseen(table: str, run: Run) -> tuple[Gap, ...]:
