@@ -1,9 +1,8 @@
 """What became of each value of a step that was run again."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 from asktrail.comparison import Pair, key_of, paired
@@ -11,7 +10,6 @@ from asktrail.review.cells import NUMBER, Cell, named_in, numbers_in
 from asktrail.review.story import Fact, Step
 
 State = Literal["same", "changed", "gone", "new", "could_not_check"]
-Line = dict[tuple[str, int], Cell]  # by column, and by its turn among the columns of that name
 ROW_COUNT = "rows in the result"  # the label of that fact
 SHARED_LABEL = "several rows have this label"
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
@@ -68,17 +66,14 @@ class Recheck:
         if (then := self.old.seen.result).truncated:  # a row that looks new may have been past the cut
             count = self._fact_of_no_cell(Fact(ROW_COUNT, then.total_rows, self.old.n, None))
             return [count] if count.state == "changed" else []
-        (old, new), known = (
-            map(_lines, (self.old, self.new)),
-            {it.owner for it in self.old.cells if it.kind == "passage"},
-        )
+        lines, known = _lines(self.new), {it.owner for it in self.old.cells if it.kind == "passage"}
+        added = {it.new for it in self._pairs if it.state == "new"}
         return [
             Finding(self.old.n, self._label(cell, line), "new", new=cell.value)
-            for it in self._pairs
-            if it.new is not None
-            for line in [new[it.new]]
-            for cell in (self._held(line) if it.old is None else [line[at] for at in line if at not in old[it.old]])
-            if cell.owner not in known
+            for n, line in enumerate(lines)
+            for cell in self._held(line)
+            if cell.name != "open_items"  # a project's counts tell of them, and older runs don't list them
+            if (n in added and cell.owner not in known) or (cell.kind == "row" and cell.name not in self._columns)
         ]
 
     def formulas(self) -> list[Finding]:
@@ -88,34 +83,28 @@ class Recheck:
         return [Finding(self.old.n, f"the formula of {name}", "changed", then[name], now[name]) for name in changed]
 
     @cached_property
-    def _columns(self) -> list[tuple[str, int]]:
-        lines = [line for line in _lines(self.old) or _lines(self.new) if line]
-        return list(lines[0]) if lines else []
-
-    @cached_property
-    def _is_table(self) -> bool:
-        return all(it.kind == "row" for it in self.old.cells or self.new.cells)
+    def _columns(self) -> list[str]:
+        """The recorded ones, if the result is a table."""
+        return [it.name for it in max(self.old.groups or self.new.groups, key=len, default=[]) if it.kind == "row"]
 
     @cached_property
     def _rows(self) -> list[list[list[Any]]]:
-        """Then and now, under the recorded columns. A field or a passage is a row, named by its owner and itself."""
-        if not self._is_table:
-            return [
-                [["", "", it.value] if it.kind == "calculation" else [it.owner, it.name, it.value] for it in step.cells]
-                for step in (self.old, self.new)
-            ]
-        return [
-            [[line[at].value if at in line else None for at in self._columns] for line in _lines(step)]
-            for step in (self.old, self.new)
-        ]
+        """Then and now. A field or a passage is a row of its own, named by its owner and itself."""
+
+        def row(line: list[Cell]) -> list[Any]:
+            if self._columns:
+                return [(it := _under(line, *column)) and it.value for column in enumerate(self._columns)]
+            return [line[0].owner, "" if line[0].kind == "calculation" else line[0].name, line[0].value]
+
+        return [list(map(row, _lines(step))) for step in (self.old, self.new)]
 
     @cached_property
     def _key(self) -> list[int]:
-        if not self._is_table:
+        if not self._columns:
             return [0, 1]
         placed = [(it.label, it.cell) for it in self.facts if it.cell]
         codes = {it.index for label, cell in placed for it in named_in(label, cell, self.old.groups[cell.group]) or ()}
-        labels = self.old.labels if self.old.cells else self.new.labels
+        labels = (self.old if self.old.groups else self.new).labels
         return key_of(self._rows, labels and min(labels, len(self._columns)), codes)
 
     @cached_property
@@ -127,28 +116,26 @@ class Recheck:
         """By the recorded cell's id."""
         old, new, found = _lines(self.old), _lines(self.new), {}
         for pair in self._pairs:
-            line, now = {} if pair.old is None else old[pair.old], {} if pair.new is None else new[pair.new]
-            for at, cell in line.items():
-                it = Finding(cell.step, self._label(cell, line), "could_not_check", cell.value)
-                if at in now and not self.blocked:
-                    is_changed = cell.index in pair.changed if self._is_table else pair.changed
-                    it = replace(it, state="changed" if is_changed else "same", new=now[at].value)
-                elif reason := self.blocked or (SHARED_LABEL if pair.state == "unclear" else self.incomplete):
-                    it = replace(it, reason=reason)
+            line, now = [] if pair.old is None else old[pair.old], [] if pair.new is None else new[pair.new]
+            reason = self.blocked or (SHARED_LABEL if pair.state == "unclear" else self.incomplete)
+            for cell in line:
+                it = partial(Finding, cell.step, self._label(cell, line), old=cell.value)
+                same = _under(now, cell.index, cell.name) if self._columns else next(iter(now), None)
+                if same and not self.blocked:
+                    is_changed = cell.index in pair.changed if self._columns else pair.changed
+                    found[cell.id] = it("changed" if is_changed else "same", new=same.value)
                 else:
-                    it = replace(it, state="gone")
-                found[cell.id] = it
+                    found[cell.id] = it("could_not_check" if reason else "gone", reason=reason)
         return found
 
-    def _names(self, line: Line) -> list[Cell]:
-        key = [self._columns[n] for n in self._key] if self._is_table else []
-        return [line[at] for at in key if at in line]
+    def _names(self, line: list[Cell]) -> list[Cell]:
+        return [it for n in self._key if self._columns and (it := _under(line, n, self._columns[n]))]
 
-    def _held(self, line: Line) -> list[Cell]:
+    def _held(self, line: list[Cell]) -> list[Cell]:
         names = self._names(line)
-        return [it for it in line.values() if it not in names] or names[-1:]
+        return [it for it in line if it not in names] or line[-1:]
 
-    def _label(self, cell: Cell, line: Line) -> str:
+    def _label(self, cell: Cell, line: list[Cell]) -> str:
         names = [str(it.value) for it in self._names(line) if it != cell and it.value is not None]
         return ", ".join([*names, cell.name]) if names else cell.label
 
@@ -183,18 +170,14 @@ class Recheck:
         return replace(whole, state="same" if new == value else "changed", new=new, reason="")
 
 
-def _lines(step: Step) -> list[Line]:
-    lines = []
-    for group in step.groups:
-        if group and group[0].kind != "row":
-            lines += [{("", 0): cell} for cell in group]
-            continue
-        turns: Counter[str] = Counter()
-        lines.append(line := Line())
-        for cell in group:
-            line[cell.name, turns[cell.name]] = cell
-            turns[cell.name] += 1
-    return lines
+def _lines(step: Step) -> list[list[Cell]]:
+    cells = step.cells
+    return step.groups if cells and cells[0].kind == "row" else [[it] for it in cells]
+
+
+def _under(line: list[Cell], place: int, column: str) -> Cell | None:
+    """A column may have moved, and free SQL may use a name twice."""
+    return min((it for it in line if it.name == column), key=lambda it: abs(it.index - place), default=None)
 
 
 def _wording(sentence: str) -> str:

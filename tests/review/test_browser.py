@@ -65,8 +65,8 @@ def test_a_link_from_another_site_returns_to_the_run_and_each_figure_leads_to_it
             expect(page.get_by_role("heading", level=1)).to_have_text(CHAINED)
     assert page.evaluate("document.cookie") == ""
     figures = page.locator("a.figure")
-    assert figures.all_inner_texts() == ["300", "200", "90", "1", "2"]
-    for figure, cell in zip(figures.all(), ["300", "200", "90", "done1", "total2"], strict=True):
+    assert figures.all_inner_texts() == ["300", "300", "200", "90", "1", "2"]
+    for figure, cell in zip(figures.all(), ["300", "300", "200", "90", "done1", "total2"], strict=True):
         figure.click()
         expect(page.locator(":target")).to_have_text(cell)
         expect(page.locator(":target")).to_be_in_viewport()
@@ -126,7 +126,7 @@ def test_it_works_by_keyboard_on_a_phone_and_in_the_dark(sites, page):
     expect(page.locator("h1")).to_have_attribute("lang", "zh-Hant")
     page.keyboard.press("Tab")
     expect(page.get_by_text("Skip to content")).to_be_in_viewport()
-    for key in ("Enter", "Tab", "Tab"):
+    for key in ("Enter", "Tab", "Tab", "Tab", "Tab"):  # past the way back, the title's marker and the table
         page.keyboard.press(key)
     expect(page.locator("a.figure").first).to_be_focused()
     expect(page.locator(":focus")).to_have_css("outline-style", "solid")

@@ -5,7 +5,8 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from agent import direct
+from agent.direct import Lookups
+from agent.results import Call
 from asktrail.cli import app
 from asktrail.review.replay import NotReplayable, replay
 from asktrail.workspace import Request
@@ -32,8 +33,8 @@ def set_loans(sites, **counts):
 
 def command(workspace, work, asker=ANN):
     with workspace.run(Request("asktrail", "cli", asker, today=TODAY), "none", 60) as run:
-        work(run)
-        direct.finish(run)
+        work(lookups := Lookups(run))
+        lookups.finish()
     return run.id
 
 
@@ -89,7 +90,7 @@ def test_what_is_out_of_reach_is_neither_the_same_nor_gone(sites, settings, reas
 
 
 def test_a_passage_in_a_source_now_closed_is_not_gone_although_the_search_ran(sites):
-    run_id = command(sites.workspace(sources=SOURCES), lambda run: direct.run_search(run, "project for Eastgate", 5))
+    run_id = command(sites.workspace(sources=SOURCES), lambda it: it.search("project for Eastgate", 5))
     result = again(sites.workspace(sources=closed("notes")), run_id)
     assert [(it.state, it.reason) for it in result.facts] == [("could_not_check", "notes: no permission")]
 
@@ -151,9 +152,9 @@ def test_direct_commands_replay_all_that_they_showed(sites):
     set_loans(sites, Eastgate=2, Millbrook=3)
     by_length = "select length(branch) as letters, count(*) as n from loans group by 1 order by 2"
     work = [
-        lambda run: direct.run_sql(run, by_length),
-        direct.list_tables,
-        lambda run: direct.find_project(run, "LIB-1"),
+        lambda it: it.sql(by_length),
+        Lookups.tables,
+        lambda it: it.call(Call("get_project_status", {"name": "LIB-1"})),
     ]
     sql, tables, project = (command(workspace, it) for it in work)
     set_loans(sites, Eastgate=4, Millbrook=3)
@@ -165,15 +166,15 @@ def test_direct_commands_replay_all_that_they_showed(sites):
 def test_a_row_beyond_the_cut_is_not_gone(sites):
     workspace = sites.workspace()
     set_loans(sites, Zed=1)
-    run_id = command(workspace, lambda run: direct.run_sql(run, "select branch, fine from loans order by 1"))
-    set_loans(sites, Zed=1, **{f"Branch {n}": 1 for n in range(900)})
+    run_id = command(workspace, lambda it: it.sql("select branch, fine from loans order by 1"))
+    set_loans(sites, Zed=1, **{f"Branch {n}": 1 for n in range(1_500)})
     assert [(it.state, it.reason) for it in again(workspace, run_id).facts] == [
         ("could_not_check", "the result is cut short")
     ]
-    run_id = command(workspace, lambda run: direct.run_sql(run, "select branch, fine from loans order by 1"))
-    set_loans(sites, Zed=2, **{f"Branch {n}": 1 for n in range(900)})
+    run_id = command(workspace, lambda it: it.sql("select branch, fine from loans order by 1"))
+    set_loans(sites, Zed=2, **{f"Branch {n}": 1 for n in range(1_500)})
     result = again(workspace, run_id)
-    assert states(result.differences) == {"rows in the result": ("changed", 901, 902)}
+    assert states(result.differences) == {"rows in the result": ("changed", 1_501, 1_502)}
     assert result.summary.endswith("1 step could not be checked in full.")
 
 
@@ -193,6 +194,7 @@ def test_the_command_prints_a_table_or_json(sites):
     words = ["audit", "replay", run_id[:8], "-w", str(sites.folder)]
     text = " ".join(CliRunner().invoke(app, words).stdout.split())
     assert "Eastgate, borrowing 300 7 changed" in text
+    assert "The answer then Borrowing by branch (all dates, 2025-01-02 to 2026-05-09) [1]: Eastgate 300 ██" in text
     assert "3 facts: 1 same, 1 changed, 1 gone." in text
     printed = json.loads(CliRunner().invoke(app, [*words, "--json"]).stdout)
     assert (printed["replay_of"], printed["facts"][0]["new"]) == (run_id, 7)
@@ -213,7 +215,7 @@ def test_one_row_does_not_vouch_for_two_that_were_equal(sites, now, facts, added
 
     workspace = sites.workspace()
     set_fees([5, 5])
-    run_id = command(workspace, lambda run: direct.run_sql(run, "select * from fees"))
+    run_id = command(workspace, lambda it: it.sql("select * from fees"))
     set_fees(now)
     result = again(workspace, run_id)
     assert ([it.state for it in result.facts], [it.new for it in result.differences]) == (facts, added)
@@ -227,3 +229,44 @@ def test_a_calculation_on_a_count_of_rows_that_changed_is_not_the_same(sites):
     run_id = record(workspace, ANN, "q", *step(1, "query_tables", rows, sql), *mean, stop("", ("2 / 3", 2 / 3, 2)))
     set_loans(sites, Eastgate=3, Millbrook=2)
     assert [it.state for it in again(workspace, run_id).facts] == ["could_not_check"]
+
+
+def test_each_measure_of_a_row_is_followed_and_a_new_formula_is_named(sites, model):
+    measured = call(
+        "query_metric", metric=["borrowing", "sum(loans.fine) as fines"], group_by=["branch"], add=["share"]
+    )
+    model.script = [measured, call("answer", parts=[{"cite": "1.2", "text": "{branch} had {borrowing}, or {share}."}])]
+    workspace = sites.workspace()
+    set_loans(sites, Eastgate=3, Millbrook=1)
+    run_id = ask(workspace, BY_BRANCH)
+    now = sites.workspace(metrics={"borrowing": {"table": "loans", "sql": "count(fine)"}})
+    set_loans(sites, Eastgate=3, Millbrook=9)
+    result = again(now, run_id)
+    assert states(result.facts) == {
+        "Millbrook, borrowing": ("changed", 1, 9),
+        "Millbrook, share": ("changed", 0.25, 0.75),
+    }
+    assert states(result.differences) == {
+        "Eastgate, share": ("changed", 0.75, 0.25),
+        "Millbrook, fines": ("changed", 1, 9),
+        "the formula of borrowing": ("changed", "count(*)", "count(fine)"),
+    }
+
+
+def test_a_value_follows_its_column_when_columns_come_and_go(sites):
+    workspace = sites.workspace()
+    write(sites.folder, {"desk/fees.csv": "branch,fee,tax\nEastgate,5,1\n"})
+    run_id = command(workspace, lambda it: it.sql("select * from fees"))
+    write(sites.folder, {"desk/fees.csv": "branch,rent,fee\nEastgate,7,5\n"})
+    result = again(workspace, run_id)
+    assert states(result.facts) == {"Eastgate, fee": ("same", 5, 5), "Eastgate, tax": ("gone", 1, None)}
+    assert states(result.differences) == {"Eastgate, rent": ("new", None, 7)}
+
+
+def test_another_years_figure_does_not_stand_for_the_one_that_was_stated(sites, model):
+    model.script = [call("query_tables", sql="select * from fees"), call("answer", parts=[{"show": 1}])]
+    workspace = sites.workspace()
+    write(sites.folder, {"desk/fees.csv": "branch,year,fee\nEastgate,2024,5\n"})
+    run_id = ask(workspace, "List the fees")
+    write(sites.folder, {"desk/fees.csv": "branch,year,fee\nEastgate,2025,5\n"})
+    assert states(again(workspace, run_id).facts) == {"Eastgate, 2024, fee": ("gone", 5, None)}

@@ -5,22 +5,24 @@ import shutil
 from datetime import UTC, datetime
 from io import StringIO
 from pathlib import Path
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from asktrail.cli import app
 from asktrail.review.commands.story_view import show_story
-from asktrail.review.page.figures import linked_answer
+from asktrail.review.page.rendering import Renderer
 from asktrail.review.story import story_of
 from audit.trail import Event
 from tests.fakes.model import call
 from tests.review.sites import ANN, BY_BRANCH, CHAINED, ask, record, step, stop, story
 
 NOW = datetime(2026, 5, 20, tzinfo=UTC)
+RENDER = Renderer(SimpleNamespace(settings=SimpleNamespace(timezone="UTC")))
 START = ("run_started", {"asker": ANN, "question": "q", "today": "2026-05-20"})
 
 
@@ -57,6 +59,9 @@ def test_a_real_run_names_each_input_and_each_cell(sites):
     assert "“The project for Eastgate is Quiet Shelf Renewal.”" in text
     assert "step 1, row 3, column borrowing" in text
     assert "{" not in text
+    said = ["Borrowing by branch (all", "borrowing = count(*)", "SELECT ", "Answer", "Millbrook 200 ██", "Assumed: "]
+    places = [" ".join(text.split()).index(it) for it in said]
+    assert places == sorted(places)
 
 
 def test_a_version_1_run_is_told_and_replayed():
@@ -81,7 +86,13 @@ def test_a_refused_draft_the_model_and_what_came_after_are_told(sites, model):
         workspace.trail.record(run_id, "feedback", {"asker": ANN, "verdict": verdict})
     assert story(workspace, run_id).feedback.verdict == "down"
     text = show(sites, run_id)
-    said = ["could read only: desk", "100 tokens in", "“It is 7 [1].”", "figures: 7 is in no result", "checks passed"]
+    said = [
+        "could read only: desk",
+        "100 tokens in",
+        "“It is 7. [1]”",
+        "figures: In “It is 7.”: 7 is not in",
+        "checks passed",
+    ]
     places = [text.index(it) for it in [*said, "May have been sent: to C1 in Slack", "thumbs down"]]
     assert places == sorted(places)
 
@@ -116,20 +127,22 @@ def test_a_cell_is_named_only_when_its_value_and_label_single_it_out(events, fac
 
 
 @pytest.mark.parametrize(
-    ("rows", "text", "facts", "targets"),
+    ("events", "address", "cell"),
     [
-        ([("A", 5), ("B", 5)], "B 5; A 5 [1].", ["A", "B"], ["cell-1-1-1", "cell-1-0-1"]),
-        ([("A", 5), ("B", 5)], "One has 5, as does another: 5 [1].", ["A", "B"], ["step-1", "step-1"]),
-        ([("A", 3), ("B", 3)], "3 of 3 [1].", ["A"], ["step-1", "step-1"]),
-        ([("A", 0.256), ("B", 1_640_000)], "25.6% and 約 164 萬 [1]", ["A", "B"], ["cell-1-0-1", "cell-1-1-1"]),
-        ([("Hall 5", 5)], "On 2026-05-05 Hall 5 had 5, not 8 [1].", ["Hall 5"], ["cell-1-0-1"]),
+        (table(("b", "n"), ("A", 5), ("A", 5)), (2, "n"), "cell-1-1-1"),
+        (table(("n", "n"), (4, 5)), (1, "n"), "cell-1-0-1"),
+        (table(("b", "n"), ("A", 5)), (2, "n"), None),
+        (table(("b", "row_count"), ("A", 5)), (0, "row_count"), None),
+        (step(1, "search_documents", {"documents": [{"passages": [{}, {}]}] * 2}), (3, "text"), "cell-1-1-0"),
+        (step(1, "get_project_status", {"projects": [{"name": "P", "done": 5}] * 2}), (2, "done"), "cell-1-1-1"),
+        (step(1, "describe_table", {"table": "t", "rows": 5}), (1, "rows"), "cell-1-0-0"),
+        (step(1, "calculate", {"expression": "2 + 3", "value": 5}), (1, "value"), "cell-1-0-0"),
     ],
 )
-def test_each_figure_leads_to_its_own_cell_or_else_to_the_step(rows, text, facts, targets):
-    ending = stop(text, *((f"{name}, n", dict(rows)[name], 1) for name in facts))
-    [line] = linked_answer(told(START, *table(("b", "n"), *rows), ending))
-    assert [it.target for it in line if it.kind == "figure"] == targets
-    assert "".join(it.text for it in line) == text
+def test_a_fact_with_an_address_is_placed_by_it_alone(events, address, cell):
+    fact = {"label": "A, n", "value": 5, "step": 1, "row": address[0], "column": address[1]}
+    [found] = told(START, *events, ("run_stopped", {"facts": [fact]})).facts
+    assert (found.cell and found.cell.id) == cell
 
 
 def test_odd_events_are_named_and_the_rest_is_still_told():
@@ -144,6 +157,7 @@ def test_odd_events_are_named_and_the_rest_is_still_told():
     assert (it.start, it.asked.question, it.stop.text, it.facts[0].cell) == (None, "q", "text", None)
 
 
+CHARTS = ["", "bar", "line"]
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(), max_size=5) | st.just(10**400),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["name", "text", "key"]), inner),
@@ -151,13 +165,17 @@ JSON = st.recursive(
 )
 
 
+@settings(max_examples=200)
 @given(st.data())
 def test_any_value_in_any_place_is_survived(data):
+    parts = [{"pieces": [{"text": "5", "step": 1, "row": 1, "column": "n", "value": 5}]}, {"show": 1}]
+    shown = {"step": 1, "columns": ["b", "n"], "headers": ["b", "n"], "chart": data.draw(st.sampled_from(CHARTS))}
+    shown |= {"rows": [["A", 5], ["B", 6]], "cells": [["A", "5"], ["B", "6"]]}
     events = [
         ["run_started", {"asker": ANN, "question": "q", "today": "2026-05-20", "only": ["desk"]}],
         *map(list, table(("b", "n"), ("A", 5), ("B", 6))),
         *map(list, step(2, "get_project_status", {"projects": [{"name": "P", "done": 1}]}, {"about": "A"}, [1])),
-        list(stop("A 5 [1]; 1 done [2].", ("A, n", 5, 1), ("P, done", 1, 2))),
+        list(stop("A 5 [1]; 1 done [2].", ("A, n", 5, 1), ("P, done", 1, 2), parts=parts, results=[shown])),
     ]
     for _ in range(4):
         holder, key = data.draw(st.sampled_from([it for event in events for it in _places(event[1])]))
@@ -167,7 +185,7 @@ def test_any_value_in_any_place_is_survived(data):
         patch.setattr("sys.stdout", out := StringIO())
         show_story(it, "answered", ZoneInfo("UTC"))
     assert "run run" in out.getvalue().encode().decode().replace("\n", "")
-    assert "\n".join("".join(piece.text for piece in line) for line in linked_answer(it)) == it.stop.text
+    assert 'class="answer"' in RENDER._templates.get_template("answer.html").render(story=it, stated=it.stated)
 
 
 def _places(value):

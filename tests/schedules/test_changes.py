@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.language.wording.voice import Voice
 from asktrail.schedules.changes import changes
 from asktrail.schedules.findings import Finding
+from asktrail.schedules.wording import voice
 from tests.workspaces import write
 
 
 def between(columns, before, now, **fields):
-    return changes(*([Finding("", columns.split(), rows, **fields)] for rows in (before, now)), Voice("en"))
+    return changes(*([Finding("", columns.split(), rows, **fields)] for rows in (before, now)), voice("en"))
 
 
 def shown(office):
@@ -86,10 +86,10 @@ def test_a_late_item_that_slips_further_is_a_change(office):
 
 @pytest.mark.parametrize(("to", "when"), [("out/report.md", "changed"), ("out/report.csv", "always")])
 def test_a_list_that_was_cut_is_neither_compared_nor_passed_off_as_whole(office, to, when):
-    for n in range(100):
+    for n in range(250):
         office.lend(f"2026-05-01,Van {n},Maps,3")
     office.schedule(to, question="Borrowing by branch", when=when)
-    assert "first 60 of these 103 rows" in office.fire().reason
+    assert "first 200 of these 253 rows" in office.fire().reason
     office.schedule(to, question="Top 3 branches by borrowing", when=when)
     assert office.fire().result == "delivered"
 
