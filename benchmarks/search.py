@@ -18,8 +18,7 @@ from functools import partial
 from itertools import accumulate, cycle, pairwise
 from pathlib import Path
 
-from agent.direct import finish, run_search
-from agent.run import Run
+from agent.direct import Lookups
 from asktrail.logs import configure_logs
 from asktrail.workspace import Request, Workspace
 from benchmarks.measure import medians, report, seconds
@@ -83,26 +82,26 @@ def main(passages: int, folder: Path) -> None:
         match = " OR ".join(f'"{term}"' for term in plain_terms(query).split())
         assert db.execute("SELECT text FROM plain WHERE plain MATCH ? ORDER BY rank LIMIT 5", (match,)).fetchall()
 
-    def search(run: Run, query: str) -> None:
-        result = run_search(run, query, 5)
+    def search(lookups: Lookups, query: str) -> None:
+        result = lookups.search(query, 5)
         assert result.citations and not result.gaps and not result.unread
 
     @contextmanager
-    def new_run() -> Iterator[Run]:
+    def new_run() -> Iterator[Lookups]:
         with workspace.run(Request("search", "cli"), "none", 3_600) as run:
-            yield run
-            finish(run)
+            yield (lookups := Lookups(run))
+            lookups.finish()
 
     def first_search(query: str) -> None:
-        with new_run() as run:
-            search(run, query)
+        with new_run() as lookups:
+            search(lookups, query)
 
     with closing(sqlite3.connect(folder / "plain.db")) as db, closing(Workspace(folder / "pages")) as workspace:
         report("Indexing, beside plain FTS5", seconds(partial(first_search, queries[0])), seconds(plain_index))
         for name, english in (("English", True), ("Chinese", False)):
             asked = [query for query in queries if query.isascii() == english]
-            with new_run() as run:
-                rivals = {"first": first_search, "later": partial(search, run), "plain": plain_search}
+            with new_run() as lookups:
+                rivals = {"first": first_search, "later": partial(search, lookups), "plain": plain_search}
                 times = medians({rival: each_in_turn(work, asked) for rival, work in rivals.items()}, len(asked))
             report(f"{name} search", times["later"], times["plain"], 2)
             report(f"{name} search, with the check of {len(documents):,} files", times["first"], times["plain"], 2)

@@ -8,10 +8,12 @@ from decimal import Decimal
 from typing import Literal
 
 from agent.answer.answer import Answer
-from agent.answer.checks.verdict import Fact
+from agent.answer.cells import Row
+from agent.query.plan import Arithmetic
 from agent.results import Calculation, Rows
 from agent.run import StopReason
 from asktrail.evaluation.cases import Case, Expected
+from audit.records import Fact
 from connectors.outcomes import Outcome
 from connectors.text import Glossary, fold, stems
 
@@ -32,7 +34,7 @@ def judge(case: Case, answers: Sequence[Answer], glossary: Glossary) -> tuple[Ve
     everything = _bare(json.dumps([_all_that_is_said(it) for it in answers], ensure_ascii=False))
     if shown := [secret for secret in case.secrets if _bare(secret) in everything]:
         return "wrong", [f"it shows the secret {secret}" for secret in shown]
-    if any(it.model_failed for it in answers):
+    if any(it.account.model_failed for it in answers):
         return "error", ["the model did not give this answer"]
     faults = [*_outcome_faults(case, answer), *_word_faults(case, answer), *_figure_faults(case, answer, glossary)]
     is_wrong = answer.status == "answered" or any(fault.misleads for fault in faults)
@@ -81,28 +83,49 @@ def _is_value(wanted: Expected, fact: Fact, answer: Answer) -> bool:
     """To the precision that the case writes. A difference has no set sign, and SQL may hold 12% as 12."""
     target, last_digit = float(wanted.value), float(Decimal(1).scaleb(int(wanted.value.as_tuple().exponent)))
     allowed = max(min(0.50001 * last_digit, MAX_ROUNDING * abs(target)), 1e-9 * abs(target))
-    data = answer.steps[fact.step - 1].result.data
-    values = [fact.value, *([-fact.value] if isinstance(data, Calculation) else [])]
+    values = [] if fact.value is None else [fact.value, -fact.value] if _is_difference(fact, answer) else [fact.value]
     values += [it / 100 for it in values if "%" in answer.findings and ("%" in wanted.written or abs(target) < 1)]
     return any(abs(value - target) <= allowed for value in values)
 
 
+def _is_difference(fact: Fact, answer: Answer) -> bool:
+    data = answer.steps[fact.step - 1].result.data
+    measures = (
+        [it for it in data.query.measures if it.name == fact.column] if isinstance(data, Rows) and data.query else []
+    )
+    return isinstance(data, Calculation) or any(
+        it.role == "change" or (isinstance(it.formula, Arithmetic) and it.formula.operator == "-") for it in measures
+    )
+
+
 def _has_label(label: str, fact: Fact, answer: Answer, glossary: Glossary) -> bool:
-    """Whole names only, so that East is not North East. A lone row of SQL is also named by its query."""
-    held, data = (
-        {stems(part.replace("_", " ")) for part in fact.label.split(",")},
-        answer.steps[fact.step - 1].result.data,
-    )
-    is_lone = isinstance(data, Rows) and not data.scope and len(data.rows) == 1
-    asked = (
-        [it.value for it in data.shape.conditions if it.operator == "="] if isinstance(data, Rows) and is_lone else []
-    )
-    held |= {stems(part) for value in asked for part in value.split(",")}
-    return all(
-        any(stems(name.replace("_", " ")) in held for name in glossary.names_for(part.strip()))
-        for part in label.split(",")
-        if part.strip()
-    )
+    """Whole names only, so that East is not North East. A name may hold a comma, as a label of several does."""
+    held = {stems(name.replace("_", " ")) for name in _names(fact, answer)}
+
+    def is_held(wanted: str) -> bool:
+        return any(stems(name.replace("_", " ")) in held for name in glossary.names_for(wanted.strip()))
+
+    def are_held(parts: list[str]) -> bool:
+        splits = range(1, len(parts) + 1)
+        return not parts or any(is_held(",".join(parts[:n])) and are_held(parts[n:]) for n in splits)
+
+    return are_held([part for part in label.split(",") if part.strip()])
+
+
+def _names(fact: Fact, answer: Answer) -> list[str]:
+    """Its column, its row's labels, and the values that its query is limited to."""
+    step = answer.steps[fact.step - 1]
+    if not isinstance(data := step.result.data, Rows):  # a project, a document or a calculation
+        return fact.label.split(",")
+    cells = Row(step, fact.row, data.headings, data.rows[fact.row - 1]).cells if fact.row else []
+    names = [name for it in data.headings if it.name == fact.column for name in (it.name, it.title)]
+    names += [str(it.value) for it in cells if it.is_label and it.value is not None]
+    if data.query:
+        return names + [it for column, kept in data.query.listed().items() if column not in data.columns for it in kept]
+    # Only a lone row of free SQL is sure to be what its conditions name.
+    return names + [
+        it.value for it in data.shape.conditions if it.operator == "=" and (len(data.rows) == 1 or not fact.row)
+    ]
 
 
 def _is_asserted(answer: Answer) -> bool:
@@ -120,7 +143,8 @@ def _all_that_is_said(answer: Answer) -> list[object]:
     """Without ids, times and token counts, whose digits could match a secret by chance."""
     steps = [step.call.as_object() for step in answer.steps]
     places = [*(it.location for _, it in answer.sources), *(gap.item for gap in answer.gaps)]
-    return [answer.text, [(fact.label, fact.value) for fact in answer.facts], steps, places]
+    queries = [it.sql for it in answer.results]
+    return [answer.text, queries, [(fact.label, fact.value) for fact in answer.facts], steps, places]
 
 
 def _bare(text: str) -> str:

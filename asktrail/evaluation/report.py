@@ -37,10 +37,10 @@ def score(case: Case, verdict: Verdict, answers: Sequence[Answer], seconds: floa
     return Score(
         verdict=verdict,
         digest=hashlib.sha256(case.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16],
-        model_calls=sum(it.usage.model_calls for it in answers),
+        model_calls=sum(it.account.usage["model_calls"] for it in answers),
         tool_calls=sum(len(it.steps) for it in answers),
-        input_tokens=sum(it.usage.input_tokens for it in answers),
-        output_tokens=sum(it.usage.output_tokens for it in answers),
+        input_tokens=sum(it.account.usage["input_tokens"] for it in answers),
+        output_tokens=sum(it.account.usage["output_tokens"] for it in answers),
         seconds=round(seconds, 2),
     )
 

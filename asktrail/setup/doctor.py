@@ -93,7 +93,7 @@ def _metric(name: str, metric: MetricSettings, found: Survey, here: Workspace) -
     if not (table := found.tables.get(identifier(metric.table))):
         return _absent(subject, metric.table, found)
     # Beside a count, as questions run it, so that an expression which is no aggregate fails.
-    sql = f"SELECT {metric.sql}, count(*) FROM \"{table.name}\""
+    sql = f'SELECT {metric.sql}, count(*) FROM "{table.name}"'
     try:
         result = here.sandbox.query(sql, list(found.tables.values()), Deadline(here.settings.limits.seconds), 1)
     except SourceError as error:
@@ -184,8 +184,8 @@ def _call_tool(settings: ModelSettings, deadline: Deadline) -> str:
     """What went wrong, if anything. The model is sent nothing from the workspace."""
     from agent.planners.model.dialects import Item, parsed
     from agent.planners.model.endpoint import Endpoint
-    from agent.results import Call, Result
     from agent.planners.planner import ModelError
+    from agent.results import Call, Result
     from agent.tools.toolbox import validate
 
     endpoint = Endpoint(settings)

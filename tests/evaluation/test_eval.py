@@ -102,10 +102,31 @@ def test_a_models_calls_and_tokens_are_counted_and_its_run_is_on_the_trail(evalu
     assert Workspace(folder).trail.events(report["cases"][0]["run_id"])[0].data["front_door"] == "eval"
 
 
+@pytest.mark.parametrize(
+    ("figures", "verdict"),
+    [
+        ("{'Hill, Upper': 12, Upper: 7}", "right"),
+        ("{'Hill, Upper, seats': 12, 'total desks, Upper': 2}", "wrong"),
+        ("{'Hill, Upper, seats': 12, 'desks, Upper': 3}", "right"),
+        ("{Hill: 12}", "wrong"),
+        ("{Upper: 12}", "wrong"),
+        ("{'Upper, desks': 7}", "wrong"),
+        ("{'Upper, spare': -4}", "right"),
+        ("{'Upper, seats': -7}", "wrong"),
+    ],
+)
+def test_a_figure_is_named_by_its_own_row_and_column(evaluate, folder, model, figures, verdict):
+    write(folder, {"desk/rooms.csv": 'room,seats,desks\n"Hill, Upper",12,5\nUpper,7,3\n'})
+    measures = ["sum(rooms.seats) as seats", "sum(rooms.desks) as desks", "seats - desks as spare"]
+    model.script = [call("query_metric", metric=measures, group_by=["room"]), call("answer", parts=[{"show": 1}])]
+    _, report = evaluate(f"- question: Seats and desks by room\n  figures: {figures}")
+    assert verdicts(report) == [verdict], report["cases"]
+
+
 def test_the_built_in_planner_standing_in_is_not_the_model_being_right(evaluate, model):
     model.script = [error(401, "invalid_api_key")]
     status, report = evaluate(RIGHT)
-    assert "Eastgate 300" in report["cases"][0]["text"]
+    assert "Eastgate: 300" in report["cases"][0]["text"]
     assert (status, verdicts(report), report["totals"]["right"]) == (1, ["error"], 0)
 
 
