@@ -47,8 +47,8 @@ class Message(dict):
 
     @property
     def shown(self):
-        """The text that a reader sees."""
-        return "\n".join(leaf["text"] for leaf in slack_blocks.leaves(self["blocks"])) or self["text"]
+        """What a reader sees: the text, and each point of a chart."""
+        return "\n".join(line for block in self["blocks"] for line in slack_blocks.lines(block)) or self["text"]
 
     @property
     def buttons(self):
@@ -187,7 +187,7 @@ class SlackApi(FakeServer):
             raise Refusal(error)
         if any(block["type"] in self.refused_blocks for block in blocks):
             raise Refusal("invalid_blocks")
-        kept = ("text", "blocks", "thread_ts", "metadata", "parse", "unfurl_links", "unfurl_media")
+        kept = ("text", "blocks", "thread_ts", "metadata", "parse", "mrkdwn", "unfurl_links", "unfurl_media")
         return {name: arguments[name] for name in kept if name in arguments}
 
     def _chat_postmessage(self, arguments):

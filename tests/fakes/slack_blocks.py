@@ -35,6 +35,12 @@ def leaves(value):
             yield from leaves(item)
 
 
+def lines(block):
+    if block["type"] != "data_visualization":
+        return [leaf["text"] for leaf in leaves(block)]
+    return [f"{it['label']}: {it['value']:,}" for series in block["chart"]["series"] for it in series["data"]]
+
+
 def live_markup(message):
     """The mentions and links that Slack would act on."""
     found = re.findall(r"<[^<>]*>", message["text"])
@@ -56,6 +62,7 @@ def _fits(text, limit):
 
 def _text(item, limit, kinds=("plain_text", "mrkdwn")):
     _need(item["type"] in kinds and (item["type"] == "mrkdwn" or "verbatim" not in item))
+    _need(item["type"] == "plain_text" or "emoji" not in item)
     _fits(item["text"], limit)
 
 

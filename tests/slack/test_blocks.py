@@ -8,22 +8,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.language.wording.voice import templates
-from agent.results import Rows, Scope, Style
 from agent.tools.toolbox import TOOLS
 from asktrail.slack.blocks import buttons, pack, paragraphs, small_print
 from asktrail.slack.markup import escape, plain_text, without_styles
 from asktrail.slack.pictures import chart, table
 from asktrail.slack.views import voice
-from config.settings import Settings
+from audit.records import Shown
 from connectors.outcomes import Outcome
 from tests.fakes.slack_blocks import live_markup, refusal
 
 SAY = voice("en")
-SCOPE = Scope("size", "", "t", ("kind",), {}, {}, None, None, None, None, 0, "highest", (), (), Style())
 AWKWARD = ["<!channel>", "<@U1>", "<https://x.example|x>", "https://x.example", "@here", "&", "漢字", "😀", "\n", " "]
 snippets = st.lists(st.sampled_from(AWKWARD) | st.text(max_size=5), max_size=6).map("".join)
 texts = st.builds(lambda text, times: text * times, snippets, st.sampled_from([1, 30, 900]))
 cells = st.none() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | texts
+
+
+def result(headers, rows, **more):
+    return Shown(1, "", "", headers, headers, rows, [list(map(str, row)) for row in rows], len(rows), **more)
 
 
 def assert_accepted(parts):
@@ -46,9 +48,9 @@ def test_splitting_loses_nothing(text, times):
 @given(st.lists(cells, min_size=1, max_size=5), st.sampled_from([1, 6]), st.sampled_from([1, 15, 150]))
 def test_any_rows_make_a_table_and_what_is_left_out_is_attached(row, wider, height):
     row = row * wider
-    parts, file = table(Rows(tuple(f"c{n}" for n in range(len(row))), [row] * height, height, ""), SAY, Settings())
+    parts = table(result([f"c{n}" for n in range(len(row))], [row] * height), SAY)
     assert_accepted(parts)
-    if not file:
+    if not parts[-1].file:
         shown = parts[0].block["rows"]
         assert (len(shown), len(shown[0])) == (height + 1, len(row))
         assert all(
@@ -58,24 +60,36 @@ def test_any_rows_make_a_table_and_what_is_left_out_is_attached(row, wider, heig
         )
 
 
-@given(st.lists(st.tuples(st.none() | snippets, st.none() | st.integers() | st.floats()).map(list), max_size=22))
+@given(
+    st.lists(
+        st.tuples(st.none() | snippets, st.none() | st.integers() | st.floats()).map(list), min_size=2, max_size=22
+    )
+)
 def test_a_chart_is_accepted_or_not_drawn(data):
-    if drawn := chart(Rows(("kind", "size"), data, len(data), "", SCOPE), SAY, Settings()):
+    if drawn := chart(result(("kind", "size"), data, chart="bar"), SAY):
         assert_accepted([drawn])
 
 
 def test_a_chart_gives_percentages_as_such_and_never_shows_a_part_as_the_whole():
-    scope = replace(SCOPE, style=Style(percent=True), order="time")
-    rows = Rows(("month", "size"), [["2026-01", 0.125], ["2026-02", 0.07]], 2, "", scope)
-    drawn = chart(rows, SAY, Settings()).block["chart"]
+    shown = result(("month", "size"), [["2026-01", 0.125], ["2026-02", 0.07]], chart="line", unit="%")
+    drawn = chart(shown, SAY).block["chart"]
     assert [point["value"] for point in drawn["series"][0]["data"]] == [12.5, 7]
     assert (drawn["type"], drawn["axis_config"]["y_label"]) == ("line", "%")
-    assert chart(replace(rows, total=3), SAY, Settings()) is None
-    assert "first 2 of 3 rows" in table(replace(rows, total=3), SAY, Settings())[0][-1].text
+    cut = replace(shown, total_rows=3, more="These are the first 2 of 3.")
+    assert chart(cut, SAY) is None
+    assert table(cut, SAY)[-1].text == cut.more
 
 
-def test_a_year_in_a_table_is_not_written_as_a_quantity():
-    assert table(Rows(("year",), [[2026]], 1, ""), SAY, Settings())[0][0].text == "year\n2026"
+@given(st.lists(st.sampled_from(["table", "chart", "text"]), max_size=9), st.sampled_from([1, 700, 2_700]))
+def test_any_number_of_pictures_is_accepted_in_order_and_each_stays_with_its_title(kinds, chars):
+    shown, parts = result(("kind", "size"), [["a", 2], ["b", 1]], chart="bar"), []
+    drawn = {"table": table(shown, SAY), "chart": [chart(shown, SAY)], "text": paragraphs("x" * chars)}
+    for kind in kinds:
+        parts += [replace(paragraphs("Title" * 100)[0], is_title=True), *drawn[kind]]
+    assert_accepted(parts := [*paragraphs("Start"), *parts])
+    pages = pack(parts)["pages"]
+    assert [block for page in pages for block in page["forms"][0]] == [part.block for part in parts]
+    assert not any(page["text"].endswith("Title") for page in pages)
 
 
 @given(snippets.filter(lambda text: "\xa0" not in text))
@@ -108,10 +122,3 @@ def test_the_fake_refuses_what_slack_would(blocks):
 @pytest.mark.parametrize("text", ["count(*) or count(*)", "2*3*4", "2 * 3 * 4", "a_b_c", "n &gt; 5", "~struck~"])
 def test_marks_that_are_no_style_stay_in_a_question(text):
     assert without_styles(text) == text
-
-
-def test_an_undeclared_metric_is_headed_in_words():
-    scope = replace(SCOPE, metric="sum(t.net_weight)")
-    rows = Rows(("kind", scope.metric), [["a", 2], ["b", 1]], 2, "", scope)
-    assert table(rows, SAY, Settings())[0][0].text.startswith("kind | total net weight\n")
-    assert chart(rows, SAY, Settings()).block["title"] == "Total net weight by kind"

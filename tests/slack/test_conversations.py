@@ -18,7 +18,13 @@ def test_the_finding_leads_and_one_message_is_updated(office, slack, user):
     question = slack.mention(user, "各市場的案件數是多少？")
     answer = office.reply(question)
     assert "查詢中" in answer.versions[0]["text"]
-    assert [block["type"] for block in answer["blocks"]] == ["rich_text", "data_visualization", "context", "actions"]
+    assert [block["type"] for block in answer["blocks"]] == [
+        "rich_text",
+        "data_visualization",
+        "context",
+        "context",
+        "actions",
+    ]
     assert answer["text"].startswith("各市場的需求")
     [chart] = answer.blocks("data_visualization")
     points = {point["label"]: point["value"] for point in chart["chart"]["series"][0]["data"]}

@@ -104,10 +104,11 @@ def test_a_file_that_is_refused_is_owned_up_to(office, slack, user):
 def test_refused_blocks_give_way_to_plainer_ones(office, slack, user):
     slack.refused_blocks = {"data_visualization"}
     answer = office.ask(user, BY_MARKET)
+    assert not answer.blocks("data_visualization")
     assert "Hong Kong: 1,640" in answer.shown and "steps" in answer.buttons
     slack.refused_blocks = {"rich_text"}
     answer = office.ask(user, BY_MARKET)
-    assert answer["blocks"] == [] and "Hong Kong 1,640" in answer["text"] and "retrieved" in answer["text"]
+    assert answer["blocks"] == [] and "Hong Kong: 1,640" in answer["text"] and "retrieved" in answer["text"]
 
 
 def test_an_answer_that_slack_will_not_take_still_gets_a_reply(office, slack, user, monkeypatch):
@@ -126,7 +127,7 @@ def test_a_sources_text_mentions_nobody_and_links_nowhere(office, slack, user):
         answer = office.ask(user, "What is the locker deposit?")
     finally:
         note.unlink()
-    assert "locker deposit" in answer.shown and "&lt;!here&gt; lockers.txt" in answer.shown
+    assert "locker deposit" in answer.shown and "<!here> lockers.txt" in answer.shown
     assert [it for it in live_markup(answer) if not it.startswith("<https://a.example.com/runs/")] == []
     assert (answer["unfurl_links"], answer["unfurl_media"]) == (False, False)
 

@@ -7,12 +7,13 @@ from dataclasses import replace
 
 import pytest
 
-from agent.results import Rows
+from agent.direct import Lookups
 from asktrail.options import DEMO_TODAY
 from asktrail.slack import api
 from asktrail.slack.api import Api
 from asktrail.slack.reports import Reports, Undeliverable, compose, notice
 from asktrail.workspace import Request, Workspace
+from audit.records import Part, Piece
 from tests.fakes.server import HANG_UP, status
 from tests.fakes.slack import FakeSlack
 from tests.slack.harness import ANALYST, demo_copy, hurry
@@ -44,6 +45,13 @@ def reports(workspace):
 @pytest.fixture
 def answer(workspace):
     return workspace.ask(Request("How many requests did each market have?", "schedule", today=DEMO_TODAY))
+
+
+def fixed(workspace, sql):
+    """A fixed query's answer, and its whole result."""
+    with workspace.run(Request(sql, "schedule", today=DEMO_TODAY), "builtin", 60) as run:
+        answer = Lookups(run).answer_with_sql(sql)
+    return answer, answer.steps[-1].result.data
 
 
 def states(workspace, run_id):
@@ -153,10 +161,13 @@ def test_workers_that_send_at_the_same_moment_post_once(slack, workspace, report
     assert len(slack.calls("chat.postMessage")) == 1
 
 
-def test_a_long_report_is_split_and_its_rows_are_attached_safely(slack, workspace, reports, answer):
+def test_a_long_report_is_split_and_its_rows_are_attached_safely(slack, workspace, reports):
     lines = [f"第 {n} 項的金額是 {n * 1_000:,} 元。" for n in range(600)]
-    rows = Rows(("名稱", "n"), [["=1+1", -5], *([f"列{n}", n] for n in range(5_000))], 5_001, "")
-    message = compose(workspace, replace(answer, findings="".join(lines)), "Long", ["change"] * 500, rows)
+    listed = "".join(f"列{n},{n * n}\n" for n in range(5_000))
+    (workspace.folder / "support/long.csv").write_text(f"名稱,n\n=1+1,-5\n{listed}", "utf-8")
+    answer, rows = fixed(workspace, "FROM long")
+    answer = replace(answer, parts=(Part([Piece("".join(lines))]), *answer.parts))
+    message = compose(workspace, answer, "Long", ["change"] * 500, rows)
     assert reports.send("k", "#general", message, answer.run_id) == "sent"
     shown = "\n".join(post.shown for post in slack.posts())
     assert [line for line in lines if line not in shown] == []
@@ -165,3 +176,16 @@ def test_a_long_report_is_split_and_its_rows_are_attached_safely(slack, workspac
     content = file["content"].decode().splitlines()
     assert (content[:2], len(content)) == (["\ufeff名稱,n", "'=1+1,-5"], 5_002)
     assert slack.refusals == []
+
+
+def test_a_fixed_querys_result_is_shown_once(slack, workspace, reports):
+    for sql in ("SELECT count(*) AS n FROM requests", "SELECT count(*) AS n, min(market) AS first FROM requests"):
+        answer, rows = fixed(workspace, sql)
+        assert reports.send(sql, "#general", compose(workspace, answer, "Weekly", [], rows), None) == "sent"
+    assert [(post.shown.count("3,240"), len(post.blocks("table"))) for post in slack.posts()] == [(1, 0), (1, 1)]
+
+
+def test_a_message_stored_by_an_older_release_keeps_its_file(slack, reports):
+    message = notice("Hi") | {"file": {"name": "rows.csv", "content": "n\r\n1\r\n"}, "language": "en"}
+    assert reports.send("k", "#general", message, None) == "sent"
+    assert [file["content"] for file in slack.files.values()] == [b"n\r\n1\r\n"]
