@@ -48,6 +48,10 @@ class Stored(NamedTuple):
     def day(self) -> date | None:
         return date.fromisoformat(self.iso_date) if self.iso_date else None
 
+    @property
+    def is_readable(self) -> bool:
+        return bool(self.passages) or not self.problem
+
 
 class Prepared(NamedTuple):
     """A document ready to be written, so that the write lock is held briefly."""

@@ -73,14 +73,15 @@ class Library:
             return Found((), (*view.gaps, *gaps), view.may_hide)
 
     def listing(self, deadline: Deadline) -> Found:
-        """Without their passages."""
+        """Without their passages. A file that could not be read is among the gaps instead."""
 
         def refuse(_: SearchedSource) -> Selection:
             raise SourceError(Outcome.UNAVAILABLE, "it can be searched, but not listed")
 
         with self._view(refuse, deadline) as view:
             held = zip(view.shelves, view.corpora, strict=True)
-            found = [_document(shelf, it, ()) for shelf, corpus in held for it in corpus.documents.values()]
+            stored = ((shelf, it) for shelf, corpus in held for it in corpus.documents.values())
+            found = [_document(shelf, it, ()) for shelf, it in stored if it.is_readable]
             return Found(tuple(sorted(found, key=lambda it: it.document)), tuple(view.gaps))
 
     def read(self, document: str, deadline: Deadline) -> Document:
@@ -91,7 +92,7 @@ class Library:
                 held = {each.location: each for each in corpus.documents.values()}
                 places += [_Place(shelf, corpus, x, held.get(x.location)) for x in (shelf.entries or {}).values()]
             shelf, corpus, entry, stored = _find(document, places, view)
-            if stored and (stored.passages or not stored.problem):
+            if stored and stored.is_readable:
                 return _document(shelf, stored, corpus.index.passages(stored.id))
             gaps = [gap for gap in view.gaps if gap.source == shelf.name and gap.item in (entry.location, "")]
             gap = max(gaps, key=lambda gap: gap.item)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 import yaml
 
-from agent import direct
+from agent.direct import Lookups
+from agent.results import Call
 from asktrail.workspace import Request, Workspace
 from config.access import identify
 from connectors.connect import connect
@@ -51,14 +52,18 @@ def running(folder, asker=None):
         yield run
 
 
-def project(folder, name, asker=None):
+def called(folder, tool, asker=None, **arguments):
     with running(folder, asker) as run:
-        return direct.find_project(run, name)
+        return Lookups(run).call(Call(tool, arguments))
+
+
+def project(folder, name, asker=None):
+    return called(folder, "get_project_status", asker, name=name)
 
 
 def search(folder, query, asker=None):
     with running(folder, asker) as run:
-        return direct.run_search(run, query, 5)
+        return Lookups(run).search(query, 5)
 
 
 def work_items(folder, asker=None):

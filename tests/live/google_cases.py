@@ -83,7 +83,7 @@ SERVICES = [
         "google sheets",
         settings=lambda fake, folder: fake.source("google_sheets", folder, spreadsheets=[fake.sheet]),
         question="Total fine by branch",
-        says="Millbrook 30; Eastgate 12",
+        says="Millbrook: 30\nEastgate: 12",
         data_path="/v4/",
         cases=SHEETS,
     ),

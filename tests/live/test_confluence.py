@@ -5,7 +5,7 @@ from connectors.documents import confluence
 from connectors.outcomes import SourceError
 from tests.fakes.confluence import FakeConfluence, Page
 from tests.fakes.server import status
-from tests.live.contract import running, search, workspace
+from tests.live.contract import called, running, search, workspace
 
 ANN, BEN = "ann@example.com", "ben@example.com"
 TABLE = "<table><tr><th>Branch</th><th>Closes</th></tr><tr><td>Eastgate</td><td>18:00</td></tr></table>"
@@ -64,6 +64,12 @@ def test_a_page_is_read_as_rendered_with_its_date_and_link(site, size, tmp_path)
     assert "Branch: Eastgate | Closes: 18:00" in hit.passages[0].text
     assert (str(hit.date), hit.document.startswith(site.url + site.root)) == ("2026-02-03", True)
     assert read(tmp_path, hit.document).passages == read(tmp_path, "opening hours").passages == hit.passages
+
+
+def test_a_site_says_that_it_cannot_be_listed_and_is_not_called_empty(cloud, size, tmp_path):
+    listed = called(workspace(tmp_path, cloud.settings()), "read_document")
+    assert (listed.outcome, listed.data, listed.missing) == ("unavailable", None, None)
+    assert [(gap.source, gap.detail) for gap in listed.gaps] == [("live", "it can be searched, but not listed")]
 
 
 def test_edits_and_deletions_show_at_once(cloud, size, tmp_path):
