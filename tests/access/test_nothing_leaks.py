@@ -89,7 +89,7 @@ def workspace(folder, open_seed, closed_seed):
 
 def outputs(folder, asker, model, monkeypatch):
     found = {words: command(monkeypatch, folder, asker, *words) for words in COMMANDS}
-    model.script, sent = [LOOKUPS, "UNCONFIRMED: all"], len(model.requests)
+    model.script, sent = [LOOKUPS, call("answer", parts=[], unconfirmed=["all"])], len(model.requests)
     found["model"] = ask(folder, "How much borrowing of Horror in Atlantis?", asker=asker, thread=None)
     found["requests"] = [re.sub(r"call_\d+", "", json.dumps(body)) for body in model.bodies[sent:]]
     with monkeypatch.context() as without_model:

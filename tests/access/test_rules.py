@@ -124,7 +124,7 @@ def test_a_hidden_column_is_denied_and_no_sql_over_it_is_shown(tmp_path, model, 
     mixed = {"table": "shelves", "sql": "sum(metres) /* it's */ / (SELECT sum(fine * 1) FROM loans) -- isn't"}
     joins = {"shelves": {"joins": {"metres": "loans.fine"}}}
     ruled(tmp_path, metrics={"mixed": mixed}, others=joins, column_readers={"fine": ["managers"]})
-    model.script = [lookup, call("describe_table", name="loans"), "UNCONFIRMED: takings"]
+    model.script = [lookup, call("describe_table", name="loans"), call("answer", parts=[], unconfirmed=["takings"])]
     answer = ask(tmp_path, "What are the takings of loans and shelves?", asker=EAST)
     assert (outcomes(answer), gaps(answer)) == (["permission_denied", "ok"], [DENIED])
     assert "fine" not in json.dumps([model.conversation(0), model.observations()])
@@ -155,7 +155,7 @@ def test_a_vain_lookup_reports_both_gaps_and_other_results_do_not_clear_a_denial
 
 
 def _after(model, folder, *calls):
-    model.script = [*calls, "UNCONFIRMED: visitors"]
+    model.script = [*calls, call("answer", parts=[], unconfirmed=["visitors"])]
     return ask(folder, "How many visitors?", asker=BOSS, thread=None)
 
 
@@ -193,6 +193,6 @@ def test_a_thread_is_replayed_only_under_the_same_rules(tmp_path, model, monkeyp
     with monkeypatch.context() as without_model:
         without_model.delenv("ASKTRAIL_MODEL__NAME")
         assert values(ask(ruled(tmp_path, **before), "borrowing in Eastgate", asker=EAST)) == [300]
-    model.script = ["UNCONFIRMED: that"]
+    model.script = [call("answer", parts=[], unconfirmed=["that"])]
     ask(ruled(tmp_path, **after), "Say that again", asker=EAST)
     assert ("300 [1]" in json.dumps(model.bodies)) == replayed
