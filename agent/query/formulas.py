@@ -40,6 +40,7 @@ DATE_PARTS: dict[type, str] = {exp.Year: "year", exp.Quarter: "quarter", exp.Mon
 DATE_PARTS |= {exp.Hour: "hour", exp.DayOfWeek: "weekday", exp.Dayname: "weekday"}
 KEYWORDS = "and or not in is null like ilike between as filter where distinct true false current_date".split()
 _WORD = re.compile(r"""'(?:[^']|'')*'|"[^"]*"|(?<![\w.])\d*\.?\d+(?![\w.])|(\w+)(?!\w|\s*\(| ')""")
+_FILTERED = re.compile(r'("\w+")(?=\s+filter\s*\(\s*where )', re.IGNORECASE)  # in SQL only a call takes a filter
 MAX_DEPTH = 40
 
 
@@ -52,7 +53,7 @@ def parsed(text: str) -> Any:
         return f'"{word[1]}"' if word[1] and (is_dotted or word[1].lower() not in KEYWORDS) else word[0]
 
     try:
-        tree = parse_one(_WORD.sub(quoted, text), read="duckdb")
+        tree = parse_one(_FILTERED.sub(r"metric(\1)", _WORD.sub(quoted, text)), read="duckdb")
         depth = max(it.depth for it in tree.walk())
     except Exception:  # sqlglot meets some nonsense with an IndexError or the like
         raise Invalid(f"{text[:200]!r} can't be read. Write one formula or condition, as in SQL.") from None
@@ -183,10 +184,12 @@ class MeasureReader(_Reader):
                 return found
             raise self._unknown(node)
         if isinstance(node, exp.Filter):
-            measure = self.value(node.this)
+            is_metric = isinstance(node.this, exp.Anonymous) and node.this.name == "metric" and node.this.expressions
+            measure = self.value(node.this.expressions[0] if is_metric else node.this)
             inner = self.plain(measure) if isinstance(measure, Declared) else measure
             if isinstance(inner, Aggregate):
                 return replace(inner, where=inner.where + self._rows(inner.table).conditions(node.expression))
+            raise Invalid("filter (where ...) needs one plain aggregate. Put the condition in `where`.")
         elif function := _function(node):
             arguments = list((node.this if isinstance(node.this, exp.Distinct) else node).iter_expressions())
             if len(arguments) == 1:

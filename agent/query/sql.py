@@ -77,7 +77,7 @@ def compiled(query: Query) -> str:
 def distinct_values(test: Test) -> str:
     """Those of the test's column that pass it, in any case."""
     assert isinstance(test.subject, Field)
-    rows = _Rows(Source(test.subject.table, (), ()), Query((), ()))
+    rows = _alone(test.subject.table, ())
     select = rows.select().select(rows.value(test.subject)).where(_condition(test, rows.value))
     return str(select.distinct().sql("duckdb", copy=False))
 
@@ -174,8 +174,13 @@ def _every_group(query: Query) -> Node:
     # A condition on the thing itself, such as a customer's region, leaves it out of the question.
     about = {it for it in fields_in(*source.where) if it.table == group.table != source.table} | {group}
     where = [it for it in source.where if set(fields_in(it)) <= about]
-    rows = _Rows(Source(group.table, (group,), (*where, Test(group, "blank", negated=True))), Query((), ()))
+    rows = _alone(group.table, (*where, Test(group, "blank", negated=True)))
     return _selecting(rows.select(), {"g0": rows.value(group)}).distinct(copy=False)
+
+
+def _alone(table: str, where: tuple[Condition, ...]) -> "_Rows":
+    source = Source(table, (), where)
+    return _Rows(source, Query((), (source,)))
 
 
 @dataclass(frozen=True)

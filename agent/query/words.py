@@ -86,7 +86,7 @@ class Words:
         if compare and compare.period and not query.grains:
             dates = say("against", dates, self.period(compare.period))
         elif compare:
-            dates = say.join([dates, self._each_against(compare, query.grains)])
+            dates = say.join([dates, self._each_against(compare, query.grains)], "semicolon")
         if dates and source.time and self._may_be_in_doubt(source.time, query):
             times = dict.fromkeys(self.value(it.time) for it in query.sources if it.time)
             return say("dated_by", dates=dates, column=say.join(times))
@@ -158,6 +158,8 @@ class Words:
         if it.function == "count" and it.of:
             return say("count_values", subject)
         is_said = it.function in ("sum", "avg") and isinstance(it.of, Field) and mentions(subject, say(it.function, ""))
+        if is_said and subject == say(it.function, "").strip():  # a column that is only called Total
+            return say("column_of", table=self.name(it.table), column=subject)
         return subject if is_said else say(it.function, subject)
 
     def _subject(self, it: Aggregate) -> str:
@@ -166,7 +168,8 @@ class Words:
         return self._operand(it.of) if it.of else self.name(it.table)
 
     def _operand(self, value: Value) -> str:
-        is_compound = isinstance(value, Arithmetic) or (isinstance(value, Aggregate) and value.where)
+        is_compound = isinstance(value, Arithmetic) and not is_day(value.right)
+        is_compound |= isinstance(value, Aggregate) and bool(value.where)
         return f"({self.value(value)})" if is_compound else self.value(value)
 
     def _qualified(self, field: Field) -> str:
@@ -198,7 +201,7 @@ class Words:
         say = self.say
         if isinstance(it, Either):
             options = [say.join(self._conditions(option), "and") for option in it.options]
-            is_mixed = len(options) > 1 and any(len(option) > 1 for option in it.options)
+            is_mixed = any(say("and") in each or say("or") in each for each in options)
             said = say.join(options, "or_else" if is_mixed else "or")
             said = say("not_so", said) if it.negated else said
             return said if alone else f"({said})"

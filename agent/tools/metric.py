@@ -221,7 +221,7 @@ def _date_notes(query: Query, run: Run) -> Iterator[str]:
         if compare and not periods:  # the second month is compared with what there is of the first
             periods = [period_around(first, finest(query.grains))]
         if any(is_short(it, first - it.start) for it in periods):
-            yield say("data_starts", table=table, date=first)
+            yield say("earlier_starts" if compare else "data_starts", table=table, date=first)
         if periods and source.time.column.blanks:
             yield say("undated", table=table, count=written(source.time.column.blanks))
 
