@@ -190,7 +190,7 @@ class MeasureReader(_Reader):
             if isinstance(inner, Aggregate):
                 return replace(inner, where=inner.where + self._rows(inner.table).conditions(node.expression))
             raise Invalid("filter (where ...) needs one plain aggregate. Put the condition in `where`.")
-        elif function := _function(node):
+        if function := _function(node):
             arguments = list((node.this if isinstance(node.this, exp.Distinct) else node).iter_expressions())
             if len(arguments) == 1:
                 return self._aggregate(function, arguments[0])

@@ -130,7 +130,7 @@ class Words:
                 said = self._aggregate(value) if combined else self._subject(value)
                 return say("limited", said, say.join(self._conditions(where), "and")) if where else said
             case Arithmetic("-", of, Earlier()):
-                return say("header_of", self.value(of), say("header_change"))
+                return say("change_in", say("header_change"), self.value(of))
             case Arithmetic("-", left, right) if is_day(left) and is_day(right):
                 return say("days_between", self.value(right), self.value(left))
             case Arithmetic(operator, left, right):
@@ -138,7 +138,7 @@ class Words:
             case Earlier(of):
                 return say("header_of", self.value(of), say("header_previous"))
             case Growth(of):
-                return say("header_of", self.value(of), say("header_growth"))
+                return say("change_in", say("header_growth"), self.value(of))
             case Across(function, of):
                 return say("header_of", self.value(of), say(f"header_{function}"))
 
@@ -155,6 +155,8 @@ class Words:
 
     def _aggregate(self, it: Aggregate) -> str:
         say, subject = self.say, self._subject(it)
+        if it.function in ("min", "max") and is_day(it.of):
+            return say(f"{it.function}_day", subject)
         if it.function == "count" and it.of:
             return say("count_values", subject)
         is_said = it.function in ("sum", "avg") and isinstance(it.of, Field) and mentions(subject, say(it.function, ""))
