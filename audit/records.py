@@ -32,7 +32,7 @@ class Record:
     always: ClassVar[str] = ""  # the fields that are written even when they hold their default
 
     def as_json(self) -> dict[str, Any]:
-        values = ((name, getattr(self, name), default) for name, default in _defaults(self.__class__))
+        values = ((name, getattr(self, name), default) for name, default in _defaults(type(self)))
         return {name: _plain(it) for name, it, default in values if default is ... or _differs(it, default)}
 
     @field_validator("*", mode="wrap")
@@ -294,12 +294,12 @@ def read(event: Event, odd: list[str] | None = None) -> Record:
 
 
 @cache
-def _reader(kind: type[Record]) -> TypeAdapter[Record]:
+def _reader(kind: type) -> TypeAdapter[Record]:
     return TypeAdapter(kind)
 
 
 @cache
-def _defaults(kind: type[Record]) -> list[tuple[str, Any]]:
+def _defaults(kind: Any) -> list[tuple[str, Any]]:
     blank = kind()
     return [(it.name, ... if it.name in kind.always.split() else getattr(blank, it.name)) for it in fields(kind)]
 

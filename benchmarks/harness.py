@@ -5,7 +5,7 @@
 A scripted model in another process asks for one trivial tool call in each of three turns, and then answers. Every side
 is built once and talks Chat Completions to it over one kept connection. Each round has a new question and answer.
 
-Asktrail works on the demo: it lists the files, briefs the model on the catalog, offers its eight tools, syncs each
+Asktrail works on the demo: it lists the files, briefs the model on the catalog, offers its nine tools, syncs each
 event to disk and checks the answer. The others offer only the two tools that are called, and store and check nothing.
 """
 
@@ -33,6 +33,7 @@ from benchmarks.measure import medians, report
 ROUNDS = 300
 WARM_UP = 10
 ROWS = 3_240  # of the demo's table
+PARTS = [{"cite": "1.1", "text": "It has {rows} rows now."}, {"cite": "3.1", "text": "It would then have {value}."}]
 
 
 def question(n: int) -> str:
@@ -40,7 +41,7 @@ def question(n: int) -> str:
 
 
 def answer(n: int) -> str:
-    return f"It has {ROWS:,} rows now [1], and would then have {2 * (ROWS + n):,} [3]."
+    return f"It has {ROWS:,} rows now [1].\nIt would then have {2 * (ROWS + n):,} [3]."
 
 
 class ScriptedModel(BaseHTTPRequestHandler):
@@ -49,7 +50,8 @@ class ScriptedModel(BaseHTTPRequestHandler):
     wbufsize = -1
 
     def do_POST(self) -> None:
-        messages = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        messages = request["messages"]
         asked = next(it["content"] for it in messages if it["role"] == "user")
         n, turn = int(re.findall(r"gained (\d+)", asked)[0]), sum(it["role"] == "tool" for it in messages)
         calls = [
@@ -63,6 +65,9 @@ class ScriptedModel(BaseHTTPRequestHandler):
             message |= {"content": None, "tool_calls": [{"id": f"c{turn}", "type": "function", "function": function}]}
         elif str(2 * (ROWS + n)) not in messages[-1]["content"]:
             message["content"] = "The tools did not run."
+        elif any(it["function"]["name"] == "answer" for it in request["tools"]):
+            function = {"name": "answer", "arguments": json.dumps({"parts": PARTS})}
+            message |= {"content": None, "tool_calls": [{"id": "last", "type": "function", "function": function}]}
         choice = {"index": 0, "message": message, "finish_reason": "stop" if message["content"] else "tool_calls"}
         usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
         reply = {"id": f"r{n}-{turn}", "object": "chat.completion", "created": 1, "model": peers.MODEL}
@@ -80,7 +85,8 @@ class ScriptedModel(BaseHTTPRequestHandler):
 def asktrail(workspace: Workspace) -> peers.Agent:
     def ask(question: str) -> str:
         found = workspace.ask(Request(question, "benchmark", today=DEMO_TODAY))
-        assert (found.planner, found.status, found.usage.model_calls) == ("model", "answered", 4), found.text
+        account = found.account
+        assert (account.planner, found.status, account.usage["model_calls"]) == ("model", "answered", 4), found.text
         return found.text
 
     return ask

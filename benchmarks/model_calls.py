@@ -20,8 +20,8 @@ def main() -> None:
         for script in SCRIPTS:
             model.script, model.requests = list(script.replies), []
             answer = workspace.ask(Request(script.question, "benchmark", script.asker, script.thread, DEMO_TODAY))
-            assert (answer.planner, answer.status, model.script) == ("model", script.status, []), answer.text
-            calls, tokens = answer.usage.model_calls, [tokens_in(body) for body in model.bodies]
+            assert (answer.account.planner, answer.status, model.script) == ("model", script.status, []), answer.text
+            calls, tokens = answer.account.usage["model_calls"], [tokens_in(body) for body in model.bodies]
             met = "met" if script.target and calls <= script.target else "MISSED"
             verdict = f"  target {script.target} calls: {met}" if script.target else ""
             print(f"{script.name:<26}{answer.status:<13}{calls:>5}{tokens[0]:>8,}{sum(tokens):>8,}{verdict}")

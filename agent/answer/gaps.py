@@ -16,6 +16,12 @@ def still_missing(steps: Sequence[Step]) -> tuple[Missing, ...]:
     return tuple(dict.fromkeys(step.result.missing for step in open_steps if step.result.missing))
 
 
+def in_vain(search: Step) -> Missing:
+    """Of a search whose hits turned out not to answer."""
+    what = str(next(iter(search.call.as_object().values())))
+    return Missing(Kind.DOCUMENTS, "passage", what, search.result.reached, unread=search.result.unread)
+
+
 def gaps_of(steps: Sequence[Step], missing: Iterable[Missing], sources: Sources) -> list[Gap]:
     failed: dict[tuple[str, Kind | None], list[Gap]] = {}
     for step in steps:

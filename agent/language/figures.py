@@ -15,7 +15,7 @@ MAX_ROUNDING = 0.1  # "2K" is no fair way to write 1,600
 SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9}
 SCALES |= {"千": 1e3, "万": 1e4, "百万": 1e6, "千万": 1e7, "亿": 1e8}
 SCALE = r"百万|千万|[千万亿]|(?:thousand|million|billion|bn|k|m|b)(?![a-z])"
-PERCENT = r"%|percent(?:age points?)?|per cent|个百分点"
+PERCENT = r"%|percent(?:age points?)?|per cent|个百分点|成(?![长本为功交立])"
 _FIGURE = re.compile(
     r"(?:(?<![a-z\d_])(?<!\d\.)(\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.(\d+))?"
     rf"|({SPELLED}))(?:\s?({PERCENT})|\s?({SCALE}))?"
@@ -54,11 +54,11 @@ class Figure:
         value = self.number * self.scale
         return int(value) if value.is_integer() else value
 
-    def states(self, value: float, *, in_percent: bool = False) -> bool:
+    def states(self, value: float, *, in_percent: bool = False, loosely: bool = False) -> bool:
         """Whether it is the value's size, exactly or fairly rounded. `in_percent`: the value may be 12 for 12%."""
         for scale in (0.01, 1) if in_percent and self.scale == 0.01 else (self.scale,):
             error = abs(self.number * scale - abs(value))
-            if error <= self.leeway * scale and error <= MAX_ROUNDING * abs(value):
+            if error <= self.leeway * scale and (loosely or error <= MAX_ROUNDING * abs(value)):
                 return value <= 0 or not self.is_negative
         return False
 
@@ -111,6 +111,7 @@ def _figure(match: re.Match[str]) -> Figure:
     is_round = digits.endswith("0") and number and ("~" in before[-5:] or lexicon().cued("hedges", before))
     places = len(decimals) or (len(digits.rstrip("0")) - len(digits) if is_round else 0)
     size = 0.01 if percent or spelled.startswith("百分之") else SCALES.get(scale, 1)
+    number, places = (10 * number, places - 1) if percent == "成" else (number, places)  # tenths
     is_negative = bool(_MINUS.search(before[-6:])) and not spelled
     return Figure(
         start, end, number, 0.50001 * 10.0**-places, size, is_negative, bool(spelled), unit_at(match.string, end)

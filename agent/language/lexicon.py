@@ -28,8 +28,12 @@ class Lexicon:
     @cached_property
     def plain(self) -> set[Key]:
         """The words that only hold a sentence of an answer together."""
-        phrases = (it for name in PLAIN for it in self.phrases[name])
-        return {(word,) for phrase in phrases for word in key(phrase)}
+        phrases = [key(it) for name in PLAIN for it in self.phrases[name]]
+        return {(word,) for phrase in phrases if len(phrase) == 1 or has_han(phrase[0]) for word in phrase}
+
+    @cached_property
+    def linking(self) -> set[Key]:
+        return {(word,) for phrase in self.phrases["linking"] for word in key(phrase)}
 
     def hinted(self, hint: str, *names: str) -> bool:
         return any(_is_hinted(hint, name) for name in names)

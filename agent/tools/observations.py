@@ -76,13 +76,16 @@ def _rows(data: Rows) -> Seen:
     units = {it.name: "fraction: 0.12 is 12%" if it.style.percent else it.style.unit for it in data.headings}
     units = {name: unit for name, unit in units.items() if unit}
     is_lone = data.query and len(data.query.measures) == 1
-    seen = replace(seen, unit="; ".join(unit if is_lone else f"{name}: {unit}" for name, unit in units.items()))
+    seen = replace(
+        seen,
+        meaning=data.meaning,
+        unit="; ".join(unit if is_lone else f"{name} ({unit})" for name, unit in units.items()),
+    )
     if not (query := data.query):
         return seen
     return replace(
         seen,
         labels=len(query.by) if query.measures else None,
-        meaning=data.meaning,
         formulas={it.name: it.sql for it in walk(*(it.formula for it in query.measures)) if isinstance(it, Declared)},
         sql=data.sql,
         filters=query.listed(),
@@ -109,7 +112,15 @@ def _project(project: Project, listed: int) -> dict[str, Any]:
     about = _present(name=project.name[:200], key=project.key, status=project.status, owner=project.owner)
     dates = _present(due=project.due, updated=project.updated, description=project.description[:300])
     problems = _present(overdue_items=items(project.overdue), blocked_items=items(project.blocked))
-    return about | counts_of(project) | dates | problems | _present(open_items=items(project.open, "status", "owner"))
+    return (
+        about
+        | counts_of(project)
+        | dates
+        | problems
+        | _present(
+            open_items=items(project.open, "status", "owner"), more_open_items=max(len(project.open) - listed, 0)
+        )
+    )
 
 
 def _present(**fields: Any) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from tests.agent.replies import answer
 from tests.demo_questions import CASES, DELIVERY, GUEST, METRIC, MIGRATION, REVAMP, SEARCH, STATUS, WORST, WORST_ZH
 from tests.fakes.model import call, together
 
@@ -31,18 +32,19 @@ def with_acronym(name):
 
 ASKED = {case.name: case.english for case in CASES}
 TO_THE_PROJECT = (by("market"), project_for("Hong Kong"), call(STATUS, name=DELIVERY))
+WORST_MARKET = ("1.1", "{market} is worst, with {request_count} requests.")
 SCRIPTS = [
     Script(
         "plain metric",
         "How many requests did Taiwan have in Q3 2026?",
         (
             call(METRIC, metric="request_count", filters={"market": ["Taiwan"]}, period="2026-07-01..2026-09-30"),
-            "Taiwan had 346 requests in Q3 2026 [1].",
+            answer(("1.1", "Taiwan had {request_count} requests in Q3 2026.")),
         ),
         target=2,
     ),
     Script(
-        "plain metric, uncited",
+        "plain metric, in prose",
         "How many requests did each market have?",
         (by("market"), "Hong Kong had 1,640, Taiwan 1,280 and Macau 320."),
         target=2,
@@ -50,13 +52,16 @@ SCRIPTS = [
     Script(
         "worst market",
         WORST,
-        (*TO_THE_PROJECT, f"Hong Kong is worst, with 1,640 requests [1]. {DELIVERY} is In Progress [4]."),
+        (*TO_THE_PROJECT, answer(WORST_MARKET, ("4.1", "{name} is {status}."))),
         target=5,
     ),
     Script(
         "worst market, in Chinese",
         WORST_ZH,
-        (*TO_THE_PROJECT, f"香港最嚴重，有 1,640 件 [1]。{DELIVERY} 的狀態是 In Progress [4]。"),
+        (
+            *TO_THE_PROJECT,
+            answer(("1.1", "{market}最嚴重，有 {request_count} 件。"), ("4.1", "{name} 的狀態是 {status}。")),
+        ),
         target=5,
     ),
     Script(
@@ -65,7 +70,7 @@ SCRIPTS = [
         (
             with_acronym("CDP revamp"),
             call(STATUS, name="Customer Data Platform revamp"),
-            f"{REVAMP} is in progress, with 3 of 5 items done [3].",
+            answer(("3.1", "{name} is in progress, with {done} of {total} items done.")),
         ),
     ),
     Script(
@@ -75,8 +80,11 @@ SCRIPTS = [
             by("category"),
             together(call(SEARCH, query="Delivery Issue"), project_for("Delivery Issue")),
             call(STATUS, name=DELIVERY),
-            f"Delivery Issue is top, with 1,392 [1]. Its formal name is Last Mile Delivery Issue [2]. "
-            f"{DELIVERY} is under way [5].",
+            answer(
+                ("1.1", "{category} is top, with {request_count}."),
+                ("2", "Its formal name is Last Mile Delivery Issue."),
+                ("5.1", "{name} is under way."),
+            ),
         ),
     ),
     Script(
@@ -85,7 +93,7 @@ SCRIPTS = [
         (
             by("market"),
             call(STATUS, about="Hong Kong"),
-            "Hong Kong is worst, with 1,640 requests [1].\nUNCONFIRMED: is an improvement project under way",
+            answer(WORST_MARKET, unconfirmed="is an improvement project under way"),
         ),
         "partial",
         asker=GUEST,
@@ -104,7 +112,7 @@ SCRIPTS = [
     Script(
         "the reply to that",
         ASKED["ambiguous, then a reply"][1],
-        (call(STATUS, name=MIGRATION), f"{MIGRATION} has not started: 0 of 3 items are done [1]."),
+        (call(STATUS, name=MIGRATION), answer(("1.1", "{name} has not started: {done} of {total} items are done."))),
         thread="ambiguous",
     ),
     Script(
@@ -123,7 +131,7 @@ SCRIPTS = [
         (
             by("market"),
             call("calculate", expression="1640 - 320"),
-            "Hong Kong had 1,320 more [2]: 1,640 against Macau's 320 [1].",
+            answer(("2", "Hong Kong had {value} more than Macau."), 1),
         ),
     ),
 ]

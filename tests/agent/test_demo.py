@@ -3,6 +3,7 @@
 import pytest
 
 from asktrail.options import DEMO, DEMO_TODAY
+from tests.agent.replies import answer as final
 from tests.demo_questions import CASES, DELIVERY, METRIC, MIGRATION, REVAMP, SEARCH, STATUS, verify
 from tests.fakes.model import call
 from tests.workspaces import ask
@@ -17,9 +18,8 @@ SCRIPTS = {
             call(SEARCH, query="Hong Kong project"),
             call(STATUS, name=DELIVERY),
         ],
-        f"Hong Kong is worst with 1,640 requests, ahead of Taiwan (1,280) and Macau (320) [1]. "
-        f"{DELIVERY} is In Progress [4].",
-        f"Hong Kong 最嚴重，有 1,640 件，台灣 1,280 件，澳門 320 件 [1]。{DELIVERY} 的狀態是 In Progress [4]。",
+        final(("1.1", "{market} is worst, with {request_count} requests."), 1, ("4.1", "{name} is {status}.")),
+        final(("1.1", "{market}最嚴重，有 {request_count} 件。"), 1, ("4.1", "{name} 的狀態是 {status}。")),
     ),
     "acronym": (
         [
@@ -27,8 +27,8 @@ SCRIPTS = {
             call(SEARCH, query="CDP"),
             call(STATUS, name="Customer Data Platform revamp"),
         ],
-        f"{REVAMP} is in progress, with 3 of 5 items done [3].",
-        f"{REVAMP} 進行中，5 項中已完成 3 項 [3]。",
+        final(("3.1", "{name} is in progress, with {done} of {total} items done.")),
+        final(("3.1", "{name} 進行中，{total} 項中已完成 {done} 項。")),
     ),
     "top category": (
         [
@@ -38,15 +38,21 @@ SCRIPTS = {
             call(SEARCH, query="Delivery Issue project"),
             call(STATUS, name=DELIVERY),
         ],
-        f"Delivery Issue is top, with 1,392 [1]. Its formal name is Last Mile Delivery Issue [2]. "
-        f"{DELIVERY} is under way [5].",
-        f"配送問題最多，共 1,392 件 [1]。Delivery Issue 的正式名稱是 Last Mile Delivery Issue [2]。"
-        f"{DELIVERY} 進行中 [5]。",
+        final(
+            ("1.1", "{category} is top, with {request_count}."),
+            ("2", "Its formal name is Last Mile Delivery Issue."),
+            ("5.1", "{name} is under way."),
+        ),
+        final(
+            ("1.1", "{category}最多，共 {request_count} 件。"),
+            ("2", "正式名稱是 Last Mile Delivery Issue。"),
+            ("5.1", "{name} 進行中。"),
+        ),
     ),
     "closed tracker": (
         [BY_MARKET, call(STATUS, about="Hong Kong")],
-        "Hong Kong is worst, with 1,640 requests [1].\nUNCONFIRMED: is an improvement project under way",
-        "Hong Kong 最嚴重，有 1,640 件 [1]。\nUNCONFIRMED：相關改善專案有沒有在進行",
+        final(("1.1", "{market} is worst, with {request_count}."), unconfirmed="is an improvement project under way"),
+        final(("1.1", "{market}最嚴重，有 {request_count} 件。"), unconfirmed="相關改善專案有沒有在進行"),
     ),
     "ambiguous, then a reply": (
         [
@@ -54,8 +60,8 @@ SCRIPTS = {
             call("ask_user", question="Which one?", options=[REVAMP, MIGRATION]),
             call(STATUS, name=MIGRATION),
         ],
-        f"{MIGRATION} has not started: 0 of 3 items are done [1].",
-        f"{MIGRATION} 尚未開始 [1]。",
+        final(("1.1", "{name} has not started: {done} of {total} items are done.")),
+        final(("1.1", "{name} 尚未開始。")),
     ),
     "no such project": (
         [
@@ -69,8 +75,8 @@ SCRIPTS = {
     ),
     "difference": (
         [BY_MARKET, call("calculate", expression="1640 - 320")],
-        "Hong Kong had 1,320 more [2]: 1,640 against Macau's 320 [1].",
-        "Hong Kong 比 Macau 多 1,320 件 [2]：香港 1,640 件，澳門 320 件 [1]。",
+        final(("2", "Hong Kong had {value} more than Macau: {1.1.request_count} against {1.3.request_count}.")),
+        final(("2", "Hong Kong 比 Macau 多 {value} 件：香港 {1.1.request_count} 件，澳門 {1.3.request_count} 件。")),
     ),
 }
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
@@ -99,7 +105,13 @@ def test_scripted_model(case, language, model, api):
 def test_each_step_names_the_result_that_it_came_from():
     answer = ask(DEMO, *CASES[0].english)
     assert [step["derived_from"] for step in answer["steps"]] == [[], [1], [1], [3]]
-    assert answer["facts"][0] == {"label": "Hong Kong, request_count", "value": 1640, "step": 1}
+    assert answer["facts"][0] == {
+        "label": "Hong Kong, request_count",
+        "value": 1640,
+        "step": 1,
+        "row": 1,
+        "column": "request_count",
+    }
     assert answer["assumptions"] == ["'worst' means the highest request_count"]
 
 

@@ -34,7 +34,7 @@ def test_no_tool_shows_it_to_the_model(folder, model):
         call("query_metric", metric="wage_bill"),
         call("search_documents", query="bonus pool"),
         call("read_document", document="payroll/memo.md"),
-        "UNCONFIRMED: everything",
+        "I can not tell.",
     ]
     answer = ask(folder, "Why is everything so dear?", asker=BOSS)
     assert ("payroll", "permission_denied") in gaps(answer) and "--no-model" in answer["text"]

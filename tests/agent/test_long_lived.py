@@ -60,7 +60,7 @@ def test_names_from_a_source_that_is_closed_or_kept_back_never_reach_the_model(o
     kept = opened(sources=sources | {"payroll": payroll | {"send_to_model": False}})
 
     def is_sent(workspace, **view):
-        model.script = ["UNCONFIRMED: all"]
+        model.script = ["I can not tell."]
         said(workspace, f"Why is {SECRET.lower()} borrowing so low?", **view)
         assert not model.script
         return SECRET.encode() in model.requests[-1].body

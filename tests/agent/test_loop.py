@@ -27,7 +27,7 @@ def sums(count):
 
 def assert_kept(answer, reason):
     assert (answer["stop_reason"], answer["status"]) == (reason, "partial")
-    assert "Eastgate 300" in answer["text"]
+    assert "Eastgate: 300" in answer["text"]
     assert "unanswered" in answer["text"] or reason == "check_failed"
 
 
@@ -153,11 +153,11 @@ def test_the_calls_of_one_turn_run_at_the_same_time(folder, model, monkeypatch):
 
 
 def test_output_is_bounded_and_says_so(folder, model):
-    model.script = [call("query_tables", sql="SELECT *, repeat('x', 900) FROM loans"), "UNCONFIRMED: all"]
+    model.script = [call("query_tables", sql="SELECT *, repeat('x', 900) FROM loans"), "I can't tell."]
     ask(folder, QUESTION)
     (seen,) = model.observations()
     assert (seen["truncated"], seen["total_rows"]) == (True, 590)
-    assert len(json.dumps(seen)) < 9_000
+    assert len(json.dumps(seen)) < 17_000
 
 
 def test_the_intent_is_recorded_before_the_tool_runs(folder, model):

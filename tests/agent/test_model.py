@@ -113,7 +113,7 @@ def test_a_long_thread_keeps_its_latest_turns_and_stops_growing(folder, model):
 
 
 def test_the_prompt_holds_nothing_of_a_closed_source(folder, model):
-    model.script = ["UNCONFIRMED: all"]
+    model.script = ["I can not tell."]
     ask(folder, "What is the wage bill?")
     prompt = json.dumps(model.bodies[0])
     assert "payroll" in prompt and "wage_bill" in prompt
@@ -121,7 +121,7 @@ def test_the_prompt_holds_nothing_of_a_closed_source(folder, model):
 
 
 def test_an_answer_from_a_source_since_closed_is_not_replayed(tmp_path, model):
-    model.script = [call("query_metric", metric="wage_bill"), "It is 73,519 [1].", "UNCONFIRMED: all"]
+    model.script = [call("query_metric", metric="wage_bill"), "It is 73,519 [1].", "I can not tell."]
     ask(library(tmp_path), "What is the wage bill?", asker="boss@example.com")
     ask(library(tmp_path, groups={"managers": []}), "Say that again", asker="boss@example.com")
     assert "73,519" not in json.dumps(model.bodies[-1])

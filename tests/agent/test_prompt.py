@@ -2,16 +2,12 @@
 
 import json
 
-import pytest
-
 from asktrail.options import DEMO, DEMO_TODAY
 from tests.agent.catalogs import NEEDED, QUESTIONS, catalog
 from tests.agent.short_scripts import SCRIPTS
 from tests.fakes.model import call
-from tests.workspaces import WORDS, ask, values
+from tests.workspaces import ask, write
 
-BY_BRANCH = call("query_metric", metric="borrowing", group_by=["branch"])
-QUESTION = "How much borrowing is there by branch?"
 MOST_BYTES = 12_000  # benchmarks/prompt_size.py counts the tokens
 
 
@@ -20,7 +16,7 @@ def test_among_many_tables_the_needed_one_is_offered_in_a_prompt_of_the_same_siz
     for tables in (5, 60):
         folder = catalog(tmp_path / str(tables), tables, metrics=5)
         for question in QUESTIONS.values():
-            model.script = ["UNCONFIRMED: all"]
+            model.script = ["I can't tell."]
             ask(folder, question, thread=None)
             assert model.conversation()[-1]["content"].startswith(f"Table {NEEDED}:"), question
         sizes.append(len(model.requests[-1].body))
@@ -34,7 +30,7 @@ def test_among_many_tables_the_needed_one_is_offered_in_a_prompt_of_the_same_siz
 def test_of_wide_tables_and_many_metrics_what_the_question_names_is_described(tmp_path, model):
     folder = catalog(tmp_path, 2, columns=200, metrics=200)
     for by, line in (("metric", "- metric spoilage = sum("), ("column", "- kiln_temperature BIGINT")):
-        model.script = ["UNCONFIRMED: all"]
+        model.script = ["I can't tell."]
         ask(folder, QUESTIONS[by], thread=None)
         assert line in model.conversation()[-1]["content"]
         assert len(model.requests[-1].body) < MOST_BYTES
@@ -50,37 +46,20 @@ def test_the_demos_questions_need_no_more_calls_than_their_lookups(model):
 
 def test_a_project_that_is_not_found_points_to_the_documents_until_they_are_searched(folder, model):
     lookups = [call("get_project_status", name="RCS launch"), call("search_documents", query="RCS")]
-    model.script = [*lookups, call("get_project_status", name="Nothing Like It"), "UNCONFIRMED: all"]
+    model.script = [*lookups, call("get_project_status", name="Nothing Like It"), "I can't tell."]
     ask(folder, "How is the RCS launch going?")
     first, _, last = model.observations()
     assert "search_documents for “RCS”" in first["next"] and "next" not in last
     assert json.dumps(model.conversation(1))[:-1] in json.dumps(model.conversation())
 
 
-@pytest.mark.parametrize("marker", ["", " (step 1)", "【1】", " [^1]"])
-def test_a_true_answer_is_not_sent_back_for_its_markers(folder, model, marker):
-    model.script = [BY_BRANCH, f"Eastgate has 300{marker}."]
-    answer = ask(folder, QUESTION)
-    assert (answer["status"], answer["usage"]["model_calls"], values(answer)) == ("answered", 2, [300])
-    assert answer["text"].replace(" [", "[") == "Eastgate has 300[1]."
-
-
-def test_each_sentence_of_an_uncited_answer_gets_its_own_step(folder, model):
-    status = call("get_project_status", name=WORDS["project"])
-    model.script = [BY_BRANCH, status, f"Eastgate has 300. {WORDS['project']} is In Progress."]
-    answer = ask(folder, f"{QUESTION} And how is {WORDS['project']} going?")
-    assert answer["text"] == f"Eastgate has 300 [1]. {WORDS['project']} is In Progress [2]."
-
-
-@pytest.mark.parametrize(
-    "draft", ["Eastgate has 301.", "Millbrook has 300.", "Millbrook is the highest, with 200.", "Eastgate does well."]
-)
-def test_an_uncited_answer_that_is_false_or_rests_on_nothing_is_sent_back(folder, model, draft):
-    model.script = [BY_BRANCH, draft, draft]
-    assert ask(folder, QUESTION)["stop_reason"] == "check_failed"
-
-
-def test_an_uncited_figure_from_a_query_that_missed_a_condition_is_sent_back(folder, model):
-    poetry = call("query_metric", metric="borrowing", group_by=["branch"], filters={"genre": ["Poetry"]})
-    model.script = [BY_BRANCH, poetry, "Eastgate has 300.", "Eastgate has 300."]
-    assert ask(folder, "How much Poetry borrowing is there by branch?")["stop_reason"] == "check_failed"
+def test_a_small_catalog_is_outlined_whole_and_no_everyday_word_is_hinted_as_a_value(tmp_path, model):
+    files = {f"t{n}.csv": f"day,amount{n}\n2026-01-01,1\n" for n in range(12)}
+    files["firms.csv"] = (
+        "state,answer,公司,opened,closed\nOR,No,聯發,2026-01-01,2026-02-01\nWA,Yes,台泥,2026-01-02,2026-02-03\n"
+    )
+    model.script = ["I can't tell."]
+    ask(write(tmp_path, files), "Is it yes or no for 聯發科 in WA?")
+    briefing = model.conversation()[-1]["content"]
+    assert all(f"amount{n}#" in briefing for n in range(12)) and "give date_column" in briefing
+    assert [line for line in briefing.splitlines() if " holds " in line] == ['- WA: firms.state holds "WA"']

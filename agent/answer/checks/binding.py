@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
+from itertools import permutations
 
 from agent.answer.cells import ROW_COUNT, Cell, Row, row_count
-from agent.answer.checks.periods import find_dates
+from agent.answer.checks.periods import data_ranges, find_dates
 from agent.answer.checks.phrases import find_claims, find_measures, find_names, schema_of
 from agent.answer.checks.statement import Kind, Mention, Statement
 from agent.answer.draft import Written
@@ -14,6 +16,8 @@ from agent.results import Rows, Step
 from agent.run import Run
 from audit.records import Piece
 
+MAX_OPERANDS = 8
+ONE_ROW = "Cite one row, or write {step.row.column}."
 RowsOf = Callable[[Step], list[Row]]
 _PLACEHOLDER = re.compile(r"\{\{? ?((?:(\d{1,4})\.)?(?:(\d{1,4})\.)?([^{}]{1,300}?)(?::([^:{}]{0,9}))?) ?\}?\}")
 _CODE = re.compile(r"(?<![a-z\d])(?!(?:top|bottom|nt|hk|us)-?\d)[a-z]+[-_]?\d[a-z\d_-]*")
@@ -34,6 +38,7 @@ def bind(part: Written, run: Run, rows_of: RowsOf, assumed: str) -> Statement:
     it.rows = [row for step in scope for row in rows_of(step)]
     find_names(it, scope)
     find_dates(it, scope)
+    _settle_rows(it)
     _typed_figures(it, scope)
     for mention in (each for each in it.mentions if each.kind != "period" or part.cites):
         for row in [mention.cell.row] if mention.cell else mention.rows[:1]:
@@ -63,23 +68,41 @@ def _placeholders(it: Statement, scope: list[Step], rows_of: RowsOf) -> None:
     everything = [row for step in scope for row in rows_of(step)]
     for match in _PLACEHOLDER.finditer(it.text):
         whole, first, second, column, form = match.groups("")
-        rows, home = it.cited or (everything if len(everything) == 1 else []), scope[0] if scope else None
+        rows, home = it.cited or (everything if it.steps or len(everything) == 1 else []), scope[0] if scope else None
         if first and not any(row.cell(whole) for row in rows):
             # {2.x} is the second row of the cited step if that has such a cell, and otherwise the second step.
             own = [row for row in everything if row.step is home and str(row.n) == first and _cell(row, column)]
             row = own[0] if own and not second else _row(it, first, second, rows_of)
             rows, home = [row] if row else [], next((step for step in it.steps if str(step.n) == first), None)
         cells = [cell for row in rows if (cell := row.cell(whole) or _cell(row, column))]
-        if len({cell.value for cell in cells}) == 1:
-            it.take(_of_cell(cells[0], match.start(), match.end(), form=form))
+        if cells:
+            it.take(
+                replace(_of_cell(cells[0], match.start(), match.end(), form=form), rows=[cell.row for cell in cells])
+            )
         elif column == ROW_COUNT and home and (count := row_count(home)):
             it.rest_on(home)
             it.take(Mention("number", *match.span(), piece=count, form="", value=count.value or 0))
         elif not any(match[0] in str(value) for row in everything for value in row.values):  # a label may have braces
             columns = ", ".join(dict.fromkeys(heading.name for row in rows for heading in row.headings))
-            how = "Cite one row, or write {step.row.column}." if cells or not rows else f"The row has: {columns[:400]}."
-            it.deny("cells", f"{match[0][:80]} names no single cell. {how}")
+            it.deny(
+                "cells", f"{match[0][:80]} names no cell. " + (f"The row has: {columns[:400]}." if rows else ONE_ROW)
+            )
             it.take(Mention("text", *match.span()))
+
+
+def _settle_rows(it: Statement) -> None:
+    """A placeholder that several cited rows could fill is that of the row which its clause names."""
+    for n, mention in enumerate(it.mentions):
+        if not mention.cell or len(mention.rows) < 2:
+            continue
+        column, near = mention.cell.heading.name, (it.clause(mention), it.sentence(mention))
+        cells = [cell for row in mention.rows if (cell := row.cell(column))]
+        named = [{row for m in it.of("name", "period", within=each) if not m.cell for row in m.rows} for each in near]
+        choices = [cells, *([cell for cell in cells if cell.row in rows] for rows in named)]
+        if settled := next((each for each in choices if len({cell.value for cell in each}) == 1), None):
+            it.mentions[n] = _of_cell(settled[0], mention.start, mention.end, form=mention.form)
+        else:
+            it.deny("cells", f"{it.said(mention)[:80]} names no single cell. {ONE_ROW}")
 
 
 def _cell(row: Row, column: str) -> Cell | None:
@@ -123,7 +146,8 @@ def _typed_figures(it: Statement, scope: list[Step]) -> None:
     for figure in figures_in(it.rest):
         # "One of" and "the two largest" count rows, which the words around them are checked for.
         counts_items = figure.value > 1 and any(row.project or row.document for row in it.cited)
-        if not figure.is_spelled or figure.unit or figure.scale != 1 or figure.value > 12 or counts_items:
+        is_amount = not figure.is_spelled or figure.unit or figure.scale != 1 or figure.value > 12 or counts_items
+        if is_amount and not (figure.is_spelled and it.rest[: figure.start].endswith("第")):
             it.take(_typed(it, figure, rows, scope, allowed))
 
 
@@ -144,7 +168,7 @@ def _typed(it: Statement, figure: Figure, rows: list[Row], scope: list[Step], al
     elif counts and not is_given:
         it.rest_on(counts[0])
         mention.piece = Piece(said, counts[0].n, 0, ROW_COUNT, figure.value)
-    elif not is_given:
+    elif not (is_given or _follows_from(figure, it)):
         message = (
             f"{said} is not in the cited row, its conditions or the question. Cite its cell, or work it out by a tool."
         )
@@ -152,11 +176,26 @@ def _typed(it: Statement, figure: Figure, rows: list[Row], scope: list[Step], al
     return mention
 
 
+def _follows_from(figure: Figure, it: Statement) -> bool:
+    """Whether it is the difference or the ratio of two cells that the line rests on, or a day of a query's period."""
+    values = [cell.value for row in it.used[:2] for cell in row.cells if cell.is_figure][:MAX_OPERANDS]
+    if figure.unit == "time" or figure.scale < 1:
+        return any(figure.states(a / b, loosely=figure.is_spelled) for a, b in permutations(values, 2) if b)
+    periods = [
+        period for data in it.results for period in (data.query and data.query.period, *data_ranges(data, it.run))
+    ]
+    is_day = figure.unit == "day" and any(figure.value in (each.start.day, each.end.day) for each in periods if each)
+    stated = [cell for _, cell in it.figures()]
+    return is_day or any(figure.states(a.value - b.value) for a, b in permutations(stated, 2) if a.heading == b.heading)
+
+
 def _states(figure: Figure, cell: Cell) -> bool:
     if not cell.is_figure:
         return figure.value == cell.value and not isinstance(cell.value, bool)
     is_in_own_scale = figure.scale > 1 and figure.number == abs(cell.value)  # the unit's check looks into that
-    return is_in_own_scale or figure.states(cell.value, in_percent=not cell.heading.style.percent)
+    return is_in_own_scale or figure.states(
+        cell.value, in_percent=not cell.heading.style.percent, loosely=figure.is_spelled
+    )
 
 
 def _holds(row: Row, figure: Figure, run: Run) -> bool:

@@ -32,7 +32,7 @@ def check_directions(it: Statement) -> None:
         found = (read(it, word, pivot) for read in (*readings, _of_rows, _of_figures, _by_difference))
         way = next(filter(None, found), Way(set()))
         if sign not in way.signs:
-            it.deny("directions", f"The cited cells deny “{it.said(word)}”.", is_certain=way.is_certain)
+            it.deny("directions", f"The cited cells deny “{it.said(word)}”.", word, is_certain=way.is_certain)
         for figure, cell in it.figures(clause):
             figure.is_directed |= sign in way.signs and _is_difference(cell)
 

@@ -8,6 +8,7 @@ from agent.answer.cells import Cell, Row
 from agent.answer.checks.statement import Mention, Statement
 from agent.answer.wording import Wording
 from agent.language.figures import PERCENT, unit_at, written
+from agent.language.lexicon import lexicon
 from agent.language.tokens import lowered
 from agent.language.wording.voice import marker
 from agent.results import Calculation
@@ -61,5 +62,7 @@ def _figure(it: Statement, mention: Mention, cell: Cell) -> str:
     text = written(abs(cell.value) if mention.is_directed or is_change else cell.value, style)
     text = text.removesuffix("%") if has_percent else text
     if is_change and cell.value and not mention.is_directed:
+        if lexicon().cued("naming_change", it.before(mention, 12)):  # "a change of", "the growth was"
+            return f"{'+' if cell.value > 0 else '-'}{text}"
         return it.run.say("up" if cell.value > 0 else "down", text)
     return text

@@ -1,17 +1,12 @@
-"""Checks that each cell stands by its own row's name and period, and by its own measure and unit."""
+"""Checks that each cell stands by its own row's name and period."""
 
-import re
 from itertools import groupby
 
 from agent.answer.cells import Cell
 from agent.answer.checks.periods import data_ranges, is_covered, is_same, meant_by, period_of
-from agent.answer.checks.statement import PERIOD, TAKEN, Mention, Statement
+from agent.answer.checks.statement import PERIOD, Mention, Statement
 from agent.language.calendars import Period
-from agent.language.figures import SCALE, SCALES, unit_at
 from agent.language.lexicon import lexicon
-from agent.language.tokens import key, lowered
-from agent.query.plan import walk
-from connectors.text import mentions
 
 Tags = dict[str, set[object]]
 
@@ -20,19 +15,19 @@ def check_labels(it: Statement) -> None:
     tagged = {mention: _tags(mention.cell, it) for mention in it.mentions if mention.cell}
     for column in {column for tags in tagged.values() for column in tags}:
         _check_column(it, column, {mention: tags for mention, tags in tagged.items() if column in tags})
-    for figure, cell in it.figures():
-        _check_measure(it, figure, cell)
-        _check_unit(it, figure, cell)
     tests = [test for rows in it.results for test in rows.shape.conditions]
     for name in (name for name in it.of("name") if not name.cell):
         signs = {
             test.operator == "!=" for test in tests for _, value in name.keys if _same(value, test.value.strip("%"))
         }
         is_left_out = bool(it.claims("not", "leaving_out", within=it.clause(name)))
+        is_told = not signs and any(
+            str(value).lower() in data.sql.lower() for data in it.results for _, value in name.keys
+        )
         stands_in = (
             len(it.cited) == 1 and not it.of("figure", "claim") and not any(it.cited[0] in m.rows for m in it.mentions)
         )
-        if stands_in if name.rows else is_left_out not in signs:
+        if stands_in if name.rows else is_left_out not in signs and not is_told:
             it.doubts.append(it.said(name))
 
 
@@ -89,7 +84,8 @@ def _check_column(it: Statement, column: str, tagged: dict[Mention, Tags]) -> No
             strays = [(loose[-1], cell) for cell in cells if loose and not any(holds(name, cell) for name in wider)]
         for name, cell in strays:
             own = ", ".join(map(str, tagged[cell][column]))
-            it.deny("labels", f"{it.said(cell)} belongs to {own}, but stands beside {it.said(name)}.")
+            message = f"{it.said(cell)} belongs to {own}, but stands beside {it.said(name)}."
+            it.deny("labels", message, is_certain=column != PERIOD or len(near) == len(cells))
 
 
 def _is_compared_with(it: Statement, name: Mention) -> bool:
@@ -101,78 +97,3 @@ def _is_compared_with(it: Statement, name: Mention) -> bool:
 
 def _same(one: object, other: object) -> bool:
     return one == other or (isinstance(one, str) and isinstance(other, str) and one.lower() == other.lower())
-
-
-def _check_measure(it: Statement, figure: Mention, cell: Cell) -> None:
-    """A measure's name that touches a figure must be that figure's, and so must a word such as "average"."""
-    clause = it.clause(figure)
-    names = [word for word in it.of("measure", within=clause) if it.touches(word, figure)]
-    others = [*(other for other in cell.row.cells if other.is_figure), *(other for _, other in it.figures())]
-    for word in names if not any(_describes(word, cell) for word in names) else ():
-        rivals = [other for other in others if _describes(word, other) and other.value != cell.value]
-        is_spoken_for = any(_describes(word, other) and it.touches(word, m) for m, other in it.figures())
-        # "Over budget was 5", "3 of 6 done": the word is not said of the figure.
-        is_object = word.start < figure.start and (
-            _follows(it, word, "relating") or any(0 <= word.start - m.end < 2 for m in it.claims("more", "fewer"))
-        )
-        is_whole = word.start > figure.start and _follows(it, figure, "out_of")
-        if not rivals or is_spoken_for or is_object or is_whole or not (cell.row.data or cell.row.project):
-            continue
-        # A count of some of them may go by the name of them all: "5 people left, of 20".
-        is_swapped = any(_describes(m, cell) and it.touches(m, f) for m in it.of("measure") for f in it.of("figure"))
-        is_part = word.start > figure.start and cell.value < rivals[0].value and not cell.row.project
-        if is_swapped or not is_part or cell.heading.style.prefix != rivals[0].heading.style.prefix:
-            it.deny("labels", f"{it.said(figure)} is {cell.heading.name}, but is called {it.said(word)}.")
-        elif not mentions(it.run.asked, it.said(word)):
-            it.doubts.append(it.said(word))
-    kind, inner = cell.heading.kind, cell.heading.name.partition("(")[2] or cell.heading.name
-    wrong = (
-        "total"
-        if kind == "average"
-        else "average"
-        if kind in ("count", "total") and not lexicon().hinted("level", inner)
-        else ""
-    )
-    for word in it.claims(wrong, within=clause) if len(it.figures(clause)) == 1 else ():
-        it.deny("labels", f"{it.said(figure)} is {cell.heading.title}, which is not the {it.said(word)}.")
-
-
-def _follows(it: Statement, mention: Mention, cue: str) -> bool:
-    before = it.before(mention, 14)
-    return before.endswith("/") or lexicon().cued(cue, " ".join(key(before.rpartition(TAKEN)[2])[-2:]))
-
-
-def _describes(word: Mention, cell: Cell) -> bool:
-    """A change, a share or a ratio may go by the name of a measure that it is worked out from."""
-    query = cell.row.data.query if cell.row.data else None
-    formulas = {it.name: it.formula for it in query.measures} if query else {}
-    inner = list(walk(formulas.get(cell.heading.name)))
-    return any(set(key(name)) <= set(key(cell.heading.name)) or formulas.get(name) in inner for name, _ in word.keys)
-
-
-def _check_unit(it: Statement, figure: Mention, cell: Cell) -> None:
-    heading, said, sql = cell.heading, it.said(figure), cell.row.data.sql if cell.row.data else ""
-    named = {unit for word in key(heading.name) if (unit := unit_at(word))}
-    is_plain = (
-        len(named) == 1 and heading.kind not in ("count", "ratio") and "/" not in sql and "per" not in key(heading.name)
-    )
-    own, typed = unit_at(heading.style.suffix) or (named.pop() if is_plain else ""), unit_at(it.text, figure.end)
-    if own and typed and typed != own:
-        it.deny("figures", f"{said} is in {own}s, not {typed}s.")
-    is_typed = figure.form is None
-    scale = (
-        re.search(f"({SCALE})$", lowered(said))
-        if is_typed
-        else re.match(f" ?({SCALE})", lowered(it.text[figure.end :]))
-    )
-    if scale and (not is_typed or figure.value > 2 * abs(cell.value)):
-        size, told = SCALES[scale[1]], lowered(f"{heading.style.unit} {heading.name} {it.run.asked} {it.assumed} {sql}")
-        signs = [
-            f"{size:.0f}",
-            f"{size:.0e}".replace("+0", ""),
-            *(w for w in SCALES if SCALES[w] == size and w not in "kmb"),
-        ]
-        if not any(sign in told for sign in signs) and scale[1] not in key(heading.name):
-            it.deny(
-                "figures", f"Nothing says that {said} is in units of {scale[1]}. If you assume so, say it in `assumed`."
-            )

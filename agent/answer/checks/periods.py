@@ -61,8 +61,11 @@ def check_periods(it: Statement) -> None:
             or (asked & {*meant} and (is_open or not it.results))
         ):
             continue
-        is_certain = (dates_a_figure and not is_open) if it.results else bool(it.steps and re.search(r"\d", said))
-        it.deny("periods", f"No cited result is about {said}.", is_certain=is_certain)
+        is_wider = any(period.holds(inner) and inner.days < 28 for period in meant for inner in known)  # "early May"
+        is_certain = (
+            (dates_a_figure and not (is_open or is_wider)) if it.results else bool(it.steps and re.search(r"\d", said))
+        )
+        it.deny("periods", f"No cited result is about {said}.", mention, is_certain=is_certain)
 
 
 def meant_by(mention: Mention) -> list[Period]:
@@ -105,6 +108,10 @@ def periods_of(step: Step, rows: list[Row], run: Run) -> Iterator[Period]:
         yield from filter(None, [compare.period, compare.like_for_like] if compare else [])
         yield from (
             [data.query.period] if data.query and data.query.period else _tested(data, run) or data_ranges(data, run)
+        )
+        names = (column.name for table in data.tables for column in run.catalog.tables[table].columns)
+        yield from filter(
+            None, (_only(name.replace("_", " "), run.calendar) for name in names if f'"{name}"' in data.sql)
         )
     cells = [cell for row in rows if row.step is step for cell in row.cells]
     for text in {*(str(it.value) for it in cells if it.is_label), *(it.heading.name.replace("_", " ") for it in cells)}:

@@ -10,7 +10,7 @@ from agent.answer.cells import Row
 from agent.answer.checks.statement import TAKEN, Kind, Mention, Statement
 from agent.language.lexicon import lexicon
 from agent.language.tokens import Key, key
-from agent.results import Rows, Step
+from agent.results import Heading, Rows, Step
 from connectors.text import TOKEN, has_han
 
 MAX_NAME_CHARS = 200
@@ -26,7 +26,7 @@ def find_names(it: Statement, scope: list[Step]) -> None:
     text = " ".join(key(it.rest))
     for column, value, row in [*labels, *others]:
         is_name = isinstance(value, str) and len(value) <= MAX_NAME_CHARS and any(map(str.isalpha, value))
-        for name in glossary.names_for(value) if is_name else ():
+        for name in glossary.names_for(str(value)) if is_name else ():
             if " ".join(key(name)) in text:
                 names[key(name)].keys.add((column, value))
                 names[key(name)].rows += [row] if row and row not in names[key(name)].rows else []
@@ -60,7 +60,9 @@ def schema_of(steps: list[Step], it: Statement) -> str:
     """The names of the tables that they read, and of their columns."""
     results = (step.result.data for step in steps if isinstance(step.result.data, Rows))
     tables = [it.run.catalog.tables[name] for data in results for name in data.tables]
-    return " ; ".join(each.name for table in tables for each in (table, *table.columns)).replace("_", " ")
+    return " ; ".join(
+        name for table in tables for name in (table.name, *(each.name for each in table.columns))
+    ).replace("_", " ")
 
 
 def claims_in(text: str, it: Statement) -> set[str]:
@@ -98,18 +100,20 @@ def _rivals(step: Step, it: Statement) -> Iterator[tuple[str, object]]:
         yield from ((test.subject, test.value) for test in data.shape.conditions)
 
 
+def names_of(heading: Heading, row: Row, it: Statement) -> list[str]:
+    """All that a column is called."""
+    catalog, inner = it.run.catalog, [found[1]] if (found := _FORMULA.fullmatch(heading.name)) else []
+    names = [heading.title, *(name for own in (heading.name, *inner) for name in catalog.glossary.names_for(own))]
+    for name, metric in catalog.metrics.items():  # a metric's names serve for the column that it adds up, too
+        names += [name, *metric.synonyms] if heading.name == name or metric.sql == f"sum({heading.name})" else []
+    return names + (lexicon().claims.get(f"is_{heading.name}", []) if row.project else [])
+
+
 def _measures(it: Statement) -> dict[Key, Mention]:
-    measures, catalog = _meanings("measure"), it.run.catalog
+    measures = _meanings("measure")
     for row in {row.step: row for row in it.rows if not row.document}.values():
         for heading in row.headings:
-            inner = [found[1]] if (found := _FORMULA.fullmatch(heading.name)) else []
-            names = [name for own in (heading.name, *inner) for name in catalog.glossary.names_for(own)]
-            names += lexicon().claims.get(f"is_{heading.name}", []) if row.project else []
-            # A metric's names serve for it, and for the column that it adds up.
-            metrics = (
-                m for name, m in catalog.metrics.items() if heading.name == name or m.sql == f"sum({heading.name})"
-            )
-            for name in (*names, heading.title, *(name for metric in metrics for name in metric.synonyms)):
+            for name in names_of(heading, row, it):
                 measures[key(name)].keys.add((heading.name, None))
     return {words: each for words, each in measures.items() if words}
 

@@ -45,8 +45,12 @@ def _check_end(it: Statement, word: Mention, named: set[Row]) -> None:
     count = int(max([1, *counts]))  # "the top three"
     if not subjects and (count > 1 or key(it.said(word))[0] in key(it.run.asked + it.results[0].meaning)):
         return
-    standings = [found for row in subjects for found in _standings(it, word, row, place, count)]
+    each = [list(_standings(it, word, row, place, count)) for row in subjects]
+    standings = [found for own in each for found in own]
     ties = min((found for found in standings if isinstance(found, list)), key=len, default=None)
+    if it.claims("everywhere", within=clause) and not all([] in own for own in each):
+        it.doubts.append(it.said(word))
+        return
     if ties is not None and (set(ties) <= named or it.claims("tie")):
         return
     is_loose = it.claims("qualified", within=it.sentence(word)) or it.claims("next", "not", within=clause)
@@ -55,12 +59,15 @@ def _check_end(it: Statement, word: Mention, named: set[Row]) -> None:
         bool(standings) and None not in standings and not is_loose,
     )
     denial = f"is tied with {ties[0].owner}. Say so" if ties else f"is not “{it.said(word)}”, by the result's own rows"
-    it.deny("rankings", f"{owner} {denial}.", is_certain=is_certain)
+    it.deny("rankings", f"{owner} {denial}.", word, is_certain=is_certain)
 
 
 def _standings(it: Statement, word: Mention, row: Row, place: int, count: int) -> Iterator[Standing]:
     """By each figure that the word may be about, among each set of rows that it may be meant of."""
-    data, peers = row.data, [other for other in it.rows if other.step is row.step]
+    data, peers = (
+        row.data,
+        [other for other in it.rows if other.step is row.step and (other is row or _is_labelled(other))],
+    )
     assert data
     within = data.query.within if data.query else ()
     is_cut = data.truncated or bool(data.shape.limit and (len(peers) >= data.shape.limit or within))
@@ -92,13 +99,19 @@ def _standings(it: Statement, word: Mention, row: Row, place: int, count: int) -
                 yield [other for other in others if other.values[n] == cell.value and count == place == 1]
 
 
+def _is_labelled(row: Row) -> bool:
+    """The rows that have no owner are no owner's."""
+    return all(cell.value is not None for cell in row.cells if cell.heading.role == "label")
+
+
 def _measured(it: Statement, word: Mention, row: Row) -> list[Cell]:
     """The row's figures that the word may be about: the one named or given beside it, or else any."""
     cells = [cell for cell in row.cells if cell.is_figure]
+    cells = [cell for cell in cells if word.means("speed") and lexicon().hinted("duration", cell.heading.name)] or cells
     beside = [m for m in it.of("measure", within=it.clause(word)) if len(it.between(word, m)) < 3]
     named = [cell for cell in cells if any(m.means(cell.heading.name) for m in beside)]
     is_derived = any(cell.heading.role not in ("figure", "field") for cell in cells)
-    stated = [cell for _, cell in it.figures(it.sentence(word)) if cell.row is row]
+    stated = [cell for _, cell in it.figures(it.sentence(word)) if cell in cells]
     return [*named, *stated] if (named or stated) and not (is_derived and not stated) else cells
 
 
@@ -135,7 +148,7 @@ def _check_majority(it: Statement, word: Mention) -> None:
     ]
     if not any((share > 0.5) == word.means("majority") for share in shares):
         is_certain = bool(shares) and len(subjects) == 1 and len(it.of("name", within=it.sentence(word))) <= 1
-        it.deny("rankings", f"The result's own rows deny “{it.said(word)}”.", is_certain=is_certain)
+        it.deny("rankings", f"The result's own rows deny “{it.said(word)}”.", word, is_certain=is_certain)
 
 
 def _share(cell: Cell, data: Rows) -> float | None:

@@ -48,6 +48,7 @@ class Statement:
     rows: list[Row] = field(default_factory=list)  # all those of its steps
     mentions: list[Mention] = field(default_factory=list)
     faults: list[tuple[str, str]] = field(default_factory=list)  # the check, and what to mend
+    unknown: list[int] = field(default_factory=list)  # where the words are that nothing accounts for
     doubts: list[str] = field(default_factory=list)  # the words that make it only the model's reading
 
     def __post_init__(self) -> None:
@@ -60,8 +61,12 @@ class Statement:
     def rest_on(self, step: Step) -> None:
         self.steps += [step] * (step not in self.steps)
 
-    def deny(self, check: str, message: str, *, is_certain: bool = True) -> None:
-        self.faults.append((check, message)) if is_certain else self.doubts.append(message)
+    def deny(self, check: str, message: str, word: Mention | None = None, *, is_certain: bool = True) -> None:
+        """What a word claims is never certain in a clause that holds words which nothing accounts for."""
+        if is_certain and not (word and any(at in self.clause(word) for at in self.unknown)):
+            self.faults.append((check, message))
+        else:
+            self.doubts.append(message)
 
     def said(self, mention: Mention) -> str:
         return self.text[mention.start : mention.end]
@@ -81,7 +86,7 @@ class Statement:
     def touches(self, word: Mention, figure: Mention) -> bool:
         """Whether nothing but words such as "of" and "was" stand between them."""
         gap = self.between(word, figure)
-        return not re.search(f"[{TAKEN},;]", gap) and all(lexicon().cued("linking", each) for each in key(gap))
+        return not re.search(f"[{TAKEN},;]", gap) and all((each,) in lexicon().linking for each in key(gap))
 
     def before(self, mention: Mention, chars: int = 10) -> str:
         return self.rest[max(0, mention.start - chars) : mention.start]

@@ -1,6 +1,5 @@
 """Checks what a model wrote against the results, and makes the answer's parts of it."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -8,15 +7,16 @@ from functools import cache, partial
 from agent.answer.cells import Row, rows_of
 from agent.answer.checks.binding import bind
 from agent.answer.checks.directions import check_directions
-from agent.answer.checks.evidence import is_constant, unfounded
+from agent.answer.checks.evidence import unfounded
 from agent.answer.checks.filling import filled
 from agent.answer.checks.labels import check_labels
+from agent.answer.checks.measures import check_measures
 from agent.answer.checks.periods import check_periods
 from agent.answer.checks.rankings import check_rankings
 from agent.answer.checks.statement import Statement
-from agent.answer.checks.vouching import check_paraphrase, check_words
+from agent.answer.checks.vouching import check_states, check_words, source_of
 from agent.answer.draft import Block, Draft, Written, once
-from agent.answer.gaps import failed_kinds
+from agent.answer.gaps import failed_kinds, in_vain
 from agent.answer.wording import Wording
 from agent.language.lexicon import lexicon
 from agent.language.wording.voice import marker
@@ -26,18 +26,7 @@ from audit.records import Part, Piece, Shown
 from connectors.documents.versions import in_force_instead
 from connectors.outcomes import Kind
 
-CHECKS = (
-    "citations",
-    "cells",
-    "figures",
-    "labels",
-    "periods",
-    "rankings",
-    "directions",
-    "statuses",
-    "versions",
-    "gaps",
-)
+CHECKS = "citations cells figures labels periods rankings directions statuses versions gaps".split()
 QUOTE_CHARS = 600
 UNCITED = "No part cites a result. Cite one, or say in `unconfirmed` what you could not answer."
 
@@ -66,8 +55,14 @@ def check(draft: Draft, run: Run) -> Verdict:
         blocks += _checked(it, named, failed) if it.text else _placed(it, is_shown=bool(line.show))
         for name, fault in it.faults:
             faults[name].append(f"In “{it.text[:60]}”: {fault}" if it.text else fault)
-    checked = replace(draft, blocks=once(blocks))
-    is_uncited = not (checked.rests_on or draft.unanswered or failed) and any(step.is_evidence for step in run.steps)
+    if all(isinstance(it, Part) and it.reading and not any(piece.column for piece in it.pieces) for it in blocks):
+        # Readings alone would leave the reader nothing that was checked.
+        steps = (step for it in statements for step in it.steps if it.results)
+        blocks += [it for step in steps if not unfounded(step, run, even_in_part=True) for it in Wording(run).of(step)]
+    searches = (in_vain(step) for it in statements if _denies_existence(it) for step in it.steps)
+    checked = replace(draft, blocks=once(blocks), missing=tuple(dict.fromkeys([*draft.missing, *searches])))
+    says_something = checked.rests_on or draft.unanswered or failed or checked.missing
+    is_uncited = not says_something and any(step.is_evidence for step in run.steps)
     faults["citations"] += filter(None, [draft.malformed or UNCITED * is_uncited])
     faults["versions"] += _superseded(statements, run)
     return Verdict(replace(checked, blocks=(*checked.blocks, *_bases(checked, run))), faults)
@@ -89,41 +84,49 @@ def _placed(it: Statement, *, is_shown: bool) -> list[Block]:
 
 
 def _checked(it: Statement, named: set[Row], failed: set[Kind]) -> list[Block]:
-    if not it.steps and failed and not it.faults:
-        return []  # only code speaks of what could not be checked
-    passages = [row for row in it.cited or it.rows if row.document]
-    is_paraphrase = bool(passages) and all(row.document for row in it.rows)
-    quote = check_paraphrase(it, passages) if is_paraphrase else None
+    if it.rows and all(row.document for row in it.rows):
+        return _paraphrased(it)
+    # Only code speaks of what may be behind a closed door, or of a project that wasn't found.
+    is_closed = (
+        Kind.PROJECTS in failed or any(map(it.run.sources.denials, failed)) or any(s.result.gaps for s in it.run.steps)
+    )
+    if is_closed and not (it.steps or it.faults):
+        return []
+    check_words(it)
+    check_states(it)
     check_periods(it)
-    if not is_paraphrase:
-        check_labels(it)
-        check_rankings(it, named)
-        check_directions(it)
-        check_words(it)
-        _check_figures(it)
+    check_labels(it)
+    check_rankings(it, named)
+    check_directions(it)
+    check_measures(it)
     # A number of the question proves nothing by being repeated.
     is_echo = it.of("number") and not any(m.piece or m.rows or m.kind == "claim" for m in it.mentions)
-    it.doubts += [it.text] if is_echo or not (it.steps or it.rest.endswith(":")) else []
-    if failed and not (is_paraphrase or any(row.project for row in it.rows)):
-        _check_silence(it, failed)
-    said: list[Block] = [filled(it, quote[0] if quote else passages[0] if len(passages) == 1 else None)]
-    return [*said, _quote(it, *quote)] if quote else said
-
-
-def _check_figures(it: Statement) -> None:
-    for figure, cell in it.figures():
-        if why := unfounded(cell.row.step, it.run) or "the SQL put it there" * is_constant(cell, it.run):
-            it.deny("figures", f"{it.said(figure)} is no evidence: {why}.")
-        is_signed = figure.form is not None or figure.is_directed or re.search(r"[-−(]\S{0,3}$", it.before(figure))
-        if cell.value < 0 and not (is_signed or it.claims("fell", "fewer") or lexicon().cued("negative", it.text)):
-            it.deny("figures", f"{it.said(figure)} has lost its sign.")
-
-
-def _check_silence(it: Statement, failed: set[Kind]) -> None:
-    """Where a lookup came to nothing, a model may not say what there is or isn't: it would take closed for absent."""
+    if is_echo or not (it.steps or it.rest.endswith(":") or lexicon().cued("pointing", it.text)):
+        it.doubts.append(it.text)
     speaks_of_absence = it.doubts and lexicon().cued("absence", it.text)
-    if speaks_of_absence or (Kind.PROJECTS in failed and lexicon().cued("project", it.rest)):
+    speaks_of_projects = Kind.PROJECTS in failed and lexicon().cued("project", it.rest)
+    if is_closed and (speaks_of_absence or speaks_of_projects) and not any(row.project for row in it.rows):
         it.deny("gaps", "Say nothing of what could not be found or checked. Put that part in `unconfirmed`.")
+    return [filled(it, None)]
+
+
+def _paraphrased(it: Statement) -> list[Block]:
+    """Code can't tell whether a paraphrase is fair. So it is marked, and the source's own words follow."""
+    passages = it.cited or it.rows
+    source = source_of(it, passages)
+    it.doubts += [it.text] if source else []
+    check_periods(it)
+    if _denies_existence(it):
+        return []
+    return [filled(it, source[0]), _quote(it, *source)] if source else [filled(it, passages[0] if it.cited else None)]
+
+
+def _denies_existence(it: Statement) -> bool:
+    """ "There is no such policy", of a search that found other things."""
+    if not (it.rows and it.doubts and all(row.document for row in it.rows)):
+        return False
+    is_documented = any(len(it.rows) > 1 or lexicon().cued("negation", row.values[0]) for row in it.cited)
+    return not is_documented and lexicon().cued("nonexistence", it.text)
 
 
 def _quote(it: Statement, row: Row, text: str) -> Part:
@@ -140,19 +143,12 @@ def _superseded(statements: list[Statement], run: Run) -> Iterator[str]:
             yield f"{cited[0].document} is not in force today; {current.document} is. Lead with that one."
 
 
-def _is_whole_table(data: Rows) -> bool:
-    return bool(data.query and not (data.query.measures or data.query.conditions or data.query.period))
-
-
 def _bases(draft: Draft, run: Run) -> Iterator[Part]:
-    """What each query measured, for those that are cited and not shown."""
+    """What each query measured, for those that are cited and not shown. A plain list of rows needs no word."""
     said = " ".join(it.text for it in draft.blocks if isinstance(it, Part))
     shown = {it.step for it in draft.blocks if isinstance(it, Shown)}
-    for n in (n for n in draft.rests_on if n not in shown):
-        if (
-            isinstance(data := run.steps[n - 1].result.data, Rows)
-            and data.sql
-            and data.meaning not in said
-            and not _is_whole_table(data)
-        ):
-            yield Part([marker(n), Piece(f" {data.meaning}")], basis=True)
+    for step in (run.steps[n - 1] for n in draft.rests_on if n not in shown):
+        if isinstance(data := step.result.data, Rows) and data.sql and data.meaning not in said:
+            query = data.query
+            if not query or query.measures or query.conditions or query.period:
+                yield Part([marker(step.n), Piece(f" {data.meaning}")], basis=True)

@@ -21,13 +21,13 @@ from connectors.text import mentions
 class BuiltinPlanner(Planner):
     def __init__(self) -> None:
         self.account = Account("builtin")
-        self.goals: list[Goal] | None = None
+        self._goals: list[Goal] | None = None
 
     def decide(self, run: Run) -> list[Call] | Draft:
         try:
-            if self.goals is None:
-                self.goals = _understand(run)
-            return _next(self.goals, run)
+            if self._goals is None:
+                self._goals = _understand(run)
+            return _next(self._goals, run)
         except Unclear as doubt:
             return [Call("ask_user", {"question": doubt.question, "options": doubt.options[:10]})]
         except NotUnderstood as failure:

@@ -8,8 +8,9 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, StringConstraints, ValidationError
 
 from agent.answer.draft import Draft, Written
-from agent.answer.gaps import failed_kinds, still_missing
+from agent.answer.gaps import failed_kinds, in_vain, still_missing
 from agent.planners.model.oversights import denials_of
+from agent.results import Passages
 from agent.run import Run
 from agent.tools.arguments import Arguments, Listed, Texts, faults_in
 from agent.tools.grounding import harmless
@@ -39,7 +40,7 @@ class AnswerPart(Arguments):
 class FinalAnswer(Arguments):
     """Each part is a line. Write cells as placeholders, which code formats with the result's unit: {column} of the
     cited row, {1.3.column} of another, {row_count}, {column:%} for a fraction. Type no other figure, except from a
-    cited passage. A cited passage with no text is quoted. Code adds each query's conditions, and why a lookup failed."""
+    cited passage. A cited passage with no text is quoted. Code adds each query's conditions, and any failure."""
 
     tool = "answer"
     parts: Annotated[
@@ -70,6 +71,8 @@ def draft_of(said: dict[str, Any] | str, run: Run, *, is_call: bool) -> Draft:
     ]
     assumed = tuple(harmless(it[:MAX_REMARK_CHARS], run).rstrip(".。") for it in answer.assumed)
     missing, gaps = still_missing(run.steps), denials_of(run)
+    if answer.unconfirmed and not any(it.cites or it.show for it in written):  # so a closed source may yet hold it
+        missing += tuple(in_vain(step) for step in run.steps if isinstance(step.result.data, Passages))[-1:]
     is_closed = bool(
         gaps
         or any(step.result.gaps for step in run.steps)

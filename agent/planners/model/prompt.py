@@ -7,7 +7,6 @@ from typing import Any
 from agent.catalog.catalog import Catalog
 from agent.catalog.linker import Span
 from agent.planners.builtin.acronyms import acronym_in
-from agent.planners.builtin.goals import Measure
 from agent.planners.builtin.planner import BuiltinPlanner
 from agent.planners.model.outline import LINE_CHARS, listing, outline, ranked_tables
 from agent.results import Step
@@ -114,15 +113,11 @@ def recent(history: list[Turn], tokens: int) -> list[Turn]:
 
 
 def _suggestion(run: Run) -> str:
-    """Where the built-in planner can read the whole question as a measure, its query steadies a weak model."""
-    planner = BuiltinPlanner()
-    decision = None if run.catalog.pending else planner.decide(run)  # it might wait for a slow source
-    calls = [it for it in decision if it.tool == "query_metric"] if isinstance(decision, list) else []
-    is_guess = any(
-        isinstance(it, Measure) and it.assumptions and it.metric not in run.catalog.metrics
-        for it in planner.goals or ()
-    )
-    listed = ", ".join(json.dumps(it.arguments, ensure_ascii=False) for it in calls if not is_guess)
+    """Where the built-in planner reads the whole question as a declared metric, its query steadies a weak model."""
+    names_one = not run.catalog.pending and any(span.linked("metric") for span in run.link(run.question))
+    decision = BuiltinPlanner().decide(run) if names_one else []
+    calls = [it.as_object() for it in decision if it.tool == "query_metric"] if isinstance(decision, list) else []
+    listed = ", ".join(json.dumps(it, ensure_ascii=False) for it in calls if it["metric"] in run.catalog.metrics)
     return f"If it fits the question, begin with query_metric {listed}" if listed else "Begin with a tool call."
 
 
