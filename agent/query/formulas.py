@@ -1,5 +1,6 @@
 """Reads the formulas and conditions in a call's arguments, which are written as in SQL, into the plan's types."""
 
+import logging
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -31,6 +32,7 @@ from agent.query.values import number
 from connectors.tables.model import Table
 from connectors.text import near_matches
 
+logging.getLogger("sqlglot").setLevel(logging.ERROR)  # a refusal says what it could not read
 OPERATORS: dict[type, str] = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/"}
 BOUNDS: dict[type, Any] = {exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "in": "in"}

@@ -2,6 +2,7 @@
 
 The rows of each table are numbered, and the query is run again to see whether a number comes twice in one group."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -12,6 +13,7 @@ from sqlglot.optimizer.scope import Scope, traverse_scope
 
 from connectors.tables.model import Table
 
+logging.getLogger("sqlglot").setLevel(logging.ERROR)  # what it can't follow is no news for a terminal
 TOTALS = (exp.Sum, exp.Count, exp.CountIf)
 AVERAGES = (exp.Avg, exp.Median, exp.Quantile, exp.PercentileCont, exp.Stddev, exp.StddevPop, exp.StddevSamp)
 Node = Any
@@ -79,9 +81,9 @@ class _Numbering:
                 return [self._lifted(it, inner, node.table) for it in self._terms(inner, formula)]
             case exp.Column():
                 return [self._origin(scope, node.table)]
-            case exp.Subquery() | exp.Select() | exp.Window():
+            case exp.Subquery() | exp.Select() | exp.Window() | exp.Predicate():  # a condition only chooses rows
                 return []
-            case exp.Case() | exp.If():  # its conditions only choose rows
+            case exp.Case() | exp.If():
                 parts = [*node.args.get("ifs", []), *(node.args.get(it) for it in ("true", "false", "default"))]
             case _:
                 parts = list(node.iter_expressions())
@@ -175,7 +177,7 @@ def _probe(select: Node, tests: list[Node]) -> str:
         ctes = node.expressions[: child.index] if isinstance(node, exp.With) else []
         ctes = node.ctes if isinstance(node, exp.Query) and not isinstance(child, exp.With) else ctes
         if ctes:
-            is_recursive = ctes[0].parent.args.get("recursive")
+            is_recursive = any(it.parent and it.parent.args.get("recursive") for it in ctes)
             outer = exp.select("*").from_(outer.subquery())
             outer.set("with_", exp.With(expressions=[it.copy() for it in ctes], recursive=is_recursive))
     return str(outer.sql("duckdb"))

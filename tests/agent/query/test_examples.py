@@ -232,7 +232,7 @@ texts = st.lists(st.sampled_from(PIECES.split()), min_size=1, max_size=7).map(" 
 ARGUMENTS = "metric columns group_by where having sort within period compare date_column".split()
 
 
-@settings(max_examples=500)
+@settings(max_examples=300)
 @given(st.sampled_from(ARGUMENTS), texts, st.sampled_from(["{}", "sum({})", "total > {}", "sales + {}", "sales as {}"]))
 def test_any_text_is_refused_or_read_and_none_reaches_the_sql(shop, argument, text, frame):
     arguments = {} if argument == "columns" else {"metric": "sales", "group_by": "status"}

@@ -54,6 +54,7 @@ def test_sent_back(shop, sql):
         f"SELECT sum(o.total) FILTER (WHERE line_id % 2 = 0), "
         f"sum(CASE WHEN line_id % 2 = 1 THEN total END) FROM {LINES}",
         f"SELECT sum(CASE WHEN o.status = 'Paid' THEN 1 ELSE 0 END), count_if(o.total > 50) FROM {LINES}",
+        f"SELECT avg((o.status = 'Paid')::INT), quantile_cont(qty, 0.9), count(1) FROM {LINES}",
         f"SELECT line_id, sum(qty) OVER (PARTITION BY customer ORDER BY line_id) FROM {LINES}",
         f"SELECT sum(total) FROM (SELECT DISTINCT order_id, total FROM {LINES})",
         "SELECT name, count(o.order_id), sum(total) FROM customers LEFT JOIN orders o USING (customer) GROUP BY 1",

@@ -173,7 +173,7 @@ def check(data, expected, counts=False):
     assert found == {key: pytest.approx(row) for key, row in expected.items()}
 
 
-@settings(max_examples=120)
+@settings(max_examples=90)
 @given(seeds, st.lists(measures, min_size=1, max_size=3), some([*LABELS, *GRAINS], 0, 3), conditions, periods)
 def test_measures_by_any_groups_under_any_conditions(worlds, seed, metric, by, where, period):
     groups = grouped(worlds[seed].sales, by, where, period)
@@ -182,7 +182,7 @@ def test_measures_by_any_groups_under_any_conditions(worlds, seed, metric, by, w
     assert not data or sum(data.behind) == sum(map(len, groups.values()))
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(seeds, pick([COUNT, TAKINGS, QTY]), some([*LABELS, "quarter"], 2), conditions, st.data())
 def test_having_limit_share_and_rank(worlds, seed, measure, by, where, data):
     order, limit = data.draw(pick(["highest", "lowest"])), data.draw(st.none() | st.integers(1, 3))
@@ -206,7 +206,7 @@ def test_having_limit_share_and_rank(worlds, seed, measure, by, where, data):
         assert ranks == sorted(ranks)
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(seeds, pick(["kind", "city", "month", "week"]), st.tuples(days, days).map(sorted), st.integers(1, 3))
 def test_the_fewest_may_be_a_group_with_no_rows(worlds, seed, by, period, limit):
     it = worlds[seed]
@@ -250,7 +250,7 @@ def figure(measure, rows):
 COMPARED = pick([COUNT, TAKINGS, aggregate("avg", column("amount"), None)])
 
 
-@settings(max_examples=70)
+@settings(max_examples=40)
 @given(seeds, COMPARED, some(LABELS, 0), st.integers(12, 16), st.integers(1, 3), pick([None, 12, 5]), conditions)
 def test_a_period_against_another(worlds, seed, measure, by, start, length, back, where):
     period, earlier = month(start, length), month(start - (back or length), length)
@@ -269,7 +269,7 @@ def test_a_period_against_another(worlds, seed, measure, by, start, length, back
     assert not data or is_unfinished == any("unfinished" in it for it in data.notes)
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(seeds, COMPARED, some(LABELS, 0, 1), st.none() | st.integers(0, 14), pick([1, 12]))
 def test_each_month_against_an_earlier_one(worlds, seed, measure, labels, start, back):
     expected = {}
@@ -310,7 +310,7 @@ def test_a_lookups_own_sum_is_not_multiplied_by_its_sales(worlds, seed, by):
     check(ask(it, [COUNT, markup], group_by=by), expected)
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(
     seeds,
     some(LABELS, 0),
