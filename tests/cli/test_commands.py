@@ -42,7 +42,7 @@ def test_a_thread_carries_across_processes_and_the_trail_tells_it(folder):
     latest = as_json("audit", "list", "-w", folder)[0]
     assert (latest["run_id"], latest["asker"], latest["status"]) == (answer["run_id"], "a@example.com", "answered")
     story = run("audit", "show", answer["run_id"][:8], "-w", folder).stdout
-    assert all(part in story for part in ("and last quarter?", "query_metric", "checks passed"))
+    assert all(part in story for part in ("and last quarter?", "query_metric", "Where each figure came from"))
     assert as_json("audit", "verify", "-w", folder)["ok"]
 
     with sqlite3.connect(Path(os.environ["ASKTRAIL_HOME"], "audit.db")) as database:

@@ -28,7 +28,10 @@ def test_the_finding_leads_and_one_message_is_updated(office, slack, user):
     assert answer["text"].startswith("各市場的需求")
     [chart] = answer.blocks("data_visualization")
     points = {point["label"]: point["value"] for point in chart["chart"]["series"][0]["data"]}
-    assert (chart["title"], points) == ("各市場的需求", {"香港": 1640, "台灣": 1280, "澳門": 320})
+    assert (chart["title"], points) == (
+        "各市場的需求",
+        {"香港（Hong Kong）": 1640, "台灣（Taiwan）": 1280, "澳門（Macau）": 320},
+    )
     assert "support/requests.csv, 擷取於 20" in answer.shown
     assert f"<https://a.example.com/runs/{office.runs(question)[0][0].run_id}|" in answer.shown
 
