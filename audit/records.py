@@ -32,7 +32,8 @@ class Record:
     always: ClassVar[str] = ""  # the fields that are written even when they hold their default
 
     def as_json(self) -> dict[str, Any]:
-        values = ((name, getattr(self, name), default) for name, default in _defaults(type(self)))
+        kind: type = type(self)
+        values = ((name, getattr(self, name), default) for name, default in _defaults(kind))
         return {name: _plain(it) for name, it, default in values if default is ... or _differs(it, default)}
 
     @field_validator("*", mode="wrap")
@@ -284,13 +285,14 @@ _TYPES: dict[str, type[Record]] = {
 
 def read(event: Event, odd: list[str] | None = None) -> Record:
     """The names of the fields that can't be read are added to `odd`."""
-    kind, odd = _TYPES.get(event.type, Record), [] if odd is None else odd
+    kind: type = _TYPES.get(event.type, Record)
+    odd = [] if odd is None else odd
     try:
         text = json.dumps(event.data, ensure_ascii=False).encode(errors="replace")  # a lone surrogate can't be shown
         return _reader(kind).validate_json(text, context=odd)
     except (ValidationError, RecursionError):
         odd.append("data")
-        return kind()
+        return _reader(kind).validate_json("{}")
 
 
 @cache

@@ -79,7 +79,9 @@ def written(value: object, style: Style = Style()) -> str:
     else:
         places = 2 if size >= 1 or not size else 2 - int(f"{size:e}".partition("e")[2])
         digits = f"{size:,.{places}f}"
-        digits = digits.removesuffix(".00") if style.prefix and size >= 1 else digits.rstrip("0").rstrip(".")
+        digits = (
+            digits.removesuffix(".00") if size >= (1 if style.prefix else 1_000) else digits.rstrip("0").rstrip(".")
+        )
     return f"{'-' if value < 0 else ''}{style.prefix}{digits}{'%' if style.percent else style.suffix}"
 
 

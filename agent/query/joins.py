@@ -52,7 +52,7 @@ class Reach:
             why = next((f": values of {named.name}.{it.column.name} repeat" for it in repeats), "")
             raise Invalid(
                 f"No declared join leads from a row of {self.table.name} to one row of {named.name}{why}. "
-                "Measure the table with the finer rows, limit one measure with filter (where ...), or use query_tables."
+                "Join them with query_tables. If only one measure is meant to be limited, give it filter (where ...)."
             )
         table = named or self.table
         raise Invalid(

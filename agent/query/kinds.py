@@ -75,13 +75,14 @@ def is_money(style: Style, *names: str) -> bool:
 
 
 def column_style(column: Column) -> Style:
-    is_code = column.type == "BIGINT" and (holds_years(column) or names_a_code(column.name))
+    is_code = column.type == "BIGINT" and (holds_years(column) or names_a_code(column.name, column.header))
     prefix = column.currency + " " if column.currency[-1:].isalpha() else column.currency
     return Style(column.percent, prefix, is_code=is_code)
 
 
-def names_a_code(name: str) -> bool:
-    return lexicon().hinted("code", name.rpartition("_")[2])
+def names_a_code(*names: str) -> bool:
+    """By its last word, which may be joined on as in `ticketID`."""
+    return lexicon().hinted("code", *(re.split(r"_|(?<=[a-z])(?=[A-Z])", name)[-1] for name in names))
 
 
 def style_of(formula: Value | None, name: str, catalog: Catalog, plain: Plain) -> Style:

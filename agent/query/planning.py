@@ -194,8 +194,8 @@ def _spread(text: str, reach: Reach) -> list[str]:
     name, qualifier = _split(text)
     if name != "*":
         return [text]
-    table = reach.catalog.table_named(qualifier) or reach.table
-    return [f"{table.name}.{it.name}" for it in table.columns]
+    table = reach.catalog.table_named(qualifier) if qualifier else reach.table
+    return [f"{table.name}.{it.name}" for it in table.columns] if table else [text]
 
 
 def _group(text: str, rows: RowReader, time: Field | None) -> tuple[Value, str]:

@@ -7,8 +7,6 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
-from pydantic import Field
-
 from agent.results import Calculation, Result
 from agent.run import Run
 from agent.tools.arguments import Text, Tool
@@ -29,7 +27,7 @@ class Calculate(Tool):
     """Arithmetic on figures from earlier steps."""
 
     tool = "calculate"
-    expression: Text = Field(description="(120 - 80) / 80")
+    expression: Text
 
     def run(self, run: Run) -> Result:
         try:

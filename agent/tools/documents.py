@@ -16,11 +16,11 @@ LISTED = 100
 
 
 class SearchDocuments(Tool):
-    """Keyword search of the documents: policies, definitions, explanations, acronyms, projects' formal names."""
+    """Keyword search of policies, definitions, explanations, acronyms and projects' names."""
 
     tool = "search_documents"
     kind = Kind.DOCUMENTS
-    query: Text = Field(description="A few distinctive words, in the documents' language")
+    query: Text = Field(description="A few words, in the documents' language")
 
     def run(self, run: Run) -> Result:
         result = search(run, self.query, HITS)
@@ -74,9 +74,10 @@ class ReadDocument(Tool):
         headings = tuple(Heading(name, run.say(f"header_{name}")) for name in ("title", "document", "date"))
         rows = [[it.title[:200], it.document, it.date and str(it.date)] for it in shown]
         listed = Rows(headings, rows, len(found.hits), run.say("documents"))
-        return reach.found(
-            Outcome.OK, listed, tuple({it.source: replace(_citation(it), location="*") for it in shown}.values())
-        )
+        citations = {it.source: replace(_citation(it), location="*") for it in shown}
+        result = reach.found(Outcome.OK, listed, tuple(citations.values()))
+        # The list would otherwise pass for all that there is.
+        return replace(result, gaps=(*result.gaps, *run.sources.denials(Kind.DOCUMENTS)))
 
 
 def search(run: Run, query: str, hits: int) -> Result:

@@ -42,8 +42,8 @@ from connectors.tables.sandbox_shape import Condition, Shape
 
 
 class QueryMetric(Tool):
-    """Measure or list rows. Prefer it to SQL: it knows the metrics, units and declared joins. Measures of two tables
-    are each aggregated, then meet on group_by."""
+    """Measure or list rows. Prefer it to SQL: it knows metrics, units and declared joins. Two tables' measures
+    meet on group_by."""
 
     tool = "query_metric"
     kind = Kind.TABLES
@@ -55,10 +55,10 @@ class QueryMetric(Tool):
     )
     columns: Texts = Field([], max_length=60, description="To list rows instead: table.column")
     group_by: Texts = Field([], max_length=4, description="Columns, or day, week, month, quarter, year, weekday")
-    filters: dict[Text, Texts] = Field({}, description='{"column": ["value"]}')
+    filters: dict[Text, Texts] = Field({}, description="Values by column")
     exclude: dict[Text, Texts] = {}
     where: Texts = Field([], max_length=20, description="As in SQL: a>5; b like '%x%'; c is null; weekday(d)='Sunday'")
-    period: Text | None = Field(None, description="2024-Q3, last month, 2024-01-01..2024-02-15")
+    period: Text | None = Field(None, description="2024-Q3, last month, date..date")
     date_column: Text | None = None
     compare: Text | None = Field(
         None, description="previous, year_before or a period. Adds previous, change, change_pct"
@@ -120,14 +120,15 @@ def _result(query: Query, run: Run) -> Result:
         query = replace(query, with_empty=True)
         result, found = _select(run, compiled(query))
     rows, behind = [row[:-1] for row in found.rows], tuple(row[-1] for row in found.rows)
-    unseen = tuple(gap for it in query.sources for gap in _unseen(it.table, run))
+    unseen = tuple(gap for table in found.tables for gap in _unseen(table, run))
+    home = next((table for table in found.tables if _unseen(table, run)), query.sources[0].table)
 
     figures = [cell for row in rows for cell in row[len(query.by) :]]
     has_no_figure = all(it is None for it in figures) and (rows or not query.having)
     if query.measures and has_no_figure:
-        raise Absent("rows", query.measures[0].name, query.sources[0].table)
+        raise Absent("rows", query.measures[0].name, home)
     if unseen and not any(behind):  # where rows are withheld, counting none is not a true zero
-        raise Absent("rows", query.names[len(query.by) if query.measures else 0], query.sources[0].table)
+        raise Absent("rows", query.names[len(query.by) if query.measures else 0], home)
     absent = () if found.truncated else _absent(query, rows)
     if absent or not all(behind):
         result = replace(result, gaps=(*result.gaps, *unseen))

@@ -14,8 +14,8 @@ MAX_PROJECTS = 8
 
 
 class GetProjectStatus(Tool):
-    """A project's status, owner, progress and open items. Trackers use formal names: for an acronym or topic, search
-    the documents in the same turn, then try the name that they give."""
+    """A project's status, owner, progress and open items. For an acronym or topic, also search the documents
+    for its formal name."""
 
     tool = "get_project_status"
     kind = Kind.PROJECTS

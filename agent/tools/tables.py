@@ -29,7 +29,7 @@ MULTIPLIED = "The join multiplies rows: {}. Join on every key, or aggregate each
 
 
 class QueryTables(Tool):
-    """One DuckDB SELECT, for what query_metric can't do, such as joins that aren't declared. Name every column.
+    """One DuckDB SELECT, for what query_metric can't do, such as undeclared joins. Name every column.
     row_number() over () is the file's order."""
 
     tool = "query_tables"
@@ -96,25 +96,24 @@ def select(run: Run, sql: str, max_rows: int = MAX_ROWS) -> Result:
     used = evidence_of(run, read, found.columns_used)
     unchecked = [closed_part(it.source, it.name, "rows") for it in read if is_filtered(it) and _lacks(found, it)]
     used = replace(used, gaps=(*used.gaps, *unchecked))
-    headings = tuple(_heading(name, [row[n] for row in found.rows], read) for n, name in enumerate(found.columns))
+    headings = tuple(_heading(name, [row[n] for row in found.rows], read, sql) for n, name in enumerate(found.columns))
     meaning = run.say("fixed_sql", run.say.join(found.tables))
     return replace(
         used, data=Rows(headings, found.rows, found.total, meaning, sql=sql, tables=found.tables, shape=found.shape)
     )
 
 
-def _heading(name: str, values: list[Any], tables: list[Table]) -> Heading:
+def _heading(name: str, values: list[Any], tables: list[Table], sql: str) -> Heading:
     """Only its name and its values say what a column of free SQL is."""
     column = next((it for table in tables if (it := table.column(name.lower()))), None)
     is_year = lexicon().hinted("yearly", name) and all(it is None or it in range(1800, 2200) for it in values)
-    style = column_style(column) if column else Style(is_code=is_year or names_a_code(name))
+    is_share = lexicon().hinted("share", name) and "/" in sql and "100" not in sql
+    style = column_style(column) if column else Style(percent=is_share, is_code=is_year or names_a_code(name))
     is_fraction = not style.percent or all(abs(it) <= 1 for it in values if is_number(it))  # it may have been scaled
     return Heading(name, name.replace("_", " "), style=style if is_fraction else Style())
 
 
 def _multiplied(rows: Rows, run: Run) -> str | None:
-    if len(rows.tables) < 2 and "join" not in rows.sql.lower():
-        return ""
     from connectors.tables.multiplied_rows import multiplied  # sqlglot's optimizer is slow to import
 
     def first_row(sql: str) -> list[Any] | None:

@@ -105,7 +105,7 @@ def test_a_server_that_reports_no_usage_is_still_counted(folder, model):
 
 def test_a_long_thread_keeps_its_latest_turns_and_stops_growing(folder, model):
     for n in range(25):
-        model.script = [BY_BRANCH, FINAL + " So it goes." * 60]
+        model.script = [BY_BRANCH, f"{FINAL} So it goes{', and on' * 100}."]
         ask(folder, f"{QUESTION} ({'x' * n})")
     sizes = [len(request.body) for request in model.requests[::2]]
     assert sizes[-1] < sizes[12] + 500

@@ -147,8 +147,19 @@ def _typed_figures(it: Statement, scope: list[Step]) -> None:
         # "One of" and "the two largest" count rows, which the words around them are checked for.
         counts_items = figure.value > 1 and any(row.project or row.document for row in it.cited)
         is_amount = not figure.is_spelled or figure.unit or figure.scale != 1 or figure.value > 12 or counts_items
-        if is_amount and not (figure.is_spelled and it.rest[: figure.start].endswith("第")):
+        if figure.is_spelled and it.rest[: figure.start].endswith("第"):
+            continue
+        if is_amount:
             it.take(_typed(it, figure, rows, scope, allowed))
+        elif figure.value not in {1, *allowed, *_small_counts(it)}:
+            it.doubts.append(it.text[figure.start : figure.end])
+
+
+def _small_counts(it: Statement) -> set[object]:
+    """What "three" may be: the rows of a result, those that are cited or named, or a cell."""
+    named = {row for mention in it.of("name", "period") for row in mention.rows}
+    cells = (cell.value for row in (*it.used, *named) for cell in row.cells if cell.is_figure)
+    return {len(it.cited), len(named), *(data.total for data in it.results), *cells}
 
 
 def _typed(it: Statement, figure: Figure, rows: list[Row], scope: list[Step], allowed: set[float]) -> Mention:
@@ -172,20 +183,24 @@ def _typed(it: Statement, figure: Figure, rows: list[Row], scope: list[Step], al
         message = (
             f"{said} is not in the cited row, its conditions or the question. Cite its cell, or work it out by a tool."
         )
-        it.deny("figures", message, is_certain=not (figure.is_spelled and figure.value <= 12 and it.results))
+        is_tally = figure.is_spelled and figure.value <= 12 and figure.scale == 1 and figure.unit != "time"
+        it.deny("figures", message, is_certain=not (is_tally and it.results))
     return mention
 
 
 def _follows_from(figure: Figure, it: Statement) -> bool:
     """Whether it is the difference or the ratio of two cells that the line rests on, or a day of a query's period."""
-    values = [cell.value for row in it.used[:2] for cell in row.cells if cell.is_figure][:MAX_OPERANDS]
+    stated = [cell for _, cell in it.figures()]
     if figure.unit == "time" or figure.scale < 1:
-        return any(figure.states(a / b, loosely=figure.is_spelled) for a, b in permutations(values, 2) if b)
+        cells = [cell for row in it.used[:2] for cell in row.cells if cell.is_figure][:MAX_OPERANDS]
+        pairs = ((a.value, b.value) for a, b in permutations(cells, 2) if b.value and (a in stated or not stated))
+        is_ratio = any(figure.states(a / b, loosely=figure.is_spelled) for a, b in pairs)
+        it.doubts += [it.text[figure.start : figure.end]] * is_ratio  # nothing says that those two are meant
+        return is_ratio
     periods = [
         period for data in it.results for period in (data.query and data.query.period, *data_ranges(data, it.run))
     ]
     is_day = figure.unit == "day" and any(figure.value in (each.start.day, each.end.day) for each in periods if each)
-    stated = [cell for _, cell in it.figures()]
     return is_day or any(figure.states(a.value - b.value) for a, b in permutations(stated, 2) if a.heading == b.heading)
 
 
@@ -193,9 +208,10 @@ def _states(figure: Figure, cell: Cell) -> bool:
     if not cell.is_figure:
         return figure.value == cell.value and not isinstance(cell.value, bool)
     is_in_own_scale = figure.scale > 1 and figure.number == abs(cell.value)  # the unit's check looks into that
-    return is_in_own_scale or figure.states(
-        cell.value, in_percent=not cell.heading.style.percent, loosely=figure.is_spelled
-    )
+    style = cell.heading.style
+    is_amount = cell.heading.kind in ("count", "distinct") or (style.unit not in ("", "%"))
+    in_percent = not (style.percent or is_amount)
+    return is_in_own_scale or figure.states(cell.value, in_percent=in_percent, loosely=figure.is_spelled)
 
 
 def _holds(row: Row, figure: Figure, run: Run) -> bool:

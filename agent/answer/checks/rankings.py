@@ -43,7 +43,8 @@ def _check_end(it: Statement, word: Mention, named: set[Row]) -> None:
     counts = [m.value for m in it.of("number", within=clause) if len(it.between(m, word)) < 3]
     counts += [each.value for each in figures_in(it.rest[max(word.start - 7, 0) : word.end + 7])]
     count = int(max([1, *counts]))  # "the top three"
-    if not subjects and (count > 1 or key(it.said(word))[0] in key(it.run.asked + it.results[0].meaning)):
+    is_heading = count > 1 and word.means(it.results[0].shape.order)
+    if not subjects and (is_heading or key(it.said(word))[0] in key(it.run.asked + it.results[0].meaning)):
         return
     each = [list(_standings(it, word, row, place, count)) for row in subjects]
     standings = [found for own in each for found in own]
@@ -122,6 +123,8 @@ def _ends(it: Statement, word: Mention, cell: Cell) -> tuple[str, ...]:
     worse = metric.worse if metric and metric.worse else "higher" if bad > good else "lower" if good > bad else None
     if word.means("worst", "best") and worse:
         return ("highest",) if word.means("worst") == (worse == "higher") else ("lowest",)
+    if word.means("speed") and it.claims("rose", within=it.clause(word)):
+        return ("highest",) if word.means("fastest") else ("lowest",)
     if word.means("fastest") and lexicon().hinted("duration", name):
         return ("lowest",)
     if word.means("worst", "best", "fastest") or cell.value < 0 or lexicon().hinted("standing", name):

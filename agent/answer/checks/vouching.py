@@ -54,11 +54,12 @@ def check_states(it: Statement) -> None:
         is_denied = any(other.start < word.start for other in it.claims("not", within=clause))
         items = {value for m in it.of("name", within=it.sentence(word)) if m.means("item") for _, value in m.keys}
         project = rows[0].project if len(rows) == 1 else None
-        near = it.text[max(word.start - 24, clause.start) : word.end + 7]
+        near = it.text[max(word.start - 24, clause.start) : min(word.end + 7, clause.stop)]
         is_of_items = project and (items or lexicon().cued("items", near) or states & {"is_overdue", "is_blocked"})
         allowed = _item_states(project, items, it) | (set() if items else own) if project and is_of_items else own
         if bool(states & allowed) == is_denied:
             is_plain = bool(project) and not items and (is_denied or not is_of_items) and "is_paused" not in states
+            is_plain &= not (project and _speaks_of_an_item(project, it.text[clause.start : word.start]))
             it.deny("statuses", f"The tracker denies “{it.said(word)}” there.", word, is_certain=is_plain)
 
 
@@ -90,6 +91,12 @@ def _states_of(row: Row, it: Statement) -> set[str]:
     texts = [str(cell.value if isinstance(cell.value, str) else cell.heading.title) for cell in cells]
     categories = {STATES[category] for text in texts if len(text) < 30 and (category := category_of(text))}
     return _states(" ; ".join(texts), it) | categories
+
+
+def _speaks_of_an_item(project: Project, text: str) -> bool:
+    """In the writer's own words for it."""
+    own = set(stems(text)) - set(stems(project.name))
+    return any(len(own.intersection(stems(item.name))) > 1 for item in project.open)
 
 
 def _item_states(project: Project, named: set[object], it: Statement) -> set[str]:

@@ -47,7 +47,7 @@ class FinalAnswer(Arguments):
         list[Annotated[AnswerPart, BeforeValidator(lambda it: {"text": it} if isinstance(it, str) else it)]], Listed
     ] = Field([], max_length=MAX_PARTS)
     assumed: Texts = Field([], max_length=10, description="How you read vague words")
-    unconfirmed: Texts = Field([], max_length=10, description="Parts of the question left unanswered")
+    unconfirmed: Texts = Field([], max_length=10, description="What was asked and not answered; not caveats")
 
 
 @cache

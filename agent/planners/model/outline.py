@@ -13,7 +13,7 @@ from connectors.text import stems
 OUTLINED_TABLES = 5
 MOST_TABLES = 20
 HEADING_BYTES = 70
-OUTLINE_BYTES = 3_800  # of all of them together
+OUTLINE_BYTES = 3_600  # of all of them together
 LISTING_BYTES = 400
 LINE_CHARS = 300
 SAMPLE_VALUES = 6
@@ -23,7 +23,7 @@ WEIGHTS = {"metric": 5, "table": 4, "column": 2}
 def outline(catalog: Catalog, ranked: list[str], spans: list[Span]) -> list[str]:
     """The tables that fit best, and the names of the next best. A small catalog is there whole."""
     briefs = [_size(*_brief(catalog.tables[name].columns)) + HEADING_BYTES for name in ranked[: MOST_TABLES + 1]]
-    is_small = len(ranked) <= MOST_TABLES and sum(briefs) < 0.75 * OUTLINE_BYTES
+    is_small = len(ranked) <= MOST_TABLES and sum(briefs) < 0.8 * OUTLINE_BYTES
     shown = [catalog.tables[name] for name in ranked[: MOST_TABLES if is_small else OUTLINED_TABLES]]
     links = [link for span in spans if not (span.is_grammar or span.plays("project")) for link in span.links]
     is_lost = not any(link.table for span in spans for link in span.links)

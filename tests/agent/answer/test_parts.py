@@ -134,7 +134,7 @@ def test_the_total_of_an_average_and_a_count_of_money_are_what_they_say():
 
 def test_data_that_ends_a_day_early_needs_no_note(tmp_path):
     write(tmp_path, {"tills.csv": "day,total\n2026-03-01,5\n2026-03-30,7\n"})
-    assert ask(tmp_path, "sum of total in March 2026")["text"] == "Total (2026-03-01 to 2026-03-31): 12 [1]."
+    assert ask(tmp_path, "sum of total in March 2026")["text"] == "Total in tills (2026-03-01 to 2026-03-31): 12 [1]."
 
 
 @pytest.mark.parametrize("marker", ["", " [1]", " (step 1)", "【1】", " [^1]", " [1.1]"])
