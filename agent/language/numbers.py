@@ -1,6 +1,7 @@
-"""Whole numbers, in digits or in words."""
+"""Whole numbers and proportions, in digits or in words."""
 
 import re
+from collections.abc import Iterator
 
 _ENGLISH = "one two three four five six seven eight nine ten eleven twelve".split()
 _TEENS = "thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split()
@@ -14,6 +15,26 @@ SPELLED = (
     rf"\b(?:(?:{'|'.join(_TENS)})(?:[- ](?:{'|'.join(_ENGLISH[:9])}))?|{'|'.join(_TEENS + _ENGLISH)})(?: hundred)?\b"
     rf"|(?:百分之)?[{_CHINESE}两十][{_CHINESE}两十百千零]{{0,8}}"
 )
+_PARTS = {"half": 2, "一半": 2, "半数": 2, "半成": 20, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
+_MULTIPLES = {"double": 2, "doubled": 2, "twice": 2, "triple": 3, "tripled": 3, "翻倍": 2, "halved": 0.5}
+_PROPORTION = re.compile(
+    rf"\b(?P<some>{COUNT}) (?:in|out of) (?:every )?(?P<all>{'|'.join(_ENGLISH)}|twenty)\b"
+    rf"|(?P<whole>{COUNT})分之(?P<part>{COUNT})"
+    rf"|\b(?P<count>a|one|two|three|four)[ -](?P<kind>third|fifth|tenth|quarter(?=s? of))s?\b(?![ -]quarter)"
+    rf"|(?P<word>\b(?:half|{'|'.join(_MULTIPLES)})\b|一半|半数|半成|翻倍)"
+)
+
+
+def proportions_in(text: str) -> Iterator[tuple[int, int, float]]:
+    """Where each stands in a text that is in lower case, and its value."""
+    for it in _PROPORTION.finditer(text):
+        if word := it["word"]:
+            value = _MULTIPLES.get(word) or 1 / _PARTS[word]
+        elif it["kind"]:
+            value = _DIGITS.get(it["count"], 1) / _PARTS[it["kind"]]
+        else:
+            value = whole_number(it["some"] or it["part"]) / whole_number(it["all"] or it["whole"])
+        yield it.start(), it.end(), value
 
 
 def spelled_number(text: str) -> float:

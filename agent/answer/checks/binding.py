@@ -8,6 +8,7 @@ from itertools import permutations
 from agent.answer.cells import ROW_COUNT, Cell, Row, row_count
 from agent.answer.checks.periods import data_ranges, find_dates
 from agent.answer.checks.phrases import find_claims, find_measures, find_names, schema_of
+from agent.answer.checks.proportions import check_proportions, take_proportions
 from agent.answer.checks.statement import Kind, Mention, Statement
 from agent.answer.draft import Written
 from agent.language.figures import Figure, amounts_in, figures_in
@@ -39,6 +40,7 @@ def bind(part: Written, run: Run, rows_of: RowsOf, assumed: str) -> Statement:
     find_names(it, scope)
     find_dates(it, scope)
     _settle_rows(it)
+    proportions = take_proportions(it)
     _typed_figures(it, scope)
     for mention in (each for each in it.mentions if each.kind != "period" or part.cites):
         for row in [mention.cell.row] if mention.cell else mention.rows[:1]:
@@ -46,6 +48,7 @@ def bind(part: Written, run: Run, rows_of: RowsOf, assumed: str) -> Statement:
     it.rows = [row for row in it.rows if row.step in it.steps]
     find_measures(it)
     find_claims(it)
+    check_proportions(it, proportions)
     return it
 
 

@@ -56,7 +56,10 @@ def _check_column(it: Statement, column: str, tagged: dict[Mention, Tags]) -> No
         return any(_same(value, each) for _, value in name.keys for each in own)
 
     def holds(name: Mention, cell: Mention) -> bool:
-        return fits(name, {value for values in tagged[cell].values() for value in values})
+        own = cell.cell if cell.kind == "figure" else None
+        twins = (row.cell(own.heading.name) for row in name.rows if own and len(name.rows) == 1)
+        is_shared = any(own and twin and twin.value == own.value for twin in twins)
+        return is_shared or fits(name, {value for values in tagged[cell].values() for value in values})
 
     # A date is a name only if some result's figures are of it. So a year beside its months is none.
     periods: set[object] = {period_of(cell, it.run.calendar) for row in it.used for cell in row.cells}
@@ -68,6 +71,10 @@ def _check_column(it: Statement, column: str, tagged: dict[Mention, Tags]) -> No
         near = [name for name in near if not _is_compared_with(it, name) or any(holds(name, cell) for cell in cells)]
         if len(near) == len(cells):
             strays = [(name, cell) for name, cell in zip(near, cells, strict=True) if not holds(name, cell)]
+            # A date may head the clause, with the other right beside its figure: "May rose from April's 5 to 7".
+            is_crossed = len(strays) == 2 and column == PERIOD and it.touches(strays[1][0], strays[0][1])
+            if is_crossed and holds(strays[1][0], strays[0][1]) and not it.touches(strays[0][0], strays[1][0]):
+                strays = []
         elif len(cells) == 1 < len(near) and it.claims("tie", within=clause):  # "one and the other had 8 each"
             figure = cells[0].cell
             twins = ((name, row.cell(figure.heading.name)) for name in near for row in name.rows[:1] if figure)

@@ -15,6 +15,7 @@ from agent.results import Rows, Step
 from agent.run import Run
 
 DAY = timedelta(1)
+STEPS_BACK = {"year_back": (365, 366), "quarter_back": range(89, 93), "month_back": range(28, 32), "week_back": (7,)}
 
 
 def find_dates(it: Statement, scope: list[Step]) -> None:
@@ -36,6 +37,7 @@ def find_dates(it: Statement, scope: list[Step]) -> None:
 
 
 def check_periods(it: Statement) -> None:
+    _check_steps_back(it)
     if not (mentions := it.of("period")):
         return
     run = it.run
@@ -61,11 +63,26 @@ def check_periods(it: Statement) -> None:
             or (asked & {*meant} and (is_open or not it.results))
         ):
             continue
+        if lexicon().cued("until", it.before(mention, 20)) and any(
+            p.start <= d.end <= p.end for p in meant for d in data
+        ):
+            continue
         is_wider = any(period.holds(inner) and inner.days < 28 for period in meant for inner in known)  # "early May"
         is_certain = (
             (dates_a_figure and not (is_open or is_wider)) if it.results else bool(it.steps and re.search(r"\d", said))
         )
         it.deny("periods", f"No cited result is about {said}.", mention, is_certain=is_certain)
+
+
+def _check_steps_back(it: Statement) -> None:
+    """ "A year earlier" must be how far back the query's comparison went."""
+    queries = (rows.query for rows in it.results if rows.query)
+    pairs = [(query.period, query.compare.period) for query in queries if query.compare]
+    gaps = [(now.start - then.start).days for now, then in pairs if now and then]
+    for name, days in STEPS_BACK.items():
+        for word in it.claims(name):
+            if not any(gap in days for gap in gaps):
+                it.deny("periods", f"No cited comparison is with “{it.said(word)}”.", word, is_certain=bool(gaps))
 
 
 def meant_by(mention: Mention) -> list[Period]:

@@ -27,7 +27,8 @@ def check_rankings(it: Statement, named: set[Row]) -> None:
 
 def _subjects(it: Statement, word: Mention) -> list[Row]:
     """The rows that the word is said of: those of its clause, or else the nearest."""
-    for stretch in (it.clause(word), it.sentence(word)):
+    sentence = it.sentence(word)
+    for stretch in (it.clause(word), range(sentence.start, word.start if it.cited else sentence.stop)):
         near = [m for m in it.of("name", "period", "figure", within=stretch) if m.rows and m.rows[0].data]
         if sets := [set(m.rows) for m in sorted(near, key=lambda m: abs(m.start - word.start))]:
             rows = sets[0]
@@ -41,7 +42,7 @@ def _check_end(it: Statement, word: Mention, named: set[Row]) -> None:
     clause, subjects = it.clause(word), _subjects(it, word)
     place = next((n for name, n in PLACES.items() if it.claims(name, within=clause)), 1)
     counts = [m.value for m in it.of("number", within=clause) if len(it.between(m, word)) < 3]
-    counts += [each.value for each in figures_in(it.rest[max(word.start - 7, 0) : word.end + 7])]
+    counts += [each.value for each in figures_in(it.rest) if word.start - 1 <= each.end and each.start <= word.end + 1]
     count = int(max([1, *counts]))  # "the top three"
     is_heading = count > 1 and word.means(it.results[0].shape.order)
     if not subjects and (is_heading or key(it.said(word))[0] in key(it.run.asked + it.results[0].meaning)):
@@ -53,8 +54,12 @@ def _check_end(it: Statement, word: Mention, named: set[Row]) -> None:
         it.doubts.append(it.said(word))
         return
     if ties is not None and (set(ties) <= named or it.claims("tie")):
+        # It holds by one of the figures beside it and not by another, and its words may mean either.
+        it.doubts += [it.said(word)] * (False in standings and not _is_specific(it, word, subjects[0]))
         return
     is_loose = it.claims("qualified", within=it.sentence(word)) or it.claims("next", "not", within=clause)
+    if not it.of("name", "period", "figure", within=clause):  # "it is the largest, ahead of the other"
+        is_loose += it.claims("more", "fewer", within=it.sentence(word))
     owner, is_certain = (
         subjects[0].owner if subjects else "",
         bool(standings) and None not in standings and not is_loose,
@@ -77,11 +82,8 @@ def _standings(it: Statement, word: Mention, row: Row, place: int, count: int) -
     if (len(peers) == 1 and not is_cut) or not cells:  # its query picked it out, or it is an extreme itself
         signs = ("max", "desc") if word.means("highest") else ("min", "order by")
         is_asked = set(key(it.said(word))) <= set(key(it.run.asked)) and not data.query
-        yield (
-            []
-            if is_asked or any(sign in f"{data.columns} {data.sql.lower() * (not data.query)}" for sign in signs)
-            else None
-        )
+        is_picked = is_asked or any(sign in f"{data.columns} {data.sql.lower() * (not data.query)}" for sign in signs)
+        yield [] if is_picked and row.n == 1 else None
         return
     groups = [[other for other in peers if other.values[n] == row.values[n]] for n in within or labels]
     groups = groups if within else [peers, *(group for group in groups if len(group) > 1)]
@@ -98,6 +100,13 @@ def _standings(it: Statement, word: Mention, row: Row, place: int, count: int) -
                 yield False if data.shape.order and len(cells) == len(ends) == 1 and data.query else None
             else:
                 yield [other for other in others if other.values[n] == cell.value and count == place == 1]
+
+
+def _is_specific(it: Statement, word: Mention, row: Row) -> bool:
+    """Whether its measure is named or is the only one given. A typed query says itself what it ranked by."""
+    is_named = any(len(it.between(word, m)) < 3 for m in it.of("measure", within=it.clause(word)))
+    stated = {cell.heading.name for _, cell in it.figures(it.sentence(word)) if cell.row is row}
+    return is_named or len(stated) < 2 or bool(row.data and row.data.query)
 
 
 def _is_labelled(row: Row) -> bool:

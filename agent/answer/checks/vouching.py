@@ -17,18 +17,20 @@ STATES = {"to_do": "is_waiting", "in_progress": "is_active", "done": "is_done", 
 
 def check_words(it: Statement) -> None:
     """Each word that is left must be the question's, the query's or the result's, or only hold a sentence together."""
-    run, rows = it.run, [*it.used, *it.rows[:MOST_ROWS]]
+    run, rows = it.run, it.used or it.rows[:MOST_ROWS]
     told = [run.asked, it.assumed, schema_of(it.steps, it), *(step.call.arguments for step in it.steps)]
-    told += [f"{row.values} {[heading.title for heading in row.headings]}" for row in rows]
+    # An item that isn't named in full can't be told from the others, so its words vouch for nothing.
+    cells = (cell for row in rows for cell in row.cells if not (row.project and cell.heading.name.endswith("_items")))
+    told += [f"{cell.heading.title} {cell.value}" for cell in cells]
     for data in it.results:
         told += [data.meaning, *(run.catalog.table_settings[name].description for name in data.tables)]
     known = lowered(" ".join(map(str, told)).replace("_", " "))
     held = set(stems(known))
     new = [t for t in TOKEN.finditer(it.rest) if key(t[0]) not in lexicon().plain and not held >= set(stems(t[0]))]
     new = [t for t in new if len(t[0]) < 4 or key(t[0])[0] not in known]  # a column's name may run its words together
-    if not (len(new) == 1 and has_han(new[0][0])):  # one character is no word
+    it.doubts += [token[0] for token in new]
+    if not (len(new) == 1 and has_han(new[0][0])):  # one character can't turn a claim round
         it.unknown = [token.start() for token in new]
-        it.doubts += [token[0] for token in new]
 
     unchecked = [*it.claims("cause"), *(word for word in it.claims("loaded") if not mentions(known, it.said(word)))]
     unchecked += it.claims("sole") if all(data.total != 1 for data in it.results) else []
