@@ -29,7 +29,8 @@ def test_the_example_questions_are_answered(question):
 
 def test_the_readme_shows_a_real_answer():
     shown = re.search(r'ask --demo "(.+)"\n(?s:.+?)\n\n((?s:.+?)) …', PAGES[ROOT / "README.md"])
-    assert ask(DEMO, shown[1], today=DEMO_TODAY)["text"].startswith(shown[2])
+    printed = run("ask", "--demo", shown[1]).stdout
+    assert " ".join(shown[2].split()) in " ".join(printed.split())
 
 
 @pytest.mark.parametrize(

@@ -88,10 +88,6 @@ def says(spans: Iterable[Span], *roles: str) -> bool:
     return any(not span.roles.isdisjoint(roles) for span in spans)
 
 
-def names_closed_metric(spans: Iterable[Span], catalog: Catalog) -> bool:
-    return any(link.name in catalog.out_of_reach for span in spans for link in span.linked("metric"))
-
-
 class Linker:
     """It doesn't change once made, so runs can share one."""
 

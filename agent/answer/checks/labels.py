@@ -7,6 +7,7 @@ from agent.answer.checks.periods import data_ranges, is_covered, is_same, meant_
 from agent.answer.checks.statement import PERIOD, Mention, Statement
 from agent.language.calendars import Period
 from agent.language.lexicon import lexicon
+from connectors.text import mentions
 
 Tags = dict[str, set[object]]
 
@@ -53,7 +54,8 @@ def _check_column(it: Statement, column: str, tagged: dict[Mention, Tags]) -> No
             for said in meant_by(name)
         ):
             return True
-        return any(_same(value, each) for _, value in name.keys for each in own)
+        pairs = [(value, each) for _, value in name.keys for each in own]
+        return any(_same(value, each) or (not name.rows and _matches(value, each, it)) for value, each in pairs)
 
     def holds(name: Mention, cell: Mention) -> bool:
         own = cell.cell if cell.kind == "figure" else None
@@ -100,6 +102,13 @@ def _is_compared_with(it: Statement, name: Mention) -> bool:
         "more", "fewer", "rose", "fell", "than", "qualified", "leaving_out", "next", "not", within=it.clause(name)
     )
     return any(word.start < name.start for word in words) or lexicon().cued("comparing", it.before(name, 16))
+
+
+def _matches(said: object, held: object, it: Statement) -> bool:
+    """Whether a query looked for one of them inside the other."""
+    sought = {test.value.strip("%").lower() for rows in it.results for test in rows.shape.conditions}
+    is_part = str(said).strip("%").lower() in sought and mentions(str(held), str(said))
+    return is_part or ("%" in str(held) and mentions(str(said), str(held)))
 
 
 def _same(one: object, other: object) -> bool:
