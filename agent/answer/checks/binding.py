@@ -198,6 +198,9 @@ def _follows_from(figure: Figure, it: Statement) -> bool:
         cells = [cell for row in it.used[:2] for cell in row.cells if cell.is_figure][:MAX_OPERANDS]
         pairs = ((a.value, b.value) for a, b in permutations(cells, 2) if b.value and (a in stated or not stated))
         is_ratio = any(figure.states(a / b, loosely=figure.is_spelled) for a, b in pairs)
+        is_ratio &= figure.scale == 1 or not any(
+            cell.heading.style.percent for cell in cells
+        )  # or it would be that one
         it.doubts += [it.text[figure.start : figure.end]] * is_ratio  # nothing says that those two are meant
         return is_ratio
     periods = [
@@ -219,7 +222,9 @@ def _states(figure: Figure, cell: Cell) -> bool:
 
 def _holds(row: Row, figure: Figure, run: Run) -> bool:
     """In a text of the row, and not with another unit."""
-    texts = [row.project.description] if row.project else [it for it in row.values if isinstance(it, str)]
+    texts = [it for it in row.values if isinstance(it, str)]
+    if row.project:
+        texts = [row.project.description, *(item.name for item in row.project.open)]
     return any(
         (figure.states(it.value) or figure.number == it.number)
         and (figure.unit == it.unit or not (figure.unit and it.unit))

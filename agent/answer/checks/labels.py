@@ -66,6 +66,7 @@ def _check_column(it: Statement, column: str, tagged: dict[Mention, Tags]) -> No
     # A date is a name only if some result's figures are of it. So a year beside its months is none.
     periods: set[object] = {period_of(cell, it.run.calendar) for row in it.used for cell in row.cells}
     names = [m for m in it.of("name", "period") if m.means(column) and (m.kind == "name" or m.rows or fits(m, periods))]
+    names = [m for m in names if m.kind == "name" or not lexicon().cued("relative", it.said(m))]  # before what?
     taken = {it.clause(cell) for cell in tagged if cell not in names}
     for clause, group in groupby((cell for cell in tagged if cell not in names), it.clause):
         cells, near = list(group), [name for name in names if name.start in clause]

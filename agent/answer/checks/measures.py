@@ -16,6 +16,8 @@ _CURRENCY = re.compile(r"([A-Z]{1,3}\$|[£€¥]|(?:USD|EUR|GBP|HKD|JPY|RMB|CNY)
 
 
 def check_measures(it: Statement) -> None:
+    filled = [cell for figure, cell in it.figures() if figure.form is not None]
+    it.doubts += [it.text] * (len(set(filled)) < len(filled))  # one of the two may stand for another cell
     for figure, cell in it.figures():
         if why := unfounded(cell.row.step, it.run) or "the SQL put it there" * is_constant(cell, it.run):
             it.deny("figures", f"{it.said(figure)} is no evidence: {why}.")

@@ -37,6 +37,7 @@ def _ratios(it: Statement, word: Mention) -> Iterator[float]:
     yield from (abs(a.value / b.value) for a, b in permutations(stated, 2))
     cells = [cell for row in it.used[:4] for cell in row.cells if cell.is_figure and cell.value]
     yield from (abs(cell.value) for cell in cells if cell.heading.kind == "ratio" or cell.heading.style.percent)
+    yield from (0.5 for cell in cells if "median" in cell.heading.name)
     for cell in stated or cells:
         column = [other for row in it.rows if (other := row.cell(cell.heading.name)) and other.is_figure]
         others = [other.value for other in (*cells, *column) if other != cell] if len(stated) < 2 else []

@@ -1,7 +1,7 @@
 """Finds the words that code can't vouch for. They make a statement the model's reading."""
 
 from agent.answer.cells import Row
-from agent.answer.checks.phrases import claims_in, schema_of
+from agent.answer.checks.phrases import claims_in
 from agent.answer.checks.statement import Statement
 from agent.language.figures import figures_in
 from agent.language.lexicon import lexicon
@@ -18,12 +18,12 @@ STATES = {"to_do": "is_waiting", "in_progress": "is_active", "done": "is_done", 
 def check_words(it: Statement) -> None:
     """Each word that is left must be the question's, the query's or the result's, or only hold a sentence together."""
     run, rows = it.run, it.used or it.rows[:MOST_ROWS]
-    told = [run.asked, it.assumed, schema_of(it.steps, it), *(step.call.arguments for step in it.steps)]
+    told = [run.asked, it.assumed, *(step.call.arguments for step in it.steps)]
     # An item that isn't named in full can't be told from the others, so its words vouch for nothing.
     cells = (cell for row in rows for cell in row.cells if not (row.project and cell.heading.name.endswith("_items")))
     told += [f"{cell.heading.title} {cell.value}" for cell in cells]
     for data in it.results:
-        told += [data.meaning, *(run.catalog.table_settings[name].description for name in data.tables)]
+        told += [data.meaning, data.sql, *(run.catalog.table_settings[name].description for name in data.tables)]
     known = lowered(" ".join(map(str, told)).replace("_", " "))
     held = set(stems(known))
     new = [t for t in TOKEN.finditer(it.rest) if key(t[0]) not in lexicon().plain and not held >= set(stems(t[0]))]
