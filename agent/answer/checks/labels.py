@@ -95,7 +95,8 @@ def _check_column(it: Statement, column: str, tagged: dict[Mention, Tags]) -> No
         for name, cell in strays:
             own = ", ".join(map(str, tagged[cell][column]))
             message = f"{it.said(cell)} belongs to {own}, but stands beside {it.said(name)}."
-            it.deny("labels", message, is_certain=column != PERIOD or len(near) == len(cells))
+            # With no known name in its clause, an unknown word there may be the row's name, translated.
+            it.deny("labels", message, None if near else cell, is_certain=column != PERIOD or len(near) == len(cells))
 
 
 def _is_compared_with(it: Statement, name: Mention) -> bool:

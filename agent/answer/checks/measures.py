@@ -41,11 +41,12 @@ def _check_name(it: Statement, figure: Mention, cell: Cell) -> None:
         is_spoken_for = any(_describes(word, other) and it.touches(word, m) for m, other in it.figures())
         # "Over budget was 5", "3 of 6 done": the word is not said of the figure.
         is_aside = _follows(it, word, "relating") if word.start < figure.start else _follows(it, figure, "out_of")
+        is_share = "%" in (figure.form or "") and it.rest[figure.end :].startswith(" of ")  # "a was 5% of b"
         if rivals and not (is_spoken_for or is_aside):
             # A count of some of them may go by the name of them all: "5 people left, of 20".
             is_certain = is_swapped or bool(cell.row.project) or cell.heading.style.unit != rivals[0].heading.style.unit
             message = f"{it.said(figure)} is {cell.heading.name}, but is called {it.said(word)}."
-            it.deny("labels", message, is_certain=is_certain)
+            it.deny("labels", message, is_certain=is_certain and not is_share)
     kind, inner = cell.heading.kind, cell.heading.name.rpartition("(")[2]
     wrong = {"average": "total", "count": "average", "total": "" if lexicon().hinted("level", inner) else "average"}
     for word in it.claims(wrong.get(kind, ""), within=clause) if len(it.figures(clause)) == 1 else ():
