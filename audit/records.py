@@ -23,6 +23,7 @@ from pydantic_core import PydanticUseDefault, to_jsonable_python
 
 from audit.events import Event, EventType
 
+_SCALARS = {str, int, float, bool, type(None)}
 Count = Annotated[int, Field(ge=0, lt=2**63)]
 
 
@@ -33,8 +34,12 @@ class Record:
 
     def as_json(self) -> dict[str, Any]:
         kind: type = type(self)
-        values = ((name, getattr(self, name), default) for name, default in _defaults(kind))
-        return {name: _plain(it) for name, it, default in values if default is ... or _differs(it, default)}
+        own = vars(self)
+        return {
+            name: it if type(it) in _SCALARS else _plain(it)
+            for name, default in _defaults(kind)
+            if ((it := own[name]) is not None and (it or default is None)) or default is ...
+        }
 
     @field_validator("*", mode="wrap")
     @classmethod
@@ -306,13 +311,9 @@ def _defaults(kind: Any) -> list[tuple[str, Any]]:
     return [(it.name, ... if it.name in kind.always.split() else getattr(blank, it.name)) for it in fields(kind)]
 
 
-def _differs(value: Any, default: Any) -> bool:
-    return value is not None if default is None else bool(value)
-
-
 def _plain(value: Any) -> Any:
     if isinstance(value, Record):
         return value.as_json()
     if isinstance(value, list | tuple):
-        return [_plain(it) for it in value]
+        return [it if type(it) in _SCALARS else _plain(it) for it in value]
     return to_jsonable_python(value) if isinstance(value, dict | date | datetime) else value

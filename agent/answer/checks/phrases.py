@@ -9,7 +9,7 @@ from functools import cache
 from agent.answer.cells import Row
 from agent.answer.checks.statement import TAKEN, Kind, Mention, Statement
 from agent.language.lexicon import lexicon
-from agent.language.tokens import Key, key
+from agent.language.tokens import Key, key, lowered
 from agent.results import Heading, Rows, Step
 from connectors.text import TOKEN, has_han
 
@@ -34,7 +34,7 @@ def find_names(it: Statement, scope: list[Step]) -> None:
     # A column's name comes first too if it could pass for a figure or a date, as "sales 2024" could.
     numbered = {words: each for words, each in _measures(it).items() if _is_numbered(words)}
     schema = {(word,) for word in key(schema_of(scope, it))}
-    for mention in _found(it, numbered | names):
+    for mention in _found(it.rest, numbered | names):
         said, words = it.said(mention), key(it.said(mention))
         is_everyday = words in lexicon().roles or words in _claims() or words in schema
         is_everyday |= (words in lexicon().plain and not mention.rows) or len(said) < 3 - has_han(said)
@@ -46,13 +46,13 @@ def find_names(it: Statement, scope: list[Step]) -> None:
 def find_measures(it: Statement) -> None:
     measures = _measures(it)
     is_project = any(row.project for row in it.rows)
-    for mention in _found(it, measures if is_project else {**measures, **_claims()}):
+    for mention in _found(it.rest, measures if is_project else {**measures, **_claims()}):
         if mention.kind == "measure":
             it.take(mention)
 
 
 def find_claims(it: Statement) -> None:
-    for mention in _found(it, _claims()):
+    for mention in _found(it.rest, _claims()):
         it.take(mention)
 
 
@@ -65,18 +65,17 @@ def schema_of(steps: list[Step], it: Statement) -> str:
     ).replace("_", " ")
 
 
-def claims_in(text: str, it: Statement) -> set[str]:
-    return {name for found in _found(Statement(text, it.run, ""), _claims()) for name, _ in found.keys}
+def claims_in(text: str) -> set[str]:
+    return {name for found in _found(lowered(text), _claims()) for name, _ in found.keys}
 
 
-def _found(it: Statement, phrases: Mapping[Key, Mention]) -> list[Mention]:
+def _found(text: str, phrases: Mapping[Key, Mention]) -> list[Mention]:
     """The longest first, as whole words, in the singular or the plural."""
-    tokens, found, at = list(TOKEN.finditer(it.rest)), [], 0
+    tokens, found, at = list(TOKEN.finditer(text)), [], 0
     words = tuple("".join(key(token[0])) for token in tokens)
-    longest = min(max(map(len, phrases), default=0), MAX_PHRASE_TOKENS)
     while at < len(tokens):
-        ends = (end for end in range(min(at + longest, len(tokens)), at, -1) if words[at:end] in phrases)
-        end = next((end for end in ends if TAKEN not in it.rest[tokens[at].start() : tokens[end - 1].end()]), 0)
+        ends = [end for end in range(min(at + MAX_PHRASE_TOKENS, len(tokens)), at, -1) if words[at:end] in phrases]
+        end = next((end for end in ends if TAKEN not in text[tokens[at].start() : tokens[end - 1].end()]), 0)
         if end:
             found.append(replace(phrases[words[at:end]], start=tokens[at].start(), end=tokens[end - 1].end()))
         at = end or at + 1

@@ -35,7 +35,7 @@ def check_words(it: Statement) -> None:
     unchecked = [*it.claims("cause"), *(word for word in it.claims("loaded") if not mentions(known, it.said(word)))]
     unchecked += it.claims("sole") if all(data.total != 1 for data in it.results) else []
     has_none = any(value in (0, None) for row in it.used for value in row.values)
-    if not (has_none or any(row.project for row in rows) or lexicon().cued("negation", known)):
+    if it.claims("not") and not (has_none or any(row.project for row in rows) or lexicon().cued("negation", known)):
         is_answer = ".,，"  # "No, it had 5."
         words = (word for word in it.claims("not") if it.text[word.end : word.end + 1] not in is_answer)
         unchecked += [word for word in words if not it.claims("more", "fewer", "rose", "fell", within=it.clause(word))]
@@ -45,20 +45,22 @@ def check_words(it: Statement) -> None:
 def check_states(it: Statement) -> None:
     """ "Done", "blocked" and the like must be what the cited rows say."""
     rows = it.used or it.rows
-    own = set().union(*(_states_of(row, it) for row in rows), *(_states(data.meaning, it) for data in it.results))
-    for word in it.of("claim", "measure", "name"):
-        states, clause = _states(it.said(word), it), it.clause(word)
+    if not (words := [word for word in it.of("claim", "measure", "name") if _states(it.said(word))]):
+        return
+    own = set().union(*(_states_of(row) for row in rows), *(_states(data.meaning) for data in it.results))
+    for word in words:
+        states, clause = _states(it.said(word)), it.clause(word)
         # A figure beside it is checked as a figure, and a date makes it a plan.
         is_counted = any(it.touches(word, m) for m in it.of("figure", "number")) or it.rest[word.end :][:1] == ":"
         is_planned = any(m.means("due") or m.kind == "period" for m in it.of("name", "period", within=clause))
-        if not states or word.cell or is_counted or (is_planned and "is_done" in states):
+        if word.cell or is_counted or (is_planned and "is_done" in states):
             continue
         is_denied = any(other.start < word.start for other in it.claims("not", within=clause))
         items = {value for m in it.of("name", within=it.sentence(word)) if m.means("item") for _, value in m.keys}
         project = rows[0].project if len(rows) == 1 else None
         near = it.text[max(word.start - 24, clause.start) : min(word.end + 7, clause.stop)]
         is_of_items = project and (items or lexicon().cued("items", near) or states & {"is_overdue", "is_blocked"})
-        allowed = _item_states(project, items, it) | (set() if items else own) if project and is_of_items else own
+        allowed = _item_states(project, items) | (set() if items else own) if project and is_of_items else own
         if bool(states & allowed) == is_denied:
             is_plain = bool(project) and not items and (is_denied or not is_of_items) and "is_paused" not in states
             is_plain &= not (project and _speaks_of_an_item(project, it.text[clause.start : word.start]))
@@ -82,17 +84,17 @@ def source_of(it: Statement, passages: list[Row]) -> tuple[Row, str] | None:
     return best if fit(best) > (0, 1) else (passages[0], passages[0].values[0])
 
 
-def _states(text: str, it: Statement) -> set[str]:
-    return {name for name in claims_in(text, it) if name.startswith("is_")}
+def _states(text: str) -> set[str]:
+    return {name for name in claims_in(text) if name.startswith("is_")}
 
 
-def _states_of(row: Row, it: Statement) -> set[str]:
+def _states_of(row: Row) -> set[str]:
     if row.project:
-        return _states(row.project.status, it) or {STATES[category_of(row.project.status) or "in_progress"]}
+        return _states(row.project.status) or {STATES[category_of(row.project.status) or "in_progress"]}
     cells = [cell for cell in row.cells if cell.value is not False]
     texts = [str(cell.value if isinstance(cell.value, str) else cell.heading.title) for cell in cells]
     categories = {STATES[category] for text in texts if len(text) < 30 and (category := category_of(text))}
-    return _states(" ; ".join(texts), it) | categories
+    return _states(" ; ".join(texts)) | categories
 
 
 def _speaks_of_an_item(project: Project, text: str) -> bool:
@@ -101,9 +103,9 @@ def _speaks_of_an_item(project: Project, text: str) -> bool:
     return any(len(own.intersection(stems(item.name))) > 1 for item in project.open)
 
 
-def _item_states(project: Project, named: set[object], it: Statement) -> set[str]:
+def _item_states(project: Project, named: set[object]) -> set[str]:
     """Of the named items, or of any."""
     listed = [("is_overdue", item) for item in project.overdue] + [("is_blocked", item) for item in project.blocked]
-    listed += [(state, item) for item in project.open for state in {STATES[item.category], *_states(item.status, it)}]
+    listed += [(state, item) for item in project.open for state in {STATES[item.category], *_states(item.status)}]
     states = {state for state, item in listed if not named or named & {item.name, item.key}}
     return states | ({"is_done"} if project.done and not named else set())
