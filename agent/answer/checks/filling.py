@@ -17,6 +17,7 @@ from audit.records import Part, Piece
 
 READING = "†"
 _ENDING = re.compile(r"[.。!！:：]?\s*$")
+_RAW = re.compile(r"\d+\.\d{7,}")  # copied from the result, and not written for a reader
 _CURRENCY = re.compile(r"(?:[A-Z]{2,3})?[$£€¥] ?$")
 
 
@@ -41,6 +42,8 @@ def _pieces(it: Statement) -> Iterator[Piece]:
             before = _CURRENCY.sub("", before) if cell.is_figure and cell.heading.style.prefix else before
             piece = cell.piece(_figure(it, mention, cell)) if cell.is_figure else Wording(it.run).cell(cell)
             piece = replace(piece, text=without_links(piece.text)) if cell.row.document else piece
+        elif cell and cell.is_figure and _RAW.fullmatch(piece.text):
+            piece = cell.piece(written(abs(cell.value), cell.heading.style))
         yield from (Piece(without_links(before, known)), piece)
         done = mention.end
     yield Piece(without_links(it.text[done:], known))

@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from agent.answer.cells import Cell
+from agent.answer.cells import Cell, Row
 from agent.answer.checks.periods import data_ranges, is_covered, is_same, meant_by, period_of
 from agent.answer.checks.statement import PERIOD, Mention, Statement
 from agent.language.calendars import Period
@@ -28,8 +28,15 @@ def check_labels(it: Statement) -> None:
         stands_in = (
             len(it.cited) == 1 and not it.of("figure", "claim") and not any(it.cited[0] in m.rows for m in it.mentions)
         )
+        stated = {cell.row for _, cell in it.figures(it.sentence(name))}
+        # Beside another row's figure, with nothing said of it, it seems to own that figure.
+        stands_in |= bool(stated) and stated.isdisjoint(name.rows) and not it.of("claim") and _is_rival(name, stated)
         if stands_in if name.rows else is_left_out not in signs and not is_told:
             it.doubts.append(it.said(name))
+
+
+def _is_rival(name: Mention, stated: set[Row]) -> bool:
+    return any(row.data and row.step is other.step for row in name.rows for other in stated)
 
 
 def _tags(cell: Cell, it: Statement) -> Tags:

@@ -91,6 +91,7 @@ MARKED = {
     "a total as one row's": ([counted()], ("1.1", "In Millbrook there were {n}.")),
     "a rank that free SQL can't bear out": ([sql(f"{RANKED} LIMIT 1")], ("1.1", "{branch} has the most, {n}.")),
     "a proportion that some cells give": ([BY_BRANCH], ("1.1", "{branch} had {borrowing}, about half.")),
+    "two names for one figure": ([BY_BRANCH], ("1", "Millbrook (Eastgate): 300.")),
     "a small number in words": ([BY_BRANCH], ("1", "There are five branches.")),
     "a name that a pattern matched": ([counted("WHERE branch LIKE '%Quay%'")], ("1.1", "Old Quay had 90.")),
     "a paraphrase": ([call("search_documents", query="Eastgate")], ("1.1", "Eastgate has no project.")),
@@ -103,6 +104,11 @@ PASSED = {
         "Then come Millbrook and Old Quay [1].",
     ),
     "a count of rows": ([BY_BRANCH], ("1", "There are {row_count} branches."), "There are 3 branches [1]."),
+    "a raw fraction": (
+        [metric("borrowing", group_by="branch", add="share")],
+        ("1.1", f"Eastgate had {300 / 590}."),
+        "Eastgate had 50.85% [1].",
+    ),
     "the right step back": (
         [CHANGE],
         ("1.1", "It was {borrowing}, and {previous} a month earlier."),
