@@ -49,6 +49,10 @@ class TableSettings(TableAccess):
     range: Annotated[str, Field(pattern=r"^[A-Za-z]{1,3}[1-9]\d*:[A-Za-z]{1,3}([1-9]\d*)?$")] | None = None
     totals: Literal["keep", "drop"] | None = None  # rows that may be totals
     types: dict[str, Literal["text", "number", "date"]] = {}
+    units: dict[str, str] = {}  # by column, scale included; empty for none
+    zones: dict[str, Annotated[str, AfterValidator(_known_zone)]] = {}  # by column: where its times were taken
+    struck: Literal["keep", "drop"] | None = None  # rows that are struck out
+    continued: bool | None = None  # whether a record may go on in the next row
     joins: dict[str, str] = {}  # column: other_table.column
 
 

@@ -192,8 +192,8 @@ def evidence_of(run: Run, tables: list[Table], columns: Iterable[str]) -> Result
         ),
         reached=sources,
         citations=tuple(Citation(table.source, _location(table), table.retrieved_at) for table in tables),
-        warnings=tuple(f"{name}: {note.text.removeprefix('warning:').strip()}" for name, note in notes),
-        doubts=tuple(f"{name}: {note.finding.removeprefix('warning:').strip()}" for name, note in notes),
+        warnings=tuple(run.say("about_table", name, note.with_advice(run.say.language)) for name, note in notes),
+        doubts=tuple(run.say("about_table", name, note.finding(run.say.language)) for name, note in notes),
         filtered=tuple(table.name for table in tables if is_filtered(table)),
     )
 

@@ -65,7 +65,7 @@ def _source(name: str, held: Holdings) -> Iterator[Finding]:
     for table in held.tables:
         for note in table.notes:
             if note.is_warning:
-                yield Finding(subject, "warning", f"{table.name}:{note.text.removeprefix('warning:')}")
+                yield Finding(subject, "warning", f"{table.name}: {note.with_advice('en')}")
 
 
 def _table(name: str, about: TableSettings, found: Survey) -> Iterator[Finding]:

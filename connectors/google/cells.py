@@ -10,7 +10,7 @@ from typing import Any
 from babel import Locale, UnknownLocaleError
 
 from connectors.tables.grid import Area, Grid, as_text, check_size, grid_of_values
-from connectors.tables.model import Note
+from connectors.tables.notes import Note
 from connectors.tables.source import ReadOptions
 from connectors.tables.xlsx import shown_by
 
@@ -100,7 +100,7 @@ def _half_read_dates(rows: list[list[Any]]) -> list[Note]:
         Note(
             f"warning: Sheets took some dates in one column and left others, such as {text}, as text, so it may have"
             " swapped day and month",
-            advice="set the spreadsheet's locale and enter them again",
+            legacy_advice="set the spreadsheet's locale and enter them again",
         )
         for column, text in texts.items()
         if column in days and all(day.day <= 12 for day in days[column])

@@ -13,7 +13,7 @@ from connectors.tables.grid import Grid
 from connectors.tables.headers import VALUES, filled
 from connectors.tables.labels import BALANCE, FOOTNOTE, TOTAL
 from connectors.tables.layout import Block
-from connectors.tables.model import Note
+from connectors.tables.notes import Note
 
 
 @dataclass

@@ -18,8 +18,9 @@ from config.settings import TableSettings
 from connectors.deadline import Deadline
 from connectors.outcomes import Gap, Outcome, SourceError
 from connectors.reuse import lock_for
-from connectors.tables.model import Column, Note, Table
+from connectors.tables.model import Column, Table
 from connectors.tables.naming import free_name, table_name
+from connectors.tables.notes import Note
 from connectors.tables.source import TableSource, Workbook
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 SUPERSEDED_SECONDS = 15 * 60  # a run that started before its file changed may still be reading the old table
 UNUSED_SECONDS = 7 * 86_400
-READ_SETTINGS = {"header_row", "range", "totals", "types"}
+READ_SETTINGS = {"header_row", "range", "totals", "types", "units", "zones", "struck", "continued"}
 
 
 class TableCache:
@@ -116,10 +117,15 @@ class TableCache:
                 file,
                 table["sheet"],
                 table["rows"],
-                tuple(Column(**column | {"values": tuple(column["values"])}) for column in table["columns"]),
+                tuple(
+                    Column(**column | {it: tuple(column[it]) for it in ("values", "names")})
+                    for column in table["columns"]
+                ),
                 tuple(Note(**note) for note in table["notes"]),
                 self._folder / f"{entry}-{n}.arrow",
                 retrieved_at or datetime.now(UTC),
+                table["title"],
+                table["hidden_sheet"],
             )
             for n, table in enumerate(described)
         ]
@@ -151,6 +157,8 @@ class TableCache:
                 {
                     "name": table.name,
                     "sheet": table.sheet,
+                    "title": table.title,
+                    "hidden_sheet": table.hidden_sheet,
                     "rows": len(table.columns[0].values),
                     "columns": [asdict(column) for column in columns],
                     "notes": [asdict(note) for note in table.notes],
@@ -211,5 +219,5 @@ def entry_name(slot: object, key: object) -> str:
 def _code_digest() -> str:
     """An upgrade may read the same file differently."""
     here = Path(__file__).parent
-    paths = [*sorted(here.glob("*.py")), here.parent / "decoding.py"]
+    paths = [*sorted(here.rglob("*.py")), here.parent / "decoding.py"]
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from connectors.tables.cells import ERROR, NULL_MARK, Array, each_distinct, matches, narrow, quoted, shapes
 from connectors.tables.dates import DATE_HEADER, Dates, are_year_spans, are_yearless, judge_dates, spell_out
 from connectors.tables.labels import IDENTIFIER
-from connectors.tables.model import Note
+from connectors.tables.model import Column, Grain
+from connectors.tables.notes import Note
 from connectors.tables.numbers import COMMA, POINT, Numbers, currency_of
 from connectors.tables.source import ReadOptions
 from connectors.text import identifier
@@ -26,11 +27,19 @@ class Typed:
     values: Array
     percent: bool = False
     currency: str = ""
-    months: bool = False  # written with no day
+    unit: str = ""
+    scale: int = 1
+    names: tuple[str, ...] = ()
+    grain: Grain = "day"  # as it was written
     notes: list[Note] = field(default_factory=list)
 
+    @staticmethod
+    def like(it: Column, values: Array) -> "Typed":
+        """Other values for a column that is already described."""
+        return Typed(it.name, it.header, values, it.percent, it.currency, it.unit, it.scale, it.names, it.grain)
+
     def note(self, finding: str, advice: str = "") -> None:
-        self.notes.append(Note(finding, self.name, advice))
+        self.notes.append(Note(finding, {}, self.name, advice))
 
 
 @dataclass(frozen=True)
@@ -67,7 +76,7 @@ def as_dates(column: Typed, dates: Dates, style: Style, chosen: bool) -> Typed |
         order = "ymd"
     as_written = style.timezone == "UTC" and len(dates.offsets - {None}) == 1
     values = dates.values(order or "dmy", None if as_written else style.timezone)
-    typed = Typed(column.name, column.header, values, months=dates.months_only)
+    typed = Typed(column.name, column.header, values, grain="month" if dates.months_only else "day")
     if not _mostly_read(column, typed, "date", chosen):
         return None
     if len(dates.orders) > 1 and order != style.order:

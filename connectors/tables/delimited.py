@@ -15,7 +15,7 @@ from connectors.decoding import SETTLE, decode
 from connectors.outcomes import Outcome, SourceError
 from connectors.tables.cells import Array, numbered
 from connectors.tables.grid import Grid, batches, joined
-from connectors.tables.model import Note
+from connectors.tables.notes import Note
 
 DELIMITERS = "\t;|,"  # in a tie the first wins: a comma is the likeliest to be part of a value
 SAMPLE_LINES = 300
@@ -24,7 +24,7 @@ CHUNK = 1_000_000  # characters
 
 def read_delimited(data: bytes, encoding: str | None) -> Grid:
     text, doubt = decode(data, encoding)
-    notes = [Note(f"warning: {doubt}", advice=SETTLE)] if doubt else []
+    notes = [Note(f"warning: {doubt}", legacy_advice=SETTLE)] if doubt else []
     if re.match(r"\s*<(!doctype|html|\?xml|table|meta|head|style|div)\b", text, re.I):
         raise SourceError(Outcome.MALFORMED, "it holds HTML or XML; save it again as CSV or xlsx")
     sample = _lines(text[:CHUNK])[:SAMPLE_LINES]
@@ -36,7 +36,9 @@ def read_delimited(data: bytes, encoding: str | None) -> Grid:
     if '="' in text:  # ="007" is how exports stop Excel from dropping zeros
         columns = [pc.replace_substring_regex(column, '^="([^"]*)"$', r"\1") for column in columns]
     if unclosed:
-        notes.append(Note(f"warning: a quotation mark is never closed in {numbered(unclosed)}", advice="mend the file"))
+        notes.append(
+            Note(f"warning: a quotation mark is never closed in {numbered(unclosed)}", legacy_advice="mend the file")
+        )
     if _ends_mid_row(text, delimiter):
         notes.append(Note("warning: the file ends in the middle of a row, so it may have been cut off"))
     return Grid(None, columns, notes=notes, delimiter=delimiter)

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from connectors.outcomes import Outcome, SourceError
 from connectors.tables.cells import Array, is_empty, kinds
-from connectors.tables.model import Note
+from connectors.tables.notes import Note
 from connectors.tables.source import MAX_CELLS, MAX_COLUMNS
 
 PADDING = " \t\r\n\v\f\x00\x1a\u00a0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"

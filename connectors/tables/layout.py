@@ -13,11 +13,11 @@ from connectors.tables.cells import BLANK, DATE, NUMBER, TEXT, YEAR, numbered, p
 from connectors.tables.grid import Grid, column_index
 from connectors.tables.headers import LOOKAHEAD, MAX_HEADER_ROWS, filled, find_header, names_over_values, profile
 from connectors.tables.labels import BREAKDOWN, TOTAL
-from connectors.tables.model import Note
+from connectors.tables.notes import Note
 from connectors.tables.source import MAX_TABLES
 
 SETTLE = "set the table's `header_row` or `range`"
-NO_HEADER = Note("warning: no header was found, so the columns are numbered", advice=SETTLE)
+NO_HEADER = Note("warning: no header was found, so the columns are numbered", legacy_advice=SETTLE)
 
 
 @dataclass
@@ -28,6 +28,7 @@ class Block:
     repeats: set[int] = field(default_factory=set)  # the header again, as at the top of each printed page
     notes: list[Note] = field(default_factory=list)
     exact: bool = False  # its last row was set by the user
+    title: str = ""  # the lines above its header
 
 
 def find_blocks(grid: Grid) -> list[Block]:
@@ -84,6 +85,7 @@ def _stacked(grid: Grid) -> list[Block]:
         return _one_column(grid)
     for start, block in zip([0, *(block.body.stop for block in blocks)], blocks, strict=False):
         _note_skipped(block, range(start, block.header.start), "above the header")
+        block.title = _title(grid, range(start, block.header.start))
         if not block.header:
             block.notes.append(NO_HEADER)
         elif len(block.header) > 1:
@@ -105,7 +107,9 @@ def _note_skipped(block: Block, rows: range, where: str) -> None:
         and typed
         and all(pattern[column] == kind for column, kind in typed.items())
     ]
-    block.notes.append(Note(f"warning: {text}", advice=f"if they are data, {SETTLE}") if like_records else Note(text))
+    block.notes.append(
+        Note(f"warning: {text}", legacy_advice=f"if they are data, {SETTLE}") if like_records else Note(text)
+    )
 
 
 def _one_column(grid: Grid) -> list[Block]:

@@ -5,7 +5,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+from connectors.tables.notes import Note
+
 MAX_LISTED_VALUES = 5_000
+Grain = Literal["day", "month", "quarter", "year"]
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,10 @@ class Column:
     high: str | None = None
     percent: bool = False  # written as 12%, held as 0.12
     currency: str = ""  # the symbol or code that its cells carried
-    grain: Literal["day", "month"] = "day"  # month: every date is a month's first day, or every one its last
+    unit: str = ""  # written after a figure, scale included: "thousand US dollars", "hours"
+    scale: int = 1  # what one of its figures stands for: 1,000 if they are in thousands
+    names: tuple[str, ...] = ()  # what else it is called, such as each half of a bilingual header
+    grain: Grain = "day"  # month: every date is a month's first day, or every one its last
     coded: bool = False  # stored as codes for its few texts, no two of which differ only by case
 
     @property
@@ -30,23 +36,6 @@ class Column:
     @property
     def is_date(self) -> bool:
         return self.type.startswith(("DATE", "TIMESTAMP"))
-
-
-@dataclass(frozen=True)
-class Note:
-    """Something decided while loading. A doubt starts with `warning:` and reaches answers that rest on it."""
-
-    finding: str
-    column: str | None = None  # None: the whole table
-    advice: str = ""  # for whoever can mend the file or the settings, which a model can't
-
-    @property
-    def text(self) -> str:
-        return f"{self.finding}; {self.advice}" if self.advice else self.finding
-
-    @property
-    def is_warning(self) -> bool:
-        return self.finding.startswith("warning:")
 
 
 @dataclass(frozen=True)
@@ -60,6 +49,8 @@ class Table:
     notes: tuple[Note, ...]
     data: Path  # an uncompressed Arrow IPC file, never rewritten in place
     retrieved_at: datetime  # when the source last confirmed these contents
+    title: str = ""  # the lines above its header
+    hidden_sheet: bool = False
 
     def column(self, name: str) -> Column | None:
         return next((column for column in self.columns if column.name == name), None)

@@ -5,7 +5,8 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 from itertools import count
 
-from connectors.tables.model import Note, Table
+from connectors.tables.model import Table
+from connectors.tables.notes import Note
 from connectors.text import identifier
 
 
@@ -25,7 +26,7 @@ def free_name(wanted: str, taken: Container[str]) -> str:
 
 
 def renamed(wanted: str, name: str) -> Note:
-    return Note(f"named {name}, since another table is called {wanted}")
+    return Note("renamed", {"name": name, "wanted": wanted})
 
 
 def name_apart(tables: Sequence[Table]) -> list[Table]:

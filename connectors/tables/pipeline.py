@@ -8,8 +8,8 @@ from connectors.outcomes import Outcome, SourceError
 from connectors.tables.columns import Typed
 from connectors.tables.grid import Grid
 from connectors.tables.layout import Block, chosen_block, find_blocks
-from connectors.tables.model import Note
 from connectors.tables.naming import free_name, renamed, table_name
+from connectors.tables.notes import Note
 from connectors.tables.records import read_records
 from connectors.tables.source import Workbook
 
@@ -20,6 +20,8 @@ class Loaded:
     sheet: str | None
     columns: list[Typed]
     notes: list[Note]
+    title: str = ""
+    hidden_sheet: bool = False
 
 
 def read_tables(
@@ -35,7 +37,7 @@ def read_tables(
         for name, block in _blocks(grid, first, settings, used | set(wanted)):
             records = read_records(block, workbook.options, settings.get(name, TableSettings()), timezone)
             if records.columns:
-                found.append(Loaded(name, grid.sheet, records.columns, records.notes))
+                found.append(Loaded(name, grid.sheet, records.columns, records.notes, block.title))
                 used.add(name)
         if not found:
             prose.append(grid.sheet)
@@ -71,6 +73,6 @@ def _relate(tables: list[Loaded]) -> None:
         alike = [o.name for o in others if [c.header for c in o.columns if c.header != "section"] == headers]
         if alike:
             text = f"warning: the sheet has other rows under the same headers, loaded apart as {', '.join(alike[:8])}"
-            table.notes.append(Note(text, advice="set the table's `range` to say which rows belong to it"))
+            table.notes.append(Note(text, legacy_advice="set the table's `range` to say which rows belong to it"))
         else:
             table.notes.append(Note(f"the same sheet also holds {', '.join(other.name for other in others[:8])}"))

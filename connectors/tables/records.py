@@ -1,8 +1,7 @@
 """Turns one block of a sheet into typed columns and notes."""
 
-import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,35 +10,27 @@ from config.settings import TableSettings
 from connectors.tables.body import Body, read_body, usual_kinds
 from connectors.tables.cells import (
     BLANK,
-    CURRENCY_CODES,
     DATE,
     NUMBER,
     TEXT,
-    YEAR,
     Array,
     is_empty,
-    matches,
     numbered,
     quoted,
 )
+from connectors.tables.column_types import Surroundings, typed_columns
 from connectors.tables.columns import (
     Style,
     Typed,
-    as_dates,
-    as_numbers,
-    as_text,
-    bare_dates,
-    date_order,
     decimal_mark,
     mark_for,
 )
-from connectors.tables.dates import judge_dates
 from connectors.tables.headers import header_texts
 from connectors.tables.labels import BALANCE, IDENTIFIER, RESULT
 from connectors.tables.layout import Block
-from connectors.tables.model import Note
-from connectors.tables.naming import column_names, free_name
-from connectors.tables.numbers import CURRENCIES, Numbers, judge_numbers
+from connectors.tables.naming import column_names
+from connectors.tables.notes import Note
+from connectors.tables.numbers import Numbers, judge_numbers
 from connectors.tables.outline import fill_groups, fill_merges, sections
 from connectors.tables.source import ReadOptions
 from connectors.tables.suspects import SMALL, Totals
@@ -65,7 +56,7 @@ def read_records(block: Block, options: ReadOptions, settings: TableSettings, ti
     out |= totals.doubtful if settings.totals == "drop" else set()
     guesses = [] if totals.confirmed or settings.totals == "keep" else body.guesses
     advice = "if they are records, fill in another of their cells"
-    notes += [Note(f"warning: {note.text}", advice=advice) if note in guesses else note for note in body.notes]
+    notes += [Note(f"warning: {note.text}", legacy_advice=advice) if note in guesses else note for note in body.notes]
     notes += _total_notes(body, totals, settled=settings.totals == "drop")
     kept = [place for place in range(len(body.rows)) if place not in out] if out else range(len(body.rows))
 
@@ -89,7 +80,7 @@ def read_records(block: Block, options: ReadOptions, settings: TableSettings, ti
         if identifier(headers[column]) not in ("", name) and name[-1].isdigit():
             notes.append(Note(f'the header "{headers[column]}" is repeated, so one column is called {name}'))
         if column in grouped:
-            notes.append(Note(f"blank cells of {name} take the name of the group above them", name))
+            notes.append(Note(f"blank cells of {name} take the name of the group above them", column=name))
     notes += _spills(block, body, headers)
     if unknown := sorted(settings.types.keys() - names.values()):
         notes.append(Note(f"warning: the table's `types` names {', '.join(unknown)}, which it has no column for"))
@@ -99,9 +90,16 @@ def read_records(block: Block, options: ReadOptions, settings: TableSettings, ti
         {NUMBER, DATE} if column in grouped else {pattern[column : column + 1] for pattern in seen} for column in cells
     ]
     unchanged = {names[c]: numbers for c, numbers in judged.items() if cells.get(c) is body.columns[c]}
-    columns = _typed(raw, kinds, unchanged, options, settings, Style(delimiter=block.grid.delimiter, timezone=timezone))
-    _warn_of_currencies(columns)
+    style = Style(delimiter=block.grid.delimiter, timezone=timezone)
+    columns = typed_columns(raw, kinds, unchanged, options, settings, style, _surroundings(block, body, names))
     return Records(columns, notes + [note for column in columns for note in column.notes])
+
+
+def _surroundings(block: Block, body: Body, names: dict[int, str]) -> Surroundings:
+    grid, rows = block.grid, [block.grid.row(row) for row in block.header]
+    below = range(body.rows[-1] + 1 if body.rows else block.body.start, block.body.stop)
+    header_rows = {name: [row[column] for row in rows if column < len(row)] for column, name in names.items()}
+    return Surroundings(block.title, [text for row in below[:NAMED_ROWS] if (text := grid.text(row))], header_rows)
 
 
 def _figures(judged: dict[int, Numbers], usual: str, headers: Sequence[str], options: ReadOptions) -> dict[int, Array]:
@@ -114,45 +112,6 @@ def _figures(judged: dict[int, Numbers], usual: str, headers: Sequence[str], opt
     return {column: pc.if_else(pc.less(pc.abs(values), 1e100), values, None) for column, values in figures.items()}
 
 
-def _typed(
-    raw: list[Typed],
-    kinds: list[set[str]],
-    judged: dict[str, Numbers],
-    options: ReadOptions,
-    settings: TableSettings,
-    style: Style,
-) -> list[Typed]:
-    numbers, dates = {}, {}
-    for column, seen in zip(raw, kinds, strict=True):
-        wanted = settings.types.get(column.name)
-        if wanted == "number" or (not wanted and (seen & {NUMBER, YEAR} or _may_be_spelled(column, seen))):
-            numbers[column.name] = judged.get(column.name) or judge_numbers(column.values)
-        if wanted == "date" or (not wanted and DATE in seen):
-            dates[column.name] = judge_dates(column.values)
-    mostly_numbers = [each for each in numbers.values() if sum(times for _, times in each.seen) * 2 > len(each.cells)]
-    style = Style(
-        decimal_mark(mostly_numbers, options), date_order(dates.values(), options), style.delimiter, style.timezone
-    )
-    columns: list[Typed] = []
-    taken = {column.name for column in raw}
-    for column in raw:
-        name, chosen = column.name, column.name in settings.types
-        is_dated = name in dates or (name in numbers and not chosen)
-        typed = bare_dates(column, style, chosen) if is_dated else None
-        typed = typed or (as_dates(column, dates[name], style, chosen) if name in dates else None)
-        found = [typed] if typed else as_numbers(column, numbers[name], style, chosen) if name in numbers else None
-        columns += found or [as_text(column, chosen)]
-        for part in (found or [])[1:]:
-            part.name = free_name(part.name, taken)
-            part.notes = [replace(note, column=part.name) for note in part.notes]
-            taken.add(part.name)
-    return columns
-
-
-def _may_be_spelled(column: Typed, seen: set[str]) -> bool:
-    return TEXT in seen and bool(matches(column.values[:200], r"^\d+[億亿萬万]\d").true_count)
-
-
 def _total_notes(body: Body, totals: Totals, *, settled: bool) -> list[Note]:
     def listed(places: Collection[int]) -> str:
         ordered = sorted(places)
@@ -163,7 +122,7 @@ def _total_notes(body: Body, totals: Totals, *, settled: bool) -> list[Note]:
         return numbered([body.rows[place] for place in ordered]) + named
 
     def note(finding: str, advice: str = "") -> None:
-        notes.append(Note(finding, advice=advice))
+        notes.append(Note(finding, legacy_advice=advice))
 
     notes: list[Note] = []
     unproven = set() if settled else totals.unproven
@@ -205,40 +164,4 @@ def _spills(block: Block, body: Body, headers: Sequence[str]) -> list[Note]:
     rows = [row for row, pattern in zip(body.rows, body.patterns, strict=True) if pattern[end:].strip(BLANK)]
     if not rows:
         return []
-    return [
-        Note(
-            f"warning: there are more cells than headers in {numbered(rows)}, so values may be in the wrong columns",
-            advice="mend the file, or set the table's `range`",
-        )
-    ]
-
-
-def _warn_of_currencies(columns: Sequence[Typed]) -> None:
-    """Amounts whose currency stands in another column."""
-    named = "|".join([CURRENCY_CODES, *map(re.escape, CURRENCIES)])
-    for place, column in enumerate(columns):
-        if (
-            not pa.types.is_string(column.values.type)
-            or not matches(column.values[:500], f"(?i)^({named})$").true_count
-        ):
-            continue
-        codes = column.values.unique().drop_null()
-        known = codes.filter(matches(codes, f"(?i)^({named})$")).to_pylist()
-        if len({CURRENCIES.get(code, code.upper()) for code in known}) < 2 or len(known) * 2 < len(codes):
-            continue
-        for other_place, other in enumerate(columns):
-            kind = other.values.type
-            is_amount = pa.types.is_decimal(kind) or pa.types.is_floating(kind)
-            is_amount |= pa.types.is_integer(kind) and (
-                abs(other_place - place) == 1 or bool(re.search("amount|price|total|value|[額價]", other.name))
-            )
-            own = (
-                other.currency
-                or other.percent
-                or re.search(rf"\b({CURRENCY_CODES})\b", other.name.upper().replace("_", " "))
-            )
-            if is_amount and not own and not IDENTIFIER.search(other.name):
-                other.note(
-                    f"warning: {column.name} shows several currencies ({quoted(known)}), so add up {other.name} only"
-                    f" within one {column.name}"
-                )
+    return [Note("shifted", {"rows": numbered(rows)})]

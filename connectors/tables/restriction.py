@@ -12,7 +12,8 @@ from config.table_access import Rule
 from connectors.deadline import Deadline
 from connectors.outcomes import Outcome, SourceError
 from connectors.tables.cache import TableCache, entry_name
-from connectors.tables.model import Column, Note, Table
+from connectors.tables.model import Column, Table
+from connectors.tables.notes import Note
 from connectors.tables.sandbox import Sandbox
 
 if TYPE_CHECKING:
@@ -21,16 +22,14 @@ if TYPE_CHECKING:
 
 ROWS_PER_WORD = 64
 MAX_PLACES = 14
-FILTERED = "only the rows that you may read are counted and shown"
-SHIFTED = "values may be in the wrong columns"
 
 
 @dataclass(frozen=True)
 class View(Table):
     """A table as a rule leaves it. Its file and its descriptions hold nothing of the rest."""
 
-    filtered: bool
-    hidden: tuple[str, ...]  # as the settings name them
+    filtered: bool = False
+    hidden: tuple[str, ...] = ()  # as the settings name them
 
     def hides(self, name: str) -> bool:
         """Judged from the settings and the visible columns, so that a guess learns nothing about the file."""
@@ -52,9 +51,7 @@ def without_details(notes: Iterable[Note], columns: Sequence[Column]) -> tuple[N
     """Notes quote cells and row numbers from anywhere in the sheet. Only the fact of a doubt is passed on."""
     doubted = {note.column for note in notes if note.is_warning}
     return tuple(
-        Note(
-            f"warning: there is a doubt about how {name or 'its file'} was read", name, "`asktrail doctor` explains it"
-        )
+        Note("doubt_of_column" if name else "doubt_of_file", column=name)
         for name in (None, *(column.name for column in columns))
         if name in doubted
     )
@@ -72,7 +69,7 @@ class ViewCache(TableCache):
         entry = entry_name((table.source, table.file, table.name, rule), (table.data.name, today))
         [kept] = self._tables(entry, table.source, table.file, copy, table.retrieved_at)
         self._sweep([entry])
-        notes = (*([Note(FILTERED)] if rule.conditions else []), *without_details(table.notes, columns))
+        notes = (*([Note("filtered")] if rule.conditions else []), *without_details(table.notes, columns))
         return View(**vars(replace(kept, notes=notes)), filtered=bool(rule.conditions), hidden=rule.hidden)
 
 
@@ -81,7 +78,7 @@ def _visible(table: Table, hidden: Sequence[str]) -> list[Column]:
     kept = [column for column in table.columns if not any(_comes_from(column, it) for it in named)]
     if len(named) < len(hidden) or not kept:
         raise BrokenRule("column")
-    if any(SHIFTED in note.text for note in table.notes if note.is_warning) and hidden:
+    if any(note.key == "shifted" for note in table.notes) and hidden:
         raise BrokenRule("shifted")
     return kept
 
@@ -125,7 +122,7 @@ def _copy(table: Table, columns: Sequence[Column], chosen: bytes | None) -> "Loa
             values = _retyped(
                 values.filter(pa.Array.from_buffers(pa.bool_(), table.rows, [None, pa.py_buffer(chosen)]))
             )
-        typed.append(Typed(it.name, it.header, values, it.percent, it.currency, chosen is None and it.grain == "month"))
+        typed.append(replace(Typed.like(it, values), grain=it.grain if chosen is None else "day"))
     return Loaded(table.name, table.sheet, typed, [])
 
 

@@ -65,7 +65,10 @@ def _describe(column: Typed) -> Column:
         high=high,
         percent=column.percent,
         currency=column.currency,
-        grain="month" if column.months or _is_monthly(distinct) else "day",
+        unit=column.unit,
+        scale=column.scale,
+        names=column.names,
+        grain="month" if column.grain == "day" and _is_monthly(distinct) else column.grain,
         coded=bool(listed) and _is_worth_coding(distinct, len(values)),
     )
 

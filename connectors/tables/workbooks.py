@@ -8,7 +8,7 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 from connectors.archives import check_archive
 from connectors.outcomes import Outcome, SourceError
 from connectors.tables.grid import Area, Grid, check_size, grid_of_values
-from connectors.tables.model import Note
+from connectors.tables.notes import Note
 from connectors.tables.xlsx import Markup
 
 

@@ -30,8 +30,8 @@ def test_only_the_advice_speaks_of_settings(text):
     notes = load(text).warnings
     assert notes
     for note in notes:
-        assert "set the" in note.advice and "set the" not in note.finding
-        assert note.text == f"{note.finding}; {note.advice}"
+        assert "set the" in note.advice() and "set the" not in note.finding()
+        assert note.text == f"warning: {note.finding()}; {note.advice()}"
 
 
 def test_people_get_the_advice_and_the_model_does_not(tmp_path, monkeypatch, model):

@@ -142,7 +142,7 @@ def test_dates(cell):
 )
 def test_months(cell):
     sheet = column([cell], "month")
-    assert (sheet["month"], sheet.typed["month"].months) == ([date(2025, 1, 1)], True)
+    assert (sheet["month"], sheet.typed["month"].grain) == ([date(2025, 1, 1)], "month")
 
 
 def test_times():

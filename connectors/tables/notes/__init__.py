@@ -1,0 +1,79 @@
+"""What was decided or left in doubt while a table was read. The sentences are in the TOML files beside this one."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+from typing import Literal
+
+Language = Literal["en", "zh"]
+Value = str | int | Sequence[str]  # a list holds cells or labels, which are quoted
+MAX_QUOTED = 20
+MAX_QUOTED_CHARS = 60
+_LISTS = {"en": ('"{}"', ", ", " and {:,} more"), "zh": ("「{}」", "、", "及其他 {:,} 項")}
+
+
+@dataclass(frozen=True)
+class Note:
+    """Its entry's `level` says who hears of it.
+
+    An `aside` is only listed with the table. A `told` note reaches answers that rest on its column or table, and so
+    does a `doubt`, as a warning.
+    """
+
+    key: str
+    values: Mapping[str, Value] = field(default_factory=dict)
+    column: str | None = None  # None: the whole table
+    legacy_advice: str = ""
+
+    @property
+    def is_warning(self) -> bool:
+        return self._entry["level"] == "doubt"
+
+    @property
+    def is_told(self) -> bool:
+        return self._entry["level"] == "told"
+
+    @property
+    def text(self) -> str:
+        """As the table's listing gives it."""
+        return "warning: " * self.is_warning + self.with_advice("en")
+
+    def finding(self, language: Language = "en") -> str:
+        return self._filled(language, language)
+
+    def advice(self, language: Language = "en") -> str:
+        """For whoever can mend the file or the settings, which a model can't."""
+        return self._filled(f"advice_{language}", language)
+
+    def with_advice(self, language: Language) -> str:
+        return ("；" if language == "zh" else "; ").join(filter(None, [self.finding(language), self.advice(language)]))
+
+    @property
+    def _entry(self) -> Mapping[str, str]:
+        if self.key not in entries():  # LEGACY
+            text = self.key.removeprefix("warning: ").replace("{", "{{").replace("}", "}}")
+            advice = self.legacy_advice.replace("{", "{{").replace("}", "}}")
+            level = "doubt" if self.key.startswith("warning:") else "aside"
+            return {"level": level, "en": text, "zh": text, "advice_en": advice, "advice_zh": advice}
+        return entries()[self.key]
+
+    def _filled(self, name: str, language: Language) -> str:
+        values = {key: _written(value, language) for key, value in self.values.items()}
+        return self._entry.get(name, "").format_map({"column": self.column} | values)
+
+
+@cache
+def entries() -> dict[str, dict[str, str]]:
+    lists = (it for it in files(__name__).iterdir() if it.name.endswith(".toml"))
+    return {key: entry for it in lists for key, entry in tomllib.loads(it.read_text("utf-8")).items()}
+
+
+def _written(value: Value, language: Language) -> str:
+    if isinstance(value, str | int):
+        return value if isinstance(value, str) else f"{value:,}"
+    quotes, comma, more = _LISTS[language]
+    cut = [it if len(it) <= MAX_QUOTED_CHARS else f"{it[:MAX_QUOTED_CHARS]}…" for it in value[:MAX_QUOTED]]
+    rest = len(value) - len(cut)
+    return comma.join(quotes.format(" ".join(it.split())) for it in cut) + more.format(rest) * bool(rest)
