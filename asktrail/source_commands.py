@@ -33,22 +33,15 @@ app = typer.Typer()
 
 @app.command()
 def tables(workspace: Folder = None, demo: Demo = False, as_json: AsJson = False, asker: Asker = None) -> None:
-    """List the tables, their columns, and what was decided while reading them."""
-    from asktrail.source_view import show_tables
+    """List the tables, their columns, what a row is, and what was decided while reading them."""
+    from asktrail.source_view import show_tables, table_as_json
 
     with _run("tables", workspace, demo, as_json, asker) as lookups:
-        result, found = lookups.tables(), list(lookups.run.catalog.tables.values())
+        result, catalog = lookups.tables(), lookups.run.catalog
         _report(result, lookups.run)
     if not as_json:
-        return show_tables(found)
-    return print_json(
-        [
-            {"name": it.name, "source": it.source, "file": it.file, "sheet": it.sheet, "rows": it.rows}
-            | {"columns": [{"name": column.name, "type": column.type} for column in it.columns]}
-            | {"notes": [note.text for note in it.notes]}
-            for it in found
-        ]
-    )
+        return show_tables(catalog)
+    return print_json([table_as_json(it, catalog) for it in catalog.tables.values()])
 
 
 @app.command()

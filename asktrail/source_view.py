@@ -1,27 +1,56 @@
 """Tables, rows, search hits and projects in the terminal."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from rich.padding import Padding
 
+from agent.catalog.catalog import Catalog
+from agent.catalog.profiles.summary import about_rows, cardinality, joined, origin
 from agent.results import Rows
 from asktrail.terminal import grid, plain, show
 from audit.records import Part
 from connectors.documents.model import Document
+from connectors.tables.derived import Derived
 from connectors.tables.model import Column, Table
 
 
-def show_tables(tables: Sequence[Table]) -> None:
-    if not tables:
+def show_tables(catalog: Catalog) -> None:
+    if not catalog.tables:
         show(plain("There are no tables here that you may read."))
-    for table in tables:
-        where = ", ".join(filter(None, [table.source, table.file, table.sheet and f"sheet {table.sheet}"]))
+    for table in catalog.tables.values():
+        profile, file = catalog.profile(table), [table.file, table.sheet and f"sheet {table.sheet}"]
+        where = ", ".join(filter(None, [table.source, *([origin(table)] if isinstance(table, Derived) else file)]))
         show(plain(table.name, "bold cyan") + plain(f"  {table.rows:,} rows  ") + plain(where, "dim"))
-        rows = [[it.name, it.type, _contents(it), it.blanks or None] for it in table.columns]
-        show(Padding(grid(["column", "type", "holds", "blanks"], rows), (0, 2), expand=False))
+        rows = [[it.name, it.type, profile.roles[it.name], _contents(it), it.blanks or None] for it in table.columns]
+        show(Padding(grid(["column", "type", "role", "holds", "blanks"], rows), (0, 2), expand=False))
+        meaning = [f"one row for each {' and '.join(profile.key)}"] * bool(profile.key)
+        meaning += [f"dated by {profile.time.name}"] if profile.time else []
+        for line in [*meaning, *about_rows(profile), *map(joined, catalog.profiler.relations(table))]:
+            show(Padding(plain(line), (0, 2), expand=False))
         for note in table.notes:
             show(Padding(plain(note.text, "yellow" if note.is_warning else "dim"), (0, 2), expand=False))
         show()
+
+
+def table_as_json(table: Table, catalog: Catalog) -> dict[str, Any]:
+    profile = catalog.profile(table)
+    return {
+        "name": table.name,
+        "source": table.source,
+        "file": table.file,
+        "sheet": table.sheet,
+        "rows": table.rows,
+        "columns": [{"name": it.name, "type": it.type, "role": profile.roles[it.name]} for it in table.columns],
+        "notes": [note.text for note in table.notes],
+        "key": profile.key,
+        "time": profile.time and profile.time.name,
+        "joins": [
+            {"columns": it.columns, "table": it.other, "key": it.key, "cardinality": cardinality(it)}
+            for it in catalog.profiler.relations(table)
+        ],
+        "made_of": [it.name for it in table.parts] if isinstance(table, Derived) else [],
+    }
 
 
 def show_rows(rows: Rows) -> None:
@@ -58,4 +87,4 @@ def _contents(column: Column) -> str:
         shown = ", ".join(value[:24] for value in column.values[:3])
         return shown + (f", … ({column.distinct:,} values)" if column.distinct > 3 else "")
     span = f"{column.low} to {column.high}" if column.low is not None else ""
-    return " ".join(filter(None, [span, column.currency, "(from %)" if column.percent else ""]))
+    return " ".join(filter(None, [span, column.currency, column.unit, "(from %)" if column.percent else ""]))

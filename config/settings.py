@@ -42,6 +42,9 @@ class Limits(Section):
     tokens: PositiveInt = 80_000
 
 
+Role = Literal["id", "label", "text", "time", "amount", "level", "rate"]
+
+
 class TableSettings(TableAccess):
     description: str = ""
     time: str | None = None
@@ -53,7 +56,16 @@ class TableSettings(TableAccess):
     zones: dict[str, Annotated[str, AfterValidator(_known_zone)]] = {}  # by column: where its times were taken
     struck: Literal["keep", "drop"] | None = None  # rows that are struck out
     continued: bool | None = None  # whether a record may go on in the next row
-    joins: dict[str, str] = {}  # column: other_table.column
+    joins: dict[str, str | None] = {}  # column: other_table.column, or nothing if it points nowhere
+    key: list[str] = []
+    things: dict[str, list[str]] | None = None  # by the key of a thing that spans rows: its own columns
+    roles: dict[str, Role] = {}
+    current: dict[str, list[str]] | None = None  # column: the values of current rows, or none for a blank
+    negative: dict[str, list[str]] | None = None  # column: the values of rows whose amounts are taken away
+    parts: list[str] = []  # this table is those, end to end
+    versions: list[str] = []  # this table replaces those
+    alone: bool = False  # it is no part or version of another
+    long: Annotated[int, Field(ge=1900, le=2199)] | bool = True  # its periods as rows too; a year is theirs
 
 
 class MetricSettings(Section):

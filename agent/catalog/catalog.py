@@ -4,23 +4,25 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from agent.catalog.profiles.profile import Profile
+from agent.catalog.profiles.profiler import Profiler
 from agent.catalog.withheld import closed_part
-from agent.language.lexicon import lexicon
 from agent.language.tokens import key
-from config.settings import MetricSettings, TableSettings
+from config.settings import MetricSettings
 from connectors.outcomes import Gap
+from connectors.tables.derived import wide_form
 from connectors.tables.model import Column, Table
 from connectors.tables.restriction import View
 from connectors.text import Glossary, identifier
 
-_UNDECLARED = TableSettings()
 WORK_ITEMS = "work_items"
 
 
 @dataclass(frozen=True)
 class Catalog:
     tables: dict[str, Table]
-    table_settings: dict[str, TableSettings]
+    descriptions: dict[str, str]  # by table
+    profiler: Profiler
     metrics: dict[str, MetricSettings]  # one whose table is out of reach keeps only its name and synonyms
     out_of_reach: dict[str, tuple[Gap, ...]]  # why, by metric
     projects: tuple[str, ...]
@@ -51,18 +53,16 @@ class Catalog:
 
     def column_named(self, table: Table, name: str) -> Column | None:
         wanted = self._keys(name)
-        return table.column(identifier(name)) or next((c for c in table.columns if key(c.name) in wanted), None)
+        alike = (it for it in table.columns if key(it.name) in wanted)
+        return table.column(identifier(name)) or next(alike, None)
 
-    def settings_of(self, table: Table) -> TableSettings:
-        return self.table_settings.get(table.name, _UNDECLARED)
+    def foremost(self, names: Iterable[str]) -> list[str]:
+        """Of tables that would all do: not a part beside its whole, an old version, or a long form beside its own."""
+        tables = {name: self.tables[name] for name in names}
+        return [name for name, it in tables.items() if it.successor not in tables and wide_form(it) not in tables]
 
-    def time_column(self, table: Table) -> Column | None:
-        """The column that dates a row: the declared one, or else the only one that could."""
-        if declared := self.settings_of(table).time:
-            return self.column_named(table, declared)
-        dates = [column for column in table.columns if column.is_date]
-        dates = dates or [c for c in table.columns if holds_years(c) and "year" in lexicon().roles.get(key(c.name), ())]
-        return dates[0] if len(dates) == 1 else None
+    def profile(self, table: Table) -> Profile:
+        return self.profiler.profile(table)
 
     def _keys(self, name: str) -> set[tuple[str, ...]]:
         return {key(other) for other in self.glossary.names_for(name)}
@@ -72,8 +72,3 @@ def names_in(sql: str) -> set[str]:
     """Every word outside its strings: more than the tables and columns that it uses, never fewer."""
     pieces = re.findall(r"""--.*|/\*[\s\S]*?\*/|"[^"]*"|'[^']*'|\w+""", sql)
     return {identifier(it) for it in pieces if not it.startswith(("'", "--", "/*"))}
-
-
-def holds_years(column: Column) -> bool:
-    bounds = (column.low or "", column.high or "")
-    return column.is_number and all(bound.isdecimal() and 1800 < int(bound) < 2200 for bound in bounds)

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import chain
@@ -10,17 +11,20 @@ from pathlib import PurePosixPath
 
 from agent.catalog.catalog import WORK_ITEMS, Catalog, names_in
 from agent.catalog.kept_catalogs import KeptCatalogs
-from agent.catalog.linker import Span, linker_for
+from agent.catalog.linker import Linker, Span, linker_for
+from agent.catalog.profiles.kinship import with_kin
+from agent.catalog.profiles.profiler import Profiler
+from agent.catalog.rare_values import rare_values
 from agent.catalog.table_rules import TableRules
 from agent.catalog.withheld import Withheld, closed_tables
 from agent.language.calendars import Calendar
-from config.settings import MetricSettings, Settings, TableSettings
+from config.settings import MetricSettings, Settings
 from connectors.background import start
 from connectors.connect import Connection
 from connectors.deadline import Deadline
 from connectors.outcomes import Gap, Outcome, SourceError
 from connectors.projects.tracker import Trackers
-from connectors.tables.cache import TableCache
+from connectors.tables.derived import DerivedCache
 from connectors.tables.model import Table
 from connectors.tables.naming import may_hold, name_apart
 from connectors.tables.restriction import is_filtered
@@ -60,7 +64,7 @@ class Cataloguer:
         closed: Mapping[Gap, Connection],
         trackers: Trackers,
         glossary: Glossary,
-        tables: TableCache,
+        tables: DerivedCache,
         rules: TableRules,
         kept: KeptCatalogs,
     ) -> None:
@@ -97,8 +101,14 @@ class Cataloguer:
         """The text's spans, by the catalog as it now stands."""
         catalog = self.current(deadline)
         if self._linked is None or self._linked[0] is not catalog:
-            self._linked = catalog, cache(linker_for(catalog).link)
+            self._linked = catalog, cache(partial(self._link, catalog, linker_for(catalog)))
         return list(self._linked[1](text, calendar))
+
+    def _link(self, catalog: Catalog, linker: Linker, text: str, calendar: Calendar) -> list[Span]:
+        with suppress(SourceError):  # then such a name is an unknown word
+            if rare := list(rare_values(text, catalog, self._cache)):
+                linker = Linker(rare, self._glossary, linker)
+        return linker.link(text, calendar)
 
     def _key(self) -> Hashable | None:
         """All that the catalog depends on besides the settings. None if that takes in more than local files."""
@@ -145,9 +155,12 @@ class Cataloguer:
         gaps = tuple(dict.fromkeys(gap for it in loaded for gap in it.gaps))
         tables = {table.name: table for table in name_apart([table for it in loaded for table in it.tables])}
         projects = tuple(name for it in loaded for name in it.projects)
-        settings = {name: self._shown_settings(table, tables) for name, table in tables.items()}
         closed = self._closed_tables(tables, gaps)
-        return self._with_metrics(Catalog(tables, settings, {}, {}, projects, self._glossary, gaps, pending, closed))
+        tables = with_kin(tables, self._table_settings, gaps, self._cache)
+        descriptions = {name: self._description(table) for name, table in tables.items()}
+        profiler = Profiler(tables, self._table_settings, self._glossary, self._cache)
+        catalog = Catalog(tables, descriptions, profiler, {}, {}, projects, self._glossary, gaps, pending, closed)
+        return self._with_metrics(catalog)
 
     def _with_metrics(self, catalog: Catalog) -> Catalog:
         metrics, out_of_reach = {}, {}
@@ -172,20 +185,9 @@ class Cataloguer:
             if name not in tables and rule.source in self._readable and (rule.closed or rule.source in broken)
         }
 
-    def _shown_settings(self, table: Table, tables: Mapping[str, Table]) -> TableSettings:
-        """Without the rules, and without joins that name what the asker can't see."""
-
-        def is_visible(name: str, column: str) -> bool:
-            return identifier(name) in tables and bool(tables[identifier(name)].column(identifier(column)))
-
-        about = self._table_settings.get(table.name, TableSettings())
-        joins = {
-            column: other
-            for column, other in about.joins.items()
-            if is_visible(table.name, column) and is_visible(*other.partition(".")[::2])
-        }
-        described = [about.description, "only the rows that this person may read" if is_filtered(table) else ""]
-        return TableSettings(description="; ".join(filter(None, described)), time=about.time, joins=joins)
+    def _description(self, table: Table) -> str:
+        declared = self._table_settings[table.name].description if table.name in self._table_settings else ""
+        return "; ".join(filter(None, [declared, "only the rows that this person may read" * is_filtered(table)]))
 
     def _why_absent(self, table: str, gaps: tuple[Gap, ...]) -> tuple[Gap, ...]:
         """A file that would have this name explains it best; then any source that can't be seen into."""

@@ -8,6 +8,7 @@ from functools import cache, cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from agent.catalog.catalog import Catalog
+from agent.catalog.profiles.naming import called, table_subject
 from agent.language.calendars import Calendar, Period
 from agent.language.lexicon import lexicon
 from agent.language.numbers import COUNT, whole_number
@@ -159,7 +160,7 @@ class _Names(NamedTuple):
     """All that a catalog's linker is made from. Two runs share a linker only if every bit of this is the same."""
 
     metrics: tuple[tuple[Link, tuple[str, ...]], ...]  # each with its synonyms
-    tables: tuple[tuple[str, str | None, tuple[Column, ...]], ...]  # name, sheet and columns
+    tables: tuple[tuple[str, tuple[str, ...], tuple[Column, ...]], ...]  # name, other names and columns
     projects: tuple[str, ...]
     glossary: Glossary
 
@@ -169,7 +170,7 @@ def linker_for(catalog: Catalog) -> Linker:
         (Link("metric", name, metric.table if metric.table in catalog.tables else ""), tuple(metric.synonyms))
         for name, metric in catalog.metrics.items()
     )
-    tables = tuple((table.name, table.sheet, table.columns) for table in catalog.tables.values())
+    tables = tuple((table.name, (table.sheet or "", *table.names), table.columns) for table in catalog.tables.values())
     return _linker(_Names(metrics, tables, catalog.projects, catalog.glossary))
 
 
@@ -181,8 +182,11 @@ def _linker(names: _Names) -> Linker:
 def _phrases(names: _Names) -> Iterator[tuple[str, Link]]:
     for link, synonyms in names.metrics:
         yield from ((phrase, link) for phrase in (link.name, *synonyms))
-    for table, sheet, columns in names.tables:
-        yield from ((phrase, Link("table", table, table)) for phrase in (table, sheet) if phrase)
+    taken = {key(phrase) for table, others, _ in names.tables for phrase in (table, *others)}
+    for table, others, columns in names.tables:
+        subject = table_subject(table)  # orders_export is called "orders", if nothing else is
+        others += (" ".join(subject),) * (subject not in taken)
+        yield from ((phrase, Link("table", table, table)) for phrase in (table, *others) if phrase)
         for column in (it for it in columns if it.distinct):
             yield from _column_phrases(table, column)
             for value in column.values:
@@ -194,7 +198,13 @@ def _phrases(names: _Names) -> Iterator[tuple[str, Link]]:
 def _column_phrases(table: str, column: Column) -> Iterator[tuple[str, Link]]:
     link = Link("column", column.name, table)
     yield column.name, link
-    name = tidy(column.header or column.name).partition("(")[0].replace("_", " ").strip()
+    yield tidy(column.header).partition("(")[0], link
+    yield from ((name, link) for name in column.names)
+    for name in called(column):
+        yield from _short_names(name, column, link)
+
+
+def _short_names(name: str, column: Column, link: Link) -> Iterator[tuple[str, Link]]:
     yield name, link
     # "Opened at" is called "opened", and "Member ID" is called "member".
     for ending in lexicon().hints["date" if column.is_date else "id"]:
@@ -216,7 +226,7 @@ def _value_phrases(link: Link) -> Iterator[tuple[str, Link]]:
     first, _, rest = link.value.partition(" ")
     if rest.istitle() and first.istitle() and len(first) > 3:  # a proper name, often cut to its first word
         yield first, replace(link, partial=True)
-    if len(link.value) == 3 and link.value.endswith(tuple(lexicon().hints["place"])):
+    if len(link.value) == 3 and link.value.endswith((*lexicon().hints["place"], *lexicon().hints["site"])):
         yield link.value[:-1], replace(link, partial=True)
 
 

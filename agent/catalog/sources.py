@@ -15,8 +15,8 @@ from connectors.connect import Connection
 from connectors.documents.library import Library
 from connectors.outcomes import Gap, Kind, Outcome
 from connectors.projects.tracker import Trackers
+from connectors.tables.derived import DerivedCache
 from connectors.tables.model import Table
-from connectors.tables.restriction import ViewCache
 from connectors.tables.sandbox import Sandbox
 from connectors.text import Glossary
 
@@ -76,7 +76,7 @@ class Sources:
         self.library = Library(cache / "index", documents, self.glossary, embeddings, progress)
         projects = {name: it.projects for name, it in readable.items() if it.projects}
         self.trackers = Trackers(projects, self.glossary, today)
-        tables = ViewCache(cache / "tables", settings.timezone)
+        tables = DerivedCache(cache / "tables", settings.timezone)
         self._rules = TableRules(settings, asker, today, tables, sandbox)
         self.cataloguer = Cataloguer(
             settings, readable, closed, self.trackers, self.glossary, tables, self._rules, catalogs

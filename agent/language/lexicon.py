@@ -38,6 +38,28 @@ class Lexicon:
     def hinted(self, hint: str, *names: str) -> bool:
         return any(_is_hinted(hint, name) for name in names)
 
+    def keys_of(self, name: str) -> frozenset[Key]:
+        """The phrases of a hint or a cue."""
+        return _keys_of(name)
+
+    def is_one_of(self, name: str, text: str) -> bool:
+        return key(text) in _keys_of(name)
+
+    def without(self, name: str, words: Key) -> tuple[Key, tuple[str, ...]]:
+        """The words that are in none of its phrases, and the phrases that were found."""
+        rest, found, start = list[str](), list[str](), 0
+        while start < len(words):
+            size = next((n for n in range(4, 0, -1) if words[start : start + n] in _keys_of(name)), 0)
+            (found if size else rest).append(" ".join(words[start : start + (size or 1)]))
+            start += size or 1
+        return tuple(rest), tuple(found)
+
+    def stripped(self, name: str, word: str) -> str:
+        """A word, or a run of Chinese characters, as it is written but without the hint's phrases."""
+        if not has_han(word):
+            return "" if self.is_one_of(name, word) else word
+        return re.sub("|".join(sorted(map(re.escape, self.hints[name]), key=len, reverse=True)), "", word)
+
     def cued(self, cue: str, text: str) -> bool:
         return bool(_any_of(cue).search(f" {' '.join(key(text))} "))
 
@@ -67,6 +89,11 @@ def _is_hinted(hint: str, name: str) -> bool:
     # A stem may be shorter than the hint, but the name may not: "rated" is a rate, and a rate is no rating.
     fits = (word for word in lexicon().hints[hint] if mentions(name, word))
     return any(not word.endswith("ing") or word in name.lower() for word in fits)
+
+
+@cache
+def _keys_of(name: str) -> frozenset[Key]:
+    return frozenset(map(key, lexicon().hints.get(name) or lexicon().phrases[name]))
 
 
 @cache

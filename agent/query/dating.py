@@ -2,7 +2,8 @@
 
 from datetime import date, timedelta
 
-from agent.catalog.catalog import holds_years
+from agent.catalog.profiles.naming import is_named
+from agent.catalog.profiles.roles import holds_years
 from agent.language.calendars import Calendar, Period, month_end, period_around, whole_months
 from agent.language.periods import find_periods
 from agent.language.tokens import tidy
@@ -16,13 +17,13 @@ IDLE_DAYS = 4  # data that stops this close to a period's end has met a weekend,
 
 
 def time_of(reach: Reach) -> Field | None:
-    """The table's usual date, or, if it has no dates, the declared one of a table that its rows belong to."""
-    catalog = reach.catalog
-    if any(it.is_date for it in reach.table.columns) or catalog.time_column(reach.table):
-        tables = [reach.table]
-    else:
-        tables = [catalog.tables[it] for it in reach.paths if catalog.settings_of(catalog.tables[it]).time]
-    column = catalog.time_column(tables[0]) if len(tables) == 1 else None
+    """The table's main date, or, if it has no dates, that of an event which its rows belong to."""
+    catalog, tables = reach.catalog, [reach.table]
+    if not (any(it.is_date for it in reach.table.columns) or catalog.profile(reach.table).time):
+        reached = [catalog.tables[it] for it in reach.paths]
+        tables = [it for it in reached if catalog.profile(it).is_time_declared]
+        tables = tables or [it for it in reached if is_named(it, "document") and catalog.profile(it).time]
+    column = catalog.profile(tables[0]).time if len(tables) == 1 else None
     return Field(tables[0].name, column) if column else None
 
 
@@ -30,12 +31,16 @@ def finest(grains: list[str]) -> str:
     return min(grains, key=GRAINS.index)
 
 
+def grain_of(time: Column) -> str:
+    return "year" if time.is_number else time.grain
+
+
 def date_range(time: Column) -> Period | None:
     if not time.low or not time.high:
         return None
     if time.is_date:
         first, last = date.fromisoformat(time.low[:10]), date.fromisoformat(time.high[:10])
-        return Period(first.replace(day=1), month_end(last)) if time.grain == "month" else Period(first, last)
+        return Period(period_around(first, time.grain).start, period_around(last, time.grain).end)
     return Period(date(int(time.low), 1, 1), date(int(time.high), 12, 31)) if holds_years(time) else None
 
 
@@ -57,15 +62,13 @@ def require(source: Source, reach: Reach, cut: Period | str) -> None:
         dates = ", ".join(f"{table.name}.{it.name}" for table in tables for it in table.columns if it.is_date)
         advice = f"Set date_column to one of: {dates}." if dates else "It has no dates."
         raise Invalid(f"{source.table} has no column that dates its rows. {advice}")
+    grain = grain_of(source.time.column)
     if isinstance(cut, str):
-        months, years = cut in ("month", "quarter", "year"), cut == "year"
+        is_finer = GRAINS.index(cut) < GRAINS.index(grain)
     else:
-        months = _is_whole_months(cut)
-        years = months and (cut.start.month, cut.end.month) == (1, 12)
-    column = source.time.column
-    if not (years if column.is_number else months or column.grain == "day"):
-        unit = "year" if column.is_number else "month"
-        raise Invalid(f"{source.table} holds one date per {unit}, so it can't be cut finer.")
+        is_finer = cut != Period(period_around(cut.start, grain).start, period_around(cut.end, grain).end)
+    if is_finer:
+        raise Invalid(f"{source.table} holds one date per {grain}, so it can't be cut finer.")
     if isinstance(cut, Period) and (cut.end < source.covers.start or cut.start > source.covers.end):
         raise Absent("period", str(cut), source.table, str(source.covers))
 

@@ -11,6 +11,7 @@ from typing import Any
 from sqlglot import exp, parse_one
 
 from agent.catalog.catalog import Catalog
+from agent.query.handling import terms
 from agent.query.joins import Reach
 from agent.query.plan import (
     Aggregate,
@@ -106,6 +107,13 @@ class _Reader:
                 (sides[n],) = self.spell(Test(Constant(self.today), "in", (side,))).operands
         if isinstance(node, exp.DateDiff) and not all(map(is_day, sides)):
             raise Invalid(f"{_text(node)} needs two dates.")
+        scales = [{it.column.scale for it in fields_in(_amount(side))} for side in sides]
+        is_rescaled = any(isinstance(it, Constant) for it in walk(*map(_amount, sides)))
+        if operator in "+-" and all(len(it) == 1 for it in scales) and scales[0] != scales[1] and not is_rescaled:
+            ones, others = (it.pop() for it in scales)
+            raise Invalid(
+                f"One side of {_text(node)} is in {ones:,}s and the other in {others:,}s. Multiply one first."
+            )
         return Arithmetic(operator, *sides)
 
     def conditions(self, node: Any, *, negated: bool = False) -> tuple[Condition, ...]:
@@ -223,7 +231,8 @@ class MeasureReader(_Reader):
         if isinstance(node, exp.Literal):  # a table or a column may be called 2024
             node = exp.Star() if (function, node.name) == ("count", "1") else exp.column(node.name)
         if function == "count" and (table := self._counted(node)):
-            return Aggregate("count", table)
+            counts_things = not node.is_star and bool(self.catalog.profile(self.catalog.tables[table]).counted)
+            return Aggregate("count", table, counts_things=counts_things)
         if table := self._holder(node):
             return _sound(Aggregate(function, table, self._rows(table).value(node)))
         if isinstance(node, exp.Column) and not node.table and (metric := self.declared(node.name)):
@@ -245,9 +254,10 @@ class MeasureReader(_Reader):
     def _counted(self, node: Any) -> str | None:
         """The table whose rows `count(*)`, `count(table)` or `count(table.*)` counts."""
         if isinstance(node, exp.Star):
-            if not self.home and len(self.catalog.tables) != 1:
+            tables = [self.home] if self.home else self.catalog.foremost(self.catalog.tables)
+            if len(tables) != 1:
                 raise Invalid("Say whose rows to count: count(table).")
-            return self.home or next(iter(self.catalog.tables))
+            return tables[0]
         names_table = isinstance(node, exp.Column) and (node.is_star or not node.table)
         table = self.catalog.table_named(node.table or node.name) if names_table else None
         return table.name if table else None
@@ -264,6 +274,7 @@ class MeasureReader(_Reader):
         tables = [name for name in tables if all(self._reach(name).find(it.name, it.table) for it in columns)]
         if self.home in tables:
             return self.home
+        tables = catalog.foremost(tables)
         if len(tables) > 1 and not all(it.table for it in columns):  # else they are joined one to one
             raise Invalid(f"Several tables have {_text(node)}: {', '.join(tables)}. Write table.column.")
         return tables[0] if tables else None
@@ -274,7 +285,7 @@ class MeasureReader(_Reader):
         if denials := catalog.denials(names, named or catalog.tables.values()):
             return Closed(denials)
         if len(named) > 1:
-            return Invalid(f"No declared join lets one row hold {text}. Use query_tables.")
+            return Invalid(f"No known join lets one row hold {text}. Use query_tables.")
         columns = [f"sum({t.name}.{c.name})" for t in catalog.tables.values() for c in t.columns if c.is_number]
         near = near_matches(text, [*catalog.metrics, *columns]) or list(catalog.metrics)[:10]
         return Invalid(
@@ -295,19 +306,17 @@ def _function(node: Any) -> str:
     return "" if is_distinct else FUNCTIONS.get(type(node), "")
 
 
+def _amount(value: Value) -> Value | None:
+    return value.of if isinstance(value, Aggregate) else value
+
+
 def _sound(it: Aggregate) -> Aggregate:
     if it.function in ("sum", "avg") and isinstance(it.of, Field) and it.of.column.type == "VARCHAR":
         raise Invalid(f"{it.of.column.name} holds text, so it has no {it.function}. Use query_tables to convert it.")
-    for term in _terms(it.of) if it.function == "sum" else ():
+    for term in terms(it.of) if it.function == "sum" else ():
         if (tables := {each.table for each in fields_in(term)}) and it.table not in tables:
             raise Invalid(f"That counts a row of {min(tables)} once for each row of {it.table}. Add two sums instead.")
     return it
-
-
-def _terms(value: Value | None) -> list[Value | None]:
-    if isinstance(value, Arithmetic) and value.operator in "+-" and not is_day(value.left):
-        return _terms(value.left) + _terms(value.right)
-    return [value]
 
 
 def _text(node: Any) -> str:

@@ -9,10 +9,11 @@ from typing import Any
 from sqlglot import exp, parse_one
 from sqlglot.errors import SqlglotError
 
-from agent.catalog.catalog import Catalog, holds_years
+from agent.catalog.catalog import Catalog
+from agent.catalog.profiles.roles import holds_years
 from agent.language.figures import Style
 from agent.language.lexicon import lexicon
-from agent.query.plan import Aggregate, Arithmetic, Constant, DatePart, Declared, Field, Kind, Value
+from agent.query.plan import Aggregate, Arithmetic, Constant, DatePart, Declared, Field, Kind, Value, fields_in
 from config.settings import MetricSettings
 from connectors.tables.model import Column
 
@@ -77,7 +78,7 @@ def is_money(style: Style, *names: str) -> bool:
 def column_style(column: Column) -> Style:
     is_code = column.type == "BIGINT" and (holds_years(column) or names_a_code(column.name, column.header))
     prefix = column.currency + " " if column.currency[-1:].isalpha() else column.currency
-    return Style(column.percent, prefix, is_code=is_code)
+    return Style(column.percent, prefix, f" {column.unit}" if column.unit else "", is_code=is_code)
 
 
 def names_a_code(*names: str) -> bool:
@@ -139,12 +140,18 @@ def _combined(formula: Arithmetic, name: str, left: Style, right: Style) -> Styl
         is_percent = formula.operator == "*" and Constant(100) in sides and (left.percent or right.percent)
         return Style(suffix="%" if is_percent else "")
     if formula.operator == "*":
-        return Style(prefix=left.prefix or right.prefix)
+        return Style(prefix=left.prefix or right.prefix, suffix=_scale_words(formula))
     is_named_so = lexicon().hinted("percentage", name) and (right.unit or not left.unit)  # not an hourly rate
     if is_proportion(formula) or is_named_so:
         is_scaled = isinstance(part := formula.left, Arithmetic) and Constant(100) in (part.left, part.right)
         return Style(suffix="%") if is_scaled else Style(percent=True)
     return Style() if right.unit or left.percent else left
+
+
+def _scale_words(product: Arithmetic) -> str:
+    """Thousands times a plain number are still thousands."""
+    scaled = [it.column for it in fields_in(product) if it.column.scale != 1]
+    return f" {scaled[0].unit}" if len(scaled) == 1 else ""
 
 
 def declared_style(formula: Declared, metric: MetricSettings) -> Style:

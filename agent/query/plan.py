@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
+from agent.catalog.profiles.profile import Marked, Relation, Thing
 from agent.language.calendars import Period
 from agent.language.figures import Style
 from connectors.tables.model import Column
@@ -69,6 +70,7 @@ class Aggregate:
     table: str  # whose rows it runs over
     of: "Value | None" = None
     where: tuple["Condition", ...] = ()
+    counts_things: bool = False  # those that the table is named for, however many rows each takes
 
 
 @dataclass(frozen=True)
@@ -121,8 +123,21 @@ class Measure:
 class Join:
     """From many rows to at most one, so that it can't repeat a row."""
 
-    many: Field
-    one: Field
+    many: tuple[Field, ...]
+    one: tuple[Field, ...]
+    relation: Relation
+
+
+@dataclass(frozen=True)
+class Handling:
+    """How an aggregate is worked out, where going over the rows one by one would be wrong."""
+
+    asked: Aggregate | Declared
+    plain: Aggregate
+    once: Thing | None = None  # for each of these
+    negative: Test | None = None  # such rows are taken away
+    closing: bool = False  # only on the last date
+    single: bool = False  # it can be read off one row, but means nothing over several
 
 
 @dataclass(frozen=True)
@@ -135,6 +150,11 @@ class Source:
     joins: tuple[Join, ...] = ()
     time: Field | None = None
     covers: Period | None = None  # the dates of its data, whatever the period
+    handlings: tuple[Handling, ...] = ()
+    things: tuple[Thing, ...] = ()  # that the query needs to tell apart
+    former: Marked | None = None  # rows that are no longer current, if the query has no word on them
+    current: Test | None = None  # leaves those out
+    columns: tuple[str, ...] = ()  # those of its own that are read
 
 
 @dataclass(frozen=True)

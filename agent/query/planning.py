@@ -14,6 +14,7 @@ from agent.language.calendars import Calendar, Period
 from agent.language.figures import Style
 from agent.query import dating
 from agent.query.formulas import MeasureReader, RowReader, parsed
+from agent.query.handling import handled
 from agent.query.joins import Reach
 from agent.query.kinds import ADDITIVE, COUNTS, kind_of, style_of
 from agent.query.plan import (
@@ -65,6 +66,7 @@ class Arguments(Protocol):
     order: Order | None
     limit: int | None
     within: list[str]
+    with_leavers: bool
 
 
 def plan(asked: Arguments, catalog: Catalog, calendar: Calendar, spell: Speller) -> Query:
@@ -88,7 +90,8 @@ def plan(asked: Arguments, catalog: Catalog, calendar: Calendar, spell: Speller)
     query = _with(query, _extras(asked.add, query))
     having = tuple(it for text in asked.having for it in _having(text, _knowing(query, reader), tables))
     query = replace(query, having=having)
-    sources = tuple(_joined(source, reach, query) for source, reach in zip(sources, reaches, strict=True))
+    today = None if asked.with_leavers else calendar.today
+    sources = tuple(handled(*it, query, reader.plain, spell, today) for it in zip(sources, reaches, strict=True))
     return replace(query, sources=sources, with_empty=_needs_empty_groups(query))
 
 
@@ -152,7 +155,9 @@ def _listed_table(columns: Sequence[str], catalog: Catalog) -> str:
     name, qualifier = _split(columns[0])
     if qualifier and (table := catalog.table_named(qualifier)):
         return table.name
-    holders = [it.name for it in catalog.tables.values() if name == "*" or catalog.column_named(it, name)]
+    holders = catalog.foremost(
+        it.name for it in catalog.tables.values() if name == "*" or catalog.column_named(it, name)
+    )
     if len(holders) == 1 and not qualifier:
         return holders[0]
     if denials := catalog.denials([qualifier or name], catalog.tables.values()):
@@ -321,11 +326,3 @@ def _having(text: str, reader: MeasureReader, tables: list[str]) -> tuple[Condit
     if tests_rank or not set(_tables(*found)) <= set(tables):
         raise Invalid("`having` tests the measures of this query, their share and their change. For a rank, use limit.")
     return found
-
-
-def _joined(source: Source, reach: Reach, query: Query) -> Source:
-    parts = walk(*(it.formula for it in query.measures), *query.having)
-    own = [it for it in parts if isinstance(it, Aggregate) and it.table == source.table]
-    time = source.time if query.period or query.grains else None
-    used = fields_in(*source.groups, *source.where, *own, time)
-    return replace(source, joins=reach.joins_to({it.table for it in used}))

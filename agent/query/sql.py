@@ -1,13 +1,14 @@
 """Compiles a Query to DuckDB's SQL. Each table is aggregated on its own, for each period, before any of them meet."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 from typing import Any
 
 from sqlglot import exp
 
+from agent.catalog.profiles.profile import Thing
 from agent.language.calendars import Period, period_around
 from agent.query.dating import finest
 from agent.query.kinds import ADDITIVE, COUNTS, kind_of
@@ -25,6 +26,7 @@ from agent.query.plan import (
     Field,
     Grain,
     Growth,
+    Handling,
     Join,
     Query,
     Source,
@@ -39,6 +41,7 @@ OPERATORS = {"+": exp.Add, "-": exp.Sub, "*": exp.Mul, "<": exp.LT, "<=": exp.LT
 MATCHERS = {"contains": "contains", "starts": "starts_with", "ends": "ends_with"}
 LABELS = {"day": "%Y-%m-%d", "week": "%Y-%m-%d", "month": "%Y-%m", "year": "%Y"}
 NOW, EARLIER, LIKE_FOR_LIKE = range(3)  # the stretches of time that a query reads
+PLACE = "its place"
 Node = Any
 Leaves = Callable[[Value], Node]
 
@@ -93,12 +96,11 @@ def _sortable(query: Query, n: int) -> Node:
 
 def _listed(query: Query) -> Node:
     rows = _Rows(query.sources[0], query)
-    select = rows.select()
+    is_placed = bool(rows.source.joins or rows.source.things or query.sort is not None)  # each loses the file's order
+    select = rows.select(placed=is_placed)
     columns = _numbered("c", [*map(rows.value, rows.source.groups), exp.convert(1)])
-    if rows.source.joins or query.sort is not None:  # either would lose the order of the file
-        place = _over(_call("row_number"), [], [])
-        select.from_(rows.subquery(rows.source.table, {"its place": place}), copy=False)
-        columns["place"] = _quoted("its place")
+    if is_placed:
+        columns["place"] = _quoted(PLACE)
     return _selecting(select, columns)
 
 
@@ -191,10 +193,10 @@ class _Rows:
     query: Query
     stretch: int = NOW
 
-    def select(self) -> Node:
+    def select(self, *, placed: bool = False) -> Node:
         select = exp.Select(joins=[self._join(it) for it in self.source.joins])
-        select.from_(exp.Table(this=_quoted(self.source.table)), copy=False)
-        return select.where(*map(self._test, self.source.where), *self._dated(), copy=False)
+        tests = map(self._test, filter(None, (*self.source.where, self.source.current)))
+        return select.from_(self._table(placed=placed), copy=False).where(*tests, *self._dated(), copy=False)
 
     def groups(self) -> list[Node]:
         is_alone = len(self.query.sources) == 1 and not self.query.with_empty  # else it meets other spellings
@@ -209,15 +211,27 @@ class _Rows:
                 columns[f"a{n}"] = self.value(measure)
         return _selecting(self.select(), columns, groups)
 
-    def subquery(self, table: str, more: dict[str, Node]) -> Node:
-        """The columns of a table that the query uses."""
-        source, query = self.source, self.query
-        used = [source.time, *source.groups, *source.where, *(it.formula for it in query.measures), *query.having]
-        used += [end for it in source.joins for end in (it.many, it.one)]
-        columns = {self._name_of(it): _quoted(it.column.name) for it in fields_in(*used) if it.table == table}
-        named = [exp.Alias(this=it, alias=_quoted(name)) for name, it in (columns | more).items()]
-        select = exp.Select(expressions=named).from_(exp.Table(this=_quoted(table)), copy=False)
-        return exp.Subquery(this=select, alias=exp.TableAlias(this=_quoted(table)))
+    def _table(self, *, placed: bool) -> Node:
+        """With each row's place in the file, the thing that it belongs to, and what that thing's first row holds."""
+        source = self.source
+        table = exp.Table(this=_quoted(source.table))
+        if not (placed or source.things):
+            return table
+        layers = [
+            {PLACE: _over(_call("row_number"), [], [])},
+            {_thing_name(it): _identity(it) for it in source.things},
+            {
+                _carried_name(name): _over(_call("any_value", _quoted(name)), [_quoted(_thing_name(it))], [])
+                for it in source.things
+                for name in it.carried
+                if name in source.columns
+            },
+        ]
+        names = list(source.columns)
+        for layer in filter(None, layers):
+            table = _subquery(table, source.table, {it: _quoted(it) for it in names} | layer)
+            names += layer
+        return table
 
     def value(self, value: Value) -> Node:
         return _value(value, self._leaf)
@@ -230,18 +244,53 @@ class _Rows:
                 return _call("dayname" if part == "weekday" else part, self.value(of))
             case Grain(unit):
                 return _label(unit, self._day())
+            case Aggregate() | Declared() if how := next(
+                (it for it in self.source.handlings if it.asked == value), None
+            ):
+                return self._aggregate(how)
+            case Aggregate():
+                return self._aggregate(Handling(value, value))
             case Declared(sql=sql):  # as it was written, which no translation can improve
                 return exp.Paren(this=exp.Var(this=sql + "\n" * ("--" in sql)))
-            case Aggregate(function, _, of, where):
-                inner = self.value(of) if of else exp.Star()
-                is_distinct = function == "count_distinct"
-                call = _call("count", exp.Distinct(expressions=[inner])) if is_distinct else _call(function, inner)
-                return _filtered(call, exp.and_(*map(self._test, where), copy=False)) if where else call
         raise AssertionError(value)
+
+    def _aggregate(self, how: Handling) -> Node:
+        it = how.plain
+        tests = [*map(self._test, it.where), *([self._is_closing(it)] if how.closing else [])]
+
+        def over_rows(function: str, inner: Node, *, distinct: bool = False) -> Node:
+            call = _call(function, exp.Distinct(expressions=[inner]) if distinct else inner)
+            return _filtered(call, exp.and_(*tests, copy=False)) if tests else call
+
+        inner = self.value(it.of) if it.of else exp.Star()
+        if how.negative:
+            inner = _only_if(self._test(how.negative), exp.Neg(this=exp.Paren(this=inner.copy()))).else_(inner)
+        if not how.once:
+            return over_rows(it.function.removesuffix("_distinct"), inner, distinct=it.function == "count_distinct")
+        thing = _quoted(_thing_name(how.once))
+        if not it.of:
+            return over_rows("count", thing, distinct=True)
+        pair = _call("row", thing, exp.cast(inner, "double") if it.function == "median" else inner)
+        values = _call("list_transform", over_rows("list", pair, distinct=True), exp.Var(this="lambda it: it[2]"))
+        found = _call("list_aggregate", values, exp.convert(it.function))
+        return _call("coalesce", found, exp.convert(0)) if it.function == "count" else found
+
+    def _is_closing(self, it: Aggregate) -> Node:
+        """Whether a row is of the last date that the query's dates allow, in each month or so that it goes by."""
+        time = self.source.time
+        assert time
+        on_dates = tuple(each for each in (*self.source.where, *it.where) if time in fields_in(each))
+        groups = [self.value(each) for each in self.source.groups if isinstance(each, Grain) or time in fields_in(each)]
+        dates = replace(self, source=replace(self.source, where=on_dates, current=None)).select()
+        last = _selecting(dates, {"last": _call("max", self.value(time))}, groups)
+        return exp.In(this=self.value(time), query=exp.Subquery(this=last))
 
     def _name_of(self, field: Field) -> str:
         """Another table's columns come in under names that no metric's SQL can mean."""
-        return field.column.name if field.table == self.source.table else f"{field.table}.{field.column.name}"
+        if field.table != self.source.table:
+            return f"{field.table}.{field.column.name}"
+        is_carried = any(field.column.name in it.carried for it in self.source.things)
+        return _carried_name(field.column.name) if is_carried else field.column.name
 
     def _exact(self, value: Value) -> Node:
         """Ignoring case makes a query several times slower, and a coded column's own values don't need it."""
@@ -277,12 +326,42 @@ class _Rows:
         return _call("make_date", exp.cast(self.value(time), "int"), exp.convert(1), exp.convert(1))
 
     def _join(self, join: Join) -> Node:
-        many, one, key = self.value(join.many), self.value(join.one), join.one.column
-        if "VARCHAR" in (join.many.column.type, key.type):
+        source, query, table = self.source, self.query, join.relation.other
+        used = [source.time, *source.groups, *source.where, *(it.formula for it in query.measures), *query.having]
+        used += [end for it in source.joins for end in (*it.many, *it.one)]
+        columns = {self._name_of(it): _quoted(it.column.name) for it in fields_in(*used) if it.table == table}
+        on = exp.and_(*map(self._meets, join.many, join.one), copy=False)
+        return exp.Join(this=_subquery(exp.Table(this=_quoted(table)), table, columns), side="LEFT", on=on)
+
+    def _meets(self, ours: Field, theirs: Field) -> Node:
+        many, one, key = self.value(ours), self.value(theirs), theirs.column
+        if "VARCHAR" in (ours.column.type, key.type):
             # Keys that may differ only by case are different keys, or a row would meet both.
             collation = "nocase" if len({it.lower() for it in key.values}) == key.distinct else "binary"
             many, one = (_collated(exp.cast(it, "text"), collation) for it in (many, one))
-        return exp.Join(this=self.subquery(join.one.table, {}), side="LEFT", on=exp.EQ(this=many, expression=one))
+        return exp.EQ(this=many, expression=one)
+
+
+def _subquery(rows: Node, name: str, columns: dict[str, Node]) -> Node:
+    named = [exp.Alias(this=it, alias=_quoted(alias)) for alias, it in columns.items()]
+    select = exp.Select(expressions=named).from_(rows, copy=False)
+    return exp.Subquery(this=select, alias=exp.TableAlias(this=_quoted(name)))
+
+
+def _identity(thing: Thing) -> Node:
+    """A row with no key is a thing of its own, unless keys stand only on first rows."""
+    key = [_quoted(it) for it in thing.key]
+    if thing.leads:
+        return _over(_call("count", key[0]), [], [_ordered(_quoted(PLACE), descending=False)])
+    return _call("row", *key, _only_if(exp.not_(_filled(key[-1])), _quoted(PLACE)))
+
+
+def _thing_name(thing: Thing) -> str:
+    return f"its {' and '.join(thing.key)} thing"
+
+
+def _carried_name(column: str) -> str:
+    return f"{column} of its thing"
 
 
 def _value(value: Value, leaf: Leaves) -> Node:

@@ -36,6 +36,7 @@ from agent.query.plan import (
     is_day,
     walk,
 )
+from connectors.tables.derived import Derived
 from connectors.text import mentions
 
 SIGNS = {"+": "+", "-": "−", "*": "×", "/": "÷"}
@@ -57,7 +58,7 @@ class Words:
         say, source, words = self.say, query.sources[0], self.about(query)
         what = say.join(words.value(it.formula, combined=combined) for it in query.measures if it.role == "figure")
         if not query.measures:
-            what = say("rows_of", self.name(source.table))
+            what = say("rows_of", self.table(source.table))
         elif query.by:
             what = say("grouped", measure=what, groups=say.join(map(words.value, source.groups), "and_group"))
         return sentence(what + self.scope(query))
@@ -79,7 +80,7 @@ class Words:
         if query.period:
             dates = self.period(query.period)
         elif len(query.sources) > 1 and dated:  # they may cover different dates
-            spans = (say("table_dates", self.name(time.table), self.period(covers)) for time, covers in dated)
+            spans = (say("table_dates", self.table(time.table), self.period(covers)) for time, covers in dated)
             dates = say("all_dates", say.join(spans))
         else:
             dates = say("all_dates", self.period(dated[0][1])) if dated else ""
@@ -153,21 +154,28 @@ class Words:
     def name(self, name: str, *synonyms: str) -> str:
         return self.say.local(self.catalog.glossary, name, *synonyms).replace("_", " ")
 
+    def table(self, name: str) -> str:
+        """A table that we made goes by what its sources are called."""
+        it = self.catalog.tables[name]
+        return self.name(it.names[0] if isinstance(it, Derived) and it.names else name)
+
     def _aggregate(self, it: Aggregate) -> str:
         say, subject = self.say, self._subject(it)
         if it.function in ("min", "max") and is_day(it.of):
             return say(f"{it.function}_day", subject)
+        if it.counts_things:
+            return say("count_things", subject)
         if it.function == "count" and it.of:
             return say("count_values", subject)
         is_said = it.function in ("sum", "avg") and isinstance(it.of, Field) and mentions(subject, say(it.function, ""))
         if is_said and subject == say(it.function, "").strip():  # a column that is only called Total
-            return say("column_of", table=self.name(it.table), column=subject)
+            return say("column_of", table=self.table(it.table), column=subject)
         return subject if is_said else say(it.function, subject)
 
     def _subject(self, it: Aggregate) -> str:
-        if isinstance(it.of, Field) and self.of and len(self.of.sources) > 1:
+        if isinstance(it.of, Field) and (it.function == "count_distinct" or (self.of and len(self.of.sources) > 1)):
             return self._qualified(it.of)
-        return self._operand(it.of) if it.of else self.name(it.table)
+        return self._operand(it.of) if it.of else self.table(it.table)
 
     def _operand(self, value: Value) -> str:
         is_compound = isinstance(value, Arithmetic) and not is_day(value.right)
@@ -177,9 +185,9 @@ class Words:
     def _qualified(self, field: Field) -> str:
         """With its table's name, if another table has such a column too."""
         name = self.name(field.column.name)
-        holders = sum(bool(it.column(field.column.name)) for it in self.catalog.tables.values())
-        is_clear = holders == 1 or set(key(field.table)) & set(key(field.column.name))
-        return name if is_clear else self.say("column_of", table=self.name(field.table), column=name)
+        holders = self.catalog.foremost(it.name for it in self.catalog.tables.values() if it.column(field.column.name))
+        is_clear = len(holders) == 1 or set(key(field.table)) & set(key(field.column.name))
+        return name if is_clear else self.say("column_of", table=self.table(field.table), column=name)
 
     def _constant(self, value: object, style: Style) -> str:
         if isinstance(value, bool):
@@ -250,7 +258,7 @@ class Words:
         """Whether a reader could take another column to date the rows."""
         table = self.catalog.tables[time.table]
         has_rivals = sum(it.is_date for it in table.columns) > 1 or table.name != query.sources[0].table
-        is_plain = self.catalog.settings_of(table).time or key(time.column.name) in lexicon().roles
+        is_plain = self.catalog.profile(table).is_time_declared or key(time.column.name) in lexicon().roles
         return (has_rivals or not is_plain) if query.period else (has_rivals and bool(query.grains))
 
 

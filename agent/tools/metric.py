@@ -13,6 +13,7 @@ from agent.language.calendars import period_around
 from agent.language.figures import Style, is_number, written
 from agent.query import plan as planned
 from agent.query.dating import finest, is_short, latest
+from agent.query.inferences import inferences
 from agent.query.kinds import column_style, is_proportion
 from agent.query.plan import (
     GRAINS,
@@ -37,12 +38,15 @@ from agent.run import Run
 from agent.tools.arguments import Listed, Text, Texts, Tool
 from agent.tools.tables import bounded, no_tables, select
 from connectors.outcomes import Gap, Kind
+from connectors.tables.derived import lacking
 from connectors.tables.restriction import is_filtered
 from connectors.tables.sandbox_shape import Condition, Shape
 
+NO_SUM = "{} is a rate or a level, and adding it up over rows means nothing. Use avg, or list the rows."
+
 
 class QueryMetric(Tool):
-    """Measure or list rows. Prefer it to SQL: it knows metrics, units and declared joins. Two tables' measures
+    """Measure or list rows. Prefer it to SQL: it knows metrics, units and joins. Two tables' measures
     meet on group_by."""
 
     tool = "query_metric"
@@ -69,6 +73,7 @@ class QueryMetric(Tool):
     order: Order | None = None
     limit: int | None = Field(None, ge=1, le=10**9)
     within: Texts = Field([], description="Groups that limit and share apply in")
+    with_leavers: bool = False
 
     @model_validator(mode="after")
     def _measures_or_lists(self) -> Self:
@@ -123,6 +128,9 @@ def _result(query: Query, run: Run) -> Result:
     unseen = tuple(gap for table in found.tables for gap in _unseen(table, run))
     home = next((table for table in found.tables if _unseen(table, run)), query.sources[0].table)
 
+    for it in (it for source in query.sources for it in source.handlings if it.single):
+        if found.truncated or max(behind, default=0) > len(query.sources) * (1 + bool(query.compare)):
+            raise Invalid(NO_SUM.format(run.words.value(it.plain, combined=False)))
     figures = [cell for row in rows for cell in row[len(query.by) :]]
     has_no_figure = all(it is None for it in figures) and (rows or not query.having)
     if query.measures and has_no_figure:
@@ -133,7 +141,12 @@ def _result(query: Query, run: Run) -> Result:
     if absent or not all(behind):
         result = replace(result, gaps=(*result.gaps, *unseen))
 
-    notes = [*_date_notes(query, run), *_unfinished(query, run)]
+    notes = [
+        *found.notes,
+        *inferences(query, run.words.about(query)),
+        *_date_notes(query, run),
+        *_unfinished(query, run),
+    ]
     notes += [run.say("absent", run.say.join(map(run.words.label, absent)))] if absent else []
     data = replace(
         found,
@@ -249,5 +262,8 @@ def _not_found(it: Absent, run: Run) -> Result:
             Missing(Kind.TABLES, it.reason, it.what, tuple(run.sources.readable(Kind.TABLES)), unread=catalog.gaps)
         )
     closed = [gap for gap in catalog.gaps if isinstance(gap, Withheld) and gap.part == "tables"]
-    sources, unread = tuple(run.sources.behind(catalog.tables[it.table])), (*_unseen(it.table, run), *closed)
+    sources, unread = (
+        tuple(run.sources.behind(catalog.tables[it.table])),
+        (*_unseen(it.table, run), *closed, *lacking(catalog.tables[it.table])),
+    )
     return Result.not_found(Missing(Kind.TABLES, it.reason, it.what, sources, it.within, it.near, unread))

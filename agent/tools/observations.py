@@ -79,6 +79,7 @@ def _rows(data: Rows) -> Seen:
     seen = replace(
         seen,
         meaning=data.meaning,
+        notes=data.notes,
         unit="; ".join(unit if is_lone else f"{name} ({unit})" for name, unit in units.items()),
     )
     if not (query := data.query):
@@ -93,7 +94,6 @@ def _rows(data: Rows) -> Seen:
         period=str(query.period or ""),
         data_covers=str(query.sources[0].covers or ""),
         no_rows_for=data.absent,
-        notes=data.notes,
     )
 
 

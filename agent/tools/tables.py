@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import StringConstraints
 
 from agent.catalog.catalog import Catalog, names_in
+from agent.catalog.profiles.summary import about_rows, origin
 from agent.catalog.withheld import Withheld, are_rows, closed_part
 from agent.language.figures import Style, is_number
 from agent.language.lexicon import lexicon
@@ -16,7 +17,9 @@ from agent.query.kinds import column_style, names_a_code
 from agent.results import ROW_CHARS, Citation, Heading, Missing, Result, Rows, Schema, fitting
 from agent.run import Run
 from agent.tools.arguments import Text, Tool
+from agent.tools.misuses import misuses
 from connectors.outcomes import Gap, Kind, Outcome, SourceError
+from connectors.tables.derived import lacking, origins
 from connectors.tables.model import Column, Table
 from connectors.tables.restriction import is_filtered
 from connectors.tables.sandbox import QueryResult
@@ -29,7 +32,7 @@ MULTIPLIED = "The join multiplies rows: {}. Join on every key, or aggregate each
 
 
 class QueryTables(Tool):
-    """One DuckDB SELECT, for what query_metric can't do, such as undeclared joins. Name every column.
+    """One DuckDB SELECT, for what query_metric can't do, such as other joins. Name every column.
     row_number() over () is the file's order."""
 
     tool = "query_tables"
@@ -45,8 +48,11 @@ class QueryTables(Tool):
         if fault := _multiplied(rows, run):
             return replace(Result.invalid(MULTIPLIED.format(fault)), reached=result.reached)
         meaning = run.say("own_sql", run.say.join(rows.tables))
-        notes = (run.say("join_unchecked"),) if fault is None else ()
-        return _unmatched(result, run) or replace(result, data=replace(rows, meaning=meaning, notes=notes))
+        notes = [it for name in rows.tables for it in misuses(self.sql, run.catalog.tables[name], run.words)]
+        notes += [run.say("join_unchecked")] * (fault is None)
+        return _unmatched(result, run) or replace(
+            result, data=replace(rows, meaning=meaning, notes=(*rows.notes, *notes))
+        )
 
     def inputs(self) -> list[str]:
         return re.findall(r"'((?:[^']|'')*)'", self.sql)
@@ -98,9 +104,25 @@ def select(run: Run, sql: str, max_rows: int = MAX_ROWS) -> Result:
     used = replace(used, gaps=(*used.gaps, *unchecked))
     headings = tuple(_heading(name, [row[n] for row in found.rows], read, sql) for n, name in enumerate(found.columns))
     meaning = run.say("fixed_sql", run.say.join(found.tables))
-    return replace(
-        used, data=Rows(headings, found.rows, found.total, meaning, sql=sql, tables=found.tables, shape=found.shape)
+    told = [
+        (it, note) for it in read for note in it.notes if note.is_told and note.column in {None, *found.columns_used}
+    ]
+    notes = [note.finding(run.say.language) for _, note in told]
+    notes = [
+        run.say("about_table", it.name, said) if len(read) > 1 else said
+        for (it, _), said in zip(told, notes, strict=True)
+    ]
+    rows = Rows(
+        headings,
+        found.rows,
+        found.total,
+        meaning,
+        tuple(run.say("told", it) for it in notes),
+        sql,
+        tables=found.tables,
+        shape=found.shape,
     )
+    return replace(used, data=rows)
 
 
 def _heading(name: str, values: list[Any], tables: list[Table], sql: str) -> Heading:
@@ -189,9 +211,12 @@ def evidence_of(run: Run, tables: list[Table], columns: Iterable[str]) -> Result
             *(gap for gap in run.catalog.gaps if gap.source in pooled and not isinstance(gap, Withheld)),
             *(Gap(name, Outcome.UNAVAILABLE, UNLISTED) for name in run.sources.trackers.unlisted if name in pooled),
             *(run.sources.denials(Kind.PROJECTS) if pooled else ()),  # their items would have counted too
+            *(gap for table in tables for gap in lacking(table)),
         ),
         reached=sources,
-        citations=tuple(Citation(table.source, _location(table), table.retrieved_at) for table in tables),
+        citations=tuple(
+            Citation(it.source, _location(it), it.retrieved_at) for table in tables for it in origins(table)
+        ),
         warnings=tuple(run.say("about_table", name, note.with_advice(run.say.language)) for name, note in notes),
         doubts=tuple(run.say("about_table", name, note.finding(run.say.language)) for name, note in notes),
         filtered=tuple(table.name for table in tables if is_filtered(table)),
@@ -206,21 +231,22 @@ def no_tables(run: Run, name: str) -> Result:
         return Result.failed(denials)
     unread = tuple(gap for gap in catalog.gaps if not are_rows(gap))
     with_column = [table.name for table in catalog.tables.values() if catalog.column_named(table, name)]
-    described = [table for table, about in catalog.table_settings.items() if mentions(about.description, name)]
+    described = [table for table, about in catalog.descriptions.items() if mentions(about, name)]
     near = tuple(dict.fromkeys([*with_column[:10], *described[:10], *near_matches(name, catalog.tables)]))
     missing = Missing(Kind.TABLES, "table", name, tuple(sources.readable(Kind.TABLES)), near=near, unread=unread)
     return Result.not_found(missing)
 
 
 def describe(table: Table, catalog: Catalog) -> dict[str, Any]:
-    settings, time = catalog.settings_of(table), catalog.time_column(table)
+    profile = catalog.profile(table)
     metrics = [(name, metric.sql) for name, metric in catalog.metrics.items() if metric.table == table.name]
     described = {
         "table": table.name,
-        "description": settings.description,
+        "description": catalog.descriptions[table.name],
         "rows": table.rows,
-        "date_column": time.name if time else None,
-        "joins": settings.joins,
+        "date_column": profile.time.name if profile.time else None,
+        "joins": {"+".join(it.columns): f"{it.other}.{'+'.join(it.key)}" for it in catalog.profiler.relations(table)},
+        "notes": list(filter(None, [origin(table), *about_rows(profile)])),
         "metrics": dict(fitting(metrics)),
         "columns": [describe_column(column, SAMPLE_VALUES) for column in table.columns],
     }
@@ -233,10 +259,10 @@ def describe_column(column: Column, samples: int) -> str:
         shown = json.dumps([value[:60] for value in column.values[:samples]], ensure_ascii=False)
         words.append(f"one of {shown}" if column.distinct <= samples else f"{column.distinct} values, such as {shown}")
     elif column.is_date and column.low:
-        words.append(f"{column.low} to {column.high}" + (", one date per month" if column.grain == "month" else ""))
+        words.append(f"{column.low} to {column.high}" + f", one date per {column.grain}" * (column.grain != "day"))
     if column.percent:
         words.append("a fraction: 0.12 is 12%")
-    return " ".join(filter(None, [*words, column.currency]))
+    return " ".join(filter(None, [*words, column.currency, column.unit]))
 
 
 def _location(table: Table) -> str:

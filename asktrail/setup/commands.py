@@ -29,7 +29,7 @@ def init(workspace: Folder = None, demo: Demo = False, as_json: AsJson = False) 
     tables = list(found.tables.values())
     try:
         with file.open("x", encoding="utf-8") as out:
-            out.write(starter_settings(tables))
+            out.write(starter_settings(found.tables, found.profiler))
     except OSError as error:
         fail(
             exists if isinstance(error, FileExistsError) else f"{file} can't be written: {error.strerror}.", 1, as_json

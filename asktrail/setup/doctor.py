@@ -17,7 +17,6 @@ from config.slack import SlackSettings
 from connectors.background import start
 from connectors.deadline import Deadline
 from connectors.outcomes import Kind, Outcome, SourceError
-from connectors.tables.model import Table
 from connectors.text import identifier, near_matches
 
 PROBE = "Use the calculate tool to work out 1234 * 5678. Do not work it out yourself."
@@ -78,14 +77,19 @@ def _table(name: str, about: TableSettings, found: Survey) -> Iterator[Finding]:
         if not time or not (time.is_date or time.is_number):
             dates = ", ".join(column.name for column in table.columns if column.is_date) or "none"
             yield Finding(subject, "failed", f"`time` must name a column of dates or years; its date columns: {dates}")
-    for column, target in about.joins.items():
-        other, _, other_column = target.partition(".")
-        if not (joined := found.tables.get(identifier(other))):
+    named = [(table, "joins", it) for names in about.joins for it in names.split("+")]
+    named += [(table, "things", it) for key, own in (about.things or {}).items() for it in (*key.split("+"), *own)]
+    for setting in ("key", "roles", "current", "negative"):
+        named += [(table, setting, it) for it in getattr(about, setting) or ()]
+    for other, _, key in (it.partition(".") for it in about.joins.values() if it):
+        if joined := found.tables.get(identifier(other)):
+            named += [(joined, "joins", it) for it in key.split("+")]
+        else:
             yield _absent(subject, other, found)
-        ends: list[tuple[Table | None, str]] = [(table, column), (joined, other_column)]
-        for holder, wanted in ends:
-            if holder and not holder.column(identifier(wanted)):
-                yield Finding(subject, "failed", f"{holder.name} has no column {wanted!r}; mend `joins`")
+    yield from (_absent(subject, it, found) for it in (*about.parts, *about.versions) if it not in found.tables)
+    for holder, setting, wanted in named:
+        if not holder.column(identifier(wanted)):
+            yield Finding(subject, "failed", f"{holder.name} has no column {wanted!r}; mend `{setting}`")
 
 
 def _metric(name: str, metric: MetricSettings, found: Survey, here: Workspace) -> Finding:

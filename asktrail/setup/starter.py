@@ -1,12 +1,22 @@
 """The first settings file: what holds with no file at all, and examples made from the tables that were found."""
 
-import json
 from collections.abc import Sequence
 
+import yaml
+
+from agent.catalog.profiles.profiler import Profiler
+from agent.catalog.profiles.summary import origin
+from asktrail.setup.understood import likely_metrics, table_settings
 from connectors.tables.model import Table
 
 MAX_TABLES = 200
-MAX_COLUMNS = 8
+MAX_CHARS = 120  # a header can be a whole paragraph
+
+ABOUT_TABLES = """\
+## The tables, as Asktrail understood them. It works this out by itself, so use only the lines that you want to change.
+## `key` tells rows apart, and `time` dates them. `things` names what takes several rows, and its own columns.
+## `joins` leads to one row of another table. `roles` marks numbers that are not added up.
+# tables:"""
 
 TEMPLATE = """\
 ## Asktrail's settings. As written, they give the same answers as having no settings file.
@@ -45,51 +55,61 @@ sources:
 {tables}
 
 ## A metric is a DuckDB aggregate with a name. `worse` says which end "worst" means.
+## After the first example come likely ones for these tables. Check each, and give it the name that your team uses.
 # metrics:
 #   row_count: {{table: {table}, sql: "count(*)", synonyms: [volume], worse: higher}}
-{total}
+{metrics}
 ## Other names for a column, a value or a term, in any language. They work both ways.
 # glossary:
 #   {term}: [another name]
 """
 
 
-def starter_settings(tables: Sequence[Table]) -> str:
-    first = max(tables, key=lambda table: (bool(table.file), table.rows), default=None)
-    columns = first.columns if first else ()
-    name = _name(first.name) if first else "TABLE"
-    total = ""
-    if number := next((it.name for it in reversed(columns) if it.is_number), None):
-        sql = _text(f'sum("{number}")')
-        total = f"#   {_name(f'total_{number}')}: {{table: {name}, sql: {sql}, description: What it measures}}\n"
-    term = next((_name(it.name) for it in columns if 1 < it.distinct <= 50 and it.values), "TERM")
-    return TEMPLATE.format(tables=_tables(tables), table=name, total=total, term=term)
+def starter_settings(tables: dict[str, Table], profiler: Profiler) -> str:
+    shown = [it for it in tables.values() if not it.successor]
+    metrics = [
+        f"#   {_yaml(name)}: {_yaml({'table': table.name, 'sql': sql})}"
+        for table in shown[:MAX_TABLES]
+        for name, sql in likely_metrics(table, profiler.profile(table))
+    ]
+    first = max(shown, key=lambda table: (bool(table.file), table.rows), default=None)
+    labels = (it.name for it in (first.columns if first else ()) if 1 < it.distinct <= 50 and it.values)
+    return TEMPLATE.format(
+        tables=_tables(shown, tables, profiler),
+        table=_yaml(first.name) if first else "TABLE",
+        metrics="".join(f"{it}\n" for it in metrics),
+        term=_yaml(next(labels, "TERM")),
+    )
 
 
 def date_columns(table: Table) -> list[str]:
     return [column.name for column in table.columns if column.is_date]
 
 
-def _tables(tables: Sequence[Table]) -> str:
-    if not tables:
+def _tables(shown: Sequence[Table], tables: dict[str, Table], profiler: Profiler) -> str:
+    if not shown:
         return "## No table was found in this folder."
-    lines = ["## The tables found. `time` is the column that dates a row; with several, say which.", "# tables:"]
-    for table in tables[:MAX_TABLES]:
-        dates = [_name(name) for name in date_columns(table)[:MAX_COLUMNS]]
-        where = f"from {_text(table.file)}" if table.file else "from the tracker exports"
-        lines.append(f"##  {table.rows:,} rows {where}; date columns: {', '.join(dates) or 'none'}")
-        time = f", time: {dates[0]}" if dates else ""
-        lines.append(f"#   {_name(table.name)}: {{description: What one row is{time}}}")
-    if len(tables) > MAX_TABLES:
-        lines.append(f"## `asktrail tables` lists the other {len(tables) - MAX_TABLES:,}.")
+    lines = [ABOUT_TABLES]
+    for table in shown[:MAX_TABLES]:
+        where = f"from {_yaml(table.file)}" if table.file else "from the tracker exports"
+        lines += [f"##  {table.rows:,} rows: {origin(table) or where}", f"#   {_yaml(table.name)}:"]
+        settings = table_settings(table, tables, profiler) or {"description": "What one row is"}
+        lines += [f"#     {name}: {_yaml(value)}" for name, value in settings.items()]
+    if len(shown) > MAX_TABLES:
+        lines.append(f"## `asktrail tables` lists the other {len(shown) - MAX_TABLES:,}.")
     return "\n".join(lines)
 
 
-def _name(identifier: str) -> str:
-    """Only letters, digits and underscores, so it needs no quotes. A header can be a whole paragraph."""
-    return identifier[:300]
+def _yaml(value: object) -> str:
+    """On one line, so that a file's name or a cell can't end a comment and become a setting."""
+    return yaml.safe_dump(
+        [_printable(value)], default_flow_style=True, allow_unicode=True, sort_keys=False, width=10**9
+    ).strip()[1:-1]
 
 
-def _text(text: str) -> str:
-    """On one line and in quotes, so that a file's name can't end a comment and become a setting."""
-    return json.dumps("".join(it if it.isprintable() else "?" for it in text[:400]), ensure_ascii=False)
+def _printable(value: object) -> object:
+    if isinstance(value, dict):
+        return {_printable(name): _printable(it) for name, it in value.items()}
+    if isinstance(value, list):
+        return list(map(_printable, value))
+    return "".join(it if it.isprintable() else "?" for it in str(value)[:MAX_CHARS])

@@ -8,13 +8,16 @@ from typing import Protocol, runtime_checkable
 from zoneinfo import ZoneInfo
 
 from agent.catalog.catalog import WORK_ITEMS
+from agent.catalog.profiles.kinship import with_kin
+from agent.catalog.profiles.profiler import Profiler
+from config.settings import TableSettings
 from connectors.connect import Connection, Site, connect
 from connectors.deadline import Deadline, ask_each
 from connectors.documents.files import DocumentFiles
 from connectors.documents.library import Library
 from connectors.outcomes import Gap, Kind, SourceError
 from connectors.projects.tracker import Trackers
-from connectors.tables.cache import TableCache
+from connectors.tables.derived import Derived, DerivedCache
 from connectors.tables.model import Table
 from connectors.tables.naming import name_apart
 from connectors.text import Glossary, identifier
@@ -41,6 +44,7 @@ class Holdings:
 class Survey:
     sources: dict[str, Holdings]
     tables: dict[str, Table]  # named as a question would find them
+    profiler: Profiler
 
 
 def survey(site: Site, progress: Callable[[int, int], None] | None = None) -> Survey:
@@ -55,13 +59,26 @@ def survey(site: Site, progress: Callable[[int, int], None] | None = None) -> Su
     tables = [table for name in order for table in sources[name].tables]
     # Trackers share one table, and any one's part of it has the same columns.
     shared = [table for table in tables if not table.file][:1]
-    return Survey(sources, {it.name: it for it in name_apart([*shared, *(table for table in tables if table.file)])})
+    loaded = {it.name: it for it in name_apart([*shared, *(table for table in tables if table.file)])}
+    about, cache = _table_settings(site), _cache(site)
+    found = with_kin(loaded, about, (), cache)
+    for table in (it for it in found.values() if isinstance(it, Derived)):
+        sources[table.source].tables.append(table)
+    return Survey(sources, found, Profiler(found, about, Glossary(site.settings.glossary), cache))
+
+
+def _table_settings(site: Site) -> dict[str, TableSettings]:
+    return {identifier(table): about for table, about in site.settings.tables.items()}
+
+
+def _cache(site: Site) -> DerivedCache:
+    return DerivedCache(site.cache / "tables", site.settings.timezone)
 
 
 def _look(
     name: str, connection: Connection, site: Site, held: Holdings, progress: Callable[[int, int], None] | None
 ) -> None:
-    settings, cache = site.settings, TableCache(site.cache / "tables", site.settings.timezone)
+    settings, cache = site.settings, _cache(site)
     seconds = settings.limits.seconds if connection.live else LOADING_SECONDS
     for part in {id(it): it for it in (connection.tables, connection.documents, connection.projects)}.values():
         if isinstance(part, Live):
@@ -71,8 +88,7 @@ def _look(
                 held.gaps.append(error.gap(name))
                 return
     if connection.tables:
-        table_settings = {identifier(table): about for table, about in settings.tables.items()}
-        held.tables, gaps = cache.load(name, connection.tables, table_settings, Deadline(seconds))
+        held.tables, gaps = cache.load(name, connection.tables, _table_settings(site), Deadline(seconds))
         held.gaps += gaps
         held.reached.append(f"tables: {len(held.tables):,}")
     if isinstance(connection.documents, DocumentFiles):

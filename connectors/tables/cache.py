@@ -8,17 +8,17 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from functools import cache, partial
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any
 
 from config.settings import TableSettings
 from connectors.deadline import Deadline
 from connectors.outcomes import Gap, Outcome, SourceError
 from connectors.reuse import lock_for
-from connectors.tables.model import Column, Table
+from connectors.tables.model import Column, Grouping, Structure, Table
 from connectors.tables.naming import free_name, table_name
 from connectors.tables.notes import Note
 from connectors.tables.source import TableSource, Workbook
@@ -62,7 +62,7 @@ class TableCache:
             except SourceError as error:
                 gaps.append(error.gap(source_name, workbook.location))
                 continue
-            tables += found
+            tables += [replace(it, book=workbook.name) for it in found]
             for table in found:
                 taken.add(table.name)
         self._sweep(entries)
@@ -80,8 +80,7 @@ class TableCache:
             return [Loaded(name, None, typed_rows(types, rows), [])]
 
         entry = entry_name((source, file, name), (dict(types), list(rows)))
-        [table] = self._tables(entry, source, file, read)
-        self._sweep([entry])
+        [table] = self._tables(entry, source, file, read, sweep=True)
         return table
 
     def _read(
@@ -103,13 +102,15 @@ class TableCache:
         file: str,
         read: Callable[[], list["Loaded"]],
         retrieved_at: datetime | None = None,
+        *,
+        sweep: bool = False,  # the versions that a new entry replaces
     ) -> list[Table]:
-        try:
-            # Reading a large file takes many times its size in memory, so questions asked together share one read.
-            with lock_for(self._folder / entry):
-                described = self._cached(entry) or self._write(entry, read())
-        except OSError as error:
-            raise SourceError(Outcome.UNAVAILABLE, f"the table cache can't be written: {error.strerror}") from None
+        # Reading a large file takes many times its size in memory, so questions asked together share one read.
+        with self._writing(), lock_for(self._folder / entry):
+            if not (described := self._cached(entry)):
+                described = self._write(entry, read())
+                if sweep:
+                    self._sweep([entry])
         return [
             Table(
                 table["name"],
@@ -117,15 +118,13 @@ class TableCache:
                 file,
                 table["sheet"],
                 table["rows"],
-                tuple(
-                    Column(**column | {it: tuple(column[it]) for it in ("values", "names")})
-                    for column in table["columns"]
-                ),
+                tuple(Column(**_with_tuples(column)) for column in table["columns"]),
                 tuple(Note(**note) for note in table["notes"]),
                 self._folder / f"{entry}-{n}.arrow",
                 retrieved_at or datetime.now(UTC),
                 table["title"],
                 table["hidden_sheet"],
+                structure=_structure(table["structure"]),
             )
             for n, table in enumerate(described)
         ]
@@ -146,11 +145,12 @@ class TableCache:
 
     def _write(self, entry: str, tables: list["Loaded"]) -> list[dict[str, Any]]:
         from connectors.tables.storage import write
+        from connectors.tables.structure import structure_of
 
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         described = []
         for n, table in enumerate(tables):
-            with self._replacing(f"{entry}-{n}.arrow") as file:
+            with self._replacing(f"{entry}-{n}.arrow") as scratch, scratch.open("wb") as file:
                 columns = write(table.columns, file)
                 size = file.tell()
             described.append(
@@ -162,19 +162,27 @@ class TableCache:
                     "rows": len(table.columns[0].values),
                     "columns": [asdict(column) for column in columns],
                     "notes": [asdict(note) for note in table.notes],
+                    "structure": asdict(structure_of({it.name: it.values for it in table.columns}, columns)),
                     "bytes": size,
                 }
             )
-        with self._replacing(f"{entry}.json") as file:
-            file.write(json.dumps(described).encode())
+        with self._replacing(f"{entry}.json") as scratch:
+            scratch.write_text(json.dumps(described))
         return described
 
     @contextmanager
-    def _replacing(self, name: str) -> Iterator[IO[bytes]]:
-        handle, scratch = tempfile.mkstemp(".part", dir=self._folder)
+    def _writing(self) -> Iterator[None]:
         try:
-            with os.fdopen(handle, "wb") as file:
-                yield file
+            yield
+        except OSError as error:
+            raise SourceError(Outcome.UNAVAILABLE, f"the table cache can't be written: {error.strerror}") from None
+
+    @contextmanager
+    def _replacing(self, name: str) -> Iterator[Path]:
+        handle, scratch = tempfile.mkstemp(".part", dir=self._folder)
+        os.close(handle)
+        try:
+            yield Path(scratch)
             Path(scratch).replace(self._folder / name)
         finally:
             Path(scratch).unlink(missing_ok=True)
@@ -184,7 +192,7 @@ class TableCache:
         now = time.time()
         for path in self._folder.glob("*"):
             slot, key, *_ = [*path.stem.split("-"), ""]
-            if path.suffix in (".json", ".arrow", ".part") and current.get(slot) != key:
+            if path.suffix in (".json", ".arrow", ".db", ".part") and current.get(slot) != key:
                 with suppress(OSError):  # another process may be sweeping too
                     if now - path.stat().st_mtime > (SUPERSEDED_SECONDS if slot in current else UNUSED_SECONDS):
                         path.unlink()
@@ -205,6 +213,15 @@ class _Names:
 
     def under(self, stem: str) -> set[str]:
         return self._under.get(stem, set())
+
+
+def _structure(described: dict[str, Any]) -> Structure:
+    groupings = tuple(Grouping(**_with_tuples(it)) for it in described["groupings"])
+    return replace(Structure(**_with_tuples(described)), groupings=groupings)
+
+
+def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(it) if isinstance(it, list) else it for name, it in fields.items()}
 
 
 def _read_settings(settings: TableSettings) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A loaded table, as the rest of the product sees it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -34,8 +35,46 @@ class Column:
         return self.type.startswith(("BIGINT", "INTEGER", "HUGEINT", "DECIMAL", "DOUBLE"))
 
     @property
+    def held(self) -> tuple[str, ...]:
+        """Its values as text, where they are known: those of a text column, or of any with just two."""
+        if self.type == "BOOLEAN":
+            return "true", "false"
+        return self.values or tuple(dict.fromkeys(it for it in (self.low, self.high) if it and self.distinct <= 2))
+
+    @property
     def is_date(self) -> bool:
         return self.type.startswith(("DATE", "TIMESTAMP"))
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """The rows that share a key, and the columns that go with it."""
+
+    key: tuple[str, ...]
+    leads: bool  # the key stands only on a group's first row
+    shared: tuple[str, ...]  # the same on all of a group's rows
+    by_chance: tuple[str, ...]  # of those: with so few rows or values, that proves nothing
+    first_only: tuple[str, ...]  # blank after a group's first row
+    on_every_first: tuple[str, ...]  # of those
+    summed: tuple[str, ...]  # shared, and the sum of the group's lines
+
+
+@dataclass(frozen=True)
+class Structure:
+    key: tuple[str, ...] = ()  # of several columns; a key of one shows in its counts
+    groupings: tuple[Grouping, ...] = ()
+    running: tuple[str, ...] = ()  # each row's is the last row's, plus or minus an amount
+    products: tuple[str, ...] = ()  # two other columns multiplied
+
+
+@dataclass(frozen=True)
+class Added:
+    """A column that a derived table gains."""
+
+    name: str
+    values: Sequence[object]  # for each part or period
+    grain: Grain = "day"
+    year_from: str = ""  # a column that gives each row's year; the values are then months
 
 
 @dataclass(frozen=True)
@@ -51,6 +90,14 @@ class Table:
     retrieved_at: datetime  # when the source last confirmed these contents
     title: str = ""  # the lines above its header
     hidden_sheet: bool = False
+    book: str = ""  # its file's name without the ending, or its spreadsheet's title
+    structure: Structure = Structure()
+    names: tuple[str, ...] = ()  # what else it is called
+    successor: str = ""  # the table that a question means instead: a later version, or the whole that it is part of
+
+    def is_key(self, column: Column) -> bool:
+        """Whether none of its values repeats."""
+        return column.distinct + column.blanks == self.rows
 
     def column(self, name: str) -> Column | None:
         return next((column for column in self.columns if column.name == name), None)

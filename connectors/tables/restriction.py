@@ -1,8 +1,7 @@
 """Copies of a table that hold only the rows and columns which one rule allows."""
 
-import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -47,14 +46,13 @@ def is_filtered(table: Table) -> bool:
     return isinstance(table, View) and table.filtered
 
 
-def without_details(notes: Iterable[Note], columns: Sequence[Column]) -> tuple[Note, ...]:
-    """Notes quote cells and row numbers from anywhere in the sheet. Only the fact of a doubt is passed on."""
-    doubted = {note.column for note in notes if note.is_warning}
-    return tuple(
-        Note("doubt_of_column" if name else "doubt_of_file", column=name)
-        for name in (None, *(column.name for column in columns))
-        if name in doubted
-    )
+def without_details(notes: Sequence[Note], columns: Sequence[Column]) -> tuple[Note, ...]:
+    """Notes quote and count cells from anywhere in the sheet. Of those, only the fact of a doubt is passed on."""
+    names = (None, *(column.name for column in columns))
+    plain = [it for it in notes if it.is_told and all(isinstance(value, str) for value in it.values.values())]
+    doubted = {it.column for it in notes if (it.is_warning or it.is_told) and it not in plain}
+    doubts = (Note("doubt_of_column" if name else "doubt_of_file", column=name) for name in names if name in doubted)
+    return *(it for it in plain if it.column in names), *doubts
 
 
 class ViewCache(TableCache):
@@ -67,10 +65,27 @@ class ViewCache(TableCache):
             return [_copy(table, columns, chosen)]
 
         entry = entry_name((table.source, table.file, table.name, rule), (table.data.name, today))
-        [kept] = self._tables(entry, table.source, table.file, copy, table.retrieved_at)
-        self._sweep([entry])
-        notes = (*([Note("filtered")] if rule.conditions else []), *without_details(table.notes, columns))
-        return View(**vars(replace(kept, notes=notes)), filtered=bool(rule.conditions), hidden=rule.hidden)
+        [kept] = self._tables(entry, table.source, table.file, copy, table.retrieved_at, sweep=True)
+        passed_on = without_details([*table.notes, *_torn_apart(table, rule, columns)], columns)
+        notes = (*([Note("filtered")] if rule.conditions else []), *passed_on)
+        return View(
+            **vars(replace(kept, notes=notes, book=table.book)), filtered=bool(rule.conditions), hidden=rule.hidden
+        )
+
+
+def _torn_apart(table: Table, rule: Rule, columns: Sequence[Column]) -> Iterator[Note]:
+    """Doubts where the rule takes away what ties an order's lines together: its key, or its first line."""
+    shown = {it.name: it for it in columns}
+    for it in table.structure.groupings:
+        is_keyless = not shown.keys() >= set(it.key)
+        if len(it.on_every_first) + it.leads > 1 and (rule.conditions or is_keyless):
+            yield Note("doubt_of_file")
+        repeated = (name for name in it.shared if name in it.summed or name not in it.by_chance)
+        yield from (
+            Note("doubt_of_column", column=name)
+            for name in repeated
+            if is_keyless and name in shown and shown[name].is_number
+        )
 
 
 def _visible(table: Table, hidden: Sequence[str]) -> list[Column]:
@@ -110,20 +125,18 @@ def _copy(table: Table, columns: Sequence[Column], chosen: bytes | None) -> "Loa
     import pyarrow as pa
 
     from connectors.tables.columns import Typed
+    from connectors.tables.opening import cells_of
     from connectors.tables.pipeline import Loaded
 
-    whole = pa.ipc.open_file(pa.memory_map(os.fsencode(table.data))).read_all()
-    typed = []
+    cells, typed = cells_of(table, (it.name for it in columns)), []
     for it in columns:
-        values = whole[it.name].combine_chunks()
-        if it.coded:  # filtering codes would keep the texts of every row
-            values = values.dictionary_decode()
+        values = cells[it.name]
         if chosen is not None:
             values = _retyped(
                 values.filter(pa.Array.from_buffers(pa.bool_(), table.rows, [None, pa.py_buffer(chosen)]))
             )
         typed.append(replace(Typed.like(it, values), grain=it.grain if chosen is None else "day"))
-    return Loaded(table.name, table.sheet, typed, [])
+    return Loaded(table.name, table.sheet, typed, [], table.title, table.hidden_sheet)
 
 
 def _retyped(values: "Array") -> "Array":

@@ -23,7 +23,7 @@ def test_it_lists_what_it_found_and_changes_no_setting(folder, command):
     tables = command("init", "-w", folder, "--json")["tables"]
     assert {"name": "loans", "rows": 590, "date_columns": ["day"]} in tables
     assert {table["name"] for table in tables} == {"loans", "wages", "work_items"}
-    assert "loans: {description: What one row is, time: day}" in (folder / "asktrail.yaml").read_text("utf-8")
+    assert "#   loans:\n#     time: day\n" in (folder / "asktrail.yaml").read_text("utf-8")
     assert load_settings(folder) == before
 
 

@@ -138,7 +138,7 @@ def periods_of(step: Step, rows: list[Row], run: Run) -> Iterator[Period]:
 def data_ranges(data: Rows, run: Run) -> list[Period]:
     if data.query:
         return [it.covers for it in data.query.sources if it.covers]
-    times = (run.catalog.time_column(run.catalog.tables[name]) for name in data.tables)
+    times = (run.catalog.profile(run.catalog.tables[name]).time for name in data.tables)
     return [period for time in times if time and (period := date_range(time))]
 
 

@@ -23,7 +23,7 @@ def check_words(it: Statement) -> None:
     cells = (cell for row in rows for cell in row.cells if not (row.project and cell.heading.name.endswith("_items")))
     told += [f"{cell.heading.title} {cell.value}" for cell in cells]
     for data in it.results:
-        told += [data.meaning, data.sql, *(run.catalog.table_settings[name].description for name in data.tables)]
+        told += [data.meaning, data.sql, *data.notes, *(run.catalog.descriptions[name] for name in data.tables)]
     known = lowered(" ".join(map(str, told)).replace("_", " "))
     held = set(stems(known))
     new = [t for t in TOKEN.finditer(it.rest) if key(t[0]) not in lexicon().plain and not held >= set(stems(t[0]))]

@@ -5,6 +5,7 @@ from datetime import date
 
 from agent.catalog.catalog import Catalog
 from agent.catalog.linker import Span
+from agent.catalog.profiles.profile import Profile
 from agent.language.calendars import Calendar
 from agent.language.periods import find_periods
 from agent.language.wording.voice import Voice
@@ -42,8 +43,12 @@ class Clause:
     assumptions: list[str] = field(default_factory=list)
 
     @property
+    def profile(self) -> Profile:
+        return self.setting.catalog.profile(self.table)
+
+    @property
     def time(self) -> Column | None:
-        return self.setting.catalog.time_column(self.table)
+        return self.profile.time
 
     @property
     def has_periods_as_columns(self) -> bool:

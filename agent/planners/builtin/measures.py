@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from agent.catalog.catalog import Catalog
 from agent.catalog.linker import Span, says
 from agent.planners.builtin.clause import AGGREGATES, GRAINS, QUANTITIES, WEAK, Clause, Setting
 from agent.planners.builtin.conditions import Values, read_periods, read_values
@@ -10,7 +11,7 @@ from agent.planners.builtin.groups import read_groups
 from agent.planners.builtin.ranks import Order, order_of, read_as_extreme, read_rank
 from agent.planners.builtin.subjects import Subject, read_subjects
 from agent.query.kinds import counts_rows
-from connectors.tables.model import Column
+from connectors.tables.model import Column, Table
 from connectors.text import has_han, stems
 
 HARMLESS = (*WEAK, *QUANTITIES, "what", "what_is", "and", "compare", "breakdown", "ascending")
@@ -25,10 +26,9 @@ class Reading:
 def read_measure(spans: list[Span], setting: Setting) -> Reading:
     """Tries each table that the clause touches, and keeps the one that accounts for all of it."""
     catalog = setting.catalog
-    touched = dict.fromkeys(link.table for span in spans for link in span.links if link.table)
     readings: list[Reading] = []
     failures, unclear = list[tuple[int, NotUnderstood]](), list[Unclear]()
-    for name in touched or (catalog.tables if len(catalog.tables) == 1 else ()):
+    for name in _tables_meant(spans, catalog):
         clause = Clause(spans, catalog.tables[name], setting)
         try:
             readings += [Reading(goal, clause) for goal in _read(clause)]
@@ -48,8 +48,26 @@ def read_measure(spans: list[Span], setting: Setting) -> Reading:
             raise NotUnderstood("only_in_glossary", *strays)
         raise NotUnderstood("unknown_words", *unknown) if unknown and furthest.template != "unknown_words" else furthest
     readings = [it for it in readings if it.goal.metric in catalog.metrics] or readings
+    foremost = catalog.foremost(it.clause.table.name for it in readings)
+    readings = [it for it in readings if it.clause.table.name in foremost]
     readings = [it for it in readings if not it.clause.assumptions] or readings
     return choose({it.goal.metric: it for it in readings}, setting.chosen, setting.say("which_measure"))
+
+
+def _tables_meant(spans: list[Span], catalog: Catalog) -> list[str]:
+    """A part or an old version is meant only by a name that its successor doesn't share, or by a metric of its own."""
+
+    def is_named(table: Table) -> bool:
+        own = (it for it in spans if it.linked("table", table.name) or it.linked("metric", table.name))
+        return any(
+            not it.linked("table", table.successor) and not it.period and not it.linked("value", table.successor)
+            for it in own
+        )
+
+    touched = dict.fromkeys(link.table for span in spans for link in span.links if link.table)
+    if not touched and len(foremost := catalog.foremost(catalog.tables)) == 1:
+        return foremost
+    return [name for name in touched if not catalog.tables[name].successor or is_named(catalog.tables[name])]
 
 
 def _worth_asking(doubt: Unclear, clause: Clause) -> bool:

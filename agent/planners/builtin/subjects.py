@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 from agent.catalog.catalog import WORK_ITEMS
 from agent.catalog.linker import says
+from agent.catalog.profiles.naming import is_called
 from agent.language.lexicon import lexicon
 from agent.language.tokens import key
 from agent.planners.builtin.clause import AGGREGATES, QUANTITIES, Clause
 from agent.planners.builtin.goals import NotUnderstood
 from agent.query.kinds import counts_rows, declared_style, is_money, kind_of
 from agent.query.plan import Declared
+from connectors.tables.derived import wide_form
 from connectors.tables.model import Column
 from connectors.text import has_han
 
@@ -87,8 +89,12 @@ def _named(clause: Clause, n: int) -> list[Subject]:
     if _is_partial(clause, n):
         clause.assume(n, column.name)
     names = tuple(catalog.glossary.names_for(column.name))
-    is_level = column.percent or lexicon().hinted("level", *names)
-    if (function is None and is_level) or (function == "sum" and _never_adds_up(clause, column, names)):
+    role = clause.profile.roles[column.name]
+    if role == "id" and function in (None, "sum", "avg", "median"):
+        raise clause.refuse(*words, n)
+    is_closing = role == "level" and clause.profile.has_readings  # the compiler takes its last date
+    is_single = role in ("rate", "level") or (function is None and lexicon().hinted("level", *names))
+    if is_single and not is_closing and function in (None, "sum"):
         return [Subject(f"avg({clause.table.name}.{column.name})", names, single_rows=True)]
     return [Subject(f"{function or 'sum'}({clause.table.name}.{column.name})", names)]
 
@@ -101,7 +107,9 @@ def _implied(
     metrics = {name: it for name, it in clause.setting.catalog.metrics.items() if it.table == table.name}
     declared = {name: Subject(name, (name, *metric.synonyms), assumed_for=rank) for name, metric in metrics.items()}
     counts = [name for name, metric in metrics.items() if counts_rows(metric.sql)]
-    count = Subject(counts[0], declared[counts[0]].names) if counts else Subject(f"count({table.name})", (table.name,))
+    # A word like "lines" counts rows, and the table's name counts what it is named for.
+    of = f"{table.name}.*" if clause.profile.counted and nouns and clause.plays(nouns[0], "rows") else table.name
+    count = Subject(counts[0], declared[counts[0]].names) if counts else Subject(f"count({of})", (table.name,))
     asks_count = says(clause.spans, "how_many", "quantity") or clause.plays(rank, "frequent")
 
     names_money = nouns and lexicon().hinted("money", clause.spans[nouns[0]].text)
@@ -136,9 +144,11 @@ def _implied(
 
 def _holds_summaries(clause: Clause, is_assumed: bool) -> bool:
     """Whether the table is named for its figures, so that the number of its rows says nothing."""
-    is_monthly = clause.time is not None and clause.time.grain == "month"
-    return clause.has_periods_as_columns or (
-        is_assumed and is_monthly and any(it.is_number for it in clause.table.columns)
+    is_monthly = clause.time is not None and clause.time.grain != "day"
+    return (
+        clause.has_periods_as_columns
+        or bool(wide_form(clause.table))
+        or (is_assumed and is_monthly and any(it.is_number for it in clause.table.columns))
     )
 
 
@@ -157,7 +167,11 @@ def _distinct_count(clause: Clause, counted: list[int | None]) -> Subject | None
 
 
 def _sums(clause: Clause, noun: int) -> list[Subject]:
-    columns = [it for it in clause.table.columns if it.is_number and not lexicon().hinted("level", it.name)]
+    columns = [
+        it
+        for it in clause.table.columns
+        if clause.profile.roles[it.name] == "amount" and not lexicon().hinted("level", it.name)
+    ]
     if not columns or clause.free(*AGGREGATES[:-1]):
         raise clause.refuse(noun)
     if len(columns) == 1:
@@ -184,12 +198,14 @@ def _names_rows(clause: Clause, n: int) -> bool:
         return all(counts_rows(clause.setting.catalog.metrics[link.name].sql) for link in metrics)
     if (column := clause.column(n)) and not (span.linked("table", table.name) and _is_partial(clause, n)):
         is_named_as_table = bool(span.linked("table", table.name)) and not column.is_number
+        if clause.profile.counted and column.name == clause.profile.counted.key[-1]:
+            return bool(span.linked("table", table.name))
         return column.distinct == table.rows and (is_named_as_table or (_is_id(column) and _is_partial(clause, n)))
     return bool(span.linked("table", table.name)) or span.plays("rows")
 
 
 def _is_id(column: Column) -> bool:
-    return lexicon().hinted("id", column.name)
+    return is_called(column, "id")
 
 
 def _is_partial(clause: Clause, n: int) -> bool:
@@ -199,13 +215,3 @@ def _is_partial(clause: Clause, n: int) -> bool:
 def _identity(clause: Clause, n: int) -> frozenset[str]:
     links = clause.spans[n].linked("metric", clause.table.name) or clause.spans[n].linked("column", clause.table.name)
     return frozenset(link.name for link in links)
-
-
-def _never_adds_up(clause: Clause, column: Column, names: tuple[str, ...]) -> bool:
-    """A share never does, and a level that is recorded again each period does not either."""
-    periods = [it for n, use in clause.uses.items() if use == "period" and (it := clause.spans[n].period)]
-    by_month = any(use == "group" and clause.plays(n, "month") for n, use in clause.uses.items())
-    one_month_each = by_month or (bool(periods) and all(period.days <= 31 for period in periods))
-    is_one_reading = clause.time is not None and clause.time.grain == "month" and one_month_each
-    is_series = clause.time is not None and lexicon().hinted("snapshot", *names) and not is_one_reading
-    return column.percent or is_series or lexicon().hinted("fraction", *names)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from agent.catalog.catalog import WORK_ITEMS, Catalog
 from agent.catalog.linker import Link, Span
+from agent.catalog.profiles.summary import about_rows, joined, origin
 from agent.tools.tables import describe_column
 from config.settings import MetricSettings
 from connectors.tables.model import Column, Table
@@ -47,8 +48,8 @@ def listing(title: str, names: list[str], room: int = LISTING_BYTES) -> str:
 def ranked_tables(catalog: Catalog, spans: list[Span]) -> list[str]:
     """A word counts for less the more tables it fits."""
     described: dict[str, set[str]] = {}
-    for name, table in catalog.tables.items():
-        for word in stems(f"{name} {catalog.settings_of(table).description}"):
+    for name, description in catalog.descriptions.items():
+        for word in stems(f"{name} {description}"):
             described.setdefault(word, set()).add(name)
     scores = dict.fromkeys(catalog.tables, 0.0)
     for span in (it for it in spans if not it.plays("glue", "filler")):
@@ -63,12 +64,14 @@ def ranked_tables(catalog: Catalog, spans: list[Span]) -> list[str]:
     for name, table in catalog.tables.items():
         scores[name] += len(own & {column.name for column in table.columns}) / (len(own) or 1)
     with_metrics = {metric.table for metric in catalog.metrics.values()}
-    return sorted(scores, key=lambda name: (-scores[name], name not in with_metrics))
+    # A whole fits all that its parts do, so a part comes last unless it is named for itself.
+    behind = {name for name, it in catalog.tables.items() if it.successor and scores[name] <= scores[it.successor] + 1}
+    return sorted(scores, key=lambda name: (name in behind - with_metrics, -scores[name], name not in with_metrics))
 
 
 def _table(table: Table, catalog: Catalog, named: list[Link], room: int, *, in_full: bool) -> str:
     """What the question names is described first. The rest is described if it all fits, and otherwise only listed."""
-    time = catalog.time_column(table)
+    time = catalog.profile(table).time
     wanted = {link.name for link in named} | ({time.name} if time and in_full else set())
     metrics = {name: metric for name, metric in catalog.metrics.items() if metric.table == table.name}
     columns = {column.name: column for column in table.columns}
@@ -103,11 +106,12 @@ def _brief(columns: Iterable[Column]) -> list[str]:
 
 
 def _heading(table: Table, catalog: Catalog) -> str:
-    settings, time = catalog.settings_of(table), catalog.time_column(table)
-    dated = f"dated by {time.name}" if time else "give date_column" if any(it.is_date for it in table.columns) else ""
-    about = [f"{table.rows} rows", settings.description[:LINE_CHARS], dated]
-    about += [f"{column} joins {other}" for column, other in settings.joins.items()]
-    return f"Table {table.name}: {'; '.join(filter(None, about))}"
+    profile = catalog.profile(table)
+    is_dated = any(it.is_date for it in table.columns)
+    dated = f"dated by {profile.time.name}" if profile.time else "give date_column" * is_dated
+    about = [f"{table.rows} rows", catalog.descriptions[table.name], origin(table), dated, *about_rows(profile)]
+    about += map(joined, catalog.profiler.relations(table))
+    return f"Table {table.name}: {'; '.join(it[:LINE_CHARS] for it in about if it)}"
 
 
 def _column(column: Column) -> str:

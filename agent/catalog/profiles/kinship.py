@@ -1,0 +1,116 @@
+"""Adds to an asker's tables those that are made of them: wholes of parts, and long forms."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from agent.catalog.profiles.long_forms import long_form
+from agent.catalog.profiles.naming import table_subject
+from agent.catalog.profiles.siblings import Family, described, families
+from agent.catalog.profiles.stamps import read_stamp
+from agent.catalog.profiles.wholes import common_names, version_notes, whole_of
+from agent.catalog.withheld import Withheld, closed_part
+from config.settings import TableSettings
+from connectors.outcomes import Gap, SourceError
+from connectors.tables.derived import Derived, DerivedCache, lacking
+from connectors.tables.model import Table
+from connectors.tables.notes import Note
+from connectors.tables.restriction import View
+from connectors.tables.source import MAX_CELLS
+
+_UNDECLARED = TableSettings()
+
+
+def with_kin(
+    loaded: Mapping[str, Table], settings: Mapping[str, TableSettings], gaps: Sequence[Gap], cache: DerivedCache
+) -> dict[str, Table]:
+    """`gaps` tell of the tables that the asker lacks."""
+    try:
+        return _with_kin(dict(loaded), settings, gaps, cache)
+    except SourceError:
+        return {name: _noted(it, Note("kin_unchecked")) for name, it in loaded.items()}
+
+
+def _with_kin(
+    tables: dict[str, Table], settings: Mapping[str, TableSettings], gaps: Sequence[Gap], cache: DerivedCache
+) -> dict[str, Table]:
+    declared = list(_declared(tables, settings))
+    settled = {
+        it.table.name for _, family in declared for each in (family.parts, *family.older.values()) for it in each
+    }
+    free = [it for name, it in tables.items() if name not in settled and not settings.get(name, _UNDECLARED).alone]
+    for name, family in [*declared, *(("", it) for it in families(free, cache))]:
+        family = _with_versions(family, tables)
+        if len(family.parts) > 1 or name:
+            _add_whole(name, family, tables, gaps, cache)
+    for table in [it for it in tables.values() if not it.successor and it.file]:
+        wanted = settings.get(table.name, _UNDECLARED).long
+        if wanted and (long := long_form(table, None if wanted is True else wanted, tables, cache)):
+            tables[long.name] = replace(long, lacks=(*lacking(table), *_hidden_periods(table)))
+    return tables
+
+
+def _declared(tables: Mapping[str, Table], settings: Mapping[str, TableSettings]) -> Iterable[tuple[str, Family]]:
+    for name, about in settings.items():
+        if name in tables and (older := [tables[it] for it in about.versions if it in tables and it != name]):
+            newest, *others = described([tables[name], *older])
+            yield "", Family([newest], {name: others})
+    for name, about in settings.items():
+        if name not in tables and (parts := [tables[it] for it in dict.fromkeys(about.parts) if it in tables]):
+            yield name, Family(described(parts), {})
+
+
+def _with_versions(family: Family, tables: dict[str, Table]) -> Family:
+    """Tells each version of the others."""
+    for newest in (it for it in family.parts if it.table.name in family.older):
+        older = family.older[name := newest.table.name]
+        used, unused = version_notes(newest, older)
+        names = (
+            *common_names([newest, *older]),
+            *(it.table.sheet for it in older if it.table.sheet and not it.is_marked),
+        )
+        plain = (it.table.name for it in older if not it.is_marked and not it.stamp)
+        tables[name] = replace(_noted(tables[name], used), names=tuple(dict.fromkeys([*names, *plain])))
+        for it, note in zip(older, unused, strict=True):
+            tables[it.table.name] = replace(_noted(it.table, note), successor=name)
+    return replace(family, parts=[replace(it, table=tables[it.table.name]) for it in family.parts])
+
+
+def _add_whole(name: str, family: Family, tables: dict[str, Table], gaps: Sequence[Gap], cache: DerivedCache) -> None:
+    parts = [it.table for it in family.parts]
+    if sum(it.rows for it in parts) * len(parts[0].columns) > MAX_CELLS:
+        tables |= {it.name: _noted(it, Note("too_many_parts", {"count": len(parts)})) for it in parts}
+        return
+    whole = whole_of(family, tables, cache, name)
+    tables[whole.name] = replace(whole, lacks=tuple(it for it in gaps if _may_belong(it, whole)))
+    note = Note("part_of_whole", {"count": len(parts), "whole": whole.name})
+    tables |= {it.name: replace(_noted(it, note), successor=whole.name) for it in parts}
+    tables |= {
+        it.table.name: replace(tables[it.table.name], successor=whole.name)
+        for each in family.older.values()
+        for it in each
+    }
+
+
+def _may_belong(gap: Gap, whole: Derived) -> bool:
+    """Any closed table may, since its name and its columns are not to be looked at."""
+    if gap.source != whole.source:
+        return False
+    if isinstance(gap, Withheld):
+        return gap.part == "tables"
+    path = PurePosixPath(gap.item)
+    folders = {str(PurePosixPath(it.file).parent) for it in whole.parts}
+    subject = table_subject(read_stamp(path.stem).rest)
+    names = [table_subject(it) for it in whole.names]
+    return any(it and set(it) <= set(subject) for it in names) or (
+        str(path.parent) in folders and (not subject or path.parent.name in whole.names)
+    )
+
+
+def _hidden_periods(table: Table) -> tuple[Gap, ...]:
+    is_short = isinstance(table, View) and any(read_stamp(it).stamp for it in table.hidden)
+    return (closed_part(table.source, table.name, "columns"),) * is_short
+
+
+def _noted(table: Table, note: Note) -> Table:
+    return replace(table, notes=(*table.notes, note))

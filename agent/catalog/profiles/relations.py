@@ -1,0 +1,142 @@
+"""Finds the tables that a table's rows point to. Names propose a relation, and the values must bear it out."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from agent.catalog.profiles.naming import is_called, is_named_for, subject_of, subjects
+from agent.catalog.profiles.profile import Profile, Relation
+from agent.catalog.profiles.things import is_own_key
+from agent.language.lexicon import lexicon
+from agent.language.tokens import Key, key
+from connectors.tables.derived import Overlap
+from connectors.tables.model import Column, Table
+
+NAMED, HINTED, UNNAMED = 3, 2, 1  # how far the names go
+MAX_TRIED = 6  # tables for one column
+Measure = Callable[[Table, Sequence[str], Table, Sequence[str]], Overlap]
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    columns: tuple[Column, ...]
+    other: Table
+    key: tuple[Column, ...]
+    naming: int
+    rank: tuple[bool, ...]
+
+
+def relations_from(
+    table: Table, others: Iterable[Table], profile_of: Callable[[Table], Profile], measure: Measure
+) -> list[Relation]:
+    """One for each column at most. Where two tables fit a column equally well, there is none."""
+    own = profile_of(table)
+    candidates = [it for other in others for it in _candidates(table, own, other, profile_of)]
+    candidates.sort(key=lambda it: (_names(it.columns), -it.naming, [not each for each in it.rank]))
+    found: list[tuple[int, Relation]] = []
+    for _, group in groupby(candidates, key=lambda it: _names(it.columns)):
+        borne_out = []
+        for it in list(group)[:MAX_TRIED]:
+            overlap = measure(table, _names(it.columns), it.other, _names(it.key))
+            if _is_borne_out(it, overlap, table):
+                borne_out.append(((it.naming, it.rank, overlap.held, -it.other.rows), it, overlap))
+        borne_out.sort(key=lambda it: it[0], reverse=True)
+        if borne_out and (len(borne_out) == 1 or borne_out[0][0] != borne_out[1][0]):
+            _, best, overlap = borne_out[0]
+            is_single = overlap.values + best.columns[0].blanks == table.rows
+            ends = table.name, _names(best.columns), best.other.name, _names(best.key)
+            found.append((best.naming, Relation(*ends, is_one_to_one=is_single, stray_rows=overlap.stray_rows)))
+    # A customer's name beside the customer's id is no second way to the customers.
+    ways = {it.other: (naming, it) for naming, it in sorted(found, key=lambda it: (it[0], _is_by_id(it[1], own)))}
+    return [
+        it
+        for naming, it in found
+        if it is ways[it.other][1] or (naming, it.key) == (ways[it.other][0], ways[it.other][1].key)
+    ]
+
+
+def _is_by_id(relation: Relation, profile: Profile) -> bool:
+    return profile.roles[relation.columns[0]] == "id"
+
+
+def _candidates(
+    table: Table, own: Profile, other: Table, profile_of: Callable[[Table], Profile]
+) -> Iterator[_Candidate]:
+    unique = [it for it in other.columns if it.type in ("VARCHAR", "BIGINT") and it.distinct == other.rows > 1]
+    shares_key = bool(other.structure.key) and all(map(table.column, other.structure.key))
+    if not unique and not shares_key:
+        return
+    theirs, is_near = profile_of(other), _folder(table) == _folder(other)
+    if len(theirs.key) > 1 and all(map(table.column, theirs.key)):
+        ours, keys = ([it for name in theirs.key if (it := each.column(name))] for each in (table, other))
+        yield _Candidate(tuple(ours), other, tuple(keys), NAMED, (False, table.file == other.file, is_near))
+    pointing = [it for it in table.columns if it.type in ("VARCHAR", "BIGINT") and it.distinct]
+    for target in (it for it in unique if theirs.roles[it.name] in ("id", "label") or is_own_key(it, other)):
+        if not (is_own_key(target, other) or target.name in theirs.key):
+            continue
+        for column in pointing:
+            if naming := _naming(column, table, own, target, other, theirs):
+                is_its_table = any(is_named_for(other, it) for it in subjects(column))
+                yield _Candidate((column,), other, (target,), naming, (is_its_table, table.file == other.file, is_near))
+
+
+def _naming(column: Column, table: Table, own: Profile, target: Column, other: Table, theirs: Profile) -> int:
+    role, words = own.roles[column.name], subjects(column) - {()}
+    names = {it or subject_of(other) for it in subjects(target)}
+    if target.is_number and theirs.roles[target.name] != "id" and not any(is_named_for(other, it) for it in names):
+        return 0
+    if role in ("text", "time", "rate", "level") or (role == "amount" and is_called(column, "money", "moved")):
+        return 0
+    if not words:  # a bare `id` is its own table's
+        words = {subject_of(table)} if table.is_key(column) else set()
+    if any(_ends_with(word, name) or is_named_for(other, word) for word in words for name in names):
+        return NAMED
+    if table.is_key(column) and is_own_key(column, table):
+        return 0
+    if any(_share_root(word, name) for word in words for name in names):
+        return HINTED
+    if column.is_number or not (column.values and target.values):
+        return 0
+    tried, held = column.values[:20], {it.lower() for it in target.values}
+    is_wordy = all(len(it) > 1 and not it.isdecimal() and not lexicon().roles.get(key(it)) for it in tried[:5])
+    may_hold = len(held) < target.distinct or sum(it.lower() in held for it in tried) > 0.7 * len(tried)
+    return UNNAMED if is_wordy and may_hold and (len(held) == target.distinct or role == "id") else 0
+
+
+def _is_borne_out(it: _Candidate, overlap: Overlap, table: Table) -> bool:
+    """Small whole numbers meet by chance, so they must nearly all be there, and weak names need more still."""
+    share, is_number = overlap.held / (overlap.values or 1), all(each.is_number for each in it.columns)
+    if it.naming == NAMED:
+        rows = 1 - overlap.stray_rows / table.rows
+        return max(share, rows) >= 0.9 or (
+            share >= 0.6 and (not is_number or _are_sparse(it.key[0]) or len(it.key) > 1)
+        )
+    if is_number:
+        return share == 1 and overlap.held >= max(3, 0.8 * it.other.rows) and not table.is_key(it.columns[0])
+    return share >= 0.9 and overlap.held >= 3
+
+
+def _are_sparse(column: Column) -> bool:
+    return not column.is_number or float(column.low or 0) > 100
+
+
+def _ends_with(words: Key, name: Key) -> bool:
+    return bool(name) and (words[-len(name) :] == name or "".join(words) == "".join(name))
+
+
+def _share_root(words: Key, name: Key) -> bool:
+    """As `cust` and `customer` do."""
+    return any(
+        len(short) > 2 and long.startswith(short)
+        for a in words
+        for b in name
+        for short, long in [sorted((a, b), key=len)]
+    )
+
+
+def _folder(table: Table) -> tuple[str, str]:
+    return table.source, table.file.rpartition("/")[0]
+
+
+def _names(columns: Iterable[Column]) -> tuple[str, ...]:
+    return tuple(it.name for it in columns)

@@ -1,0 +1,106 @@
+"""What each column is for, and which one dates a row."""
+
+from collections.abc import Callable, Mapping
+
+from agent.catalog.profiles.naming import called, ends_in, is_called, is_named, is_named_for, subject_of, subjects
+from agent.language.lexicon import lexicon
+from agent.language.tokens import key
+from config.settings import Role
+from connectors.tables.model import Column, Table
+
+TEXT_CHARS = 60  # values that are longer on average are sentences and not names
+FULL_GRID = 0.7
+
+
+def role_of(column: Column, table: Table) -> Role:
+    """A level is given as an amount here: only its table's dates can make it one."""
+    if column.is_date or is_year(column):
+        return "time"
+    if is_identifier(column, table):
+        return "id"
+    if column.is_number:
+        return "rate" if _is_rate(column) else "amount"
+    shown = column.values[:20]
+    return "text" if sum(map(len, shown)) > TEXT_CHARS * len(shown) else "label"
+
+
+def holds_years(column: Column) -> bool:
+    bounds = (column.low or "", column.high or "")
+    return column.is_number and all(bound.isdecimal() and 1800 < int(bound) < 2200 for bound in bounds)
+
+
+def is_year(column: Column) -> bool:
+    return holds_years(column) and any("year" in lexicon().roles.get(key(it), ()) for it in called(column))
+
+
+def is_identifier(column: Column, table: Table) -> bool:
+    if column.type not in ("BIGINT", "INTEGER", "VARCHAR") or column.currency or column.unit:
+        return False
+    if ends_in(column, "code_word") or any(
+        len(key(it)) == 1 and it.lower().endswith("id") and key(it) not in subjects(column) for it in called(column)
+    ):
+        return True
+    # An invoice number names an invoice, and a visitor number may count visitors.
+    return ends_in(column, "number_word") and (
+        not column.is_number or is_called(column, "document", "holder") or (table.is_key(column) and _is_dense(column))
+    )
+
+
+def has_readings(table: Table, time: Column | None, roles: Mapping[str, Role]) -> bool:
+    """Whether each date has a row for much the same things, or the table has just one row a date."""
+    if not time or time.distinct < 2:
+        return False
+    if table.is_key(time):
+        return not any(roles[it.name] in ("id", "label") and it.distinct > table.rows / 2 for it in table.columns)
+    if time.name not in (names := table.structure.key) or any(roles[it] not in ("id", "label", "time") for it in names):
+        return False
+    widest = max(it.distinct for it in table.columns if it.name in names and it != time)
+    return table.rows >= FULL_GRID * widest * time.distinct
+
+
+def is_level(column: Column, table: Table, time: Column | None, roles: Mapping[str, Role]) -> bool:
+    """One stock or balance, recorded again and again. The balances of different accounts add up like any amounts."""
+    if not is_called(column, "snapshot") or is_called(column, "movement"):
+        return False
+    if column.name in table.structure.running or has_readings(table, time, roles):
+        return True
+    names = [it for it in table.columns if roles[it.name] in ("id", "label")]
+    if not time or time.distinct < 2 or any(map(table.is_key, names)):
+        return False
+    return time.name in table.structure.key or not table.structure.key
+
+
+def main_date(table: Table) -> Column | None:
+    """None if nothing sets one date apart from the others."""
+    dates = [it for it in table.columns if it.is_date and not is_called(it, "birth")]
+    if len(dates := dates or [it for it in table.columns if is_year(it)]) < 2:
+        return next(iter(dates), None)
+    own = subject_of(table)[-1:]
+    plain = [it for it in dates if not is_called(it, "later_date")]
+    tests: list[tuple[list[Column], Callable[[Column], bool]]] = [
+        (dates, lambda it: any(is_named_for(table, each) or _share_root(each[-1:], own) for each in subjects(it))),
+        (plain, lambda it: () in subjects(it) or any(lexicon().is_one_of("bare_date", name) for name in called(it))),
+        (plain, lambda it: is_called(it, "hiring") and is_named(table, "staff")),
+        (plain, lambda it: is_called(it, "first_date", "document")),
+        (plain, lambda it: is_called(it, "hiring")),
+        (plain, lambda it: True),
+    ]
+    fitting = next((found for among, test in tests if (found := list(filter(test, among)))), [])
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _share_root(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    """As `shipped` and `shipment` do."""
+    return bool(one and other) and len(one[0]) > 3 and one[0][:4] == other[0][:4]
+
+
+def _is_rate(column: Column) -> bool:
+    largest = max(abs(float(it or 0)) for it in (column.low, column.high))
+    most = 1 if is_called(column, "maybe_rate") else 100 if is_called(column, "fraction") else -1
+    return (
+        column.percent or "%" in column.header or is_called(column, "rate") or (largest <= most and not column.currency)
+    )
+
+
+def _is_dense(column: Column) -> bool:
+    return column.distinct > 4 and float(column.high or 0) - float(column.low or 0) < 2 * column.distinct

@@ -1,0 +1,124 @@
+"""Finds a table's key, and the things that span its rows."""
+
+from collections.abc import Iterator, Mapping
+
+from agent.catalog.profiles.naming import called, is_called, is_named, is_named_for, subjects
+from agent.catalog.profiles.profile import Thing
+from agent.language.tokens import key
+from config.settings import Role
+from connectors.tables.model import Column, Grouping, Table
+
+Roles = Mapping[str, Role]
+FIGURES = ("amount", "rate", "level")
+
+
+def key_of(table: Table, roles: Roles) -> tuple[str, ...]:
+    """A column that happens not to repeat is no key, unless it is an id, comes first or is named for the table."""
+    whole = [it for it in table.columns if it.distinct == table.rows > 1]
+    able = [it for it in whole if roles[it.name] == "id" and is_own_key(it, table)]
+    several = table.structure.key
+    if not able and several and all(roles[it] in ("id", "label", "time") for it in several):
+        return several
+    able = able or [it for it in whole if roles[it.name] in ("label", "time") and is_own_key(it, table)]
+    return (able[0].name,) if able else ()
+
+
+def is_own_key(column: Column, table: Table) -> bool:
+    first = next(it for it in table.columns if it.distinct > 1 or it is column)
+    return column is first or any(not it or is_named_for(table, it) for it in subjects(column))
+
+
+def things_in(table: Table, roles: Roles, time: Column | None, has_readings: bool) -> tuple[Thing, ...]:
+    """Each column belongs to the finest thing that can claim it: an order, and not its customer."""
+    found = [it for grouping in table.structure.groupings if (it := _thing(table, grouping, roles, time, has_readings))]
+    found.sort(
+        key=lambda it: (not it.is_counted, not it.is_document, -_column(table, it.key[-1]).distinct, -len(it.key))
+    )
+    return tuple(_without_rivals(found))
+
+
+def declared_things(table: Table, declared: Mapping[str, list[str]], roles: Roles) -> tuple[Thing, ...]:
+    """The first is the one that the table counts."""
+    things: list[Thing] = []
+    for names, own in declared.items():
+        columns = [it for it in table.columns if it.name in own]
+        if all(map(table.column, parts := tuple(names.split("+")))):
+            leads = table.is_key(first := _column(table, parts[0])) and first.blanks > 0
+            things.append(
+                Thing(
+                    parts,
+                    once=tuple(it.name for it in columns if roles[it.name] in FIGURES),
+                    carried=(*parts[:leads], *(it.name for it in columns if it.blanks)),
+                    is_counted=not things and not is_named(table, "lines"),
+                    is_document=True,
+                )
+            )
+    return tuple(things)
+
+
+def _thing(table: Table, grouping: Grouping, roles: Roles, time: Column | None, has_readings: bool) -> Thing | None:
+    name = _column(table, grouping.key[-1])
+    if any(roles[it] in FIGURES for it in grouping.key) or (grouping.leads and not _opens_its_rows(table, grouping)):
+        return None
+    own = {*grouping.key, *grouping.shared, *grouping.first_only}
+    is_event = not time or time.name in own
+    is_bare = () in subjects(name)
+    is_id = roles[name.name] == "id" or is_bare or _looks_numbered(name)
+    names_document = is_id and (is_called(name, "document") or (is_bare and is_named(table, "document")))
+    is_headed = len(grouping.on_every_first) + grouping.leads > 1
+    is_document = is_event and bool(names_document or is_headed or grouping.summed)
+    names_table = any(is_named_for(table, it) for it in subjects(name)) or (is_bare and is_document)
+    is_counted = is_id and names_table and not is_named(table, "lines") and (is_event or not is_bare)
+
+    carried = (*grouping.key[: grouping.leads], *grouping.first_only) if is_document else ()
+    figures = [it for it in table.columns if roles[it.name] in FIGURES and it.name not in table.structure.products]
+    varies = any(roles[it.name] == "amount" and it.name not in own for it in table.columns)
+    once, unsure = [it.name for it in figures if it.name in carried], []
+    for it in (it for it in figures if it.name in grouping.shared):
+        is_telling = it.name not in grouping.by_chance
+        is_its = _is_called_after(it, name) or is_called(it, "whole_amount")
+        if it.name in grouping.summed and is_event:
+            once.append(it.name)
+        elif is_document and not is_called(it, "lines"):
+            if (is_telling and (is_its or varies)) or (is_its and varies):
+                once.append(it.name)
+            elif (is_telling or is_its) and roles[it.name] == "amount":
+                unsure.append(it.name)
+        elif is_telling and varies and not has_readings:
+            is_owed = names_document and _is_called_after(it, name)  # an invoice's total, beside each payment
+            once += [it.name] * (is_owed or is_called(it, "standing_amount"))
+    if not (once or carried or unsure or is_counted or (is_document and names_document)):
+        return None
+    return Thing(grouping.key, tuple(once), carried, tuple(unsure), is_counted, is_document)
+
+
+def _opens_its_rows(table: Table, grouping: Grouping) -> bool:
+    """Later lines start with blanks. A blank in the middle of a record only means that it has no such value."""
+    first = table.columns[0].name
+    return bool(grouping.on_every_first) and first in (*grouping.key, *grouping.on_every_first)
+
+
+def _looks_numbered(column: Column) -> bool:
+    return column.is_number or all(any(map(str.isdigit, it)) for it in column.values[:20])
+
+
+def _is_called_after(column: Column, name: Column) -> bool:
+    """As Order total is after Order ID."""
+    return any(key(it)[: len(subject)] == subject for it in called(column) for subject in subjects(name) if subject)
+
+
+def _without_rivals(things: list[Thing]) -> Iterator[Thing]:
+    taken: set[str] = set()
+    has_document = has_counted = False
+    for it in things:
+        is_again = (it.is_document and has_document) or (it.is_counted and has_counted)
+        if not is_again and taken.isdisjoint((*it.once, *it.unsure, *it.carried)):
+            taken.update(it.once, it.unsure, it.carried)
+            has_document, has_counted = has_document or it.is_document, has_counted or it.is_counted
+            yield it
+
+
+def _column(table: Table, name: str) -> Column:
+    column = table.column(name)
+    assert column
+    return column
