@@ -41,9 +41,10 @@ def table_as_json(table: Table, catalog: Catalog) -> dict[str, Any]:
         "file": table.file,
         "sheet": table.sheet,
         "rows": table.rows,
-        "columns": [{"name": it.name, "type": it.type, "role": profile.roles[it.name]} for it in table.columns],
+        "columns": [{"name": it.name, "type": it.type} for it in table.columns],
         "notes": [note.text for note in table.notes],
         "key": profile.key,
+        "roles": profile.roles,
         "time": profile.time and profile.time.name,
         "joins": [
             {"columns": it.columns, "table": it.other, "key": it.key, "cardinality": cardinality(it)}

@@ -156,7 +156,7 @@ class Cataloguer:
         tables = {table.name: table for table in name_apart([table for it in loaded for table in it.tables])}
         projects = tuple(name for it in loaded for name in it.projects)
         closed = self._closed_tables(tables, gaps)
-        tables = with_kin(tables, self._table_settings, gaps, self._cache)
+        tables = with_kin(tables, self._table_settings, self._cache, gaps, closed)
         descriptions = {name: self._description(table) for name, table in tables.items()}
         profiler = Profiler(tables, self._table_settings, self._glossary, self._cache)
         catalog = Catalog(tables, descriptions, profiler, {}, {}, projects, self._glossary, gaps, pending, closed)

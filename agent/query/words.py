@@ -6,6 +6,7 @@ from decimal import Decimal
 from itertools import zip_longest
 
 from agent.catalog.catalog import Catalog
+from agent.catalog.profiles.long_forms import AMOUNT
 from agent.language.calendars import Period
 from agent.language.figures import Style, is_number, written
 from agent.language.lexicon import lexicon
@@ -36,7 +37,7 @@ from agent.query.plan import (
     is_day,
     walk,
 )
-from connectors.tables.derived import Derived
+from connectors.tables.derived import Derived, wide_form
 from connectors.text import mentions
 
 SIGNS = {"+": "+", "-": "−", "*": "×", "/": "÷"}
@@ -118,7 +119,7 @@ class Words:
         match value:
             case Field(table, column):
                 is_foreign = self.of and table not in (it.table for it in self.of.sources)
-                return self._qualified(value) if is_foreign else self.name(column.name)
+                return self._qualified(value) if is_foreign else self.name(column.name, *column.names)
             case Constant(it):
                 return self._constant(it, Style())
             case Grain(unit):
@@ -157,6 +158,7 @@ class Words:
     def table(self, name: str) -> str:
         """A table that we made goes by what its sources are called."""
         it = self.catalog.tables[name]
+        it = self.catalog.tables.get(wide_form(it), it)
         return self.name(it.names[0] if isinstance(it, Derived) and it.names else name)
 
     def _aggregate(self, it: Aggregate) -> str:
@@ -173,6 +175,8 @@ class Words:
         return subject if is_said else say(it.function, subject)
 
     def _subject(self, it: Aggregate) -> str:
+        if isinstance(it.of, Field) and it.of.column.name == AMOUNT and wide_form(self.catalog.tables[it.table]):
+            return self.say("column_of", table=self.table(it.table), column=self.say(AMOUNT))
         if isinstance(it.of, Field) and (it.function == "count_distinct" or (self.of and len(self.of.sources) > 1)):
             return self._qualified(it.of)
         return self._operand(it.of) if it.of else self.table(it.table)

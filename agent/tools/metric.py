@@ -38,7 +38,6 @@ from agent.run import Run
 from agent.tools.arguments import Listed, Text, Texts, Tool
 from agent.tools.tables import bounded, no_tables, select
 from connectors.outcomes import Gap, Kind
-from connectors.tables.derived import lacking
 from connectors.tables.restriction import is_filtered
 from connectors.tables.sandbox_shape import Condition, Shape
 
@@ -264,6 +263,6 @@ def _not_found(it: Absent, run: Run) -> Result:
     closed = [gap for gap in catalog.gaps if isinstance(gap, Withheld) and gap.part == "tables"]
     sources, unread = (
         tuple(run.sources.behind(catalog.tables[it.table])),
-        (*_unseen(it.table, run), *closed, *lacking(catalog.tables[it.table])),
+        (*_unseen(it.table, run), *closed, *catalog.tables[it.table].lacks),
     )
     return Result.not_found(Missing(Kind.TABLES, it.reason, it.what, sources, it.within, it.near, unread))

@@ -19,7 +19,7 @@ from agent.run import Run
 from agent.tools.arguments import Text, Tool
 from agent.tools.misuses import misuses
 from connectors.outcomes import Gap, Kind, Outcome, SourceError
-from connectors.tables.derived import lacking, origins
+from connectors.tables.derived import origins
 from connectors.tables.model import Column, Table
 from connectors.tables.restriction import is_filtered
 from connectors.tables.sandbox import QueryResult
@@ -211,7 +211,7 @@ def evidence_of(run: Run, tables: list[Table], columns: Iterable[str]) -> Result
             *(gap for gap in run.catalog.gaps if gap.source in pooled and not isinstance(gap, Withheld)),
             *(Gap(name, Outcome.UNAVAILABLE, UNLISTED) for name in run.sources.trackers.unlisted if name in pooled),
             *(run.sources.denials(Kind.PROJECTS) if pooled else ()),  # their items would have counted too
-            *(gap for table in tables for gap in lacking(table)),
+            *(gap for table in tables for gap in table.lacks),
         ),
         reached=sources,
         citations=tuple(

@@ -61,7 +61,7 @@ def survey(site: Site, progress: Callable[[int, int], None] | None = None) -> Su
     shared = [table for table in tables if not table.file][:1]
     loaded = {it.name: it for it in name_apart([*shared, *(table for table in tables if table.file)])}
     about, cache = _table_settings(site), _cache(site)
-    found = with_kin(loaded, about, (), cache)
+    found = with_kin(loaded, about, cache, (), {})
     for table in (it for it in found.values() if isinstance(it, Derived)):
         sources[table.source].tables.append(table)
     return Survey(sources, found, Profiler(found, about, Glossary(site.settings.glossary), cache))

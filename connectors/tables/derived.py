@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from connectors.outcomes import Gap, Outcome, SourceError
+from connectors.outcomes import Outcome, SourceError
 from connectors.reuse import lock_for
 from connectors.tables import value_index
 from connectors.tables.cache import entry_name
@@ -30,7 +30,6 @@ class Derived(View):
 
     parts: tuple[Table, ...] = ()
     is_long: bool = False
-    lacks: tuple[Gap, ...] = ()  # what may belong in it, and is closed or could not be read
 
 
 class Overlap(NamedTuple):
@@ -108,10 +107,6 @@ class DerivedCache(ViewCache):
                 self._sweep([entry])
             os.utime(path)
         return path
-
-
-def lacking(table: Table) -> tuple[Gap, ...]:
-    return table.lacks if isinstance(table, Derived) else ()
 
 
 def origins(table: Table) -> list[Table]:

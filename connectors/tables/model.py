@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+from connectors.outcomes import Gap
 from connectors.tables.notes import Note
 
 MAX_LISTED_VALUES = 5_000
@@ -94,6 +95,7 @@ class Table:
     structure: Structure = Structure()
     names: tuple[str, ...] = ()  # what else it is called
     successor: str = ""  # the table that a question means instead: a later version, or the whole that it is part of
+    lacks: tuple[Gap, ...] = ()  # what may be more of it, and is closed or could not be read
 
     def is_key(self, column: Column) -> bool:
         """Whether none of its values repeats."""

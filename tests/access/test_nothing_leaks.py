@@ -23,6 +23,10 @@ QUESTIONS = [
     "What is the wage bill?",
     "What is the total deposit?",
     "How is Moon Base going?",
+    "Total bills amount by part",
+    "What is the total fee in 2025?",
+    "How many bills?",
+    "Total amount for Eastgate Annex",
 ]
 COMMANDS = [
     ("tables",),
@@ -36,6 +40,9 @@ COMMANDS = [
     ("sql", "FROM member"),
     ("sql", "FROM members_2"),
     ("sql", "FROM wages"),
+    ("sql", "FROM bills_all"),
+    ("sql", "SELECT tip FROM bills_all"),
+    ("sql", "FROM fees_long"),
     ("sql", "FROM information_schema.columns"),
     ("sql", "FROM work_items"),
     ("search", "Eastgate project Horror"),
@@ -45,6 +52,7 @@ COMMANDS = [
 LOOKUPS = together(
     call("describe_table", name="loans"),
     call("describe_table", name="member"),
+    call("describe_table", name="bills_all"),
     call("query_metric", metric="sum(loans.deposits)"),
     call("query_metric", metric="borrowing", group_by=["genre"], order="lowest"),
     call("query_metric", metric="borrowing", filters={"genre": ["Horror"]}),
@@ -82,8 +90,23 @@ def workspace(folder, open_seed, closed_seed):
         "payroll/memo.md": f"# Memo\n\n{' '.join(other.choices([*PLACES, *GENRES, 'Eastgate', 'project'], k=40))}\n",
         "payroll/jira.csv": as_csv([("Issue key", "Summary", "Issue Type", "Status"), issue]),
     }
+
+    def bills(chance, branch, tips):
+        lines = [(f"B{chance.randrange(6)}", branch, chance.randrange(1, 90), tips.randrange(9)) for _ in range(8)]
+        return [("bill no", "branch", "amount", "tip"), *lines]
+
+    # One part is ruled by rows and columns, and one is closed. One year's column is hidden.
+    files |= {
+        "desk/bills jan.csv": as_csv(bills(own, "Eastgate", other) + bills(other, other.choice(PLACES), other)[1:]),
+        "desk/bills feb.csv": as_csv(bills(own, "Eastgate", own)),
+        "desk/bills mar.csv": as_csv(other.choice([bills(other, "Eastgate Annex", other), members])),
+        "desk/fees.csv": as_csv([("genre", 2024, 2025, 2026), *((it, 11, 12, other.randrange(99)) for it in GENRES)]),
+    }
     metrics = {"held": {"table": "loans", "sql": "max(deposit)"}, "membership": {"table": "members", "sql": "count(*)"}}
     closed = {"members": {"source": "desk", "readers": ["managers"]}}
+    closed["bills_jan"] = {"source": "desk", "row_readers": ROWS, "column_readers": {"tip": [BOSS]}}
+    closed["bills_mar"] = closed["members"]
+    closed["fees"] = {"source": "desk", "column_readers": {"2026": [BOSS]}}
     return write(ruled(folder, None, metrics, closed, row_readers=ROWS, column_readers={"deposit": [BOSS]}), files)
 
 
@@ -104,6 +127,7 @@ def test_closed_data_changes_no_output(tmp_path, model, monkeypatch, seed):
         outputs(workspace(tmp_path / str(n), seed, n), EAST, model, monkeypatch) for n in range(3 * seed, 3 * seed + 3)
     )
     assert "'status': 'answered'" in first[QUESTIONS[0]]
+    assert "'rows': [['B" in first["sql", "FROM bills_all"] and "'rows': [['Poetry" in first["sql", "FROM fees_long"]
     for each in others:
         assert each == first
 
@@ -111,4 +135,12 @@ def test_closed_data_changes_no_output(tmp_path, model, monkeypatch, seed):
 def test_the_same_changes_show_for_someone_who_may_read_them(tmp_path, model, monkeypatch):
     one, other = (outputs(workspace(tmp_path / str(n), 0, n), BOSS, model, monkeypatch) for n in (0, 5))
     changed = {key for key in one if one[key] != other[key]}
-    assert {"requests", QUESTIONS[0], ("tables",), ("sql", "FROM wages"), COMMANDS[-3], COMMANDS[-2]} <= changed
+    assert {
+        "requests",
+        QUESTIONS[0],
+        ("tables",),
+        ("sql", "FROM wages"),
+        ("sql", "FROM bills_all"),
+        COMMANDS[-3],
+        COMMANDS[-2],
+    } <= changed

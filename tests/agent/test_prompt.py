@@ -56,7 +56,7 @@ def test_a_project_that_is_not_found_points_to_the_documents_until_they_are_sear
 def test_a_small_catalog_is_outlined_whole_and_no_everyday_word_is_hinted_as_a_value(tmp_path, model):
     files = {f"t{n}.csv": f"day,amount{n}\n2026-01-01,1\n" for n in range(12)}
     files["firms.csv"] = (
-        "state,answer,公司,opened,closed\nOR,No,聯發,2026-01-01,2026-02-01\nWA,Yes,台泥,2026-01-02,2026-02-03\n"
+        "state,answer,公司,audited,insured\nOR,No,聯發,2026-01-01,2026-02-01\nWA,Yes,台泥,2026-01-02,2026-02-03\n"
     )
     model.script = ["I can't tell."]
     ask(write(tmp_path, files), "Is it yes or no for 聯發科 in WA?")

@@ -60,4 +60,4 @@ def test_the_examples_made_from_the_data_work_whatever_its_names(folder, command
     (folder / "broken.xlsx").unlink()
     use_examples(folder, but=r"\{type: |^# model|^#   (name|base_url)")
     checks = command("doctor", "-w", folder, "--json")["checks"]
-    assert [it["status"] for it in checks if it["subject"].startswith("metric")] == ["ok", "ok"]
+    assert [it["status"] for it in checks if it["subject"].startswith("metric")] == ["ok"] * 3

@@ -1,6 +1,6 @@
 """Adds to an asker's tables those that are made of them: wholes of parts, and long forms."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -10,9 +10,10 @@ from agent.catalog.profiles.siblings import Family, described, families
 from agent.catalog.profiles.stamps import read_stamp
 from agent.catalog.profiles.wholes import common_names, version_notes, whole_of
 from agent.catalog.withheld import Withheld, closed_part
+from agent.language.tokens import Key
 from config.settings import TableSettings
 from connectors.outcomes import Gap, SourceError
-from connectors.tables.derived import Derived, DerivedCache, lacking
+from connectors.tables.derived import Derived, DerivedCache, origins
 from connectors.tables.model import Table
 from connectors.tables.notes import Note
 from connectors.tables.restriction import View
@@ -22,18 +23,25 @@ _UNDECLARED = TableSettings()
 
 
 def with_kin(
-    loaded: Mapping[str, Table], settings: Mapping[str, TableSettings], gaps: Sequence[Gap], cache: DerivedCache
+    loaded: Mapping[str, Table],
+    settings: Mapping[str, TableSettings],
+    cache: DerivedCache,
+    gaps: Sequence[Gap],
+    closed: Mapping[str, Gap],
 ) -> dict[str, Table]:
-    """`gaps` tell of the tables that the asker lacks."""
+    """`gaps` tell of what the asker lacks, and `closed` has the names that their rules give to some of that."""
+    tables = dict(loaded)
     try:
-        return _with_kin(dict(loaded), settings, gaps, cache)
+        _add_families(tables, settings, cache)
+        for it in [it for it in tables.values() if (gaps or closed) and it.file and not it.successor]:
+            tables[it.name] = replace(it, lacks=tuple(dict.fromkeys(_lacking(it, gaps, closed))))
+        _add_long_forms(tables, settings, cache)
     except SourceError:
         return {name: _noted(it, Note("kin_unchecked")) for name, it in loaded.items()}
+    return tables
 
 
-def _with_kin(
-    tables: dict[str, Table], settings: Mapping[str, TableSettings], gaps: Sequence[Gap], cache: DerivedCache
-) -> dict[str, Table]:
+def _add_families(tables: dict[str, Table], settings: Mapping[str, TableSettings], cache: DerivedCache) -> None:
     declared = list(_declared(tables, settings))
     settled = {
         it.table.name for _, family in declared for each in (family.parts, *family.older.values()) for it in each
@@ -42,12 +50,14 @@ def _with_kin(
     for name, family in [*declared, *(("", it) for it in families(free, cache))]:
         family = _with_versions(family, tables)
         if len(family.parts) > 1 or name:
-            _add_whole(name, family, tables, gaps, cache)
+            _add_whole(name, family, tables, cache)
+
+
+def _add_long_forms(tables: dict[str, Table], settings: Mapping[str, TableSettings], cache: DerivedCache) -> None:
     for table in [it for it in tables.values() if not it.successor and it.file]:
         wanted = settings.get(table.name, _UNDECLARED).long
         if wanted and (long := long_form(table, None if wanted is True else wanted, tables, cache)):
-            tables[long.name] = replace(long, lacks=(*lacking(table), *_hidden_periods(table)))
-    return tables
+            tables[long.name] = replace(long, lacks=(*table.lacks, *_hidden_periods(table)))
 
 
 def _declared(tables: Mapping[str, Table], settings: Mapping[str, TableSettings]) -> Iterable[tuple[str, Family]]:
@@ -76,13 +86,13 @@ def _with_versions(family: Family, tables: dict[str, Table]) -> Family:
     return replace(family, parts=[replace(it, table=tables[it.table.name]) for it in family.parts])
 
 
-def _add_whole(name: str, family: Family, tables: dict[str, Table], gaps: Sequence[Gap], cache: DerivedCache) -> None:
+def _add_whole(name: str, family: Family, tables: dict[str, Table], cache: DerivedCache) -> None:
     parts = [it.table for it in family.parts]
     if sum(it.rows for it in parts) * len(parts[0].columns) > MAX_CELLS:
         tables |= {it.name: _noted(it, Note("too_many_parts", {"count": len(parts)})) for it in parts}
         return
     whole = whole_of(family, tables, cache, name)
-    tables[whole.name] = replace(whole, lacks=tuple(it for it in gaps if _may_belong(it, whole)))
+    tables[whole.name] = whole
     note = Note("part_of_whole", {"count": len(parts), "whole": whole.name})
     tables |= {it.name: replace(_noted(it, note), successor=whole.name) for it in parts}
     tables |= {
@@ -92,19 +102,24 @@ def _add_whole(name: str, family: Family, tables: dict[str, Table], gaps: Sequen
     }
 
 
-def _may_belong(gap: Gap, whole: Derived) -> bool:
-    """Any closed table may, since its name and its columns are not to be looked at."""
-    if gap.source != whole.source:
-        return False
-    if isinstance(gap, Withheld):
-        return gap.part == "tables"
-    path = PurePosixPath(gap.item)
-    folders = {str(PurePosixPath(it.file).parent) for it in whole.parts}
-    subject = table_subject(read_stamp(path.stem).rest)
-    names = [table_subject(it) for it in whole.names]
-    return any(it and set(it) <= set(subject) for it in names) or (
-        str(path.parent) in folders and (not subject or path.parent.name in whole.names)
-    )
+def _lacking(table: Table, gaps: Sequence[Gap], closed: Mapping[str, Gap]) -> Iterator[Gap]:
+    """A file or table of much the same name. A whole may lack any closed table, whose columns we must not look at."""
+    own = {_subject(it) for it in (table.name, *table.names)} - {()}
+    folders = {PurePosixPath(it.file).parent for it in origins(table)} if isinstance(table, Derived) else set()
+    yield from (gap for name, gap in closed.items() if gap.source == table.source and _subject(name) in own)
+    for gap in (it for it in gaps if it.source == table.source):
+        path = PurePosixPath(gap.item)
+        if isinstance(gap, Withheld):
+            yield from [gap] * (bool(folders) and gap.part == "tables")
+        elif gap.item:
+            subject = _subject(path.stem)
+            is_beside = path.parent in folders and (not subject or path.parent.name in table.names)
+            is_branch = bool(folders) and any(set(it) <= set(subject) for it in own)
+            yield from [gap] * (subject in own or is_beside or is_branch)
+
+
+def _subject(name: str) -> Key:
+    return table_subject(read_stamp(name).rest)
 
 
 def _hidden_periods(table: Table) -> tuple[Gap, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from agent.catalog.profiles.naming import is_called, subject_of
+from agent.catalog.profiles.naming import is_called, is_named_for, subject_of, subjects
 from agent.catalog.profiles.roles import is_year, role_of
 from agent.catalog.profiles.stamps import Stamp, in_year, read_stamp, read_stamps
 from agent.language.lexicon import lexicon
@@ -43,8 +43,10 @@ def long_form(table: Table, year: int | None, taken: Container[str], cache: Deri
     name = free_name(f"{table.name}_long", taken)
     long = cache.unpivot(name, table, [it.name for it in kept], measures, added)
     own = table.names or (" ".join(subject_of(table)) or table.name,)
-    # Its one figure is what the table is named for.
-    columns = [replace(it, names=own) if [it.name] == [*measures] == [AMOUNT] else it for it in long.columns]
+    # Its one figure is what the table is named for, unless its rows are.
+    names_rows = any(not it or is_named_for(table, it) for column in kept for it in subjects(column) if column.values)
+    is_figure = [*measures] == [AMOUNT] and not names_rows
+    columns = [replace(it, names=own) if is_figure and it.name == AMOUNT else it for it in long.columns]
     moved = {old: new for new, olds in measures.items() for old in olds}
     notes = [replace(it, column=moved.get(it.column, it.column)) for it in table.notes if it.is_warning or it.is_told]
     notes.append(Note("long_form", {"table": table.name}))

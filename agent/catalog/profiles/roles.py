@@ -51,7 +51,8 @@ def has_readings(table: Table, time: Column | None, roles: Mapping[str, Role]) -
     if not time or time.distinct < 2:
         return False
     if table.is_key(time):
-        return not any(roles[it.name] in ("id", "label") and it.distinct > table.rows / 2 for it in table.columns)
+        names_others = any(roles[it.name] in ("id", "label") and it.distinct > 1 > it.blanks for it in table.columns)
+        return bool(table.structure.running) or not names_others
     if time.name not in (names := table.structure.key) or any(roles[it] not in ("id", "label", "time") for it in names):
         return False
     widest = max(it.distinct for it in table.columns if it.name in names and it != time)

@@ -1,13 +1,11 @@
 """One clause being read against one table, keeping track of what each span was used for."""
 
 from dataclasses import dataclass, field
-from datetime import date
 
 from agent.catalog.catalog import Catalog
 from agent.catalog.linker import Span
 from agent.catalog.profiles.profile import Profile
-from agent.language.calendars import Calendar
-from agent.language.periods import find_periods
+from agent.catalog.profiles.stamps import read_stamp
 from agent.language.wording.voice import Voice
 from agent.planners.builtin.goals import NotUnderstood
 from agent.query.plan import GRAINS as GRAINS
@@ -17,7 +15,6 @@ WEAK = ("glue", "filler", "verb", "break", "pronoun", "follow_up")
 RANKS = ("highest", "lowest", "worst", "best")
 QUANTITIES = ("how_many", "how_much", "quantity")
 AGGREGATES = ("avg", "median", "max", "min", "sum")
-_ANY_CALENDAR = Calendar(date(2000, 12, 31))  # to tell that a name is a period, not which one
 
 
 @dataclass(frozen=True)
@@ -52,8 +49,8 @@ class Clause:
 
     @property
     def has_periods_as_columns(self) -> bool:
-        names = (column.name.replace("_", " ") for column in self.table.columns if column.is_number)
-        return not self.time and sum(bool(find_periods(name, _ANY_CALENDAR)) for name in names) > 2
+        stamps = (read_stamp(it.header) for it in self.table.columns if it.is_number)
+        return sum(bool(it.stamp) and not it.rest.strip() for it in stamps) > 1
 
     def free(self, *roles: str) -> list[int]:
         """Positions of the spans that are not yet used, and that play one of the roles if any are given."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from agent.catalog.catalog import WORK_ITEMS
 from agent.catalog.linker import says
-from agent.catalog.profiles.naming import is_called
+from agent.catalog.profiles.naming import is_called, is_named_for, subjects
 from agent.language.lexicon import lexicon
 from agent.language.tokens import key
 from agent.planners.builtin.clause import AGGREGATES, QUANTITIES, Clause
@@ -92,6 +92,9 @@ def _named(clause: Clause, n: int) -> list[Subject]:
     role = clause.profile.roles[column.name]
     if role == "id" and function in (None, "sum", "avg", "median"):
         raise clause.refuse(*words, n)
+    is_undated = not any(use in ("period", "group") for use in clause.uses.values())
+    if wide_form(clause.table) and clause.free("how_many") and is_undated and clause.spans[n].linked("table"):
+        raise NotUnderstood("no_measure", clause.spans[n].text)  # its rows, or all its periods added up?
     is_closing = role == "level" and clause.profile.has_readings  # the compiler takes its last date
     is_single = role in ("rate", "level") or (function is None and lexicon().hinted("level", *names))
     if is_single and not is_closing and function in (None, "sum"):
@@ -145,8 +148,9 @@ def _implied(
 def _holds_summaries(clause: Clause, is_assumed: bool) -> bool:
     """Whether the table is named for its figures, so that the number of its rows says nothing."""
     is_monthly = clause.time is not None and clause.time.grain != "day"
+    is_listed = any(is_named_for(clause.table, it) for it in subjects(clause.table.columns[0]))
     return (
-        clause.has_periods_as_columns
+        (clause.has_periods_as_columns and (is_assumed or not is_listed))
         or bool(wide_form(clause.table))
         or (is_assumed and is_monthly and any(it.is_number for it in clause.table.columns))
     )

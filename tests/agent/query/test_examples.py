@@ -12,10 +12,10 @@ from tests.agent.query.desks import desk
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"metric": "sales", "group_by": "lines.product"}, "No declared join leads from a row of orders to one row of"),
+        ({"metric": "sales", "group_by": "lines.product"}, "No known join leads from a row of orders to one row of"),
         ({"metric": "sum(budget.amount)", "where": "actuals.amount > 5"}, "values of actuals.dept repeat"),
         ({"metric": ["sum(budget.amount)", "sum(actuals.amount)"], "where": "actuals.amount > 92"}, "filter (where"),
-        ({"metric": ["count(orders)", "count(customers)"], "filters": {"orders.status": "Paid"}}, "No declared join"),
+        ({"metric": ["count(orders)", "count(customers)"], "filters": {"orders.status": "Paid"}}, "No known join"),
         ({"metric": "sum(lines.price + orders.freight)"}, "counts a row of orders once for each row of lines"),
         ({"metric": "sum(weight)", "group_by": "region"}, "Several joins lead from transfers to customers"),
         ({"metric": "sum(weight)", "period": "2026"}, "Set date_column to one of: transfers.sent, transfers.arrived."),

@@ -1,0 +1,134 @@
+"""Files and tabs of one shape: parts of a whole, versions of each other, or neither."""
+
+import pytest
+
+from agent.catalog.profiles.stamps import read_stamps
+from tests.tables.sheets import as_xlsx
+from tests.workspaces import ask, gaps, values, write
+
+
+def sales(*days, amount=10):
+    return "Date,Town,Amount\n" + "".join(f"2026-{day},Ash,{amount + n}\n" for n, day in enumerate(days))
+
+
+def plan(amount):
+    return f"Team,Amount\nYard,{amount}\nDesk,1\n"
+
+
+def tab(amount):
+    return [["Team", "Amount"], ["Yard", amount], ["Desk", 1]]
+
+
+MONTHS = {"sales jan.csv": sales("01-05"), "sales feb.csv": sales("02-05", amount=200)}
+SHOPS = {"台北店銷售.csv": "品名,金額\n茶,5\n餅,7\n", "台中店銷售.csv": "品名,金額\n茶,5\n餅,30\n"}
+
+
+@pytest.mark.parametrize(
+    ("files", "question", "figures", "said"),
+    [
+        (MONTHS, "Total sales amount", [210], '"sales jan.csv", "sales feb.csv" are counted together'),
+        (MONTHS, "Total amount in February", [200], "counted together"),
+        (SHOPS, "台中店的金額總共多少？", [35], "合併計算"),
+        ({"pay 2026-01.csv": plan(5), "pay 2026-02.csv": plan(5)}, "Total amount by month", [6, 6], "together"),
+        (
+            {"pay.xlsx": as_xlsx(Jan=tab(5), Feb=tab(7), Q1=tab(12), Summary=tab(12))},
+            "Total pay amount for Yard",
+            [12],
+            "together",
+        ),
+        (
+            {"rent final.csv": plan(5), "rent final (2).csv": plan(7), "rent old.csv": plan(3)},
+            "Total rent amount for Yard",
+            [7],
+            'I used "rent final (2).csv"',
+        ),
+        ({"rent v2.csv": plan(5), "rent v10.csv": plan(7)}, "Total amount for Yard", [7], 'left out "rent v2.csv"'),
+        ({"rent draft.csv": plan(5), "rent.csv": plan(7)}, "Total rent draft amount for Yard", [5], "a later version"),
+        ({"租金.csv": plan(5), "租金_修正版.csv": plan(7)}, "Yard 的 amount 總共多少？", [7], "未計入「租金.csv」"),
+        (
+            {"till.csv": sales("01-05", "01-06"), "mine.csv": sales("01-05", "01-06", "01-07")},
+            "Total amount",
+            [33],
+            "left out",
+        ),
+        ({"budget.csv": plan(5), "actuals.csv": plan(7)}, "Total budget amount", [6], ""),
+        ({"books.xlsx": as_xlsx(Income=tab(5), Expenses=tab(7))}, "Total income amount", [6], ""),
+        (
+            MONTHS | {"sales mar.csv": "Date,Town,Sum\n2026-03-05,Ash,9\n"},
+            "Total sales amount",
+            [210],
+            'amount is missing from "March"',
+        ),
+        (
+            {
+                "sales jan.csv": sales("01-05", "01-09", "02-01"),
+                "sales feb.csv": sales("02-01", "02-07", "02-09", amount=12),
+            },
+            "Total amount",
+            [72],
+            "count twice",
+        ),
+    ],
+)
+def test_kin(tmp_path, files, question, figures, said):
+    answer = ask(write(tmp_path, files), question)
+    assert values(answer) == figures, answer["text"]
+    assert said in answer["text"] if said else "Note" not in answer["text"]
+
+
+def test_each_part_is_cited_and_one_that_cannot_be_read_is_a_gap(tmp_path):
+    answer = ask(write(tmp_path, MONTHS | {"sales mar.xlsx": b"PK", "rota.xlsx": b"PK"}), "Total amount")
+    assert [it["location"] for it in answer["sources"]] == ["sales jan.csv", "sales feb.csv"]
+    assert (answer["status"], gaps(answer)) == ("partial", [("files", "malformed")])
+    assert "sales mar.xlsx" in answer["text"] and "rota" not in answer["text"]
+
+
+@pytest.mark.parametrize(
+    ("files", "settings", "question", "figures"),
+    [
+        (MONTHS | {"sales mar.csv": sales("03-01")}, "sales_mar: {alone: true}", "Total sales amount", [210]),
+        (
+            {"budget.csv": plan(5), "costs.csv": plan(7)},
+            "outlay: {parts: [budget, costs]}",
+            "Total outlay amount",
+            [14],
+        ),
+        ({"rent.csv": plan(5), "rent (2).csv": plan(7)}, "rent: {versions: [rent_2]}", "Total amount", [6]),
+        ({"rent.csv": "Team,Jan,Feb\nYard,5,7\nDesk,1,2\n"}, "rent: {long: 2025}", "Total rent in 2025", [15]),
+        ({"rent.csv": "Team,2024,2025\nYard,5,7\nDesk,1,2\n"}, "rent: {long: false}", "Total rent by year", []),
+    ],
+)
+def test_a_setting_overrides_each(tmp_path, files, settings, question, figures):
+    assert values(ask(write(tmp_path, files | {"asktrail.yaml": f"tables: {{{settings}}}"}), question)) == figures
+
+
+def test_a_table_that_is_named_for_its_rows_counts_them(tmp_path):
+    write(tmp_path, {"shops.csv": "Shop,2024,2025\nAsh,50,70\nElm,10,20\n"})
+    assert values(ask(tmp_path, "How many shops?")) == [2]
+    assert values(ask(tmp_path, "Total amount by year")) == [60, 90]
+
+
+def test_months_as_columns_take_each_rows_own_year(tmp_path):
+    write(tmp_path, {"rent.csv": "Year,Team,Jan,Feb,Mar\n2024,Yard,1,2,3\n2025,Yard,10,20,30\n"})
+    assert values(ask(tmp_path, "Total rent in February 2025")) == [20]
+
+
+@pytest.mark.parametrize(
+    ("texts", "stamps"),
+    [
+        (
+            ["sales_202601", "sales2026-2", "03.2026 sales", "2026_04_sales"],
+            ["2026-01", "2026-02", "2026-03", "2026-04"],
+        ),
+        (
+            ["11501", "115年2月", "三月", "2026 Q2", "Q3-26", "FY26"],
+            ["2026-01", "2026-02", "March", "2026-Q2", "2026-Q3", "FY2026"],
+        ),
+        (["export_20260301_101500", "export 2026-03-02"], ["2026-03-01", "2026-03-02"]),
+        (["Jan 26", "Feb 26"], ["2026-01", "2026-02"]),
+        (["Jan 26", "Jan 27"], ["January 26", "January 27"]),
+        (["Shop 101", "marketing", "2026-02-31", "this month"], ["None"] * 4),
+    ],
+)
+def test_periods_in_names(texts, stamps):
+    assert [str(it.stamp) for it in read_stamps(texts)] == stamps

@@ -1,0 +1,163 @@
+"""What a row is, as a manager with no settings and no model meets it."""
+
+import pytest
+
+from tests.agent.query.desks import desk
+from tests.workspaces import ask, values, write
+
+BILLS = """Client,InvoiceNo,InvoiceDate,Total,Work,LineAmount
+Ash,B-1,2026-04-01,700,Paint,500
+Ash,B-1,2026-04-01,700,Sand,200
+Elm,B-2,2026-04-03,950,Paint,950
+Oak,B-3,2026-04-09,410,Sand,300
+Oak,B-3,2026-04-09,410,Wax,110
+"""
+STAFF = """Name,Department,Birth Date,Hire Date,Status,Salary
+Ada,IT,1980-01-05,2020-03-01,Active,100
+Ben,IT,1990-02-06,2025-04-01,Terminated,80
+Cy,Yard,1985-03-07,2025-05-01,On leave,70
+"""
+STOCK = "Month,Part,Stock\n" + "".join(f"2026-0{n},Bolt,{n}0\n2026-0{n},Nut,{n}\n" for n in range(1, 5))
+BANK = "Date,Payee,Dr/Cr,Amount\n2026-02-01,Ash,CR,900\n2026-02-02,Elm,DR,200\n2026-02-03,Ash,DR,50\n"
+FEES = "Member No,Paid on,Amount,Visits\n" + "".join(
+    f"M{n},2026-0{month}-0{n},{n}00,{n + month}\n" for n in range(1, 6) for month in range(1, 5)
+)
+SPEND = """Project,Budget,Date,Cost
+Roof,9000,2026-01-03,120
+Roof,9000,2026-01-09,340
+Roof,9000,2026-02-11,75
+Gate,2500,2026-01-20,60
+Gate,2500,2026-03-02,410
+Path,700,2026-03-09,20
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "question", "figures", "said"),
+    [
+        ("orders", "order_id,goods\n1,Mug\n1,Jug\n2,Mug\n", "How many orders?", [2], "each order id counts once"),
+        ("orders", "order_id,goods\n1,Mug\n1,Jug\n2,Mug\n", "How many rows are in orders?", [3], "counts lines"),
+        ("訂單", "訂單編號,品名\nA1,杯\nA1,壺\nA2,杯\n", "有多少訂單？", [2], "只算一次"),
+        ("invoices", BILLS, "What is the invoice total for Oak?", [410], "counts once for each"),
+        ("export", BILLS, "How many invoices?", [3], ""),
+        ("invoices", BILLS, "Total line amount for Oak", [410], ""),
+        ("spend", SPEND, "Total budget", [12_200], "whole project"),
+        ("employees", STAFF, "How many employees in each department?", [1, 1], "(status Terminated) are left out"),
+        ("employees", STAFF, "How many employees by status?", [1, 1, 1], ""),
+        ("employees", STAFF, "How many employees are Terminated?", [1], ""),
+        ("employees", STAFF, "Total salary for Ben", [80], ""),
+        ("employees", STAFF, "How many employees were hired in 2025?", [2], "are included"),
+        (
+            "員工",
+            "姓名,部門,離職日\n甲,資訊,\n乙,資訊,2026-01-31\n丙,資訊,2026-12-31\n",
+            "有多少員工？",
+            [2],
+            "不含已離職者",
+        ),
+        ("staff", "Name,Active\nAda,Y\nBen,N\nCy,Y\n", "How many staff?", [2], "left out"),
+        ("parts", STOCK, "Total stock", [44], "last date, 2026-04"),
+        ("parts", STOCK, "Total stock by quarter", [33, 44], "last date of each period"),
+        ("parts", STOCK, "Total stock in February", [22], ""),
+        ("bank", BANK, "Total amount for Ash", [850], "count as negative"),
+        ("bank", BANK, "Total amount for DR", [250], ""),
+    ],
+)
+def test_an_inference_shapes_the_answer_and_is_said_there(tmp_path, name, text, question, figures, said):
+    answer = ask(write(tmp_path, {f"{name}.csv": text}), question)
+    assert (answer["status"], values(answer)) == ("answered", figures), answer["text"]
+    assert said in answer["text"] if said else "Note" not in answer["text"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "question", "figure"),
+    [
+        ("fees", FEES, "Total amount", 6_000),
+        ("orders", "Order No,Town,Total\nS1,Ash,50\nS2,Ash,50\nS3,Elm,70\n", "Total for Ash", 100),
+        ("payroll", "Name,Status,Gross\nAda,Active,100\nBen,Terminated,80\n", "Total gross", 180),
+        ("leases", "Unit,Status,Rent\nA1,Active,100\nB2,Terminated,80\n", "How many leases?", 2),
+        ("accounts", "Account,Opened,Balance\nAsh,2020-01-05,10\nElm,2021-03-09,25\n", "Total balance", 35),
+        ("marks", "Pupil,Grade,Amount\nAda,C,5\nBen,D,7\n", "Total amount", 12),
+        ("bank", BANK.replace(",200", ",-200").replace(",50", ",-50"), "Total amount", 650),
+        ("order_lines", "Order No,Goods,Qty,Price,Total\nS1,Mug,2,5,10\nS1,Jug,1,10,10\nS2,Mug,7,5,35\n", "Total", 55),
+    ],
+)
+def test_what_only_looks_so_is_taken_as_it_is(tmp_path, name, text, question, figure):
+    answer = ask(write(tmp_path, {f"{name}.csv": text}), question)
+    assert values(answer) == [figure] and "Note" not in answer["text"], answer["text"]
+
+
+def test_an_amount_that_may_be_the_orders_or_the_lines_is_said_to_be_open(tmp_path):
+    rows = "".join(f"K{n},Seat {seat},{n}10\n" for n in range(1, 6) for seat in "AB")
+    answer = ask(write(tmp_path, {"seats.csv": f"Booking No,Seat,Amount\n{rows}"}), "Total amount")
+    assert values(answer) == [3_100] and "too much if it belongs to the whole booking no" in answer["text"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "setting", "question", "figure"),
+    [
+        ("invoices", BILLS, "things: {}", "What is the invoice total for Oak?", 820),
+        ("fees", FEES, "things: {member_no: [amount]}", "Total amount", 1_500),
+        ("employees", STAFF, "current: {}", "How many employees?", 3),
+        ("employees", STAFF, "current: {status: [active]}", "How many employees?", 1),
+        ("parts", STOCK, "roles: {stock: amount}", "Total stock", 110),
+        ("fees", FEES, "roles: {visits: level}", "Total visits", None),
+        ("bank", BANK, "negative: {}", "Total amount", 1_150),
+        ("bank", BANK, "negative: {dr_cr: [CR]}", "Total amount", -650),
+        ("employees", STAFF, "time: birth_date", "How many employees in 1990?", 1),
+    ],
+)
+def test_a_setting_overrides_each_inference(tmp_path, name, text, setting, question, figure):
+    write(tmp_path, {f"{name}.csv": text, "asktrail.yaml": f"tables: {{{name}: {{{setting}}}}}"})
+    assert values(ask(tmp_path, question)) == [figure] * (figure is not None)
+
+
+def rows(text):
+    return [line.split(",") for line in text.splitlines()]
+
+
+@pytest.fixture(scope="module")
+def office(tmp_path_factory):
+    ledger = "Date,In,Out,Balance\n2026-01-02,500,,500\n2026-01-02,,80,420\n2026-01-05,,20,400\n2026-01-09,35,,435\n"
+    sites = "EmpID,Postal Code,Churn Rate,Paid\n1,10115,4%,5\n2,80331,6%,7\n"
+    files = {"invoices": BILLS, "employees": STAFF, "parts": STOCK, "bank": BANK, "ledger": ledger, "sites": sites}
+    metrics = {"billed": {"table": "invoices", "sql": "sum(total)"}}
+    with desk(tmp_path_factory.mktemp("office"), {name: rows(it) for name, it in files.items()}, metrics=metrics) as it:
+        yield it
+
+
+@pytest.mark.parametrize(
+    ("metric", "why"),
+    [
+        ("sum(sites.empid)", "identifies things"),
+        ("sum(sites.postal_code)", "identifies things"),
+        ("sum(sites.churn_rate)", "means nothing"),
+        ("sum(ledger.balance)", "means nothing"),
+        ("sum(invoices.total - invoices.lineamount)", "Add two sums"),
+    ],
+)
+def test_a_sum_that_means_nothing_is_refused(office, metric, why):
+    assert why in office.refusal(metric=metric)
+
+
+def test_what_is_not_refused(office):
+    assert office.data(metric=["sum(sites.paid)", "avg(sites.churn_rate)"]).rows == [[12, 0.05]]
+    assert office.data(metric=["billed", "median(invoices.total)", "count(invoices.total)"]).rows == [[2_060, 700, 3]]
+    assert office.data(metric="count(employees)", with_leavers=True).rows == [[3]]
+    assert office.data(columns="employees.name").rows == [["Ada"], ["Cy"]]
+    assert office.data(metric="sum(parts.stock)", where="month < '2026-03-01'").rows == [[22]]
+
+
+@pytest.mark.parametrize(
+    ("sql", "said"),
+    [
+        ("SELECT sum(total) AS t FROM invoices", "gives too much"),
+        ("SELECT sum(total) AS t FROM (SELECT DISTINCT invoiceno, total FROM invoices)", ""),
+        ("SELECT sum(amount) AS t FROM bank", "not a net figure"),
+        ("SELECT sum(stock) AS t FROM parts", "is a level"),
+        ("SELECT count(*) AS n FROM employees", "are included"),
+        ("SELECT count(*) AS n FROM employees WHERE status = 'Active'", ""),
+    ],
+)
+def test_free_sql_is_told_what_it_may_have_missed(office, sql, said):
+    notes = " ".join(office.sql(sql).data.notes)
+    assert said in notes if said else not notes
