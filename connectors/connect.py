@@ -24,7 +24,8 @@ from connectors.documents.files import DocumentFiles
 from connectors.documents.source import READERS, DocumentSource, SearchedSource
 from connectors.files import SourceFile, list_files
 from connectors.outcomes import Kind, SourceError
-from connectors.projects.exports import ExportFiles, is_export
+from connectors.projects.exports import ExportFiles
+from connectors.projects.recognition import Form, form_of
 from connectors.projects.source import ProjectSource
 from connectors.tables import files as table_files
 from connectors.tables.naming import may_hold
@@ -76,7 +77,7 @@ def connect(name: str, site: Site) -> Connection:
     if not isinstance(source, FilesSettings):
         return _atlassian(source, site)
     try:
-        return _files(source, site)
+        return _files(name, source, site)
     except SourceError as error:
         broken = _Broken(error)
         return Connection(source, broken, broken, broken)
@@ -106,22 +107,31 @@ def _atlassian(source: JiraSettings | ConfluenceSettings | TrelloSettings, site:
     return Connection(source, projects=TrelloBoards(source, zone, site.cache), live=True)
 
 
-def _files(source: FilesSettings, site: Site) -> Connection:
+def _files(name: str, source: FilesSettings, site: Site) -> Connection:
     settings, workspace = site.settings, site.workspace
     root = site.roots[source.path]
     # A file under two sources belongs to the inner one.
     files = () if root in site.never_read else list_files(root, workspace, {*site.never_read, *site.roots.values()})
-    exports = {file: None for file in files if is_export(file)}
-    tables = [file for file in files if file.suffix in table_files.SUFFIXES and file not in exports]
+    forms = {file: form for file in files if (form := form_of(file))}
+    tables = [it for it in files if it.suffix in table_files.SUFFIXES and forms.get(it) is not Form.JIRA_CSV]
+    ruled = _ruled(name, tables, settings) if Form.JIRA_CSV_AND_TABLE in forms.values() else set()
+    exports = [file for file in forms if file not in ruled]
     documents = [file for file in files if file.suffix in READERS]
     return Connection(
         source,
         table_files.TableFiles(tables, source) if tables else None,
         DocumentFiles(documents, source) if documents else None,
-        ExportFiles(list(exports), source, ZoneInfo(settings.timezone)) if exports else None,
+        ExportFiles(exports, source, ZoneInfo(settings.timezone)) if exports else None,
         lambda table: any(may_hold(file.path.stem, table) for file in tables),
         files=(*tables, *exports),
     )
+
+
+def _ruled(source: str, tables: list[SourceFile], settings: Settings) -> set[SourceFile]:
+    """The files under a table's access rule. Read as trackers too, they would show what it withholds."""
+    rules = [name for name, it in settings.tables.items() if it.is_rule and it.source_among(settings.sources) == source]
+    # A rule that fits no file may be meant for any of them, since renamed.
+    return {file for name in rules for file in [it for it in tables if may_hold(it.path.stem, name)] or tables}
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,19 @@
 """Dates as Jira writes them in any locale, and as spreadsheets save them again."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from datetime import datetime
+from functools import cache
 from zoneinfo import ZoneInfo
 
 from connectors.outcomes import Outcome, SourceError
+from connectors.projects.vocabulary import entries, unaccented
+from connectors.text import has_han
 
 Moments = dict[str, datetime]
 
-_ENGLISH = "january february march april may june july august september october november december"
-_CHINESE = "一 二 三 四 五 六 七 八 九 十 十一 十二"
-_MONTHS = {
-    **{name[:size]: n for n, name in enumerate(_ENGLISH.split(), 1) for size in (3, 4, 9)},
-    **{f"{name}月": n for n, word in enumerate(_CHINESE.split(), 1) for name in (word, n, f"{n:02}")},
-}
 _TIME = re.compile(r"(?<!\d)(\d{1,2}):(\d\d)(?::(\d\d)(?:\.\d+)?)?")
-_NOISE = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|[上下]午|\bat\b|t$")
+_NOISE = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|\b(?:at|de|um)\b|t$")
 _PART = re.compile(r"\d{1,2}月|\d+|[a-z]+|[一二三四五六七八九十]+月")
 _OFFSET = re.compile(r"\s*(z|[+-]\d\d:?\d\d)$")
 _LONGEST = 60
@@ -42,18 +38,40 @@ def read_dates(texts: Iterable[str], order: str | None, timezone: ZoneInfo) -> M
 
 
 def _split(text: str) -> tuple[str, str]:
-    text = unicodedata.normalize("NFKC", text).lower().strip() if len(text) <= _LONGEST else ""
+    """The day and the time, with "am" or "pm" in English."""
+    text = unaccented(text).strip().replace("월", "月").replace("년", "年") if len(text) <= _LONGEST else ""
+    half = ""
+    for english, words in _halves_of_day().items():
+        text, found = words.subn(" ", text)
+        half += f"{english} " * found
     time = _TIME.search(text)
     day = text[: time.start()] if time else text
-    return _NOISE.sub(" ", day), ("pm " if "下午" in text else "am " if "上午" in text else "") + text[len(day) :]
+    return _NOISE.sub(" ", day), half + text[len(day) :]
+
+
+@cache
+def _halves_of_day() -> dict[str, re.Pattern[str]]:
+    written = {half: "|".join(entries("dates", half)) for half in ("am", "pm")}
+    return {half: re.compile(rf"{words}|\b{half[0]}\. ?m\.") for half, words in written.items()}
+
+
+@cache
+def _months() -> dict[str, int]:
+    named = (
+        (name if has_han(name) else unaccented(name), n)
+        for year in entries("dates", "months")
+        for n, month in enumerate(year.split(","), 1)
+        for name in month.split()
+    )
+    return dict(named) | {f"{digits}月": n for n in range(1, 13) for digits in (n, f"{n:02}")}
 
 
 def _evident_order(parts: list[str], day: str) -> str | None:
     if "年" in day or (parts[0].isdigit() and len(parts[0]) == 4):
         return "ymd"
-    if parts[0] in _MONTHS:
+    if parts[0] in _months():
         return "mdy"
-    if parts[1] in _MONTHS:
+    if parts[1] in _months():
         return "dmy"  # Jira's own 02/Nov/26
     return None
 
@@ -66,7 +84,7 @@ def _reading(text: str, parts: list[str], order: str, clock: str, timezone: Zone
         hour = hour % 12 + 12 * ("pm" in clock)
     try:
         full_year = {2: 2000, 4: 0}[len(year)] + int(year)
-        moment = datetime(full_year, _MONTHS.get(month) or int(month), int(day), hour, minute, second)
+        moment = datetime(full_year, _months().get(month) or int(month), int(day), hour, minute, second)
         if offset := _OFFSET.search(clock):
             moment = datetime.fromisoformat(moment.isoformat() + offset[1].upper()).astimezone(timezone)
     except (ValueError, KeyError, OverflowError):

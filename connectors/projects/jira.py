@@ -10,11 +10,9 @@ from functools import lru_cache
 from connectors.projects.model import Category, WorkItem
 from connectors.projects.source import Entry
 from connectors.projects.statuses import category_of, is_open
-from connectors.text import fold
+from connectors.projects.vocabulary import means, plain
 
 KEY = re.compile(r"[A-Za-z][A-Za-z0-9_]*-\d+")
-EPIC_TYPES = {"epic", "initiative", "project", "workstream", "史诗", "长篇故事", "大型工作"}
-STANDARD_TYPES = {"story", "task", "bug", "improvement", "new feature", "故事", "任务", "漏洞", "缺陷", *EPIC_TYPES}
 
 
 @dataclass(frozen=True)
@@ -34,13 +32,23 @@ class Issue:
 
 
 @lru_cache(maxsize=1024)
+def is_epic_type(name: str) -> bool:
+    return means(name, "types", "epic")
+
+
+@lru_cache(maxsize=1024)
+def _is_standard_type(name: str) -> bool:
+    return means(name, "types", "standard") or is_epic_type(name)
+
+
+@lru_cache(maxsize=1024)
 def categorise(status: str, status_category: str, resolution: str, resolved: bool = False) -> Category | None:
     """Jira's own category decides, except that it files dropped work under done. None when nothing says."""
     named, stated = category_of(status), category_of(status_category)
     if stated and is_open(stated):
         # Work rejected in review goes on; cancelled work doesn't, wherever the workflow files it.
         return "cancelled" if named == "cancelled" and "cancel" in status.lower() else stated
-    has_resolution = resolved or fold(resolution) not in ("", "unresolved", "none", "未解决")
+    has_resolution = resolved or bool(plain(resolution) and not means(resolution, "blanks", "resolution"))
     category = named if not stated and named else "done" if stated or has_resolution else None
     return "cancelled" if category == "done" and "cancelled" in (named, category_of(resolution)) else category
 
@@ -59,7 +67,7 @@ def link(issues: Sequence[Issue], retrieved_at: datetime) -> list[Entry]:
     for issue in issues:
         if issue.updated >= latest[issue.item.key].updated:
             latest[issue.item.key] = issue
-    epics = [issue for issue in issues if fold(issue.item.type) in EPIC_TYPES]
+    epics = [issue for issue in issues if is_epic_type(issue.item.type)]
     ids = {issue.id: issue.item.key for issue in issues if issue.id}
     names = defaultdict(set)
     for epic in epics:
@@ -78,8 +86,8 @@ def link(issues: Sequence[Issue], retrieved_at: datetime) -> list[Entry]:
 
     linked = [replace(issue, item=replace(issue.item, parent=parent_key(issue))) for issue in latest.values()]
     # Sites rename the epic type, but only an epic or something above it is the parent of a story.
-    parents = {issue.item.parent for issue in linked if fold(issue.item.type) in STANDARD_TYPES}
-    projects = parents | {it.item.key for it in linked if it.is_epic or fold(it.item.type) in EPIC_TYPES}
+    parents = {issue.item.parent for issue in linked if _is_standard_type(issue.item.type)}
+    projects = parents | {it.item.key for it in linked if it.is_epic or is_epic_type(it.item.type)}
     entries = [Entry(it.item, it.location, retrieved_at, it.item.key in projects, it.alias) for it in linked]
     groups: dict[str, list[tuple[WorkItem, Issue]]] = defaultdict(list)
     for issue in linked:

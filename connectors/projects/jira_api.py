@@ -1,5 +1,6 @@
 """Calls to a Jira site, on Cloud or Data Center."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -15,10 +16,12 @@ from connectors.http import govern, read_json, shaped
 from connectors.outcomes import Outcome, SourceError
 from connectors.projects import jira_replies as replies
 from connectors.projects.jira import Issue
+from connectors.projects.jira_fields import CustomFields, Field
 
 PAGE_SIZE = 100
 MAX_EMPTY_PAGES = 10  # Cloud may send a few before the last
 CHECKED_AT_ONCE = 1_000
+MAX_OTHER_FIELDS = 200  # their ids must fit in an address
 BROWSE = "BROWSE_PROJECTS"
 
 T = TypeVar("T")
@@ -31,7 +34,7 @@ class Facts:
     is_cloud: bool
     address: str
     account: str
-    custom: dict[str, list[replies.Field]]
+    custom: CustomFields
     epic_types: list[str]
 
 
@@ -52,21 +55,19 @@ class JiraApi:
         govern(self._client._session, deadline).hooks["response"].append(_vet)
         self.facts = facts or self._learn()
 
-    def search(self, jql: str, limit: int) -> tuple[list[Issue], bool]:
-        """Up to `limit` issues, and whether they are all that match."""
-        custom = self.facts.custom
-        fields = ",".join([*replies.FIELDS, *(field.id for found in custom.values() for field in found)])
-        path = "search/jql" if self.facts.is_cloud else "search"
+    def search(self, jql: str, limit: int, every_field: bool = False) -> tuple[list[Issue], bool]:
+        """Up to `limit` issues, and whether they are all that match. Only `work_items` needs `every_field`."""
+        custom = self._fields_in_use(jql) if every_field else self.facts.custom.keeping(())
+        fields = ",".join([*replies.FIELDS, *custom.ids])
         issues: dict[str, Issue] = {}
         position: dict[str, Any] = {}
         received = idle = 0
         while True:
-            page = self._get(replies.Page, path, jql=jql, fields=fields, maxResults=min(PAGE_SIZE, limit), **position)
+            page = self._page(jql=jql, fields=fields, maxResults=min(PAGE_SIZE, limit), **position)
             before, received = len(issues), received + len(page.issues)
             issues |= {it.key: it.as_issue(self.facts.address, custom, self._zone) for it in page.issues}
             if self.facts.is_cloud:
-                more = not page.is_last and (page.is_last is False or bool(page.next_page_token))
-                position = {"nextPageToken": page.next_page_token}
+                more, position = page.promises_more, {"nextPageToken": page.next_page_token}
             else:
                 more, position = received < shaped(int, page.total), {"startAt": received}
             if not more or len(issues) >= limit:
@@ -80,7 +81,7 @@ class JiraApi:
         clauses = [one_of("parent", (it.item.key for it in parents))]
         if not self.facts.is_cloud and (epics := [it.item.key for it in parents if it.is_epic]):
             for name in ("Epic Link", "Parent Link"):
-                for field in self.facts.custom[name][:1]:
+                for field in self.facts.custom.roles[name][:1]:
                     clause = f'"{name}"' if field.name == name else f"cf[{field.id.removeprefix('customfield_')}]"
                     clauses.append(one_of(clause, epics))
         return " OR ".join(clauses)
@@ -113,6 +114,22 @@ class JiraApi:
             for granted in getattr(grant, kind)
         }
 
+    def _page(self, **params: Any) -> replies.Page:
+        return self._get(replies.Page, "search/jql" if self.facts.is_cloud else "search", **params)
+
+    def _fields_in_use(self, jql: str) -> CustomFields:
+        """A large site has more fields than can be asked for, and the first page shows which of them matter here."""
+        custom = self.facts.custom
+        if len(custom.others) <= MAX_OTHER_FIELDS:
+            return custom
+        names = {field.id: field.name.casefold() for field in custom.others}
+        page = self._page(jql=jql, fields="*navigable", maxResults=PAGE_SIZE)
+        filled = Counter(names[id] for it in page.issues for id in it.filled_custom_fields if id in names)
+        kept = [name for name, _ in filled.most_common(MAX_OTHER_FIELDS)]
+        while len(custom.keeping(kept).others) > MAX_OTHER_FIELDS:
+            kept.pop()
+        return custom.keeping(kept)
+
     def _grants(self, account: str, asked: list[dict[str, Any]]) -> replies.Grants:
         what = {"projectPermissions": asked} if asked else {"globalPermissions": ["ADMINISTER"]}
         return self._for_asker(replies.Grants, "permissions/check", post=True, accountId=account, **what)
@@ -128,13 +145,10 @@ class JiraApi:
     def _learn(self) -> Facts:
         info = self._get(replies.ServerInfo, "serverInfo")
         me = self._get(User, "myself")  # the one call that an anonymous visitor can't make
-        fields = self._get(list[replies.Field], "field")
+        fields = self._get(list[Field], "field")
         types = self._find(list[replies.IssueType], "issuetype")
         epics = ["Epic"] if types is None else [it.untranslated_name or it.name for it in types if it.is_epic]
-        custom = {
-            name: [field for sign in signs for field in fields if sign in field.known_as]
-            for name, signs in replies.CUSTOM_FIELDS.items()
-        }
+        custom = CustomFields.among(fields)
         address = public_address(info.base_url, self._settings)
         account = me.display_name or me.email_address or "an unnamed account"
         return Facts(info.deployment_type == "Cloud", address, account, custom, list(dict.fromkeys(epics)))

@@ -7,37 +7,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from connectors.text import TOKEN, fold
+from connectors.projects.vocabulary import languages, means, names, plain
+from connectors.text import has_han
 
-# A field's headers, the preferred one first. Chinese is in Simplified characters, which is what `fold` gives.
-_HEADERS = {
-    "key": "issue key, work item key, key, 问题关键字, 事务密钥, 议题索引键, 议题金钥, 议题键值, 问题键值, 关键字",
-    "id": "issue id, work item id, 问题id, 事务id, 议题id",
-    "name": "summary, 摘要, 概要",
-    "type": "issue type, work type, work item type, type, 问题类型, 事务类型, 议题类型, 工作类型",
-    "status": "status, 状态",
-    "category": "status category, 状态类别",
-    "resolution": "resolution, 解决结果, 解决方案, 解决方式",
-    "resolved": "resolved, resolution date, 已解决",
-    "parent": "parent key, parent, parent id, epic link, parent link, 父项, 父级, 父系, 史诗链接, 史诗连结",
-    "parent_name": "parent summary, epic link summary, 父项摘要",
-    "alias": "epic name, 史诗名称",
-    "project": "project name, space name, project, space, 专案名称, 项目名称, 专案, 项目",
-    "project_lead": "project lead, space owner, space lead, 专案负责人, 项目主管",
-    "project_description": "project description, space description, 专案描述, 项目描述",
-    "owner": "assignee, 经办人, 受托人, 负责人",
-    "description": "description, 描述, 说明",
-    "labels": "labels, 标签",
-    "versions": "fix versions, fix version/s, fix version, 修复的版本, 修复版本, 修正版本",
-    "flagged": "flagged, 已标记",
-    "created": "created, 已建立, 建立日期, 已创建, 创建日期",
-    "start": "start date, target start, 开始日期",
-    "due": "due date, due, target end, 到期日, 截止日期",
-    "updated": "updated, 已更新, 更新日期",
-}
-_CUSTOM = re.compile(r"(?:custom field|自定义字段|自订栏位)\s*\((.*)\)")
-_COMMON = {"key", "type", "关键字", "工作类型"}
+FIELDS = (
+    *("key", "id", "name", "type", "status", "category", "resolution", "resolved", "parent", "parent_name", "alias"),
+    *("project", "project_lead", "project_description", "owner", "reporter", "priority", "sprint", "points"),
+    *("components", "description", "labels", "versions", "flagged", "created", "start", "due", "updated"),
+    "other_dates",
+)
+# A custom field may share a built-in one's name, so it counts only where Jira itself uses one.
+_MAY_BE_CUSTOM = ("parent", "alias", "flagged", "start", "due", "sprint", "points")
+_BRACKETED = re.compile(r"([^(（]+)[(（](.*)[)）]", re.DOTALL)
+CORE = ("core",)
 HEADER_WITHIN = 30  # lines
+DELIMITERS = ",;\t|"
 
 
 @dataclass(frozen=True)
@@ -46,23 +30,38 @@ class Layout:
     skip: int  # lines above the header
     header: list[str]
     columns: dict[str, list[int]]
+    custom: dict[str, list[int]]  # the other custom fields, by name
+
+    def has_own_name(self, *fields: str) -> bool:
+        """Key, Summary, Status and Type could head any list, unlike Issue key."""
+        found = (self.header[i] for field in fields for i in self.columns.get(field, []))
+        return any(not means(name, "general", "headers") for name in found)
+
+    @property
+    def is_english(self) -> bool:
+        return plain(self.header[self.columns["name"][0]]) == "summary"
+
+    @property
+    def unknown(self) -> list[int]:
+        """Columns with brackets are left out: they are custom fields or links."""
+        known = {i for found in self.columns.values() for i in found}
+        return [i for i, name in enumerate(self.header) if i not in known and not _BRACKETED.fullmatch(name.strip())]
 
 
-def find_layout(text: str) -> Layout | None:
-    """None unless the text starts as a Jira export does."""
+def find_layout(text: str, among: tuple[str, ...] = ()) -> Layout | None:
+    """Of the first line that names a key, a summary and a status, in those languages or in any."""
     for skip, line in enumerate(islice(io.StringIO(text, newline=""), HEADER_WITHIN)):
-        if not re.search("summary|摘要|概要", line, re.IGNORECASE):
+        han, words = has_han(line), plain(line)
+        if not any(name in words for name in names("headers", "name", han, among)):
             continue
-        for delimiter in ",;\t|":
+        for delimiter in DELIMITERS:
             try:
                 header = next(read_records(line, delimiter))
             except csv.Error:
                 continue
-            columns = _columns(header)
-            # Key, Summary, Status and Type could head any list, so one header must be in Jira's own words.
-            own = {_plain(header[i]) for field in ("key", "id", "type") for i in columns.get(field, [])} - _COMMON
-            if own and {"key", "name", "status"} <= columns.keys():
-                return Layout(delimiter, skip, header, columns)
+            columns, custom = _columns(header, han, among or _languages_of(header))
+            if {"key", "name", "status"} <= columns.keys():
+                return Layout(delimiter, skip, header, columns, custom)
     return None
 
 
@@ -71,24 +70,30 @@ def read_records(text: str, delimiter: str, skip: int = 0, strict: bool = False)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def _columns(header: list[str]) -> dict[str, list[int]]:
+def _languages_of(header: list[str]) -> tuple[str, ...]:
+    """A word may mean something else in another language: Principal is a parent only in some."""
+    own = (it for it in languages() if any(means(name, "headers", "name", (it,)) for name in header))
+    return tuple(dict.fromkeys([*CORE, "en", *own, "zh"]))
+
+
+def _columns(header: list[str], han: bool, among: tuple[str, ...]) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
+    custom_names = [_custom_name(name) for name in header]
     positions: dict[str, list[int]] = {}
-    for index, name in enumerate(header):
-        positions.setdefault(_plain(name), []).append(index)
-    # A custom field may share a built-in one's name, so it counts only where Jira itself uses one.
+    for i, name in enumerate(header):
+        positions.setdefault(plain(custom_names[i] or name), []).append(i)
     columns = {}
-    for field, names in _HEADERS.items():
-        spellings = dict.fromkeys(map(_plain, names.split(",")))
-        custom = field in ("parent", "alias", "flagged", "start", "due")
-        found = [i for name in spellings for i in positions.get(name, []) if custom or not _is_custom(header[i])]
-        if found:
+    for field in FIELDS:
+        named = (i for name in names("headers", field, han, among) for i in positions.get(name, []))
+        if found := [i for i in named if field in _MAY_BE_CUSTOM or not custom_names[i]]:
             columns[field] = found
-    return columns
+    used = {i for found in columns.values() for i in found}
+    custom: dict[str, list[int]] = {}
+    for i, name in enumerate(custom_names):
+        if name and i not in used:
+            custom.setdefault(name, []).append(i)
+    return columns, custom
 
 
-def _is_custom(header: str) -> bool:
-    return bool(_CUSTOM.fullmatch(fold(header).strip()))
-
-
-def _plain(header: str) -> str:
-    return "".join(TOKEN.findall(_CUSTOM.sub(r"\1", fold(header))))
+def _custom_name(header: str) -> str:
+    match = _BRACKETED.fullmatch(header.strip())
+    return match[2].strip() if match and means(match[1], "headers", "custom") else ""

@@ -1,46 +1,29 @@
 """The parts of Jira's replies that are read, and the work items that they stand for."""
 
-from collections.abc import Mapping
 from datetime import date, datetime
-from typing import Any
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 import pydantic
-from pydantic import AwareDatetime, ConfigDict
+from pydantic import AwareDatetime, BeforeValidator, ConfigDict
 
 from connectors.atlassian import Reply, User
-from connectors.projects.jira import EPIC_TYPES, Issue, standing
+from connectors.projects import sprints
+from connectors.projects.cells import cell_of
+from connectors.projects.jira import Issue, is_epic_type, standing
+from connectors.projects.jira_fields import PREFIX, CustomFields, texts_of
 from connectors.projects.model import WorkItem
 from connectors.projects.statuses import category_of, is_open, says_blocked
-from connectors.text import fold
 
 FIELDS = (
     *("summary", "description", "issuetype", "status", "resolution", "project", "parent", "assignee"),
-    *("labels", "fixVersions", "created", "updated", "duedate"),
+    *("labels", "fixVersions", "created", "updated", "duedate", "priority", "resolutiondate", "reporter", "components"),
 )
-# Each site numbers these itself. They are known by their type, or failing that by name.
-CUSTOM_FIELDS = {
-    "Epic Link": ("gh-epic-link", "epic link"),
-    "Parent Link": ("jpo-custom-field-parent", "parent link"),
-    "Epic Name": ("gh-epic-label", "epic name"),
-    "Flagged": ("flagged", "已标记", "已加上旗标"),
-    "Start date": ("start date", "开始日期", "jpo-custom-field-baseline-start"),
-}
 
 
 class ServerInfo(Reply):
     deployment_type: str = ""
     base_url: str = ""
-
-
-class Field(Reply):
-    id: str
-    name: str = ""
-    kind: dict[str, Any] = pydantic.Field({}, alias="schema")
-
-    @property
-    def known_as(self) -> tuple[str, str]:
-        return str(self.kind.get("custom", "")).rpartition(":")[2], fold(self.name)
 
 
 class Named(Reply):
@@ -56,7 +39,7 @@ class IssueType(Named):
 
     @property
     def is_epic(self) -> bool:
-        return self.hierarchy_level > 0 or fold(self.name) in EPIC_TYPES
+        return self.hierarchy_level > 0 or is_epic_type(self.name)
 
 
 class JiraProject(Named):
@@ -81,7 +64,7 @@ class _Fields(Reply):
 
     summary: str
     status: _Status
-    description: str | None = None
+    description: Annotated[str | None, BeforeValidator(lambda value: _prose(value))] = None
     issuetype: IssueType = IssueType()
     resolution: Named | None = None
     project: Named = Named()
@@ -92,6 +75,10 @@ class _Fields(Reply):
     created: AwareDatetime | None = None
     updated: AwareDatetime | None = None
     duedate: date | None = None
+    priority: Named | None = None
+    resolutiondate: AwareDatetime | None = None
+    reporter: User | None = None
+    components: list[Named] | None = None
 
 
 class JiraIssue(Reply):
@@ -99,11 +86,19 @@ class JiraIssue(Reply):
     key: str
     fields: _Fields
 
-    def as_issue(self, site: str, custom: Mapping[str, list[Field]], zone: ZoneInfo) -> Issue:
-        def value(name: str) -> Any:
-            return next(filter(None, ((own.model_extra or {}).get(field.id) for field in custom[name])), None)
+    @property
+    def filled_custom_fields(self) -> dict[str, Any]:
+        found = (self.fields.model_extra or {}).items()
+        return {id: value for id, value in found if id.startswith(PREFIX) and value not in (None, "", [])}
 
-        own, stated = self.fields, self.fields.status.status_category
+    def as_issue(self, site: str, custom: CustomFields, zone: ZoneInfo) -> Issue:
+        """`site` is empty where there is nothing to link to."""
+
+        def value(role: str) -> Any:
+            return next((filled[field.id] for field in custom.roles[role] if field.id in filled), None)
+
+        own, stated, filled = self.fields, self.fields.status.status_category, self.filled_custom_fields
+        others = ((field.name, texts_of(filled[field.id])) for field in custom.others if field.id in filled)
         resolution = own.resolution.name if own.resolution else ""
         status, category = standing(own.status.name, stated.key if category_of(stated.key) else stated.name, resolution)
         labels = tuple(own.labels or ())
@@ -123,7 +118,15 @@ class JiraIssue(Reply):
             start=_start(value("Start date")),
             due=own.duedate,
             updated=_day(own.updated, zone),
-            url=f"{site}/browse/{self.key}",
+            url=site and f"{site}/browse/{self.key}",
+            tracker="jira",
+            priority=own.priority.name if own.priority else "",
+            sprints=sprints.from_reply(value("Sprint")),
+            points=cell_of("", texts_of(value("Story Points")), zone).number,
+            resolved=_day(own.resolutiondate, zone),
+            reporter=(own.reporter and own.reporter.display_name) or "",
+            components=tuple(it.name for it in own.components or ()),
+            custom=tuple(cell_of(name, texts, zone) for name, texts in others if texts),
         )
         linked = next((key for key in (value("Epic Link"), value("Parent Link")) if isinstance(key, str)), "")
         return Issue(
@@ -134,6 +137,7 @@ class JiraIssue(Reply):
             alias=str(value("Epic Name") or ""),
             is_subtask=own.issuetype.subtask,
             is_epic=own.issuetype.is_epic or bool(value("Epic Name")),
+            updated=own.updated.astimezone(zone).replace(tzinfo=None) if own.updated else datetime.min,
             location=item.url,
         )
 
@@ -143,6 +147,14 @@ class Page(Reply):
     next_page_token: str | None = None  # Cloud
     is_last: bool | None = None
     total: int | None = None  # Data Center
+    # Of the fields, where the search asked for them.
+    names: dict[str, str] = {}
+    kinds: dict[str, dict[str, Any]] = pydantic.Field({}, alias="schema")
+
+    @property
+    def promises_more(self) -> bool:
+        """On Cloud."""
+        return not self.is_last and (self.is_last is False or bool(self.next_page_token))
 
 
 class _Grant(Reply):
@@ -153,6 +165,14 @@ class _Grant(Reply):
 
 class Grants(Reply):
     project_permissions: list[_Grant]
+
+
+def _prose(value: Any) -> Any:
+    """Version 3 of the API gives a tree of paragraphs where version 2 gives text."""
+    if not isinstance(value, dict):
+        return value
+    parts = value.get("content")
+    return " ".join(str(_prose(it)) for it in parts) if isinstance(parts, list) else value.get("text", "")
 
 
 def _day(moment: datetime | None, zone: ZoneInfo) -> date | None:

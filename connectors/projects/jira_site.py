@@ -59,7 +59,7 @@ class JiraSite:
         def fetch() -> tuple[list[Issue], list[Gap]]:
             api = self._api(deadline)
             scope = self._scope(api)
-            issues, whole = api.search(scope.jql + STEADY_ORDER, MAX_ISSUES)
+            issues, whole = api.search(scope.jql + STEADY_ORDER, MAX_ISSUES, every_field=True)
             cut = f"its scope holds more than {MAX_ISSUES:,} issues and only the newest were read; narrow the scope"
             return issues, [*scope.gaps, *([] if whole else [Gap("", Outcome.UNAVAILABLE, cut)])]
 
@@ -76,7 +76,7 @@ class JiraSite:
         gaps, doubt = list(scope.gaps), ""
         epics = all_of(scope.jql, one_of("issuetype", api.facts.epic_types))
         issues, has_every_epic = api.search(epics + NEWEST_FIRST, MAX_EPICS) if api.facts.epic_types else ([], True)
-        if not has_every_epic and (fitting := _fitting(names, topics, bool(api.facts.custom["Epic Name"]))):
+        if not has_every_epic and (fitting := _fitting(names, topics, bool(api.facts.custom.roles["Epic Name"]))):
             found, whole = api.search(all_of(epics, fitting) + NEWEST_FIRST, MAX_EPICS)
             issues += found
             if not whole:

@@ -10,6 +10,16 @@ Category = Literal["to_do", "in_progress", "done", "cancelled"]
 
 
 @dataclass(frozen=True)
+class Cell:
+    """A filled custom field, and what its text can be read as."""
+
+    field: str
+    text: str
+    number: float | None = None
+    day: date | None = None
+
+
+@dataclass(frozen=True)
 class WorkItem:
     key: str
     name: str
@@ -28,6 +38,14 @@ class WorkItem:
     due: date | None = None
     updated: date | None = None
     url: str = ""
+    tracker: str = ""  # jira or trello
+    priority: str = ""
+    sprints: tuple[str, ...] = ()  # the latest last
+    points: float | None = None
+    resolved: date | None = None
+    reporter: str = ""
+    components: tuple[str, ...] = ()
+    custom: tuple[Cell, ...] = ()
 
 
 @dataclass(frozen=True)

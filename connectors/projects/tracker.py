@@ -13,17 +13,12 @@ from connectors.projects.matching import Name, is_about, telling
 from connectors.projects.model import Lookup, Project, WorkItem
 from connectors.projects.source import Entry, ProjectSource, SearchedSource
 from connectors.projects.statuses import is_open
+from connectors.projects.work_items import Row, lay_out
 from connectors.text import Glossary, near_matches
 
 MAX_NAME_CHARACTERS = 500
 MAX_NEAR = 5
 MAX_FETCHED = 8  # of the projects that fit, when each costs requests
-COLUMNS = {
-    **dict.fromkeys(("source", "key", "name", "type", "status", "category"), "VARCHAR"),
-    **dict.fromkeys(("parent_key", "parent_name", "project", "owner", "labels", "versions"), "VARCHAR"),
-    **dict.fromkeys(("created", "start", "due", "updated"), "DATE"),
-    **dict.fromkeys(("blocked", "overdue"), "BOOLEAN"),
-}
 
 
 class _Tracker:
@@ -112,7 +107,7 @@ class Trackers:
     def table(self, deadline: Deadline) -> tuple[dict[str, str], list[list[object]], list[Gap]]:
         """`work_items`: DuckDB types by column, rows with None for blanks, and what could not be read."""
         held, gaps = self._listed(deadline)
-        return dict(COLUMNS), [self._row(it) for it in held if it.entry.members is None], gaps
+        return *lay_out([self._row(it) for it in held if it.entry.members is None]), gaps
 
     def retrieved_at(self, deadline: Deadline) -> datetime | None:
         """Of the oldest row of `work_items`."""
@@ -187,6 +182,9 @@ class Trackers:
     def _project(self, held: _Held) -> Project:
         item = held.entry.item
         children, below = held.tracker.children(held.entry), held.tracker.descendants(held.entry)
+        # An epic's figures are about the work in it. A ticket is a piece of work itself.
+        is_epic = held.entry.is_project and children and item.type != "Card"
+        work = below if is_epic else [item, *below]
         return Project(
             name=item.name,
             key=item.key,
@@ -195,8 +193,8 @@ class Trackers:
             status=item.status,
             done=sum(child.category == "done" for child in children),
             total=len(children),
-            overdue=tuple(sorted(filter(self._is_overdue, below), key=lambda it: it.due or date.min)),
-            blocked=tuple(it for it in below if it.blocked),
+            overdue=tuple(sorted(filter(self._is_overdue, work), key=lambda it: it.due or date.min)),
+            blocked=tuple(it for it in work if it.blocked),
             owner=item.owner,
             description=item.description,
             start=item.start,
@@ -206,14 +204,10 @@ class Trackers:
             open=tuple(it for it in children if is_open(it.category)),
         )
 
-    def _row(self, held: _Held) -> list[object]:
+    def _row(self, held: _Held) -> Row:
         item = held.entry.item
         parent = held.tracker.entries.get(item.parent)
-        texts = [held.tracker.source, item.key, item.name, item.type, item.status, item.category, item.parent]
-        texts += [parent.item.name if parent else "", item.project, item.owner]
-        texts += [", ".join(item.labels), ", ".join(item.versions)]
-        dates = [item.created, item.start, item.due, item.updated]
-        return [*(text or None for text in texts), *dates, item.blocked, self._is_overdue(item)]
+        return Row(held.tracker.source, item, parent.item.name if parent else "", self._is_overdue(item))
 
 
 def _exact(wanted: Name, held: list[_Held], projects: list[_Held]) -> list[_Held]:

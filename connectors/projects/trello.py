@@ -11,9 +11,11 @@ from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Vali
 from pydantic.alias_generators import to_camel
 
 from connectors.outcomes import Outcome, SourceError
-from connectors.projects.model import WorkItem
+from connectors.projects.cells import cell_of
+from connectors.projects.model import Cell, WorkItem
 from connectors.projects.source import Entry
 from connectors.projects.statuses import category_of, is_open, says_blocked
+from connectors.projects.vocabulary import means
 from connectors.text import fold
 
 Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
@@ -46,6 +48,19 @@ class _Checklist(_Named):
     check_items: list[_CheckItem] = []
 
 
+class _Option(_Named):
+    value: dict[str, Text] | None = None  # by its type: text, number, date or checked
+
+
+class _CustomField(_Named):
+    options: list[_Option] | None = None
+
+
+class _CustomValue(_Option):
+    id_custom_field: Text = ""
+    id_value: Text = ""  # of the option chosen
+
+
 class _Page(_Named):
     desc: Text = ""
     short_link: Text = ""
@@ -67,6 +82,7 @@ class _Card(_Page):
     due: Moment = None
     due_complete: bool | None = None
     is_template: bool | None = None
+    custom_field_items: list[_CustomValue] | None = None
 
 
 class Board(_Page):
@@ -75,6 +91,7 @@ class Board(_Page):
     checklists: list[_Checklist] = []
     labels: list[_Named] = []
     members: list[_Member] = []
+    custom_fields: list[_CustomField] | None = None
 
     @property
     def last_activity(self) -> float:
@@ -121,7 +138,7 @@ def _items(board: Board, timezone: ZoneInfo, done_lists: Collection[str] | None)
             project=board.name,
             owner=", ".join(filter(None, map(people.get, card.id_members))),
         )
-        yield item
+        yield _with_fields(item, list(_cells(card, board, timezone)))
         steps = (step for checklist in card.checklists or checklists[card.id] for step in checklist.check_items)
         for number, step in enumerate(steps, 1):
             done = step.state == "complete"
@@ -136,6 +153,7 @@ def _items(board: Board, timezone: ZoneInfo, done_lists: Collection[str] | None)
                 owner=people.get(step.id_member, ""),
                 due=_day(step.due, timezone),
                 url=card.url,
+                tracker="trello",
             )
 
 
@@ -163,6 +181,31 @@ def _card(
         due=_day(card.due, timezone),
         updated=_day(card.date_last_activity, timezone),
         url=card.url,
+        tracker="trello",
+    )
+
+
+def _cells(card: _Card, board: Board, timezone: ZoneInfo) -> Iterator[Cell]:
+    filled = {it.id_custom_field: it for it in card.custom_field_items or ()}
+    for field in board.custom_fields or ():
+        if own := filled.get(field.id):
+            value = own.value or next((it.value for it in field.options or () if it.id == own.id_value), None)
+            if texts := [text for text in (value or {}).values() if text]:
+                yield cell_of(field.name, texts, timezone)
+
+
+def _with_fields(item: WorkItem, cells: list[Cell]) -> WorkItem:
+    """Trello has no priority, sprint or points of its own, so boards add them as custom fields."""
+    priority, sprint = (
+        next((it for it in cells if means(it.field, "headers", name)), None) for name in ("priority", "sprint")
+    )
+    points = next((it for it in cells if it.number is not None and means(it.field, "headers", "points")), None)
+    return replace(
+        item,
+        priority=priority.text if priority else "",
+        sprints=(sprint.text,) if sprint else (),
+        points=points.number if points else None,
+        custom=tuple(it for it in cells if it not in (priority, sprint, points)),
     )
 
 

@@ -21,6 +21,7 @@ PAGE_SIZE = 1_000
 MAX_CARDS = 20_000  # of one board, archived ones included
 BOARD_FIELDS = "name,desc,closed,shortLink,url,dateLastActivity"
 CARD_FIELDS = f"{BOARD_FIELDS},idList,idMembers,labels,start,due,dueComplete,isTemplate"
+ON_CARDS = {"checklists": "all", "customFieldItems": "true"}
 # After one of these, asking for the next board would only fail again.
 SOURCE_WIDE = (Outcome.AUTH_FAILED, Outcome.RATE_LIMITED, Outcome.TIMEOUT)
 
@@ -84,7 +85,7 @@ class TrelloBoards:
         cards: dict[str, Any] = {}
         while True:
             before = {"before": min(cards)} if cards else {}  # ids begin with the time of creation
-            options = {"fields": CARD_FIELDS, "checklists": "all", "sort": "-id", "limit": PAGE_SIZE, **before}
+            options = {"fields": CARD_FIELDS, **ON_CARDS, "sort": "-id", "limit": PAGE_SIZE, **before}
             page = shaped(list[dict[str, Any]], self._get(session, f"{id}/cards/all", **options))
             count = len(cards)
             cards |= {shaped(str, card.get("id")): card for card in page}
@@ -95,7 +96,7 @@ class TrelloBoards:
             if len(cards) == count:
                 raise SourceError(Outcome.MALFORMED, "its pages of cards never end")
         # Lists come last, so that a card moved to a new list meanwhile still has one.
-        nested = {"lists": "all", "members": "all", "member_fields": "fullName,username"}
+        nested = {"lists": "all", "members": "all", "member_fields": "fullName,username", "customFields": "true"}
         board = shaped(dict[str, Any], self._get(session, id, fields=BOARD_FIELDS, **nested))
         return shaped(Board, board | {"cards": list(cards.values())})
 

@@ -1,17 +1,22 @@
 """Jira's REST API v2, as Cloud or as Data Center."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tests.fakes.atlassian import TOKEN, USER, BadQuery, Query, has_words, is_logged_in, users_matching
 from tests.fakes.server import FakeServer, Reply
 
 CATEGORIES = {"To Do": "new", "Done": "done"}
 EPIC_LINK, FLAGGED, START = "customfield_10014", "customfield_10021", "customfield_10015"
+SPRINT, POINTS, RANK = "customfield_10020", "customfield_10016", "customfield_10019"
+AGILE = "com.pyxis.greenhopper.jira"
 FIELDS = [
     {"id": "summary", "name": "Summary", "clauseNames": ["summary"]},
     {"id": EPIC_LINK, "name": "Epic Link", "schema": {"custom": "com.pyxis.greenhopper.jira:gh-epic-link"}},
     {"id": FLAGGED, "name": "Flagged", "schema": {"type": "array"}},
     {"id": START, "name": "Start date", "schema": {"type": "date"}},
+    {"id": SPRINT, "name": "Itération", "schema": {"type": "array", "custom": f"{AGILE}:gh-sprint"}},
+    {"id": POINTS, "name": "Story Points", "schema": {"type": "number"}},
+    {"id": RANK, "name": "Rank", "schema": {"type": "any", "custom": f"{AGILE}:gh-lexo-rank"}},
 ]
 
 
@@ -33,6 +38,13 @@ class Issue:
     due: str | None = None
     created: str = "2026-01-05T09:30:00.000+0800"
     updated: str = "2026-05-01T23:30:00.000+0000"
+    resolved: str | None = None
+    priority: str = ""
+    reporter: str = ""
+    components: tuple[str, ...] = ()
+    sprints: tuple[tuple[str, str, str | None], ...] = ()  # name, state, and when it was completed
+    points: float | None = None
+    custom: dict = field(default_factory=dict)  # by field id, as the API gives them
     viewers: tuple[str, ...] | None = None  # account ids; our own account sees everything
 
     @property
@@ -45,6 +57,7 @@ class FakeJira(FakeServer):
         super().__init__()
         self.issues = list(issues)  # the oldest first
         self.cloud = cloud
+        self.fields = list(FIELDS)
         self.project_names = {}
         self.project_viewers = {}
         self.people = {}  # email: account id
@@ -61,6 +74,8 @@ class FakeJira(FakeServer):
         return [request.query["jql"] for request in self.requests if "jql" in request.query]
 
     def answer(self, request):
+        if len(request.query.get("fields", "")) > 7_000:
+            return Reply("<html>Request header is too large</html>", 400)
         if not request.path.startswith("/rest/api/2/"):
             return Reply("<html>Oops, you've found a dead link.</html>", 404)
         known = is_logged_in(request, self.cloud)
@@ -81,7 +96,7 @@ class FakeJira(FakeServer):
             case ["myself"]:
                 return Reply({"displayName": "Bot"}) if known else Reply("Client must be authenticated.", 401)
             case ["field"]:
-                return Reply(FIELDS)
+                return Reply(self.fields)
             case ["issuetype"]:
                 return Reply([self._type(name) for name in ("Epic", "Story", "Sub-task")])
             case ["project"]:
@@ -162,6 +177,14 @@ class FakeJira(FakeServer):
     def _project(self, key):
         return {"id": str(int(key, 36)), "key": key, "name": self.project_names.get(key, f"Team {key}")}
 
+    def _sprint(self, name, state, completed):
+        if self.cloud:
+            return {"id": 7, "name": name, "state": state, "boardId": 1} | (
+                {"completeDate": completed} if completed else {}
+            )
+        parts = f"id=7,rapidViewId=1,state={state.upper()},name={name},startDate=<null>"
+        return f"com.atlassian.greenhopper.service.sprint.Sprint@1f[{parts},completeDate={completed or '<null>'},goal=]"
+
     def _issue(self, it, wanted, ids):
         category = it.category or CATEGORIES.get(it.status, "indeterminate")
         fields = {
@@ -180,10 +203,18 @@ class FakeJira(FakeServer):
             FLAGGED: [{"value": "Impediment"}] if it.flagged else None,
             START: it.start,
             EPIC_LINK: it.parent if it.parent and self._by_epic_link(it) else None,
-        }
+            "resolutiondate": it.resolved,
+            "priority": {"id": "3", "name": it.priority} if it.priority else None,
+            "reporter": {"displayName": it.reporter} if it.reporter else None,
+            "components": [{"id": "1", "name": name} for name in it.components],
+            SPRINT: [self._sprint(*sprint) for sprint in it.sprints] or None,
+            POINTS: it.points,
+            RANK: "0|i0001b:",
+        } | it.custom
         if it.parent and not self._by_epic_link(it):
             fields["parent"] = {"id": str(ids[it.parent]), "key": it.parent}
-        return {"id": str(ids[it.key]), "key": it.key, "fields": {k: v for k, v in fields.items() if k in wanted}}
+        given = {name: value for name, value in fields.items() if name in wanted or "*navigable" in wanted}
+        return {"id": str(ids[it.key]), "key": it.key, "fields": given}
 
 
 def _error(status, message):

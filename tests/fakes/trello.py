@@ -15,6 +15,7 @@ class Card:
     labels: tuple[str, ...] = ()
     due: str | None = None
     closed: bool = False
+    custom: dict[str, dict] = field(default_factory=dict)  # by field id: its `value`, or an option's `idValue`
 
 
 @dataclass
@@ -22,6 +23,7 @@ class Board:
     name: str
     cards: list[Card]
     is_shared: bool = True  # with our account
+    custom_fields: list[dict] = field(default_factory=list)
 
 
 class FakeTrello(FakeServer):
@@ -54,6 +56,7 @@ class FakeTrello(FakeServer):
             return Reply(older[: min(int(query.get("limit", 1000)), 1000)])
         lists = [{"id": name, "name": name, "closed": False} for name in dict.fromkeys(it.list for it in board.cards)]
         own = {"id": id.encode().hex(), "name": board.name, "shortLink": id, "url": f"https://trello.example/b/{id}"}
+        own |= {"customFields": board.custom_fields} if query.get("customFields") == "true" else {}
         members = [{"id": "m1", "fullName": "Team lead", "username": "lead"}]
         return Reply(own | {name: it for name, it in (("lists", lists), ("members", members)) if name in query})
 
@@ -74,5 +77,7 @@ def _card(board, number, card, query):
     }
     steps = [{"name": name, "state": "complete" if done else "incomplete"} for name, done in card.steps.items()]
     checklists = {"checklists": [{"name": "Steps", "checkItems": steps}]} if query.get("checklists") == "all" else {}
+    values = [{"id": "v", "idCustomField": id, "value": None} | value for id, value in card.custom.items()]
+    custom = {"customFieldItems": values} if query.get("customFieldItems") == "true" else {}
     wanted = query["fields"].split(",") if "fields" in query else fields
-    return {"id": f"{number:024x}"} | {name: it for name, it in fields.items() if name in wanted} | checklists
+    return {"id": f"{number:024x}"} | {name: it for name, it in fields.items() if name in wanted} | checklists | custom

@@ -126,6 +126,70 @@ def test_a_scope_fills_work_items_and_is_fetched_once(site, tmp_path):
         assert before <= run.sources.trackers.retrieved_at(run.deadline) <= fetched
 
 
+def custom_field(site, name, kind="string"):
+    id = f"customfield_{20_000 + len(site.fields)}"
+    site.fields.append({"id": id, "name": name, "schema": {"custom": f"com.atlassian.jira:{kind}"}})
+    return id
+
+
+def test_planning_fields_and_custom_fields_are_kept(site, tmp_path):
+    values = {
+        "Budget": 0.0,
+        "Go live": "2026-06-01",
+        "Branch": {"value": "North", "child": {"value": "Annex"}},
+        "Approvers": [{"displayName": "Ann"}, {"displayName": "Ben"}],
+        "Status": {"value": "Green"},
+        "App data": {"hasDependency": False},
+        "Unused": None,
+    }
+    custom = {custom_field(site, name): value for name, value in values.items()}
+    custom[custom_field(site, "Test steps", "textarea")] = "Open it"
+    closed = (("Oak, late", "closed", "2026-03-01T09:00:00Z"), ("Pine", "closed", "2026-02-01T09:00:00Z"))
+    done = {"status": "Done", "resolved": "2026-03-01T12:00:00.000+0000", "components": ("Desk", "Web")}
+    site.issues += [
+        Issue("LIB-9", "Fit", priority="High", reporter="Ann", points=2.5, sprints=closed, custom=custom, **done),
+        Issue("LIB-10", "Wire", points=0.0, sprints=(("Ash", "active", None), *closed)),
+    ]
+    workspace(tmp_path, site.settings(projects=["LIB"]))
+    for _ in ("fetched", "cached"):
+        rows, unread = work_items(tmp_path)
+        assert dict(list(rows["LIB-9"].items())[18:]) == {
+            "priority": "High",
+            "sprint": "Oak, late",
+            "all_sprints": "Pine, Oak, late",
+            "points": 2.5,
+            "resolved": date(2026, 3, 1),
+            "tracker": "jira",
+            "reporter": "Ann",
+            "components": "Desk, Web",
+            "approvers": "Ann, Ben",
+            "branch": "North -> Annex",
+            "budget": 0,
+            "go_live": date(2026, 6, 1),
+            "custom_status": "Green",
+        }
+        assert (rows["LIB-10"]["sprint"], rows["LIB-10"]["points"], unread) == ("Ash", 0, [])
+
+
+def test_a_site_with_very_many_fields_is_asked_for_those_in_use(site, tmp_path):
+    ids = [custom_field(site, f"Field {n}") for n in range(900)]
+    site.issues[0].custom = {ids[-1]: "x"}
+    rows, unread = work_items(workspace(tmp_path, site.settings(projects=["LIB"])))
+    assert (rows["LIB-1"]["field_899"], unread) == ("x", [])
+
+
+def test_a_field_that_only_hidden_issues_fill_is_no_column(cloud, tmp_path):
+    cloud.people = {ANN: "a", BEN: "b"}
+    cloud.issues.append(Issue("LIB-9", "Bid", viewers=("a",), custom={custom_field(cloud, "Offer"): 9.0}))
+    workspace(tmp_path, cloud.settings(projects=["LIB"], asker_permissions=True))
+    assert ["offer" in work_items(tmp_path, asker)[0]["LIB-1"] for asker in (ANN, BEN)] == [True, False]
+
+
+def test_a_ticket_counts_its_own_troubles(site, tmp_path):
+    [ticket] = project(workspace(tmp_path, site.settings()), "LIB-5").data.projects
+    assert [it.key for it in ticket.blocked] == ["LIB-5"]
+
+
 def test_an_old_copy_never_stands_in_for_a_failure(cloud, tmp_path):
     assert work_items(workspace(tmp_path, cloud.settings(projects=["LIB"], cache_seconds=0)))[0]
     cloud.fail(status(401))

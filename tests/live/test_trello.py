@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 
 from tests.fakes.trello import Board, Card, FakeTrello
@@ -28,6 +30,28 @@ def test_cards_and_boards_are_projects(site, tmp_path):
 def test_the_setting_decides_which_lists_mean_done(site, tmp_path):
     rows, _ = work_items(workspace(tmp_path, site.settings(done_lists=["signed OFF"])))
     assert [row["name"] for row in rows.values() if row["category"] == "done"] == ["Fit the shelves", "Buy paint"]
+
+
+def test_a_card_counts_its_own_troubles(site, tmp_path):
+    [card] = project(workspace(tmp_path, site.settings()), "repaint").data.projects
+    assert [it.name for it in card.blocked] == ["Repaint the hall"]
+
+
+def test_custom_fields_become_columns(site, tmp_path):
+    board = site.boards["aBcD1234"]
+    board.custom_fields = [{"id": name, "name": name} for name in ("Story Points", "Budget", "Inspected")]
+    board.custom_fields += [{"id": "p", "name": "Priority", "options": [{"id": "o", "value": {"text": "High"}}]}]
+    board.cards[0].custom = {
+        "p": {"idValue": "o"},
+        "Story Points": {"value": {"number": "3"}},
+        "Budget": {"value": {"number": "1200.5"}},
+        "Inspected": {"value": {"date": "2026-03-04T12:00:00.000Z"}},
+    }
+    workspace(tmp_path, site.settings())
+    for _ in ("fetched", "cached"):
+        row = work_items(tmp_path)[0]["aBcD12340"]
+        found = [row[name] for name in ("tracker", "priority", "points", "budget", "inspected")]
+        assert found == ["trello", "High", 3, 1200.5, date(2026, 3, 4)]
 
 
 def test_every_page_of_cards_is_read(site, tmp_path):

@@ -9,7 +9,8 @@ from zoneinfo import ZoneInfo
 from config.sources import FilesSettings
 from connectors.deadline import Deadline
 from connectors.files import list_files
-from connectors.projects.exports import ExportFiles, is_export
+from connectors.projects.exports import ExportFiles
+from connectors.projects.recognition import form_of
 from connectors.projects.tracker import Trackers
 from connectors.text import Glossary
 
@@ -41,7 +42,7 @@ def board(*cards, **more):
 def exports(folder, files, **settings):
     for name, content in files.items():
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    found = [file for file in list_files(folder, folder) if is_export(file)]
+    found = [file for file in list_files(folder, folder) if form_of(file)]
     return ExportFiles(found, FilesSettings(type="files", path=".", **settings), ZoneInfo("Asia/Tokyo"))
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from connectors.files import list_files
 from connectors.outcomes import Outcome
 from connectors.projects.dates import read_dates
-from connectors.projects.exports import is_export
+from connectors.projects.recognition import form_of
 from tests.projects.samples import GARDEN, GARDEN_PROGRESS, HEADER, find, progress, table, trackers, work_items
 
 TOKYO = ZoneInfo("Asia/Tokyo")
@@ -72,6 +72,7 @@ def test_work_items(tmp_path):
         "due": date(2030, 3, 19),
         "blocked": True,
         "overdue": True,
+        "tracker": "jira",
     }
     assert [items["G-5"][column] for column in ("status", "category", "overdue")] == [
         "Done (Won't Do)",
@@ -84,6 +85,15 @@ def test_subtasks_are_not_counted_but_their_troubles_show(tmp_path):
     held = trackers(tmp_path, {"jira.csv": GARDEN + "Order gravel,G-6,106,Sub-task,Blocked,,In Progress,104,,,\n"})
     assert progress(held, "G-1") == (1, 3, ["G-3"], ["G-3", "G-6"])
     assert find(held, "path").outcome == Outcome.NOT_FOUND
+
+
+def test_a_ticket_counts_its_own_troubles_and_an_epic_those_of_its_work(tmp_path):
+    late_epic = GARDEN.replace("30/Jun/30", "01/Jan/30")
+    held = trackers(tmp_path, {"jira.csv": late_epic + "Weigh it,G-6,106,Sub-task,To Do,,To Do,103,,,\n"})
+    assert progress(held, "G-3") == (0, 1, ["G-3"], ["G-3"])
+    assert progress(held, "G-2") == progress(held, "G-4") == (0, 0, [], [])
+    assert progress(held, "G-1") == GARDEN_PROGRESS
+    assert progress(trackers(tmp_path, {"jira.csv": GARDEN}), "G-3") == (0, 0, ["G-3"], ["G-3"])
 
 
 def test_parents_in_a_circle(tmp_path):
@@ -179,8 +189,12 @@ def test_day_and_month_are_never_guessed(tmp_path, dues, setting, first):
         (GARDEN.replace("Buy", '"Buy'), 0, "row 4"),
         (GARDEN.replace("Issue id", "Other"), 5, "Issue id"),
         ("Summary,Issue key,Status\nDig,G-1,Planted\n", 1, "'Planted'"),
+        ("Summary,Issue key,Status,Resolution\nDig,G-1,Planted,\nMow,G-2,Done,\n", 2, "'Planted'"),
+        ("Summary,Issue key,Status,Status Category\nDig,G-1,Planted,Valmis\n", 1, "'Planted'"),
+        ("Summary,Issue key,Status,Story Points\nDig,G-1,Open,many\n", 1, "'many' in G-1"),
+        ("Summary,Issue key,Status,Resolved\nDig,G-1,Done,03/04/2030\n", 1, "'03/04/2030' in G-1"),
     ],
-    ids=range(7),
+    ids=range(11),
 )
 def test_what_cannot_be_read_is_a_gap_that_names_it(tmp_path, text, kept, reason):
     items, [gap] = work_items(trackers(tmp_path, {"jira.csv": text}))
@@ -193,7 +207,7 @@ def test_what_cannot_be_read_is_a_gap_that_names_it(tmp_path, text, kept, reason
 def test_damage_never_raises(tmp_path, place, noise):
     data = GARDEN.encode()
     items, gaps = work_items(trackers(tmp_path, {"jira.csv": data[:place] + noise + data[place:]}))
-    assert len(items) >= 5 or gaps or not is_export(list_files(tmp_path, tmp_path)[0])
+    assert len(items) >= 5 or gaps or not form_of(list_files(tmp_path, tmp_path)[0])
 
 
 @pytest.mark.parametrize(
@@ -211,7 +225,7 @@ def test_damage_never_raises(tmp_path, place, noise):
 )
 def test_exports_are_known_by_shape(tmp_path, name, text, expected):
     (tmp_path / name).write_text(text)
-    assert is_export(list_files(tmp_path, tmp_path)[0]) is expected
+    assert bool(form_of(list_files(tmp_path, tmp_path)[0])) is expected
 
 
 @pytest.mark.parametrize("written", ["1.01E+02", '"1,01e+2"', "1.010E+02"])
