@@ -1,6 +1,7 @@
 """The values of fields that each site defines for itself."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime
@@ -8,19 +9,27 @@ from zoneinfo import ZoneInfo
 
 from connectors.projects.model import Cell
 
-MAX_DIGITS = 15  # a longer number is an id, and a float would round it
-_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+(?:E-?[0-9]{1,2})?)?")
-_GROUPED = {"point": re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?"), "comma": re.compile(r"-?\d{1,3}(\.\d{3})+(,\d+)?")}
+LARGEST = 10**15  # a larger number is an id, and a float would round it
+# By the decimal mark, with or without marks between thousands. A leading zero makes a code.
+_NUMBERS = {
+    name: re.compile(
+        rf"-?(?:0|[1-9][0-9]*|[1-9][0-9]{{0,2}}(?:[{group} ][0-9]{{3}})+)(?:[{mark}][0-9]+(?:E[+-]?\d\d?)?)?"
+    )
+    for name, mark, group in (("point", ".", ","), ("comma", ",", "."))
+}
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(T.+)?")
 
 
 def number_in(text: str, decimal: str | None = None) -> float | None:
     """Trackers write a point, but a spreadsheet may have saved the file again. 1,234 needs the source's `decimal`."""
-    if decimal and _GROUPED[decimal].fullmatch(text):
-        text = text.replace("," if decimal == "point" else ".", "")
-    if decimal == "comma" or not _GROUPED["point"].fullmatch(text):
-        text = text.replace(",", ".")
-    return float(text) if _NUMBER.fullmatch(text) and len(text.partition(".")[0]) <= MAX_DIGITS else None
+    text = unicodedata.normalize("NFKC", text)
+    fitting = [name for name, number in _NUMBERS.items() if number.fullmatch(text)]
+    if not fitting or (len(fitting) > 1 and "," in text and not decimal):
+        return None
+    if (decimal if decimal in fitting else fitting[0]) == "comma":
+        text = text.replace(".", "").replace(",", ".")
+    number = float(re.sub("[, ]", "", text))
+    return number if abs(number) < LARGEST else None
 
 
 def cell_of(field: str, values: Iterable[str], zone: ZoneInfo) -> Cell:

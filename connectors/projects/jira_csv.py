@@ -23,7 +23,7 @@ from connectors.projects.vocabulary import means
 from connectors.text import fold
 
 _DATES = ("created", "start", "due", "updated")
-_MAY_BE_DATE = re.compile(r"\d:\d\d|/.+/|\d{4}-\d\d-\d\d")  # unlike the version 1.2.30
+_MAY_BE_DATE = re.compile(r"\d:\d\d|/.+/|\d{4}(?!\.)|\d-[^\W\d]+-\d")  # unlike the versions 1.2.30 and 2030.1.2
 _NO_HEADER = (
     "it looks like a Jira export, but no key, summary and status were found among its headers;"
     f" export those with Jira's language set to English, or {SETTLE}"

@@ -45,8 +45,10 @@ _FIXED: dict[str, tuple[str, Callable[[Row], object]]] = {
     "overdue": ("BOOLEAN", lambda row: row.overdue),
     "priority": ("VARCHAR", lambda row: row.item.priority),
     "sprint": ("VARCHAR", lambda row: "".join(row.item.sprints[-1:])),
-    "all_sprints": ("VARCHAR", lambda row: ", ".join(row.item.sprints)),
+    "carried_over": ("VARCHAR", lambda row: " > ".join(row.item.sprints) if len(row.item.sprints) > 1 else ""),
     "points": ("DOUBLE", lambda row: row.item.points),
+    # Without a column of this name, a question about "story points" reads as the points of stories alone.
+    "story_points": ("DOUBLE", lambda row: row.item.points),
     "resolved": ("DATE", lambda row: row.item.resolved),
     "tracker": ("VARCHAR", lambda row: row.item.tracker),
     "reporter": ("VARCHAR", lambda row: row.item.reporter),
@@ -92,7 +94,7 @@ def _is_noise(field: str, texts: list[str]) -> bool:
 def _typed(cells: dict[int, Cell]) -> tuple[str, dict[int, object]]:
     numbers = {n: cell.number for n, cell in cells.items() if cell.number is not None}
     if len(numbers) == len(cells):
-        if all(number.is_integer() and abs(number) < 2**53 for number in numbers.values()):
+        if all(number.is_integer() for number in numbers.values()):
             return "BIGINT", {n: int(number) for n, number in numbers.items()}
         return "DOUBLE", dict(numbers)
     if all(cell.day for cell in cells.values()):

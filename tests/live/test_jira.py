@@ -156,8 +156,9 @@ def test_planning_fields_and_custom_fields_are_kept(site, tmp_path):
         assert dict(list(rows["LIB-9"].items())[18:]) == {
             "priority": "High",
             "sprint": "Oak, late",
-            "all_sprints": "Pine, Oak, late",
+            "carried_over": "Pine > Oak, late",
             "points": 2.5,
+            "story_points": 2.5,
             "resolved": date(2026, 3, 1),
             "tracker": "jira",
             "reporter": "Ann",

@@ -7,10 +7,11 @@ import pytest
 
 from connectors.projects.work_items import MAX_CUSTOM_COLUMNS
 from tests.projects.samples import GARDEN, board, progress, table, trackers, work_items
+from tests.workspaces import ask
 
 OLD_COLUMNS = """source key name type status category parent_key parent_name project owner labels versions created start
     due updated blocked overdue""".split()
-FIXED = [*OLD_COLUMNS, *"priority sprint all_sprints points resolved tracker reporter components".split()]
+FIXED = [*OLD_COLUMNS, *"priority sprint carried_over points story_points resolved tracker reporter components".split()]
 
 
 def read(folder, header, *rows, **settings):
@@ -43,16 +44,17 @@ def test_planning_fields(tmp_path):
 @pytest.mark.parametrize(
     ("cells", "latest", "every"),
     [
-        (["Sprint 9", "Sprint 10", ""], "Sprint 10", "Sprint 9, Sprint 10"),
-        (["Sprint 10", "", "Sprint 9"], "Sprint 10", "Sprint 9, Sprint 10"),
-        (["Sprint 26 2029", "Sprint 1 2030", ""], "Sprint 1 2030", "Sprint 26 2029, Sprint 1 2030"),
-        (["Pine", "Ash", "Ash"], "Ash", "Pine, Ash"),
+        (["Sprint 9", "Sprint 10", ""], "Sprint 10", "Sprint 9 > Sprint 10"),
+        (["Sprint 10", "", "Sprint 9"], "Sprint 10", "Sprint 9 > Sprint 10"),
+        (["Sprint 26 2029", "Sprint 1 2030", ""], "Sprint 1 2030", "Sprint 26 2029 > Sprint 1 2030"),
+        (["Pine", "Ash", "Ash"], "Ash", "Pine > Ash"),
+        (["Pine", "", ""], "Pine", None),
         (["", "", ""], None, None),
     ],
 )
 def test_the_sprint_is_the_latest(tmp_path, cells, latest, every):
     [item] = read(tmp_path, ["Sprint"] * 3, cells)
-    assert (item["sprint"], item["all_sprints"]) == (latest, every)
+    assert (item["sprint"], item["carried_over"]) == (latest, every)
 
 
 @pytest.mark.parametrize(
@@ -63,17 +65,27 @@ def test_the_sprint_is_the_latest(tmp_path, cells, latest, every):
         (["1,200", "3"], None, ["1,200", "3"]),
         (["1,200", "3"], "point", [1200, 3]),
         (["1.200", "3,125"], "comma", [1200.0, 3.125]),
+        (["1,200.5", "1.200,5", "1\u00a0200,5", "1.2005E+03", "１２"], None, [*[1200.5] * 4, 12.0]),
         (["007", "12"], None, ["007", "12"]),
         (["12345678901234567890"], None, ["12345678901234567890"]),
         (["3.0", "soon"], None, ["3.0", "soon"]),
         (["04/Mar/30 12:00 AM", "2030-05-06"], None, [date(2030, 3, 4), date(2030, 5, 6)]),
         (["03/04/2030"], None, ["03/04/2030"]),
+        (["20.04.2030", "21 Apr 2030"], None, [date(2030, 4, 20), date(2030, 4, 21)]),
         (["1.25.30"], None, ["1.25.30"]),
+        (["2030.1.2"], None, ["2030.1.2"]),
     ],
 )
 def test_a_custom_field_is_typed_only_if_every_cell_agrees(tmp_path, cells, decimal, values):
     items = read(tmp_path, ["Custom field (Extra)"], *([it] for it in cells), decimal=decimal)
     assert [repr(it["extra"]) for it in items] == list(map(repr, values))
+
+
+@pytest.mark.parametrize("question", ["How many story points are in Sprint 9?", "Total points in Sprint 9"])
+def test_story_points_are_those_of_every_type_of_issue(tmp_path, question):
+    rows = "Dig,G-1,Story,Open,Sprint 9,13\nMend,G-2,Bug,Open,Sprint 9,8\nMow,G-3,Story,Open,Sprint 10,5\n"
+    (tmp_path / "jira.csv").write_text("Summary,Issue key,Issue Type,Status,Sprint,Story Points\n" + rows)
+    assert ": 21 " in ask(tmp_path, question)["text"]
 
 
 def test_the_usual_dates_settle_the_order_of_the_others(tmp_path):
