@@ -16,6 +16,7 @@ from connectors.deadline import Deadline, ask_each
 from connectors.documents.files import DocumentFiles
 from connectors.documents.library import Library
 from connectors.outcomes import Gap, Kind, SourceError
+from connectors.projects.source import ProjectSource
 from connectors.projects.tracker import Trackers
 from connectors.tables.derived import Derived, DerivedCache
 from connectors.tables.model import Table
@@ -38,6 +39,7 @@ class Holdings:
     reached: list[str] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
+    work_items: int = 0
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,11 @@ def survey(site: Site, progress: Callable[[int, int], None] | None = None) -> Su
         connections, key=lambda name: (connections[name].live, connections[name].settings.readers is not None)
     )
     tables = [table for name in order for table in sources[name].tables]
-    # Trackers share one table, and any one's part of it has the same columns.
-    shared = [table for table in tables if not table.file][:1]
-    loaded = {it.name: it for it in name_apart([*shared, *(table for table in tables if table.file)])}
     about, cache = _table_settings(site), _cache(site)
+    trackers = {name: it.projects for name, it in connections.items() if it.projects and sources[name].work_items}
+    types, rows, _ = _trackers(trackers, site).table(Deadline(site.settings.limits.seconds))
+    shared = [cache.store(WORK_ITEMS, ", ".join(trackers), "", types, rows)] if rows else []
+    loaded = {it.name: it for it in name_apart([*shared, *tables])}
     found = with_kin(loaded, about, cache, (), {})
     for table in (it for it in found.values() if isinstance(it, Derived)):
         sources[table.source].tables.append(table)
@@ -69,6 +72,10 @@ def survey(site: Site, progress: Callable[[int, int], None] | None = None) -> Su
 
 def _table_settings(site: Site) -> dict[str, TableSettings]:
     return {identifier(table): about for table, about in site.settings.tables.items()}
+
+
+def _trackers(sources: dict[str, ProjectSource], site: Site) -> Trackers:
+    return Trackers(sources, Glossary({}), datetime.now(ZoneInfo(site.settings.timezone)).date())
 
 
 def _cache(site: Site) -> DerivedCache:
@@ -96,8 +103,7 @@ def _look(
         held.gaps += library.search("", 1, Deadline(seconds)).gaps
         held.reached.append(f"documents: {len(connection.documents.entries(Deadline(seconds))):,}")
     if connection.projects:
-        today = datetime.now(ZoneInfo(settings.timezone)).date()
-        types, rows, gaps = Trackers({name: connection.projects}, Glossary({}), today).table(Deadline(seconds))
+        _, rows, gaps = _trackers({name: connection.projects}, site).table(Deadline(seconds))
         held.gaps += gaps
-        held.tables += [cache.store(WORK_ITEMS, name, "", types, rows)] if rows else []
+        held.work_items = len(rows)
         held.reached.append(f"work items: {len(rows):,}")

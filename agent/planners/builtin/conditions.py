@@ -8,6 +8,7 @@ from agent.language.lexicon import lexicon
 from agent.language.tokens import lowered, tidy
 from agent.planners.builtin.clause import AGGREGATES, GRAINS, QUANTITIES, RANKS, WEAK, Clause
 from agent.planners.builtin.goals import NotUnderstood, choose
+from connectors.tables.derived import wide_form
 from connectors.tables.model import Column
 from connectors.text import has_han, stems
 
@@ -20,8 +21,8 @@ def read_periods(clause: Clause) -> tuple[tuple[Period, ...], Column | None]:
     table, time = clause.table, clause.time
     dated = time or any(column.is_date for column in table.columns)
     unplaced = [n for n in clause.free() if clause.spans[n].period and not clause.spans[n].links]
-    if unplaced and not dated and clause.has_periods_as_columns:
-        raise NotUnderstood("periods_as_columns", table.name)
+    if unplaced and not dated and (clause.has_periods_as_columns or wide_form(table)):
+        raise NotUnderstood("periods_as_columns", wide_form(table) or table.name)
     positions = [
         n
         for n in clause.free()
