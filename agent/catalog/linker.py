@@ -8,7 +8,7 @@ from functools import cache, cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from agent.catalog.catalog import Catalog
-from agent.catalog.profiles.naming import called, table_subject
+from agent.catalog.profiles.naming import called, short_names
 from agent.language.calendars import Calendar, Period
 from agent.language.lexicon import lexicon
 from agent.language.numbers import COUNT, whole_number
@@ -184,8 +184,7 @@ def _phrases(names: _Names) -> Iterator[tuple[str, Link]]:
         yield from ((phrase, link) for phrase in (link.name, *synonyms))
     taken = {key(phrase) for table, others, _ in names.tables for phrase in (table, *others)}
     for table, others, columns in names.tables:
-        subject = table_subject(table)  # orders_export is called "orders", if nothing else is
-        others += (" ".join(subject),) * (subject not in taken)
+        others += tuple(" ".join(it) for it in short_names(table) if it not in taken)
         yield from ((phrase, Link("table", table, table)) for phrase in (table, *others) if phrase)
         for column in (it for it in columns if it.distinct):
             yield from _column_phrases(table, column)

@@ -10,7 +10,7 @@ from sqlglot import exp, parse_one
 from sqlglot.errors import SqlglotError
 
 from agent.catalog.catalog import Catalog
-from agent.catalog.profiles.roles import holds_years
+from agent.catalog.profiles.roles import holds_years, is_code
 from agent.language.figures import Style
 from agent.language.lexicon import lexicon
 from agent.query.plan import Aggregate, Arithmetic, Constant, DatePart, Declared, Field, Kind, Value, fields_in
@@ -76,9 +76,9 @@ def is_money(style: Style, *names: str) -> bool:
 
 
 def column_style(column: Column) -> Style:
-    is_code = column.type == "BIGINT" and (holds_years(column) or names_a_code(column.name, column.header))
+    is_plain = column.type == "BIGINT" and (holds_years(column) or is_code(column) or names_a_code(column.header))
     prefix = column.currency + " " if column.currency[-1:].isalpha() else column.currency
-    return Style(column.percent, prefix, f" {column.unit}" if column.unit else "", is_code=is_code)
+    return Style(column.percent, prefix, f" {column.unit}" if column.unit else "", is_code=is_plain)
 
 
 def names_a_code(*names: str) -> bool:

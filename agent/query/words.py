@@ -119,7 +119,11 @@ class Words:
         match value:
             case Field(table, column):
                 is_foreign = self.of and table not in (it.table for it in self.of.sources)
-                return self._qualified(value) if is_foreign else self.name(column.name, *column.names)
+                return (
+                    self._qualified(value)
+                    if is_foreign
+                    else self.name(column.name, *column.names[: 2 * (column.name != AMOUNT)])
+                )
             case Constant(it):
                 return self._constant(it, Style())
             case Grain(unit):

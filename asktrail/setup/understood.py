@@ -15,7 +15,7 @@ MAX_METRICS = 2  # of each kind, for one table
 def table_settings(table: Table, tables: dict[str, Table], profiler: Profiler) -> dict[str, Any]:
     profile = profiler.profile(table)
     is_whole = isinstance(table, Derived) and not table.is_long
-    things = sorted(profile.things, key=lambda it: not it.is_counted)
+    things = [it for it in profile.things if it.is_counted or it.once or it.carried]
     numbers = (it.name for it in table.columns if it.is_number)
     found = {
         "parts": [it.name for it in table.parts] if isinstance(table, Derived) and is_whole else [],
@@ -41,9 +41,12 @@ def likely_metrics(table: Table, profile: Profile) -> Iterator[tuple[str, str]]:
     quantities = [it for it in amounts if is_called(it, "counted")]
     if profile.counted and len(profile.counted.key) == 1:
         yield f"{table.name}_count", f"count(distinct {_quoted(profile.counted.key[0])})"
-    if len(prices) == len(quantities) == 1 and not table.structure.products:
+    is_discounted = any(is_called(it, "maybe_rate") for it in table.columns)
+    if len(prices) == len(quantities) == 1 and not (table.structure.products or is_discounted):
         yield f"{table.name}_value", f"sum({_quoted(prices[0].name)} * {_quoted(quantities[0].name)})"
-    for it in [it for it in money or amounts[: len(amounts) == 1] if it not in prices][:MAX_METRICS]:
+    for it in [it for it in money or amounts[: len(amounts) == 1 and len(profile.key) != 1] if it not in prices][
+        :MAX_METRICS
+    ]:
         yield f"{table.name}_{it.name}", f"sum({_quoted(it.name)})"
 
 

@@ -9,11 +9,12 @@ from agent.catalog.profiles.naming import is_called, is_named_for, subject_of, s
 from agent.catalog.profiles.roles import is_year, role_of
 from agent.catalog.profiles.stamps import Stamp, in_year, read_stamp, read_stamps
 from agent.language.lexicon import lexicon
+from agent.language.tokens import key
 from connectors.tables.derived import Derived, DerivedCache
 from connectors.tables.model import Added, Column, Table
 from connectors.tables.naming import free_name
 from connectors.tables.notes import Note
-from connectors.text import identifier
+from connectors.text import has_han, identifier
 
 AMOUNT = "amount"
 
@@ -46,7 +47,9 @@ def long_form(table: Table, year: int | None, taken: Container[str], cache: Deri
     # Its one figure is what the table is named for, unless its rows are.
     names_rows = any(not it or is_named_for(table, it) for column in kept for it in subjects(column) if column.values)
     is_figure = [*measures] == [AMOUNT] and not names_rows
-    columns = [replace(it, names=own) if is_figure and it.name == AMOUNT else it for it in long.columns]
+    columns = [
+        replace(it, names=(*own, *_endings(own[0]))) if is_figure and it.name == AMOUNT else it for it in long.columns
+    ]
     moved = {old: new for new, olds in measures.items() for old in olds}
     notes = [replace(it, column=moved.get(it.column, it.column)) for it in table.notes if it.is_warning or it.is_told]
     notes.append(Note("long_form", {"table": table.name}))
@@ -63,6 +66,12 @@ def long_form(table: Table, year: int | None, taken: Container[str], cache: Deri
         sheet=table.sheet,
         book=table.book,
     )
+
+
+def _endings(name: str) -> list[str]:
+    """Branch visits are visits. Chinese has no spaces, so any ending of two characters or more will do."""
+    words = key(name)
+    return [" ".join(words[n:]) for n in range(1, len(words) - has_han(name))]
 
 
 def _is_figure(column: Column, table: Table) -> bool:

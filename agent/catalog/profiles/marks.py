@@ -49,7 +49,9 @@ def is_personal(column: Column) -> bool:
 
 def negative_rows(table: Table) -> Marked | None:
     """By a column that holds nothing but words for the two directions, and both of them."""
-    for column in (it for it in table.columns if it.values and 1 < it.distinct <= 4):
+    for column in (
+        it for it in table.columns if it.values and 1 < it.distinct <= 4 and not is_called(it, "means_of_payment")
+    ):
         minus = tuple(it for it in column.values if it in ("-", "−") or lexicon().is_one_of("minus", it))
         plus = [it for it in column.values if it == "+" or lexicon().is_one_of("plus", it)]
         are_letters = any(len(it) == 1 and it.isascii() and it.isalpha() for it in column.values)  # or grades

@@ -47,6 +47,13 @@ def table_subject(name: str) -> Key:
     return words
 
 
+def short_names(table: str) -> list[Key]:
+    """shop_orders_export is called "shop orders", and "orders" too since that is a word for records."""
+    subject = table_subject(table)
+    endings = (subject[n:] for n in range(1, len(subject)))
+    return [subject, *(it for it in endings if it in lexicon().keys_of("document") | lexicon().keys_of("staff"))]
+
+
 def is_named(table: Table, hint: str) -> bool:
     return lexicon().hinted(hint, *(spaced(it) for it in table.names or [table.name]))
 

@@ -69,11 +69,12 @@ class Profiler:
         roles |= {it.name: "level" for it in amounts if is_level(it, table, time, roles)}
         roles |= {it.name: role for name, role in about.roles.items() if (it := self._column(table, name))}
         readings = has_readings(table, time, roles)
+        key = self._columns(table, "+".join(about.key)) or things.key_of(table, roles)
         if about.things is None:
             spanning = things.things_in(table, roles, time, readings)
         else:
-            named = {"+".join(self._columns(table, key)): [*map(identifier, own)] for key, own in about.things.items()}
-            spanning = things.declared_things(table, named, roles)
+            named = {"+".join(self._columns(table, it)): [*map(identifier, own)] for it, own in about.things.items()}
+            spanning = things.declared_things(table, named, roles, key)
         if about.current is None:
             former = marks.former_rows(table, roles)
         else:
@@ -83,7 +84,6 @@ class Profiler:
         else:
             negative = next((Marked(it, tuple(values)) for it, values in self._named(table, about.negative)), None)
         signed = marks.unsigned_amounts(table, roles) if negative else ()
-        key = self._columns(table, "+".join(about.key)) or things.key_of(table, roles)
         leaving = marks.about_leaving(table, former)
         return Profile(
             roles,

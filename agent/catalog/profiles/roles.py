@@ -16,7 +16,7 @@ def role_of(column: Column, table: Table) -> Role:
     """A level is given as an amount here: only its table's dates can make it one."""
     if column.is_date or is_year(column):
         return "time"
-    if is_identifier(column, table):
+    if is_code(column) or (ends_in(column, "number_word") and table.is_key(column) and _is_dense(column)):
         return "id"
     if column.is_number:
         return "rate" if _is_rate(column) else "amount"
@@ -33,17 +33,16 @@ def is_year(column: Column) -> bool:
     return holds_years(column) and any("year" in lexicon().roles.get(key(it), ()) for it in called(column))
 
 
-def is_identifier(column: Column, table: Table) -> bool:
+def is_code(column: Column) -> bool:
+    """Whether its name says that it identifies things."""
     if column.type not in ("BIGINT", "INTEGER", "VARCHAR") or column.currency or column.unit:
         return False
-    if ends_in(column, "code_word") or any(
+    is_run_together = any(
         len(key(it)) == 1 and it.lower().endswith("id") and key(it) not in subjects(column) for it in called(column)
-    ):
-        return True
-    # An invoice number names an invoice, and a visitor number may count visitors.
-    return ends_in(column, "number_word") and (
-        not column.is_number or is_called(column, "document", "holder") or (table.is_key(column) and _is_dense(column))
     )
+    # An invoice number names an invoice, and a visitor number may count visitors.
+    is_numbered = ends_in(column, "number_word") and (not column.is_number or is_called(column, "document", "holder"))
+    return ends_in(column, "code_word") or is_run_together or is_numbered or _is_serial(column)
 
 
 def has_readings(table: Table, time: Column | None, roles: Mapping[str, Role]) -> bool:
@@ -101,6 +100,12 @@ def _is_rate(column: Column) -> bool:
     return (
         column.percent or "%" in column.header or is_called(column, "rate") or (largest <= most and not column.currency)
     )
+
+
+def _is_serial(column: Column) -> bool:
+    """A column that is just called Voucher, of long numbers that all have as many digits."""
+    is_bare = any(lexicon().is_one_of("numbered", it) and not it.lower().endswith("s") for it in called(column))
+    return is_bare and column.is_number and len(column.low or "") == len(column.high or "") > 2
 
 
 def _is_dense(column: Column) -> bool:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from agent.catalog.profiles.naming import spaced
 from agent.catalog.profiles.roles import main_date, role_of
-from agent.catalog.profiles.stamps import Stamp, read_stamps
+from agent.catalog.profiles.stamps import Stamp, read_stamp, read_stamps
 from agent.language.lexicon import lexicon
 from agent.language.tokens import Key, key
 from connectors.tables.derived import DerivedCache
@@ -90,23 +90,30 @@ def _of_one_shape(tables: Sequence[Table]) -> list[list[Sibling]]:
 
 
 def _adopted(siblings: list[Sibling]) -> list[Sibling]:
-    """A tab that is only called Revised is a version of the other tab in its workbook."""
+    """A tab that is hidden, or is only called Revised, is a version of the other tab in its workbook."""
     adopted = []
     for tabs in _grouped(siblings, lambda it: it.table.file):
-        bare = [
-            it
-            for it in tabs
-            if it.is_marked and not lexicon().without("version", key(_COPY_NUMBER.sub("", it.place[-1])))[0]
-        ]
-        named = {(it.words, it.stamp) for it in tabs if it not in bare}
-        words, stamp = named.pop() if len(named) == 1 else ((), None)
-        adopted += [replace(it, words=words, stamp=stamp) if words and it in bare else it for it in tabs]
+        bare = [it for it in tabs if it.is_marked and not _tab_words(it)]
+        hidden = [it for it in tabs if it.table.hidden_sheet and not read_stamp(it.place[-1]).stamp]
+        named = [it for it in tabs if it not in (*bare, *hidden)] or [it for it in tabs if it not in bare]
+        if len({(it.words, it.stamp) for it in named}) == 1:
+            kinds = [lexicon().without("kind", _tab_words(it))[1] for it in (named[0], *hidden)]
+            hidden = hidden if len(set(filter(None, kinds))) < 2 else []
+            adopted += [
+                replace(it, words=named[0].words, stamp=named[0].stamp) if it in (*bare, *hidden) else it for it in tabs
+            ]
+        else:  # it is no branch among the others
+            adopted += [it for it in tabs if it not in hidden]
     return adopted
+
+
+def _tab_words(it: Sibling) -> Key:
+    return lexicon().without("version", key(_COPY_NUMBER.sub("", it.place[-1])))[0]
 
 
 def _kind(it: Sibling) -> Hashable:
     """A budget and its actuals have one shape, and are never one table. Nor is a summary one of its own parts."""
-    return frozenset(lexicon().without("kind", it.words)[1])
+    return tuple(sorted(lexicon().without("kind", it.words)[1]))
 
 
 def _of_one_grain(siblings: list[Sibling]) -> list[Sibling]:

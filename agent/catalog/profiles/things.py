@@ -37,8 +37,10 @@ def things_in(table: Table, roles: Roles, time: Column | None, has_readings: boo
     return tuple(_without_rivals(found))
 
 
-def declared_things(table: Table, declared: Mapping[str, list[str]], roles: Roles) -> tuple[Thing, ...]:
-    """The first is the one that the table counts."""
+def declared_things(
+    table: Table, declared: Mapping[str, list[str]], roles: Roles, own_key: tuple[str, ...]
+) -> tuple[Thing, ...]:
+    """The table counts the one that has its key, or that it is named for."""
     things: list[Thing] = []
     for names, own in declared.items():
         columns = [it for it in table.columns if it.name in own]
@@ -49,8 +51,8 @@ def declared_things(table: Table, declared: Mapping[str, list[str]], roles: Role
                     parts,
                     once=tuple(it.name for it in columns if roles[it.name] in FIGURES),
                     carried=(*parts[:leads], *(it.name for it in columns if it.blanks)),
-                    is_counted=not things and not is_named(table, "lines"),
-                    is_document=True,
+                    is_counted=parts == own_key or _is_named_for(table, _column(table, parts[-1]), is_document=True),
+                    is_document=is_called(_column(table, parts[-1]), "document"),
                 )
             )
     return tuple(things)
@@ -67,8 +69,7 @@ def _thing(table: Table, grouping: Grouping, roles: Roles, time: Column | None, 
     names_document = is_id and (is_called(name, "document") or (is_bare and is_named(table, "document")))
     is_headed = len(grouping.on_every_first) + grouping.leads > 1
     is_document = is_event and bool(names_document or is_headed or grouping.summed)
-    names_table = any(is_named_for(table, it) for it in subjects(name)) or (is_bare and is_document)
-    is_counted = is_id and names_table and not is_named(table, "lines") and (is_event or not is_bare)
+    is_counted = is_id and _is_named_for(table, name, is_document=is_document)
 
     carried = (*grouping.key[: grouping.leads], *grouping.first_only) if is_document else ()
     figures = [it for it in table.columns if roles[it.name] in FIGURES and it.name not in table.structure.products]
@@ -90,6 +91,11 @@ def _thing(table: Table, grouping: Grouping, roles: Roles, time: Column | None, 
     if not (once or carried or unsure or is_counted or (is_document and names_document)):
         return None
     return Thing(grouping.key, tuple(once), carried, tuple(unsure), is_counted, is_document)
+
+
+def _is_named_for(table: Table, name: Column, *, is_document: bool) -> bool:
+    """A bare Number or Name is that of the table's own things, if its rows are the lines of one event."""
+    return any(is_named_for(table, it) if it else is_document for it in subjects(name)) and not is_named(table, "lines")
 
 
 def _opens_its_rows(table: Table, grouping: Grouping) -> bool:

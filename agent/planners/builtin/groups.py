@@ -1,6 +1,5 @@
 """Reads what a clause's figures are grouped by: columns, or a unit of time."""
 
-from agent.language.lexicon import lexicon
 from agent.planners.builtin.clause import GRAINS, Clause
 from connectors.tables.model import Column
 
@@ -39,8 +38,8 @@ def _is_measured(clause: Clause, n: int, column: Column, ranked: bool) -> bool:
     # A column of whole numbers after "by" is a code, when something else is being measured.
     follows_by = clause.plays(before, "by") and not clause.plays(before, "per") and not ranked
     measures_another = any(clause.setting.is_measure(it) for it in clause.spans if it is not span)
-    is_code = (column.type == "BIGINT" and follows_by and measures_another) or lexicon().hinted("id", column.name)
-    return column.is_number and not is_code
+    is_code = column.type == "BIGINT" and follows_by and measures_another
+    return column.is_number and not is_code and clause.profile.roles[column.name] != "id"
 
 
 def _only_column(clause: Clause, ranked: bool) -> Groups:

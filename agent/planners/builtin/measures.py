@@ -181,7 +181,10 @@ def _account_for_the_rest(clause: Clause, subject: Subject, rank: int | None, *,
         return (
             (span.plays(*HARMLESS) and not _joins_nothing(clause, n))
             or (span.plays("magnitude") and clause.plays(n + 1, "glue") and not subject.metric.startswith("count"))
-            or (span.plays("now") and (has_period or not clause.time))
+            or (
+                span.plays("now")
+                and (has_period or not clause.time or clause.profile.former is not None or subject.is_closing)
+            )
             or (span.plays("by") and not span.plays("per") and _orders_or_spreads(clause, n, rank))
             or (span.plays("problem", "which", "or") and rank is not None)
             or (span.plays("sum") and not span.plays(*AGGREGATES[:-1]) and "subject" in clause.uses.values())

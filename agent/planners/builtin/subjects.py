@@ -21,6 +21,7 @@ class Subject:
     metric: str
     names: tuple[str, ...]  # all that it is called
     single_rows: bool = False
+    is_closing: bool = False  # a level, which the compiler takes on its last date
     assumed_for: int | None = None  # the position of the vague word that it stands in for
 
 
@@ -30,6 +31,10 @@ def read_subjects(clause: Clause, *, grouped: bool, rank: int | None, filtered: 
     named = [n for n in clause.free() if clause.spans[n].linked("metric", table) or _numeric(clause, n)]
     # A word like "total" is a column only when nothing else is there to be added up.
     named = [n for n in named if not clause.plays(n, *AGGREGATES, *QUANTITIES)] or named[-1:]
+    # In 幾筆訂單 the word for rows only counts what follows it.
+    clause.use(
+        "subject", *(n for n in clause.free("rows") if has_han(clause.spans[n].text) and _spans_rows(clause, n + 1))
+    )
     nouns = [n for n in clause.free() if _names_rows(clause, n)]
     measures = [n for n in named if n not in nouns]
     counted = [clause.beside(n, 1) for n in clause.free("how_many") if not has_han(clause.spans[n].text)]
@@ -95,11 +100,17 @@ def _named(clause: Clause, n: int) -> list[Subject]:
     is_undated = not any(use in ("period", "group") for use in clause.uses.values())
     if wide_form(clause.table) and clause.free("how_many") and is_undated and clause.spans[n].linked("table"):
         raise NotUnderstood("no_measure", clause.spans[n].text)  # its rows, or all its periods added up?
-    is_closing = role == "level" and clause.profile.has_readings  # the compiler takes its last date
+    is_closing = role == "level" and clause.profile.has_readings
     is_single = role in ("rate", "level") or (function is None and lexicon().hinted("level", *names))
     if is_single and not is_closing and function in (None, "sum"):
         return [Subject(f"avg({clause.table.name}.{column.name})", names, single_rows=True)]
-    return [Subject(f"{function or 'sum'}({clause.table.name}.{column.name})", names)]
+    return [
+        Subject(
+            f"{function or 'sum'}({clause.table.name}.{column.name})",
+            names,
+            is_closing=is_closing and function in (None, "sum"),
+        )
+    ]
 
 
 def _implied(
@@ -164,7 +175,8 @@ def _distinct_count(clause: Clause, counted: list[int | None]) -> Subject | None
             continue
         if clause.table.name == WORK_ITEMS and clause.plays(n, "project"):
             continue
-        if n in counted or clause.plays(n - 1, "distinct") or has_han(clause.spans[n].text):
+        is_totalled = any(m > n for m in clause.free("sum"))  # 時數總共多少 asks for a sum
+        if n in counted or clause.plays(n - 1, "distinct") or (has_han(clause.spans[n].text) and not is_totalled):
             clause.use("subject", n, *clause.free("distinct", "sum"))
             return Subject(f"count_distinct({clause.table.name}.{column.name})", (column.name,))
     return None
@@ -203,9 +215,17 @@ def _names_rows(clause: Clause, n: int) -> bool:
     if (column := clause.column(n)) and not (span.linked("table", table.name) and _is_partial(clause, n)):
         is_named_as_table = bool(span.linked("table", table.name)) and not column.is_number
         if clause.profile.counted and column.name == clause.profile.counted.key[-1]:
-            return bool(span.linked("table", table.name))
+            return bool(span.linked("table", table.name)) or _is_partial(clause, n)
         return column.distinct == table.rows and (is_named_as_table or (_is_id(column) and _is_partial(clause, n)))
     return bool(span.linked("table", table.name)) or span.plays("rows")
+
+
+def _spans_rows(clause: Clause, n: int) -> bool:
+    """Whether the span names a thing that takes several rows."""
+    column = clause.column(n)
+    if column and any(column.name == it.key[-1] for it in clause.profile.things):
+        return True
+    return bool(clause.profile.counted and n < len(clause.spans) and clause.spans[n].linked("table", clause.table.name))
 
 
 def _is_id(column: Column) -> bool:

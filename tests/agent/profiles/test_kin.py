@@ -1,5 +1,8 @@
 """Files and tabs of one shape: parts of a whole, versions of each other, or neither."""
 
+import io
+
+import openpyxl
 import pytest
 
 from agent.catalog.profiles.stamps import read_stamps
@@ -100,6 +103,14 @@ def test_each_part_is_cited_and_one_that_cannot_be_read_is_a_gap(tmp_path):
 )
 def test_a_setting_overrides_each(tmp_path, files, settings, question, figures):
     assert values(ask(write(tmp_path, files | {"asktrail.yaml": f"tables: {{{settings}}}"}), question)) == figures
+
+
+def test_a_hidden_tab_is_an_old_version_and_no_branch(tmp_path):
+    book = openpyxl.load_workbook(io.BytesIO(as_xlsx(Wanted=tab(5), Agreed=tab(7))))
+    book["Wanted"].sheet_state = "hidden"
+    book.save(tmp_path / "rent.xlsx")
+    answer = ask(tmp_path, "Total amount")
+    assert values(answer) == [8] and 'left out "rent.xlsx (Wanted)"' in answer["text"]
 
 
 def test_a_table_that_is_named_for_its_rows_counts_them(tmp_path):
