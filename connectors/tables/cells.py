@@ -6,6 +6,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from connectors.tables.zones import ZONE
+
 Array = Any  # pyarrow ships no types
 
 BLANK, NULL, NUMBER, YEAR, DATE, TEXT = ".", "-", "n", "y", "d", "t"
@@ -53,9 +55,11 @@ DATE_PARTS = (
     rf"|{_DAY}[-/ ]?{_MONTH}[-/, ]*\d{{2}}(?:\d\d)?|{_MONTH}[-/ ]{_DAY}[-/, ]+\d{{2}}(?:\d\d)?"
     rf"|{_MONTH}(?:[-/, ]*\d{{4}}|(?:-| ?')\d\d)|\d{{4}}[-/ ]{_MONTH}(?:[-/ ]\d{{1,2}})?"
     r")(?: ?\([週周]?[一二三四五六日]\))?"
-    r"(?:(?:T|,? +)(?P<time>(?:[上下]午 ?)?\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[ap]\.?m\.?)?)"
-    r" ?(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?|))?$"
+    r"(?:(?:T|,? +(?:at )?)(?P<time>(?:[上下]午 ?)?\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[ap]\.?m\.?)?)"
+    rf"(?: ?\(?(?P<zone>{ZONE})\)?(?: [A-Z]{{3,4}}| \([A-Z 一-龥]+\)|\[[\w/]+\])?)?)?$"
 )
+# As Unix and Java print it: Tue Mar 24 13:05:09 PST 2026.
+YEAR_LAST = rf"(?i)^(?:[a-z]{{3}} )?({_MONTH}) +(\d\d?) (\d\d:\d\d:\d\d(?: (?:{ZONE}))?) (\d{{4}})$"
 
 
 def matches(values: Array, pattern: str) -> Array:
@@ -108,7 +112,7 @@ def kinds(values: Array) -> Array:
 def _kinds_of_shapes(shaped: Array) -> Array:
     shaped = narrow(shaped)
     found = pc.if_else(matches(shaped, NUMBER_PARTS), NUMBER, TEXT)
-    for pattern, kind in ((DATE_PARTS, DATE), (NULL_MARK, NULL), (ERROR, NULL), ("^$", BLANK)):
+    for pattern, kind in ((DATE_PARTS, DATE), (YEAR_LAST, DATE), (NULL_MARK, NULL), (ERROR, NULL), ("^$", BLANK)):
         found = pc.if_else(matches(shaped, pattern), kind, found)
     return found
 

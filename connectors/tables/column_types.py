@@ -2,44 +2,26 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import pyarrow as pa
 
 from config.settings import TableSettings
-from connectors.tables.cells import (
-    CURRENCY_CODES,
-    DATE,
-    NUMBER,
-    TEXT,
-    YEAR,
-    matches,
-    quoted,
-)
-from connectors.tables.columns import (
-    Style,
-    Typed,
-    as_dates,
-    as_numbers,
-    as_text,
-    bare_dates,
-    date_order,
-    decimal_mark,
-)
-from connectors.tables.dates import judge_dates
+from connectors.tables import zones
+from connectors.tables.bilingual import other_names
+from connectors.tables.cells import CURRENCY_CODES, DATE, NUMBER, TEXT, YEAR, matches
+from connectors.tables.columns import Style, as_dates, as_durations, as_numbers, bare_dates, date_order, decimal_mark
+from connectors.tables.dates import Dates, judge_dates
 from connectors.tables.labels import IDENTIFIER
-from connectors.tables.naming import free_name
+from connectors.tables.local_times import Clock
+from connectors.tables.naming import AS_WRITTEN, free_name
+from connectors.tables.notes import Note
 from connectors.tables.numbers import CURRENCIES, Numbers, judge_numbers
+from connectors.tables.scales import give_units
 from connectors.tables.source import ReadOptions
-
-
-@dataclass(frozen=True)
-class Surroundings:
-    """The text around a table's cells, which may say what they measure."""
-
-    title: str
-    footnotes: Sequence[str]
-    header_rows: dict[str, list[str]]  # by column: its cell in each row of the header
+from connectors.tables.texts import as_text
+from connectors.tables.typed import Surroundings as Surroundings
+from connectors.tables.typed import Typed
 
 
 def typed_columns(
@@ -51,32 +33,72 @@ def typed_columns(
     style: Style,
     around: Surroundings,
 ) -> list[Typed]:
-    numbers, dates = {}, {}
+    numbers, dates, worded = {}, {}, set()
     for column, seen in zip(raw, kinds, strict=True):
         wanted = settings.types.get(column.name)
         if wanted == "number" or (not wanted and (seen & {NUMBER, YEAR} or _may_be_spelled(column, seen))):
             numbers[column.name] = judged.get(column.name) or judge_numbers(column.values)
         if wanted == "date" or (not wanted and DATE in seen):
             dates[column.name] = judge_dates(column.values)
+        if wanted in (None, "number") and seen & {TEXT, DATE}:
+            worded.add(column.name)
     mostly_numbers = [each for each in numbers.values() if sum(times for _, times in each.seen) * 2 > len(each.cells)]
-    style = Style(
-        decimal_mark(mostly_numbers, options), date_order(dates.values(), options), style.delimiter, style.timezone
-    )
-    columns: list[Typed] = []
-    taken = {column.name for column in raw}
-    for column in raw:
-        name, chosen = column.name, column.name in settings.types
-        is_dated = name in dates or (name in numbers and not chosen)
-        typed = bare_dates(column, style, chosen) if is_dated else None
-        typed = typed or (as_dates(column, dates[name], style, chosen) if name in dates else None)
-        found = [typed] if typed else as_numbers(column, numbers[name], style, chosen) if name in numbers else None
-        columns += found or [as_text(column, chosen)]
-        for part in (found or [])[1:]:
+    style = replace(style, mark=decimal_mark(mostly_numbers, options), order=date_order(dates.values(), options))
+
+    def read(column: Typed) -> list[Typed]:
+        name, header = column.name, around.header(column)
+        chosen = name in settings.types
+        spans = as_durations(column, header, settings.units.get(name), chosen) if name in worded else None
+        return spans or _typed(column, numbers.get(name), dates.get(name), style, settings, around)
+
+    columns, copies = _named(list(map(read, raw)))
+    give_units(columns, around, settings.units)
+    names = other_names({column.name: around.header_cells(column) for column in raw})
+    for column in columns:
+        column.names = names.get(column.name, ())
+    _warn_of_currencies(columns)
+    for setting, wanted_names in (("units", settings.units), ("zones", settings.zones)):
+        if columns and (unknown := sorted(wanted_names.keys() - {column.name for column in columns})):
+            columns[0].notes.append(Note("unknown_column", {"setting": setting, "names": unknown}))
+    return columns + copies
+
+
+def _typed(
+    column: Typed,
+    numbers: Numbers | None,
+    dates: Dates | None,
+    style: Style,
+    settings: TableSettings,
+    around: Surroundings,
+) -> list[Typed]:
+    chosen, found = column.name in settings.types, None
+    if dates or (numbers and not chosen):
+        clock = Clock(style.timezone, _zone(column, around), settings.zones.get(column.name, ""), not style.delimiter)
+        found = bare_dates(column, style, clock, chosen) or (dates and as_dates(column, dates, style, clock, chosen))
+    return found or (numbers and as_numbers(column, numbers, style, chosen)) or [as_text(column, chosen)]
+
+
+def _zone(column: Typed, around: Surroundings) -> str:
+    header = around.header(column).replace("（", "(").replace("）", ")")
+    is_local = re.search("(?i)local|[當本]地", header)
+    return zones.in_header(header) or ("" if is_local else zones.in_lines([around.title, *around.footnotes]))
+
+
+def _named(found: Sequence[list[Typed]]) -> tuple[list[Typed], list[Typed]]:
+    """Each column with its parts, and the copies as written, which go last so that no column moves."""
+    columns, copies, taken = [], [], {first.name for first, *_ in found}
+    for first, *parts in found:
+        columns.append(first)
+        for part in parts:
             part.name = free_name(part.name, taken)
             part.notes = [replace(note, column=part.name) for note in part.notes]
             taken.add(part.name)
-    _warn_of_currencies(columns)
-    return columns
+            if part.header.endswith(AS_WRITTEN):
+                copies.append(part)
+                first.note("as_written", copy=part.name)
+            else:
+                columns.append(part)
+    return columns, copies
 
 
 def _may_be_spelled(column: Typed, seen: set[str]) -> bool:
@@ -108,7 +130,4 @@ def _warn_of_currencies(columns: Sequence[Typed]) -> None:
                 or re.search(rf"\b({CURRENCY_CODES})\b", other.name.upper().replace("_", " "))
             )
             if is_amount and not own and not IDENTIFIER.search(other.name):
-                other.note(
-                    f"warning: {column.name} shows several currencies ({quoted(known)}), so add up {other.name} only"
-                    f" within one {column.name}"
-                )
+                other.note("currency_column", currency=column.name, codes=known[:3])

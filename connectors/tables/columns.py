@@ -3,43 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from connectors.tables.cells import ERROR, NULL_MARK, Array, each_distinct, matches, narrow, quoted, shapes
+from connectors.tables.cells import ERROR, NULL_MARK, Array, each_distinct, matches, narrow
 from connectors.tables.dates import DATE_HEADER, Dates, are_year_spans, are_yearless, judge_dates, spell_out
+from connectors.tables.durations import CHINESE, read_durations, unit_named
 from connectors.tables.labels import IDENTIFIER
-from connectors.tables.model import Column, Grain
-from connectors.tables.notes import Note
+from connectors.tables.local_times import Clock, move_home
+from connectors.tables.naming import AS_WRITTEN
 from connectors.tables.numbers import COMMA, POINT, Numbers, currency_of
 from connectors.tables.source import ReadOptions
-from connectors.text import identifier
+from connectors.tables.texts import as_text
+from connectors.tables.typed import Typed as Typed
+from connectors.tables.vocabulary import LABEL, measure_of, spaced
+from connectors.text import has_han, identifier
 
-ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
-
-
-@dataclass
-class Typed:
-    name: str
-    header: str
-    values: Array
-    percent: bool = False
-    currency: str = ""
-    unit: str = ""
-    scale: int = 1
-    names: tuple[str, ...] = ()
-    grain: Grain = "day"  # as it was written
-    notes: list[Note] = field(default_factory=list)
-
-    @staticmethod
-    def like(it: Column, values: Array) -> "Typed":
-        """Other values for a column that is already described."""
-        return Typed(it.name, it.header, values, it.percent, it.currency, it.unit, it.scale, it.names, it.grain)
-
-    def note(self, finding: str, advice: str = "") -> None:
-        self.notes.append(Note(finding, {}, self.name, advice))
+EXAMPLES = 4
 
 
 @dataclass(frozen=True)
@@ -68,46 +50,51 @@ def mark_for(numbers: Numbers, table_mark: str | None) -> str:
     return numbers.votes.most_common(1)[0][0] if numbers.votes else table_mark or POINT
 
 
-def as_dates(column: Typed, dates: Dates, style: Style, chosen: bool) -> Typed | None:
+def as_dates(column: Typed, dates: Dates, style: Style, clock: Clock, chosen: bool) -> list[Typed] | None:
     if not dates.texts or (not chosen and (are_year_spans(dates) or are_yearless(dates))):
         return None
     order = style.order if style.order in dates.orders or not dates.orders else dates.orders[0]
     if style.order == "ymd" and all(len(text) <= 8 for text in dates.open_texts):
         order = "ymd"
-    as_written = style.timezone == "UTC" and len(dates.offsets - {None}) == 1
-    values = dates.values(order or "dmy", None if as_written else style.timezone)
-    typed = Typed(column.name, column.header, values, grain="month" if dates.months_only else "day")
-    if not _mostly_read(column, typed, "date", chosen):
+    typed = Typed(column.name, column.header, dates.values(order or "dmy"))
+    typed.grain = "month" if dates.months_only else "day"
+    if (found := _mostly_read(column, typed, "date", chosen)) is None:
         return None
     if len(dates.orders) > 1 and order != style.order:
-        others = " or ".join(ORDER_NAMES[other] for other in dates.orders[1:])
-        typed.note(
-            f"warning: dates in {column.name} such as {dates.open_texts[0]} were read {ORDER_NAMES[dates.orders[0]]},"
-            f" but may be {others}",
-            f"set the source's `dates` to {' or '.join(dates.orders)}",
-        )
+        first, *others = dates.orders
+        typed.note(f"{first}_or_{'other' if 'ymd' in dates.orders else others[0]}", example=dates.open_texts[0])
     elif dates.orders and order:
-        typed.note(f"dates in {column.name} were read {ORDER_NAMES[order]}")
-    if dates.offsets - {None, 0 if as_written else None}:
-        typed.note(
-            f"times in {column.name} are "
-            + ("as written, without their offset" if as_written else f"in {style.timezone}")
-        )
-    return typed
+        typed.note(f"read_{order}")
+    move_home(typed, dates, clock)
+    return found
 
 
-def bare_dates(column: Typed, style: Style, chosen: bool) -> Typed | None:
+def bare_dates(column: Typed, style: Style, clock: Clock, chosen: bool) -> list[Typed] | None:
     if not chosen and not DATE_HEADER.search(column.name):
         return None
     cells = spell_out(column.values, "date" if chosen else column.name)
     if cells is column.values:
         return None
     cells = pc.replace_substring_regex(cells, "^0+$", "")
-    typed = as_dates(Typed(column.name, column.header, cells), judge_dates(cells), style, chosen=True)
-    if typed is None or (not chosen and typed.values.null_count > 0.1 * len(cells) + pc.equal(cells, "").true_count):
+    found = as_dates(Typed(column.name, column.header, cells), judge_dates(cells), style, clock, chosen=True)
+    if not found or (not chosen and found[0].values.null_count > 0.1 * len(cells) + pc.equal(cells, "").true_count):
         return None
-    typed.note(f"{column.name} holds dates written as bare digits")
-    return typed
+    found[0].note("bare_dates")
+    is_lost = not chosen and any(note.key == "unread_as_set" for note in found[0].notes)
+    return [*found, _as_written(column)] if is_lost else found
+
+
+def as_durations(column: Typed, header: str, unit: str | None, chosen: bool) -> list[Typed] | None:
+    """`unit` is the one in the settings, which also says whether 12:30 counts hours or minutes."""
+    spans = read_durations(column.values, header, unit_named(unit or ""), chosen=chosen)
+    if spans is None:
+        return None
+    is_chinese = has_han(column.header) and not re.search("[A-Za-z]{4}", column.header)
+    typed = Typed(column.name, column.header, spans.values, unit=CHINESE[spans.unit] if is_chinese else spans.unit)
+    typed.note(f"in_{spans.unit}", example=spans.example, figure=f"{spans.figure:.2f}".rstrip("0").rstrip("."))
+    if spans.doubt:
+        typed.note(spans.doubt)
+    return _with_unread(column, typed, "number", chosen)
 
 
 def as_numbers(column: Typed, numbers: Numbers, style: Style, chosen: bool) -> list[Typed] | None:
@@ -115,41 +102,27 @@ def as_numbers(column: Typed, numbers: Numbers, style: Style, chosen: bool) -> l
         return None
     mark, name = mark_for(numbers, style.mark), column.name
     typed = Typed(name, column.header, numbers.values(mark))
-    if not _mostly_read(column, typed, "number", chosen):
+    if not chosen and _are_labels(column, typed, numbers):
+        return None
+    if (found := _mostly_read(column, typed, "number", chosen)) is None:
         return None
     seen = [shape for shape, _ in numbers.seen]
     if not numbers.votes and not style.mark and _mark_is_open(numbers, style):
         example = column.values.filter(matches(column.values, r"\d[.,]\d"))[0].as_py()
-        typed.note(
-            f'warning: numbers in {name} such as "{example}" were read with a decimal point, but may have a decimal'
-            " comma",
-            "set the source's `decimal` to point or comma",
-        )
+        typed.note("mark_open", example=[example])
     elif mark == COMMA and (numbers.votes or numbers.ambiguous):
-        typed.note(f"numbers in {name} were read with a decimal comma")
+        typed.note("decimal_comma")
     _warn_of_stand_in(typed)
     percents = sum(times for shape, times in numbers.seen if shape.percent)
     typed.percent = percents * 2 > len(typed.values) - typed.values.null_count
-    plain = numbers.spread([bool(shape and not shape.percent) for shape in numbers.shapes], pa.bool_())
-    if (
-        percents
-        and not chosen
-        and pc.not_equal(typed.values.filter(plain).cast(pa.float64(), safe=False), 0).true_count
-    ):
-        typed.note(f"warning: {name} mixes percentages, held as fractions, with plain numbers", _settle(name, "number"))
+    if percents and not chosen and _has_plain_numbers(typed, numbers):
+        typed.note("some_percent")
     if scales := sorted({shape.scale for shape in seen} - {""}):
         lone_letter = scales in (["M"], ["K"]) and all(s.scale and s.digits.isdigit() and not s.currency for s in seen)
-        text = f"{', '.join(scales)} in {name} multiplied out"
-        if lone_letter and not chosen:
-            typed.note(f"warning: {text}, but may be no unit", _settle(name, "number"))
-        else:
-            typed.note(text)
+        typed.note("multiplied_open" if lone_letter and not chosen else "multiplied", scales=", ".join(scales))
+        typed.multiplied = sum(times for shape, times in numbers.seen if shape.scale)
     if any(shape.ledger for shape in seen):
-        text = f"in {name}, DR is negative and CR positive"
-        if chosen or any(shape.ledger == "DR" for shape in seen):
-            typed.note(text)
-        else:
-            typed.note(f"warning: {text}, like amounts with neither", _settle(name, "number"))
+        typed.note("ledger" if chosen or any(shape.ledger == "DR" for shape in seen) else "ledger_open")
     symbols = Counter({shape.currency: 0 for shape in seen if shape.currency})
     for shape, times in numbers.seen:
         symbols[shape.currency] += times
@@ -158,7 +131,14 @@ def as_numbers(column: Typed, numbers: Numbers, style: Style, chosen: bool) -> l
     if len(set(codes.values())) > 1:
         return _by_currency(column, typed, numbers, codes)
     typed.currency = symbols.most_common(1)[0][0] if symbols else ""
-    return [typed]
+    return found
+
+
+def _has_plain_numbers(typed: Typed, numbers: Numbers) -> bool:
+    if all(shape.percent for shape, _ in numbers.seen):
+        return False
+    plain = numbers.spread([bool(shape and not shape.percent) for shape in numbers.shapes], pa.bool_())
+    return bool(pc.not_equal(typed.values.filter(plain).cast(pa.float64(), safe=False), 0).true_count)
 
 
 def _warn_of_stand_in(typed: Typed) -> None:
@@ -169,42 +149,7 @@ def _warn_of_stand_in(typed: Typed) -> None:
     values = typed.values.cast(pa.float64(), safe=False)
     others = values.filter(pc.greater(values, float(low) + 0.001))
     if len(others) and pc.min(others).as_py() > float(low) / 10 and not pc.equal(others, -float(low)).true_count:
-        typed.note(
-            f"warning: {low} in {typed.name} counts as a number, but may mean no value", "if so, empty those cells"
-        )
-
-
-def as_text(column: Typed, chosen: bool) -> Typed:
-    blank = pc.is_in(column.values, pa.array(["", "NULL", "\\N", "#N/A"]))
-    typed = Typed(column.name, column.header, pc.if_else(blank, None, column.values), notes=[*column.notes])
-    if not pc.all(pc.string_is_ascii(column.values)).as_py():
-        typed.values = pc.replace_substring(typed.values, "\u00a0", " ")
-    shaped = shapes(column.values).unique()
-    if chosen or len(_spelling_keys(shaped).unique()) == len(shaped):
-        return typed
-    encoded = typed.values.dictionary_encode()
-    texts = encoded.dictionary
-    if len((keys := _spelling_keys(texts)).unique()) == len(texts):
-        return typed
-    counts = pc.value_counts(encoded.indices.drop_null()).field(
-        "counts"
-    )  # in order of first appearance, like the dictionary
-    ranked = pc.sort_indices(pc.negate(counts))
-    commonest = texts.take(ranked).take(pc.index_in(keys, keys.take(ranked)))
-    changed = pc.not_equal(texts, commonest)
-    example = f"{quoted(texts.filter(changed)[:1].to_pylist())} and {quoted(commonest.filter(changed)[:1].to_pylist())}"
-    # In generated keys, case is part of the value.
-    generated = matches(texts, r"^\S*([a-z]\d*[A-Z]|\d[a-z]+\d+[A-Z])\S*$").true_count * 2 > len(texts)
-    if generated and (IDENTIFIER.search(column.name) or matches(texts, r"\d").true_count * 2 > len(texts)):
-        typed.note(f"{column.name} seems to hold keys, so {example} are kept apart")
-    else:
-        typed.values = commonest.take(encoded.indices)
-        typed.note(f"spellings in {column.name} that differ only by case or spacing, such as {example}, are now one")
-    return typed
-
-
-def _spelling_keys(texts: Array) -> Array:
-    return pc.utf8_lower(pc.replace_substring_regex(texts, r"[\s\p{Zs}]{2,}|[\t\n\x{a0}\x{3000}]", " "))
+        typed.note("stand_in", figure=str(low))
 
 
 def _are_codes(name: str, numbers: Numbers) -> bool:
@@ -212,8 +157,28 @@ def _are_codes(name: str, numbers: Numbers) -> bool:
         return True
     if matches(numbers.cells.filter(pc.starts_with(numbers.cells, "0")), r"^0\d+$").true_count:
         return True
-    spaced = any(" " in shape.digits or shape.scale for shape, _ in numbers.seen)
-    return spaced and bool(IDENTIFIER.search(name))
+    is_spaced = any(" " in shape.digits or shape.scale for shape, _ in numbers.seen)
+    return is_spaced and bool(IDENTIFIER.search(name))
+
+
+def _are_labels(column: Typed, typed: Typed, numbers: Numbers) -> bool:
+    """Digits among words, where the digits name things too: 580111, web, pos."""
+    if not typed.values.null_count or not all(shape.is_bare for shape, _ in numbers.seen):
+        return False
+    if not len(_Lost.of(column, typed).words):
+        return False
+    name, figures = spaced(column.header), typed.values.drop_null()
+    widths = {len(shape.digits) for shape, _ in numbers.seen}
+    distinct = figures.unique()
+    repeats = len(distinct) * 2 <= len(figures)
+    if LABEL.search(name) and not re.search(r"\b(?:per|by|of) \w", name):
+        return len(widths) == 1 or repeats or max(widths) < 3
+    if measure_of(name) in ("money", "count") or len(widths) > 1 or min(widths) < 4:
+        return False
+    low, high = pc.min_max(distinct).as_py().values()
+    is_round = pc.ends_with(distinct.cast(pa.string()), "0").true_count * 2 > len(distinct)
+    is_serial = len(distinct) > 3 and high - low < 3 * len(distinct)
+    return not is_round and not 1000 <= low <= high <= 2100 and (repeats or is_serial)
 
 
 def _mark_is_open(numbers: Numbers, style: Style) -> bool:
@@ -226,37 +191,61 @@ def _mark_is_open(numbers: Numbers, style: Style) -> bool:
     return whole and bool(matches(numbers.cells, r"\.\d\d0\D*$").true_count)
 
 
-def _mostly_read(column: Typed, typed: Typed, kind: str, chosen: bool) -> bool:
-    """Whether enough cells were read for the column to take this type. Notes those that were not."""
-    lost = column.values.filter(pc.and_(typed.values.is_null(), pc.not_equal(column.values, "")))
-    is_mark = each_distinct(lost, lambda distinct: matches(narrow(distinct), NULL_MARK))
-    marks, unread = lost.filter(is_mark), lost.filter(pc.invert(is_mark))
-    words = unread.filter(pc.invert(matches(unread, ERROR)))
-    read = len(typed.values) - typed.values.null_count
-    if not chosen:
+@dataclass(frozen=True)
+class _Lost:
+    """The filled cells that a type leaves blank."""
+
+    marks: Array  # such as n/a
+    unread: Array  # the others
+    words: Array  # those of the others that are no errors
+
+    @staticmethod
+    def of(column: Typed, typed: Typed) -> "_Lost":
+        lost = column.values.filter(typed.values.is_null()) if typed.values.null_count else column.values[:0]
+        lost = lost.filter(pc.not_equal(lost, ""))
+        if not len(lost):
+            return _Lost(lost, lost, lost)
+        is_mark = each_distinct(lost, lambda distinct: matches(narrow(distinct), NULL_MARK))
+        unread = lost.filter(pc.invert(is_mark))
+        return _Lost(lost.filter(is_mark), unread, unread.filter(pc.invert(matches(unread, ERROR))))
+
+
+def _mostly_read(column: Typed, typed: Typed, kind: str, chosen: bool) -> list[Typed] | None:
+    """None unless enough cells were read for the column to take this type."""
+    lost = _Lost.of(column, typed)
+    words, read = lost.words, len(typed.values) - typed.values.null_count
+    if not chosen and (len(words) or not read):
         near_misses = matches(words, r"^[^<>≤≥~]*\d").true_count
         if not read or len(words) > 0.4 * (read + len(words)) or near_misses > max(1, 0.2 * (read + near_misses)):
-            codes = matches(words, r"^[\w-]*\d[\w-]*$").true_count or IDENTIFIER.search(column.name)
-            flagged = matches(words, r"^-?\d[\d.,]* [a-z]{1,3}$").true_count * (kind == "number")  # 120 p: provisional
-            if read + flagged >= len(words) - flagged and read and not codes:
-                column.note(
-                    f"warning: {column.name} is text, though most of its cells read as a {kind}, because of cells"
-                    f" such as {quoted(words[:3].to_pylist())}",
-                    _settle(column.name, kind),
-                )
-            return False
-        if len(words) and kind == "number" and IDENTIFIER.search(column.name) and (near_misses or "_" in column.name):
-            return False
-    if len(marks):
-        typed.note(f"{_cells(marks)} of {column.name} taken as blank: {quoted(marks.unique()[:4].to_pylist())}")
-    if len(unread):
-        text = f"{_cells(unread)} of {column.name} could not be read as a {kind} and count as blank: "
-        text += quoted(unread.unique()[:4].to_pylist())
-        if chosen:
-            typed.note(text)
-        else:
-            typed.note(f"warning: {text}", f"mend them, or {_settle(column.name, kind)}")
-    return True
+            if read and not matches(words, r"^[\w-]*\d[\w-]*$").true_count and not IDENTIFIER.search(column.name):
+                _warn_of_text(column, lost, read, kind)
+            return None
+        if kind == "number" and IDENTIFIER.search(column.name) and (near_misses or "_" in column.name):
+            return None
+    return _with_unread(column, typed, kind, chosen, lost)
+
+
+def _warn_of_text(column: Typed, lost: _Lost, read: int, kind: str) -> None:
+    flagged = lost.words.filter(matches(lost.words, r"^-?\d[\d.,]* [a-z]{1,3}$"))  # 120 p: provisional
+    if read > len(lost.unread) + len(lost.marks):
+        column.note(f"text_not_{kind}", cells=lost.words.unique()[:3].to_pylist())
+    elif kind == "number" and len(flagged) and read + 2 * len(flagged) >= len(lost.words):
+        column.note("text_with_flags", cells=flagged.unique()[:3].to_pylist())
+
+
+def _with_unread(column: Typed, typed: Typed, kind: str, chosen: bool, lost: _Lost | None = None) -> list[Typed]:
+    """Notes the cells that were not read. If some held words, a second column keeps them."""
+    lost = lost or _Lost.of(column, typed)
+    for key, cells in (("blank_marks", lost.marks), ("unread_as_set" if chosen else f"unread_{kind}", lost.unread)):
+        if len(cells):
+            one = "_one" * (len(cells) == 1 and key.endswith(kind))
+            typed.note(key + one, count=len(cells), cells=cells.unique()[:EXAMPLES].to_pylist())
+    return [typed, _as_written(column)] if len(lost.words) and not chosen else [typed]
+
+
+def _as_written(column: Typed) -> Typed:
+    text = as_text(Typed(column.name, column.header, column.values), chosen=True)
+    return Typed(f"{column.name}_text", column.header + AS_WRITTEN[has_han(column.header)], text.values)
 
 
 def _by_currency(column: Typed, typed: Typed, numbers: Numbers, codes: dict[str, str]) -> list[Typed]:
@@ -266,20 +255,9 @@ def _by_currency(column: Typed, typed: Typed, numbers: Numbers, codes: dict[str,
     for n, code in enumerate(sorted(set(codes.values())), 1):
         values = pc.if_else(pc.equal(of_cell, code), typed.values, None)
         name = f"{column.name}_{identifier(code) if re.fullmatch(r'[A-Z]+', code) else f'currency_{n}'}"
-        parts.append(Typed(name, f"{column.header} ({code})", values, currency=code))
+        parts.append(Typed(name, f"{column.header} ({code})", values, currency=code, multiplied=typed.multiplied))
     whole = as_text(column, chosen=True)
     for each in (whole, *parts):
         each.notes += [replace(note, column=each.name) for note in typed.notes]
-        each.note(
-            f"warning: {column.name} mixes currencies, so it is text and can't be added up;"
-            f" {', '.join(part.name for part in parts)} each hold the amounts in one currency only"
-        )
+        each.note("mixed_currencies", whole=column.name, parts=", ".join(part.name for part in parts))
     return [whole, *parts]
-
-
-def _cells(cells: Array) -> str:
-    return "1 cell" if len(cells) == 1 else f"{len(cells):,} cells"
-
-
-def _settle(name: str, kind: str) -> str:
-    return f"set the table's `types` to {{{name}: {kind}}} or {{{name}: text}}"

@@ -2,14 +2,13 @@
 
 import datetime as dt
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from connectors.tables.cells import DATE_PARTS, MONTHS, Array, each_distinct, is_empty, matches, narrow
+from connectors.tables.cells import DATE_PARTS, MONTHS, YEAR_LAST, Array, each_distinct, is_empty, matches, narrow
 
 ORDERS = ("dmy", "mdy", "ymd")
 ROC_OFFSET = 1911
@@ -22,9 +21,9 @@ _MONTH_ONLY = re.compile(r"[^\d]*\d+[^\d]*|\d+[-/M]+\d+|.*月份?", re.I)
 
 @dataclass(frozen=True)
 class Dates:
-    """A column's cells, judged as dates."""
+    """A column's cells, judged as dates. Each part is dictionary-encoded text."""
 
-    days: Array  # dictionary-encoded text
+    days: Array
     times: Array
     zones: Array
 
@@ -64,34 +63,32 @@ class Dates:
     def months_only(self) -> bool:
         return all(_MONTH_ONLY.fullmatch(text) for text in self.texts)
 
-    @cached_property
-    def offsets(self) -> set[int | None]:
-        return {_offset(zone) for zone in self.zones.unique().drop_null().to_pylist()}
-
-    def values(self, order: str, timezone: str | None) -> Array:
-        """Times that carry an offset are moved to `timezone`, or with None are left as written."""
+    def values(self, order: str) -> Array:
+        """As written, whatever their zone."""
         order = "ymd" if self._roc else order
         days = pa.array([read_day(text, order, self._roc) for text in self.texts], pa.date32()).take(self.days.indices)
-        if is_empty(self.times):
+        times = self.times.dictionary
+        if is_empty(times):
             return days
-        whole = pc.replace_substring_regex(self.times, r"[.,]\d+", "")
-        seconds = _each(whole, _seconds)
+        whole = pc.replace_substring_regex(times, r"[.,]\d+", "")
+        seconds = each_distinct(whole, lambda distinct: pa.array(map(_seconds, distinct.to_pylist()), pa.int64()))
         micros = pc.multiply(seconds, 1_000_000)
-        if not whole.equals(self.times):
-            fractions = pc.struct_field(pc.extract_regex(self.times, r"[.,](?P<f>\d{1,6})"), 0).fill_null("0")
+        if not whole.equals(times):
+            fractions = pc.struct_field(pc.extract_regex(times, r"[.,](?P<f>\d{1,6})"), 0).fill_null("0")
             micros = pc.add(micros, pc.utf8_rpad(fractions, 6, "0").cast(pa.int64()))
-        moments = pc.add(days.cast(pa.timestamp("us")), micros.cast(pa.duration("us")))
-        if timezone and self.offsets - {None}:
-            utc = pc.subtract(moments, _each(self.zones, _offset).cast(pa.duration("s")))
-            return pc.coalesce(pc.local_timestamp(utc.cast(pa.timestamp("us", timezone))), moments)
+        moments = pc.add(days.cast(pa.timestamp("us")), micros.cast(pa.duration("us")).take(self.times.indices))
         return moments if pc.max(micros).as_py() else moments.cast(pa.date32())
 
 
 def judge_dates(cells: Array) -> Dates:
     encoded = cells.dictionary_encode()
-    parts = pc.extract_regex(narrow(encoded.dictionary), DATE_PARTS)
-    days, times, zones = (pc.struct_field(parts, name).take(encoded.indices) for name in ("date", "time", "zone"))
-    return Dates(days.dictionary_encode(), times, zones)
+    texts = narrow(encoded.dictionary)
+    if matches(texts[:100], YEAR_LAST).true_count:
+        texts = pc.replace_substring_regex(texts, YEAR_LAST, r"\1 \2 \4 \3")
+    parts = pc.extract_regex(texts, DATE_PARTS)
+    return Dates(
+        *(pc.struct_field(parts, name).dictionary_encode().take(encoded.indices) for name in ("date", "time", "zone"))
+    )
 
 
 def are_year_spans(dates: Dates) -> bool:
@@ -158,18 +155,8 @@ def read_day(text: str, order: str, roc: bool = False) -> dt.date | None:
         return None
 
 
-def _each(texts: Array, read: Callable[[str], int | None]) -> Array:
-    return each_distinct(texts, lambda distinct: pa.array(map(read, distinct.to_pylist()), pa.int64()))
-
-
 def _seconds(text: str) -> int | None:
     hour, minute, second = [*map(int, re.findall(r"\d+", text)), 0, 0, 0][:3]
     if half := re.search("[ap上下]", text.lower()):
         hour = hour % 12 + 12 * (half[0] in "p下")
     return hour * 3600 + minute * 60 + second if hour <= 24 and minute < 60 and second <= 60 else None
-
-
-def _offset(zone: str) -> int | None:
-    if not zone or zone.isalpha():
-        return 0 if zone else None
-    return int(zone[0] + "1") * (int(zone[1:3]) * 3600 + int(zone[3:].lstrip(":") or 0) * 60)

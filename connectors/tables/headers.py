@@ -6,8 +6,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 
+from connectors.tables.bilingual import translates
 from connectors.tables.cells import BLANK, DATE, NULL, NUMBER, TEXT, YEAR
 from connectors.tables.grid import Grid
+from connectors.tables.units import in_line, is_unit
+from connectors.tables.vocabulary import HEADING, spaced
 
 LOOKAHEAD = 60
 MAX_HEADER_ROWS = 6
@@ -155,9 +158,9 @@ def _is_upper_row(grid: Grid, row: int, header: range) -> bool:
         return True
     if len(columns) == 1:
         return any(below[0] < merge.left < merge.right - 1 for merge in merges)
-    spaced = len(columns) > 2 and columns[1:] != tuple(range(columns[1], columns[-1] + 1))
+    is_spaced = len(columns) > 2 and columns[1:] != tuple(range(columns[1], columns[-1] + 1))
     spans = any(merge.left > below[0] for merge in merges)
-    return columns[0] > below[0] or spaced or spans or not set(columns) <= set(below)
+    return columns[0] > below[0] or is_spaced or spans or not set(columns) <= set(below)
 
 
 def _is_lower_row(grid: Grid, header: range, stop: int) -> bool:
@@ -192,6 +195,38 @@ def _is_lower_row(grid: Grid, header: range, stop: int) -> bool:
     leading = next(column for column, name in enumerate(above) if name or pattern[column] != BLANK)
     worded = len(set(names)) >= max(2, len(typed) * 0.6) and not any(kind in VALUES for kind in pattern)
     return bool(unnamed) or repeats or pattern[leading] == BLANK or worded
+
+
+def find_glosses(grid: Grid, header: range, stop: int) -> range:
+    """Rows under the header that give its units or say it again in another language. They add nothing to a name."""
+    row = header.stop
+    while header and row < min(stop - 1, header.stop + 2) and _is_gloss(grid, header, row, stop):
+        row += 1
+    return range(header.stop, row)
+
+
+def _is_gloss(grid: Grid, header: range, row: int, stop: int) -> bool:
+    pattern, cells = grid.patterns[row], grid.row(row)
+    columns = filled(pattern)
+    if not columns or any(pattern[column] in VALUES and not cells[column].endswith("000") for column in columns):
+        return False
+    typed = profile(grid, row + 1, stop)
+    over_values = [cells[column] for column in typed if pattern[column] not in (BLANK, NULL)]
+    labels = [cells[column] for column in columns if column not in typed and pattern[column] != NULL]
+    if len(columns) == 1 and labels:  # a caption, unless it is the first of several headings
+        is_only = not any(len(filled(other)) == 1 for other in grid.patterns[row + 1 : min(stop, row + LOOKAHEAD) - 1])
+        return is_only and labels[0][0] in "(（單" and any(unit.scale > 1 for unit in in_line(labels[0]))
+    if over_values and all(is_unit(cell) and not cell[1:].replace(",", "").isdigit() for cell in over_values):
+        return all(is_unit(cell) or re.fullmatch(r"(?i)\W*(units?|單位)\W*", cell) for cell in labels)
+    if any(kind in VALUES for kind in pattern) or not translates(grid.row(header[-1]), cells):
+        return False
+    # A foreign name in the first record must not pass for a header.
+    headings = sum(bool(HEADING.search(spaced(cells[column]))) for column in columns)
+    if typed:
+        return len(over_values) == len(typed) and any(HEADING.search(spaced(cell)) for cell in (*over_values, *labels))
+    below = [grid.row(other) for other in range(row + 1, min(stop, row + 4))]
+    is_unlike = all(sum(bool(HEADING.search(spaced(cell))) for cell in other) < headings for other in below)
+    return headings >= max(2, len(columns) / 2) and is_unlike
 
 
 def header_texts(grid: Grid, header: range, *, spread: bool = True) -> list[str]:

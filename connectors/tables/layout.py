@@ -11,7 +11,15 @@ from config.settings import TableSettings
 from connectors.outcomes import Outcome, SourceError
 from connectors.tables.cells import BLANK, DATE, NUMBER, TEXT, YEAR, numbered, positions, quoted
 from connectors.tables.grid import Grid, column_index
-from connectors.tables.headers import LOOKAHEAD, MAX_HEADER_ROWS, filled, find_header, names_over_values, profile
+from connectors.tables.headers import (
+    LOOKAHEAD,
+    MAX_HEADER_ROWS,
+    filled,
+    find_glosses,
+    find_header,
+    names_over_values,
+    profile,
+)
 from connectors.tables.labels import BREAKDOWN, TOTAL
 from connectors.tables.notes import Note
 from connectors.tables.source import MAX_TABLES
@@ -29,6 +37,7 @@ class Block:
     notes: list[Note] = field(default_factory=list)
     exact: bool = False  # its last row was set by the user
     title: str = ""  # the lines above its header
+    glosses: range = range(0)  # rows under its header that give units or a translation
 
 
 def find_blocks(grid: Grid) -> list[Block]:
@@ -45,7 +54,10 @@ def chosen_block(grid: Grid, settings: TableSettings) -> Block:
     if not top <= last < stop or not filled(grid.patterns[last]):
         raise SourceError(Outcome.MALFORMED, "its `header_row` or `range` setting points at no header")
     header = range(max(top if area else last, last - MAX_HEADER_ROWS), last + 1)
-    return Block(grid, header, range(header.stop, stop), _repeats(grid, header), exact=exact)
+    # The records of another table may stand above it.
+    above = [row for row in range(header.start)[-LOOKAHEAD:] if NUMBER in grid.patterns[row]]
+    title = _title(grid, range(max(above, default=-1) + 1, header.start))
+    return Block(grid, header, range(header.stop, stop), _repeats(grid, header), exact=exact, title=title)
 
 
 def _strips(grid: Grid) -> list[Grid]:
@@ -86,6 +98,10 @@ def _stacked(grid: Grid) -> list[Block]:
     for start, block in zip([0, *(block.body.stop for block in blocks)], blocks, strict=False):
         _note_skipped(block, range(start, block.header.start), "above the header")
         block.title = _title(grid, range(start, block.header.start))
+        block.glosses = find_glosses(grid, block.header, block.body.stop)
+        if block.body.start in block.glosses:
+            block.body = range(block.glosses.stop, block.body.stop)
+            block.notes.append(Note("glosses", {"lines": [*map(grid.text, block.glosses)]}))
         if not block.header:
             block.notes.append(NO_HEADER)
         elif len(block.header) > 1:

@@ -50,6 +50,10 @@ class Shape(NamedTuple):
     exponent: bool
     ledger: str  # CR or DR
 
+    @property
+    def is_bare(self) -> bool:
+        return self.digits.isdigit() and not (self.negative or self.shift or self.currency or self.ledger)
+
 
 def _shape(parts: dict[str, str] | None) -> Shape | None:
     if parts is None:

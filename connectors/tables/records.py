@@ -25,6 +25,7 @@ from connectors.tables.columns import (
     decimal_mark,
     mark_for,
 )
+from connectors.tables.durations import seconds_by_column
 from connectors.tables.headers import header_texts
 from connectors.tables.labels import BALANCE, IDENTIFIER, RESULT
 from connectors.tables.layout import Block
@@ -51,7 +52,8 @@ def read_records(block: Block, options: ReadOptions, settings: TableSettings, ti
     notes = [*block.grid.notes, *block.notes]
     usual = usual_kinds(body.patterns) or BLANK * len(headers)
     judged = {column: judge_numbers(body.columns[column]) for column, kind in enumerate(usual) if kind == NUMBER}
-    totals = Totals() if settings.totals == "keep" else find_totals(body, _figures(judged, usual, headers, options))
+    figures = _figures(judged, usual, headers, options) | seconds_by_column(body.columns, headers, usual)
+    totals = Totals() if settings.totals == "keep" else find_totals(body, figures)
     out = totals.left_out()
     out |= totals.doubtful if settings.totals == "drop" else set()
     guesses = [] if totals.confirmed or settings.totals == "keep" else body.guesses
@@ -96,7 +98,7 @@ def read_records(block: Block, options: ReadOptions, settings: TableSettings, ti
 
 
 def _surroundings(block: Block, body: Body, names: dict[int, str]) -> Surroundings:
-    grid, rows = block.grid, [block.grid.row(row) for row in block.header]
+    grid, rows = block.grid, [block.grid.row(row) for row in (*block.header, *block.glosses)]
     below = range(body.rows[-1] + 1 if body.rows else block.body.start, block.body.stop)
     header_rows = {name: [row[column] for row in rows if column < len(row)] for column, name in names.items()}
     return Surroundings(block.title, [text for row in below[:NAMED_ROWS] if (text := grid.text(row))], header_rows)

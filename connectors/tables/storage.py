@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from connectors.tables.cells import Array
-from connectors.tables.columns import Typed
 from connectors.tables.model import MAX_LISTED_VALUES, Column
+from connectors.tables.typed import Typed
 
 BATCH_ROWS = 122_880  # DuckDB scans batches in parallel
 MIN_CODED_ROWS = 50_000  # below this, every query is quick anyway

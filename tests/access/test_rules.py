@@ -143,6 +143,13 @@ def test_hiding_a_column_hides_its_repeats_and_its_parts_by_currency(tmp_path, r
     assert run(EAST, "sql", "FROM loans")[0]["columns"] == ["branch", "fine_count"]
 
 
+def test_hiding_a_column_hides_its_cells_as_written(tmp_path, run):
+    rows = "".join(f"A,{fine},{fine},x\n" for fine in (3, 9, "waived", 20, 41))
+    ruled(tmp_path, {"desk/loans.csv": f"branch,fine,fine,fine text\n{rows}"}, column_readers={"fine": ["managers"]})
+    assert run(BOSS, "sql", "FROM loans")[0]["columns"][-2:] == ["fine_text_2", "fine_2_text"]
+    assert run(EAST, "sql", "FROM loans")[0]["columns"] == ["branch", "fine_text"]
+
+
 def test_a_vain_lookup_reports_both_gaps_and_other_results_do_not_clear_a_denial(tmp_path, model):
     ruled(tmp_path, readers=["east"])
     assert gaps(_after(model, tmp_path, call("describe_table", name="visitors"))) == [

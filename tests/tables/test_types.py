@@ -1,9 +1,11 @@
+import re
 from datetime import date, datetime
 from decimal import Decimal
 
 import pyarrow as pa
 import pytest
 
+from connectors.tables.notes import entries
 from tests.tables.sheets import as_xlsx, column, load
 
 
@@ -170,6 +172,62 @@ def test_spellings_of_a_category_become_one_but_keys_do_not():
     assert set(column(["RED KITE", "Red Kite", "red  kite ", "Red Kite"])["v"]) == {"Red Kite"}
     keys = ["a0B5x7Qz", "a0B5x7qZ"]
     assert column(keys, "Account ID")["account_id"] == keys
+
+
+def test_symbols_keep_their_case_but_careless_typing_does_not():
+    for symbols in (["Υ", "υ", "Υ", "Φ"], ["m", "M", "k", "Mb", "MB"]):
+        assert column(symbols)["v"] == symbols
+    assert column(["Y", "y", "Y", "N"])["v"] == ["Y", "Y", "Y", "N"]
+    assert column(["HR", "hr", "HR", "Legal", "legal"])["v"] == ["HR", "HR", "HR", "Legal", "Legal"]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("Origin", ["731204", "731204", "kiosk", "731204", "448817", "731204"]),
+        ("Cost centre", ["410", "520", "630", "shared", "740"]),
+        ("Grade", ["K", "1", "2", "3", "10"]),
+        ("門市", ["1001", "1002", "網路", "1003", "1007"]),
+        ("Slip", ["77101", "77102", "void", "77103", "77105"]),
+    ],
+)
+def test_labels_that_are_mostly_digits_stay_text(header, cells):
+    sheet = column(cells, header)
+    assert ([*sheet.columns.values()][1:], sheet.notes) == ([cells], "")
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("place", ["1", "2", "5", "T-8", "11", "12"]),
+        ("seats", ["44", "44", "60 (articulated)", "44", "38"]),
+        ("until", ["1998", "2002", "2002", "2002", "incumbent"]),
+        ("salary", ["52341", "52341", "52341", "52341", "on leave"]),
+        ("due", ["2026-03-01", "2026-03-09", "on receipt", "2026-04-02"]),
+    ],
+)
+def test_words_among_numbers_or_dates_are_kept_in_a_last_column(header, cells):
+    sheet = load(f"{header},name\n" + "".join(f"{cell},r{n}\n" for n, cell in enumerate(cells)))
+    assert sheet.names == [header, "name", f"{header}_text"]
+    assert (sheet[f"{header}_text"], sheet[header].count(None)) == (cells, 1)
+    assert [note.column for note in sheet.warnings] == [header]
+
+
+def test_blank_marks_and_errors_need_no_second_column():
+    assert column(["1", "n/a", "3", "#REF!", "5"]).names == ["name", "v"]
+
+
+def test_a_text_column_is_called_mostly_numbers_only_if_it_is():
+    assert "most of its cells" in column(["4", "9", "17", "30", "few", "many", "lots"]).warnings[0].text
+    assert not column(["4", "9", "few", "many"]).warnings
+    assert not column(["4", "9", "17", "30", "few", "many", "lots", "-", "-", "-"]).warnings
+
+
+def test_every_note_that_reaches_an_answer_has_the_same_values_in_chinese():
+    for entry in entries().values():
+        if entry["level"] != "aside":
+            assert set(re.findall(r"{\w+}", entry["en"])) == set(re.findall(r"{\w+}", entry["zh"]))
+            assert ("advice_en" in entry) == ("advice_zh" in entry)
 
 
 def test_what_a_workbook_shows_survives():
