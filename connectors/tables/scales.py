@@ -102,7 +102,7 @@ def _share(
     is_meant = not unit.is_money if measure == "count" else bool(measure) or "money" not in beside
     is_sure = (named or (is_meant and not is_for_others and not UNSURE.search(name))) and _agree(found, column, own)
     if unit.scale == 1:
-        if is_sure and not own and measure:
+        if is_sure and not own and measure in ("money", "neutral"):
             _give(column, unit)
     elif not is_sure or (own and unit.is_money):
         column.note("scale_open", said=list(dict.fromkeys(it.written for it in found)))
