@@ -30,7 +30,11 @@ NUMBER_PARTS = (
     rf" ?(?P<scale>[KkMmB]|bn|mn|MM|thousand|million|billion|[千百]?[萬万]|[千仟億亿兆]|)(?P<closed>\)?) ?"
     rf"(?P<suffix>{_CURRENCY}|%|)(?P<after>\)?-?| ?[CD][Rr])(?: ?(?:[*†‡]+|\[\w{{1,2}}\]|\([a-z]\)))?$"
 )
-THOUSANDS = [f"{sign}{mark}000" for sign in ("$", "£", "€", "US$", "NT$") for mark in ("", " ")]  # a unit, not a sum
+# A unit, not a sum.
+_THOUSANDS = pa.array(f"{sign}{mark}000" for sign in ("$", "£", "€", "US$", "NT$") for mark in ("", " "))
+_THOUSANDS_SHAPES = pc.replace_substring(_THOUSANDS, "0", "9")
+_YEARS = pa.array(map(str, range(1900, 2100)))
+_NO_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
 MONTHS = (
     "jan january januar januari janvier enero ene gennaio janeiro",
     "feb february februar februari février febrero febbraio fevereiro",
@@ -98,23 +102,40 @@ def shapes(values: Array) -> Array:
     return pa.Array.from_buffers(pa.string(), len(values), [validity, offsets, nines], offset=values.offset)
 
 
+def only_digits(values: Array, lengths: Array) -> Array:
+    """Each cell without all else, in one pass over the column's bytes. `lengths` is how many digits each one has."""
+    _, offsets, data = values.buffers()
+    bounds = memoryview(offsets).cast("i")
+    own = data[bounds[values.offset] : bounds[values.offset + len(values)]].to_pybytes()
+    ends = pc.cumulative_sum(pa.concat_arrays([pa.array([0], pa.int32()), lengths]))
+    digits = pa.py_buffer(own.translate(None, _NO_DIGITS))
+    return pa.Array.from_buffers(pa.string(), len(values), [None, ends.buffers()[1], digits])
+
+
 def kinds(values: Array) -> Array:
     """One letter a cell."""
-    shaped = shapes(values)
-    found = each_distinct(shaped, _kinds_of_shapes)
-    if pc.ends_with(values, "000").true_count:
-        found = pc.if_else(pc.is_in(values, pa.array(THOUSANDS)), TEXT, found)
-    if not pc.equal(shaped, "9999").true_count:
-        return found
-    return pc.if_else(pc.is_in(values, pa.array(map(str, range(1900, 2100)))), YEAR, found)
+    encoded = shapes(values).dictionary_encode()
+    shaped = encoded.dictionary
+    found = _kinds_of_shapes(shaped).take(encoded.indices)
+    if pc.is_in(shaped, _THOUSANDS_SHAPES).true_count:
+        found = pc.if_else(pc.is_in(values, _THOUSANDS), TEXT, found)
+    if pc.equal(shaped, "9999").true_count:
+        found = pc.if_else(pc.is_in(values, _YEARS), YEAR, found)
+    return found
 
 
 def _kinds_of_shapes(shaped: Array) -> Array:
+    """Arrow compiles a pattern at each call, which in a short table is most of the work, so few are tried."""
     shaped = narrow(shaped)
-    found = pc.if_else(matches(shaped, NUMBER_PARTS), NUMBER, TEXT)
-    for pattern, kind in ((DATE_PARTS, DATE), (YEAR_LAST, DATE), (NULL_MARK, NULL), (ERROR, NULL), ("^$", BLANK)):
+    is_plain = matches(shaped, r"^-?9+(,999)*(\.9+)?$")
+    found = pc.if_else(is_plain, NUMBER, TEXT)
+    patterns = [(NULL_MARK, NULL), (ERROR, NULL)]
+    if pc.and_not(matches(shaped, r"\d"), is_plain).true_count:
+        patterns = [(NUMBER_PARTS, NUMBER), (DATE_PARTS, DATE), *patterns]
+        patterns += [(YEAR_LAST, DATE)] * bool(pc.match_substring(shaped, " 99:99:99 ").true_count)
+    for pattern, kind in patterns:
         found = pc.if_else(matches(shaped, pattern), kind, found)
-    return found
+    return pc.if_else(pc.equal(shaped, ""), BLANK, found)
 
 
 def quoted(texts: Sequence[str], limit: int = 3) -> str:

@@ -11,12 +11,13 @@ from connectors.tables import zones
 from connectors.tables.bilingual import other_names
 from connectors.tables.cells import CURRENCY_CODES, DATE, NUMBER, TEXT, YEAR, matches
 from connectors.tables.columns import Style, as_dates, as_durations, as_numbers, bare_dates, date_order, decimal_mark
-from connectors.tables.dates import Dates, judge_dates
+from connectors.tables.dates import DATE_HEADER, Dates, judge_dates
 from connectors.tables.labels import IDENTIFIER
 from connectors.tables.local_times import Clock
 from connectors.tables.naming import AS_WRITTEN, free_name
 from connectors.tables.notes import Note
 from connectors.tables.numbers import CURRENCIES, Numbers, judge_numbers
+from connectors.tables.parallel import each_column
 from connectors.tables.scales import give_units
 from connectors.tables.source import ReadOptions
 from connectors.tables.texts import as_text
@@ -51,7 +52,7 @@ def typed_columns(
         spans = as_durations(column, header, settings.units.get(name), chosen) if name in worded else None
         return spans or _typed(column, numbers.get(name), dates.get(name), style, settings, around)
 
-    columns, copies = _named(list(map(read, raw)))
+    columns, copies = _named(each_column(read, raw, len(raw[0].values) if raw else 0))
     give_units(columns, around, settings.units)
     names = other_names({column.name: around.header_cells(column) for column in raw})
     for column in columns:
@@ -72,9 +73,12 @@ def _typed(
     around: Surroundings,
 ) -> list[Typed]:
     chosen, found = column.name in settings.types, None
-    if dates or (numbers and not chosen):
+    # Only cells that are numbers can be dates in bare digits.
+    may_be_bare = bool(dates) if chosen else bool(numbers and DATE_HEADER.search(column.name))
+    if dates or may_be_bare:
         clock = Clock(style.timezone, _zone(column, around), settings.zones.get(column.name, ""), not style.delimiter)
-        found = bare_dates(column, style, clock, chosen) or (dates and as_dates(column, dates, style, clock, chosen))
+        found = bare_dates(column, style, clock, chosen) if may_be_bare else None
+        found = found or (as_dates(column, dates, style, clock, chosen) if dates else None)
     return found or (numbers and as_numbers(column, numbers, style, chosen)) or [as_text(column, chosen)]
 
 

@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from connectors.tables.cells import ERROR, NULL_MARK, Array, each_distinct, matches, narrow
-from connectors.tables.dates import DATE_HEADER, Dates, are_year_spans, are_yearless, judge_dates, spell_out
+from connectors.tables.dates import Dates, are_year_spans, are_yearless, judge_dates, spell_out
 from connectors.tables.durations import CHINESE, read_durations, unit_named
 from connectors.tables.labels import IDENTIFIER
 from connectors.tables.local_times import Clock, move_home
 from connectors.tables.naming import AS_WRITTEN
-from connectors.tables.numbers import COMMA, POINT, Numbers, currency_of
+from connectors.tables.numbers import COMMA, POINT, Numbers, currency_of, mark_for
 from connectors.tables.source import ReadOptions
 from connectors.tables.texts import as_text
 from connectors.tables.typed import Typed as Typed
@@ -46,10 +46,6 @@ def date_order(columns: Iterable[Dates], options: ReadOptions) -> str | None:
     return options.dates or (orders.pop() if len(orders) == 1 else None)
 
 
-def mark_for(numbers: Numbers, table_mark: str | None) -> str:
-    return numbers.votes.most_common(1)[0][0] if numbers.votes else table_mark or POINT
-
-
 def as_dates(column: Typed, dates: Dates, style: Style, clock: Clock, chosen: bool) -> list[Typed] | None:
     if not dates.texts or (not chosen and (are_year_spans(dates) or are_yearless(dates))):
         return None
@@ -70,8 +66,6 @@ def as_dates(column: Typed, dates: Dates, style: Style, clock: Clock, chosen: bo
 
 
 def bare_dates(column: Typed, style: Style, clock: Clock, chosen: bool) -> list[Typed] | None:
-    if not chosen and not DATE_HEADER.search(column.name):
-        return None
     cells = spell_out(column.values, "date" if chosen else column.name)
     if cells is column.values:
         return None

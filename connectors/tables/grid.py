@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from connectors.outcomes import Outcome, SourceError
 from connectors.tables.cells import Array, is_empty, kinds
 from connectors.tables.notes import Note
+from connectors.tables.parallel import each_column
 from connectors.tables.source import MAX_CELLS, MAX_COLUMNS
 
 PADDING = " \t\r\n\v\f\x00\x1a\u00a0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
@@ -42,7 +43,7 @@ class Grid:
 
     @cached_property
     def kinds(self) -> list[Array]:
-        return [kinds(column) for column in self.columns]
+        return each_column(kinds, self.columns, self.height)
 
     @cached_property
     def patterns(self) -> list[str]:

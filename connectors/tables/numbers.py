@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
@@ -10,10 +11,12 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from connectors.tables.cells import NUMBER_PARTS, Array, matches, narrow, shapes
+from connectors.tables.cells import NUMBER_PARTS, Array, matches, narrow, only_digits, shapes
+from connectors.tables.parallel import each_column
 
 POINT, COMMA = ".", ","
 MAX_SCALE = 9  # more decimal places than this is a measurement, held as DOUBLE
+MAX_DIGITS = 18  # that always fit a BIGINT
 SCALES = {
     **dict.fromkeys(["K", "k", "thousand", "千", "仟"], 3),
     **dict.fromkeys(["萬", "万"], 4),
@@ -50,6 +53,9 @@ class Shape(NamedTuple):
     exponent: bool
     ledger: str  # CR or DR
 
+    def places(self, mark: str) -> int:
+        return len(self.digits.partition(mark)[2]) - self.shift
+
     @property
     def is_bare(self) -> bool:
         return self.digits.isdigit() and not (self.negative or self.shift or self.currency or self.ledger)
@@ -83,8 +89,9 @@ class Numbers:
     indices: Array  # of each cell's shape
     shapes: list[Shape | None]
     counts: list[int]
+    lengths: Array  # how many digits each shape has, in a number or not
     trimmings: str  # the characters that stand around the digits
-    _texts: dict[str, Array] = field(default_factory=dict)
+    _values: dict[str, Array] = field(default_factory=dict)
 
     @cached_property
     def seen(self) -> list[tuple[Shape, int]]:
@@ -107,16 +114,55 @@ class Numbers:
         """The separators in cells such as 1,234 and 1.234."""
         return {mark for shape, _ in self.seen if len(shape.marks) > 1 for mark in ".," if mark in shape.digits}
 
-    def spread(self, by_shape: list[object], kind: object) -> Array:
+    def spread(self, by_shape: Sequence[object], kind: object) -> Array:
         return pa.array(by_shape, kind).take(self.indices)
 
-    def text(self, mark: str) -> Array:
-        """Each cell as Arrow can cast it, or null."""
-        if mark not in self._texts:
-            self._texts[mark] = self._text(mark)
-        return self._texts[mark]
+    def values(self, mark: str) -> Array:
+        """Whole numbers as integers; money and short fractions as exact decimals; the rest as doubles."""
+        if mark not in self._values:
+            self._values[mark] = self._read(mark)
+        return self._values[mark]
+
+    def doubles(self, mark: str) -> Array:
+        values = self.values(mark)
+        if not pa.types.is_decimal(values.type):
+            return values.cast(pa.float64(), safe=False)
+        # Arrow's own cast of a decimal is often not the nearest double.
+        if values.type.precision > MAX_DIGITS:
+            return values.cast(pa.string()).cast(pa.float64())
+        return pc.divide(unscaled(values).cast(pa.float64()), 10.0**values.type.scale)
+
+    def _read(self, mark: str) -> Array:
+        usable = [shape for shape, _ in self.seen if mark in shape.marks]
+        places = max((shape.places(mark) for shape in usable), default=0)
+        size = max((shape.digits.partition(mark)[0].count("9") + shape.shift for shape in usable), default=0)
+        money = any(shape.currency for shape in usable)
+        if size > 24 or places > (14 if money else MAX_SCALE) or any(shape.exponent for shape in usable):
+            doubles = self._text(mark).cast(pa.float64())
+            return pc.if_else(pc.is_finite(doubles), doubles, None)
+        places = max(places, 2 if money else 0)
+        kind = pa.decimal128(MAX_DIGITS if size + places <= 14 else 38, places)
+        if kind.precision == MAX_DIGITS and "[" not in self.trimmings:  # 120[1] has a digit that is not its own
+            whole = self._whole(mark, places)
+            return whole.cast(pa.decimal128(MAX_DIGITS + 1)).view(kind) if places else whole
+        exact = self._text(mark).cast(kind)
+        return exact.cast(pa.int64()) if places == 0 and size <= MAX_DIGITS else exact
+
+    def _whole(self, mark: str, places: int) -> Array:
+        """In units of the last decimal place: a cell's digits, times what its shape makes of them."""
+        factors = [
+            (-1 if shape.negative else 1) * 10 ** (places - shape.places(mark))
+            if shape and mark in shape.marks
+            else None
+            for shape in self.shapes
+        ]
+        spread, digits = self.spread(factors, pa.int64()), only_digits(self.cells, self.lengths.take(self.indices))
+        if spread.null_count:
+            digits = pc.if_else(spread.is_valid(), digits, None)
+        return pc.multiply(digits.cast(pa.int64()), spread)
 
     def _text(self, mark: str) -> Array:
+        """Each cell as Arrow can cast it, or null."""
         usable = [shape if shape and mark in shape.marks else None for shape in self.shapes]
         cells = pc.if_else(self.spread([shape is not None for shape in usable], pa.bool_()), self.cells, None)
         if "[" in self.trimmings:
@@ -135,25 +181,34 @@ class Numbers:
         shifts = self.spread([f"e{shape.shift}" if shape and shape.shift else "" for shape in usable], pa.string())
         return pc.binary_join_element_wise(signs, digits, shifts, "")
 
-    def values(self, mark: str) -> Array:
-        """Whole numbers as integers; money and short fractions as exact decimals; the rest as doubles."""
-        text = self.text(mark)
-        usable = [shape for shape, _ in self.seen if mark in shape.marks]
-        places = max((len(shape.digits.partition(mark)[2]) - shape.shift for shape in usable), default=0)
-        size = max((shape.digits.partition(mark)[0].count("9") + shape.shift for shape in usable), default=0)
-        money = any(shape.currency for shape in usable)
-        if size > 24 or places > (14 if money else MAX_SCALE) or any(shape.exponent for shape in usable):
-            doubles = text.cast(pa.float64())
-            return pc.if_else(pc.is_finite(doubles), doubles, None)
-        places = max(places, 2 if money else 0)
-        exact = text.cast(pa.decimal128(18 if size + places <= 14 else 38, places))
-        return exact.cast(pa.int64()) if places == 0 and size <= 18 else exact
+
+def unscaled(decimals: Array) -> Array:
+    """Decimals of up to 18 digits as integers, in units of their last place."""
+    return decimals.view(pa.decimal128(MAX_DIGITS)).cast(pa.int64(), safe=False)
+
+
+def judge_columns(columns: Mapping[int, Array]) -> dict[int, Numbers]:
+    """The columns of one table that mostly hold numbers. Each is also read ahead, with its likeliest decimal mark."""
+
+    def judge(cells: Array) -> Numbers:
+        numbers = judge_numbers(cells)
+        numbers.values(mark_for(numbers, None))
+        return numbers
+
+    rows = max(map(len, columns.values()), default=0)
+    return dict(zip(columns, each_column(judge, columns.values(), rows), strict=True))
+
+
+def mark_for(numbers: Numbers, table_mark: str | None) -> str:
+    return numbers.votes.most_common(1)[0][0] if numbers.votes else table_mark or POINT
 
 
 def judge_numbers(cells: Array) -> Numbers:
-    cells = narrow(cells)
     encoded = shapes(cells).dictionary_encode()
-    if matches(encoded.dictionary, _COMPOUND).true_count:
+    if not (is_ascii := not pc.string_is_ascii(encoded.dictionary).false_count):
+        cells = narrow(cells)
+        encoded = shapes(cells).dictionary_encode()
+    if not is_ascii and matches(encoded.dictionary, _COMPOUND).true_count:
         compound = matches(cells, _COMPOUND)
         spelled = pa.array([_add_up(text) for text in cells.filter(compound).to_pylist()], pa.string())
         cells = pc.replace_with_mask(cells, compound, spelled)
@@ -168,7 +223,8 @@ def judge_numbers(cells: Array) -> Numbers:
     for entry in pc.value_counts(encoded.indices).to_pylist():
         counts[entry["values"]] = entry["counts"]
     written = encoded.dictionary.filter(pa.array([shape is not None for shape in found], pa.bool_())).to_pylist()
-    return Numbers(cells, encoded.indices, found, counts, "".join(set("".join(written)) - set("9.,")))
+    lengths = pc.count_substring(encoded.dictionary, "9")
+    return Numbers(cells, encoded.indices, found, counts, lengths, "".join(set("".join(written)) - set("9.,")))
 
 
 def _add_up(text: str) -> str:

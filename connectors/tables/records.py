@@ -23,7 +23,6 @@ from connectors.tables.columns import (
     Style,
     Typed,
     decimal_mark,
-    mark_for,
 )
 from connectors.tables.durations import seconds_by_column
 from connectors.tables.headers import header_texts
@@ -31,7 +30,7 @@ from connectors.tables.labels import BALANCE, IDENTIFIER, RESULT
 from connectors.tables.layout import Block
 from connectors.tables.naming import column_names
 from connectors.tables.notes import Note
-from connectors.tables.numbers import Numbers, judge_numbers
+from connectors.tables.numbers import Numbers, judge_columns, mark_for
 from connectors.tables.outline import fill_groups, fill_merges, sections
 from connectors.tables.source import ReadOptions
 from connectors.tables.suspects import SMALL, Totals
@@ -51,7 +50,7 @@ def read_records(block: Block, options: ReadOptions, settings: TableSettings, ti
     body, headers = read_body(block), header_texts(block.grid, block.header)
     notes = [*block.grid.notes, *block.notes]
     usual = usual_kinds(body.patterns) or BLANK * len(headers)
-    judged = {column: judge_numbers(body.columns[column]) for column, kind in enumerate(usual) if kind == NUMBER}
+    judged = judge_columns({column: body.columns[column] for column, kind in enumerate(usual) if kind == NUMBER})
     figures = _figures(judged, usual, headers, options) | seconds_by_column(body.columns, headers, usual)
     totals = Totals() if settings.totals == "keep" else find_totals(body, figures)
     out = totals.left_out()
@@ -110,7 +109,7 @@ def _figures(judged: dict[int, Numbers], usual: str, headers: Sequence[str], opt
         c: each for c, each in judged.items() if TEXT not in usual[c:] or not IDENTIFIER.search(identifier(headers[c]))
     }
     mark = decimal_mark(judged.values(), options)
-    figures = {column: numbers.text(mark_for(numbers, mark)).cast(pa.float64()) for column, numbers in judged.items()}
+    figures = {column: numbers.doubles(mark_for(numbers, mark)) for column, numbers in judged.items()}
     return {column: pc.if_else(pc.less(pc.abs(values), 1e100), values, None) for column, values in figures.items()}
 
 

@@ -1,6 +1,7 @@
 """Describes typed columns and writes them as Arrow files."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import IO
 
 import pyarrow as pa
@@ -8,6 +9,8 @@ import pyarrow.compute as pc
 
 from connectors.tables.cells import Array
 from connectors.tables.model import MAX_LISTED_VALUES, Column
+from connectors.tables.numbers import MAX_DIGITS, unscaled
+from connectors.tables.parallel import each_column
 from connectors.tables.typed import Typed
 
 BATCH_ROWS = 122_880  # DuckDB scans batches in parallel
@@ -32,27 +35,47 @@ def typed_rows(types: Mapping[str, str], rows: Sequence[Sequence[object]]) -> li
 
 
 def write(columns: Sequence[Typed], file: IO[bytes]) -> list[Column]:
-    described = [_describe(column) for column in columns]
-    table = pa.table(
-        {
-            it.name: column.values.dictionary_encode() if it.coded else column.values
-            for column, it in zip(columns, described, strict=True)
-        }
-    )
+    stored = each_column(_stored, columns, len(columns[0].values) if columns else 0)
+    table = pa.table({it.name: values for it, values in stored})
     with pa.ipc.new_file(file, table.schema) as writer:
         writer.write_table(table, BATCH_ROWS)
-    return described
+    return [it for it, _ in stored]
 
 
-def _describe(column: Typed) -> Column:
+def _stored(column: Typed) -> tuple[Column, Array]:
     values = column.values
-    counts = pc.value_counts(values.drop_null())
-    distinct = counts.field("values")
+    if not pa.types.is_string(values.type):
+        return _describe(column, _distinct(values)), values
+    if _is_rising(values):
+        return _describe(column, values), values
+    codes = values.dictionary_encode()
+    counts = pc.value_counts(codes.indices.drop_null()).field("counts")  # in the dictionary's order
+    described = _describe(column, codes.dictionary.take(pc.sort_indices(pc.negate(counts))))
+    if len(codes.dictionary) and _is_worth_coding(codes.dictionary, len(values)):
+        return replace(described, coded=True), codes
+    return described, values
+
+
+def _distinct(values: Array) -> Array:
+    """Decimals come back as integers, which hash several times faster."""
+    if pa.types.is_decimal(values.type) and values.type.precision <= MAX_DIGITS:
+        values = unscaled(values)
+    return values if _is_rising(values) else values.unique().drop_null()
+
+
+def _is_rising(values: Array) -> bool:
+    """Keys mostly come in order, which proves them distinct without hashing."""
+    return len(values) > 1 and pc.less(values[:-1], values[1:]).true_count == len(values) - 1
+
+
+def _describe(column: Typed, distinct: Array) -> Column:
+    """Distinct texts come commonest first."""
+    values = column.values
     listed, low, high = [], None, None
     if pa.types.is_string(values.type):
-        listed = distinct.take(pc.sort_indices(pc.negate(counts.field("counts")))[:MAX_LISTED_VALUES]).to_pylist()
+        listed = distinct[:MAX_LISTED_VALUES].to_pylist()
     elif len(distinct) and not pa.types.is_boolean(values.type):
-        ends = pc.min_max(distinct).as_py()
+        ends = pc.min_max(values).as_py()
         low, high = (f"{end:f}" if pa.types.is_decimal(values.type) else str(end) for end in (ends["min"], ends["max"]))
     return Column(
         column.name,
@@ -69,7 +92,6 @@ def _describe(column: Typed) -> Column:
         scale=column.scale,
         names=column.names,
         grain="month" if column.grain == "day" and _is_monthly(distinct) else column.grain,
-        coded=bool(listed) and _is_worth_coding(distinct, len(values)),
     )
 
 

@@ -7,15 +7,17 @@ from connectors.tables.cells import Array, matches, shapes
 from connectors.tables.labels import IDENTIFIER
 from connectors.tables.typed import Typed
 
+_BLANKS = pa.array(["", "NULL", "\\N", "#N/A"])
 _FLAGS = r"(?i)^([yntfmx]|no|ok|na|yes)$"
 
 
 def as_text(column: Typed, chosen: bool) -> Typed:
-    blank = pc.is_in(column.values, pa.array(["", "NULL", "\\N", "#N/A"]))
-    typed = Typed(column.name, column.header, pc.if_else(blank, None, column.values), notes=[*column.notes])
-    if not pc.all(pc.string_is_ascii(column.values)).as_py():
-        typed.values = pc.replace_substring(typed.values, "\u00a0", " ")
-    shaped = shapes(column.values).unique()
+    values, shaped = column.values, shapes(column.values).unique()
+    if pc.is_in(shaped, _BLANKS).true_count:
+        values = pc.if_else(pc.is_in(values, _BLANKS), None, values)
+    if pc.match_substring(shaped, "\u00a0").true_count:
+        values = pc.replace_substring(values, "\u00a0", " ")
+    typed = Typed(column.name, column.header, values, notes=[*column.notes])
     if not chosen and len(_spelling_keys(shaped).unique()) < len(shaped):
         _unify(typed)
     return typed
