@@ -5,21 +5,22 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from connectors.tables.units import is_unit, without_units
-from connectors.tables.vocabulary import HEADING, spaced
+from connectors.tables.vocabulary import HEADING, Pattern, spaced
 from connectors.text import HAN, has_han
 
+MAX_NAME = 150  # characters
 _CHINESE = rf"[^{HAN}\s/|(]*[{HAN}](?:.*[{HAN}])?(?:\d+|(?<=[{HAN}])\))?"
 _ENGLISH = rf"[A-Za-z][^{HAN}]*?"
 _BETWEEN = r"(?P<between>\s*[-/|(]\s*|\s*)"
 _HALVES = (
-    re.compile(rf"(?P<zh>{_CHINESE}){_BETWEEN}(?P<en>{_ENGLISH})"),
-    re.compile(rf"(?P<en>{_ENGLISH}){_BETWEEN}(?P<zh>[{HAN}].*)"),
+    Pattern(rf"(?P<zh>{_CHINESE}){_BETWEEN}(?P<en>{_ENGLISH})"),
+    Pattern(rf"(?P<en>{_ENGLISH}){_BETWEEN}(?P<zh>[{HAN}].*)"),
 )
 
 
 def other_names(headers: Mapping[str, Sequence[str]]) -> dict[str, tuple[str, ...]]:
     """By column, from its cell in each row of the header."""
-    found = {name: halves for name, cells in headers.items() if (halves := _halves(cells))}
+    found = {name: halves for name, cells in headers.items() if has_han("".join(cells)) and (halves := _halves(cells))}
     # "iPhone 銷量" is one name, which shows when its neighbours are not split or share one of its halves.
     is_bilingual = len(found) * 2 > len(headers)
     times = Counter(half.lower() for *halves, _ in found.values() for half in halves)
@@ -43,6 +44,8 @@ def _halves(cells: Sequence[str]) -> tuple[str, str, bool] | None:
     for cell in filter(None, map(without_units, cells)):
         if is_unit(cell):
             continue
+        if len(cell) > MAX_NAME:
+            return None
         if not has_han(cell):
             english.append(cell)
             chinese += [cell] * (not re.search("[A-Za-z]{3}|(?i:^(?:id|no))", cell))  # a year belongs to both

@@ -62,6 +62,7 @@ DATE_PARTS = (
     r"(?:(?:T|,? +(?:at )?)(?P<time>(?:[上下]午 ?)?\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[ap]\.?m\.?)?)"
     rf"(?: ?\(?(?P<zone>{ZONE})\)?(?: [A-Z]{{3,4}}| \([A-Z 一-龥]+\)|\[[\w/]+\])?)?)?$"
 )
+_MAY_BE_DATE = r"(?i)9[-/m]|9\. ?9+\.|年|" + "|".join(sorted({name[:3] for name in " ".join(MONTHS).split()}))
 # As Unix and Java print it: Tue Mar 24 13:05:09 PST 2026.
 YEAR_LAST = rf"(?i)^(?:[a-z]{{3}} )?({_MONTH}) +(\d\d?) (\d\d:\d\d:\d\d(?: (?:{ZONE}))?) (\d{{4}})$"
 
@@ -124,16 +125,20 @@ def kinds(values: Array) -> Array:
     return found
 
 
+def has_year_last(values: Array) -> bool:
+    return bool(matches(values, r":\d\d( .*)? \d{4}$").true_count)
+
+
 def _kinds_of_shapes(shaped: Array) -> Array:
     """Arrow compiles a pattern at each call, which in a short table is most of the work, so few are tried."""
     shaped = narrow(shaped)
     is_plain = matches(shaped, r"^-?9+(,999)*(\.9+)?$")
     found = pc.if_else(is_plain, NUMBER, TEXT)
-    patterns = [(NULL_MARK, NULL), (ERROR, NULL)]
-    if pc.and_not(matches(shaped, r"\d"), is_plain).true_count:
-        patterns = [(NUMBER_PARTS, NUMBER), (DATE_PARTS, DATE), *patterns]
-        patterns += [(YEAR_LAST, DATE)] * bool(pc.match_substring(shaped, " 99:99:99 ").true_count)
-    for pattern, kind in patterns:
+    rest = shaped.filter(pc.and_not(pc.match_substring(shaped, "9"), is_plain))
+    patterns = [(NUMBER_PARTS, NUMBER)] if len(rest) else []
+    if len(rest) and matches(rest, _MAY_BE_DATE).true_count:
+        patterns += [(DATE_PARTS, DATE), *[(YEAR_LAST, DATE)] * has_year_last(rest)]
+    for pattern, kind in (*patterns, (NULL_MARK, NULL), (ERROR, NULL)):
         found = pc.if_else(matches(shaped, pattern), kind, found)
     return pc.if_else(pc.equal(shaped, ""), BLANK, found)
 

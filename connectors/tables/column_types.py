@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import pyarrow as pa
 
@@ -13,7 +14,7 @@ from connectors.tables.cells import CURRENCY_CODES, DATE, NUMBER, TEXT, YEAR, ma
 from connectors.tables.columns import Style, as_dates, as_durations, as_numbers, bare_dates, date_order, decimal_mark
 from connectors.tables.dates import DATE_HEADER, Dates, judge_dates
 from connectors.tables.labels import IDENTIFIER
-from connectors.tables.local_times import Clock
+from connectors.tables.local_times import UNSET, Clock
 from connectors.tables.naming import AS_WRITTEN, free_name
 from connectors.tables.notes import Note
 from connectors.tables.numbers import CURRENCIES, Numbers, judge_numbers
@@ -58,6 +59,7 @@ def typed_columns(
     for column in columns:
         column.names = names.get(column.name, ())
     _warn_of_currencies(columns)
+    _warn_of_split_times(columns, style.timezone, settings, around)
     for setting, wanted_names in (("units", settings.units), ("zones", settings.zones)):
         if columns and (unknown := sorted(wanted_names.keys() - {column.name for column in columns})):
             columns[0].notes.append(Note("unknown_column", {"setting": setting, "names": unknown}))
@@ -83,9 +85,20 @@ def _typed(
 
 
 def _zone(column: Typed, around: Surroundings) -> str:
-    header = around.header(column).replace("（", "(").replace("）", ")")
+    header = around.header(column)
     is_local = re.search("(?i)local|[當本]地", header)
     return zones.in_header(header) or ("" if is_local else zones.in_lines([around.title, *around.footnotes]))
+
+
+def _warn_of_split_times(columns: Sequence[Typed], home: str, settings: TableSettings, around: Surroundings) -> None:
+    """A date whose time of day stands in the next column can't be moved, so it may be a day out."""
+    for day, time in pairwise(columns if home != UNSET else ()):
+        if not (pa.types.is_date(day.values.type) and pa.types.is_string(time.values.type)):
+            continue
+        is_clock = any(re.match(r"\d\d?:\d\d", text or "") for text in time.values[:10].to_pylist())
+        said = is_clock and day.name not in settings.zones and (_zone(time, around) or _zone(day, around))
+        if said and not zones.keeps_time_with(zones.of_column(said, home), home):
+            day.note("times_apart", time=time.name, zones=[said])
 
 
 def _named(found: Sequence[list[Typed]]) -> tuple[list[Typed], list[Typed]]:

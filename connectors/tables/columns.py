@@ -85,7 +85,7 @@ def as_durations(column: Typed, header: str, unit: str | None, chosen: bool) -> 
         return None
     is_chinese = has_han(column.header) and not re.search("[A-Za-z]{4}", column.header)
     typed = Typed(column.name, column.header, spans.values, unit=CHINESE[spans.unit] if is_chinese else spans.unit)
-    typed.note(f"in_{spans.unit}", example=spans.example, figure=f"{spans.figure:.2f}".rstrip("0").rstrip("."))
+    typed.note(f"in_{spans.unit}", example=spans.example, figure=f"{spans.figure:.3f}".rstrip("0").rstrip("."))
     if spans.doubt:
         typed.note(spans.doubt)
     return _with_unread(column, typed, "number", chosen)

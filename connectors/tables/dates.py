@@ -8,7 +8,17 @@ from functools import cached_property
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from connectors.tables.cells import DATE_PARTS, MONTHS, YEAR_LAST, Array, each_distinct, is_empty, matches, narrow
+from connectors.tables.cells import (
+    DATE_PARTS,
+    MONTHS,
+    YEAR_LAST,
+    Array,
+    each_distinct,
+    has_year_last,
+    is_empty,
+    matches,
+    narrow,
+)
 
 ORDERS = ("dmy", "mdy", "ymd")
 ROC_OFFSET = 1911
@@ -83,7 +93,7 @@ class Dates:
 def judge_dates(cells: Array) -> Dates:
     encoded = cells.dictionary_encode()
     texts = narrow(encoded.dictionary)
-    if matches(texts[:100], YEAR_LAST).true_count:
+    if has_year_last(texts[:100]):
         texts = pc.replace_substring_regex(texts, YEAR_LAST, r"\1 \2 \4 \3")
     parts = pc.extract_regex(texts, DATE_PARTS)
     return Dates(

@@ -1,6 +1,7 @@
 """Reads a column of time spans, such as 37:30 or 1h 30m, and tells them from times of day."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from connectors.tables.cells import NULL_MARK, TEXT, Array, is_empty, matches, narrow
-from connectors.tables.vocabulary import spaced, words
+from connectors.tables.vocabulary import Pattern, spaced, words
 
 SECONDS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
 CHINESE = {"days": "天", "hours": "小時", "minutes": "分鐘", "seconds": "秒"}
@@ -20,17 +21,17 @@ _NAMES = {
     "minutes": "minutes?|mins?|m|分[鐘钟]?",
     "seconds": "seconds?|secs?|s|秒鐘?",
 }
-_SPELLED = re.compile(
-    "".join(rf"(?:(\d{{1,9}}(?:\.\d+)?) ?(?:{name})\.?,? ?(?:and )?)?" for name in _NAMES.values()), re.I
+_SPELLED = Pattern(
+    "(?i)" + "".join(rf"(?:(\d{{1,9}}(?:\.\d+)?) ?(?:{name})\.?,? ?(?:and )?)?" for name in _NAMES.values())
 )
-_ISO = re.compile(r"P(?:(\d{1,9})D)?T(?:(\d{1,9})H)?(?:(\d{1,9})M)?(?:(\d{1,9}(?:\.\d+)?)S)?")
-_COLONS = re.compile(
+_ISO = Pattern(r"P(?:(\d{1,9})D)?T(?:(\d{1,9})H)?(?:(\d{1,9})M)?(?:(\d{1,9}(?:\.\d+)?)S)?")
+_COLONS = Pattern(
     r"(?:(\d{1,5})(?: days?,? |d |\.(?=\d\d:\d\d:)|:(?=\d\d:\d\d:)))?"
     r"(\d{1,6}):([0-5]\d)(?::([0-5]\d))?(\.\d+)?(?: ?h(?:rs?)?)?"
 )
 # A workbook's span of a day or more, in a format that is meant for a time of day.
-_OVERFLOW = re.compile(r"(1900-0[12]-\d\d)(?: (\d\d:\d\d:\d\d\S*))?")
-_LIKELY = r"(?i)^[-+(]?(\d+:\d\d|\d[\d.]* ?([dhms天分秒]|個?小[時时])|\d+\.\d\d:|PT?\d|1900-0)"
+_OVERFLOW = Pattern(r"(1900-0[12]-\d\d)(?: (\d\d:\d\d:\d\d\S*))?")
+_LIKELY = r"^[-+(]?(\d+:\d\d|\d[\d.]* ?([dhmsDHMS天分秒]|個?小[時时])|\d+\.\d\d:|PT?\d|1900-0)"
 _OTHER = words(
     "start started begin end ended finish from to until in out at on arrival arrive arrived departure depart departs"
     " open opening opens close closing closes clock hour slot scheduled due deadline eta etd zone timezone offset"
@@ -43,7 +44,7 @@ _UNIT_WORDS = {
     "seconds": words("seconds secs sec", r"秒數|\(秒\)", r"\(s\)"),
     "days": words("days", r"天數|\(天\)"),
 }
-_WORK = words("overtime ot worked logged billable timesheet flexitime", "加班|請假|出勤")
+_WORK = words("overtime ot worked logged billable timesheet flexitime", "加班|請假|出勤|工作時間", "time off")
 _BRIEF = words("call talk hold handle aht pace track song video ring", "通話|片長")
 _SPAN = words(
     "duration elapsed spent length taken runtime downtime uptime estimate estimated effort total balance average avg"
@@ -52,6 +53,9 @@ _SPAN = words(
     r"time (?:to|on|in) \w+|(?:lead|cycle|run|running|travel|wait|waiting|idle|net|chip|talk|hold|handle|lap) time",
 )
 _MAY_SPAN = words("break lunch wait response resolution processing", "休息|等[待候]|處理|回應|使用|停留")
+_PLAINLY_SPAN = (
+    r"(?:time|hours|minutes) (?:to|on|in|at) \w+|in (?:hours|minutes|seconds)|.*(?:時數|工時|時長)|.*duration"
+)
 _TIME = words("time", "時間")
 
 
@@ -76,10 +80,14 @@ def unit_named(text: str) -> str | None:
 
 def read_durations(cells: Array, header: str, unit: str | None = None, *, chosen: bool = False) -> Durations | None:
     """`unit` comes from the settings, and `chosen` says that they call the column a number."""
+    sample = cells[:SAMPLE] if not is_empty(cells[:SAMPLE]) else cells.filter(pc.not_equal(cells, ""))[:SAMPLE]
+    text = unicodedata.normalize("NFKC", "\n".join(filter(None, sample.to_pylist())))
+    is_likely = re.search(f"(?m){_LIKELY}", text)
+    if not is_likely and (len(cells) <= SAMPLE or not re.search(r"(?m)^[\d.]+$", text)):
+        return None
     header = spaced(header)
     named = unit or next((name for name, pattern in _UNIT_WORDS.items() if pattern.search(header)), None)
-    sample = cells[:SAMPLE] if not is_empty(cells[:SAMPLE]) else cells.filter(pc.not_equal(cells, ""))[:SAMPLE]
-    if not matches(narrow(cells if named else sample), _LIKELY).true_count:
+    if not is_likely and not (named and matches(narrow(cells), _LIKELY).true_count):  # 7:30 far down among 8 and 7.5
         return None
     if len(cells) > SAMPLE and not (named or chosen or read_durations(_spread(cells), header)):
         return None  # spares reading a long column of times of day
@@ -140,7 +148,7 @@ def _are_spans(spans: list[Span], forms: set[str], header: str, named: bool) -> 
         return bool((is_called and not is_length) or is_timed or len(forms) > 1)
     # Timetables run past midnight to 25:30, but no further than the next morning.
     hours = max(abs(span.seconds) / (60 if span.form == "pair" else 3600) for span in spans if span.form != "number")
-    if _OTHER.search(re.sub(r"time (?:to|on|in) \w+|in (?:hours|minutes|seconds)", "", header)):
+    if _OTHER.search(re.sub(_PLAINLY_SPAN, "", header)):
         return is_called and hours >= 30
     may_be = _MAY_SPAN.search(header) or _BRIEF.search(header) or ("triple" in forms and _TIME.search(header))
     return is_called or bool(may_be and hours < 5) or hours > 24 or any(span.proven for span in spans)
@@ -170,7 +178,7 @@ def _span(text: str) -> Span | None:
 
 
 def _unsigned(text: str) -> Span | None:
-    if found := _COLONS.fullmatch(text):
+    if found := _COLONS.fullmatch(re.sub(r"^(\d+)h(\d\d)$", r"\1:\2:00", text)):  # 14h30 may be a time of day too
         days, first, second, third, fraction = (float(part or 0) for part in found.groups())
         if found[4] or found[1] or text[-1].isalpha():
             return Span(days * 86_400 + first * 3600 + second * 60 + third + fraction, "triple", bool(found[1]))

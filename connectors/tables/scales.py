@@ -1,8 +1,9 @@
 """Gives number columns the unit and scale that a header, title or footnote states. Figures stay as written."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,16 +18,32 @@ from connectors.tables.vocabulary import NEUTRAL, UNSURE, measure_of, spaced, wo
 MAX_STATEMENT_ROWS = 500  # a longer table lists records, not the lines of a statement
 _UNIT_COLUMN = re.compile(r"section|units?|scale|magnitude|uom|unit_of_measure|(?:金額)?單位(?:_unit)?")
 _OTHER_ROWS = r"(?i)\bper \w|\beps\b|%|\bratio\b|\bheadcount\b|^(number of|employees$)|每股|率$|人數"
+_FILLERS = "(?: figures| are| is| shown| stated|單位)*"
 _SIZE = words(
     "length height width depth distance altitude elevation thickness diameter size temp(?:erature)?", "[長高寬深溫]度"
 )
+
+
+@dataclass(frozen=True)
+class _Table:
+    columns: Sequence[Typed]
+    stated: Sequence[tuple[Unit, str]]  # each unit, and the title or footnote that gives it
+    aimed: set[str]  # the footnotes that name a column
+    measures: Counter[str]  # of the columns that may be scaled
 
 
 def give_units(columns: Sequence[Typed], around: Surroundings, chosen: Mapping[str, str]) -> None:
     figures = [column for column in columns if column.is_number and not column.unit and not column.percent]
     lines = [around.title, *_table_wide(columns, around), *around.footnotes] if figures else []
     stated = [(unit, line) for line in lines if line for unit in units.in_line(line)]
+    stated = [(unit, line) for unit, line in stated if not (unit.is_letter and _SIZE.search(spaced(line)))]
     by_row = [] if stated else _scales_by_row(columns)
+    measures = {it.name: _measure(it) for it in figures if _may_be_scaled(it)} if stated or by_row else {}
+    names = [spaced(column.header) for column in figures]
+    aimed = {
+        line for unit, line in stated if line in around.footnotes and any(_is_named(it, line, unit) for it in names)
+    }
+    table = _Table(columns, stated, aimed, Counter(measures.values()))
     for column in (column for column in figures if column.name not in chosen):
         own = _own_units(column, around.header(column))
         if len({unit.scale for unit in own}) > 1:
@@ -35,9 +52,9 @@ def give_units(columns: Sequence[Typed], around: Surroundings, chosen: Mapping[s
             _give(column, own[0])
         # A title that says "in thousands" leaves room for a header that only names the currency.
         is_open = not own or (len(own) == 1 and own[0].scale == 1 and own[0].is_money and own[0].of != "元")
-        if stated and is_open and _may_be_scaled(column):
-            _share(column, own[0] if own else None, stated, columns, around)
-        elif by_row and is_open and _may_be_scaled(column) and _measure(column) != "count":
+        if stated and is_open and column.name in measures:
+            _share(column, own[0] if own else None, table)
+        elif by_row and is_open and measures.get(column.name, "count") != "count":
             column.note("scale_by_row", rows=by_row)
     for column in columns:
         if column.name in chosen and column.is_number:
@@ -84,29 +101,28 @@ def _scales_by_row(columns: Sequence[Typed]) -> list[str]:
     return []
 
 
-def _share(
-    column: Typed, own: Unit | None, stated: Sequence[tuple[Unit, str]], columns: Sequence[Typed], around: Surroundings
-) -> None:
+def _share(column: Typed, own: Unit | None, table: _Table) -> None:
     """Gives a column the table's unit if it plainly means that column, and a doubt if it may."""
     name, measure = spaced(column.header), "money" if own else _measure(column)
-    others = [other for other in columns if other.is_number and other is not column]
-    beside = {_measure(other) for other in others if _may_be_scaled(other)}
-    stated = [(unit, line) for unit, line in stated if not _is_excepted(name, line)]
-    named = [(unit, line) for unit, line in stated if _is_named(name, line, unit)]
+    beside = set(table.measures - Counter([_measure(column)]))
+    stated = [(unit, line) for unit, line in table.stated if _is_excepted(name, line) == _is_exception(unit, line)]
+    named = [(unit, line) for unit, line in stated if _is_named(name, line, unit) or _is_exception(unit, line)]
     fitting = named or [(unit, line) for unit, line in stated if _fits(unit, measure, beside)]
     if not fitting:
         return
     unit, line = max(fitting, key=lambda it: (it[0].scale, bool(it[0].of)))
     found = [it for it, _ in fitting if unit.scale == 1 or it.scale > 1 or not it.is_money or it.of == "元"]
-    is_for_others = line in around.footnotes and any(_is_named(spaced(it.header), line, unit) for it in others)
+    may_be_metres = unit.is_letter and unit.scale > 1000 and "money" not in (measure, measure_of(line))
     is_meant = not unit.is_money if measure == "count" else bool(measure) or "money" not in beside
-    is_sure = (named or (is_meant and not is_for_others and not UNSURE.search(name))) and _agree(found, column, own)
+    is_sure = (named or (is_meant and line not in table.aimed and not UNSURE.search(name))) and _agree(
+        found, column, own
+    )
     if unit.scale == 1:
         if is_sure and not own and measure in ("money", "neutral"):
             _give(column, unit)
-    elif not is_sure or (own and unit.is_money):
+    elif not is_sure or may_be_metres or (own and unit.is_money):
         column.note("scale_open", said=list(dict.fromkeys(it.written for it in found)))
-    elif rows := _other_rows(column, columns):
+    elif rows := _other_rows(column, table.columns):
         column.note("scale_not_for_all", said=[unit.written], rows=rows)
     else:
         _give(column, units.with_noun(unit, own) if own else unit)
@@ -130,16 +146,26 @@ def _agree(found: Sequence[Unit], column: Typed, own: Unit | None) -> bool:
 
 
 def _is_named(name: str, line: str, unit: Unit) -> bool:
-    """As in "Staff in thousands" and "Revenue and costs are in £m"."""
-    clause = re.split(r"[.;,。、:]", spaced(line).partition(spaced(unit.written))[0].rstrip("(:為 "))[-1]
-    return bool(
-        re.search(rf"(?<![a-z\d]){re.escape(name)}(?: and \w+)?(?: figures| are| is| shown| stated|單位)*$", clause)
-    )
+    """As in "Staff in thousands" and "Revenue and costs are in £m", or by a mark that a header and a footnote share."""
+    mark = re.match(r"[*†‡]+|[(\[]\w[)\]]|註 ?\d", line := spaced(line))
+    if mark and re.search(rf"(?<![*†‡]){re.escape(mark[0])}\)?$", name):
+        return True
+    clause = re.split(r"[.;,。、:]", line.partition(spaced(unit.written))[0].rstrip("(:為 "))[-1]
+    return bool(re.search(rf"(?<![a-z\d]){re.escape(name)}(?: and \w+)?{_FILLERS}$", clause))
+
+
+def _exception(line: str) -> str:
+    found = re.search(r"(?:except|other than|apart from) [^.;)]*|除[^外]*外|惟.*", spaced(line))
+    return found[0] if found else ""
 
 
 def _is_excepted(name: str, line: str) -> bool:
-    found = re.search(r"(?:except|other than|apart from) ([^.;)]*)|除([^外]*)外|惟(.*)", spaced(line))
-    return bool(found and name and re.search(rf"(?<![a-z\d]){re.escape(name.removesuffix('s'))}", found[0]))
+    return bool(name and re.search(rf"(?<![a-z\d]){re.escape(name.removesuffix('s'))}", _exception(line)))
+
+
+def _is_exception(unit: Unit, line: str) -> bool:
+    """As in "in millions, except shares in thousands"."""
+    return 0 < _exception(line).count(written := spaced(unit.written)) == spaced(line).count(written)
 
 
 def _other_rows(column: Typed, columns: Sequence[Typed]) -> list[str]:

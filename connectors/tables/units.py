@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from connectors.tables.cells import CURRENCY_CODES
 from connectors.tables.numbers import CURRENCIES
+from connectors.tables.vocabulary import MAX_CHARS, Pattern
 from connectors.text import has_han
 
 _WORDS = {10**3: "thousand", 10**5: "lakh", 10**6: "million", 10**7: "crore", 10**9: "billion", 10**12: "trillion"}
@@ -23,8 +24,8 @@ _SPOKEN = {"$": "dollars", "US$": "US dollars", "NT$": "NT dollars", "HK$": "HK 
 _NAMED = {"us dollar": "USD", "u.s. dollar": "USD", "nt dollar": "TWD", "new taiwan dollar": "TWD", "euro": "EUR"}
 _NAMED |= {"pound": "GBP", "sterling": "GBP", "yen": "JPY", "台幣": "TWD", "臺幣": "TWD", "日幣": "JPY", "英鎊": "GBP"}
 _MONEY = (
-    rf"(?-i:[A-Z]{{0,3}})\$|[£€¥₩₹]|(?:{CURRENCY_CODES})(?: ?\$)?|rs\.?|(?:pounds? )?sterling|pounds?|euros?|yen|yuan"
-    r"|rupees?|(?:(?:u\.?s\.?|nt|hk|new taiwan|hong kong|canadian|australian|singapore) )?dollars?"
+    rf"(?-i:[A-Z]{{0,3}})\$|[£€¥₩₹]|(?:{CURRENCY_CODES})(?: ?\$)?|rs\.?|rm|(?:pounds? )?sterling|pounds?|euros?"
+    r"|yen|yuan|rupees?|(?:(?:u\.?s\.?|nt|hk|new taiwan|hong kong|canadian|australian|singapore) )?dollars?"
 )
 _MONEY_ZH = "新?[台臺]幣|人民幣|美[元金]|港[元幣]|日[圓元幣]|歐元|英鎊"
 _COUNTED = "units|people|persons|shares|households|passengers|pieces|pcs"
@@ -35,21 +36,19 @@ _PLAIN = (
 _COUNTED_ZH = "人次|[人股戶件台臺輛個張次家筆]"
 _MEASURED_ZH = "公?噸|公[斤里頃升尺分克]|平方公尺|立方公尺|坪|度|小時|分鐘|天"
 _SCALE = "|".join(_ENGLISH.values())
-_IN_ENGLISH = re.compile(
-    rf"(?<![a-z\d,.'])(?P<cue>(?:in|units?:) )?(?:(?P<before>{_MONEY}),? ?(?P<inner>in |\()?)?(?P<scale>{_SCALE})"
-    rf"(?:\.? ?(?:of )?(?:(?P<after>{_MONEY})|(?P<noun>{_COUNTED}|{_MEASURED})))?(?![a-z\d&]|[,.]\d|-[a-z])",
-    re.I,
+_IN_ENGLISH = Pattern(
+    rf"(?i)(?<![a-z\d,.'])(?P<cue>(?:in|units?:) )?(?:(?P<before>{_MONEY}),? ?(?P<inner>in |\()?)?(?P<scale>{_SCALE})"
+    rf"(?:\.? ?(?:of )?(?:(?P<after>{_MONEY})|(?P<noun>{_COUNTED}|{_MEASURED})))?(?![a-z\d&]|[,.]\d|-[a-z])"
 )
-_IN_CHINESE = re.compile(
+_IN_CHINESE = Pattern(
     rf"(?<![\d一二兩三四五六七八九十百千萬每數幾上])(?<!\d )(?P<cue>單位 ?[:為]? ?|以)?"
     rf"(?:(?P<before>{_MONEY_ZH}|{_MONEY}) ?)?"
     rf"(?P<scale>{'|'.join(_CHINESE)})(?:(?P<after>元?(?:{_MONEY_ZH})|[元圓])|(?P<noun>{_COUNTED_ZH}|{_MEASURED_ZH}))?"
     r"(?!以[上下內])"
 )
-_UNSCALED = re.compile(
-    rf"(?:in |units?: ?|單位 ?: ?)?(?:(?P<money>{_MONEY}|(?:{_MONEY_ZH})元?|元)"
-    rf"|(?P<noun>{_PLAIN}|{_COUNTED}|{_COUNTED_ZH}|{_MEASURED_ZH}))",
-    re.I,
+_UNSCALED = Pattern(
+    rf"(?i)(?:in |units?: ?|單位 ?: ?)?(?:(?P<money>{_MONEY}|(?:{_MONEY_ZH})元?|元)"
+    rf"|(?P<noun>{_PLAIN}|{_COUNTED}|{_COUNTED_ZH}|{_MEASURED_ZH}))"
 )
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 
@@ -74,12 +73,12 @@ class Unit:
 
 
 def plain(text: str) -> str:
-    text = re.sub("[’‘`´]", "'", text).replace("【", "(").replace("】", ")").replace("_", " ")
+    text = re.sub("[’‘`´]", "'", text[:MAX_CHARS]).replace("【", "(").replace("】", ")").replace("_", " ")
     return " ".join(unicodedata.normalize("NFKC", text).split())
 
 
 def in_header(header: str) -> list[Unit]:
-    header = plain(header)
+    header = re.sub("(?<=[a-z])(?=Thousand|[MB]illion)", " ", plain(header))
     if scaled := _scaled(header, is_header=True):
         return scaled
     parts = [*_BRACKETED.findall(header), *re.split(r" / |, ", header)[1:], *re.findall(r" (in .+)", header)]
@@ -133,13 +132,15 @@ def _unscaled(text: str) -> Unit | None:
 def _scaled(text: str, *, is_header: bool) -> list[Unit]:
     text = re.sub(rf"\bT({CURRENCY_CODES})\b", r"k\1", text)  # TEUR
     units = []
-    for found in (*_IN_CHINESE.finditer(text), *_IN_ENGLISH.finditer(text)):
+    for found in (*(() if text.isascii() else _IN_CHINESE.finditer(text)), *_IN_ENGLISH.finditer(text)):
         lead, rest = text[: found.start()], text[found.end() :]
         # "Per thousand" is a rate, and "5 million" an amount.
         is_figure = re.search(
             r"(?i)(?:\bper|\bnearest|\ba|\bone|\bover|\bunder|\btop|(?<![\dA-Z])\d{1,3}|[<>]) $|\S/$", lead
         )
-        is_alone = bool(re.search(r"(?:^|[(\[]|[:,;/、] ?)$", lead) and re.match(r"\.? ?(?:$|[)\],;/、])", rest))
+        is_alone = bool(
+            re.search(r"(?:^|[(\[]|[:,;/、] ?| [-–—] )$", lead) and re.match(r"\.? ?(?:$|[)\],;/、])", rest)
+        )
         if not is_figure and _is_stated(found, is_alone=is_alone, is_header=is_header):
             units.append(_unit(found))
     return units
@@ -159,8 +160,11 @@ def _is_stated(found: re.Match[str], *, is_alone: bool, is_header: bool) -> bool
         is_bracketed = is_alone and rest[:1] in (")", "]")
         return is_bracketed if is_header or not found["cue"] else scale.endswith("s") or bool(money)
     if len(scale) <= 2 and scale not in ("mn", "bn"):
-        is_set_apart = is_alone and found.start() > 0 and scale in ("m", "mm", "k", "b")
-        return bool(money or (is_header and (is_set_apart or (not rest and found.start() > 0 and scale in "km"))))
+        if money or scale not in ("m", "mm", "k", "b"):
+            return bool(money)
+        if is_header:
+            return found.start() > 0 and (is_alone or (not rest and scale in "km"))
+        return scale != "b" and found.start() > 1 and (rest[:1] == ")" if is_alone else bool(found["cue"]) and not rest)
     if scale.isalpha() and not scale.endswith("s") and found["after"] and not (is_alone or found["cue"] or is_header):
         return False  # a million dollar deal
     is_word = scale in ("mil", "mill", "bil", "ths", "lac")

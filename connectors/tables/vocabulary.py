@@ -2,19 +2,42 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
 from typing import Literal
+
+MAX_CHARS = 3_000  # of a header or a title, since some patterns take time by the square of its length
 
 
 def spaced(header: str) -> str:
     """As the patterns expect it: `unitPrice` and `Unit_Price` are `unit price`."""
-    header = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", header))
+    header = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", header[:MAX_CHARS]))
     return " ".join(header.replace("_", " ").lower().split())
 
 
-def words(english: str, *patterns: str) -> re.Pattern[str]:
+class Pattern:
+    """Compiled on first use. Most tables need few of these, and compiling them all takes longer than reading one."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+
+    @cached_property
+    def _compiled(self) -> re.Pattern[str]:
+        return re.compile(self._source)
+
+    def search(self, text: str) -> re.Match[str] | None:
+        return self._compiled.search(text)
+
+    def fullmatch(self, text: str) -> re.Match[str] | None:
+        return self._compiled.fullmatch(text)
+
+    def finditer(self, text: str) -> Iterator[re.Match[str]]:
+        return self._compiled.finditer(text)
+
+
+def words(english: str, *patterns: str) -> Pattern:
     """Finds any of the whole words, or of the patterns."""
-    return re.compile("|".join([rf"(?<![a-z])(?:{'|'.join(english.split())})(?![a-z])", *patterns]))
+    return Pattern("|".join([rf"(?<![a-z])(?:{'|'.join(english.split())})(?![a-z])", *patterns]))
 
 
 _MONEY = words(
@@ -22,7 +45,7 @@ _MONEY = words(
     " loss(?:es)? earnings ebit(?:da)? opex capex assets? liabilit(?:y|ies) equity debts? cash tax(?:es)? interest"
     " payroll salar(?:y|ies) wages? fees? funding grants? investments? loans? deposits? receivables? payables?"
     " depreciation dividends? capital cap gdp exports? imports? bookings billings arr mrr gmv rent"
-    " payments? receipts surplus deficit budget(?:ed)? valuation inventory",
+    " payments? receipts surplus deficit budget(?:ed)? valuation inventory intake backlog",
     "金額|營收|營業額|收[入益]|銷售額|業績|成本|費|支出|[毛淨獲盈]利|利[潤益息]|損[益失]|盈餘|資[產本金]|負債|權益|現金|稅|薪"
     "|[預決]算|餘額|[產市淨總]值|總[額價]|款|[出進]口",
 )
@@ -54,7 +77,7 @@ NEUTRAL = words(
     r"(?:19|20)\d\d|(?:this|last) (?:year|month|quarter)|\d ?[年月]|[本上去前今當][年月期季]",
     r"\d\+? ?(?:days|months)|第.季|[一二三四五六七八九十]月|[合總小累]計|實際|目標|差[異額]|增減|其他",
 )
-LABEL = re.compile(
+LABEL = Pattern(
     r"(?<![a-z])(?:source|channel|code|sku|zip|postcode|type|category|class|group|status|account|store|branch|site|dept"
     r"|department|cent(?:er|re)|location|room|floor|gate|route|grade|size|model|version|product|item|part|customer"
     r"|client|vendor|supplier|campaign|project|order|invoice|ticket|batch|extension|terminal|owner|by)(?: number| #)?$"

@@ -62,14 +62,14 @@ _OFFSET = r"[-+]\d\d?(?::?\d\d)?"
 # After a time in a cell. It runs in Arrow, so it keeps to RE2's syntax.
 ZONE = rf"Z|(?:UTC|GMT) ?{_OFFSET}|UTC|[-+]\d\d(?::?\d\d)?|{_ABBREVIATIONS}|{_AREA}"
 _UNIVERSAL = re.compile(rf"(?:(?<![A-Za-z])(?i:utc|gmt)|(?<=[a-z])(?:UTC|Utc))(?![A-Za-z])(?: ?{_OFFSET})?")
-_STAMP = re.compile(rf"\d:\d\d(?::\d\d)?(?i: ?[ap]m)? ?\(?(?:{ZONE})(?![A-Za-z])")
+_STAMP = rf"\d:\d\d(?::\d\d)?(?i: ?[ap]m)? ?\(?(?:{ZONE})(?![A-Za-z])"
 _ABOUT_TIMES = re.compile(r"(?i)\b(?:times?|timestamps?|time ?zone|tz|dates?)\b|時[間區]")
 _ALSO_WORDS = {"est", "ist", "west", "wet", "ict", "adt", "hst", "pt", "mt", "ct", "et"}
 
 
 def in_header(header: str) -> str:
     """The zone that a header names, as it is written there."""
-    if named := _spelled_out(header):
+    if named := _spelled_out(header := header.replace("（", "(").replace("）", ")")):
         return named
     if offset := re.search(r"[(\[]([-+]\d\d:?\d\d)[)\]]", header):
         return offset[1]
@@ -81,8 +81,8 @@ def in_header(header: str) -> str:
 
 def in_lines(lines: Iterable[str]) -> str:
     """The zone that a title or a footnote gives for the table. The time of printing has a zone of its own."""
-    for line in lines:
-        line = _STAMP.sub("", line.replace("（", "(").replace("）", ")"))
+    for line in filter(None, lines):
+        line = re.sub(_STAMP, "", line.replace("（", "(").replace("）", ")"))
         named = _spelled_out(line)
         if named and (_ABOUT_TIMES.search(line) or re.search(rf"(?:\(|\bin ){re.escape(named)}", line)):
             return named
@@ -95,8 +95,10 @@ def in_lines(lines: Iterable[str]) -> str:
 def _spelled_out(text: str) -> str:
     if (area := re.search(_AREA, text)) and _is_known(area[0]):
         return area[0]
-    found = _UNIVERSAL.search(text.replace("−", "-").replace("＋", "+"))
-    found = found or next(filter(None, (re.search(words, text, re.I) for words in _IN_WORDS)), None)
+    # "(GMT-08:00) Pacific Time" has summer time, so the words come before the offset.
+    names = _IN_WORDS if re.search("(?i)time|mean|pacific|eastern|時|格林", text) else ()
+    found = next(filter(None, (re.search(words, text, re.I) for words in names)), None)
+    found = found or _UNIVERSAL.search(text.replace("−", "-").replace("＋", "+"))
     return found[0] if found else ""
 
 
@@ -150,12 +152,22 @@ def _meanings(name: str) -> list[tuple[str, str]]:
     return [(place, _written(hours + names.index(name))) for place, *names, hours in _PLACES if name in names]
 
 
+def keeps_time_with(zone: str | None, home: str) -> bool:
+    return zone is not None and _offsets(zone) == _offsets(home)
+
+
+def _offsets(zone: str) -> list[str]:
+    """In January and in July."""
+    if zone[0] in "+-":
+        return [zone.replace(":", "")] * 2
+    return [f"{dt.datetime(2025, month, 15, tzinfo=ZoneInfo(zone)):%z}" for month in (1, 7)]
+
+
 def _is_at_home(place: str, home: str) -> bool:
     """Whether the workspace keeps the same clock, or is in the Americas too, where these letters have one meaning."""
-    winter, summer = dt.datetime(2025, 1, 15), dt.datetime(2025, 7, 15)
-    same = all(ZoneInfo(place).utcoffset(day) == ZoneInfo(home).utcoffset(day) for day in (winter, summer))
-    is_rival = {place, home} == {"Europe/Dublin", "Europe/London"} and place == "Europe/Dublin"
-    return (same and not is_rival) or _region(place) == _region(home) == "America"
+    if place == "Europe/Dublin":  # in London, IST is as likely India's
+        return place == home
+    return keeps_time_with(place, home) or _region(place) == _region(home) == "America"
 
 
 def _region(place: str) -> str:

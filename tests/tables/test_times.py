@@ -109,6 +109,12 @@ def test_with_no_timezone_several_zones_meet_in_utc():
     assert [it.hour for it in values(column(["2026-01-05 01:00 PST", "2026-01-05 01:00 MST"]))] == [9, 8]
 
 
+def test_a_date_apart_from_its_time_is_a_doubt():
+    text = "Date,Time (UTC),n\n2026-03-31,17:30,5\n2026-04-02,03:00,9\n"
+    assert [note.column for note in load(text, timezone=TAIPEI).warnings] == ["date"]
+    assert load(text).warnings == load(text.replace("UTC", "UTC+8"), timezone=TAIPEI).warnings == []
+
+
 def test_the_setting_overrides_a_header():
     sheet = column(["2026-07-01 01:00"], "at utc", timezone=TAIPEI, table={"zones": {"at_utc": TAIPEI}})
     assert (values(sheet), sheet.notes) == ([datetime(2026, 7, 1, 1)], "")
@@ -118,6 +124,7 @@ def test_the_setting_overrides_a_header():
     ("header", "cells", "figures", "unit"),
     [
         ("Hours", ["8:15", "7:30", "-"], [8.25, 7.5, None], "hours"),
+        ("Hours on site", ["1h30", "2h15"], [1.5, 2.25], "hours"),
         ("Hours", ["8", "7.5", "6:45"], [8, 7.5, 6.75], "hours"),
         ("Overtime", ["-1:30", "(0:45)", "+2:00"], [-1.5, -0.75, 2], "hours"),
         ("Duration", ["1:30:00", "0:00:36"], [1.5, 0.01], "hours"),
@@ -170,6 +177,12 @@ def test_hours_or_minutes_is_a_doubt_that_the_unit_settles():
         sheet = column(["12:30", "3:15"], "Duration", table={"units": {"duration": unit}})
         assert (values(sheet)[0], sheet.typed["duration"].unit, sheet.warnings) == (figure, unit, [])
     assert column(["1d 2h", "3h"], "Logged").warnings
+
+
+def test_a_long_column_is_judged_as_a_short_one():
+    assert column([*["8"] * 300, "7:30"], "hours")["hours"][-1] == 7.5
+    assert column([*["8:15:00"] * 300, "130:30:00", "1:00:00"])["v"][-2] == 130.5
+    assert column(["8:15:00"] * 300)["v"][0] == "8:15:00"
 
 
 def test_spans_in_a_workbook():

@@ -1,3 +1,4 @@
+import io
 import re
 from datetime import date, datetime
 from decimal import Decimal
@@ -6,7 +7,9 @@ import pyarrow as pa
 import pytest
 
 from connectors.tables.notes import entries
-from tests.tables.sheets import as_xlsx, column, load
+from connectors.tables.parallel import MIN_ROWS
+from connectors.tables.storage import write
+from tests.tables.sheets import as_csv, as_xlsx, column, load
 
 
 @pytest.mark.parametrize(
@@ -221,6 +224,21 @@ def test_a_text_column_is_called_mostly_numbers_only_if_it_is():
     assert "most of its cells" in column(["4", "9", "17", "30", "few", "many", "lots"]).warnings[0].text
     assert not column(["4", "9", "few", "many"]).warnings
     assert not column(["4", "9", "17", "30", "few", "many", "lots", "-", "-", "-"]).warnings
+
+
+def test_a_long_table_is_read_and_described_as_a_short_one():
+    cells = [["-$1,200.5", "(7)", "1.5%", "Red"], ["$3", "n/a", "20%", "Blue"], ["", "1.2K", "-0.25%", "Red"]]
+    short, long = (load(as_csv([["a", "b", "c", "d"], *cells * times])) for times in (1, MIN_ROWS // 3 + 1))
+    assert long.rows[-3:] == short.rows
+    described = [write([*it.typed.values()], io.BytesIO()) for it in (short, long)]
+    assert [[(it.distinct, it.low, it.high, it.values) for it in each] for each in described] == 2 * [
+        [
+            (2, "-1200.50", "3.00", ()),
+            (2, "-7", "1200", ()),
+            (3, "-0.0025", "0.2000", ()),
+            (2, None, None, ("Red", "Blue")),
+        ]
+    ]
 
 
 def test_every_note_that_reaches_an_answer_has_the_same_values_in_chinese():

@@ -85,6 +85,8 @@ def test_a_header_gives_its_own_unit_without_a_note(header, scale, unit):
         ("Results to 31 March 25 (EUR million)", 10**6, "million EUR"),
         ("Dollars in millions, except per share data", 10**6, "million dollars"),
         ("All amounts are in USD thousands unless otherwise stated", 1000, "thousand USD"),
+        ("Sales (m)", 10**6, "million"),
+        ("Results by area - thousands", 1000, "thousand"),
         ("Figures in '000", 1000, "thousand"),
         ("Results (GBP), in thousands", 1000, "thousand GBP"),
         ("Amounts in thousands USD", 1000, "thousand USD"),
@@ -128,6 +130,8 @@ def test_a_title_scales_only_what_it_can_mean():
     assert ([scale for scale, _ in units(sheet)], sheet.warnings) == ([10**6] * 2 + [1] * len(others), [])
     money = ["Staff costs", "Revenue from stores", "Notes payable", "Last 12 months", "員工薪資"]
     assert [it[0] for it in units(table([*money, "Loan count", "Tax rate"], "$000"))] == [1000] * 5 + [1] * 2
+    sheet = table(["Sales", "Shares"], "In millions, except share data in thousands")
+    assert units(sheet) == [(10**6, "million"), (1000, "thousand")]
     assert units(table(["Population", "Households"], "(thousands)")) == [(1000, "thousand")] * 2
     assert units(table(["North", "South", "Total"], "Sales in $000")) == [(1000, "thousand dollars")] * 3
     assert units(table(["營收", "員工人數"], "單位：千元、人")) == [(1000, "千元"), (1, "")]
@@ -146,6 +150,8 @@ def test_a_title_scales_only_what_it_can_mean():
         (["Sales", "Costs (EUR)"], {"title": "In USD thousands"}),
         (["Budget", "Costs"], {"footnote": "Note: budget is in thousands"}),
         (["Online", "Stores"], {"title": "Takings in $000"}),
+        (["Sales*", "Costs"], {"footnote": "* in thousands"}),
+        (["2025"], {"title": "All values in M"}),
         (["Value (M)"], {}),
     ],
 )
