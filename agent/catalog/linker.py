@@ -188,7 +188,7 @@ def _phrases(names: _Names) -> Iterator[tuple[str, Link]]:
         yield from ((phrase, Link("table", table, table)) for phrase in (table, *others) if phrase)
         for column in (it for it in columns if it.distinct):
             yield from _column_phrases(table, column)
-            for value in column.values:
+            for value in (it for it in column.values if not column.is_transcript or any(map(str.isalpha, it))):
                 yield from _value_phrases(Link("value", column.name, table, value))
     yield from ((name, Link("project", name)) for name in names.projects)
     yield from ((group[0], Link("term", group[0])) for group in names.glossary.groups)
@@ -197,6 +197,8 @@ def _phrases(names: _Names) -> Iterator[tuple[str, Link]]:
 def _column_phrases(table: str, column: Column) -> Iterator[tuple[str, Link]]:
     link = Link("column", column.name, table)
     yield column.name, link
+    if column.is_transcript:
+        return
     yield tidy(column.header).partition("(")[0], link
     yield from ((name, link) for name in column.names)
     for name in called(column):

@@ -15,7 +15,8 @@ from connectors.tables.columns import Style, as_dates, as_durations, as_numbers,
 from connectors.tables.dates import DATE_HEADER, Dates, judge_dates
 from connectors.tables.labels import IDENTIFIER
 from connectors.tables.local_times import UNSET, Clock
-from connectors.tables.naming import AS_WRITTEN, free_name
+from connectors.tables.model import AS_WRITTEN
+from connectors.tables.naming import free_name
 from connectors.tables.notes import Note
 from connectors.tables.numbers import CURRENCIES, Numbers, judge_numbers
 from connectors.tables.parallel import each_column

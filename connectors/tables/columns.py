@@ -13,7 +13,7 @@ from connectors.tables.dates import Dates, are_year_spans, are_yearless, judge_d
 from connectors.tables.durations import CHINESE, read_durations, unit_named
 from connectors.tables.labels import IDENTIFIER
 from connectors.tables.local_times import Clock, move_home
-from connectors.tables.naming import AS_WRITTEN
+from connectors.tables.model import AS_WRITTEN
 from connectors.tables.numbers import COMMA, POINT, Numbers, currency_of, mark_for
 from connectors.tables.source import ReadOptions
 from connectors.tables.texts import as_text

@@ -20,8 +20,8 @@ from connectors.tables.model import Added, Table
 from connectors.tables.restriction import View, ViewCache, is_filtered
 
 if TYPE_CHECKING:
-    from connectors.tables.columns import Typed
     from connectors.tables.pipeline import Loaded
+    from connectors.tables.typed import Typed
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from connectors.outcomes import Gap
 from connectors.tables.notes import Note
 
 MAX_LISTED_VALUES = 5_000
+AS_WRITTEN = (" (text)", " (原文)")  # ends the header of NAME_text, which holds NAME's cells as written
 Grain = Literal["day", "month", "quarter", "year"]
 
 
@@ -41,6 +42,11 @@ class Column:
         if self.type == "BOOLEAN":
             return "true", "false"
         return self.values or tuple(dict.fromkeys(it for it in (self.low, self.high) if it and self.distinct <= 2))
+
+    @property
+    def is_transcript(self) -> bool:
+        """Whether it only holds another column's cells as they were written."""
+        return self.header.endswith(AS_WRITTEN)
 
     @property
     def is_date(self) -> bool:

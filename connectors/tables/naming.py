@@ -9,8 +9,6 @@ from connectors.tables.model import Table
 from connectors.tables.notes import Note
 from connectors.text import identifier
 
-AS_WRITTEN = (" (text)", " (原文)")  # ends the header of NAME_text, which holds NAME's cells as written
-
 
 def table_name(file_stem: str, sheet: str = "") -> str:
     return identifier(f"{identifier(file_stem) or 'table'} {sheet}")

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from connectors.tables.cells import Array
-from connectors.tables.columns import Typed
 from connectors.tables.model import Added, Column, Table
 from connectors.tables.opening import cells_of
+from connectors.tables.typed import Typed
 
 
 def stacked(parts: Sequence[Table], names: Sequence[str], added: Sequence[Added]) -> list[Typed]:

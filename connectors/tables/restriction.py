@@ -12,7 +12,6 @@ from connectors.deadline import Deadline
 from connectors.outcomes import Outcome, SourceError
 from connectors.tables.cache import TableCache, entry_name
 from connectors.tables.model import Column, Table
-from connectors.tables.naming import AS_WRITTEN
 from connectors.tables.notes import Note
 from connectors.tables.sandbox import Sandbox
 
@@ -102,7 +101,7 @@ def _visible(table: Table, hidden: Sequence[str]) -> list[Column]:
 def _comes_from(column: Column, hidden: Column) -> bool:
     """The column itself, a repeat of its header, its cells as written, or the part of it that is in one currency."""
     is_part = column.name.startswith(f"{hidden.name}_") and column.header == f"{hidden.header} ({column.currency})"
-    as_written = r"(_text(_\d+)?)?" if column.header.endswith(AS_WRITTEN) else ""
+    as_written = r"(_text(_\d+)?)?" if column.is_transcript else ""
     return is_part or bool(re.fullmatch(rf"{re.escape(hidden.name)}(_\d{{1,2}})?{as_written}", column.name))
 
 

@@ -24,7 +24,7 @@ Figures = dict[str, list[float]]
 
 
 def structure_of(cells: Cells, columns: Sequence[Column]) -> Structure:
-    columns = [it for it in columns if it.distinct][:MAX_COLUMNS]
+    columns = [it for it in columns if it.distinct and not it.is_transcript][:MAX_COLUMNS]
     if not columns or (rows := len(cells[columns[0].name])) < 2:
         return Structure()
     sample = {it.name: cells[it.name][:SAMPLE_ROWS] for it in columns}

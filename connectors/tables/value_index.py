@@ -12,7 +12,7 @@ MAX_NAME_CHARS = 120
 
 
 def unlisted(table: Table) -> list[Column]:
-    return [it for it in table.columns if it.values and len(it.values) < it.distinct]
+    return [it for it in table.columns if it.values and not it.is_transcript and len(it.values) < it.distinct]
 
 
 def spelling(text: str) -> str:

@@ -14,6 +14,8 @@ FULL_GRID = 0.7
 
 def role_of(column: Column, table: Table) -> Role:
     """A level is given as an amount here: only its table's dates can make it one."""
+    if column.is_transcript:
+        return "text"
     if column.is_date or is_year(column):
         return "time"
     if is_code(column) or (ends_in(column, "number_word") and table.is_key(column) and _is_dense(column)):

@@ -207,7 +207,7 @@ def _dates(table: Table) -> tuple[str, ...]:
 
 
 def _shape(table: Table) -> frozenset[str]:
-    return frozenset(it.name for it in table.columns)
+    return frozenset(it.name for it in table.columns if not it.is_transcript)
 
 
 def _grouped(items: Iterable[T], by: Callable[[T], Hashable]) -> list[list[T]]:

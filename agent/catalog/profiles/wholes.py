@@ -114,7 +114,7 @@ def _period(parts: Sequence[Sibling], taken: Container[str]) -> list[Added]:
 
 
 def _doubts(whole: Table, parts: Sequence[Table], labels: Sequence[str]) -> Iterator[Note]:
-    for name in (it.name for it in whole.columns):
+    for name in (it.name for it in whole.columns if not it.is_transcript):
         held = [it for part in parts if (it := part.column(name)) and it.distinct]
         lacking = [label for part, label in zip(parts, labels, strict=True) if not part.column(name)]
         if held and lacking:
