@@ -31,32 +31,29 @@ UNSWAYED = ("min", "max", "count_distinct")  # by a value that comes again
 
 
 def handled(source: Source, reach: Reach, query: Query, plain: Plain, spell: Speller, today: date | None) -> Source:
-    """Without `today`, rows that are no longer current count too."""
+    """With its joins too. Without `today`, rows that are no longer current are kept."""
     profile = reach.catalog.profile(reach.table)
-    parts = walk(*(it.formula for it in query.measures), *query.having)
-    own = [it for it in dict.fromkeys(parts) if isinstance(it, Aggregate | Declared) and it.table == source.table]
+    parts = dict.fromkeys(walk(*(it.formula for it in query.measures), *query.having))
+    own = [it for it in parts if isinstance(it, Aggregate | Declared) and it.table == source.table]
+    declared = [it for it in own if isinstance(it, Declared)]
     handlings = [it for each in own if (it := _handling(each, source, profile, query, plain, spell))]
     time = source.time if query.period or query.grains or any(it.closing for it in handlings) else None
-    used = fields_in(
-        *source.groups, *source.where, *own, time, *(it for each in handlings for it in (each.plain, each.negative))
-    )
+    implied = [it for each in handlings for it in (each.plain, each.negative)]
+    used = fields_in(*source.groups, *source.where, *own, *implied, time)
     joins = reach.joins_to({it.table for it in used})
-    used += [it for join in joins for it in join.many]
-    fields = [it for it in dict.fromkeys(used) if it.table == source.table]
-    names = {it.column.name for it in fields}
+    names = {it.column.name for it in (*used, *(it for join in joins for it in join.many)) if it.table == source.table}
     things = [it for it in profile.things if names & set(it.carried) or any(each.once == it for each in handlings)]
-    names |= {name for it in own if isinstance(it, Declared) for name in names_in(it.sql)}
-    source = replace(source, joins=joins, handlings=tuple(handlings), things=tuple(things))
+    names |= {name for it in declared for name in names_in(it.sql)} | {name for it in things for name in it.key}
     if profile.former and names.isdisjoint(profile.about_leaving) and not _names_someone(source, profile):
-        is_history = any(it.column.is_date for it in fields_in(*source.where)) or any(
-            isinstance(it, Declared) for it in own
+        # Those who were hired in a year include some who have left since.
+        is_history = (time and not profile.has_readings) or any(it.column.is_date for it in fields_in(*source.where))
+        current = (
+            _current(source.table, profile.former, spell, today) if today and not (is_history or declared) else None
         )
-        is_history |= bool(time) and not profile.has_readings
-        current = _current(source.table, profile.former, spell, today) if today and not is_history else None
         source = replace(source, former=profile.former, current=current)
         names.add(profile.former.column.name)
-    names |= {name for it in things for name in it.key}
-    return replace(source, columns=tuple(it.name for it in reach.table.columns if it.name in names))
+    columns = tuple(it.name for it in reach.table.columns if it.name in names)
+    return replace(source, joins=joins, handlings=tuple(handlings), things=tuple(things), columns=columns)
 
 
 def terms(value: Value | None) -> list[Value | None]:

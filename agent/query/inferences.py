@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agent.catalog.profiles.naming import is_named
-from agent.catalog.profiles.profile import Marked, Thing
+from agent.catalog.profiles.profile import Marked
 from agent.query.plan import Aggregate, Handling, Join, Query, Source, fields_in, walk
 from agent.query.words import Words
 
@@ -25,44 +25,35 @@ def marked(rows: Marked, words: Words) -> str:
     return words.say("test_is", column=column, values=words.say.join(rows.values, "or"))
 
 
-def key_of(thing: Thing, words: Words) -> str:
-    return words.say.join(map(words.name, thing.key), "and")
-
-
 def _of_handling(it: Handling, source: Source, query: Query, words: Words) -> Iterator[str]:
     say, column = words.say, words.value(it.plain.of) if it.plain.of else ""
     if it.once:
-        yield say("once" if column else "counted_once", column=column, key=key_of(it.once, words))
+        yield say("once" if column else "counted_once", column=column, key=words.name(it.once.key[-1]))
     if it.negative:
         yield say("negative", words.condition(it.negative))
     if it.closing and source.time:
-        is_whole = not (
-            query.period or query.grains or source.time in fields_in(*source.where, *source.groups, it.plain)
-        )
+        is_cut = query.period or query.grains or source.time in fields_in(*source.where, *source.groups, it.plain)
         last = str(source.time.column.high)[: 7 if source.time.column.grain == "month" else 10]
-        yield say("closing_on", column=column, date=last) if is_whole else say("closing", column=column)
+        yield say("closing" if is_cut else "closing_on", column=column, date=last)
 
 
 def _of_things(source: Source, query: Query, words: Words) -> Iterator[str]:
     say, table = words.say, words.catalog.tables[source.table]
-    own = [
-        it
-        for it in walk(*(it.formula for it in query.measures))
-        if isinstance(it, Aggregate) and it.table == table.name
-    ]
+    measured = walk(*(it.formula for it in query.measures))
+    own = [it for it in measured if isinstance(it, Aggregate) and it.table == table.name]
+    by_row = [it for it in own if not any(each.once and each.asked == it for each in source.handlings)]
     added = {field.column.name for it in own if it.function in ("sum", "avg") for field in fields_in(it.of)}
-    counts_rows = any(it.function == "count" and not it.of and not it.counts_things for it in own)
     for thing in words.catalog.profile(table).things:
-        key = key_of(thing, words)
-        carried = [it for it in thing.carried if it in source.columns and it not in (*thing.once, *thing.key)]
-        if (
-            carried
-            and thing in source.things
-            and not all(it.once for it in source.handlings or [Handling(own[0], own[0])] if own)
-        ):
-            yield say("carried", columns=say.join(map(words.name, carried)), key=key)
+        key = words.name(thing.key[-1])
+        carried = [words.name(it) for it in thing.carried if it in source.columns and it not in thing.key]
+        if carried and thing in source.things and (by_row or not own):
+            yield say("carried", columns=say.join(carried), key=key)
         yield from (say("unsure", column=words.name(it), key=key) for it in thing.unsure if it in added)
-        if counts_rows and thing.is_document and not is_named(table, "lines"):
+        if (
+            thing.has_lines
+            and any(it.function == "count" and not it.of for it in by_row)
+            and not is_named(table, "lines")
+        ):
             yield say("rows_are_lines", key=key)
 
 

@@ -6,7 +6,7 @@ from sqlglot import exp, parse_one
 from sqlglot.errors import SqlglotError
 
 from agent.catalog.catalog import names_in
-from agent.query.inferences import key_of, marked
+from agent.query.inferences import marked
 from agent.query.words import Words
 from connectors.tables.model import Table
 
@@ -17,9 +17,9 @@ def misuses(sql: str, table: Table, words: Words) -> Iterator[str]:
     summed = _summed(sql, table) if profile.things or profile.negative or "level" in profile.roles.values() else set()
     for thing in profile.things:
         repeated = [it for it in (*thing.once, *thing.unsure) if it in summed and it not in thing.carried]
-        yield from (say("unsure", column=words.name(it), key=key_of(thing, words)) for it in repeated)
+        yield from (say("unsure", column=words.name(it), key=words.name(thing.key[-1])) for it in repeated)
         if (carried := [it for it in thing.carried if it in used]) and summed - set(thing.carried):
-            yield say("not_carried", columns=say.join(map(words.name, carried)), key=key_of(thing, words))
+            yield say("not_carried", columns=say.join(map(words.name, carried)), key=words.name(thing.key[-1]))
     if profile.negative and profile.negative.column.name not in used and summed & set(profile.signed):
         yield say("not_signed", marked(profile.negative, words))
     if not (profile.time and profile.time.name in used):
@@ -34,10 +34,12 @@ def _summed(sql: str, table: Table) -> set[str]:
         sums = list(parse_one(sql, read="duckdb").find_all(exp.Sum))
     except (SqlglotError, RecursionError):
         return set()
-    direct = (
-        it
-        for it in sums
-        if (select := it.parent_select)
-        and any(t.name.lower() == table.name and t.parent_select is select for t in select.find_all(exp.Table))
+    names = (
+        column.name.lower() for it in sums if _reads(it.parent_select, table) for column in it.find_all(exp.Column)
     )
-    return {name for it in direct for column in it.find_all(exp.Column) if table.column(name := column.name.lower())}
+    return set(filter(table.column, names))
+
+
+def _reads(select: exp.Select | None, table: Table) -> bool:
+    sources = select.find_all(exp.Table) if select else ()
+    return any(it.name.lower() == table.name and it.parent_select is select for it in sources)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -104,25 +104,17 @@ def select(run: Run, sql: str, max_rows: int = MAX_ROWS) -> Result:
     used = replace(used, gaps=(*used.gaps, *unchecked))
     headings = tuple(_heading(name, [row[n] for row in found.rows], read, sql) for n, name in enumerate(found.columns))
     meaning = run.say("fixed_sql", run.say.join(found.tables))
-    told = [
-        (it, note) for it in read for note in it.notes if note.is_told and note.column in {None, *found.columns_used}
-    ]
-    notes = [note.finding(run.say.language) for _, note in told]
-    notes = [
-        run.say("about_table", it.name, said) if len(read) > 1 else said
-        for (it, _), said in zip(told, notes, strict=True)
-    ]
-    rows = Rows(
-        headings,
-        found.rows,
-        found.total,
-        meaning,
-        tuple(run.say("told", it) for it in notes),
-        sql,
-        tables=found.tables,
-        shape=found.shape,
-    )
+    notes = tuple(_told(run, read, found.columns_used))
+    rows = Rows(headings, found.rows, found.total, meaning, notes, sql, tables=found.tables, shape=found.shape)
     return replace(used, data=rows)
+
+
+def _told(run: Run, tables: list[Table], columns: Iterable[str]) -> Iterator[str]:
+    """What was decided while reading them, as far as it bears on these columns."""
+    for table in tables:
+        for note in (it for it in table.notes if it.is_told and it.column in {None, *columns}):
+            said = note.finding(run.say.language)
+            yield run.say("told", run.say("about_table", table.name, said) if len(tables) > 1 else said)
 
 
 def _heading(name: str, values: list[Any], tables: list[Table], sql: str) -> Heading:

@@ -162,7 +162,9 @@ class TableCache:
                     "rows": len(table.columns[0].values),
                     "columns": [asdict(column) for column in columns],
                     "notes": [asdict(note) for note in table.notes],
-                    "structure": asdict(structure_of({it.name: it.values for it in table.columns}, columns)),
+                    "structure": asdict(
+                        structure_of({it.name: it.values for it in table.columns}, columns, table.scope)
+                    ),
                     "bytes": size,
                 }
             )

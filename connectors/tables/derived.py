@@ -39,12 +39,12 @@ class Overlap(NamedTuple):
 
 
 class DerivedCache(ViewCache):
-    def stack(self, name: str, parts: Sequence[Table], added: Sequence[Added]) -> Derived:
-        """A column that is hidden in one part is left out of all."""
+    def stack(self, name: str, parts: Sequence[Table], added: Sequence[Added], scope: str) -> Derived:
+        """A column that is hidden in one part is left out of all. `scope` is as in `structure_of`."""
         views = [it for it in parts if isinstance(it, View)]
         names = dict.fromkeys(column.name for it in parts for column in it.columns)
         shown = [it for it in names if not any(view.hides(it) for view in views)]
-        return self._derived(name, parts, added, lambda: _reshaping().stacked(parts, shown, added))
+        return self._derived(name, parts, added, lambda: _reshaping().stacked(parts, shown, added), scope)
 
     def unpivot(
         self,
@@ -78,11 +78,13 @@ class DerivedCache(ViewCache):
             path.unlink(missing_ok=True)
             raise SourceError(Outcome.UNAVAILABLE, f"the cached values of {table.name} were damaged") from None
 
-    def _derived(self, name: str, parts: Sequence[Table], how: object, make: Callable[[], list["Typed"]]) -> Derived:
+    def _derived(
+        self, name: str, parts: Sequence[Table], how: object, make: Callable[[], list["Typed"]], scope: str = ""
+    ) -> Derived:
         def read() -> list["Loaded"]:
             from connectors.tables.pipeline import Loaded
 
-            return [Loaded(name, None, make(), [])]
+            return [Loaded(name, None, make(), [], scope=scope)]
 
         entry = entry_name(_slot(parts, name), ([it.data.name for it in parts], how))
         retrieved_at = min(it.retrieved_at for it in parts)

@@ -22,6 +22,7 @@ class Loaded:
     notes: list[Note]
     title: str = ""
     hidden_sheet: bool = False
+    scope: str = ""  # a column within whose values an id may start again
 
 
 def read_tables(

@@ -1,9 +1,7 @@
 """Makes one table's columns out of others': parts stacked, or a column for each period turned into rows."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -51,18 +49,17 @@ def unpivoted(
 
 
 def common_rows(tables: Sequence[Table], names: Sequence[str]) -> list[list[int]]:
-    """[first, second, count]: how many rows two of the tables have alike in these columns."""
-    *columns, place = stacked(tables, names, [Added("place", range(len(tables)))])
+    """[first, second, count]: how many of the first table's rows are next met, in these columns, in the second."""
+    *columns, places = stacked(tables, names, [Added("place", range(len(tables)))])
     texts = (it.values.cast(pa.string()).fill_null("") for it in columns)
-    rows = pa.table({"row": pc.binary_join_element_wise(*texts, "\x1f"), "place": place.values})
-    holders = rows.group_by("row", use_threads=False).aggregate([("place", "distinct")])["place_distinct"]
-    found: Counter[tuple[int, int]] = Counter()
-    for places, count in Counter(
-        map(tuple, holders.filter(pc.greater(pc.list_value_length(holders), 1)).to_pylist())
-    ).items():
-        for first, second in pairwise(places):
-            found[min(first, second), max(first, second)] += count
-    return [[*pair, count] for pair, count in sorted(found.items())]
+    codes = pc.binary_join_element_wise(*texts, "\x1f").dictionary_encode().indices
+    counted = pa.table({"row": codes, "place": places.values}).group_by(["row", "place"]).aggregate([([], "count_all")])
+    row, place, count = (
+        counted.sort_by([("row", "ascending"), ("place", "ascending")]).select(["row", "place", "count_all"]).columns
+    )
+    pairs = pa.table({"first": place[:-1], "second": place[1:], "count": pc.min_element_wise(count[:-1], count[1:])})
+    found = pairs.filter(pc.equal(row[:-1], row[1:])).group_by(["first", "second"]).aggregate([("count", "sum")])
+    return sorted([it["first"], it["second"], it["count_sum"]] for it in found.to_pylist())
 
 
 def overlap(many: Table, pointing: Sequence[str], one: Table, key: Sequence[str]) -> list[int]:

@@ -23,17 +23,22 @@ Cells = Mapping[str, Array]
 Figures = dict[str, list[float]]
 
 
-def structure_of(cells: Cells, columns: Sequence[Column]) -> Structure:
+def structure_of(cells: Cells, columns: Sequence[Column], scope: str = "") -> Structure:
+    """Rows with different values in the column `scope` are never of one group."""
     columns = [it for it in columns if it.distinct and not it.is_transcript][:MAX_COLUMNS]
     if not columns or (rows := len(cells[columns[0].name])) < 2:
         return Structure()
-    sample = {it.name: cells[it.name][:SAMPLE_ROWS] for it in columns}
+    sample = {name: values[:SAMPLE_ROWS] for name, values in cells.items()}
     numbers = [it.name for it in columns if it.is_number][-MAX_FIGURES:]
     figures = {it: sample[it][:CHECKED_ROWS].cast(pa.float64(), safe=False).fill_null(0).to_pylist() for it in numbers}
     groupings = []
     for key, leads in _grouping_keys(sample, columns, rows):
+        key = (scope, *key) if scope and not leads and scope not in key else key
         others = [it.name for it in columns if it.name not in key]
-        found = _Groups.by(sample, key, leads).grouping(sample, others, figures)
+        groups = _Groups.by(sample, key, leads)
+        if len(key) > 1 and not groups.later.true_count:
+            continue
+        found = groups.grouping(sample, others, figures)
         if rows > SAMPLE_ROWS and (found.shared or found.first_only):
             alike = [it for it in others if it in found.shared or it in found.first_only]
             found = _Groups.by(cells, key, leads).grouping(cells, alike, figures)

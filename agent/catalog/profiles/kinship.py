@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from agent.catalog.profiles.families import Family, family_of
 from agent.catalog.profiles.long_forms import long_form
 from agent.catalog.profiles.naming import table_subject
-from agent.catalog.profiles.siblings import Family, described, families
+from agent.catalog.profiles.siblings import described, siblings_among
 from agent.catalog.profiles.stamps import read_stamp
 from agent.catalog.profiles.wholes import common_names, version_notes, whole_of
 from agent.catalog.withheld import Withheld, closed_part
@@ -47,7 +48,7 @@ def _add_families(tables: dict[str, Table], settings: Mapping[str, TableSettings
         it.table.name for _, family in declared for each in (family.parts, *family.older.values()) for it in each
     }
     free = [it for name, it in tables.items() if name not in settled and not settings.get(name, _UNDECLARED).alone]
-    for name, family in [*declared, *(("", it) for it in families(free, cache))]:
+    for name, family in [*declared, *(("", family_of(it, cache)) for it in siblings_among(free))]:
         family = _with_versions(family, tables)
         if len(family.parts) > 1 or name:
             _add_whole(name, family, tables, cache)

@@ -21,51 +21,54 @@ AMOUNT = "amount"
 
 def long_form(table: Table, year: int | None, taken: Container[str], cache: DerivedCache) -> Derived | None:
     """`year` is that of its months, if the settings give it."""
+    dated = _period_columns(table)
+    if not dated:
+        return None
+    stamps = list(dict.fromkeys(stamp for by_stamp in dated.values() for stamp in by_stamp))
+    kept = [it for it in table.columns if it.distinct and not read_stamp(it.header).stamp and not _is_figure(it, table)]
+    assumed = 0 if year else _year_around(stamps, table)
+    added = _periods(stamps, table, year or assumed, [it.name for it in kept])
+    measures: dict[str, list[str | None]] = {}
+    for rest, by_stamp in dated.items():
+        name = free_name(rest or AMOUNT, [*(it.name for it in kept), *(it.name for it in added), *measures])
+        measures[name] = list(map(by_stamp.get, stamps))
+    long = cache.unpivot(free_name(f"{table.name}_long", taken), table, [it.name for it in kept], measures, added)
+
+    moved = {old: new for new, olds in measures.items() for old in olds if old}
+    notes = [
+        replace(it, column=moved.get(it.column or "", it.column)) for it in table.notes if it.is_warning or it.is_told
+    ]
+    notes += [Note("year_of_periods", {"year": str(assumed)}, added[0].name)] * bool(assumed)
+    names = table.names or (" ".join(subject_of(table)) or table.name,)
+    columns = _with_figure_named(long, names) if list(dated) == [""] and not _names_its_rows(table) else long.columns
+    return replace(
+        long, columns=columns, names=(*names, table.name), notes=tuple(notes), sheet=table.sheet, book=table.book
+    )
+
+
+def _period_columns(table: Table) -> dict[str, dict[Stamp, str]]:
+    """For each measure, which is what its headers say besides the period: its column for each period."""
     figures = [it for it in table.columns if it.is_number or not it.distinct]
     read = zip(figures, read_stamps([it.header for it in figures]), strict=True)
-    dated = [(column, it.stamp, identifier(it.rest)) for column, it in read if it.stamp]
-    # Quarters beside their months would count them twice.
-    grain = next((it for it, _ in Counter(stamp.grain for _, stamp, _ in dated).most_common(1)), None)
-    dated = [it for it in dated if it[1].grain == grain]
-    stamps = list(dict.fromkeys(stamp for _, stamp, _ in dated))
-    if len(stamps) < 2 or len({it[1:] for it in dated}) < len(dated):
-        return None
-    kept = [it for it in table.columns if it.distinct and not read_stamp(it.header).stamp and not _is_figure(it, table)]
-    names = [it.name for it in kept]
-    added = _periods(stamps, table, year, names)
-    names += [it.name for it in added]
-    measures: dict[str, list[str | None]] = {}
-    for rest in dict.fromkeys(rest for _, _, rest in dated):
-        by_stamp = {stamp: column.name for column, stamp, own in dated if own == rest}
-        if len(by_stamp) > 1:
-            measures[free_name(rest or AMOUNT, [*names, *measures])] = [by_stamp.get(it) for it in stamps]
-    if not measures:
-        return None
-    name = free_name(f"{table.name}_long", taken)
-    long = cache.unpivot(name, table, [it.name for it in kept], measures, added)
-    own = table.names or (" ".join(subject_of(table)) or table.name,)
-    # Its one figure is what the table is named for, unless its rows are.
-    names_rows = any(not it or is_named_for(table, it) for column in kept for it in subjects(column) if column.values)
-    is_figure = [*measures] == [AMOUNT] and not names_rows
-    columns = [
-        replace(it, names=(*own, *_endings(own[0]))) if is_figure and it.name == AMOUNT else it for it in long.columns
-    ]
-    moved = {old: new for new, olds in measures.items() for old in olds}
-    notes = [replace(it, column=moved.get(it.column, it.column)) for it in table.notes if it.is_warning or it.is_told]
-    notes.append(Note("long_form", {"table": table.name}))
-    notes += (
-        [Note("year_of_periods", {"year": str(stamp_year)}, added[0].name)]
-        if (stamp_year := _assumed(stamps, table, year)) and added[0].grain != "day"
-        else []
+    dated = [(identifier(it.rest), it.stamp, column.name) for column, it in read if it.stamp]
+    grains = Counter(stamp.grain for _, stamp, _ in dated)
+    measures: dict[str, dict[Stamp, str]] = {}
+    for rest, stamp, name in dated:
+        is_usual = stamp.grain == max(grains, key=grains.__getitem__)  # a quarter beside its months is their sum
+        if is_usual and measures.setdefault(rest, {}).setdefault(stamp, name) != name:
+            return {}
+    return {rest: by_stamp for rest, by_stamp in measures.items() if len(by_stamp) > 1}
+
+
+def _names_its_rows(table: Table) -> bool:
+    return any(
+        not it or is_named_for(table, it) for column in table.columns if column.values for it in subjects(column)
     )
-    return replace(
-        long,
-        columns=tuple(columns),
-        names=(table.name, *own)[::-1],
-        notes=tuple(notes),
-        sheet=table.sheet,
-        book=table.book,
-    )
+
+
+def _with_figure_named(long: Table, names: tuple[str, ...]) -> tuple[Column, ...]:
+    """Its one figure is what the table is named for."""
+    return tuple(replace(it, names=(*names, *_endings(names[0]))) if it.name == AMOUNT else it for it in long.columns)
 
 
 def _endings(name: str) -> list[str]:
@@ -79,12 +82,11 @@ def _is_figure(column: Column, table: Table) -> bool:
     return role_of(column, table) in ("amount", "rate") or (column.is_date and not is_called(column, "hiring"))
 
 
-def _periods(stamps: Sequence[Stamp], table: Table, year: int | None, taken: Sequence[str]) -> list[Added]:
+def _periods(stamps: Sequence[Stamp], table: Table, year: int, taken: Sequence[str]) -> list[Added]:
     grain, date = stamps[0].grain, free_name("date", taken)
     if own := _year_column(stamps, table):
         return [Added(date, [it.month for it in stamps], grain, year_from=own.name)]
-    year = year or _assumed(stamps, table, year)
-    placed = [in_year(it, year or 0) for it in stamps]
+    placed = [in_year(it, year) for it in stamps]
     if not all(it.start for it in placed):
         return [Added(free_name(grain, taken), list(map(str, placed)))]
     years = [Added(free_name("year", taken), [it.year for it in placed])] if grain == "year" else []
@@ -101,9 +103,9 @@ def _year_column(stamps: Sequence[Stamp], table: Table) -> Column | None:
     return years[0] if len(years) == 1 and _is_within_a_year(stamps) else None
 
 
-def _assumed(stamps: Sequence[Stamp], table: Table, declared: int | None) -> int:
+def _year_around(stamps: Sequence[Stamp], table: Table) -> int:
     """The year in the title, the tab's name or the file's."""
-    if declared or not _is_within_a_year(stamps) or _year_column(stamps, table):
+    if not _is_within_a_year(stamps) or _year_column(stamps, table):
         return 0
     around = (read_stamp(it).stamp for it in (table.sheet or "", table.title[:200], table.book))
     return next((it.year for it in around if it and it.start and it.grain == "year"), 0)

@@ -16,7 +16,7 @@ class Thing:
     carried: tuple[str, ...] = ()  # columns that are filled only on its first row, and hold for the rest
     unsure: tuple[str, ...] = ()  # amounts that may be its own or each row's
     is_counted: bool = False  # the table is named for it, so a count of the table counts these
-    is_document: bool = False  # its rows are the lines of one event
+    has_lines: bool = False  # so a count of rows may be mistaken for a count of these
 
     @property
     def leads(self) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, product
 
 from agent.catalog.profiles.naming import is_called, is_named_for, subject_of, subjects
 from agent.catalog.profiles.profile import Profile, Relation
@@ -33,30 +33,29 @@ def relations_from(
     own = profile_of(table)
     candidates = [it for other in others for it in _candidates(table, own, other, profile_of)]
     candidates.sort(key=lambda it: (_names(it.columns), -it.naming, [not each for each in it.rank]))
-    found: list[tuple[int, Relation]] = []
-    for _, group in groupby(candidates, key=lambda it: _names(it.columns)):
-        borne_out = []
-        for it in list(group)[:MAX_TRIED]:
-            overlap = measure(table, _names(it.columns), it.other, _names(it.key))
-            if _is_borne_out(it, overlap, table):
-                borne_out.append(((it.naming, it.rank, overlap.held, -it.other.rows), it, overlap))
-        borne_out.sort(key=lambda it: it[0], reverse=True)
-        if borne_out and (len(borne_out) == 1 or borne_out[0][0] != borne_out[1][0]):
-            _, best, overlap = borne_out[0]
-            is_single = overlap.values + best.columns[0].blanks == table.rows
-            ends = table.name, _names(best.columns), best.other.name, _names(best.key)
-            found.append((best.naming, Relation(*ends, is_one_to_one=is_single, stray_rows=overlap.stray_rows)))
-    # A customer's name beside the customer's id is no second way to the customers.
-    ways = {it.other: (naming, it) for naming, it in sorted(found, key=lambda it: (it[0], _is_by_id(it[1], own)))}
-    return [
-        it
-        for naming, it in found
-        if it is ways[it.other][1] or (naming, it.key) == (ways[it.other][0], ways[it.other][1].key)
-    ]
+    by_column = groupby(candidates, key=lambda it: _names(it.columns))
+    found = [it for _, group in by_column if (it := _best(list(group)[:MAX_TRIED], table, measure))]
+
+    def strength(it: _Candidate) -> tuple[int, bool]:
+        return it.naming, own.roles[it.columns[0].name] == "id"
+
+    # A customer's name beside the customer's id is no second way to the customers. A sender and a receiver are two.
+    best = {it.other.name: it for it, _ in sorted(found, key=lambda it: strength(it[0]))}
+    return [way for it, way in found if (it.naming, it.key) == (best[way.other].naming, best[way.other].key)]
 
 
-def _is_by_id(relation: Relation, profile: Profile) -> bool:
-    return profile.roles[relation.columns[0]] == "id"
+def _best(candidates: list[_Candidate], table: Table, measure: Measure) -> tuple[_Candidate, Relation] | None:
+    def fit(it: _Candidate, overlap: Overlap) -> tuple[object, ...]:
+        return it.naming, it.rank, overlap.held, -it.other.rows
+
+    measured = ((it, measure(table, _names(it.columns), it.other, _names(it.key))) for it in candidates)
+    borne_out = sorted((it for it in measured if _is_borne_out(*it, table)), key=lambda it: fit(*it), reverse=True)
+    if not borne_out or (len(borne_out) > 1 and fit(*borne_out[0]) == fit(*borne_out[1])):
+        return None
+    it, overlap = borne_out[0]
+    ends = table.name, _names(it.columns), it.other.name, _names(it.key)
+    is_single = overlap.values + it.columns[0].blanks == table.rows
+    return it, Relation(*ends, is_one_to_one=is_single, stray_rows=overlap.stray_rows)
 
 
 def _candidates(
@@ -107,17 +106,11 @@ def _is_borne_out(it: _Candidate, overlap: Overlap, table: Table) -> bool:
     """Small whole numbers meet by chance, so they must nearly all be there, and weak names need more still."""
     share, is_number = overlap.held / (overlap.values or 1), all(each.is_number for each in it.columns)
     if it.naming == NAMED:
-        rows = 1 - overlap.stray_rows / table.rows
-        return max(share, rows) >= 0.9 or (
-            share >= 0.6 and (not is_number or _are_sparse(it.key[0]) or len(it.key) > 1)
-        )
+        is_small = is_number and len(it.key) == 1 and float(it.key[0].low or 0) <= 100
+        return share >= (0.9 if is_small else 0.6) or overlap.stray_rows <= 0.1 * table.rows
     if is_number:
         return share == 1 and overlap.held >= max(3, 0.8 * it.other.rows) and not table.is_key(it.columns[0])
     return share >= 0.9 and overlap.held >= 3
-
-
-def _are_sparse(column: Column) -> bool:
-    return not column.is_number or float(column.low or 0) > 100
 
 
 def _ends_with(words: Key, name: Key) -> bool:
@@ -126,12 +119,8 @@ def _ends_with(words: Key, name: Key) -> bool:
 
 def _share_root(words: Key, name: Key) -> bool:
     """As `cust` and `customer` do."""
-    return any(
-        len(short) > 2 and long.startswith(short)
-        for a in words
-        for b in name
-        for short, long in [sorted((a, b), key=len)]
-    )
+    pairs = (sorted(it, key=len) for it in product(words, name))
+    return any(len(short) > 2 and long.startswith(short) for short, long in pairs)
 
 
 def _folder(table: Table) -> tuple[str, str]:

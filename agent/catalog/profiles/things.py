@@ -1,6 +1,7 @@
 """Finds a table's key, and the things that span its rows."""
 
 from collections.abc import Iterator, Mapping
+from typing import Literal
 
 from agent.catalog.profiles.naming import called, is_called, is_named, is_named_for, subjects
 from agent.catalog.profiles.profile import Thing
@@ -9,6 +10,7 @@ from config.settings import Role
 from connectors.tables.model import Column, Grouping, Table
 
 Roles = Mapping[str, Role]
+Verdict = Literal["once", "each", "unsure"]
 FIGURES = ("amount", "rate", "level")
 
 
@@ -31,9 +33,7 @@ def is_own_key(column: Column, table: Table) -> bool:
 def things_in(table: Table, roles: Roles, time: Column | None, has_readings: bool) -> tuple[Thing, ...]:
     """Each column belongs to the finest thing that can claim it: an order, and not its customer."""
     found = [it for grouping in table.structure.groupings if (it := _thing(table, grouping, roles, time, has_readings))]
-    found.sort(
-        key=lambda it: (not it.is_counted, not it.is_document, -_column(table, it.key[-1]).distinct, -len(it.key))
-    )
+    found.sort(key=lambda it: (not it.is_counted, not it.has_lines, -_column(table, it.key[-1]).distinct, -len(it.key)))
     return tuple(_without_rivals(found))
 
 
@@ -52,7 +52,7 @@ def declared_things(
                     once=tuple(it.name for it in columns if roles[it.name] in FIGURES),
                     carried=(*parts[:leads], *(it.name for it in columns if it.blanks)),
                     is_counted=parts == own_key or _is_named_for(table, _column(table, parts[-1]), is_document=True),
-                    is_document=is_called(_column(table, parts[-1]), "document"),
+                    has_lines=is_called(_column(table, parts[-1]), "document"),
                 )
             )
     return tuple(things)
@@ -60,7 +60,9 @@ def declared_things(
 
 def _thing(table: Table, grouping: Grouping, roles: Roles, time: Column | None, has_readings: bool) -> Thing | None:
     name = _column(table, grouping.key[-1])
-    if any(roles[it] in FIGURES for it in grouping.key) or (grouping.leads and not _opens_its_rows(table, grouping)):
+    if any(roles[it] in FIGURES for it in grouping.key) or (
+        grouping.leads and not _opens_its_rows(table, grouping, time)
+    ):
         return None
     own = {*grouping.key, *grouping.shared, *grouping.first_only}
     is_event = not time or time.name in own
@@ -69,28 +71,41 @@ def _thing(table: Table, grouping: Grouping, roles: Roles, time: Column | None, 
     names_document = is_id and (is_called(name, "document") or (is_bare and is_named(table, "document")))
     is_headed = len(grouping.on_every_first) + grouping.leads > 1
     is_document = is_event and bool(names_document or is_headed or grouping.summed)
-    is_counted = is_id and _is_named_for(table, name, is_document=is_document)
+    # A number that comes again on other dates, with nothing else alike, may just have been used again.
+    is_one = is_event or (has_readings and not names_document) or len(grouping.shared) > len(grouping.by_chance)
+    is_its_name = is_id and _is_named_for(table, name, is_document=is_document)
 
     carried = (*grouping.key[: grouping.leads], *grouping.first_only) if is_document else ()
     figures = [it for it in table.columns if roles[it.name] in FIGURES and it.name not in table.structure.products]
     varies = any(roles[it.name] == "amount" and it.name not in own for it in table.columns)
-    once, unsure = [it.name for it in figures if it.name in carried], []
-    for it in (it for it in figures if it.name in grouping.shared):
-        is_telling = it.name not in grouping.by_chance
-        is_its = _is_called_after(it, name) or is_called(it, "whole_amount")
-        if it.name in grouping.summed and is_event:
-            once.append(it.name)
-        elif is_document and not is_called(it, "lines"):
-            if (is_telling and (is_its or varies)) or (is_its and varies):
-                once.append(it.name)
-            elif (is_telling or is_its) and roles[it.name] == "amount":
-                unsure.append(it.name)
-        elif is_telling and varies and not has_readings:
-            is_owed = names_document and _is_called_after(it, name)  # an invoice's total, beside each payment
-            once += [it.name] * (is_owed or is_called(it, "standing_amount"))
-    if not (once or carried or unsure or is_counted or (is_document and names_document)):
+    repeated = [it for it in figures if it.name in grouping.shared]
+    if is_document:
+        verdicts = {it.name: _on_lines(it, name, grouping, varies=varies) for it in repeated}
+    else:
+        verdicts = {it.name: _on_records(it, name, grouping, may_stand=varies and not has_readings) for it in repeated}
+    once = tuple(it.name for it in figures if it.name in carried or verdicts.get(it.name) == "once")
+    unsure = tuple(it for it in verdicts if verdicts[it] == "unsure" and roles[it] == "amount")
+    if not (once or carried or unsure or is_its_name or (is_document and names_document)):
         return None
-    return Thing(grouping.key, tuple(once), carried, tuple(unsure), is_counted, is_document)
+    return Thing(grouping.key, once, carried, unsure, is_its_name and is_one, has_lines=is_document or is_its_name)
+
+
+def _on_lines(figure: Column, name: Column, grouping: Grouping, *, varies: bool) -> Verdict:
+    """Of a figure that is the same on all of an order's lines. `varies`: some other amount is not."""
+    is_telling = figure.name not in grouping.by_chance
+    is_its = _is_called_after(figure, name) or is_called(figure, "whole_amount")
+    if figure.name in grouping.summed:
+        return "once"
+    if is_called(figure, "lines"):
+        return "each"
+    return "once" if is_telling + is_its + varies > 1 else "unsure" if is_telling or is_its else "each"
+
+
+def _on_records(figure: Column, name: Column, grouping: Grouping, *, may_stand: bool) -> Verdict:
+    """Of one beside records of different dates: a project's budget, or an invoice's total by each payment."""
+    is_owed = is_called(name, "document") and _is_called_after(figure, name)
+    is_its = figure.name in grouping.summed or (may_stand and (is_owed or is_called(figure, "standing_amount")))
+    return "once" if is_its and figure.name not in grouping.by_chance else "each"
 
 
 def _is_named_for(table: Table, name: Column, *, is_document: bool) -> bool:
@@ -98,10 +113,11 @@ def _is_named_for(table: Table, name: Column, *, is_document: bool) -> bool:
     return any(is_named_for(table, it) if it else is_document for it in subjects(name)) and not is_named(table, "lines")
 
 
-def _opens_its_rows(table: Table, grouping: Grouping) -> bool:
+def _opens_its_rows(table: Table, grouping: Grouping, time: Column | None) -> bool:
     """Later lines start with blanks. A blank in the middle of a record only means that it has no such value."""
     first = table.columns[0].name
-    return bool(grouping.on_every_first) and first in (*grouping.key, *grouping.on_every_first)
+    is_borne_out = time or table.is_key(_column(table, grouping.key[0]))
+    return bool(is_borne_out and grouping.on_every_first) and first in (*grouping.key, *grouping.on_every_first)
 
 
 def _looks_numbered(column: Column) -> bool:
@@ -115,12 +131,12 @@ def _is_called_after(column: Column, name: Column) -> bool:
 
 def _without_rivals(things: list[Thing]) -> Iterator[Thing]:
     taken: set[str] = set()
-    has_document = has_counted = False
+    has_lines = has_counted = False
     for it in things:
-        is_again = (it.is_document and has_document) or (it.is_counted and has_counted)
+        is_again = (it.has_lines and has_lines) or (it.is_counted and has_counted)
         if not is_again and taken.isdisjoint((*it.once, *it.unsure, *it.carried)):
             taken.update(it.once, it.unsure, it.carried)
-            has_document, has_counted = has_document or it.is_document, has_counted or it.is_counted
+            has_lines, has_counted = has_lines or it.has_lines, has_counted or it.is_counted
             yield it
 
 

@@ -5,9 +5,9 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from agent.catalog.profiles.naming import spaced
+from agent.catalog.profiles.families import Family
 from agent.catalog.profiles.roles import main_date
-from agent.catalog.profiles.siblings import Family, Sibling
+from agent.catalog.profiles.siblings import Sibling, unnumbered
 from agent.catalog.profiles.stamps import read_stamp
 from agent.language.lexicon import lexicon
 from agent.language.tokens import key
@@ -28,8 +28,9 @@ def whole_of(family: Family, taken: Container[str], cache: DerivedCache, name: s
     name = name or free_name(f"{table_name(names[0]) if names else 'files'}_all", taken)
     labels = _labels(family.parts)
     own = {column.name for it in parts for column in it.columns}
-    added = [Added(free_name("part", own), labels), *_period(family.parts, own)]
-    whole = cache.stack(name, parts, added)
+    part, period = Added(free_name("part", own), labels), _period(family.parts, own)
+    # Undated rows of each month are readings of the same things. Otherwise each part may number its own orders.
+    whole = cache.stack(name, parts, [part, *period], scope="" if period else part.name)
     notes = [Note("whole", {"parts": [_where(it) for it in family.parts]}), *_doubts(whole, parts, labels)]
     notes += [Note("repeated_rows", {"count": family.repeated_rows})] * bool(family.repeated_rows)
     for it in (note for part in parts for note in part.notes if note.is_warning or note.is_told):
@@ -43,7 +44,7 @@ def common_names(siblings: Sequence[Sibling]) -> tuple[str, ...]:
     """What their tabs, their files and their folder are all called."""
     names = []
     for depth in range(1, min(len(it.place) for it in siblings) + 1):
-        shared = _shared([_words(it.place[-depth]) for it in siblings])[0]
+        shared = _shared([_words(it.place[-depth], it) for it in siblings])[0]
         if shared and not all(lexicon().is_one_of("blank_name", it) for it in shared):
             names.append(" ".join(shared))
     return tuple(dict.fromkeys(names))[:2]
@@ -61,12 +62,12 @@ def _where(it: Sibling) -> str:
     return f"{file} ({table.sheet})" if table.sheet and it.place[-1] == table.sheet != table.book else file
 
 
-def _words(text: str) -> list[str]:
+def _words(text: str, it: Sibling) -> list[str]:
     """As they are written, without the period and the marks of a version."""
-    rest = set(key(read_stamp(spaced(re.sub(r"\(\d{1,2}\)|\b[vV]\d+\b", " ", text.replace("_", " ")))).rest))
-    found = (_HAN_PERIOD.sub("", it) for it in _WORD.findall(re.sub(r"(?<=[a-z]{3})(?=\d)", " ", spaced(text))))
-    words = [it for it in found if it and set(key(it)) <= rest]
-    return [shorter for it in words if (shorter := lexicon().stripped("version", it))]
+    text = re.sub(r"(?<=[a-z]{3})(?=\d)", " ", unnumbered(text))
+    rest = set(key(read_stamp(text).rest))
+    words = [word for found in _WORD.findall(text) if (word := _HAN_PERIOD.sub("", found)) and set(key(word)) <= rest]
+    return [shorter for word in words if (shorter := lexicon().stripped("version", word))] if it.marks else words
 
 
 def _shared(each: Sequence[list[str]]) -> tuple[list[str], list[list[str]]]:
@@ -91,7 +92,7 @@ def _common_start(texts: Sequence[str]) -> str:
 def _labels(parts: Sequence[Sibling]) -> list[str]:
     """What sets each apart: its branch, or else its period, or else its whole name."""
     branches = [
-        " ".join(it) for it in _shared([[word for it in each.place for word in _words(it)] for each in parts])[1]
+        " ".join(it) for it in _shared([[word for it in each.place for word in _words(it, each)] for each in parts])[1]
     ]
     if all(branches):
         return branches

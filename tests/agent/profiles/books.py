@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 TOWNS = ["Ashby", "Brill", "Colne"]
@@ -57,6 +57,10 @@ def a_row_a_line(book, kept=4):
             ),
         ]
     }
+
+
+def renumbered(book):
+    return a_row_a_line([replace(it, number=f"R-{n}") for n, it in enumerate(book)])
 
 
 def split(book, name_of, write=a_row_an_order):

@@ -54,6 +54,7 @@ SHOPS = {"台北店銷售.csv": "品名,金額\n茶,5\n餅,7\n", "台中店銷�
             [33],
             "left out",
         ),
+        ({"rent New York.csv": plan(5), "rent Leeds.csv": plan(7)}, "Total amount for New York", [6], "together"),
         ({"budget.csv": plan(5), "actuals.csv": plan(7)}, "Total budget amount", [6], ""),
         ({"books.xlsx": as_xlsx(Income=tab(5), Expenses=tab(7))}, "Total income amount", [6], ""),
         (

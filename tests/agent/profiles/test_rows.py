@@ -41,6 +41,13 @@ Path,700,2026-03-09,20
         ("茶舖訂單", "訂單編號,品名\nA1,杯\nA1,壺\nA2,杯\n", "總共有幾筆訂單？", [2], "只算一次"),
         ("銷售明細", "訂單編號,品名\nA1,杯\nA1,壺\nA2,杯\n", "總共有幾筆訂單？", [2], ""),
         ("invoices", BILLS, "What is the invoice total for Oak?", [410], "counts once for each"),
+        (
+            "orders",
+            "Order No,Date\n1,2026-01-01\n2,2026-01-01\n1,2026-01-02\n",
+            "How many orders?",
+            [3],
+            "can share one",
+        ),
         ("export", BILLS, "How many invoices?", [3], ""),
         ("invoices", BILLS, "Total line amount for Oak", [410], ""),
         ("spend", SPEND, "Total budget", [12_200], "whole project"),

@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from tests.agent.profiles.books import TOWNS, a_row_a_line, a_row_an_order, monthly, orders, split, wide
+from tests.agent.profiles.books import TOWNS, a_row_a_line, a_row_an_order, monthly, orders, renumbered, split, wide
 from tests.agent.query.desks import desk
 
 SEEDS = range(3)
@@ -17,6 +17,7 @@ LAYOUTS = {
     "a file a month": lambda book: split(book, lambda it: f"orders {it.day:%b %Y}"),
     "a folder a month": lambda book: split(book, lambda it: f"{it.day:%Y-%m}/orders", a_row_a_line),
     "a file a town": lambda book: split(book, lambda it: f"orders_{it.town}", partial(a_row_a_line, kept=0)),
+    "each town with its own numbers": lambda book: split(book, lambda it: f"orders/{it.town}", renumbered),
     "numbered downloads": lambda book: split(book, lambda it: f"orders ({it.day.month})"),
     "months, and a copy of one": lambda book: (
         split(book, lambda it: f"orders_{it.day:%Y%m}")
