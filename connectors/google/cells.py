@@ -4,26 +4,34 @@ import datetime as dt
 import json
 import re
 from dataclasses import replace
-from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from babel import Locale, UnknownLocaleError
 
-from connectors.tables.grid import Area, Grid, as_text, check_size, grid_of_values
+from connectors.tables.formats import shown_by
+from connectors.tables.formulas.syntax import Formula
+from connectors.tables.formulas.values import as_moment
+from connectors.tables.grid import Area, Grid, as_text, check_size
 from connectors.tables.notes import Note
+from connectors.tables.raw_sheets import RawSheet
+from connectors.tables.settling import settled_grids
 from connectors.tables.source import ReadOptions
-from connectors.tables.xlsx import shown_by
 
 FIELDS = (
     "properties(title,locale,timeZone),dataSources(dataSourceId),sheets(properties(title,hidden),merges,"
-    "data(rowData(values(effectiveValue,formattedValue,effectiveFormat(numberFormat),userEnteredValue(formulaValue)))))"
+    "data(rowData(values(effectiveValue,formattedValue,effectiveFormat(numberFormat),userEnteredValue(formulaValue),"
+    "userEnteredFormat(textFormat(strikethrough))))))"
 )
-EPOCH = dt.datetime(1899, 12, 30)
 EDGES = ("startRowIndex", "startColumnIndex", "endRowIndex", "endColumnIndex")  # a zero is left out
 TEXT_DATE = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d{2,4}(?: .*)?")
 
 Json = dict[str, Any]
-_shown_by = lru_cache(maxsize=1_000)(shown_by)
+
+
+class _Row(NamedTuple):
+    values: list[object]
+    formulas: dict[int, str]  # by column
+    struck: list[int]
 
 
 def options_for(properties: Json, chosen: ReadOptions) -> ReadOptions:
@@ -49,22 +57,35 @@ def grids_of(reply: bytes, options: ReadOptions, timezone: str) -> list[Grid]:
 
     def shrink(part: Json) -> object:
         """Each row as soon as it is parsed: as dictionaries, all the cells would take many times the reply's size."""
-        return [_value(cell, mark) for cell in part["values"]] if "values" in part else part
+        return _row(part["values"], mark) if "values" in part else part
 
     spreadsheet = json.loads(reply, object_hook=shrink)
     zone = spreadsheet["properties"].get("timeZone", timezone)
     grids, size = [], 0
     for sheet in spreadsheet["sheets"]:
-        rows = [row or [] for data in sheet.get("data", []) for row in data.get("rowData", [])]
-        merges = [Area(*(merge.get(edge, 0) for edge in EDGES)) for merge in sheet.get("merges", [])]
-        grid = grid_of_values(sheet["properties"]["title"], rows, merges)
+        rows = [row or _Row([], {}, []) for data in sheet.get("data", []) for row in data.get("rowData", [])]
+        raw = RawSheet(
+            sheet["properties"]["title"],
+            [row.values for row in rows],
+            [Area(*(merge.get(edge, 0) for edge in EDGES)) for merge in sheet.get("merges", [])],
+            hidden=bool(sheet["properties"].get("hidden")),
+            formulas={(n, c): Formula(it, (n, c)) for n, row in enumerate(rows) for c, it in row.formulas.items()},
+            struck={(n, column): True for n, row in enumerate(rows) for column in row.struck},
+        )
+        [grid] = settled_grids([raw])
         size += grid.height * len(grid.columns)
         check_size(size, 1)
-        notes = [Note("this sheet is hidden in its workbook")] if sheet["properties"].get("hidden") else []
-        if zone != timezone and any(type(value) is dt.datetime for row in rows for value in row):
-            notes.append(Note(f"times are as the spreadsheet shows them, in {zone}"))
-        grids.append(replace(grid, notes=notes + _half_read_dates(rows)))
+        is_timed = zone != timezone and any(type(value) is dt.datetime for row in raw.rows for value in row)
+        grids.append(replace(grid, notes=[Note("sheet_zone", {"zone": zone})] * is_timed + _half_read_dates(raw.rows)))
     return grids
+
+
+def _row(cells: list[Json], mark: str) -> _Row:
+    """A conditional format that strikes out done items doesn't cancel them, so only the author's own format counts."""
+    formulas = {n: it for n, cell in enumerate(cells) if (it := cell.get("userEnteredValue", {}).get("formulaValue"))}
+    fonts = (cell.get("userEnteredFormat", {}).get("textFormat", {}) for cell in cells)
+    struck = [n for n, font in enumerate(fonts) if font.get("strikethrough")]
+    return _Row([_value(cell, mark) for cell in cells], formulas, struck)
 
 
 def _value(cell: Json, mark: str) -> str | bool | dt.date | dt.timedelta:
@@ -80,9 +101,9 @@ def _value(cell: Json, mark: str) -> str | bool | dt.date | dt.timedelta:
         # A time of day or a duration has no date, but a full date may be formatted to show only its time.
         if kind == "TIME" and (number < 10_000 or "[" in style.get("pattern", "")):
             return span
-        return EPOCH + span if span.seconds else (EPOCH + span).date()
+        return as_moment(number)
     # Without a pattern the locale's own format applies, and only the shown text has its symbol.
-    show = _shown_by(style.get("pattern") or (shown if kind in ("PERCENT", "CURRENCY") else ""))
+    show = shown_by(style.get("pattern") or (shown if kind in ("PERCENT", "CURRENCY") else ""))
     return as_text(show(number) if show else number).replace(".", mark)
 
 
@@ -97,11 +118,7 @@ def _half_read_dates(rows: list[list[Any]]) -> list[Note]:
             elif isinstance(value, str) and TEXT_DATE.fullmatch(value):
                 texts.setdefault(column, value[:10])
     return [
-        Note(
-            f"warning: Sheets took some dates in one column and left others, such as {text}, as text, so it may have"
-            " swapped day and month",
-            legacy_advice="set the spreadsheet's locale and enter them again",
-        )
+        Note("dates_half_read", {"text": text})
         for column, text in texts.items()
         if column in days and all(day.day <= 12 for day in days[column])
     ]

@@ -3,48 +3,65 @@
 import re
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import pyarrow as pa
-
-from connectors.tables.cells import BLANK, DATE, NULL, NUMBER, TEXT, YEAR, Array, numbered, quoted
-from connectors.tables.grid import Grid
+from connectors.tables.cells import BLANK, DATE, NULL, NUMBER, TEXT, YEAR, Array
+from connectors.tables.grid import Grid, taken
 from connectors.tables.headers import VALUES, filled
-from connectors.tables.labels import BALANCE, FOOTNOTE, TOTAL
-from connectors.tables.layout import Block
+from connectors.tables.labels import BALANCE, FOOTNOTE, PLAIN_TOTAL, TOTAL
+from connectors.tables.layout import Block, is_called_total
 from connectors.tables.notes import Note
 
 
 @dataclass
 class Body:
     grid: Grid
-    rows: list[int]  # records and totals
-    headings: dict[int, str]  # by the place in `rows` where each section starts
-    notes: list[Note]
-    guesses: list[Note] = field(default_factory=list)  # those that are doubts, unless the table proves to have totals
+    rows: Sequence[int]  # records and totals
+    headings: dict[int, str] = field(default_factory=dict)  # by the place in `rows` where each section starts
+    notes: list[Note] = field(default_factory=list)
+    guesses: list[Note] = field(default_factory=list)  # doubts, unless the table proves to have totals
+    footnotes: list[int] = field(default_factory=list)
 
     @cached_property
     def columns(self) -> list[Array]:
-        if self.rows and self.rows[-1] - self.rows[0] + 1 == len(self.rows):
-            return [column.slice(self.rows[0], len(self.rows)) for column in self.grid.columns]
-        rows = pa.array(self.rows, pa.int64())
-        return [column.take(rows) for column in self.grid.columns]
+        return [taken(column, self.rows) for column in self.grid.columns]
 
     @cached_property
     def patterns(self) -> list[str]:
-        return list(map(self.grid.patterns.__getitem__, self.rows))
+        rows, patterns = self.rows, self.grid.patterns
+        return patterns[rows.start : rows.stop] if isinstance(rows, range) else list(map(patterns.__getitem__, rows))
 
-    def label(self, place: int) -> str:
-        """What the row is called: the cell that names a total or a balance, or else its first text."""
-        cells = zip(self.grid.row(self.rows[place]), self.patterns[place], strict=True)
-        texts = [cell for cell, kind in cells if kind == TEXT]
-        return next((text for text in texts if TOTAL.search(text) or BALANCE.search(text)), texts[0] if texts else "")
+    @cached_property
+    def seen(self) -> Counter[str]:
+        return self.grid.count_patterns(self.rows)
+
+    @cached_property
+    def usual(self) -> str:
+        return usual_kinds(self.seen)
+
+    def place(self, row: int) -> int | None:
+        place = bisect_left(self.rows, row)
+        return place if place < len(self.rows) and self.rows[place] == row else None
+
+    def note(self, key: str, places: Collection[int], column: str | None = None) -> Note:
+        rows = [self.rows[place] for place in sorted(places)]
+        return self.grid.note(key, rows, lambda row: label(self.grid, row), column)
 
 
-def usual_kinds(patterns: list[str]) -> str:
-    """The kind that each column mostly holds; blank if it holds nothing."""
-    seen = Counter(patterns)
+def label(grid: Grid, row: int) -> str:
+    """What a row is called: the cell before its figures that names a total or a balance, or else its first text."""
+    cells, pattern = grid.row(row), grid.patterns[row]
+    texts = [column for column, kind in enumerate(pattern) if kind == TEXT]
+    names = [cells[column] for column in texts if column < pattern.rfind(NUMBER)]
+    worded = [name for name in names if PLAIN_TOTAL.search(name) or BALANCE.search(name) or TOTAL.match(name)]
+    dates = [cell for cell, kind in zip(cells, pattern, strict=True) if kind in (DATE, YEAR)]
+    return next(iter([*worded, *(cells[column] for column in texts), *dates]), "")
+
+
+def usual_kinds(seen: Mapping[str, int]) -> str:
+    """The kind that each column mostly holds, from how often each pattern occurs; blank if it holds nothing."""
     usual = ""
     for column in range(len(next(iter(seen), ""))):
         kinds: Counter[str] = Counter()
@@ -57,47 +74,51 @@ def usual_kinds(patterns: list[str]) -> str:
     return usual
 
 
+def filled_rows(block: Block) -> Sequence[int]:
+    """The rows under the header, without blank ones, rules of dashes and repeats of the header."""
+    grid = block.grid
+    dashed = grid.rows_where(block.body, lambda pattern: set(pattern) == {NULL})
+    rules = [row for row in dashed if re.fullmatch(r"[-_ ]*[-_]{3}[-_ ]*", grid.text(row))]
+    blank = grid.rows_where(block.body, lambda pattern: not filled(pattern))
+    return _without(block.body, {*rules, *blank, *block.repeats})
+
+
+def usual_in_records(grid: Grid, rows: Sequence[int]) -> str:
+    """A row of one cell may be no record, so it has no say."""
+    return usual_kinds({pattern: n for pattern, n in grid.count_patterns(rows).items() if len(filled(pattern)) > 1})
+
+
 def read_body(block: Block) -> Body:
-    grid, patterns = block.grid, block.grid.patterns
-    blank = BLANK * len(grid.columns)
-    rows = [row for row in block.body if patterns[row] != blank and row not in block.repeats]
+    grid, rows = block.grid, filled_rows(block)
     notes, guesses = [], []
     if repeats := sorted(row for row in block.repeats if row in block.body):
-        notes.append(Note(f"left out the header where it is repeated, in {numbered(repeats)}"))
-    dashed = {pattern for pattern in set(patterns[block.body.start : block.body.stop]) if set(pattern) == {NULL}}
-    if dashed:
-        rows = [
-            row
-            for row in rows
-            if patterns[row] not in dashed or not re.fullmatch(r"[-_ ]*[-_]{3}[-_ ]*", grid.text(row))
-        ]
-    own = list(map(patterns.__getitem__, rows))
-    lone = {pattern for pattern in set(own) if len(filled(pattern)) == 1}
-    usual = usual_kinds([pattern for pattern in own if pattern not in lone] if lone else own)
-    if not usual:
+        notes.append(grid.note("header_repeats", repeats))
+    if not (usual := usual_in_records(grid, rows)):
         return Body(grid, rows, {}, notes)
-    if not block.exact and (footer := _footer(grid, rows, usual)):
-        del rows[-len(footer) :]
-        notes.append(Note(f"left out {numbered(footer)}, below the table: {quoted([grid.text(r) for r in footer], 6)}"))
-        guesses += [] if _is_plainly_footer(grid, footer[0], usual) else notes[-1:]
-    alone = [row for row in rows if patterns[row] in lone] if lone else []
-    if remarks := {row for row in alone if _is_remark(grid, row, usual)}:
-        notes.append(
-            Note(f"left out remarks in {numbered(sorted(remarks))}: {quoted([*map(grid.text, sorted(remarks))])}")
-        )
-        rows, alone = [row for row in rows if row not in remarks], [row for row in alone if row not in remarks]
+    if footer := [] if block.exact else _footer(grid, rows, usual):
+        rows = rows[: -len(footer)]
+        notes.append(grid.note("lines_below", footer))
+        guesses += [] if _is_plainly_footer(grid, footer[0], usual) else [grid.note("footnotes_guessed", footer)]
+    alone = grid.rows_where(rows, lambda pattern: len(filled(pattern)) == 1)
+    if remarks := [row for row in alone if _is_remark(grid, row, usual)]:
+        notes.append(grid.note("remarks", remarks))
+        rows, alone = _without(rows, set(remarks)), list(_without(alone, set(remarks)))
     found, sure = _headings(grid, rows, alone, usual)
-    if not found:
-        return Body(grid, rows, {}, notes, guesses)
-    skipped = set(found)
-    rows = [row for row in rows if row not in skipped]
+    rows = _without(rows, set(found))
     headings: dict[int, str] = {}
     for row in found:
         place, text = bisect_left(rows, row), grid.text(row).rstrip(":： ")
         headings[place] = f"{headings[place]} / {text}" if place in headings else text
-    text = f"took {numbered(found)} for section headings, kept as a column: {quoted([*headings.values()])}"
-    notes.append(Note(text))
-    return Body(grid, rows, headings, notes, guesses + ([] if sure else notes[-1:]))
+    if found:
+        notes.append(grid.note("headings", found))
+        guesses += [] if sure else [grid.note("headings_guessed", found)]
+    return Body(grid, rows, headings, notes, guesses, [*remarks, *footer])
+
+
+def _without(rows: Sequence[int], out: set[int]) -> Sequence[int]:
+    """Rows with none missing stay a range, which Arrow slices for nothing."""
+    kept = [row for row in rows if row not in out] if out else rows
+    return range(kept[0], kept[-1] + 1) if kept and kept[-1] - kept[0] + 1 == len(kept) else kept
 
 
 def _after_gap(grid: Grid, row: int) -> bool:
@@ -116,7 +137,7 @@ def _is_remark(grid: Grid, row: int, usual: str) -> bool:
     return pattern[column] == TEXT and usual[column] != TEXT and bool(FOOTNOTE.match(grid.text(row)))
 
 
-def _footer(grid: Grid, rows: list[int], usual: str) -> list[int]:
+def _footer(grid: Grid, rows: Sequence[int], usual: str) -> list[int]:
     """The last rows, from the first sign that the records have ended."""
     width = len(usual) - usual.count(BLANK)
     start = len(rows)
@@ -138,7 +159,7 @@ def _footer(grid: Grid, rows: list[int], usual: str) -> list[int]:
                 or len(first) > 60
                 or _after_gap(grid, row)
                 or _is_merged(grid, row)
-                or TOTAL.search(grid.text(rows[place - 1])) is not None
+                or _follows_total(grid, rows[place - 1], first)
             )
         elif has_value and not (noted and len(columns) == 2 < width and not TOTAL.search(first)):
             if not (len(columns) == 2 and width > 3 and misfit and len(grid.text(row)) > 40):
@@ -151,7 +172,13 @@ def _footer(grid: Grid, rows: list[int], usual: str) -> list[int]:
             ends = (noted and (misfit or _after_gap(grid, row))) or (_after_gap(grid, row) and (misfit or width > 3))
         if ends:
             start = place
-    return rows[start:]
+    return list(rows[start:])
+
+
+def _follows_total(grid: Grid, above: int, text: str) -> bool:
+    """A short name under "Total Gas Ltd" is one more record."""
+    is_sentence = len(text.split()) > 3 or (len(text) > 10 and not text.isascii())
+    return is_called_total(grid, above) and (is_sentence or bool(PLAIN_TOTAL.search(label(grid, above))))
 
 
 def _is_plainly_footer(grid: Grid, row: int, usual: str) -> bool:
@@ -163,7 +190,7 @@ def _is_plainly_footer(grid: Grid, row: int, usual: str) -> bool:
     return len(first) > 60 or bool(FOOTNOTE.match(text) and re.search(r"^[^\w#]|^\d|^# |^\w{1,2}\) |[:：]", first))
 
 
-def _headings(grid: Grid, rows: list[int], alone: list[int], usual: str) -> tuple[list[int], bool]:
+def _headings(grid: Grid, rows: Sequence[int], alone: list[int], usual: str) -> tuple[list[int], bool]:
     """Which lone cells head sections, and whether that is beyond doubt. The rest are records with little in them."""
     first_value = next((column for column, kind in enumerate(usual) if kind == NUMBER and column), len(usual))
     found, plain, marked = [], [], False
@@ -173,7 +200,7 @@ def _headings(grid: Grid, rows: list[int], alone: list[int], usual: str) -> tupl
             continue
         own_style = usual[column] != TEXT or _is_merged(grid, row) or grid.text(row).endswith((":", "："))
         marked = marked or (own_style and (row == rows[0] or usual[column] in (TEXT, BLANK) or len(alone) > 1))
-        if own_style or row == rows[0] or _after_gap(grid, row) or TOTAL.search(grid.text(row - 1)):
+        if own_style or row == rows[0] or _after_gap(grid, row) or is_called_total(grid, row - 1):
             found.append(row)
         else:
             plain.append(row)
@@ -182,8 +209,8 @@ def _headings(grid: Grid, rows: list[int], alone: list[int], usual: str) -> tupl
     if marked or len(found) > 1:
         return found, marked or any(_after_gap(grid, row) for row in found)
     if found[0] != rows[0]:
-        after_total = TOTAL.search(grid.text(rows[rows.index(found[0]) - 1])) is not None
+        after_total = is_called_total(grid, rows[rows.index(found[0]) - 1])
         return found if after_total or usual[filled(grid.patterns[found[0]])[0]] != TEXT else [], False
-    has_totals = any(TOTAL.search(grid.text(row)) for row in rows[:200])
+    has_totals = any(is_called_total(grid, row) for row in rows[:200])
     spread = plain and len(plain) * 3 <= len(rows) and usual.count(NUMBER) > 1
     return found + plain if has_totals or spread else [], False

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from connectors.decoding import SETTLE, decode
+from connectors.decoding import decode_or_guess
 from connectors.outcomes import Outcome, SourceError
-from connectors.tables.cells import Array, numbered
+from connectors.tables.cells import Array
 from connectors.tables.grid import Grid, batches, joined
 from connectors.tables.notes import Note
 
@@ -23,10 +23,8 @@ CHUNK = 1_000_000  # characters
 
 
 def read_delimited(data: bytes, encoding: str | None) -> Grid:
-    text, doubt = decode(data, encoding)
-    notes = [Note(f"warning: {doubt}", legacy_advice=SETTLE)] if doubt else []
-    if re.match(r"\s*<(!doctype|html|\?xml|table|meta|head|style|div)\b", text, re.I):
-        raise SourceError(Outcome.MALFORMED, "it holds HTML or XML; save it again as CSV or xlsx")
+    text, guess = decode_or_guess(data, encoding)
+    notes = [Note("encoding_guessed", {"encoding": guess})] if guess else []
     sample = _lines(text[:CHUNK])[:SAMPLE_LINES]
     if declared := re.match(r'"?sep=(.)"?[ \t]*(?=[\r\n])', text, re.I):
         text = text[declared.end() :]
@@ -35,13 +33,12 @@ def read_delimited(data: bytes, encoding: str | None) -> Grid:
     columns = joined(_runs(text, delimiter, unclosed))
     if '="' in text:  # ="007" is how exports stop Excel from dropping zeros
         columns = [pc.replace_substring_regex(column, '^="([^"]*)"$', r"\1") for column in columns]
+    grid = Grid(None, columns, notes=notes, delimiter=delimiter)
     if unclosed:
-        notes.append(
-            Note(f"warning: a quotation mark is never closed in {numbered(unclosed)}", legacy_advice="mend the file")
-        )
+        notes.append(grid.note("quote_unclosed", unclosed, lambda row: grid.text(row).replace('"', "")))
     if _ends_mid_row(text, delimiter):
-        notes.append(Note("warning: the file ends in the middle of a row, so it may have been cut off"))
-    return Grid(None, columns, notes=notes, delimiter=delimiter)
+        notes.append(Note("cut_off"))
+    return grid
 
 
 def _ends_mid_row(text: str, delimiter: str) -> bool:

@@ -6,8 +6,9 @@ from collections import Counter
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from connectors.tables.body import label
 from connectors.tables.cells import BLANK, NUMBER, TEXT, Array, positions
-from connectors.tables.labels import STATISTIC, SUBTOTAL
+from connectors.tables.labels import STATISTIC, SUBTOTAL, UNIT
 from connectors.tables.sums import agreeing_digits, combine
 from connectors.tables.suspects import SMALL, Sign, Suspects, Totals
 
@@ -17,16 +18,38 @@ MAX_LAYERS = 5
 
 
 def add_doubts(rows: Suspects, totals: Totals) -> None:
+    properties = _take_back_properties(rows, totals)
     _check_proof(rows, totals)
-    _weigh_the_rest(rows, totals)
+    _weigh_the_rest(rows, totals, properties)
     _check_reach(rows, totals)
     _check_statistics(rows, totals)
     _check_wholes(rows, totals)
 
 
+def _take_back(totals: Totals, places: set[int]) -> None:
+    totals.confirmed = {place: run for place, run in totals.confirmed.items() if place not in places}
+    totals.derived -= places
+
+
+def _take_back_properties(rows: Suspects, totals: Totals) -> set[int]:
+    """Among rows in other units, "Total weight (kg)" is one more property, even if some of them add up to it."""
+    if rows.size > SMALL or not any(map(UNIT.search, rows.words.values())):
+        return set()
+    names = [label(rows.body.grid, row) for row in rows.body.rows]
+    units = [unit[1] if (unit := UNIT.search(name)) else "" for name in names]
+    found = {place for place in rows.words if rows.signs[place] is Sign.WORDED and units[place]} - totals.by_formula
+    others = set(range(rows.size)) - totals.summed() - found
+    if not totals.confirmed.keys() <= found or all(units[other] == units[it] for other in others for it in found):
+        return set()
+    # If its parts don't share its unit, the brackets may hold something else.
+    totals.doubtful |= {it for it, run in totals.confirmed.items() if any(units[part] != units[it] for part in run)}
+    _take_back(totals, found)
+    return found if len(set(units) - {""}) > 1 else set()
+
+
 def _check_proof(rows: Suspects, totals: Totals) -> None:
     """In a plain list, small or repeated amounts add up by chance."""
-    body, found = rows.body, (totals.confirmed.keys() | totals.derived) - rows.balances
+    body, found = rows.body, (totals.confirmed.keys() | totals.derived) - rows.balances - totals.by_formula
     signs = {rows.signs[place] for place in found}
     is_laid_out = body.headings or body.rows[-1] - body.rows[0] >= rows.size
     if not found or Sign.NAMED in signs or (is_laid_out and signs != {Sign.NONE}):
@@ -38,7 +61,22 @@ def _check_proof(rows: Suspects, totals: Totals) -> None:
         proof += max(0, _telling_digits(rows, totals, place) - math.log10(rows.size))
         if proof >= needed:
             return
-    totals.unproven = found
+    if is_unmarked or not _look_like_totals(rows, totals, found):
+        _take_back(totals, found)
+        totals.doubtful |= found
+    else:
+        totals.unproven = found
+
+
+def _look_like_totals(rows: Suspects, totals: Totals, found: set[int]) -> bool:
+    """Whether rows that add up are also set apart: by a plain label, by having none, or by where they stand."""
+    signs = {rows.signs[place] for place in found}
+    if all(rows.signs[place] is Sign.BARE or rows.is_plain(place) for place in found):
+        return True
+    if len(found) == 1:
+        return Sign.NONE not in signs and len(totals.summed()) == rows.size - 1
+    marked = sum(sign in signs for sign in rows.signs.values())
+    return Sign.NONE not in signs and len(found) * 3 > marked * 2
 
 
 def _telling_digits(rows: Suspects, totals: Totals, place: int) -> float:
@@ -60,10 +98,10 @@ def _check_statistics(rows: Suspects, totals: Totals) -> None:
     out, found = totals.left_out(), []
     for place in range(rows.size - 1, 1, -1):
         if place not in out:
-            if not STATISTIC.fullmatch(label := rows.body.label(place)):
+            if not STATISTIC.fullmatch(name := label(rows.body.grid, rows.body.rows[place])):
                 break
-            found.append(label)
-            if len(set(found)) > 1 or len(label) > 3:
+            found.append(name)
+            if len(set(found)) > 1 or len(name) > 3:
                 totals.doubtful.update(set(range(place, rows.size)) - out)
     totals.beyond -= totals.doubtful
 
@@ -75,7 +113,7 @@ def _check_wholes(rows: Suspects, totals: Totals) -> None:
     counted = pa.repeat(True, rows.size)
     if out := totals.left_out():
         counted = pa.array([place not in out for place in range(rows.size)])
-    for column in (column for column in rows.labels if rows.usual[column] == TEXT):
+    for column in (column for column in rows.labels if rows.usual[column] == TEXT and column not in rows.remarks):
         names = rows.body.columns[column]
         if len(names[: 5 * SMALL].unique()) > 3 * SMALL:
             continue
@@ -106,8 +144,8 @@ def _whole(names: Array, figures: Array) -> tuple[str, int]:
     return ranked["name"][0].as_py(), layers if agrees else 0
 
 
-def _weigh_the_rest(rows: Suspects, totals: Totals) -> None:
-    settled = totals.confirmed.keys() | totals.derived | totals.fillers
+def _weigh_the_rest(rows: Suspects, totals: Totals, properties: set[int]) -> None:
+    settled = totals.confirmed.keys() | totals.derived | totals.fillers | properties
     suspects = [place for place, sign in rows.signs.items() if sign is not Sign.NONE and place not in settled]
     if not suspects and not rows.balances:
         return
@@ -136,8 +174,9 @@ def _weigh(rows: Suspects, totals: Totals, place: int, large: bool, shaped_like_
         likely = not full and (lacks_labels or not any(rows.row(place)) or _nearly(rows, totals, place))
         doubtful = large or not full
     elif sign is Sign.WORDED:
-        likely = lacks_labels and len(rows.shape(place)) < 2 and at_end and large
-        doubtful = not full and (large or (bool(totals.confirmed) and not summed))
+        likely = rows.is_plain(place) and lacks_labels and len(rows.shape(place)) < 2 and at_end and large
+        is_last_line = rows.shape(place) in rows.line_shapes and _nearly(rows, totals, place)
+        doubtful = not summed and (is_last_line or (not full and (large or bool(totals.confirmed))))
     else:
         likely, doubtful = False, shaped_like_totals or (sign is Sign.BARE and at_end and large)
     if likely or doubtful:
@@ -163,8 +202,7 @@ def _check_reach(rows: Suspects, totals: Totals) -> None:
         return
     counted = {*totals.confirmed[named[0]], *totals.confirmed, *totals.fillers, *totals.likely, *totals.doubtful}
     rest = {place for place in range(rows.size) if place not in counted and any(rows.row(place))}
-    # A few scraps under the total, such as a count, are no records.
-    if len(rows.common) > 1 and len(rest) < 6 and all(p > named[0] > 1 and len(rows.shape(p)) < 2 for p in rest):
-        totals.likely |= rest
-    else:
-        totals.beyond = rest
+    # A count or the like under the total is no record, if it says what it is.
+    below = [place for place in rest if place > named[0] > 1 and len(rows.shape(place)) < 2 <= len(rows.common)]
+    totals.likely |= {place for place in below if STATISTIC.fullmatch(label(rows.body.grid, rows.body.rows[place]))}
+    totals.beyond = rest - totals.likely

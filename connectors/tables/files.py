@@ -34,15 +34,17 @@ class TableFiles:
 
 
 def read_grids(data: bytes, encoding: str | None = None, *, is_workbook: bool = False) -> list["Grid"]:
-    """The sheets of a workbook or of delimited text, told apart by their first bytes."""
+    """The sheets of a workbook, of markup or of delimited text, told apart by their first bytes."""
     check_size(len(data), MAX_FILE_BYTES)
     if is_workbook or data.startswith(WORKBOOK_MAGIC):
         from connectors.tables.workbooks import read_workbook
 
         return read_workbook(data)
     from connectors.tables.delimited import read_delimited
+    from connectors.tables.disguised import read_disguised
 
-    return [read_delimited(data, encoding)]
+    grids = read_disguised(data, encoding)
+    return [read_delimited(data, encoding)] if grids is None else grids
 
 
 def _stem(file: SourceFile) -> str:

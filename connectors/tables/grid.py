@@ -1,8 +1,10 @@
 """A sheet's cells as trimmed text, before anything is decided about them."""
 
 import datetime as dt
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 from itertools import islice, zip_longest
@@ -12,10 +14,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from connectors.outcomes import Outcome, SourceError
-from connectors.tables.cells import Array, is_empty, kinds
-from connectors.tables.notes import Note
+from connectors.tables.cells import Array, is_empty, kinds, positions
+from connectors.tables.marks import Marks
+from connectors.tables.notes import Note, about_rows
 from connectors.tables.source import MAX_CELLS, MAX_COLUMNS
 
+MAX_LABELLED = 800  # rows whose labels are looked up for one note
 PADDING = " \t\r\n\v\f\x00\x1a\u00a0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 
 
@@ -35,6 +39,10 @@ class Grid:
     merges: Sequence[Area] = ()
     notes: Sequence[Note] = ()
     delimiter: str = ""  # empty for a workbook
+    hidden: bool = False
+    marks: Mapping[int, Marks] = field(default_factory=dict)  # by column
+    table_starts: Collection[int] = ()  # rows where the file itself says that a table begins
+    origins: Sequence[int] | None = None  # each row's place in the sheet, once some have been taken out
 
     @property
     def height(self) -> int:
@@ -49,8 +57,27 @@ class Grid:
         """Each row as the kinds of its cells: `tdn.` is a text, a date, a number and a blank."""
         if not self.columns:
             return []
+        codes, distinct = self._coded
+        return list(map(distinct.__getitem__, codes.to_pylist()))
+
+    @cached_property
+    def _coded(self) -> tuple[Array, list[str]]:
         encoded = pc.binary_join_element_wise(*self.kinds, "").dictionary_encode()
-        return list(map(encoded.dictionary.to_pylist().__getitem__, encoded.indices.to_pylist()))
+        return encoded.indices, encoded.dictionary.to_pylist()
+
+    def count_patterns(self, rows: Sequence[int]) -> Counter[str]:
+        codes, distinct = self._coded
+        counts = pc.value_counts(taken(codes, rows)).to_pylist()
+        return Counter({distinct[it["values"]]: it["counts"] for it in counts})
+
+    def places(self, rows: Sequence[int], is_wanted: Callable[[str], object]) -> list[int]:
+        """Where among `rows` the wanted patterns are. Each distinct pattern is judged once."""
+        codes, distinct = self._coded
+        wanted = [bool(is_wanted(pattern)) for pattern in distinct]
+        return positions(pa.array(wanted).take(taken(codes, rows))) if any(wanted) else []
+
+    def rows_where(self, rows: Sequence[int], is_wanted: Callable[[str], object]) -> list[int]:
+        return [rows[place] for place in self.places(rows, is_wanted)]
 
     @cached_property
     def merges_by_row(self) -> dict[int, list[Area]]:
@@ -72,7 +99,42 @@ class Grid:
             for merge in self.merges
             if left <= merge.left < right
         ]
-        return replace(self, columns=self.columns[left:right], merges=merges)
+        marks = {column - left: marks for column, marks in self.marks.items() if left <= column < right}
+        return replace(self, columns=self.columns[left:right], merges=merges, marks=marks)
+
+    def folded(self, into: Mapping[int, int]) -> "Grid":
+        """Without the rows that `into` maps to earlier ones. What is marked in a cell under a blank one moves up."""
+        kept = [row for row in range(self.height) if row not in into]
+
+        def edge(row: int) -> int:
+            return bisect_left(kept, row)
+
+        def moved(marks: Marks, cells: Array) -> Marks:
+            def place(row: int) -> int | None:
+                if row >= self.height or not cells[row].as_py():
+                    return None
+                return edge(row) if row not in into else None if cells[into[row]].as_py() else edge(into[row])
+
+            return marks.moved(place, edge)
+
+        return replace(
+            self,
+            columns=[taken(column, kept) for column in self.columns],
+            merges=[it._replace(top=edge(it.top), bottom=edge(it.bottom)) for it in self.merges if it.top not in into],
+            marks={c: moved(marks, self.columns[c]) for c, marks in self.marks.items() if c < len(self.columns)},
+            origins=kept,
+        )
+
+    def note(
+        self, key: str, rows: Sequence[int], label: Callable[[int], str] | None = None, column: str | None = None
+    ) -> Note:
+        """A note that names these rows, by all their text unless `label` says otherwise."""
+        numbers = [(self.origins[row] if self.origins else row) + 1 for row in rows]
+        return about_rows(key, numbers, [*map(label or self.text, rows[:MAX_LABELLED])], column)
+
+
+def taken(values: Array, rows: Sequence[int]) -> Array:
+    return values.slice(rows.start, len(rows)) if isinstance(rows, range) else values.take(pa.array(rows, pa.int64()))
 
 
 def grid_of_values(sheet: str | None, rows: Iterable[Sequence[object]], merges: Sequence[Area] = ()) -> Grid:

@@ -17,6 +17,10 @@ ONLY_TOTAL = re.compile(
     rf"(?i)^[^\w一-龥]*(?:{_ALONE})(?: general| result| *total)?(?: ?\(.*\))?[^\w一-龥]*$".replace(" *", "[ 　]*")
 )
 TOTAL = re.compile(rf"{ONLY_TOTAL.pattern}|{_WITHIN}|{_RESULT}")
+# Says that it is a total, as "Total Gas Ltd" and "Total size" don't.
+PLAIN_TOTAL = re.compile(
+    rf"{ONLY_TOTAL.pattern}|^totals? (?:for|of|all)\b|\b(?:sub-?)?totals?\W*$|[總总合小]\s*[計计]\W*$"
+)
 RESULT = re.compile(f"(?i){_RESULT}")
 SUBTOTAL = re.compile(r"(?i)sub[- ]?total|小\s*[計计]")
 # Totals only where most rows are shorter periods.
@@ -32,12 +36,22 @@ STATISTIC = re.compile(
 )
 BALANCE = re.compile(
     r"(?i)^(?:(?:opening|closing|beginning|ending|starting|previous)(?: \w+)? balance"
-    r"|(?:balance )?(?:[bc]/[fd]|(?:brought|carried) forward))|^(?:期[初末]|[上本]期)(?:餘額|結餘|結存)|^承[前上]頁"
+    r"|(?:balance )?(?:[bc]/[fd]|(?:brought|carried) forward))"
+    r"(?: ?(?:$|[^a-z ])| (?:as|at|on|of|for|from|to|in|per|bal\w*|[bc]/[fd]|brought|carried"
+    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*)\b)"
+    r"|^(?:期[初末]|[上本]期)(?:餘額|結餘|結存)|^承[前上]頁"
 )
+UNIT = re.compile(r"[(（\[]([^()（）]+)[)）\]]$")
 BREAKDOWN = re.compile(r"(?i)of which\b|其中")
 FOOTNOTE = re.compile(
     r"(?i)[*†‡©※#¹²³]|\(?\w{1,2}\) |\[\w{1,2}\]|(?:foot)?notes?\b|sources?\b|fuente|quelle|nb\b|end of |page \d"
     r"|(?:generated|printed|exported|prepared|approved|updated|last updated|copyright|confidential)\b"
     r"|\(?\d+ (?:rows?|records?)|[附備]?[註注]|說\s*明|資料來源|來源|製表|填表|單位"
+)
+# Headers of columns that comment on a row, and of columns whose text may run on to the next row.
+REMARK = re.compile(r"(?i)\b(?:remarks?|comments?|notes?|footnotes?|memo|reason|explanation)\b|[備备附][註注考]|原因")
+RUNNING_TEXT = re.compile(
+    rf"{REMARK.pattern}|\b(?:desc(?:ription)?|details?|narrat\w+|particulars|transactions?|ref(?:erence)?|text|purpose"
+    r"|address|verwendungszweck|buchungstext|libellé|concepto|omschrijving)\b|摘要|[說说]明|明細|內容|附言|用途|事由|地址"
 )
 IDENTIFIER = re.compile(r"(?i)(?:^|_)(?:id|no|nr|code|key|ref|sku|zip|postcode|phone|tel|fax)$|號|代碼|電話|傳真")

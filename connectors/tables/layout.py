@@ -9,15 +9,15 @@ import pyarrow.compute as pc
 
 from config.settings import TableSettings
 from connectors.outcomes import Outcome, SourceError
-from connectors.tables.cells import BLANK, DATE, NUMBER, TEXT, YEAR, numbered, positions, quoted
+from connectors.tables.cells import BLANK, DATE, NUMBER, TEXT, YEAR, positions
 from connectors.tables.grid import Grid, column_index
 from connectors.tables.headers import LOOKAHEAD, MAX_HEADER_ROWS, filled, find_header, names_over_values, profile
-from connectors.tables.labels import BREAKDOWN, TOTAL
+from connectors.tables.labels import BREAKDOWN, PLAIN_TOTAL, TOTAL
 from connectors.tables.notes import Note
 from connectors.tables.source import MAX_TABLES
 
 SETTLE = "set the table's `header_row` or `range`"
-NO_HEADER = Note("warning: no header was found, so the columns are numbered", legacy_advice=SETTLE)
+LINK = re.compile(r"(?i)\bhttps?://|\bwww\.|^\W*(?:back|return|go) to\b|^\W*(?:返?回|前往)(?:目錄|首頁)")
 
 
 @dataclass
@@ -29,9 +29,12 @@ class Block:
     notes: list[Note] = field(default_factory=list)
     exact: bool = False  # its last row was set by the user
     title: str = ""  # the lines above its header
+    below: range = range(0)  # lines under its body that belong to no table
 
 
 def find_blocks(grid: Grid) -> list[Block]:
+    if grid.sheet is not None and _is_bare(grid):
+        return []
     return [block for strip in _strips(grid) for block in _stacked(strip)]
 
 
@@ -46,6 +49,17 @@ def chosen_block(grid: Grid, settings: TableSettings) -> Block:
         raise SourceError(Outcome.MALFORMED, "its `header_row` or `range` setting points at no header")
     header = range(max(top if area else last, last - MAX_HEADER_ROWS), last + 1)
     return Block(grid, header, range(header.stop, stop), _repeats(grid, header), exact=exact)
+
+
+def _is_bare(grid: Grid) -> bool:
+    """Whether a sheet holds only a lone line, or a link with a line or two beside it."""
+    patterns = grid.count_patterns(range(grid.height))
+    cells = sum(len(filled(pattern)) * times for pattern, times in patterns.items())
+    if not 1 < cells <= 3:
+        return cells < 2
+    rows = grid.rows_where(range(grid.height), filled)
+    links = sum(bool(LINK.search(cell)) for row in rows for cell in grid.row(row))
+    return links == 1 and not any(NUMBER in pattern for pattern in patterns)
 
 
 def _strips(grid: Grid) -> list[Grid]:
@@ -71,7 +85,7 @@ def _strips(grid: Grid) -> list[Grid]:
 def _stacked(grid: Grid) -> list[Block]:
     blocks: list[Block] = []
     start = 0
-    while (header := find_header(grid, start, grid.height)) is not None:
+    while (header := _next_header(grid, start)) is not None:
         blocks += _under(grid, header, start)
         start = blocks[-1].body.stop
         if len(blocks) > MAX_TABLES:
@@ -84,21 +98,32 @@ def _stacked(grid: Grid) -> list[Block]:
     if blocks == [largest] and _is_list(largest):
         return _one_column(grid)
     for start, block in zip([0, *(block.body.stop for block in blocks)], blocks, strict=False):
-        _note_skipped(block, range(start, block.header.start), "above the header")
+        _note_skipped(block, range(start, block.header.start), "lines_above")
         block.title = _title(grid, range(start, block.header.start))
         if not block.header:
-            block.notes.append(NO_HEADER)
+            block.notes.append(Note("no_header"))
         elif len(block.header) > 1:
-            block.notes.append(Note(f"the header is {numbered(block.header)}"))
-    _note_skipped(blocks[-1], range(blocks[-1].body.stop, grid.height), "below the table")
+            block.notes.append(grid.note("tall_header", block.header))
+    blocks[-1].below = range(blocks[-1].body.stop, grid.height)
+    _note_skipped(blocks[-1], blocks[-1].below, "lines_below")
     return blocks
 
 
-def _note_skipped(block: Block, rows: range, where: str) -> None:
+def _next_header(grid: Grid, start: int) -> range | None:
+    """Totals are often kept above the header, where a filter leaves them in view."""
+    header = find_header(grid, start, grid.height)
+    for row in range(header.start, header.stop + 1) if header is not None else ():
+        if runs := [marks.sums[row] for marks in grid.marks.values() if row in marks.sums]:
+            lower = find_header(grid, row + 1, grid.height)
+            if lower and lower.stop <= min(run.start for run in runs):
+                return lower
+    return header
+
+
+def _note_skipped(block: Block, rows: range, key: str) -> None:
     grid = block.grid
-    if not (used := [row for row in rows if filled(grid.patterns[row])]):
+    if not (used := grid.rows_where(rows, filled)):
         return
-    text = f"left out {numbered(used)}, {where}: {quoted([grid.text(row) for row in used[:7]], 6)}"
     typed = profile(grid, block.body.start, block.body.stop)
     like_records = [
         row
@@ -106,14 +131,13 @@ def _note_skipped(block: Block, rows: range, where: str) -> None:
         if len(filled(pattern := grid.patterns[row])) >= max(3, 0.6 * _width(block))
         and typed
         and all(pattern[column] == kind for column, kind in typed.items())
+        and not any(row in marks.sums for marks in grid.marks.values())
     ]
-    block.notes.append(
-        Note(f"warning: {text}", legacy_advice=f"if they are data, {SETTLE}") if like_records else Note(text)
-    )
+    block.notes.append(grid.note("records_outside", like_records) if like_records else grid.note(key, used))
 
 
 def _one_column(grid: Grid) -> list[Block]:
-    rows = [row for row, pattern in enumerate(grid.patterns) if filled(pattern)]
+    rows = grid.rows_where(range(grid.height), filled)
     if not rows:
         return []
     top = rows[1] if len(rows) > 2 and rows[1] > rows[0] + 1 and rows[2] == rows[1] + 1 else rows[0]
@@ -121,17 +145,20 @@ def _one_column(grid: Grid) -> list[Block]:
         return []  # a page of prose
     headed = NUMBER not in grid.patterns[top] and DATE not in grid.patterns[top]
     block = Block(grid, range(top, top + headed), range(top + headed, grid.height))
-    _note_skipped(block, range(top), "above the header")
+    _note_skipped(block, range(top), "lines_above")
     if not headed:
-        block.notes.append(NO_HEADER)
+        block.notes.append(Note("no_header"))
     return [block]
 
 
 def _is_list(block: Block) -> bool:
     """Whether the sheet is one column of values, a few of which spill into a second."""
-    widths = [len(filled(pattern)) for pattern in block.grid.patterns[:500]]
+    patterns = block.grid.patterns[:500]
+    widths = [len(filled(pattern)) for pattern in patterns]
     above, spills = widths[: block.header.start].count(1), sum(width > 1 for width in widths)
-    return above > 0 and widths.count(1) > spills * (2 if above > 2 else 3)
+    # Lone cells beside a column of dates are text that runs on.
+    is_dated = DATE in profile(block.grid, block.body.start, block.body.stop).values() and _width(block) > 2
+    return above > 0 and not is_dated and widths.count(1) > spills * (2 if above > 2 else 3)
 
 
 def _width(block: Block) -> int:
@@ -159,17 +186,18 @@ def _under(grid: Grid, header: range, start: int) -> Iterator[Block]:
     patterns, repeats = grid.patterns, _repeats(grid, header)
     title = _title(grid, range(start, header.start))
     typed = profile(grid, header.stop, grid.height)
-    top, last, stop = header.stop, header.stop - 1, grid.height  # last: the latest row of several cells
-    narrow = {pattern for pattern in set(patterns[top:]) if len(filled(pattern)) < 2}
-    for row in range(top, grid.height):
-        if patterns[row] in narrow or (row == last + 1 and row not in repeats):
-            last = last if patterns[row] in narrow else row
+    top, stop = header.stop, grid.height
+    # Only a row after a narrow one, a repeat of the header, or a row that the file points out can start anything.
+    narrow = set(grid.rows_where(range(top, stop), lambda pattern: len(filled(pattern)) < 2))
+    for row in sorted({*(row + 1 for row in narrow), *repeats, *grid.table_starts} - narrow):
+        if not header.stop <= row < grid.height:
             continue
+        last = next(above for above in range(row - 1, -2, -1) if above not in narrow)  # the latest row of several cells
         between = range(last + 1, row)
         if last < top:
             pass
         elif row in repeats:
-            if _title(grid, between) not in ("", title) or TOTAL.search(grid.text(last)):
+            if _title(grid, between) not in ("", title) or is_called_total(grid, last):
                 stop = _end(grid, between)
                 break
         elif _starts_table(grid, row, between, typed):
@@ -178,8 +206,14 @@ def _under(grid: Grid, header: range, start: int) -> Iterator[Block]:
         elif BREAKDOWN.match(_title(grid, between)) or _changes_period(patterns, last, row):
             yield Block(grid, header, range(top, last + 1), repeats)
             top = last + 1
-        last = row
     yield Block(grid, header, range(top, stop), repeats)
+
+
+def is_called_total(grid: Grid, row: int) -> bool:
+    """By the cells before its figures. Those after them are remarks."""
+    cells, pattern = grid.row(row), grid.patterns[row]
+    before = cells[: pattern.rfind(NUMBER)] if TEXT in pattern.rpartition(NUMBER)[0] else cells
+    return any(map((PLAIN_TOTAL if DATE in pattern else TOTAL).search, before))
 
 
 def _end(grid: Grid, between: range) -> int:
@@ -208,6 +242,8 @@ def _starts_table(grid: Grid, row: int, between: range, typed: dict[int, str]) -
     pattern, above = grid.patterns[row], grid.patterns[between.start - 1]
     if pattern == above and NUMBER in pattern:
         return False
+    if row in grid.table_starts and not set(pattern) - {TEXT, BLANK} and row + 1 < grid.height:
+        return bool(filled(grid.patterns[row + 1]))
     below = profile(grid, row + 1, grid.height)
     following = grid.patterns[row + 1] if row + 1 < grid.height else ""
     gap = any(not filled(grid.patterns[other]) for other in between)
@@ -220,7 +256,7 @@ def _starts_table(grid: Grid, row: int, between: range, typed: dict[int, str]) -
         ):
             return True
         # One word or year where a number should be: a header only if more than a blank row sets it apart.
-        return gap and len(typed) == 1 and bool(_title(grid, between) or TOTAL.search(grid.text(between.start - 1)))
+        return gap and len(typed) == 1 and bool(_title(grid, between) or is_called_total(grid, between.start - 1))
     if below or set(pattern) - {TEXT, BLANK} or len(filled(following)) < 2:
         return False
     return gap and (len(filled(pattern)) > widest or any(pattern[column] == TEXT for column in typed))

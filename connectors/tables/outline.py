@@ -1,10 +1,13 @@
 """Carries labels down to the records that they stand for: merged cells, sections, and the groups of an outline."""
 
+from collections.abc import Sequence
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from connectors.tables.body import Body, usual_kinds
+from connectors.tables.body import Body
 from connectors.tables.cells import BLANK, DATE, NUMBER, TEXT, YEAR, Array
+from connectors.tables.grid import taken
 from connectors.tables.labels import ONLY_TOTAL, TOTAL
 from connectors.tables.suspects import Totals
 
@@ -30,11 +33,11 @@ def fill_merges(body: Body, usual: str) -> dict[int, Array]:
     return columns
 
 
-def fill_groups(body: Body, totals: Totals, records: list[int]) -> dict[int, Array]:
+def fill_groups(body: Body, totals: Totals, records: Sequence[int]) -> dict[int, Array]:
     """Leading columns that name a group once, on its first row or on a total above it, as pivot tables do."""
-    usual, patterns, columns = usual_kinds(body.patterns), body.patterns, dict[int, Array]()
+    usual, patterns, columns = body.usual, body.patterns, dict[int, Array]()
     above = sorted(place for place, run in totals.confirmed.items() if run.start > place)
-    shapes = {patterns[place] for place in records} if above else set(patterns)
+    shapes = {patterns[place] for place in records} if above else set(body.seen)
     inner_rows = {place for total in above for place in totals.confirmed[total]} - totals.confirmed.keys()
     summed = {patterns[place] for place in inner_rows}
     for column, kind in enumerate(usual if above else ""):
@@ -51,8 +54,7 @@ def fill_groups(body: Body, totals: Totals, records: list[int]) -> dict[int, Arr
     gappy = [column for column in used[:leading] if any(shape[column] == BLANK for shape in shapes)]
     if not gappy or gappy[0] != used[0]:
         return columns
-    chosen = pa.array(records, pa.int64())
-    cells = {column: body.columns[column].take(chosen) for column in used[:leading]}
+    cells = {column: taken(body.columns[column], records) for column in used[:leading]}
     inner = next((column for column in cells if not pc.equal(cells[column], "").true_count), None)
     if inner is None:
         return columns

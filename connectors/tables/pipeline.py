@@ -37,7 +37,8 @@ def read_tables(
         for name, block in _blocks(grid, first, settings, used | set(wanted)):
             records = read_records(block, workbook.options, settings.get(name, TableSettings()), timezone)
             if records.columns:
-                found.append(Loaded(name, grid.sheet, records.columns, records.notes, block.title))
+                notes = [Note("hidden_sheet", {"sheet": [grid.sheet or name]})] * grid.hidden + records.notes
+                found.append(Loaded(name, grid.sheet, records.columns, notes, block.title, grid.hidden))
                 used.add(name)
         if not found:
             prose.append(grid.sheet)
@@ -47,7 +48,7 @@ def read_tables(
         tables += found
     if not tables:
         raise SourceError(Outcome.MALFORMED, "it holds no table")
-    tables[0].notes.extend(Note(f"no table was found on the sheet {sheet}") for sheet in prose)
+    tables[0].notes.extend(Note("sheet_without_table", {"sheet": sheet or workbook.name}) for sheet in prose)
     return tables
 
 
@@ -71,8 +72,5 @@ def _relate(tables: list[Loaded]) -> None:
         others = [other for other in tables if other is not table]
         headers = [column.header for column in table.columns if column.header != "section"]
         alike = [o.name for o in others if [c.header for c in o.columns if c.header != "section"] == headers]
-        if alike:
-            text = f"warning: the sheet has other rows under the same headers, loaded apart as {', '.join(alike[:8])}"
-            table.notes.append(Note(text, legacy_advice="set the table's `range` to say which rows belong to it"))
-        else:
-            table.notes.append(Note(f"the same sheet also holds {', '.join(other.name for other in others[:8])}"))
+        names = alike or [other.name for other in others]
+        table.notes.append(Note("same_headers" if alike else "same_sheet", {"tables": names}))

@@ -1,23 +1,15 @@
 """Turns one block of a sheet into typed columns and notes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from config.settings import TableSettings
-from connectors.tables.body import Body, read_body, usual_kinds
-from connectors.tables.cells import (
-    BLANK,
-    DATE,
-    NUMBER,
-    TEXT,
-    Array,
-    is_empty,
-    numbered,
-    quoted,
-)
+from connectors.tables.body import Body, label, read_body
+from connectors.tables.cells import BLANK, DATE, NUMBER, TEXT, Array, is_empty, positions
 from connectors.tables.column_types import Surroundings, typed_columns
 from connectors.tables.columns import (
     Style,
@@ -25,19 +17,22 @@ from connectors.tables.columns import (
     decimal_mark,
     mark_for,
 )
-from connectors.tables.headers import header_texts
+from connectors.tables.continued import join_continued
+from connectors.tables.headers import filled, header_texts
 from connectors.tables.labels import BALANCE, IDENTIFIER, RESULT
 from connectors.tables.layout import Block
+from connectors.tables.marks import UNWORKED
 from connectors.tables.naming import column_names
 from connectors.tables.notes import Note
 from connectors.tables.numbers import Numbers, judge_numbers
 from connectors.tables.outline import fill_groups, fill_merges, sections
 from connectors.tables.source import ReadOptions
+from connectors.tables.struck import find_struck
 from connectors.tables.suspects import SMALL, Totals
 from connectors.tables.totals import find_totals
 from connectors.text import identifier
 
-NAMED_ROWS = 20
+MAX_FOOTNOTES = 20
 
 
 @dataclass(frozen=True)
@@ -47,24 +42,25 @@ class Records:
 
 
 def read_records(block: Block, options: ReadOptions, settings: TableSettings, timezone: str) -> Records:
+    block = join_continued(block, settings.continued)
     body, headers = read_body(block), header_texts(block.grid, block.header)
     notes = [*block.grid.notes, *block.notes]
-    usual = usual_kinds(body.patterns) or BLANK * len(headers)
+    usual = body.usual or BLANK * len(headers)
     judged = {column: judge_numbers(body.columns[column]) for column, kind in enumerate(usual) if kind == NUMBER}
-    totals = Totals() if settings.totals == "keep" else find_totals(body, _figures(judged, usual, headers, options))
-    out = totals.left_out()
-    out |= totals.doubtful if settings.totals == "drop" else set()
-    guesses = [] if totals.confirmed or settings.totals == "keep" else body.guesses
-    advice = "if they are records, fill in another of their cells"
-    notes += [Note(f"warning: {note.text}", legacy_advice=advice) if note in guesses else note for note in body.notes]
-    notes += _total_notes(body, totals, settled=settings.totals == "drop")
+    struck, struck_notes = find_struck(body, settings.struck)
+    totals = (
+        Totals()
+        if settings.totals == "keep"
+        else _totals(body, _figures(judged, usual, headers, options), headers, struck)
+    )
+    out = totals.left_out() | struck | (totals.doubtful if settings.totals == "drop" else set())
+    notes += body.notes + ([] if totals.confirmed or settings.totals == "keep" else body.guesses)
+    notes += struck_notes + _total_notes(body, totals, struck, settled=settings.totals == "drop")
     kept = [place for place in range(len(body.rows)) if place not in out] if out else range(len(body.rows))
 
     cells = dict(enumerate(body.columns))
     merged = fill_merges(body, usual) if kept else {}
-    grouped = (
-        {c: values for c, values in fill_groups(body, totals, list(kept)).items() if c not in merged} if kept else {}
-    )
+    grouped = {c: values for c, values in fill_groups(body, totals, kept).items() if c not in merged} if kept else {}
     cells |= merged | grouped
     if (section := sections(body, totals)) is not None:
         cells[len(headers)] = section
@@ -78,14 +74,21 @@ def read_records(block: Block, options: ReadOptions, settings: TableSettings, ti
 
     for column, name in names.items():
         if identifier(headers[column]) not in ("", name) and name[-1].isdigit():
-            notes.append(Note(f'the header "{headers[column]}" is repeated, so one column is called {name}'))
+            notes.append(Note("header_twice", {"header": [headers[column]], "name": name}))
         if column in grouped:
-            notes.append(Note(f"blank cells of {name} take the name of the group above them", column=name))
-    notes += _spills(block, body, headers)
+            notes.append(Note("group_names", column=name))
+        if (marks := block.grid.marks.get(column)) and marks.formulas:
+            if any(place is not None and place not in out for place in map(body.place, marks.worked)):
+                notes.append(Note("formulas_worked", column=name))
+            unworked = pc.equal(cells[column], UNWORKED)
+            if places := [kept[place] for place in positions(unworked)]:
+                notes.append(body.note("formulas_unworked", places, name))
+                cells[column] = pc.if_else(unworked, "", cells[column])
+    notes += _spills(body, headers)
     if unknown := sorted(settings.types.keys() - names.values()):
-        notes.append(Note(f"warning: the table's `types` names {', '.join(unknown)}, which it has no column for"))
+        notes.append(Note("types_without_column", {"names": ", ".join(unknown)}))
     raw = [Typed(names[column], headers[column], values) for column, values in cells.items()]
-    seen = set(map(body.patterns.__getitem__, kept) if out else body.patterns)
+    seen = set(map(body.patterns.__getitem__, kept) if out else body.seen)
     kinds = [
         {NUMBER, DATE} if column in grouped else {pattern[column : column + 1] for pattern in seen} for column in cells
     ]
@@ -97,9 +100,9 @@ def read_records(block: Block, options: ReadOptions, settings: TableSettings, ti
 
 def _surroundings(block: Block, body: Body, names: dict[int, str]) -> Surroundings:
     grid, rows = block.grid, [block.grid.row(row) for row in block.header]
-    below = range(body.rows[-1] + 1 if body.rows else block.body.start, block.body.stop)
+    below = [*body.footnotes, *grid.rows_where(block.below, filled)]
     header_rows = {name: [row[column] for row in rows if column < len(row)] for column, name in names.items()}
-    return Surroundings(block.title, [text for row in below[:NAMED_ROWS] if (text := grid.text(row))], header_rows)
+    return Surroundings(block.title, [*map(grid.text, below[:MAX_FOOTNOTES])], header_rows)
 
 
 def _figures(judged: dict[int, Numbers], usual: str, headers: Sequence[str], options: ReadOptions) -> dict[int, Array]:
@@ -112,56 +115,47 @@ def _figures(judged: dict[int, Numbers], usual: str, headers: Sequence[str], opt
     return {column: pc.if_else(pc.less(pc.abs(values), 1e100), values, None) for column, values in figures.items()}
 
 
-def _total_notes(body: Body, totals: Totals, *, settled: bool) -> list[Note]:
-    def listed(places: Collection[int]) -> str:
-        ordered = sorted(places)
-        labels = dict.fromkeys(filter(None, map(body.label, [*ordered[:-SMALL][:SMALL], *ordered[-SMALL:]])))
-        # Results and balances come first: they get asked about, and a long list must not crowd them out.
-        results = [label for label in labels if RESULT.search(label) or BALANCE.search(label)]
-        named = f" ({quoted([*results, *labels], NAMED_ROWS)})" if labels else ""
-        return numbered([body.rows[place] for place in ordered]) + named
+def _totals(body: Body, figures: dict[int, Array], headers: Sequence[str], struck: set[int]) -> Totals:
+    """A sheet's totals may count its struck-out rows or not."""
+    counting = find_totals(body, figures, headers)
+    if not struck or not (counting.likely or counting.doubtful):
+        return counting
+    is_struck = pa.array([place in struck for place in range(len(body.rows))])
+    without = find_totals(body, {c: pc.if_else(is_struck, None, it) for c, it in figures.items()}, headers)
+    return without if len(without.confirmed) > len(counting.confirmed) else counting
 
-    def note(finding: str, advice: str = "") -> None:
-        notes.append(Note(finding, legacy_advice=advice))
 
-    notes: list[Note] = []
+def _total_notes(body: Body, totals: Totals, struck: set[int], *, settled: bool) -> list[Note]:
+    def ordered(places: set[int]) -> list[int]:
+        """Results and balances come first: they get asked about, and a long list must not crowd them out."""
+        rows = [body.rows[place] for place in sorted(places)]
+        names = {row: label(body.grid, row) for row in [*rows[:SMALL], *rows[-SMALL:]]}
+        results = {row for row, name in names.items() if RESULT.search(name) or BALANCE.search(name)}
+        return sorted(rows, key=lambda row: row not in results)
+
     unproven = set() if settled else totals.unproven
-    if confirmed := totals.confirmed.keys() - unproven:
-        note(f"left out {listed(confirmed)}: totals of other rows")
-    if derived := totals.derived - unproven:
-        note(f"left out {listed(derived)}: balances or results worked out from other rows")
-    if totals.fillers:
-        note(f"left out {listed(totals.fillers)}: no label, and only zeros")
-    settle = "set the table's `totals` to keep or drop"
-    if settled and (totals.likely or totals.doubtful):
-        note(f"left out {listed(totals.likely | totals.doubtful)}, as `totals` says")
-    if unproven:
-        note(f"warning: left out {listed(unproven)} as totals, though they may add up by chance", settle)
-    if totals.layered:
-        note(
-            f"warning: the other rows add up to {listed(totals.layered)} several times over, so the table seems to hold"
-            " totals as well as their parts",
-            "set the table's `range`, or `totals` to keep",
-        )
-    if totals.likely and not settled:
-        note(f"warning: left out {listed(totals.likely)} as totals, though they don't add up", settle)
-    if totals.doubtful and not settled:
-        note(f"warning: kept {listed(totals.doubtful)}, which may be totals and so be counted twice", settle)
-    if totals.beyond and not settled:
-        note(
-            f"warning: the sheet's total does not count {listed(totals.beyond)}, so adding up all rows may count"
-            " things twice",
-            "set the table's `range`",
-        )
-    return notes
+    found = {
+        "totals": totals.confirmed.keys() - unproven,
+        "results": totals.derived - unproven,
+        "fillers": totals.fillers,
+        "totals_unproven": unproven,
+        "totals_layered": totals.layered,
+    }
+    if settled:
+        found |= {"totals_dropped": totals.likely | totals.doubtful}
+    else:
+        found |= {"totals_unequal": totals.likely, "totals_kept": totals.doubtful, "beyond_total": totals.beyond}
+    return [
+        body.grid.note(key, ordered(places - struck), partial(label, body.grid))
+        for key, places in found.items()
+        if places - struck
+    ]
 
 
-def _spills(block: Block, body: Body, headers: Sequence[str]) -> list[Note]:
+def _spills(body: Body, headers: Sequence[str]) -> list[Note]:
     """Cells past the header's end, in a few rows: the mark of a separator inside a value that has no quotes."""
     end = max((column + 1 for column, header in enumerate(headers[: len(body.columns)]) if header), default=0)
-    if not block.grid.delimiter or not 0 < end < len(body.columns):
+    if not body.grid.delimiter or not 0 < end < len(body.columns):
         return []
-    rows = [row for row, pattern in zip(body.rows, body.patterns, strict=True) if pattern[end:].strip(BLANK)]
-    if not rows:
-        return []
-    return [Note("shifted", {"rows": numbered(rows)})]
+    places = body.grid.places(body.rows, lambda pattern: pattern[end:].strip(BLANK))
+    return [body.note("shifted", places)] if places else []

@@ -52,6 +52,8 @@ class Sums:
         for column, figures in enumerate(self._figures):
             if not (figure := figures[place]):
                 continue
+            if mean and figure == figures[start] == figures[place - 1] and place - start > 1:
+                continue  # a date or a code that every row repeats is its own average
             compared += 1
             sums, counts = self._sums[column], self._counts[column]
             taken_sums, taken_counts = self._taken_sums[column], self._taken_counts[column]

@@ -1,14 +1,15 @@
 """What sets a row apart from the records, before any arithmetic, and what a search for totals finds."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
 import pyarrow.compute as pc
 
-from connectors.tables.body import Body, usual_kinds
+from connectors.tables.body import Body
 from connectors.tables.cells import BLANK, DATE, TEXT, YEAR, Array, each_distinct, matches, positions, shapes
-from connectors.tables.labels import BALANCE, MONTH_LABEL, ONLY_TOTAL, PERIOD, TOTAL
+from connectors.tables.labels import BALANCE, MONTH_LABEL, ONLY_TOTAL, PERIOD, PLAIN_TOTAL, REMARK, TOTAL
 
 SMALL = 400  # rows; in a longer table a row that looks like any other is tried only at either end
 
@@ -28,6 +29,7 @@ class Totals:
     """By place among the body's rows."""
 
     confirmed: dict[int, range] = field(default_factory=dict)  # each total, and the rows that it sums
+    by_formula: set[int] = field(default_factory=set)  # those of them whose formulas say so
     derived: set[int] = field(default_factory=set)  # worked out from totals
     fillers: set[int] = field(default_factory=set)  # no label, and nothing but zeros
     likely: set[int] = field(default_factory=set)  # look like totals and don't add up; left out
@@ -46,13 +48,16 @@ class Totals:
 class Suspects:
     """A body's rows, by place, with their figures and the signs that they may be totals."""
 
-    def __init__(self, body: Body, figures: dict[int, Array]) -> None:
+    def __init__(self, body: Body, figures: dict[int, Array], headers: Sequence[str]) -> None:
         self.body, self.size = body, len(body.rows)
-        self.usual = usual_kinds(body.patterns)
+        self.usual = body.usual
         self.labels = [column for column, kind in enumerate(self.usual) if kind in (TEXT, DATE, YEAR)]
         self.figures = list(figures.values())
         self.fillers: set[int] = set()
-        seen = Counter(body.patterns)
+        self.remarks = {column for column, header in enumerate(headers) if REMARK.search(header.replace("_", " "))}
+        self.last_figure = max(figures)
+        self.line_shapes: set[tuple[int, ...]] = set()  # of the lines of an order, the first and the later ones
+        seen = body.seen
         self.shapes = {pattern: tuple(c for c in self.labels if pattern[c] != BLANK) for pattern in seen}
         self.shape_counts: Counter[tuple[int, ...]] = Counter()
         for pattern, times in seen.items():
@@ -75,7 +80,7 @@ class Suspects:
             if not set(shape) >= set(self.common)
             and self.shape_counts[shape] <= max(SMALL, self.size / 3 * (not shape))
         }
-        for place in (place for place, pattern in enumerate(self.body.patterns) if pattern in rare) if rare else ():
+        for place in self.body.grid.places(self.body.rows, rare.__contains__):
             signs[place] = Sign.ODD if self.shape(place) else Sign.BARE
             if not self.shape(place) and not any(self.row(place)) and self._is_all_zeros(place):
                 self.fillers.add(place)
@@ -89,13 +94,26 @@ class Suspects:
                 signs.update(dict.fromkeys(periods, Sign.WORDED))
             for place in positions(each_distinct(shapes(cells), lambda distinct: matches(distinct, either))):
                 text = cells[place].as_py()
-                if BALANCE.search(text):
+                sign = self._sign_of(text, place, column)
+                if sign and BALANCE.search(text):
                     self.balances.add(place)
-                elif ONLY_TOTAL.search(text) and varies:
-                    signs[place], self.words[place] = Sign.NAMED, text
-                elif len(text) < 80 and signs.get(place) is not Sign.NAMED and varies:
-                    signs[place], self.words[place] = Sign.WORDED, text
+                elif sign and varies and signs.get(place) is not Sign.NAMED:
+                    signs[place], self.words[place] = sign, text
         return signs
+
+    def _sign_of(self, text: str, place: int, column: int) -> Sign | None:
+        """What a total's word means in this cell. In a remark on a row that has a name of its own, it means nothing."""
+        is_plain = bool(ONLY_TOTAL.search(text) or BALANCE.search(text))
+        pattern = self.body.patterns[place]
+        has_name = any(kind == TEXT and c != column and c not in self.remarks for c, kind in enumerate(pattern))
+        if column in self.remarks:
+            return Sign.NAMED if is_plain and not has_name else None
+        if has_name and column > self.last_figure:
+            return Sign.WORDED if ONLY_TOTAL.search(text) and column in self.common else None
+        if is_plain:
+            return Sign.NAMED
+        is_extra = has_name and column not in self.common and self.is_full(place)
+        return Sign.WORDED if len(text) < 80 and not is_extra else None
 
     def _is_all_zeros(self, place: int) -> bool:
         return all(not cell.strip("0.,-") for cell in self.body.grid.row(self.body.rows[place]))
@@ -106,8 +124,13 @@ class Suspects:
     def row(self, place: int) -> list[float]:
         return [column[place].as_py() or 0.0 for column in self.figures]
 
+    def is_plain(self, place: int) -> bool:
+        return bool(PLAIN_TOTAL.search(self.words.get(place, "")))
+
     def is_full(self, place: int) -> bool:
         """Whether the row has what a record has: all its labels, or a date and several."""
         pattern = self.body.patterns[place]
+        if self.shapes[pattern] in self.line_shapes and not self.is_plain(place):
+            return True
         held = [self.usual[column] for column in self.common if pattern[column] == self.usual[column]]
         return len(held) > 1 and (len(held) == len(self.common) or (DATE in held and len(held) > 2))

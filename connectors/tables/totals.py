@@ -3,9 +3,12 @@
 from collections import Counter, deque
 from collections.abc import Sequence
 
+import pyarrow.compute as pc
+
 from connectors.tables.body import Body
-from connectors.tables.cells import DATE, Array
+from connectors.tables.cells import BLANK, DATE, NUMBER, Array
 from connectors.tables.doubts import add_doubts
+from connectors.tables.formula_totals import formula_totals
 from connectors.tables.labels import AVERAGE, RESULT
 from connectors.tables.sums import Agreement, Sums, follows_from
 from connectors.tables.suspects import SMALL, Sign, Suspects, Totals
@@ -13,25 +16,65 @@ from connectors.tables.suspects import SMALL, Sign, Suspects, Totals
 REACH = 40  # rows; a run that starts further back must start at a break
 
 
-def find_totals(body: Body, figures: dict[int, Array]) -> Totals:
+def find_totals(body: Body, figures: dict[int, Array], headers: Sequence[str]) -> Totals:
     """`figures` holds the columns of numbers as doubles."""
-    return _Search(Suspects(body, figures)).run() if figures and len(body.rows) > 1 else Totals()
+    figures = {column: values for column, values in figures.items() if not _is_constant(values)} or figures
+    stated = formula_totals(body, figures)
+    if not figures or len(body.rows) < 2:
+        return Totals(stated, set(stated))
+    return _Search(Suspects(body, figures, headers), stated).run()
+
+
+def _is_constant(values: Array) -> bool:
+    """A report's date or period, written in digits on every row, is no figure."""
+    return len(values) - values.null_count > 2 and len(set(pc.min_max(values).as_py().values())) == 1
 
 
 class _Search:
-    def __init__(self, rows: Suspects) -> None:
+    def __init__(self, rows: Suspects, stated: dict[int, range]) -> None:
         self.rows, self.body, self.size, self.signs = rows, rows.body, rows.size, rows.signs
-        self.totals = Totals(fillers=rows.fillers)
+        self.stated = stated
+        self.signs.update({place: Sign.BARE for place in stated if self.signs.get(place, Sign.NONE) is Sign.NONE})
         self.untried = {place for places in rows.namesakes.values() if len(places) > SMALL for place in places}
+        self.untried |= self._counted_once()
+
+    def _start(self) -> None:
+        self.totals = Totals(dict(self.stated), set(self.stated), fillers=self.rows.fillers - self.stated.keys())
+        self._confirm_all()
+
+    def _counted_once(self) -> set[int]:
+        """If a plain total at one end equals all the other rows together, none of them is a total."""
+        for place, backwards in ((self.size - 1, False), (0, True)):
+            if self.signs[place] is Sign.NAMED:
+                found = Sums(self.rows.figures, (), backwards=backwards).agreement(0, self.size - 1)
+                if found.share == 1 or (found.share >= 0.5 and found.digits >= 2):
+                    return {other for other, sign in self.signs.items() if sign is not Sign.NAMED}
+        return set()
+
+    def _line_shapes(self) -> set[tuple[int, ...]]:
+        """An order's later lines have only the last labels of its first, and most of them add up to nothing."""
+        rows, widest = self.rows, max(self.rows.shape_counts, key=len)
+        confirmed = Counter(map(rows.shape, self.totals.confirmed))
+        worded = Counter(map(rows.shape, rows.words))
+        later = set()
+        for pattern, shape in rows.shapes.items():
+            if shape and set(shape) < set(widest) and shape[-1] == widest[-1] and shape[-1] not in rows.remarks:
+                # A total would not leave out a figure that belongs to the whole order.
+                lacks_figure = NUMBER in rows.usual[widest[0] : shape[0]] and not pattern[: shape[0]].strip(BLANK)
+                if lacks_figure or confirmed[shape] * 2 < rows.shape_counts[shape] > worded[shape]:
+                    later.add(shape)
+        return later and {widest, *later}
 
     def run(self) -> Totals:
-        self._confirm_all()
+        self._start()
+        self.rows.line_shapes = self._line_shapes()
         # A shape that is mostly records, such as rows with no remark, is no sign of a total.
         confirmed = Counter(map(self.rows.shape, self.totals.confirmed))
         unsigned = [
             place
             for place, sign in self.signs.items()
             if sign in (Sign.ODD, Sign.BARE)
+            and place not in self.stated
             and place not in self.totals.fillers
             and (sign is Sign.ODD or 0 < place < self.size - 1)
             and confirmed[self.rows.shape(place)] * 2 < self.rows.shape_counts[self.rows.shape(place)]
@@ -41,9 +84,8 @@ class _Search:
         for places in self.rows.namesakes.values():
             if sum(place in self.totals.confirmed for place in places) * 2 < len(places):
                 self.untried.update(places)
-        if any(place in self.totals.confirmed for place in (*unsigned, *self.untried)):
-            self.totals = Totals(fillers=self.totals.fillers)
-            self._confirm_all()
+        if self.rows.line_shapes or any(place in self.totals.confirmed for place in (*unsigned, *self.untried)):
+            self._start()
         self._confirm_outline()
         for place, run in sorted(self.totals.confirmed.items(), reverse=True):
             # A run that starts or ends on an inner total also covers that total's rows.
@@ -100,7 +142,7 @@ class _Search:
     def _run_start(self, sums: Sums, step: int, place: int, breaks: Sequence[int], alike: int) -> int | None:
         sign, outermost = self.signs[place], step == self.size - 1
         worded = sign in (Sign.NAMED, Sign.WORDED)
-        mean = worded and bool(AVERAGE.search(self.body.grid.text(self.body.rows[place])))
+        mean = worded and bool(AVERAGE.search(self.rows.words.get(place, "")))
         starts = dict.fromkeys([0, *list(reversed(breaks))[: 3 if sign is Sign.NONE else REACH]], True)
         if self.size <= SMALL or (worded and not self.rows.is_full(place)):
             starts |= {start: False for start in range(step - 2, max(0, step - REACH), -1) if start not in starts}
@@ -131,6 +173,8 @@ class _Search:
             return at_break and (alike >= 1 or (sign is Sign.NAMED and not full and found.share == 1 and whole))
         if found.share < 0.5 and digits < (3 if sign is Sign.NAMED else 5):
             return False
+        if full and self.rows.line_shapes and not self.rows.is_plain(place) and digits < 4:
+            return False  # an order's few, small quantities often add up
         if sign is Sign.NAMED or (sign is Sign.WORDED and (alike or not full)):
             return digits > 0
         if sign is Sign.BARE:

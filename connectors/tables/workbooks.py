@@ -1,14 +1,14 @@
 """Reads xlsx, xlsb, xls and ods."""
 
 import io
-from dataclasses import replace
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from connectors.archives import check_archive
 from connectors.outcomes import Outcome, SourceError
-from connectors.tables.grid import Area, Grid, check_size, grid_of_values
-from connectors.tables.notes import Note
+from connectors.tables.grid import Area, Grid, check_size
+from connectors.tables.raw_sheets import RawSheet
+from connectors.tables.settling import settled_grids
 from connectors.tables.xlsx import Markup
 
 
@@ -29,22 +29,21 @@ def read_workbook(data: bytes) -> list[Grid]:
 
 
 def _sheets(book: CalamineWorkbook, markup: Markup | None) -> list[Grid]:
-    grids, cells = [], 0
+    sheets, cells = [], 0
     for about in book.sheets_metadata:
         if about.typ != SheetTypeEnum.WorkSheet:
             continue
-        marks = markup.marks(about.name) if markup else []
+        raw, errors = markup.sheet(about.name) if markup else (RawSheet(about.name), {})
         sheet = book.get_sheet_by_name(about.name)
-        if sheet.end is None:
+        if sheet.end is None and not raw.formulas:
             continue
-        cells += (sheet.end[0] + 1) * (sheet.end[1] + 1)
+        last_row, last_column = sheet.end or (0, 0)
+        cells += max(len(raw.rows), last_row + 1) * max(raw.width, last_column + 1)
         check_size(cells, 1)
-        rows: list[list[object]] = [list(row) for row in sheet.to_python(skip_empty_area=False)]
-        for row, column, show in marks:
-            if row < len(rows) and column < len(rows[row]):
-                rows[row][column] = show(rows[row][column])
-        merges = [Area(*first, last[0] + 1, last[1] + 1) for first, last in sheet.merged_cell_ranges or []]
-        grid = grid_of_values(about.name, rows, merges)
-        hidden = about.visible != SheetVisibleEnum.Visible
-        grids.append(replace(grid, notes=[Note("this sheet is hidden in its workbook")]) if hidden else grid)
-    return grids
+        raw.rows = [list(row) for row in sheet.to_python(skip_empty_area=False)]
+        for cell, error in errors.items():
+            raw.put(cell, error)
+        raw.merges = [Area(*first, last[0] + 1, last[1] + 1) for first, last in sheet.merged_cell_ranges or []]
+        raw.hidden = about.visible != SheetVisibleEnum.Visible
+        sheets.append(raw)
+    return settled_grids(sheets, markup.names, recalculate=markup.recalculate) if markup else settled_grids(sheets)

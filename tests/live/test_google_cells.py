@@ -129,6 +129,18 @@ def test_tabs_are_named_as_a_workbooks_sheets_and_cost_one_read(google):
     assert len(google.calls("/v4/")) == 2
 
 
+def test_a_hidden_tab_is_told(read):
+    table = read(tab("Old", column_of(1, 2), hidden=True))
+    assert table.hidden_sheet and table.notes[0].is_told
+
+
+def test_struck_out_rows_and_filtered_subtotals_are_no_records(read):
+    struck = [cell(it) | {"userEnteredFormat": {"textFormat": {"strikethrough": True}}} for it in ("gone", 50)]
+    table = read([*column_of(11, 27, 4), struck, [None, cell(15, formula="=SUBTOTAL(9,B2:B5)")]])
+    assert columns(table)["value"] == [11, 27, 4] and not warnings(table)
+    assert [note.finding() for note in table.notes if note.is_told] == ['left out "gone", struck out in the sheet']
+
+
 def test_workbooks_and_csv_files_kept_in_drive(google):
     book = openpyxl.Workbook()
     for row in column_of(3, 4):

@@ -21,6 +21,8 @@ class Sheet:
         self.rows = list(zip(*self.columns.values(), strict=True))
         self.notes = " | ".join(note.text for note in loaded.notes)
         self.warnings = [note for note in loaded.notes if note.is_warning]
+        self.told = [note for note in loaded.notes if note.is_told]
+        self.hidden = loaded.hidden_sheet
 
     def __getitem__(self, name):
         return self.columns[name]

@@ -213,10 +213,17 @@ def test_many_records_with_total_in_their_name_stay(size):
         "Town,Units\nAlby,1234.56\nBree,-1234.56\nCray,877.12\nDorn,877.12\nEyam,15\n",
     ],
 )
-def test_a_row_left_out_on_a_sum_that_could_be_chance_is_a_warning(text):
-    assert "by chance" in load(text).warnings[0].text
+def test_a_row_that_may_add_up_by_chance_stays_with_a_warning(text):
+    assert len(load(text).rows) == text.count("\n") - 1
+    assert "may be totals" in load(text).warnings[0].text
     assert load(text, table={"totals": "drop"}).warnings == []
     assert len(load(text, table={"totals": "keep"}).rows) == text.count("\n") - 1
+
+
+def test_a_last_row_with_no_label_that_adds_up_in_few_digits_is_left_out_with_a_warning():
+    sheet = load("Town,Units\nAlby,10\nBree,20\nCray,40\n,70\n")
+    assert sheet["units"] == [10, 20, 40]
+    assert sheet.warnings[0].finding() == "left out row 5 as totals, though they may add up by chance"
 
 
 def test_a_result_is_named_however_many_totals_come_before_it():

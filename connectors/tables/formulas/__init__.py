@@ -1,0 +1,1 @@
+"""Reads spreadsheet formulas, and works out the everyday ones that a file holds no result for."""
