@@ -21,7 +21,7 @@ class Body:
     rows: Sequence[int]  # records and totals
     headings: dict[int, str] = field(default_factory=dict)  # by the place in `rows` where each section starts
     notes: list[Note] = field(default_factory=list)
-    guesses: list[Note] = field(default_factory=list)  # doubts, unless the table proves to have totals
+    guesses: dict[str, str] = field(default_factory=dict)  # the doubt that a note becomes if the table has no totals
     footnotes: list[int] = field(default_factory=list)
 
     @cached_property
@@ -90,7 +90,7 @@ def usual_in_records(grid: Grid, rows: Sequence[int]) -> str:
 
 def read_body(block: Block) -> Body:
     grid, rows = block.grid, filled_rows(block)
-    notes, guesses = [], []
+    notes, guesses = [], dict[str, str]()
     if repeats := sorted(row for row in block.repeats if row in block.body):
         notes.append(grid.note("header_repeats", repeats))
     if not (usual := usual_in_records(grid, rows)):
@@ -98,7 +98,7 @@ def read_body(block: Block) -> Body:
     if footer := [] if block.exact else _footer(grid, rows, usual):
         rows = rows[: -len(footer)]
         notes.append(grid.note("lines_below", footer))
-        guesses += [] if _is_plainly_footer(grid, footer[0], usual) else [grid.note("footnotes_guessed", footer)]
+        guesses |= {} if _is_plainly_footer(grid, footer[0], usual) else {"lines_below": "footnotes_guessed"}
     alone = grid.rows_where(rows, lambda pattern: len(filled(pattern)) == 1)
     if remarks := [row for row in alone if _is_remark(grid, row, usual)]:
         notes.append(grid.note("remarks", remarks))
@@ -111,7 +111,7 @@ def read_body(block: Block) -> Body:
         headings[place] = f"{headings[place]} / {text}" if place in headings else text
     if found:
         notes.append(grid.note("headings", found))
-        guesses += [] if sure else [grid.note("headings_guessed", found)]
+        guesses |= {} if sure else {"headings": "headings_guessed"}
     return Body(grid, rows, headings, notes, guesses, [*remarks, *footer])
 
 

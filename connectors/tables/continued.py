@@ -62,7 +62,8 @@ class _Text:
         for shape, rows in () if forced else by_shape.items():
             if shape in headings or not self._runs_on(shape, rows, len(self.rows) - len(places)):
                 refused.update(rows)
-                if shape not in headings and self.lead not in shape and NUMBER in self.usual[shape[-1] :]:
+                is_ledger = self.usual[self.lead] == DATE or NUMBER in self.usual[shape[-1] :]
+                if is_ledger and shape not in headings and self.lead not in shape:
                     doubtful += rows
         # A row under one that stays a record can't be joined past it.
         for row in joins:

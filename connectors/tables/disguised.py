@@ -7,9 +7,11 @@ import re
 from dataclasses import replace
 
 from connectors.decoding import decode_or_guess
+from connectors.outcomes import Outcome, SourceError
 from connectors.tables.grid import Grid, check_size
 from connectors.tables.notes import Note
 
+MAX_NESTED = 20
 _MARKUP = re.compile(
     r"(?is)\s*<(?:(?:!doctype|html|\?xml|table|meta|head|style|div|(?:\w+:)?workbook)\b|[!a-z].*<table\b)"
 )
@@ -49,8 +51,9 @@ def _archive(data: bytes, encoding: str | None) -> list[Grid]:
     """Excel saves each sheet as a page, beside one page that lists them and one that draws their tabs."""
     grids: list[Grid] = []
     names: list[str] = []
-    message = email.message_from_bytes(data.removeprefix(codecs.BOM_UTF8).lstrip())
-    for part in message.walk():
+    if len(re.findall(rb"(?i)content-type:\s*(?:multipart|message)/", data)) > MAX_NESTED:
+        raise SourceError(Outcome.MALFORMED, f"it nests more than {MAX_NESTED} web archives")
+    for part in email.message_from_bytes(data.removeprefix(codecs.BOM_UTF8).lstrip()).walk():
         page = part.get_payload(decode=True)
         if part.get_content_type() != "text/html" or not isinstance(page, bytes):
             continue

@@ -13,6 +13,7 @@ from connectors.tables.raw_sheets import RawSheet
 from connectors.tables.settling import settled_grids
 
 MAX_DEPTH = 200
+MAX_PARTS = 3_000_000  # a cell of a page takes ten times the memory of a workbook's
 UNSEEN = frozenset("script style title select xml template noscript rt".split())
 LINES = frozenset("br p div li h1 h2 h3 h4 h5 h6 caption center section header footer".split())
 RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -53,7 +54,8 @@ def read_html(text: str) -> Grid:
             sheet.rows.append([piece])
     if not starts:
         raise SourceError(Outcome.MALFORMED, "it holds HTML or XML with no table; save it again as CSV or xlsx")
-    return replace(settled_grids([sheet])[0], table_starts=starts)
+    # Figures that are only text may have a decimal comma, as those of a CSV file may.
+    return replace(settled_grids([sheet])[0], table_starts=starts, delimiter="" if page.has_numbers else "\t")
 
 
 class _Page:
@@ -64,10 +66,14 @@ class _Page:
         self.tables: list[_Table] = []
         self.open: list[tuple[str, bool, bool, bool]] = [("", False, False, False)]  # tag, unseen, struck, raised
         self.count = 0
+        self.has_numbers = False
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         if len(self.open) > MAX_DEPTH:
             raise SourceError(Outcome.MALFORMED, f"its HTML is nested more than {MAX_DEPTH} deep")
+        self.count += tag in ("table", "tr", "td", "th")
+        if self.count > MAX_PARTS:
+            raise SourceError(Outcome.MALFORMED, f"its HTML has more than {MAX_PARTS:,} rows and cells")
         _, unseen, struck, raised = self.open[-1]
         struck = struck or tag in ("s", "strike", "del") or "line-through" in attributes.get("style", "")
         if tag == "table":
@@ -79,11 +85,10 @@ class _Page:
                 rows.append([])
             if tag != "tr":
                 number = attributes.get("x:num") or attributes.get("sdval") or ""
+                self.has_numbers |= bool(number)
                 cell = _Cell([], _span(attributes.get("rowspan")), _span(attributes.get("colspan")), number)
                 rows[-1].append(cell)
                 self.cells.append(cell)
-                self.count += 1
-                check_size(self.count, 1)
                 tag = "<cell>"
         elif tag in LINES:
             self._add("\n")

@@ -52,6 +52,7 @@ FOOTNOTE = re.compile(
 REMARK = re.compile(r"(?i)\b(?:remarks?|comments?|notes?|footnotes?|memo|reason|explanation)\b|[備备附][註注考]|原因")
 RUNNING_TEXT = re.compile(
     rf"{REMARK.pattern}|\b(?:desc(?:ription)?|details?|narrat\w+|particulars|transactions?|ref(?:erence)?|text|purpose"
-    r"|address|verwendungszweck|buchungstext|libellé|concepto|omschrijving)\b|摘要|[說说]明|明細|內容|附言|用途|事由|地址"
+    r"|payee|merchant|counterparty|summary|subject|address|verwendungszweck|buchungstext|libellé|concepto|omschrijving)\b"
+    r"|摘要|[說说]明|明細|內容|附言|用途|事由|地址"
 )
 IDENTIFIER = re.compile(r"(?i)(?:^|_)(?:id|no|nr|code|key|ref|sku|zip|postcode|phone|tel|fax)$|號|代碼|電話|傳真")

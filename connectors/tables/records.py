@@ -1,7 +1,7 @@
 """Turns one block of a sheet into typed columns and notes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import pyarrow as pa
@@ -21,7 +21,7 @@ from connectors.tables.continued import join_continued
 from connectors.tables.headers import filled, header_texts
 from connectors.tables.labels import BALANCE, IDENTIFIER, RESULT
 from connectors.tables.layout import Block
-from connectors.tables.marks import UNWORKED
+from connectors.tables.marks import UNWORKED, Marks
 from connectors.tables.naming import column_names
 from connectors.tables.notes import Note
 from connectors.tables.numbers import Numbers, judge_numbers
@@ -54,7 +54,8 @@ def read_records(block: Block, options: ReadOptions, settings: TableSettings, ti
         else _totals(body, _figures(judged, usual, headers, options), headers, struck)
     )
     out = totals.left_out() | struck | (totals.doubtful if settings.totals == "drop" else set())
-    notes += body.notes + ([] if totals.confirmed or settings.totals == "keep" else body.guesses)
+    guesses = {} if totals.confirmed or settings.totals == "keep" else body.guesses
+    notes += [replace(note, key=guesses.get(note.key, note.key)) for note in body.notes]
     notes += struck_notes + _total_notes(body, totals, struck, settled=settings.totals == "drop")
     kept = [place for place in range(len(body.rows)) if place not in out] if out else range(len(body.rows))
 
@@ -78,12 +79,8 @@ def read_records(block: Block, options: ReadOptions, settings: TableSettings, ti
         if column in grouped:
             notes.append(Note("group_names", column=name))
         if (marks := block.grid.marks.get(column)) and marks.formulas:
-            if any(place is not None and place not in out for place in map(body.place, marks.worked)):
-                notes.append(Note("formulas_worked", column=name))
-            unworked = pc.equal(cells[column], UNWORKED)
-            if places := [kept[place] for place in positions(unworked)]:
-                notes.append(body.note("formulas_unworked", places, name))
-                cells[column] = pc.if_else(unworked, "", cells[column])
+            cells[column], about = _without_unworked(body, marks, cells[column], kept, name)
+            notes += about
     notes += _spills(body, headers)
     if unknown := sorted(settings.types.keys() - names.values()):
         notes.append(Note("types_without_column", {"names": ", ".join(unknown)}))
@@ -96,6 +93,20 @@ def read_records(block: Block, options: ReadOptions, settings: TableSettings, ti
     style = Style(delimiter=block.grid.delimiter, timezone=timezone)
     columns = typed_columns(raw, kinds, unchanged, options, settings, style, _surroundings(block, body, names))
     return Records(columns, notes + [note for column in columns for note in column.notes])
+
+
+def _without_unworked(
+    body: Body, marks: Marks, values: Array, kept: Sequence[int], name: str
+) -> tuple[Array, list[Note]]:
+    """A column with its formulas that have no result left blank, and notes on them and on those that we worked out."""
+    notes = []
+    if marks.worked and any(body.rows[place] in marks.worked for place in kept):
+        notes.append(Note("formulas_worked", column=name))
+    unworked = pc.equal(values, UNWORKED)
+    if places := [kept[place] for place in positions(unworked)]:
+        notes.append(body.note("formulas_unworked", places, name))
+        values = pc.if_else(unworked, "", values)
+    return values, notes
 
 
 def _surroundings(block: Block, body: Body, names: dict[int, str]) -> Surroundings:

@@ -116,10 +116,12 @@ def spread(block: Block, pairs: Pairs) -> Block:
     check_size(grid.height, len(columns) + len(pairs.apart))
     lower = {*pairs.joins, pairs.names}
     is_lower = pa.array([row in lower for row in range(grid.height)])
+    # With no name of its own, a new column repeats the header of the one that it came from.
+    is_moved = pa.array([row in lower or (pairs.names is None and row in block.header) for row in range(grid.height)])
     for column in pairs.apart:
         if column in marks:
             marks[len(columns)] = marks[column]
-        columns.append(pc.if_else(is_lower, columns[column], ""))
+        columns.append(pc.if_else(is_moved, columns[column], ""))
         columns[column] = pc.if_else(is_lower, "", columns[column])
     header = block.header if pairs.names is None else range(block.header.start, pairs.names + 1)
     body = range(header.stop, block.body.stop)

@@ -120,7 +120,7 @@ class Markup:
 
     def _tables(self) -> Iterator[tuple[str, NamedTable]]:
         for name, part in self._parts.items():
-            for target in self._links(part).values():
+            for target in set(self._links(part).values()):
                 table = self._tree(target) if "/tables/" in target else Element("none")
                 with suppress(Unknown, ValueError):
                     area = reference(table.get("ref", "")).written

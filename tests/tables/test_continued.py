@@ -39,6 +39,7 @@ def test_rows_keep_their_numbers_in_notes():
     [
         "日期,摘要,支出\n114/03/03,轉帳,120\n,種子行,\n114/03/04,提款,45\n",
         "Day,Payee,Out\n2025-03-03,Seed,120\n,shop,\n2025-03-04,Yard,45\n,rent,\n",
+        "Day,Out,Payee\n2025-03-03,120,Seed\n,,shop\n2025-03-04,45,Yard\n",
         "Details,Day,Out\nSeed,2025-03-03,120\nshop,,\nYard,2025-03-04,45\nrent,,\n",
         "Day,Out,Memo,Reference\n2025-03-03,120,Seed,A\n,,shop,B\n2025-03-04,45,Yard,C\n",
         "Statement\n\nDay,Details,Out\n2025-03-03,a,120\n,b,\n,c,\n,d,\n,e,\n,f,\n2025-03-04,a,45\n,b,\n,c,\n,d,\n,e,\n,f,\n",
@@ -75,7 +76,7 @@ def test_second_rows_with_cells_of_their_own():
     filling = load("Name,Town,Units\nAda,Alby,\n,,17\nBo,Bree,\n,,23\nCy,Cray,\n,,58\n")
     assert filling.rows == [("Ada", "Alby", 17), ("Bo", "Bree", 23), ("Cy", "Cray", 58)]
     under = load("Day,Units\n2025-03-03,17\nby van,\n2025-03-04,23\nby rail,\n2025-03-09,58\nby van,\n")
-    assert (under["units"], under["column_3"]) == ([17, 23, 58], ["by van", "by rail", "by van"])
+    assert (under["units"], under["day_2"], under.warnings) == ([17, 23, 58], ["by van", "by rail", "by van"], [])
 
 
 @pytest.mark.parametrize(

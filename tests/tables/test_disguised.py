@@ -34,6 +34,10 @@ def test_a_web_page(page):
     assert (sheet.names, sheet.rows, sheet.warnings) == (["town", "units"], ROWS, [])
 
 
+def test_a_figure_that_is_only_text_may_have_a_decimal_comma():
+    assert "decimal" in load("<table><tr><td>Town<td>Cost<tr><td>Alby<td>1.280<tr><td>Bree<td>950").warnings[0].text
+
+
 def test_spans():
     sheet = load(
         "<table><caption>Harvest</caption><tr><th rowspan=2>Town<th colspan=2>Units<tr><th>In<th>Out"
@@ -130,12 +134,17 @@ def test_excel_2003_xml():
         ("<table><tr><td colspan=1000>x<td colspan=1000>y" + "<tr><td>z" * 20_000, "cells"),
         ("<html><p>Please sign in</p></html>", "no table"),
         (book(tab("s", cell("&b;")), before='<!DOCTYPE x [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]>'), "document type"),
+        (
+            "MIME-Version: 1.0\n"
+            + "".join(f"Content-Type: multipart/related; boundary={n}\n\n--{n}\n" for n in range(2000)),
+            "nests",
+        ),
         (book("<a>" * 100_000), "nested"),
         (book(tab("s", cell(1, 'ss:Index="999999999"'))), "columns"),
         (book(tab("s", cell(1))).replace("<Row>", '<Row ss:Index="999999999">'), "cells"),
         (book(tab("s", cell(1)))[:-30], "damaged"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_is_too_much_or_broken_is_refused_quickly(text, reason):
     started = time.monotonic()

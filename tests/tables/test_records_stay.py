@@ -77,7 +77,11 @@ def test_the_lines_of_an_order_are_all_records(seed):
         ]
         rows += [[*(fields if n == 0 else [""] * 3), *line] for n, line in enumerate(lines)]
     sheet = load(as_csv([["Order", "About", "Due", "Item", "Units", "Price"], *rows]))
-    assert (sheet["units"], sheet.warnings, sheet.told) == ([row[4] for row in rows], [], [])
+    assert (sheet["units"], sheet["order"], sheet.told) == (
+        [row[4] for row in rows],
+        [row[0] or None for row in rows],
+        [],
+    )
 
 
 def test_a_total_among_properties_is_one_more_property():

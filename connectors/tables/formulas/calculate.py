@@ -10,6 +10,7 @@ from connectors.tables.grid import Area
 from connectors.tables.raw_sheets import RawSheet
 
 MAX_STEPS = 10_000_000  # a count and not a clock, so that a file always reads the same
+MAX_AREA = 1_000_000  # cells of one reference
 PARSE_STEPS = 10
 Address = tuple[str, Cell]
 
@@ -113,7 +114,9 @@ class _Calculation:
         if (known := self.read.get((reference.sheet, area, subtotals))) is not None:
             return known
         rows = range(area.top, max(area.top + 1, min(area.bottom, len(sheet.rows))))
-        self._spend(len(rows) * (area.right - area.left))
+        if (size := len(rows) * (area.right - area.left)) > MAX_AREA:
+            raise Unknown
+        self._spend(size)
         cells = [(row, column) for row in rows for column in range(area.left, area.right)]
         if not subtotals:
             cells = [
@@ -122,7 +125,7 @@ class _Calculation:
         if waiting := [address for cell in cells if (address := (reference.sheet, cell)) in self.open]:
             raise _Waiting(waiting)
         found = Cells([self._cell(sheet, (reference.sheet, cell)) for cell in cells], area.right - area.left)
-        if len(cells) > 1:
+        if size > 20:
             self.read = self.read if len(self.read) < 100 else {}
             self.read[reference.sheet, area, subtotals] = found
         return found

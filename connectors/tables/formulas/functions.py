@@ -9,6 +9,7 @@ from decimal import ROUND_DOWN, ROUND_HALF_UP, ROUND_UP, Decimal
 from functools import partial
 
 from connectors.tables.formulas.values import (
+    MAX_TEXT,
     Cells,
     Failed,
     Scalar,
@@ -163,7 +164,9 @@ def _truths(*values: Value) -> list[bool]:
 
 
 def _joined(*values: Value) -> str:
-    return text("".join(map(text, _all(*values))))
+    if len(parts := _all(*values)) > MAX_TEXT:
+        raise Unknown
+    return text("".join(map(text, parts)))
 
 
 def _compared(test: Callable[[int, int], bool], left: Value, right: Value) -> bool:
