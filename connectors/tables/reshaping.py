@@ -49,11 +49,15 @@ def unpivoted(
 
 
 def common_rows(tables: Sequence[Table], names: Sequence[str]) -> list[list[int]]:
-    """[first, second, count]: how many of the first table's rows are next met, in these columns, in the second."""
+    """[first, second, count]: how many of the first table's rows are next met, in these columns, in the second.
+
+    A row that leaves the first of the columns blank tells nothing, as an order's later lines do.
+    """
     *columns, places = stacked(tables, names, [Added("place", range(len(tables)))])
     texts = (it.values.cast(pa.string()).fill_null("") for it in columns)
     codes = pc.binary_join_element_wise(*texts, "\x1f").dictionary_encode().indices
-    counted = pa.table({"row": codes, "place": places.values}).group_by(["row", "place"]).aggregate([([], "count_all")])
+    telling = pa.table({"row": codes, "place": places.values}).filter(columns[0].values.is_valid())
+    counted = telling.group_by(["row", "place"]).aggregate([([], "count_all")])
     row, place, count = (
         counted.sort_by([("row", "ascending"), ("place", "ascending")]).select(["row", "place", "count_all"]).columns
     )

@@ -255,7 +255,7 @@ def test_what_a_workbook_shows_survives():
     sheet = load(as_xlsx(formats=formats, s=rows))
     assert sheet.rows[1] == ("b", "012", Decimal("0.5"), Decimal("0.3"), Decimal("1.234"), 4)
     assert (sheet.typed["rate"].percent, sheet.typed["cost"].currency) == (True, "€")
-    assert [note.column for note in sheet.warnings] == ["ratio", "twice"]
+    assert [note.column for note in sheet.warnings] == ["ratio"]
 
 
 def test_nines_that_may_stand_for_no_value_are_a_warning():

@@ -24,10 +24,11 @@ class Family:
 
 def family_of(siblings: list[Sibling], cache: DerivedCache) -> Family:
     tables = [it.table for it in siblings]
-    common = [(siblings[a], siblings[b], n) for (a, b), n in cache.common_rows(tables, _identity(tables)).items()]
+    identity = _identity(tables)
+    common = [(siblings[a], siblings[b], n) for (a, b), n in cache.common_rows(tables, identity).items()]
     namesakes = [it for it in grouped(siblings, lambda it: (it.words, it.stamp)) if not _follow_each_other(it)]
     versions = [pair for it in namesakes for pair in pairwise(it)]
-    versions += [(one, other) for one, other, count in common if _repeat_records(one, other, count)]
+    versions += [(one, other) for one, other, count in common if _repeat_records(one, other, count, identity[0])]
     lines = {it: it for it in siblings}  # versions of each other lead to the same one
     for one, other in versions:
         kept, merged = lines[one], lines[other]
@@ -47,9 +48,10 @@ def _identity(tables: Sequence[Table]) -> list[str]:
     return [*ids, *amounts[:1], time.name] if ids and time and time.name in roles else list(roles)
 
 
-def _repeat_records(one: Sibling, other: Sibling, common: int) -> bool:
+def _repeat_records(one: Sibling, other: Sibling, common: int, leading: str) -> bool:
     """Two months or two branches may well have the same figures, but not on the same dates."""
-    if common < SAME_RECORDS * min(one.table.rows, other.table.rows):
+    filled = (it.table.rows - column.blanks for it in (one, other) if (column := it.table.column(leading)))
+    if common < SAME_RECORDS * min(filled):
         return False
     stamps = [it.stamp for it in (one, other) if it.stamp]
     are_periods = len(set(stamps)) == 2 and not any(it.day for it in stamps)

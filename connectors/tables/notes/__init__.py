@@ -37,7 +37,6 @@ class Note:
     key: str
     values: Mapping[str, Value] = field(default_factory=dict)
     column: str | None = None  # None: the whole table
-    legacy_advice: str = ""
 
     @property
     def is_warning(self) -> bool:
@@ -64,11 +63,6 @@ class Note:
 
     @property
     def _entry(self) -> Mapping[str, str]:
-        if self.key not in entries():  # LEGACY
-            text = self.key.removeprefix("warning: ").replace("{", "{{").replace("}", "}}")
-            advice = self.legacy_advice.replace("{", "{{").replace("}", "}}")
-            level = "doubt" if self.key.startswith("warning:") else "aside"
-            return {"level": level, "en": text, "zh": text, "advice_en": advice, "advice_zh": advice}
         return entries()[self.key]
 
     def _filled(self, name: str, language: Language) -> str:
