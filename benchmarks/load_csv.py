@@ -1,4 +1,4 @@
-"""Times loading a CSV of formatted values against DuckDB's own read_csv, each in a fresh process.
+"""Times loading and profiling a CSV of formatted values against DuckDB's own read_csv, each in a fresh process.
 
 python -m benchmarks.load_csv [ROWS ...]
 """
@@ -49,18 +49,24 @@ def measure(reader: str, path: Path) -> None:
         duckdb.connect().execute("CREATE TABLE t AS FROM read_csv(?)", [str(path)])
     else:
         import connectors.tables.pipeline  # noqa: F401
+        from agent.catalog.profiles.kinship import with_kin
+        from agent.catalog.profiles.profiler import Profiler
         from config.settings import FilesSettings
         from connectors.deadline import Deadline
         from connectors.files import list_files
-        from connectors.tables.cache import TableCache
+        from connectors.tables.derived import DerivedCache
         from connectors.tables.files import TableFiles
+        from connectors.text import Glossary
 
         source = TableFiles(list_files(path, path.parent), FilesSettings(type="files", path="."))
         with tempfile.TemporaryDirectory() as folder:
             started = time.perf_counter()
-            [table], _ = TableCache(Path(folder)).load("files", source, {}, Deadline(600))
+            cache = DerivedCache(Path(folder))
+            [table], _ = cache.load("files", source, {}, Deadline(600))
+            tables = with_kin({table.name: table}, {}, cache, (), {})
+            profile = Profiler(tables, {}, Glossary({}), cache).profile(table)
         assert [column.is_number for column in table.columns] == [False] * 4 + [True] * 4
-        assert table.columns[1].is_date
+        assert (profile.time, profile.key) == (table.columns[1], ("reference",))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (10**6 if sys.platform == "darwin" else 10**3)
     print(time.perf_counter() - started, peak)
 
