@@ -121,7 +121,8 @@ def conclude(run: Run, draft: Draft, account: Account) -> Answer:
     blocks = draft.blocks if used else ()  # words that rest on nothing are never shown
     gaps = list(dict.fromkeys([*gaps_of(run.steps, draft.missing, run.sources), *draft.gaps]))
     asked = [step.result.data for step in run.steps if isinstance(step.result.data, Question)]
-    question = asked[-1] if draft.reason is StopReason.ASKED_USER else None
+    is_asking = draft.reason is StopReason.ASKED_USER
+    question = draft.offer or (asked[-1] if is_asking else None)
 
     remarks = [account.notice, say("reading") if any(isinstance(it, Part) and it.reading for it in blocks) else ""]
     remarks += [say("assumed", say.join(draft.assumptions, "semicolon"))] if draft.assumptions else []
@@ -132,7 +133,7 @@ def conclude(run: Run, draft: Draft, account: Account) -> Answer:
         shortfalls.append(say("nothing_confirmed"))
 
     status: Status = (
-        "needs_input" if question else "unanswered" if not used else "partial" if shortfalls else "answered"
+        "needs_input" if is_asking else "unanswered" if not used else "partial" if shortfalls else "answered"
     )
     pieces = [it for block in blocks for it in (block.pieces if isinstance(block, Part) else _figures(block, run))]
     answer = Answer(

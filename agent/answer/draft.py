@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agent.results import Missing
+from agent.results import Missing, Question
 from agent.run import StopReason
 from audit.records import Part, Shown
 from connectors.outcomes import Gap
@@ -37,6 +37,7 @@ class Draft:
     gaps: tuple[Gap, ...] = ()  # beyond those that the steps show
     reason: StopReason = StopReason.FINAL_ANSWER
     unknown_words: tuple[str, ...] = ()  # why it was not understood
+    offer: Question | None = None  # readings that the asker may pick from
     malformed: str = ""  # what was wrong with the call that should have held it
 
     @property

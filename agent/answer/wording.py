@@ -8,6 +8,7 @@ from agent.answer.cells import Cell, Row, listed_items, rows_of
 from agent.answer.draft import Block
 from agent.language.figures import amounts_in, written
 from agent.language.wording.voice import Text, Voice, as_pieces, marker, sentence
+from agent.query.plan import Declared, Field
 from agent.results import Calculation, Passages, Projects, Rows, Step
 from agent.run import Run
 from agent.tools.grounding import without_links
@@ -65,14 +66,20 @@ class Wording:
             _chart(data, rows), data.headings[-1].style.unit,
         )  # fmt: skip
 
-    def ranking(self, step: Step, data: Rows, leaders: Sequence[Row], *, combined: bool = True) -> list[Block]:
-        assert data.query
-        say, words, query = self.say, self.run.words, data.query
-        meaning, figures = words.query(query, combined=combined), [row.cells[-1] for row in leaders]
+    def ranking(
+        self, step: Step, data: Rows, leaders: Sequence[Row], labels: int, *, combined: bool = True
+    ) -> list[Block]:
+        """The first `labels` cells of a row name it."""
+        assert data.query and data.query.sort is not None
+        say, query, sort = self.say, data.query, data.query.sort
+        words = self.run.words.about(query)
+        meaning, figures = words.query(query, combined=combined), [row.cells[sort] for row in leaders]
         if figures[0].value != figures[-1].value:
             return [self.table(step, data, leaders[-1].n, meaning)]
-        measure = words.value(query.measures[0].formula, combined=combined)
-        names = say.chain(self.cell(row.cells[0]) for row in leaders[:RANKED_ROWS])
+        formula = [*query.sources[0].groups, *(it.formula for it in query.measures)][sort]
+        is_named = data.columns[sort].isidentifier() and not isinstance(formula, Declared | Field)
+        measure = data.headings[sort].title if is_named else words.value(formula, combined=combined)
+        names = say.chain(say.chain(map(self.cell, row.cells[:labels]), "space") for row in leaders[:RANKED_ROWS])
         names += as_pieces(say("comma") + say("and_more", len(leaders))) if len(leaders) > RANKED_ROWS else ()
         said = self.line(
             query.order + "_tie" * (len(leaders) > 1), step, names=names, measure=measure, value=figures[0].piece()

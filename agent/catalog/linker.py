@@ -22,14 +22,14 @@ MAX_PHRASE_TOKENS = 24
 MAX_COUNT_TOKENS = 3
 KEPT_LINKERS = 8
 BREAKS = ",;?!。、:\n"
-_BREAKS = frozenset(BREAKS)
 _SYMBOLS = "<>=≥≤≠%*/"  # each can change a question's meaning, so each must be accounted for
+_MARKS = frozenset(BREAKS + _SYMBOLS)
 # Roles of ordinary words, which matter in one kind of question and may be part of a name in another.
 _TOPICAL = frozenset(
     {"modal", "optional", "detail", "topic", "choice", "project", "greeting", "magnitude", "syllable", "classifier"}
 )
 _BEFORE_CLASSIFIER = ("how_many", "quantity", "which", "by", "pronoun")
-_MARK = re.compile(rf"[{re.escape(BREAKS + _SYMBOLS)}&+]|\.(?= )")
+_MARK = re.compile(rf"(?!(?<=\d),\d{{3}}(?!\d))[{re.escape(BREAKS + _SYMBOLS)}&+]|\.(?= )")
 _COUNT = re.compile(COUNT)
 _EMOJI = re.compile(r"(?<!\w):[a-z_+-][a-z0-9_+-]*:(?!\w)")
 
@@ -132,7 +132,7 @@ class Linker:
 
     def _span(self, text: str, words: Key, start: int, end: int, period: Period | None) -> Span:
         written, links = text[start:end], self._links.get(words, ())
-        roles = frozenset(lexicon().roles.get(words, ()) if _BREAKS.isdisjoint(written) else ())
+        roles = frozenset(lexicon().roles.get(words, ()) if _MARKS.isdisjoint(written) else ())
         number = whole_number(plain) if _COUNT.fullmatch(plain := lowered(written)) else None
         if not links:
             return Span(written, start, end, roles, (), period, number)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import lru_cache
 
 from agent.language.calendars import Calendar, Period, shifted
@@ -92,6 +93,18 @@ def _patterns(calendar: Calendar, in_chinese: bool) -> list[tuple[re.Pattern[str
         first = shifted(today, unit, -whole_number(count))
         return Piece(fixed=Period(first.start, shifted(today, unit, -1).end))
 
+    def coming(count: str, unit: str) -> Piece:
+        days = {"day": 1, "week": 7}.get(unit := _UNITS.get(unit, unit))
+        last = shifted(today, unit, whole_number(count))
+        return Piece(
+            fixed=Period(
+                today,
+                today + timedelta(days * whole_number(count))
+                if days
+                else min(last.start + timedelta(today.day - 1), last.end),
+            )
+        )
+
     def to_date(unit: str) -> Piece:
         unit = {"y": "year", "q": "quarter", "m": "month"}[unit[0]]
         return Piece(fixed=Period(shifted(today, unit, 0).start, today))
@@ -134,6 +147,7 @@ def _patterns(calendar: Calendar, in_chinese: bool) -> list[tuple[re.Pattern[str
         ),
         (r"(today|yesterday)", lambda word: relative(word, "day")),
         (rf"(?:over )?(?:the )?(?:last|past|previous) ({COUNT}) (day|week|month|quarter|year)s", recent),
+        (rf"(?:over )?(?:the )?(?:next|coming) ({COUNT}) (day|week|month)s", coming),
         (r"(year|quarter|month)[ -]to[ -]date", to_date),
         (r"([yqm])td", to_date),
     ]
@@ -151,6 +165,7 @@ def _patterns(calendar: Calendar, in_chinese: bool) -> list[tuple[re.Pattern[str
         (r"(今|本|去|前|明)(年度?)", relative),
         (r"(今|昨|前)(天|日)", relative),
         (rf"(?:最近|过去|近)\s*({COUNT})\s*个?(天|日|周|星期|月|季|年)", recent),
+        (rf"(?:未来|接下来)\s*({COUNT})\s*个?(天|日|周|星期|月)内?", coming),
     ]
     return [
         (re.compile(rf"{_EDGE}(?!(?<=\d[.,])\d)(?:{pattern}){_EDGE}(?!(?<=\d)[.,]\d)"), build)

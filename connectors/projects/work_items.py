@@ -53,6 +53,7 @@ _FIXED: dict[str, tuple[str, Callable[[Row], object]]] = {
     "tracker": ("VARCHAR", lambda row: row.item.tracker),
     "reporter": ("VARCHAR", lambda row: row.item.reporter),
     "components": ("VARCHAR", lambda row: ", ".join(row.item.components)),
+    "url": ("VARCHAR", lambda row: row.item.url),
 }
 
 

@@ -6,9 +6,8 @@ from datetime import date
 from agent.catalog.linker import Span
 from agent.language.tokens import key, tidy
 from agent.planners.builtin.clause import WEAK, Setting
-from agent.planners.builtin.follow_ups import has_subject
 from agent.planners.builtin.goals import Goal, NotUnderstood, Status, Unclear
-from agent.planners.builtin.grammar import Context, leans_back, read_question
+from agent.planners.builtin.grammar import Context, has_subject, leans_back, read_question
 from agent.run import Run
 from connectors.outcomes import Kind
 from connectors.text import mentions
@@ -21,6 +20,7 @@ class _Exchange:
     question: str = ""
     today: date = date.min
     before: Context = Context()  # noqa: RUF009
+    preferred: frozenset[str] = frozenset()  # a choice made once holds for the thread
     chosen: frozenset[str] = frozenset()
     result: list[Goal] | NotUnderstood | Unclear | None = None
     after: Context = Context()  # noqa: RUF009
@@ -38,8 +38,23 @@ def understand(run: Run) -> list[Goal]:
 
 def _advance(last: _Exchange, options: tuple[str, ...], question: str, today: date, run: Run) -> _Exchange:
     picked = _pick(run.link(question), question, options, run) if options else None
+    afresh = _Exchange(question, today, last.after, last.preferred)
     if picked is None:
-        return _read(_Exchange(question, today, last.after), run)
+        return _read(afresh, run)
+    if isinstance(last.result, NotUnderstood):
+        # These were only offered, so a new question that shares their words picks none.
+        nearest = list(last.result.nearest().values())
+        if (
+            len(nearest) != len(options)
+            or (key(picked) != key(question) and len(key(question)) > 3)
+            or (
+                has_subject(run.link(question), Setting(run.catalog, run.say, run.calendar))
+                and key(picked) != key(question)
+            )
+        ):
+            return _read(afresh, run)
+        reading = nearest[options.index(picked)]
+        return replace(last, result=list(reading.goals), after=Context(reading.goal, reading))
     if isinstance(last.result, Unclear):
         # The reply may be in another language than the question was, so it stands for an option by position.
         again = _read(last, run).result
@@ -48,7 +63,7 @@ def _advance(last: _Exchange, options: tuple[str, ...], question: str, today: da
     goals = last.result if isinstance(last.result, list) else []
     statuses = [goal for goal in goals if isinstance(goal, Status)]
     if not statuses:
-        return _read(_Exchange(question, today, last.after), run)
+        return _read(afresh, run)
     # Where two projects share a name, the option ends with the key that tells them apart.
     project = Status(name=picked if picked in run.catalog.projects else picked.rpartition(" · ")[2])
     goals = [project if goal in statuses else goal for goal in goals] if len(statuses) == 1 else [project]
@@ -57,13 +72,13 @@ def _advance(last: _Exchange, options: tuple[str, ...], question: str, today: da
 
 def _read(exchange: _Exchange, run: Run) -> _Exchange:
     has_documents = any(Kind.DOCUMENTS in it.kinds for it in run.sources.listed.values())
-    setting = Setting(run.catalog, run.say, exchange.chosen, has_documents)
     calendar = replace(run.calendar, today=exchange.today)
+    setting = Setting(run.catalog, run.say, calendar, exchange.chosen, has_documents, set(exchange.preferred))
     spans = run.link(exchange.question, calendar)
     earlier = exchange.before.measure
-    if earlier and earlier.goal.periods and (leans_back(spans) or not has_subject(spans, setting)):
+    if earlier and earlier.parts.periods and (leans_back(spans) or not has_subject(spans, setting)):
         # After "Q2 2021", "and Q3?" stays in that year, and "the previous quarter" counts back from it.
-        period = earlier.goal.periods[0]
+        period = earlier.parts.periods[0]
         year = period.fiscal_year or period.start.year
         calendar = replace(calendar, year=year, fiscal=bool(period.fiscal_year), anchor=period.start)
         spans = run.link(exchange.question, calendar)
@@ -72,7 +87,7 @@ def _read(exchange: _Exchange, run: Run) -> _Exchange:
     except (NotUnderstood, Unclear) as stopped:
         # Nothing carries past a question that wasn't read: a follow-up would be laid over an older one.
         return replace(exchange, result=stopped, after=Context())
-    return replace(exchange, result=goals, after=after)
+    return replace(exchange, result=goals, after=after, preferred=frozenset(setting.preferred))
 
 
 def _pick(spans: list[Span], reply: str, options: tuple[str, ...], run: Run) -> str | None:

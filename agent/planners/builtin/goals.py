@@ -1,28 +1,42 @@
 """What a question asks for. A later goal may be about the winner of an earlier ranking."""
 
-from dataclasses import dataclass, field
-from typing import Literal, TypeVar
-
-from agent.language.calendars import Period
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
 
 T = TypeVar("T")
 
 
+Form = Literal["figures", "ranking", "listing", "details", "change", "difference", "share", "ratio"]
+
+
 @dataclass(frozen=True)
 class Measure:
-    metric: str  # as query_metric takes it
+    arguments: dict[str, Any]  # of query_metric
     table: str = ""  # empty if it is out of reach
-    group_by: tuple[str, ...] = ()
-    filters: dict[str, list[str]] = field(default_factory=dict)
-    exclude: dict[str, list[str]] = field(default_factory=dict)
-    periods: tuple[Period, ...] = ()
-    date_column: str | None = None
-    order: Literal["highest", "lowest"] | None = None
+    form: Form = "figures"  # how its result is told
     top: int = 0  # how many leaders are wanted; 0 when it is no ranking
-    difference: bool = False
+    labels: int = 0  # how many of its first columns name a row
+    lead: int = 0  # which of its measures was asked for
     single_rows: bool = False  # a figure that can be read off a row, but not combined over several
+    is_typical: bool = False  # a price or a score, averaged only because nothing else was said
     assumptions: tuple[str, ...] = ()
     of: "Measure | None" = None
+
+    @property
+    def metric(self) -> str:
+        """Its first."""
+        metrics = self.arguments.get("metric", "")
+        return str(metrics if isinstance(metrics, str) else metrics[0])
+
+    @property
+    def group_by(self) -> tuple[str, ...]:
+        """The columns that name its rows."""
+        return tuple(self.arguments.get("group_by") or self.arguments.get("columns", ())[: self.labels])
+
+    @property
+    def filters(self) -> dict[str, list[str]]:
+        return dict(self.arguments.get("filters", {}))
 
 
 @dataclass(frozen=True)
@@ -63,6 +77,7 @@ class NotUnderstood(Exception):
         super().__init__(template, *words)
         self.template = template
         self.words = words
+        self.nearest: Callable[[], dict[str, Any]] = dict  # readings that leave those words out
 
 
 class Unclear(Exception):

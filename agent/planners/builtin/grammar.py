@@ -1,14 +1,17 @@
 """Splits a question into clauses, and makes a goal of each."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
+from agent.catalog.catalog import WORK_ITEMS
 from agent.catalog.linker import Span, says
+from agent.language.thesaurus import is_about
 from agent.planners.builtin.clause import QUANTITIES, RANKS, WEAK, Setting
-from agent.planners.builtin.follow_ups import has_subject, read_in_context
 from agent.planners.builtin.goals import Define, Goal, Measure, NotUnderstood
 from agent.planners.builtin.lookups import asks_definition, read_lookup, read_status, term_asked_about
-from agent.planners.builtin.measures import Reading
+from agent.planners.builtin.reading.reader import Reader, Reading
 
+_STATES = ("overdue", "blocked", "open", "in_progress", "at_risk", "unassigned", "done", "unpaid", "out_of_stock")
 _HEADS = ("what", "which", "who", "why", "what_is", "how_long", *QUANTITIES, "define", "status", "fixing")
 
 
@@ -85,11 +88,14 @@ def _read_clause(
         raise NotUnderstood("cannot_explain")
     failure = NotUnderstood("not_a_question")
     names_project = any(span.linked("project") for span in spans) and says(spans, "status", "detail")
-    if not names_project and not asks_definition(spans, averages=False):
+    asks_for_a_state = not says(spans, "define") and any(
+        is_about(it.text, *_STATES) for it in spans if not it.links or it.linked("column", WORK_ITEMS)
+    )
+    if not names_project and (asks_for_a_state or not asks_definition(spans, averages=False)):
         try:
-            return _read_measures(spans, context, setting, continues=continues)
+            return _read_measures(spans, text, context, setting, continues=continues)
         except NotUnderstood as refusal:
-            failure = refusal if refusal.words else failure
+            failure = refusal
     if statuses := read_status(spans, text, context.last, setting, continues=continues):
         return [*statuses], Context(statuses[-1], context.measure)
     if continues and isinstance(context.last, Define) and not says(spans, *_HEADS):
@@ -100,48 +106,32 @@ def _read_clause(
         goal = read_lookup(spans, text, context.last, setting, failure)
     except NotUnderstood:
         if closed := _out_of_reach(spans):
-            return [Measure(name) for name in closed], Context(Measure(closed[0]))
+            return [Measure({"metric": it}) for it in closed], Context(Measure({"metric": closed[0]}))
         raise
     return [goal], Context(goal, context.measure if goal.of else None)
 
 
 def _read_measures(
-    spans: list[Span], context: Context, setting: Setting, *, continues: bool
+    spans: list[Span], text: str, context: Context, setting: Setting, *, continues: bool
 ) -> tuple[list[Goal], Context]:
-    goals: list[Goal] = []
     is_fresh = not isinstance(context.last, Measure) and not (context.last and context.last.of)
-    earlier, after = None if is_fresh and not has_subject(spans, setting) else context.measure, context
-    for single in _one_measure_each(spans, setting):
-        closed = _out_of_reach(single)
-        is_plain = not any(span.is_unknown or span.plays("project", "status", "fixing", "optional") for span in single)
-        if closed and is_plain:
-            goals += [Measure(name) for name in closed]
-            after = Context(goals[-1])
-        elif (
-            isinstance(context.last, Measure) and not context.measure and continues and not has_subject(single, setting)
-        ):
-            goals.append(context.last)  # a follow-up on a metric that is out of reach is out of reach too
-        else:
-            reading = read_in_context(single, earlier, setting, continues=continues)
-            goals.append(reading.goal)
-            after = Context(reading.goal, reading)
-    # A follow-up to "income and spending" would have to amend both.
-    return goals, after if len(goals) == 1 else Context()
+    earlier = None if is_fresh and not has_subject(spans, setting) else context.measure
+    if isinstance(context.last, Measure) and not context.last.table and continues and not has_subject(spans, setting):
+        return [context.last], context  # a follow-up on a metric that is out of reach is out of reach too
+    closed: list[Goal] = [Measure({"metric": name}) for name in _out_of_reach(spans)]
+    if closed and not any(span.is_unknown or span.plays("project", "status", "fixing", "optional") for span in spans):
+        # Whatever else the clause lists is still answered.
+        others = [span for span in spans if not _out_of_reach([span])]
+        with suppress(NotUnderstood):
+            if says(spans, "and") and any(map(setting.is_measure, others)):
+                return [*Reader(setting).read(others, text).goals, *closed], Context()
+        return closed, Context(closed[-1])
+    reading = Reader(setting, earlier, continues).read(spans, text)
+    return list(reading.goals), Context(reading.goal, reading)
 
 
-def _one_measure_each(spans: list[Span], setting: Setting) -> list[list[Span]]:
-    """Makes "income and spending by region" into one clause for each measure."""
-    for first, span in enumerate(spans):
-        listed, end = [first] if setting.is_measure(span) else [], first + 1
-        while listed and end < len(spans) and spans[end].plays("and", "break"):
-            while end < len(spans) and spans[end].plays("and", "break", "glue", "filler"):
-                end += 1
-            if end < len(spans) and setting.is_measure(spans[end]):
-                listed.append(end)
-                end += 1
-        if len(listed) > 1 and not says(spans, *RANKS, "difference", "than"):
-            return [[*spans[:first], spans[n], *spans[listed[-1] + 1 :]] for n in listed]
-    return [spans]
+def has_subject(spans: list[Span], setting: Setting) -> bool:
+    return any(setting.is_measure(span) or span.linked("table") for span in spans)
 
 
 def _out_of_reach(spans: list[Span]) -> list[str]:

@@ -1,77 +1,87 @@
-"""Pursues a measure: one query for each period, or one that compares two."""
+"""Pursues a measure: one query, whose result is told in the form that the question asked for."""
 
-from typing import Any
-
-from agent.answer.cells import Row, rows_of
+from agent.answer.cells import Cell, Row, rows_of
+from agent.answer.draft import Block
 from agent.language.figures import written
 from agent.planners.builtin.goals import Measure, NotUnderstood
 from agent.planners.builtin.pursuit import Finding, Pursuit
-from agent.results import Calculation, Call, Rows, Step
+from agent.query.plan import Aggregate, Query
+from agent.results import Rows, Step
 from audit.records import Part, Piece
+
+LISTED_ROWS = 50
 
 
 class Measuring(Pursuit):
     def pursue(self, goal: Measure) -> Finding:
-        found = Finding()
-        for step in self._queries(goal):
-            if not isinstance(data := step.result.data, Rows) or not data.query:
-                found += self.shortfall(step)
-            elif goal.top and (leaders := self._leaders(step, goal.top)):
-                found += Finding(tuple(self.wording.ranking(step, data, leaders, combined=not goal.single_rows)))
-            else:
-                found += self._difference(goal, step, data) if goal.difference else Finding()
-                meaning = self.run.words.query(data.query, combined=False) if goal.single_rows else ""
-                found += Finding(tuple(self.wording.result(step, data, meaning)))
-        return found
+        step = self._query(goal)
+        if not isinstance(data := step.result.data, Rows) or not (query := data.query):
+            return self.shortfall(step)
+        rows = rows_of(step, self.say)
+        combined = not (goal.single_rows or (goal.is_typical and _is_one_row_each(data)))
+        meaning = self.run.words.query(query, combined=combined)
+        if goal.top and (leaders := self._leaders(step, goal)):
+            return Finding(tuple(self.wording.ranking(step, data, leaders, goal.labels, combined=combined)))
+        if goal.form == "listing" and rows:
+            count = self.wording.line("matching" if data.total > 1 else "matching_one", step, written(data.total))
+            return Finding((count, self.wording.table(step, data, LISTED_ROWS)))
+        if goal.form in ("share", "ratio") and rows and all(it.is_figure for it in rows[0].cells):
+            return Finding((self._quotient(goal, rows[0], query),))
+        blocks: list[Block] = self.wording.result(step, data, meaning)
+        if goal.form in ("change", "difference") and rows:
+            if not (said := self._difference(goal, rows[0], query)):
+                return Finding(tuple(blocks), unanswered=(self.say("cannot_compare"),))
+            blocks.insert(0, said)
+        return Finding(tuple(blocks))
 
-    def winners(self, goal: Measure) -> list[str]:
-        return [str(row.values[0]) for row in self._leaders(self._queries(goal)[0], goal.top)]
+    def winners(self, goal: Measure) -> list[list[str]]:
+        """The labels of each."""
+        return [list(map(str, row.values[: goal.labels])) for row in self._leaders(self._query(goal), goal)]
 
-    def _difference(self, goal: Measure, step: Step, data: Rows) -> Finding:
-        rows, words = rows_of(step, self.say), self.run.words
-        if data.query and data.query.period and data.query.compare and data.query.compare.period:
-            names = [Piece(words.period(it)) for it in (data.query.period, data.query.compare.period)]
-            change = rows[0].cell("change")
+    def _quotient(self, goal: Measure, row: Row, query: Query) -> Part:
+        words, (part, whole, quotient) = self.run.words.about(query), row.cells
+        first, second = (it.formula for it in query.measures[:2])
+        figures = {"part": part.piece(), "whole": whole.piece(), "value": quotient.piece(), "scope": words.scope(query)}
+        if goal.form == "share" and isinstance(first, Aggregate) and isinstance(second, Aggregate):
+            marked = self.say.join(map(words.condition, first.where[len(second.where) :]), "and")
+            return self.wording.line("share", row.step, marked=marked, measure=words.value(second), **figures)
+        return self.wording.line("ratio", row.step, first=words.value(first), second=words.value(second), **figures)
+
+    def _difference(self, goal: Measure, row: Row, query: Query) -> Part | None:
+        percent: Cell | None
+        if query.period and query.compare and query.compare.period:
+            names = [Piece(self.run.words.period(it)) for it in (query.period, query.compare.period)]
+            change, percent = row.cell("change"), row.cell("change_pct")
         else:
-            asked = goal.filters[goal.group_by[0]][0].casefold()
-            rows = sorted(
-                (it for it in rows if it.cells[-1].is_figure), key=lambda it: str(it.values[0]).casefold() != asked
-            )
-            if len(rows) != 2:
-                return Finding(unanswered=(self.say("cannot_compare"),))
-            step = self.look("calculate", expression=f"{rows[0].values[-1]!r} - {rows[1].values[-1]!r}")
-            if not isinstance(step.result.data, Calculation):
-                return self.shortfall(step)
-            names, change = [self.wording.cell(it.cells[0]) for it in rows], rows_of(step, self.say)[0].cells[0]
+            names, change, percent = [Piece(it.heading.title) for it in row.cells[:2]], row.cells[2], None
         if not change or not change.is_figure:
-            return Finding(unanswered=(self.say("cannot_compare"),))
-        style = data.headings[len(goal.group_by)].style
+            return None
+        style = change.heading.style
         size = written(abs(change.value), style)
-        size = self.say("points", size.removesuffix("%")) if style.percent else size
+        value = [change.piece(self.say("points", size.removesuffix("%")) if style.percent else size)]
+        if percent and percent.is_figure and not style.percent:
+            value += self.say.pieces("aside", percent.piece(written(abs(percent.value), percent.heading.style)))
         template = "above" if change.value > 0 else "below" if change.value < 0 else "level"
-        said: Part = self.wording.line(template, step, first=names[0], second=names[1], value=change.piece(size))
-        return Finding((said,))
+        return self.wording.line(template, row.step, first=names[0], second=names[1], value=value)
 
-    def _queries(self, goal: Measure) -> list[Step]:
-        arguments: dict[str, Any] = {"metric": goal.metric, "group_by": list(goal.group_by), "filters": goal.filters}
-        arguments |= {"exclude": goal.exclude, "date_column": goal.date_column, "order": goal.order}
-        each = [arguments | {"period": str(period)} for period in goal.periods] or [arguments]
-        if goal.difference and len(goal.periods) == 2:
-            earlier, later = sorted(map(str, goal.periods))
-            each = [arguments | {"period": later, "compare": earlier}]
-        steps = self.observed(*(Call("query_metric", {k: v for k, v in it.items() if v}) for it in each))
-        for rows in (step.result.data for step in steps if goal.single_rows):
-            if (
-                isinstance(rows, Rows)
-                and rows.query
-                and (rows.truncated or max(rows.behind) > 1 + bool(rows.query.compare))
-            ):
-                raise NotUnderstood(
-                    "cannot_combine", self.run.words.value(rows.query.measures[0].formula, combined=False)
-                )
-        return steps
+    def _query(self, goal: Measure) -> Step:
+        step = self.look("query_metric", **goal.arguments)
+        data = step.result.data
+        if goal.single_rows and isinstance(data, Rows) and data.query and not _is_one_row_each(data):
+            figure = self.run.words.value(data.query.measures[0].formula, combined=False)
+            raise NotUnderstood("cannot_combine", figure)
+        return step
 
-    def _leaders(self, step: Step, top: int) -> list[Row]:
+    def _leaders(self, step: Step, goal: Measure) -> list[Row]:
         """The first `top` rows, and any that tie with the last of them."""
-        ranked = [row for row in rows_of(step, self.say) if row.values[0] is not None and row.values[-1] is not None]
-        return [row for n, row in enumerate(ranked) if n < top or row.values[-1] == ranked[top - 1].values[-1]]
+        data = step.result.data
+        if not isinstance(data, Rows) or not data.query or (at := data.query.sort) is None:
+            return []
+        ranked = [row for row in rows_of(step, self.say) if row.values[0] is not None and row.values[at] is not None]
+        return [
+            row for n, row in enumerate(ranked) if n < goal.top or row.values[at] == ranked[goal.top - 1].values[at]
+        ]
+
+
+def _is_one_row_each(data: Rows) -> bool:
+    return not data.truncated and max(data.behind, default=0) <= 1 + bool(data.query and data.query.compare)

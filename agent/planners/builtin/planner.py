@@ -12,7 +12,7 @@ from agent.planners.builtin.policy import pursue
 from agent.planners.builtin.pursuit import Needs
 from agent.planners.builtin.quoting import tables_out_of_sight
 from agent.planners.planner import Planner
-from agent.results import Call
+from agent.results import Call, Question
 from agent.run import Run, StopReason
 from connectors.outcomes import Gap, Kind
 from connectors.text import mentions
@@ -29,6 +29,8 @@ class BuiltinPlanner(Planner):
                 self._goals = _understand(run)
             return _next(self._goals, run)
         except Unclear as doubt:
+            if any(step.call.tool == "ask_user" for step in run.steps):  # it takes no option with a figure in it
+                return Draft(reason=StopReason.ASKED_USER, offer=Question(doubt.question, tuple(doubt.options[:10])))
             return [Call("ask_user", {"question": doubt.question, "options": doubt.options[:10]})]
         except NotUnderstood as failure:
             return _decline(failure, run)
@@ -72,11 +74,15 @@ def _decline(failure: NotUnderstood, run: Run) -> Draft:
     say, catalog = run.say, run.catalog
     words = say.join(say("quoted", word[:60]) for word in list(dict.fromkeys(failure.words))[:6])
     said = [say(failure.template, words)]
-    if examples := [say("quoted", example) for example in _examples(run)]:
+    nearest = tuple(failure.nearest())
+    if examples := [say("quoted", example) for example in _examples(run) if not nearest]:
         said.append(say("suggest", say.join(examples, "space")))
     unknown = failure.words if failure.template == "unknown_words" else ()
     gaps = tuple(dict.fromkeys(catalog.gaps + tables_out_of_sight(run) + _closed_to(unknown, run)))
-    return Draft(unanswered=tuple(said), gaps=gaps, reason=StopReason.NOT_UNDERSTOOD, unknown_words=unknown)
+    offer = Question(say("nearest"), nearest) if nearest else None
+    return Draft(
+        unanswered=tuple(said), gaps=gaps, reason=StopReason.NOT_UNDERSTOOD, unknown_words=unknown, offer=offer
+    )
 
 
 def _closed_to(words: tuple[str, ...], run: Run) -> tuple[Gap, ...]:

@@ -35,9 +35,11 @@ def _pursue(goal: Goal, run: Run) -> Finding:
     return Quoting(run).pursue(goal) if isinstance(goal, Define) else Tracking(run).pursue(goal)
 
 
-def _about(goal: Goal, ranked: Measure, winner: str, run: Run) -> Goal:
+def _about(goal: Goal, ranked: Measure, labels: list[str], run: Run) -> Goal:
     if isinstance(goal, Measure):
-        return replace(goal, filters=goal.filters | {ranked.group_by[0]: [winner]}, of=None)
+        filters = goal.filters | {name: [it] for name, it in zip(ranked.group_by, labels, strict=True)}
+        return replace(goal, arguments=goal.arguments | {"filters": filters}, of=None)
+    winner = labels[0]
     if isinstance(goal, Define):
         return replace(goal, terms=(Term(tuple(run.catalog.glossary.names_for(winner))),), wording=winner, of=None)
     return Status(about=winner)

@@ -117,7 +117,9 @@ def _suggestion(run: Run) -> str:
     names_one = not run.catalog.pending and any(span.linked("metric") for span in run.link(run.question))
     decision = BuiltinPlanner().decide(run) if names_one else []
     calls = [it.as_object() for it in decision if it.tool == "query_metric"] if isinstance(decision, list) else []
-    listed = ", ".join(json.dumps(it, ensure_ascii=False) for it in calls if it["metric"] in run.catalog.metrics)
+    listed = ", ".join(
+        json.dumps(it, ensure_ascii=False) for it in calls if str(it.get("metric")) in run.catalog.metrics
+    )
     return f"If it fits the question, begin with query_metric {listed}" if listed else "Begin with a tool call."
 
 

@@ -1,0 +1,1 @@
+"""Makes queries of the parts that a clause gave."""

@@ -1,0 +1,99 @@
+"""A query being composed: what it has named so far, what was assumed, and the choices that were made."""
+
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from agent.planners.builtin.clause import Setting
+from agent.planners.builtin.goals import NotUnderstood
+from agent.planners.builtin.reading.parts import Group, Parts, Subject
+from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Sense, Thing
+from agent.planners.builtin.reading.vocabulary.sheet import Sheet
+from agent.query.notation import notation
+from agent.query.plan import Condition, Field, Value, fields_in
+
+T = TypeVar("T")
+
+
+class Fork(Exception):
+    """The clause leaves a choice open. It is composed again with each option picked."""
+
+    def __init__(self, options: list[str]) -> None:
+        self.options = options
+
+
+@dataclass
+class Sketch:
+    parts: Parts
+    setting: Setting
+    picked: frozenset[str] = frozenset()
+    assumptions: list[str] = field(default_factory=list)
+    cost: float = 0  # of guessing
+    fields: list[Field] = field(default_factory=list)  # all that it uses
+
+    @property
+    def home(self) -> Sheet:
+        return self.parts.home
+
+    def pick(self, options: dict[str, T]) -> T:
+        """By words that tell them apart."""
+        names = [it for it in options if it in self.picked] or list(options)
+        if len(names) > 1:
+            raise Fork(names)
+        return options[names[0]]
+
+    def assume(self, word: str, meaning: str, cost: float = 0) -> None:
+        self.assumptions.append(self.setting.say("assume_name", word=word, name=meaning))
+        self.cost += cost
+
+    def refuse(self, *roles: str) -> NotUnderstood:
+        words = self.parts.word(*roles)
+        return NotUnderstood("unplaced_words", *words) if words else NotUnderstood("not_a_question")
+
+    def written(self, node: Value | Condition, alias: str = "") -> str:
+        """`alias` is a word of the wording, so that a heading is in the asker's language."""
+        self.fields += fields_in(node)
+        text = notation(node, self.setting.calendar.today)
+        return f"{text} as {self.alias(alias)}" if alias else text
+
+    def alias(self, word: str) -> str:
+        return self.setting.say(f"alias_{word}").replace(" ", "_")
+
+    def column(self, it: Field) -> str:
+        self.fields.append(it)
+        return it.column.name if it.table == self.home.name else notation(it)
+
+    def label(self, subject: Subject) -> tuple[Field, ...]:
+        """The columns that name it."""
+        found = self.home.at(subject.table).label if isinstance(subject, Thing) else (subject.field,)
+        if not found or subject.table not in self.home.reach.paths:
+            raise NotUnderstood("not_a_question")
+        return found
+
+    def groups(self, *groups: Group) -> list[str]:
+        return list(dict.fromkeys(name for it in groups for name in self._group(it)))
+
+    def _group(self, group: Group) -> list[str]:
+        if not isinstance(group, str):
+            return list(map(self.column, self.label(group)))
+        time = self.parts.dated_by or self.home.time
+        if group != "hourly":
+            return [group]
+        if not time or not time.column.type.startswith("TIMESTAMP"):
+            raise NotUnderstood("not_a_question")
+        return [f"hour({self.written(time)})"]
+
+
+def described(sense: Sense, setting: Setting) -> str:
+    """In the asker's language."""
+    words = setting.words
+    match sense:
+        case Thing(table):
+            return words.table(table)
+        case Property(it):
+            return words.value(it)
+        case Quantity(row=row, whole=whole, where=where) if value := whole or row:
+            said = words.value(value)
+            return setting.say("limited", said, words.condition(where[0])) if where and not whole else said
+        case Holds(condition=condition):
+            return words.condition(condition)
+    return ""

@@ -1,0 +1,1 @@
+"""Puts each word of a clause to use, as a part of a query."""

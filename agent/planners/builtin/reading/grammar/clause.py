@@ -1,0 +1,87 @@
+"""One cover of a clause being read, keeping track of which units have been put to use."""
+
+from dataclasses import dataclass, field
+
+from agent.planners.builtin.goals import NotUnderstood
+from agent.planners.builtin.reading.parts import Parts, Restriction, Subject
+from agent.planners.builtin.reading.units import Unit
+from agent.planners.builtin.reading.vocabulary.senses import Echo, Property, Quantity, Sense, Thing
+from agent.query.plan import GRAINS, Field
+from connectors.text import has_han
+
+SLIGHT = ("glue", "filler", "classifier")
+
+
+class Unplaced(NotUnderstood):
+    """These units have no place in the query."""
+
+    def __init__(self, *units: Unit) -> None:
+        strange = [it for it in units if it.is_strange]
+        super().__init__("unknown_words" if strange else "unplaced_words", *(it.text for it in strange or units))
+        self.units = units
+
+
+@dataclass
+class Clause:
+    units: list[Unit]
+    parts: Parts
+    used: set[int] = field(default_factory=set)
+    placed: dict[int, list[Restriction]] = field(default_factory=dict)  # conditions, by where they stand
+    modifiers: set[int] = field(default_factory=set)  # the units of conditions and periods
+
+    def free(self, *roles: str) -> list[int]:
+        """Places of the units that are not yet used, and that play one of the roles if any are given."""
+        return [n for n, it in enumerate(self.units) if n not in self.used and (not roles or it.plays(*roles))]
+
+    def use(self, *places: int | None) -> None:
+        self.used |= {it for it in places if it is not None}
+
+    def restrict(self, at: int, restrictions: list[Restriction], *others: int | None) -> None:
+        self.placed[at] = restrictions
+        self.modifiers |= {it for it in (at, *others) if it is not None}
+        self.use(at, *others)
+
+    def ask(self, *roles: str) -> None:
+        """Notes that the clause has words of those roles, and uses them."""
+        for n in self.free(*roles):
+            self.parts.asks |= {it: self.units[n].text for it in roles if self.plays(n, it)}
+            self.use(n)
+
+    def beside(self, n: int | None, step: int, *skipping: str, modifiers: bool = False) -> int | None:
+        """The next unit that way, past those of the roles, and past conditions too with `modifiers`."""
+        if n is None:
+            return None
+        n += step
+        while self.plays(n, *skipping) or (modifiers and n in self.modifiers) or isinstance(self.sense(n), Echo):
+            n += step
+        return n if 0 <= n < len(self.units) else None
+
+    def plays(self, n: int | None, *roles: str) -> bool:
+        return n is not None and 0 <= n < len(self.units) and self.units[n].plays(*roles)
+
+    def is_free(self, n: int | None, *roles: str) -> bool:
+        return n is not None and n not in self.used and self.plays(n, *roles)
+
+    def is_chinese(self, n: int) -> bool:
+        return has_han(self.units[n].text)
+
+    def sense(self, n: int | None) -> Sense | None:
+        return self.units[n].sense if n is not None and 0 <= n < len(self.units) else None
+
+    def quantity(self, n: int | None) -> Quantity | None:
+        return it if isinstance(it := self.sense(n), Quantity) and n not in self.used else None
+
+    def subject(self, n: int | None, *, as_group: bool = False) -> Subject | None:
+        """A thing or a column of labels, not yet used."""
+        is_subject = isinstance(self.sense(n), Thing | Property) and n not in self.used and not self.date(n)
+        is_subject &= as_group or not getattr(self.sense(n), "only_groups", False)
+        return it if is_subject and isinstance(it := self.sense(n), Thing | Property) else None
+
+    def date(self, n: int | None) -> Field | None:
+        return it.field if isinstance(it := self.sense(n), Property) and it.field.column.is_date else None
+
+    def grain(self, n: int | None) -> str:
+        return next((it for it in ("weekday", "hourly", *GRAINS) if self.is_free(n, it)), "")
+
+    def refuse(self, *places: int | None) -> Unplaced:
+        return Unplaced(*(self.units[n] for n in sorted({it for it in places if it is not None})))

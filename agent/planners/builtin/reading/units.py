@@ -1,0 +1,148 @@
+"""A clause as its smallest pieces, and as units: stretches of them that mean something."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from agent.catalog.linker import Span
+from agent.language.calendars import Period
+from agent.language.figures import Figure, figures_in
+from agent.language.lexicon import lexicon
+from agent.language.segments import word_extents
+from agent.language.thesaurus import MAX_TERM_TOKENS, asked_term
+from agent.language.tokens import Key, key
+from agent.planners.builtin.reading.vocabulary.names import Gram
+from agent.planners.builtin.reading.vocabulary.senses import Sense
+from connectors.text import TOKEN, has_han
+
+STRANGE = 4.0  # the cost of a word that means nothing to us
+SPLIT = 0.4  # and of cutting into a Chinese word
+_SIGNS = {">": "above", "<": "below", "≥": "at_least", "≤": "at_most", "%": "share", "*": "times", "/": "per"}
+
+
+@dataclass(frozen=True, eq=False)
+class Unit:
+    text: str
+    first: int  # the place of its first piece
+    after: int
+    cost: float = 1
+    roles: frozenset[str] = frozenset()
+    sense: Sense | None = None
+    period: Period | None = None
+    amount: Figure | None = None
+    concepts: frozenset[str] = frozenset()
+    is_inferred: bool = False  # so the answer says how it was read
+
+    @property
+    def is_strange(self) -> bool:
+        return not (self.roles or self.sense or self.period or self.amount)
+
+    def plays(self, *roles: str) -> bool:
+        return not self.roles.isdisjoint(roles)
+
+
+@dataclass(frozen=True, eq=False)
+class Pieces:
+    """Words, Chinese characters and marks. It knows what they mean in the language, and nothing of any table."""
+
+    spans: list[Span]
+    text: str
+
+    @cached_property
+    def extents(self) -> list[tuple[int, int]]:
+        inside = ([it.span() for it in TOKEN.finditer(self.text, span.start, span.end)] for span in self.spans)
+        return [
+            it for span, tokens in zip(self.spans, inside, strict=True) for it in tokens or [(span.start, span.end)]
+        ]
+
+    @cached_property
+    def keys(self) -> list[Key]:
+        return [key(self.text[start:end]) for start, end in self.extents]
+
+    @cached_property
+    def grams(self) -> list[Gram]:
+        return [Gram(first, after, asked_term(self.words(first, after))) for first, after in self._stretches()]
+
+    @cached_property
+    def plain(self) -> list[Unit]:
+        """The units that mean the same whatever the table."""
+        periods = [
+            self.unit(*self.places(it.start, it.end), period=it.period, cost=0.9) for it in self.spans if it.period
+        ]
+        amounts = [
+            self.unit(*places, amount=it, cost=1.1)
+            for it in figures_in(self.text)
+            if (places := self.places(it.start, it.end)) != (-1, -1)
+        ]
+        return [*periods, *amounts, *self._roles(), *self._marks()]
+
+    @cached_property
+    def strange(self) -> list[Unit]:
+        """Each word and each piece, for where nothing else covers it."""
+        words = {self.places(*it) for it in word_extents(self.text)} - {(-1, -1)}
+        pieces = {(n, n + 1) for n in range(len(self.extents))}
+        return [self.unit(*it, cost=STRANGE) for it in sorted(words | pieces)]
+
+    def unit(self, first: int, after: int, *, cost: float = 1, **meaning: object) -> Unit:
+        cost += SPLIT * ((first not in self._bounds) + (after not in self._bounds))
+        concepts = asked_term(self.words(first, after)).concepts
+        return Unit(self.written(first, after), first, after, cost, concepts=concepts, **meaning)  # type: ignore[arg-type]
+
+    def says(self, *roles: str) -> bool:
+        return any(it.plays(*roles) for it in self.plain)
+
+    def written(self, first: int, after: int) -> str:
+        return self.text[self.extents[first][0] : self.extents[after - 1][1]]
+
+    def words(self, first: int, after: int) -> Key:
+        return tuple(word for it in self.keys[first:after] for word in it)
+
+    def roles(self, first: int, after: int) -> frozenset[str]:
+        return frozenset(lexicon().roles.get(self.words(first, after), ()))
+
+    def places(self, start: int, end: int) -> tuple[int, int]:
+        """Of the pieces from one position in the text to another, or (-1, -1)."""
+        inside = [n for n, (first, last) in enumerate(self.extents) if start <= first and last <= end]
+        is_whole = inside and self.extents[inside[-1]][1] == end
+        return (inside[0], inside[-1] + 1) if is_whole else (-1, -1)
+
+    def is_word(self, first: int, after: int) -> bool:
+        return first in self._bounds and after in self._bounds
+
+    @cached_property
+    def _bounds(self) -> set[int]:
+        """The places where one word ends and another starts."""
+        inner = {at for start, end in word_extents(self.text) for at in range(start + 1, end)}
+        return {n for n, (start, _) in enumerate(self.extents) if start not in inner} | {len(self.extents)}
+
+    def _stretches(self) -> Iterator[tuple[int, int]]:
+        for first in (n for n, it in enumerate(self.keys) if it):
+            for last in range(first, min(first + MAX_TERM_TOKENS, len(self.keys))):
+                if self.keys[last]:
+                    yield first, last + 1
+                elif self.written(last, last + 1) not in "&/":
+                    break
+
+    def _roles(self) -> Iterator[Unit]:
+        for gram in self.grams:
+            roles = self.roles(gram.first, gram.after)
+            if (
+                "syllable" in roles
+                and not self.is_word(gram.first, gram.after)
+                and not self._is_all_grammar(gram.first)
+            ):
+                roles -= {"glue", "filler", "verb", "yielding", "pronoun", "classifier"}  # the 中 of 中區 is no "in"
+            if roles - {"syllable"}:
+                yield self.unit(gram.first, gram.after, roles=roles)
+
+    def _is_all_grammar(self, at: int) -> bool:
+        """Whether the rest of the Chinese word around that character is grammar or a number."""
+        first, after = max(it for it in self._bounds if it <= at), min(it for it in self._bounds if it > at)
+        sides = [it for it in ((first, at), (at + 1, after)) if it[0] < it[1]]
+        return all(self.roles(*it) - {"syllable"} or figures_in(self.written(*it)) for it in sides)
+
+    def _marks(self) -> Iterator[Unit]:
+        for span in (it for it in self.spans if it.text and not TOKEN.search(it.text) and not has_han(it.text)):
+            roles = span.roles | ({_SIGNS[span.text]} if span.text in _SIGNS else set())
+            roles |= {"or_more"} if span.text == "+" else set()
+            yield self.unit(*self.places(span.start, span.end), roles=roles, cost=0.5 if roles else STRANGE)

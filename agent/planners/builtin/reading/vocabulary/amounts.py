@@ -1,0 +1,191 @@
+"""Figures that people ask for and no column is named for: revenue, profit, the days between two dates."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
+
+from agent.catalog.profiles.naming import called
+from agent.language.thesaurus import is_about, terms_of
+from agent.planners.builtin.reading.vocabulary.names import Name, implied
+from agent.planners.builtin.reading.vocabulary.senses import Quantity, having
+from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PARTIES, PLANS, Sheet, mentions_concept
+from agent.query.plan import Aggregate, Arithmetic, Constant, Field, Value, fields_in
+
+MONEY = ("revenue", "spend", "cost", "worth", "fee", "price", "salary", "rent", "donation", "premium", "freight")
+_SALES = ("revenue", "order", "invoice", "sale", "booking", "enrolment", "subscription")
+_DAYS_A_YEAR = 365.25
+
+
+def quantity_of(field: Field, sheet: Sheet) -> Quantity:
+    column, role = field.column, sheet.role(field)
+    is_typical = mentions_concept(column, "score", "satisfaction", "age", "tenure", "level")
+    is_price = mentions_concept(column, "price") and (role == "rate" or not sheet.time or bool(_count(sheet)))
+    is_level = role == "level" and not sheet.profile.has_readings
+    name = called(column)[0]
+    if column.percent or is_level:
+        return Quantity(sheet.name, name, field, "single")
+    is_share = role == "rate" and not (is_typical or is_price)
+    return Quantity(sheet.name, name, field, "single" if is_share else "avg" if is_typical or is_price else "sum")
+
+
+def worths(sheet: Sheet) -> list[Quantity]:
+    """What a row is worth, with the likeliest first. There are several only if nothing sets one apart."""
+    amounts = [it for it in sheet.fields if sheet.role(it) in ("amount", "level")]
+    ranked = [(rank, it) for it in amounts if (rank := _plainness(it, sheet))]
+    if ranked:
+        best = min(rank for rank, _ in ranked)
+        return [quantity_of(it, sheet) for rank, it in ranked if rank == best]
+    if product := _priced(sheet):
+        return [Quantity(sheet.name, "", product, unit="worth", alias="amount")]
+    money = [it for it in amounts if it.column.currency or mentions_concept(it.column, *MONEY)]
+    money = [it for it in money if it in sheet.about(*MONEY) or not mentions_concept(it.column, *MONEY)]
+    if sheet.is_about("order", "invoice", "sale"):  # a charge on the side is not what an order is worth
+        money = [it for it in money if not mentions_concept(it.column, "freight", "cost", "discount", "tax")]
+    return [quantity_of(it, sheet) for it in money if len(money) == 1]
+
+
+def units(sheet: Sheet) -> Quantity | None:
+    """How many of a product a row is for."""
+    return quantity_of(found, sheet) if (found := _count(sheet)) else None
+
+
+def is_money(quantity: Quantity) -> bool:
+    has_currency = any(it.column.currency for it in fields_in(quantity.row))
+    is_count = is_about(quantity.name, "quantity", "hour", "day", "point", "stock", "night", "headcount")
+    return has_currency or quantity.unit == "worth" or (is_about(quantity.name, *MONEY) and not is_count)
+
+
+def is_spending(sheet: Sheet) -> bool:
+    is_named = sheet.is_about("spend", "purchase") or sheet.document.is_about("purchase")
+    is_dated = bool(sheet.time) and not sheet.is_register and not sheet.is_about(*PLANS)
+    return is_named or (is_dated and bool(sheet.document.about("supplier")) and not sheet.document.about(*PARTIES))
+
+
+def is_selling(sheet: Sheet) -> bool:
+    if is_spending(sheet) or sheet.is_register or sheet.is_about(*PLANS, "refund", "return", "salary", "claim"):
+        return False
+    return sheet.is_about(*_SALES) or sheet.document.is_about(*_SALES) or bool(sheet.time and sheet.about(*PARTIES))
+
+
+def implied_amounts(sheet: Sheet, today: date) -> Iterator[Name]:
+    # An order's own total is the plainer place to look, if its lines have amounts too.
+    cost = 0.3 + 0.4 * (sheet.document is not sheet and bool(worths(sheet.document)))
+    cost += 0.4 * sheet.is_about("invoice", "payment", "deal")
+    for it in worths(sheet):
+        yield from implied(it, "worth", cost=cost - 0.2)
+        if is_selling(sheet) or is_about(it.name, "revenue"):
+            sales = replace(it, alias=it.alias and "revenue")
+            yield from implied(sales, "revenue", "sell", cost=cost)
+            yield from implied(it, "order_value", cost=cost)
+            yield from _profits(sheet, it)
+        if is_spending(sheet):
+            yield from implied(it, "spend", "purchase", cost=cost)
+        yield from _what_is_owed(sheet, it)
+        yield from _scenarios(sheet, it)
+    for it in sheet.numbers("spend") if not sheet.numbers("actual") else ():
+        yield from implied(quantity_of(it, sheet), "actual", cost=0.5)
+    if sheet.is_staff:
+        count = Quantity(sheet.name, "", whole=Aggregate("count", sheet.name, counts_things=True), alias="headcount")
+        yield from implied(count, "headcount", cost=0)
+    yield from _stock_values(sheet)
+    yield from _lengths_of_time(sheet, today)
+
+
+def days_between(first: Field, last: Field, table: str) -> Quantity:
+    return Quantity(table, "", Arithmetic("-", last, first), "avg", unit="day")
+
+
+def _plainness(field: Field, sheet: Sheet) -> int:
+    """How plainly it is the amount of the row itself: 1 is best, and 0 means that it isn't."""
+    for terms in map(terms_of, called(field.column)):
+        own = [it for it in terms if not it.means("line", *DOCUMENTS) and it not in sheet.terms] or list(terms)
+        telling = [it for it in own if "generic" not in it.kinds and not it.means("worth")]
+        is_whole = bool(sheet.profile.owner(field.column.name))
+        if telling and all(it.means("revenue", "spend") and not it.means("cost") for it in telling):
+            return 1
+        if any(it.means("worth") for it in terms) and (not telling or [it.text for it in telling] == ["gross"]):
+            is_net = any(it.text in ("net", "subtotal", "未税", "小计") for it in terms)
+            return 2 if is_net and not is_whole else 3 + bool(telling) + 2 * is_whole
+        if any(it.means("price") for it in terms) and any(it.means("worth") for it in terms):
+            return 3
+    return 0
+
+
+def _count(sheet: Sheet) -> Field | None:
+    found = [it for it in sheet.numbers("quantity") if sheet.role(it) == "amount"]
+    found = [it for it in found if not mentions_concept(it.column, "stock", "price", "cost", "defect")]
+    return min(found, key=lambda it: len(terms_of(called(it.column)[0])), default=None)
+
+
+def _nearest(sheet: Sheet, concept: str) -> Field | None:
+    """Its own column for a concept, or else that of a thing which its rows point to."""
+    for place in (sheet, *(it for it in sheet.parents.values() if it is not sheet.document)):
+        if found := place.numbers(concept):
+            return min(found, key=lambda it: len(terms_of(called(it.column)[0])))
+    return None
+
+
+def _priced(sheet: Sheet) -> Value | None:
+    """Price times quantity, less any discount."""
+    count, price = _count(sheet), _nearest(sheet, "cost" if is_spending(sheet) else "price") or _nearest(sheet, "price")
+    if not (count and price):
+        return None
+    value: Value = Arithmetic("*", price, count)
+    for off in sheet.numbers("discount")[:1]:
+        if off.column.blanks:  # arithmetic would drop those rows
+            return value
+        if float(off.column.high or 0) <= 1:
+            is_factor = float(off.column.low or 0) >= 0.5  # 0.9 for a tenth off, as Chinese has it
+            return Arithmetic("*", value, off if is_factor else Arithmetic("-", Constant(1), off))
+        if sheet.role(off) == "rate":
+            return Arithmetic("*", value, Arithmetic("-", Constant(1), Arithmetic("/", off, Constant(100))))
+        return Arithmetic("-", value, off) if mentions_concept(off.column, "worth") or off.column.currency else value
+    return value
+
+
+def _profits(sheet: Sheet, sales: Quantity) -> Iterator[Name]:
+    cost, count = _nearest(sheet, "cost"), _count(sheet)
+    if not (cost and sales.row) or mentions_concept(cost.column, "freight", "labour", "part", "material"):
+        return
+    is_each = cost.table != sheet.name or sheet.role(cost) == "rate"
+    if is_each != bool(count) and (is_each or not mentions_concept(cost.column, "worth")):
+        return  # whether it is the cost of one or of the whole row can't be told
+    profit = Arithmetic("-", sales.row, Arithmetic("*", cost, count) if is_each and count else cost)
+    yield from implied(Quantity(sheet.name, "", profit, unit="worth", alias="profit"), "profit", cost=0.6)
+    margin = Arithmetic("/", Aggregate("sum", sheet.name, profit), Aggregate("sum", sheet.name, sales.row))
+    yield from implied(Quantity(sheet.name, "", whole=margin, alias="margin"), "margin", cost=0.2)
+
+
+def _what_is_owed(sheet: Sheet, billed: Quantity) -> Iterator[Name]:
+    for paid in sheet.numbers("paid")[:1] if not sheet.numbers("balance") else ():
+        if billed.row and billed.row != paid:
+            owed = Arithmetic("-", Aggregate("sum", sheet.name, billed.row), Aggregate("sum", sheet.name, paid))
+            yield from implied(Quantity(sheet.name, "", whole=owed, unit="worth", alias="balance"), "balance")
+
+
+def _scenarios(sheet: Sheet, amount: Quantity) -> Iterator[Name]:
+    """Budget and actual as values of one column."""
+    for field in (it for it in sheet.fields if 1 < len(it.column.values) <= 4):
+        kinds = {value: kind for value in field.column.values for kind in (*PLANS, "actual") if is_about(value, kind)}
+        for value, kind in kinds.items() if len(kinds) > 1 and "actual" in kinds.values() else ():
+            yield from implied(replace(amount, name=value, where=(having(field, value),)), kind, cost=-0.8)
+
+
+def _stock_values(sheet: Sheet) -> Iterator[Name]:
+    price = _nearest(sheet, "cost") or _nearest(sheet, "price")
+    for stock in sheet.numbers("stock")[:1] if price else ():
+        if price and not mentions_concept(stock.column, "worth"):
+            value = Quantity(sheet.name, "", Arithmetic("*", stock, price), unit="worth", alias="stock_value")
+            yield from implied(value, "stock_value")
+
+
+def _lengths_of_time(sheet: Sheet, today: date) -> Iterator[Name]:
+    for concept, kind in (("age", "birth"), ("tenure", "hire")):
+        for since in sheet.dates(kind)[:1] if sheet.is_register else ():
+            years = Arithmetic("/", Arithmetic("-", Constant(today), since), Constant(_DAYS_A_YEAR))
+            yield from implied(Quantity(sheet.name, "", years, "avg", unit="age", alias=concept), concept, cost=0.6)
+    first = next(iter(sheet.dates("check_in") or sheet.dates("start")), None) if not sheet.is_tracker else None
+    ends = sheet.dates("check_out") or sheet.dates("deliver") or sheet.dates("done") or sheet.dates("ship", "expire")
+    for last in (it for it in ends if it not in sheet.dates("due")):
+        if (since := first or sheet.time) and since != last and since.column.is_date:
+            yield from implied(days_between(since, last, sheet.name), "duration", "night", "day", cost=0.8)

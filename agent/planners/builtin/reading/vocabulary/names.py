@@ -1,0 +1,103 @@
+"""The ways to call a thing by a part of its name, or by other words for it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from math import inf
+
+from agent.language.thesaurus import Term, concept, splits_of
+from agent.planners.builtin.reading.vocabulary.senses import Sense
+
+GENERIC, MODIFIER = 0.1, 0.5  # the cost of leaving out such a word
+
+
+@dataclass(frozen=True, eq=False)
+class Name:
+    sense: Sense
+    terms: tuple[Term, ...]
+    omitting: tuple[float, ...]  # the cost of leaving out each term
+    context: tuple[Term, ...] = ()  # may be said with it, as a table's name is with a column's
+    cost: float = 0
+    is_inferred: bool = False  # the data doesn't call it so, so an answer says how it was read
+
+
+@dataclass(frozen=True)
+class Gram:
+    """A stretch of a question's pieces, by their places."""
+
+    first: int
+    after: int
+    term: Term
+
+
+@dataclass(frozen=True)
+class Match:
+    first: int
+    after: int
+    sense: Sense
+    cost: float
+    is_inferred: bool
+    has_context: bool
+
+
+def named(
+    sense: Sense, text: str, *, context: Sequence[Term] = (), cost: float = 0, is_figure: bool = False
+) -> Iterator[Name]:
+    """It may be called by its main word with or without the others: "country" for a shipping country."""
+    for terms in filter(None, splits_of(text)):
+        costs = [inf if "altering" in it.kinds else GENERIC if "generic" in it.kinds else MODIFIER for it in terms]
+        telling = [n for n, it in enumerate(terms) if "generic" not in it.kinds and not it.text.isdecimal()]
+        has_implied_end = is_figure and len(telling) > 1 and "implied" in terms[telling[-1]].kinds
+        if not has_implied_end:
+            costs[telling[-1] if telling else -1] = inf
+        yield Name(sense, terms, tuple(costs), tuple(context), cost)
+
+
+def implied(sense: Sense, *concepts: str, cost: float = 0.3) -> Iterator[Name]:
+    return (Name(sense, (concept(it),), (inf,), cost=cost, is_inferred=True) for it in concepts)
+
+
+class Names:
+    """One table's, looked up by their terms."""
+
+    def __init__(self, names: Iterable[Name]) -> None:
+        self._by_tag: dict[str, list[Name]] = defaultdict(list)
+        for name in names:
+            for tag in {tag for it in name.terms for tag in it.tags}:
+                self._by_tag[tag].append(name)
+
+    def matches(self, grams: Sequence[Gram]) -> Iterator[Match]:
+        starting: dict[int, list[Gram]] = defaultdict(list)
+        for gram in grams:
+            starting[gram.first].append(gram)
+        for name in dict.fromkeys(it for gram in grams for tag in gram.term.tags for it in self._by_tag.get(tag, ())):
+            for first in list(starting):
+                for after, cost, used in _runs(name, starting, first, frozenset()):
+                    missing = sum(it for n, it in enumerate(name.omitting) if n not in used)
+                    if missing < inf and min(used) < len(name.terms):
+                        is_inferred = name.is_inferred or cost + missing >= MODIFIER
+                        yield Match(
+                            first,
+                            after,
+                            name.sense,
+                            name.cost + cost + missing,
+                            is_inferred,
+                            max(used) >= len(name.terms),
+                        )
+
+
+def _runs(
+    name: Name, starting: dict[int, list[Gram]], at: int, used: frozenset[int]
+) -> Iterator[tuple[int, float, frozenset[int]]]:
+    """The stretches from here on whose words each stand for another of the name's terms, in any order."""
+    terms = (*name.terms, *name.context)
+    for gram in starting.get(at, ()):
+        near = [(far, n) for n, it in enumerate(terms) if n not in used and (far := gram.term.distance(it)) is not None]
+        if near:
+            far, n = min(near)
+            far /= 1 + bool(used)  # a second word that fits is less likely to do so by chance
+            yield gram.after, far, used | {n}
+            onward = _runs(name, starting, gram.after, used | {n})
+            yield from ((after, far + cost, every) for after, cost, every in onward)
+        elif used and "linking" in gram.term.kinds and gram.after - at == 1:
+            yield from ((after, cost + 0.2, every) for after, cost, every in _runs(name, starting, gram.after, used))

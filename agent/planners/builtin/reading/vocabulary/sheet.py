@@ -1,0 +1,172 @@
+"""What a table is about, as far as the everyday words in its names tell."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from agent.catalog.catalog import WORK_ITEMS, Catalog
+from agent.catalog.profiles.naming import called, is_named, is_named_for, spaced, subjects
+from agent.catalog.profiles.profile import Profile
+from agent.language.thesaurus import Term, is_about, splits_of, terms_of
+from agent.planners.builtin.reading.vocabulary.senses import Property, Thing
+from agent.query.dating import time_of
+from agent.query.joins import Reach
+from agent.query.plan import Field
+from connectors.tables.derived import wide_form
+from connectors.tables.model import Column, Table
+
+DOCUMENTS = ("order", "invoice", "sale", "booking", "purchase", "visit", "enrolment", "job", "shipment")
+PARTIES = ("customer", "member", "patient", "student")
+PLANS = ("budget", "target", "forecast")
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    table: Table
+    catalog: Catalog
+
+    @property
+    def name(self) -> str:
+        return self.table.name
+
+    @property
+    def is_tracker(self) -> bool:
+        return self.name == WORK_ITEMS
+
+    @cached_property
+    def profile(self) -> Profile:
+        return self.catalog.profile(self.table)
+
+    @cached_property
+    def reach(self) -> Reach:
+        return Reach(self.table, self.catalog)
+
+    @cached_property
+    def time(self) -> Field | None:
+        return time_of(self.reach)
+
+    @cached_property
+    def titles(self) -> tuple[str, ...]:
+        """All that it is called."""
+        own = self.catalog.tables.get(wide_form(self.table), self.table)
+        return tuple(dict.fromkeys(spaced(it) for it in (own.name, *own.names, *self.table.names, own.sheet) if it))
+
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        return tuple(dict.fromkeys(it for title in self.titles for terms in splits_of(title) for it in terms))
+
+    @cached_property
+    def fields(self) -> tuple[Field, ...]:
+        return tuple(Field(self.name, it) for it in self.table.columns if it.distinct and not it.is_transcript)
+
+    @cached_property
+    def has_long_form(self) -> bool:
+        return any(wide_form(it) == self.name for it in self.catalog.tables.values())
+
+    @cached_property
+    def is_staff(self) -> bool:
+        return is_named_for(self.table, ("staff",)) or self.profile.former is not None
+
+    @cached_property
+    def is_register(self) -> bool:
+        """Whether it lists people or things that last, so that its date says only when each began."""
+        if self.profile.has_readings or len(self.profile.key) > 1:
+            return False
+        last = [it for it in terms_of(self.titles[0]) if "generic" not in it.kinds and not it.text.isdecimal()][-1:]
+        return self.is_staff or any(it.means(*PARTIES, "product", "supplier") for it in last)
+
+    @cached_property
+    def parents(self) -> dict[str, "Sheet"]:
+        """The tables that its rows point to, by the column that points."""
+        relations = (it for it in self.catalog.profiler.relations(self.table) if len(it.columns) == 1)
+        return {it.columns[0]: Sheet(self.catalog.tables[it.other], self.catalog) for it in relations}
+
+    @cached_property
+    def document(self) -> "Sheet":
+        """The order or invoice that its rows are lines of, or else itself."""
+        found = (it for it in self.parents.values() if it.is_about(*DOCUMENTS) or is_named(it.table, "document"))
+        return next(found, self) if not self.profile.time else self
+
+    @cached_property
+    def key(self) -> tuple[Field, ...]:
+        """Of the things that it is named for."""
+        names = self.profile.counted.key if self.profile.counted else self.profile.key
+        return tuple(it for it in self.fields if it.column.name in names)
+
+    @cached_property
+    def label(self) -> tuple[Field, ...]:
+        """The columns that say which of its things a row is: their names if they have any, and else their key."""
+        if self.is_tracker:
+            return tuple(it for it in self.fields if it.column.name in ("key", "name"))
+        labels = [it for it in self.fields if self.role(it) == "label" and it.column.values]
+        person = [it for part in ("first_name", "last_name") for it in labels if mentions_concept(it.column, part)]
+        names = [it for it in labels if self._names_its_rows(it.column)]
+        if not (names or person or self.profile.time) or (self.is_register and not names and not person):
+            names = [it for it in labels if self.table.is_key(it.column) and not it.column.blanks][:1]
+        if not (found := tuple(names[:1] or person)):
+            return self.key
+        is_unique = any(self.table.is_key(it.column) for it in found)
+        return found if is_unique or len(self.key) != 1 else (*found, *self.key)
+
+    @cached_property
+    def whole(self) -> Thing | Property:
+        """What its rows are lines of, or else the rows themselves."""
+        spanning = [it for it in self.profile.things if it.has_lines and len(it.key) == 1]
+        if self.document is not self or self.profile.counted or not spanning:
+            return Thing(self.document.name)
+        return Property(next(it for it in self.fields if it.column.name == spanning[0].key[0]))
+
+    def at(self, table: str) -> "Sheet":
+        return self if table == self.name else Sheet(self.catalog.tables[table], self.catalog)
+
+    def is_row(self, subject: object) -> bool:
+        """Whether each of its rows is one of those."""
+        if isinstance(subject, Thing):
+            return subject.table == self.name and (subject.as_lines or not self.profile.counted)
+        return (
+            isinstance(subject, Property)
+            and subject.table == self.name
+            and (subject.field,) == self.key
+            and not self.profile.counted
+        )
+
+    def is_party(self, subject: object) -> bool:
+        """Whether it stands for people or firms."""
+        if isinstance(subject, Thing):
+            return self.at(subject.table).is_about(*PARTIES, "staff")
+        names = called(subject.field.column) if isinstance(subject, Property) else ()
+        telling = [it for name in names[:1] for it in terms_of(name) if "generic" not in it.kinds]
+        return bool(telling) and telling[-1].means(*PARTIES, "staff")
+
+    def role(self, field: Field) -> str:
+        return self.profile.roles[field.column.name]
+
+    def is_about(self, *concepts: str) -> bool:
+        return any(it.means(*concepts) for it in self.terms)
+
+    def about(self, *concepts: str) -> list[Field]:
+        """Its columns whose names hold a word for one of the concepts, and none that makes them something else."""
+        return [it for it in self.fields if mentions_concept(it.column, *concepts) and not _is_altered(it, concepts)]
+
+    def numbers(self, *concepts: str) -> list[Field]:
+        return [it for it in self.about(*concepts) if it.column.is_number and self.role(it) not in ("id", "time")]
+
+    def dates(self, *concepts: str) -> list[Field]:
+        return [it for it in self.fields if it.column.is_date and mentions_concept(it.column, *concepts)]
+
+    def _names_its_rows(self, column: Column) -> bool:
+        def is_own(it: Term) -> bool:
+            is_shared = any(it.distance(each) is not None for each in self.terms)
+            return is_shared or "generic" in it.kinds or it.means("name") or it.text in ("full", "company")
+
+        is_name = mentions_concept(column, "name") or any(is_named_for(self.table, it) for it in subjects(column))
+        is_distinct = 2 * column.distinct > self.table.rows
+        return is_name and is_distinct and any(all(map(is_own, terms_of(it))) for it in called(column))
+
+
+def mentions_concept(column: Column, *concepts: str) -> bool:
+    return any(is_about(it, *concepts) for it in called(column))
+
+
+def _is_altered(field: Field, concepts: tuple[str, ...]) -> bool:
+    terms = (it for name in called(field.column) for it in terms_of(name))
+    return any("altering" in it.kinds and not it.means(*concepts) for it in terms)
