@@ -87,7 +87,9 @@ class Lattice:
         tested = {
             (it.first, it.after): it
             for it in senses
-            if isinstance(it.sense, Holds) or (_is_date(it) and it.sense != Property(home.time))
+            if isinstance(it.sense, Holds)
+            or (_is_date(it) and it.sense != Property(home.time))
+            or (home.is_tracker and isinstance(it.sense, Property) and not _is_date(it))
         }
         tested |= {
             (it.first, it.after): it for it in senses if isinstance(it.sense, Holds) and it.sense.table == home.name
@@ -101,7 +103,7 @@ class Lattice:
             for it in self._echoes(home)
             if not any(it.first <= each.first < each.after <= it.after for each in telling)
         ]
-        return [*senses, *plain, *echoes, *self.pieces.strange]
+        return [*(it for it in (*senses, *plain, *echoes) if not self._cuts_a_period(it)), *self.pieces.strange]
 
     def _among_tables(self, unit: Unit) -> Unit | None:
         """A word that is a figure's or a table's own name is less likely to be a value, or a part of another name."""
@@ -124,6 +126,20 @@ class Lattice:
             kinds[unit.first, unit.after].add(type(unit.sense))
         return kinds
 
+    def _cuts_a_period(self, unit: Unit) -> bool:
+        """The "year" of "this year" is no word of its own."""
+        return any(it.first < edge < it.after for it in self._periods for edge in (unit.first, unit.after))
+
+    @cached_property
+    def _periods(self) -> list[Unit]:
+        units = self.pieces.plain
+        longer = [it for it in units if it.plays("year_back", "quarter_back", "month_back", "week_back")]
+        return [
+            it
+            for it in units
+            if it.period and not any(each.first < it.after and it.first < each.after for each in longer)
+        ]
+
     def _vocabulary(self, table: str) -> Vocabulary:
         return vocabulary(table, self.setting.catalog, self.setting.calendar.today)
 
@@ -133,7 +149,7 @@ class Lattice:
         dates = {(it.first, it.after) for it in units if _is_date(it)}
         if not any(it.period for it in self.pieces.spans):
             return [
-                replace(it, cost=it.cost + 0.4) if _is_date(it) and (it.first, it.after) in _tested(units) else it
+                replace(it, cost=it.cost + 0.9) if _is_date(it) and (it.first, it.after) in _tested(units) else it
                 for it in units
             ]
         # "Closed in March" goes by the date of closing, and not by the status.
@@ -169,7 +185,7 @@ class Lattice:
                     cost = 1 + (
                         sheet.is_tracker and column.name.startswith("parent") and field.column.name != "parent_name"
                     )
-                    cost += 1.5 * bool(flag(field)) + 0.6 * (sheet.is_tracker and column.name == "name")
+                    cost += 1.5 * bool(flag(field)) + 0.6 * (sheet.is_tracker and column.name in ("name", "reporter"))
                     yield pieces.unit(*pieces.places(span.start, span.end), sense=sense, cost=cost)
         for first, after in self._unlisted:
             for sense in with_part(sheet, pieces.words(first, after)):

@@ -3,7 +3,7 @@
 from copy import copy
 from dataclasses import replace
 
-from agent.language.thesaurus import is_about
+from agent.language.thesaurus import is_about, terms_of
 from agent.language.tokens import lowered
 from agent.planners.builtin.goals import Measure, NotUnderstood
 from agent.planners.builtin.reading.composing.figures import settled
@@ -21,6 +21,8 @@ from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, mentions_
 from agent.planners.builtin.reading.vocabulary.tables import terms_around
 from agent.query.plan import Field, Test, fields_in
 from connectors.text import has_han
+
+_LENGTHS = ("duration", "hour", "minute", "day", "tenure", "night", "downtime")
 
 
 def compose(sketch: Sketch) -> list[Measure]:
@@ -59,6 +61,24 @@ def _goals(sketch: Sketch) -> list[Measure]:
         and not any(isinstance(it.of, Thing) and it.of.table in home.reach.paths for it in figures)
     ):
         raise NotUnderstood("not_a_question")  # it is read with the figure's own table as its home
+    tested = [it.figure for it in (*parts.where, *parts.part) if isinstance(it, Bound) and it.figure]
+    if parts.says("length") and not any(map(_is_a_length, (*figures, *tested))):
+        raise sketch.refuse("length")
+    is_asked = parts.rank or parts.says("subject", "who", "list") or any(isinstance(it, Bound) for it in parts.where)
+    if figures and not parts.figures and not is_asked and isinstance(parts.noun, Thing | Property):
+        if isinstance(parts.noun, Property) and not (
+            home.is_party(parts.noun) or parts.noun == home.whole or parts.noun.field in home.about("product")
+        ):
+            raise NotUnderstood("unplaced_words", described(parts.noun, sketch.setting))
+        if parts.function == "avg":
+            figures = [replace(it, per=parts.noun) for it in figures]
+        parts.passed, parts.noun = (
+            [
+                *parts.passed,
+                *([("", parts.noun)] if isinstance(parts.noun, Thing) and not home.is_party(parts.noun) else []),
+            ],
+            None,
+        )
     if parts.rank:
         return _ranking(sketch, figures)
     return _of_figures(sketch, figures) if figures else _of_things(sketch)
@@ -156,14 +176,6 @@ def _of_figures(sketch: Sketch, figures: list[Figure]) -> list[Measure]:
             tested = list(dict.fromkeys(bounded(it, sketch) for it in having))
             return measures(sketch, tested or [Figure(Thing(home.name, as_lines=True))], having, "listing")
         parts.noun = None
-    if (
-        (isinstance(first.of, Quantity) and first.of.unit == "day")
-        or parts.says("length") is False
-        or _is_a_length(first)
-    ):
-        pass
-    else:
-        raise sketch.refuse("length")
     if len({it.of.table for it in figures}) > 1 and not (
         parts.gap or parts.says("share", "ratio", "difference", "than", "compare")
     ):
@@ -183,11 +195,7 @@ def _of_things(sketch: Sketch) -> list[Measure]:
         or parts.shown
         or (parts.by and parts.says("how_many", "breakdown"))
     )
-    if (
-        (isinstance(noun, str) and not any(isinstance(it, Bound) for it in parts.where))
-        or not (noun or is_implicit)
-        or parts.says("length")
-    ):
+    if (isinstance(noun, str) and not any(isinstance(it, Bound) for it in parts.where)) or not (noun or is_implicit):
         raise NotUnderstood("not_a_question")
     if parts.function not in ("", "sum") and not parts.per:
         raise NotUnderstood("unplaced_words", sketch.setting.say(parts.function, "").strip())
@@ -300,10 +308,10 @@ def _names_rows_by_kind(sketch: Sketch) -> bool:
 
 
 def _is_a_length(figure: Figure) -> bool:
-    of = figure.of
-    return isinstance(of, Quantity) and (
-        of.unit in ("day", "age") or is_about(of.name, "duration", "hour", "minute", "day", "tenure", "night")
-    )
+    if not isinstance(of := figure.of, Quantity):
+        return False
+    terms = [*terms_of(of.name), *(it for field in fields_in(of.row) for it in terms_around(field))]
+    return of.unit in ("day", "age") or any(it.means(*_LENGTHS) for it in terms)
 
 
 def _on_groups(sketch: Sketch, *, has_figure: bool, is_counting: bool = False) -> list[Bound]:
@@ -443,8 +451,13 @@ def _check_passed(sketch: Sketch) -> None:
     for word, it in sketch.parts.passed:
         if isinstance(it, Echo):
             terms = [
-                *(each for field in sketch.fields for each in terms_around(field)),
-                *(each for table in tables for each in home.at(table).terms),
+                each
+                for field in sketch.fields
+                if not field.column.is_date or not it.term.means("monthly", "yearly")
+                for each in terms_around(field)
+            ]
+            terms += [
+                each for table in tables if not it.term.means("monthly", "yearly") for each in home.at(table).terms
             ]
             is_borne_out = (
                 (has_han(it.term.text) and it.term.text in lowered(home.name))
@@ -456,7 +469,9 @@ def _check_passed(sketch: Sketch) -> None:
                 )
             )
         else:
-            is_borne_out = it.table in tables
+            is_borne_out = it.table in tables or (
+                it.table in paths and home.is_party(it) and not home.at(it.table).is_staff
+            )
         if not is_borne_out:
             raise NotUnderstood("unplaced_words", word)
 

@@ -81,7 +81,8 @@ def limited(formula: Value, conditions: tuple[Condition, ...], sketch: Sketch) -
 
 def worth(sketch: Sketch, word: str) -> Quantity:
     """What a row is worth, for a word that implies an amount and names none."""
-    if not (found := worths(sketch.home)):
+    found = worths(sketch.home)
+    if not (found := [it for it in found if not is_plan(it, sketch.home.catalog)]):
         raise NotUnderstood("no_measure", word)
     chosen = sketch.pick({described(it, sketch.setting): it for it in found})
     home = sketch.home
@@ -98,8 +99,11 @@ def settled(sketch: Sketch) -> list[Figure]:
     has_amount = any(isinstance(it.of, Quantity) for it in parts.figures) or any(
         not isinstance(it, Holds) for it in parts.where
     )
-    if parts.says("trading") and not has_amount:
+    if parts.says("trading") and (
+        ("worth" in parts.concepts and any(it.of in worths(home) for it in parts.figures)) or not has_amount
+    ):
         _check_trade(sketch)
+    if parts.says("trading") and not has_amount:
         if _asks_for_units(sketch) and (count := units(home)):
             sketch.assumptions.append(sketch.setting.say("assume_figure", described(count, sketch.setting)))
             return [Figure(count, parts.function)]
@@ -151,7 +155,8 @@ def _check_trade(sketch: Sketch) -> None:
     """What we bought is not in a table of sales, though what a customer bought is."""
     parts, home = sketch.parts, sketch.home
     named = [parts.noun, *parts.by, parts.per, *(it.of for it in parts.figures), *(it for _, it in parts.passed)]
-    tested = (it for each in parts.where if isinstance(each, Holds) for it in fields_in(each.condition))
+    tested = [it for each in parts.where if isinstance(each, Holds) for it in fields_in(each.condition)]
+    tested = [*tested, *(it.field for it in named if isinstance(it, Property))]
     named += [each for it in tested for each in (Thing(it.table), Property(it))]
     is_by_party = parts.says("who") or any(
         home.is_party(it) and not (isinstance(it, Thing) and home.at(it.table).is_staff) for it in named

@@ -35,6 +35,10 @@ def listing(
     parts, home = sketch.parts, sketch.home
     if parts.periods[1:] or parts.compare or parts.sides or parts.part:
         raise sketch.refuse("compare", "share")
+    if home.is_tracker and names_rows(sketch):  # "is it blocked?" is answered by showing it, whether it is or not
+        keys = [it for it in parts.where if isinstance(it, Holds) and set(fields_in(it.condition)) <= set(home.label)]
+        flags = (each for it in parts.where if isinstance(it, Holds) for each in fields_in(it.condition))
+        shown, parts.where = [*shown, *(Property(it) for it in flags if it.column.type == "BOOLEAN")], [*keys]
     label = list(home.label or home.fields[:1])
     asked: list[Value] = [it for each in shown for it in sketch.label(each)]
     asked += [it.of.row for it in parts.figures if isinstance(it.of, Quantity) and it.of.row and it.of is not sort]

@@ -1,9 +1,11 @@
 """Reads thresholds, and comparisons with a budget or a target."""
 
 from agent.language.figures import Figure as Amount
+from agent.language.thesaurus import is_about
 from agent.planners.builtin.clause import AGGREGATES
 from agent.planners.builtin.reading.grammar.clause import SLIGHT, Clause
 from agent.planners.builtin.reading.parts import Bound, Figure, Gap, Operator, Restriction
+from agent.planners.builtin.reading.vocabulary.amounts import quantity_of
 from agent.planners.builtin.reading.vocabulary.plans import is_plan
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Thing, having
 
@@ -42,8 +44,14 @@ def read_bounds(clause: Clause) -> None:
     for n in clause.free(*_LEADING):  # "stock below the reorder level"
         after = clause.beside(n, 1, *SLIGHT, "pronoun")
         before = clause.beside(n, -1, *SLIGHT, "verb", "now")
-        if after is not None and (limit := clause.quantity(after)) and (left := clause.quantity(before)):
+        if after is None or not (limit := clause.quantity(after)):
+            continue
+        left, stocks = clause.quantity(before), clause.parts.home.numbers("stock")
+        if left:
             clause.restrict(n, [Bound(Figure(left), _operator(clause, n, _LEADING), limit)], before, after)
+        elif stocks and is_about(limit.name, "reorder"):
+            stock = quantity_of(stocks[0], clause.parts.home)
+            clause.restrict(n, [Bound(Figure(stock), _operator(clause, n, _LEADING), limit)], after)
 
 
 def _read_amount(clause: Clause, n: int, amount: Amount) -> None:

@@ -8,10 +8,11 @@ from agent.language.tokens import lowered
 from agent.planners.builtin.reading.grammar.clause import SLIGHT, Clause
 from agent.planners.builtin.reading.parts import Bound, Figure
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Thing, having
-from agent.planners.builtin.reading.vocabulary.states import negation
+from agent.planners.builtin.reading.vocabulary.states import negation, with_ended
 from agent.query.plan import Condition, Constant, DatePart, Either, Field, Test, Value
 
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_STAGES = ("ship", "deliver", "done", "paid")
 _JOINING = ("and", "or", "break", "glue")
 _AGAINST = ("compare", "than")
 
@@ -37,7 +38,9 @@ def read_conditions(clause: Clause) -> None:
             raise clause.refuse(*range(before - 2, before + 1))  # "with and without" asks for both
         if negations and run[-1] + 1 in found and not clause.is_chinese(run[-1]) and clause.plays(before, "excluding"):
             raise clause.refuse(*negations, *run, run[-1] + 1)  # how far does "not" reach?
-        joined = Holds(joined.table, negation(joined.condition)) if negations else joined
+        if negations:
+            is_progress = not clause.units[run[0]].concepts.isdisjoint(_STAGES)
+            joined = Holds(joined.table, negation(with_ended(joined.condition) if is_progress else joined.condition))
         clause.restrict(run[0], [joined], *range(run[0], run[-1] + 1), *negations)
     _read_sides(clause, runs)
 

@@ -7,7 +7,7 @@ from agent.planners.builtin.reading.grammar.bounds import read_bounds, read_gap
 from agent.planners.builtin.reading.grammar.clause import SLIGHT, Clause
 from agent.planners.builtin.reading.grammar.conditions import read_conditions, read_presence
 from agent.planners.builtin.reading.grammar.subjects import read_groups, read_products, read_rank, read_subjects
-from agent.planners.builtin.reading.grammar.times import read_dates, read_lengths, read_periods
+from agent.planners.builtin.reading.grammar.times import read_dates, read_lengths, read_order_of_dates, read_periods
 from agent.planners.builtin.reading.parts import Parts
 from agent.planners.builtin.reading.units import Unit
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Quantity
@@ -27,7 +27,7 @@ def gather(units: Sequence[Unit], home: Sheet) -> Parts:
     """Raises `NotUnderstood`."""
     clause = Clause(list(units), Parts(home))
     for read in (
-        read_periods, read_lengths, read_products, read_rank, read_gap, read_bounds, read_conditions, read_presence,
+        read_periods, read_order_of_dates, read_lengths, read_products, read_rank, read_gap, read_bounds, read_conditions, read_presence,
         read_groups, read_subjects, read_dates, _read_share,
     ):  # fmt: skip
         read(clause)
@@ -98,10 +98,11 @@ def _is_idle(clause: Clause, n: int) -> bool:
             and (
                 after in clause.modifiers
                 or after is None
-                or clause.plays(after, "by", *QUANTITIES)
+                or clause.plays(after, "by", "what", *QUANTITIES)
                 or after in clause.used
             )
         )
+        or (unit.plays("beneath") and parts.home.is_tracker and isinstance(clause.sense(after), Holds))
         or (unit.plays("as") and bool(clause.free("share", "ratio")))
         or (unit.plays("sum") and bool(parts.figures or parts.function))
     )

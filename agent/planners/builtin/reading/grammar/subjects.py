@@ -12,6 +12,7 @@ from agent.planners.builtin.reading.vocabulary.sheet import mentions_concept
 from agent.query.plan import Arithmetic, Field, fields_in
 
 MAX_TOP = 100
+_OF_ORDERS = frozenset({"invoice", "order", "sale", "revenue", "sell", "spend", "worth"})
 _ENDS = (*RANKS, "latest", "earliest")
 _BETWEEN_FIGURES = ("and", "break", "compare", "than", "share", "ratio", "difference", "as", "range", "or")
 
@@ -87,10 +88,20 @@ def read_subjects(clause: Clause) -> None:
     parts = clause.parts
     _drop_modifiers(clause)
     for n in clause.free("which"):
-        at = clause.beside(n, 1, "glue", "classifier", modifiers=True)
+        at = clause.beside(
+            n, 1, *(("glue", "pronoun", "filler") if clause.plays(n + 1, "of") else ("classifier",)), modifiers=True
+        )
         if not parts.noun and not clause.plays(n, "who") and (group := _group(clause, at)):
             parts.noun, parts.asks["subject"] = group, clause.units[n].text
             clause.use(n, at)
+        elif (
+            not parts.noun
+            and not clause.plays(n, "who")
+            and isinstance(kind := clause.sense(clause.beside(n, 1, "classifier")), Holds)
+            and parts.rank
+        ):
+            # "Which nurse": the word for a kind of thing stands for the things.
+            parts.noun, parts.asks["subject"] = Thing(kind.table), clause.units[n].text
     figures = _counts(clause)
     figures |= _quantities(clause, is_counting=bool(figures or (clause.free("share") and _subjects(clause))))
     if not figures and not clause.free("list") and not (parts.rank and parts.rank.plays("latest", "earliest")):
@@ -179,7 +190,16 @@ def _counts(clause: Clause) -> dict[int, Figure]:
         if after is not None and (subject := clause.subject(after)):
             found[after] = Figure(subject)
             clause.use(after)
-        elif after is not None and (it := clause.quantity(after)) and clause.plays(n, "how_many") and is_money(it):
+        elif (
+            (it := clause.quantity(after))
+            and it.usual != "sum"
+            and not it.unit
+            and clause.plays(n, "how_many")
+            and not clause.is_chinese(n)
+            and not clause.free("avg")
+        ):
+            raise clause.refuse(n, after)
+        elif after is not None and it and clause.plays(n, "how_many") and is_money(it):
             if not it.whole or not it.row or clause.is_chinese(n):
                 raise clause.refuse(n, after)
             found[after] = Figure(it, "count")  # "how many refunds", of a metric that adds them up
@@ -232,8 +252,21 @@ def _quantities(clause: Clause, *, is_counting: bool) -> dict[int, Figure]:
         quantity = clause.quantity(n)
         assert quantity
         is_basket = "order_value" in clause.units[n].concepts
+        function, home = "avg" if is_basket else own.get(n, shared), clause.parts.home
+        # The average sale is that of a whole order, and not of one of its lines.
+        is_per_order = (
+            function == "avg"
+            and clause.units[n].concepts & _OF_ORDERS
+            and not clause.free("per")
+            and not clause.parts.per
+            and not any(home.is_party(clause.subject(it)) for it in _subjects(clause))
+        )
         figures[n] = Figure(
-            quantity, "avg" if is_basket else own.get(n, shared), clause.parts.home.whole if is_basket else None
+            quantity,
+            function,
+            home.whole
+            if is_basket or (is_per_order and quantity.table == home.name and quantity.usual == "sum")
+            else None,
         )
     clause.use(*places, *words)
     return figures
@@ -281,7 +314,9 @@ def _place_leftover(clause: Clause, n: int, figures: dict[int, Figure]) -> None:
     is_joined = clause.plays(clause.beside(n, -1, "article", "pronoun"), "and", "break") or clause.plays(
         n - 1, "pronoun"
     )
-    if isinstance(subject, Property) and subject.field in tested and (figures or not is_joined):
+    if (isinstance(subject, Property) and subject.field in tested and (figures or not is_joined)) or any(
+        it.per == subject for it in figures.values()
+    ):
         pass
     elif averaged and isinstance(subject, Thing | Property) and _is_averaged_over(clause, subject):
         figures |= {at: replace(figures[at], per=subject) for at in averaged}

@@ -68,6 +68,15 @@ def read_lengths(clause: Clause) -> None:
     clause.modifiers |= {*others, *between}
 
 
+def read_order_of_dates(clause: Clause) -> None:
+    """ "Shipped after the due date"."""
+    dates = {n: it for n in clause.free() if (it := _moment(clause, n))}
+    for n in clause.free("after", "before", "later", "earlier")[:1] if len(dates) == 2 else ():
+        first, second = dates.values()
+        test = Test(first, ">" if clause.plays(n, "after", "later") else "<", (second,))
+        clause.restrict(n, [Holds(first.table, test)], *dates, *clause.free("than"))
+
+
 def read_dates(clause: Clause) -> None:
     """A date that is named may date the periods, be asked for, or stand for "has such a date"."""
     parts = clause.parts

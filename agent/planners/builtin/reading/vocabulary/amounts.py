@@ -112,7 +112,7 @@ def _plainness(field: Field, sheet: Sheet) -> int:
 
 
 def _count(sheet: Sheet) -> Field | None:
-    found = [it for it in sheet.numbers("quantity") if sheet.role(it) == "amount"]
+    found = [it for it in sheet.numbers("quantity") if sheet.role(it) == "amount" and not sheet.is_register]
     found = [it for it in found if not mentions_concept(it.column, "stock", "price", "cost", "defect")]
     return min(found, key=lambda it: len(terms_of(called(it.column)[0])), default=None)
 
@@ -183,7 +183,11 @@ def _lengths_of_time(sheet: Sheet, today: date) -> Iterator[Name]:
     for concept, kind in (("age", "birth"), ("tenure", "hire")):
         for since in sheet.dates(kind)[:1] if sheet.is_register else ():
             years = Arithmetic("/", Arithmetic("-", Constant(today), since), Constant(_DAYS_A_YEAR))
-            yield from implied(Quantity(sheet.name, "", years, "avg", unit="age", alias=concept), concept, cost=0.6)
+            yield from implied(
+                Quantity(sheet.name, "", years, "avg", unit="age", alias=concept),
+                concept,
+                cost=0.6 + 0.5 * (not sheet.is_staff),
+            )
     first = next(iter(sheet.dates("check_in") or sheet.dates("start")), None) if not sheet.is_tracker else None
     ends = sheet.dates("check_out") or sheet.dates("deliver") or sheet.dates("done") or sheet.dates("ship", "expire")
     for last in (it for it in ends if it not in sheet.dates("due")):

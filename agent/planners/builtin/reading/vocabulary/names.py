@@ -87,12 +87,16 @@ class Names:
 
 
 def _runs(
-    name: Name, starting: dict[int, list[Gram]], at: int, used: frozenset[int]
+    name: Name, starting: dict[int, list[Gram]], at: int, used: frozenset[int], is_linked: bool = False
 ) -> Iterator[tuple[int, float, frozenset[int]]]:
     """The stretches from here on whose words each stand for another of the name's terms, in any order."""
     terms = (*name.terms, *name.context)
     for gram in starting.get(at, ()):
-        near = [(far, n) for n, it in enumerate(terms) if n not in used and (far := gram.term.distance(it)) is not None]
+        # What it belongs to is said before a name, or after "of".
+        open_terms = terms if is_linked or all(n >= len(name.terms) for n in used) else name.terms
+        near = [
+            (far, n) for n, it in enumerate(open_terms) if n not in used and (far := gram.term.distance(it)) is not None
+        ]
         if near:
             far, n = min(near)
             far /= 1 + bool(used)  # a second word that fits is less likely to do so by chance
@@ -100,4 +104,6 @@ def _runs(
             onward = _runs(name, starting, gram.after, used | {n})
             yield from ((after, far + cost, every) for after, cost, every in onward)
         elif used and "linking" in gram.term.kinds and gram.after - at == 1:
-            yield from ((after, cost + 0.2, every) for after, cost, every in _runs(name, starting, gram.after, used))
+            yield from (
+                (after, cost + 0.2, every) for after, cost, every in _runs(name, starting, gram.after, used, True)
+            )

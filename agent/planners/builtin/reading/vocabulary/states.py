@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 
 from agent.language.lexicon import lexicon
-from agent.language.thesaurus import terms_of
+from agent.language.thesaurus import is_about, terms_of
 from agent.planners.builtin.reading.vocabulary.names import Name, implied
 from agent.planners.builtin.reading.vocabulary.senses import Holds, having
 from agent.planners.builtin.reading.vocabulary.sheet import Sheet, mentions_concept
@@ -29,6 +29,14 @@ def flag(field: Field) -> Test | None:
 
 def negation(condition: Condition) -> Condition:
     return replace(condition, negated=not condition.negated)
+
+
+def with_ended(condition: Condition) -> Condition:
+    """With the statuses that ended in another way: what was cancelled is not still to be shipped."""
+    if not (isinstance(condition, Test) and isinstance(condition.subject, Field) and condition.operator == "in"):
+        return condition
+    ended = [Constant(it) for it in condition.subject.column.values if is_about(it, *_ENDED)]
+    return replace(condition, operands=tuple(dict.fromkeys([*condition.operands, *ended])))
 
 
 def all_of(*conditions: Condition) -> Condition:

@@ -57,6 +57,15 @@ class Vocabulary:
         return frozenset(tag for it in terms for tag in it.tags)
 
     @cached_property
+    def _heads(self) -> list[Term]:
+        """The main word of each of its titles."""
+        telling = (
+            [it for it in terms_of(_undated(title)) if "generic" not in it.kinds and not _is_line(it)]
+            for title in self.sheet.titles
+        )
+        return [terms[-1] for terms in telling if terms]
+
+    @cached_property
     def _figure_terms(self) -> set[Term]:
         """Those in the names of its figures, but for words such as "order" that name things."""
         fields = (it for it in self.sheet.fields if self.sheet.role(it) in ("amount", "rate", "level"))
@@ -75,11 +84,16 @@ class Vocabulary:
         sheet, thing = self.sheet, Thing(self.sheet.name)
         if sheet.is_tracker:
             yield from implied(thing, "work_item", cost=-0.3)
+            yield from implied(thing, "work", cost=0.5)
             yield from named(thing, sheet.name)
             return
         if sheet.is_staff:
-            yield from implied(thing, "staff", cost=-0.1)
-        is_money = sheet.is_about("revenue", "spend", "budget", "target", "salary") or bool(wide_form(sheet.table))
+            yield from implied(thing, "staff", cost=-0.4)
+        if len(sheet.key) == 1 and not sheet.time and sheet.numbers("price"):
+            yield from implied(thing, "product", "service", cost=0.5)
+        is_money = sheet.is_about("revenue", "spend", "budget", "target", "salary", "price") or bool(
+            wide_form(sheet.table)
+        )
 
         # A table that is named for the figure in it lists no things of that name.
         is_money |= sheet.profile.has_readings and any(
@@ -90,11 +104,15 @@ class Vocabulary:
             for it in (*named(thing, title, cost=0.6 * is_money), *named(thing, _undated(title), cost=0.6 * is_money)):
                 # The lines of orders are not orders.
                 costs = (
-                    (inf if has_lines else GENERIC) if term.means("line") and len(it.terms) > 1 else cost
+                    inf
+                    if has_lines and "generic" not in term.kinds
+                    else GENERIC
+                    if _is_line(term) and len(it.terms) > 1
+                    else cost
                     for term, cost in zip(it.terms, it.omitting, strict=True)
                 )
                 yield replace(it, omitting=tuple(costs))
-            if not has_lines and len(terms := terms_of(title)) > 1 and terms[-1].means("line"):
+            if not has_lines and len(terms := terms_of(title)) > 1 and _is_line(terms[-1]):
                 yield Name(thing, terms[:-1], (inf,) * (len(terms) - 1), cost=GENERIC + 0.6 * is_money)
             for amount in self._unnamed_amounts():
                 yield from named(amount, _undated(title), cost=0.1 if is_money else 0.8, is_figure=True)
@@ -115,11 +133,11 @@ class Vocabulary:
         sheet, column = self.sheet, field.column
         if sheet.is_tracker and column.name in _TRACKER_TWINS:
             return
-        names = self._called(*called(column), column.name)
+        names = self._called(*called(column), *sheet.catalog.glossary.names_for(column.name)[1:])
         asides = [it for aside in _asides(column.header) for terms in splits_of(aside) for it in terms]
+        asides = [it for it in asides if not it.text.isdecimal() and not column.is_date]
         own = (
-            *asides,
-            *(it for it in sheet.terms if it not in self._figure_terms),
+            *(it for it in self._heads if it not in self._figure_terms),
             *([concept("staff")] * sheet.is_staff),
             *([concept("work_item")] * sheet.is_tracker),
         )
@@ -128,6 +146,8 @@ class Vocabulary:
             for text in names:
                 for it in named(sense, text, context=asides if is_figure else own, cost=cost, is_figure=is_figure):
                     yield self._adjusted(it, field)
+            if asides:  # as `tables` lists it
+                yield Name(sense, terms := terms_of(column.name), (inf,) * len(terms), cost=cost)
         if sheet.is_tracker and column.name == "owner":
             yield from implied(Property(field), "staff", cost=1)
         if sheet.is_register and field == sheet.time:
@@ -155,7 +175,8 @@ class Vocabulary:
         elif column.is_number and sheet.role(field) not in ("id", "time"):
             if not (sheet.has_long_form and read_stamp(column.header).stamp):
                 yield quantity_of(field, sheet), 1 * (column.distinct == 1 < sheet.table.rows)
-            if column.type == "BIGINT" and not column.currency:
+            is_measured = any(it.concepts for it in terms_around(field))
+            if column.type == "BIGINT" and not column.currency and (column.distinct <= MAX_CODES or not is_measured):
                 yield Property(field, only_groups=True), 0.5 if column.distinct <= MAX_CODES else 1.5
         elif (
             len(sheet.key) == 1
@@ -171,6 +192,17 @@ class Vocabulary:
         if self.sheet.is_staff:  # what someone earns is not what the company does
             name = replace(
                 name, terms=tuple(replace(it, concepts=it.concepts - {"revenue", "sell"}) for it in name.terms)
+            )
+        if isinstance(name.sense, Thing) and name.sense.table != self.sheet.name:  # "rep" for a rep's staff number
+            costs = [
+                1 if cost == inf and it.means("staff") else cost
+                for it, cost in zip(name.terms, name.omitting, strict=True)
+            ]
+            telling = [n for n, it in enumerate(name.terms) if not it.kinds and not it.means("staff")]
+            return (
+                replace(name, omitting=tuple(inf if n in telling[-1:] else it for n, it in enumerate(costs)))
+                if telling
+                else name
             )
         if not field.column.is_date or len(name.terms) == 1:
             return name
@@ -202,7 +234,12 @@ class Vocabulary:
                 ]
                 # Which statuses are still open is worked out from all of them.
                 terms = tuple(replace(it, concepts=it.concepts - {"open", "unpaid"}) for it in terms)
-                yield Name(sense, terms, tuple(0.3 if it else inf for it in is_extra), cost=0.1)
+                yield Name(
+                    sense,
+                    terms,
+                    tuple(0.3 if it else inf for it in is_extra),
+                    cost=0.1 + 0.6 * (column.name == "reporter"),
+                )
 
 
 def vocabulary(table: str, catalog: Catalog, today: date) -> Vocabulary:
@@ -250,6 +287,10 @@ def terms_around(field: Field) -> list[Term]:
     column = field.column
     texts = (*called(column), *_asides(column.header), column.unit, column.currency)
     return [it for text in texts for terms in splits_of(text) for it in terms]
+
+
+def _is_line(term: Term) -> bool:
+    return term.means("line") or term.text == "item"
 
 
 def _asides(header: str) -> list[str]:
