@@ -206,6 +206,8 @@ def _spread(text: str, reach: Reach) -> list[str]:
 def _group(text: str, rows: RowReader, time: Field | None) -> tuple[Value, str]:
     word, reach = text.lower(), rows.reach
     own = rows.catalog.column_named(reach.table, text)
+    if word.startswith("calendar ") and (unit := word.removeprefix("calendar ")) in GRAINS:
+        return Grain(unit), unit  # even where a column is called Month
     if word in GRAINS and (not own or (time and (time.column == own or time.column.grain == word != "day"))):
         return Grain(word), word
     if word == "weekday" and not own and time and time.column.is_date:

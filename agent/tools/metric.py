@@ -82,19 +82,21 @@ class QueryMetric(Tool):
             raise ValueError("group_by, compare, add and having need `metric`")
         return self
 
-    def run(self, run: Run) -> Result:
+    def run(self, run: Run, max_rows: int | None = None) -> Result:
+        """`max_rows` is for a tool that reads the rows itself, and so needs more than a planner is shown."""
         catalog = run.catalog
         if not catalog.tables and not any(map(catalog.metric_named, self.metric)):
             return no_tables(run, (self.metric or self.columns)[0])
         try:
-            return _result(plan(self, catalog, run.calendar, Speller(catalog.glossary, partial(_held, run))), run)
+            query = plan(self, catalog, run.calendar, Speller(catalog.glossary, partial(_held, run)))
+            return _result(query, run, max_rows)
         except Invalid as error:
             return Result.invalid(str(error))
         except Closed as error:
             return Result.failed(error.gaps)
         except Absent as error:
             return _not_found(error, run)
-        except _Failed as error:
+        except Failed as error:
             return error.result
 
     def inputs(self) -> list[str]:
@@ -103,14 +105,14 @@ class QueryMetric(Tool):
 
 
 @dataclass
-class _Failed(Exception):
+class Failed(Exception):
     result: Result
 
 
-def _select(run: Run, sql: str) -> tuple[Result, Rows]:
-    result = bounded(select(run, sql))
+def _select(run: Run, sql: str, max_rows: int | None = None) -> tuple[Result, Rows]:
+    result = select(run, sql, max_rows) if max_rows else bounded(select(run, sql))
     if not isinstance(result.data, Rows):
-        raise _Failed(result)
+        raise Failed(result)
     return result, result.data
 
 
@@ -118,11 +120,11 @@ def _held(run: Run, test: Test) -> list[object]:
     return [row[0] for row in _select(run, distinct_values(test))[1].rows]
 
 
-def _result(query: Query, run: Run) -> Result:
-    result, found = _select(run, compiled(query))
+def _result(query: Query, run: Run, max_rows: int | None) -> Result:
+    result, found = _select(run, compiled(query), max_rows)
     if not found.rows and not query.with_empty and can_be_empty(query):  # counting nothing gives zeros
         query = replace(query, with_empty=True)
-        result, found = _select(run, compiled(query))
+        result, found = _select(run, compiled(query), max_rows)
     rows, behind = [row[:-1] for row in found.rows], tuple(row[-1] for row in found.rows)
     unseen = tuple(gap for table in found.tables for gap in _unseen(table, run))
     home = next((table for table in found.tables if _unseen(table, run)), query.sources[0].table)

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import yaml
 
+from agent.catalog.profiles.likely_metrics import likely_metrics
 from agent.catalog.profiles.profiler import Profiler
 from agent.catalog.profiles.summary import origin
-from asktrail.setup.understood import likely_metrics, table_settings
+from asktrail.setup.understood import table_settings
 from connectors.tables.model import Table
 
 MAX_TABLES = 200
@@ -68,9 +69,10 @@ sources:
 def starter_settings(tables: dict[str, Table], profiler: Profiler) -> str:
     shown = [it for it in tables.values() if not it.successor]
     metrics = [
-        f"#   {_yaml(name)}: {_yaml({'table': table.name, 'sql': sql})}"
+        f"#   {_yaml(it.name)}: {_yaml({'table': table.name, 'sql': it.sql})}"
         for table in shown[:MAX_TABLES]
-        for name, sql in likely_metrics(table, profiler.profile(table))
+        for it in likely_metrics(table, profiler.profile(table))
+        if it.is_declarable
     ]
     first = max(shown, key=lambda table: (bool(table.file), table.rows), default=None)
     labels = (it.name for it in (first.columns if first else ()) if 1 < it.distinct <= 50 and it.values)

@@ -1,0 +1,1 @@
+"""Looks through the metrics for what is unusual."""
