@@ -50,6 +50,21 @@ class Rows:
 
 
 @dataclass(frozen=True)
+class MetricRows(Rows):
+    """Each row is of another metric, and so has its own units."""
+
+    labels: int = 0  # how many leading columns name a row
+    row_headings: tuple[tuple[Heading, ...], ...] = ()
+
+
+@dataclass(frozen=True)
+class Standouts(MetricRows):
+    """What a scan found unusual: metric, segment, period, value, expected and vs_expected."""
+
+    watched: tuple[str, ...] = ()  # all the metrics that were judged
+
+
+@dataclass(frozen=True)
 class Passages:
     documents: tuple[Document, ...]
     next_page: int = 0  # of a document that goes on
@@ -93,7 +108,20 @@ class Missing:
     """Something that was looked for and is not there."""
 
     kind: Kind
-    reason: Literal["project", "topic", "passage", "document", "metric", "table", "value", "rows", "period"]
+    reason: Literal[
+        "project",
+        "topic",
+        "passage",
+        "document",
+        "metric",
+        "table",
+        "value",
+        "rows",
+        "period",
+        "history",
+        "whole_period",
+        "dates",
+    ]
     what: str
     sources: tuple[str, ...]  # where we looked
     within: str = ""  # the column, or the dates that the data covers

@@ -19,6 +19,7 @@ from connectors.outcomes import Gap, Outcome
 
 Status = Literal["answered", "partial", "needs_input", "unanswered"]
 MAX_TERMS, MAX_TERM_CHARS = 10, 100
+_NOT_NAMES = ("rows", "period", "history", "whole_period", "dates")
 
 
 @dataclass
@@ -198,7 +199,7 @@ def _with_unmatched_terms(stop: Stopped, draft: Draft, steps: Sequence[Step]) ->
     """The trail keeps the words that matched nothing, since they are what the glossary lacks."""
     # A name that the planner had to guess again counts, even if a later step found what was meant.
     guessed = [it for step in steps if (it := step.result.missing) and it.reason in ("metric", "table", "value")]
-    not_found = [it.what for it in (*guessed, *draft.missing) if it.reason not in ("rows", "period")]
+    not_found = [it.what for it in (*guessed, *draft.missing) if it.reason not in _NOT_NAMES]
     unknown, unfound = (
         list(dict.fromkeys(it[:MAX_TERM_CHARS] for it in terms))[:MAX_TERMS]
         for terms in (draft.unknown_words, not_found)

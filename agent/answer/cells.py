@@ -7,7 +7,7 @@ from typing import Any
 
 from agent.language.figures import is_number, written
 from agent.language.wording.voice import Voice
-from agent.results import Calculation, Heading, Passages, Projects, Rows, Schema, Step, counts_of
+from agent.results import Calculation, Heading, MetricRows, Passages, Projects, Rows, Schema, Step, counts_of
 from audit.records import Fact, Piece
 from connectors.documents.model import Document, Passage
 from connectors.projects.model import Project, WorkItem
@@ -72,6 +72,8 @@ def rows_of(step: Step, say: Voice) -> list[Row]:
         return Row(step, n, [Heading(name, name.replace("_", " ")) for name in fields], list(fields.values()), **whose)
 
     match step.result.data:
+        case MetricRows() as data:
+            return [Row(step, n, *it) for n, it in enumerate(zip(data.row_headings, data.rows, strict=True), 1)]
         case Rows() as data:
             return [Row(step, n, data.headings, values) for n, values in enumerate(data.rows, 1)]
         case Passages(documents=documents):

@@ -8,7 +8,7 @@ from agent.answer.cells import Cell, Row, listed_items, rows_of
 from agent.answer.draft import Block
 from agent.language.figures import amounts_in, written
 from agent.language.wording.voice import Text, Voice, as_pieces, marker, sentence
-from agent.results import Calculation, Passages, Projects, Rows, Step
+from agent.results import Calculation, Passages, Projects, Rows, Standouts, Step
 from agent.run import Run
 from agent.tools.grounding import without_links
 from audit.records import Part, Piece, Shown
@@ -47,6 +47,8 @@ class Wording:
     def result(self, step: Step, rows: Rows, meaning: str = "") -> list[Block]:
         """One figure is a sentence, and more are a table."""
         meaning = meaning or rows.meaning
+        if isinstance(rows, Standouts):
+            return [*map(self._standout, rows_of(step, self.say))] or [self.line("nothing_unusual", step)]
         if not rows.rows:
             return [self.line("no_rows", step, meaning=meaning)]
         if len(rows.rows) == len(rows.headings) == 1:
@@ -78,6 +80,14 @@ class Wording:
             query.order + "_tie" * (len(leaders) > 1), step, names=names, measure=measure, value=figures[0].piece()
         )
         return [said, self.table(step, data, RANKED_ROWS, meaning)]
+
+    def _standout(self, row: Row) -> Part:
+        metric, segment, period, value, expected, _ = row.cells
+        what = [metric.piece(), *(self.say.pieces("aside", segment.piece()) if segment.value else ())]
+        template = "unusually_high" if value.value > expected.value else "unusually_low"
+        return self.line(
+            template, row.step, what=what, period=period.piece(), value=value.piece(), expected=expected.piece()
+        )
 
     def cell(self, cell: Cell) -> Piece:
         if cell.value is None or isinstance(cell.value, bool):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from agent.answer.draft import Draft
 from agent.catalog.sources import Sources
 from agent.planners.builtin.conversation import understand
-from agent.planners.builtin.goals import Define, Goal, Measure, NotUnderstood, Unclear
+from agent.planners.builtin.goals import Define, Goal, Measure, NotUnderstood, Scan, Tour, Unclear
 from agent.planners.builtin.planner import BuiltinPlanner
 from agent.planners.planner import ModelError, Planner
 from agent.results import Call
@@ -56,6 +56,8 @@ def _needs_kept_source(run: Run, for_model: Sources) -> bool:
         if isinstance(goal, Measure):
             behind = run.sources.behind(run.catalog.tables[goal.table]) if goal.table else []
             return bool(set(behind) & set(run.sources.kept_from_model))
+        if isinstance(goal, Scan | Tour):  # both take in every source
+            return isinstance(goal, Tour) or run.sources.readable(Kind.TABLES) != for_model.readable(Kind.TABLES)
         kind = Kind.DOCUMENTS if isinstance(goal, Define) else Kind.PROJECTS
         return bool(run.sources.readable(kind)) and not for_model.readable(kind)
 

@@ -44,12 +44,16 @@ def date_range(time: Column) -> Period | None:
     return Period(date(int(time.low), 1, 1), date(int(time.high), 12, 31)) if holds_years(time) else None
 
 
-def read_period(text: str, calendar: Calendar, source: Source) -> Period:
+def one_period(text: str, calendar: Calendar) -> Period:
     text = tidy(text).replace("_", " ")
     found = find_periods(text, calendar)
     if len(found) != 1 or (text[: found[0].start] + text[found[0].end :]).strip() not in ("", "in"):
         raise Invalid(f"{text!r} is not one period. Write it as 2024-01-01..2024-03-31.")
-    period = found[0].period
+    return found[0].period
+
+
+def read_period(text: str, calendar: Calendar, source: Source) -> Period:
+    period = one_period(text, calendar)
     if source.time and source.time.column.grain == "month" and period.end == calendar.today and period.start.day == 1:
         return Period(period.start, month_end(period.end))  # "to date" takes in this month's row
     return period
@@ -94,6 +98,12 @@ def comparison(text: str, query: Query, calendar: Calendar) -> Comparison:
         if source.time and {source.time, DatePart("year", source.time), *yearly} & set(source.groups):
             raise Invalid("Those groups would not meet across periods. Group by day, week, month, quarter or year.")
     return Comparison(other or earlier, *step, *_ending(query, other or earlier, step, calendar.today))
+
+
+def period_before(part: Period, period: Period, calendar: Calendar) -> Period:
+    """The same part of the previous period."""
+    step = _length(period, calendar)
+    return Period(_back(part.start, *step), _back(part.end, *step, is_end=True))
 
 
 def latest(query: Query) -> Period:

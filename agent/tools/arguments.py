@@ -53,6 +53,7 @@ class Tool(Arguments):
     """A tool is its validated arguments."""
 
     kind: ClassVar[Kind | None] = None
+    is_offered: ClassVar[bool] = True  # to a model
 
     def run(self, run: Run) -> Result:
         raise NotImplementedError

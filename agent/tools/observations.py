@@ -8,6 +8,8 @@ from agent.results import (
     ROW_CHARS,
     Calculation,
     Data,
+    Heading,
+    MetricRows,
     Passages,
     Projects,
     Question,
@@ -73,8 +75,7 @@ def _rows(data: Rows) -> Seen:
     rows = fitting(data.rows, ROW_CHARS)
     is_cut = data.total > len(rows)
     seen = Seen(columns=fitting(list(data.columns)), rows=rows, truncated=is_cut, total_rows=data.total * is_cut)
-    units = {it.name: "fraction: 0.12 is 12%" if it.style.percent else it.style.unit for it in data.headings}
-    units = {name: unit for name, unit in units.items() if unit}
+    units = {it.name: unit for it in data.headings if (unit := _unit(it))}
     is_lone = data.query and len(data.query.measures) == 1
     seen = replace(
         seen,
@@ -82,6 +83,13 @@ def _rows(data: Rows) -> Seen:
         notes=data.notes,
         unit="; ".join(unit if is_lone else f"{name} ({unit})" for name, unit in units.items()),
     )
+    if isinstance(data, MetricRows):
+        own = (
+            f"{row[0]} ({unit})"
+            for row, it in zip(rows, data.row_headings, strict=False)
+            if (unit := _unit(it[data.labels]))
+        )
+        return replace(seen, labels=data.labels, sql=data.sql, unit="; ".join([*dict.fromkeys(own), seen.unit]))
     if not (query := data.query):
         return seen
     return replace(
@@ -95,6 +103,10 @@ def _rows(data: Rows) -> Seen:
         data_covers=str(query.sources[0].covers or ""),
         no_rows_for=data.absent,
     )
+
+
+def _unit(heading: Heading) -> str:
+    return "fraction: 0.12 is 12%" if heading.style.percent else heading.style.unit
 
 
 def _document(it: Document) -> records.Document:

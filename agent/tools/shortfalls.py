@@ -15,6 +15,8 @@ def missing_sentence(missing: Missing, language: Language) -> str:
     what, within = missing.what[:200], missing.within.replace("_", " ")
     if missing.reason == "period":
         what, within = (say("dates", start=text[:10], end=text[-10:]) for text in (what, within))
+    elif missing.reason in ("history", "whole_period"):
+        within = say("dates", start=within[:10], end=within[-10:])
     if not missing.sources:
         return say(f"no_sources_{missing.kind}", what=what)
     where = say.join(missing.sources)

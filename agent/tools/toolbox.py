@@ -11,6 +11,8 @@ from agent.tools.documents import ReadDocument, SearchDocuments
 from agent.tools.grounding import harmless, is_grounded
 from agent.tools.metric import QueryMetric
 from agent.tools.projects import GetProjectStatus
+from agent.tools.scan.tool import ScanMetrics
+from agent.tools.sources import ListSources
 from agent.tools.tables import DescribeTable, QueryTables
 from connectors.outcomes import Kind, Outcome, SourceError
 
@@ -37,6 +39,7 @@ TOOLS: dict[str, type[Tool]] = {
     tool.tool: tool
     for tool in (
         QueryMetric, QueryTables, DescribeTable, SearchDocuments, ReadDocument, GetProjectStatus, Calculate, AskUser,
+        ScanMetrics, ListSources,
     )
 }  # fmt: skip
 
@@ -44,7 +47,8 @@ TOOLS: dict[str, type[Tool]] = {
 def validate(call: Call) -> Tool | Result:
     """The tool, ready to run; or the `invalid_request` that says how to mend the call."""
     if call.tool not in TOOLS:
-        return Result.invalid(f"There is no tool {call.tool[:80]!r}. The tools are: {', '.join(TOOLS)}.")
+        offered = ", ".join(name for name, it in TOOLS.items() if it.is_offered)
+        return Result.invalid(f"There is no tool {call.tool[:80]!r}. The tools are: {offered}.")
     tool = TOOLS[call.tool]
     takes = f"{call.tool} takes: {', '.join(tool.model_fields)}."
     if isinstance(call.arguments, str):

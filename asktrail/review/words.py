@@ -47,6 +47,8 @@ TOOLS = {
     "search_documents": "Search the documents",
     "read_document": "Read a document",
     "get_project_status": "Look up a project",
+    "scan_metrics": "Scan the metrics",
+    "list_sources": "List the sources",
     "calculate": "Calculate",
     "ask_user": "Ask the person",
 }

@@ -12,7 +12,7 @@ from agent.language.calendars import Period
 from agent.language.figures import Style
 from agent.language.wording.voice import Voice
 from agent.query.plan import Earlier
-from agent.results import Calculation, Passages, Projects, Rows, Step
+from agent.results import Calculation, MetricRows, Passages, Projects, Rows, Standouts, Step
 from asktrail.schedules.wording import voice
 
 PROJECT_FIELDS = ("status", "done", "total", "owner", "due")
@@ -61,6 +61,12 @@ def doubts_of(answer: Answer) -> list[str]:
 
 def _of_step(step: Step, answer: Answer) -> Iterator[Finding]:
     match step.result.data:
+        case Standouts() as found:
+            yield from _of_standouts(found, voice(answer.language))
+        case MetricRows() as rows:
+            for row, headings in zip(_plain(rows.rows), rows.row_headings, strict=True):
+                metric, period, value, *_ = row
+                yield Finding(metric, [""], [[value]], 0, period, [headings[rows.labels].style])
         case Rows() as rows:
             yield from _of_rows(rows, voice(answer.language))
         case Projects(projects=projects):
@@ -78,6 +84,16 @@ def _of_step(step: Step, answer: Answer) -> Iterator[Finding]:
                 yield Finding(document.document, [""], [["\n".join(texts)]], 0)
         case Calculation(value=value):
             yield Finding("", [CALCULATION], _plain([[value]]), 0)
+
+
+def _of_standouts(found: Standouts, say: Voice) -> Iterator[Finding]:
+    """Only what stands out and which way. Its figures and dates move with every period, and are no news."""
+    ways = [
+        (metric, segment or "", say("schedule_high" if value > expected else "schedule_low"))
+        for metric, segment, _, value, expected, _ in found.rows
+    ]
+    yield Finding("", ["metric", "segment", "way"], [list(it) for it in dict.fromkeys(ways)], 3)
+    yield Finding(say("schedule_watched"), [""], [[it] for it in found.watched], 1)
 
 
 def _of_rows(rows: Rows, say: Voice) -> Iterator[Finding]:

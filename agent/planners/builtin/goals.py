@@ -55,7 +55,25 @@ class Status:
     of: Measure | None = None
 
 
-Goal = Measure | Define | Status
+@dataclass(frozen=True)
+class Scan:
+    """What is unusual, alone or as part of a briefing."""
+
+    is_briefing: bool = False
+    period: Period | None = None
+    measures: tuple[str, ...] = ()  # metrics, tables or table.column
+    values: tuple[str, ...] = ()
+    of: None = None
+
+
+@dataclass(frozen=True)
+class Tour:
+    """What there is to ask about."""
+
+    of: None = None
+
+
+Goal = Measure | Define | Status | Scan | Tour
 
 
 class NotUnderstood(Exception):

@@ -8,6 +8,7 @@ from agent.planners.builtin.follow_ups import has_subject, read_in_context
 from agent.planners.builtin.goals import Define, Goal, Measure, NotUnderstood
 from agent.planners.builtin.lookups import asks_definition, read_lookup, read_status, term_asked_about
 from agent.planners.builtin.measures import Reading
+from agent.planners.builtin.open_questions import read_open_question
 
 _HEADS = ("what", "which", "who", "why", "what_is", "how_long", *QUANTITIES, "define", "status", "fixing")
 
@@ -23,6 +24,8 @@ class Context:
 def read_question(spans: list[Span], text: str, context: Context, setting: Setting) -> tuple[list[Goal], Context]:
     if len(spans) > 2 and spans[0].plays("greeting") and spans[1].plays("break") and not spans[0].links:
         spans = spans[2:]
+    if goal := read_open_question(spans, text, context.last, setting):
+        return [goal], Context(goal)
     clauses = split_clauses(spans)
     if term := term_asked_about(spans, text):
         clauses = [term]

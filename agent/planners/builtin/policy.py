@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from agent.planners.builtin.goals import Define, Goal, Measure, Status, Term
+from agent.planners.builtin.goals import Define, Goal, Measure, Scan, Status, Term, Tour
 from agent.planners.builtin.measuring import Measuring
 from agent.planners.builtin.pursuit import MAX_LEADS, Finding, Needs
 from agent.planners.builtin.quoting import Quoting
+from agent.planners.builtin.scanning import Scanning
+from agent.planners.builtin.touring import Touring
 from agent.planners.builtin.tracking import Tracking
 from agent.results import Call
 from agent.run import Run
@@ -26,6 +28,10 @@ def pursue(goals: Iterable[Goal], run: Run) -> Finding:
 
 
 def _pursue(goal: Goal, run: Run) -> Finding:
+    if isinstance(goal, Scan):
+        return Scanning(run).pursue(goal)
+    if isinstance(goal, Tour):
+        return Touring(run).pursue()
     if goal.of:
         if len(winners := Measuring(run).winners(goal.of)) > MAX_LEADS:
             return Finding(unanswered=(run.say("too_many_to_follow"),))

@@ -52,7 +52,7 @@ class FinalAnswer(Arguments):
 
 @cache
 def specifications() -> list[dict[str, Any]]:
-    return [*(it.specification() for it in TOOLS.values()), FinalAnswer.specification()]
+    return [*(it.specification() for it in TOOLS.values() if it.is_offered), FinalAnswer.specification()]
 
 
 def draft_of(said: dict[str, Any] | str, run: Run, *, is_call: bool) -> Draft:

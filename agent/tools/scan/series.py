@@ -68,7 +68,6 @@ class SeriesReader:
     run: Run
     subject: Subject
     timeline: Timeline
-    filters: Mapping[str, list[str]]
 
     def judged(self, windows: Sequence[Window], divider: Field | None) -> tuple[Result, list[Judged]]:
         """With one query. The windows are of one unit, and in order."""
@@ -76,7 +75,7 @@ class SeriesReader:
         span = Period(min(it[0].start for it in histories), windows[-1].period.end)
         groups = [f"calendar {windows[0].unit}", *([f"{divider.table}.{divider.column.name}"] if divider else [])]
         result, found = queried(
-            self.run, metric=list(self.subject.metrics), group_by=groups, filters=self.filters, period=str(span)
+            self.run, metric=list(self.subject.metrics), group_by=groups, filters=self.subject.filters, period=str(span)
         )
         judged, segments = [], _segments(found, len(groups))
         for window, periods in zip(windows, histories, strict=True):

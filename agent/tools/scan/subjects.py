@@ -1,7 +1,7 @@
 """What a scan looks at: which tables, their metrics, and the columns that divide them into segments."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from itertools import islice
 
@@ -15,7 +15,7 @@ from connectors.tables.model import Table
 
 MAX_TABLES = 12
 MAX_OPENED = 60  # tables whose profile is read to find those
-MAX_DECLARED, MAX_INFERRED = 8, 4  # metrics of one table
+MAX_DECLARED, MAX_INFERRED = 12, 4  # metrics of one table
 MAX_COLUMNS = 6
 MAX_VALUES = 40  # of a column that divides rows into segments
 CURRENT = timedelta(400)
@@ -26,6 +26,8 @@ class Subject:
     table: Table
     time: Field
     metrics: tuple[str, ...]  # as a typed query takes them
+    filters: Mapping[str, list[str]] = field(default_factory=dict)
+    is_named: bool = False  # by the asker
 
 
 @dataclass(frozen=True)
@@ -35,14 +37,15 @@ class Choice:
     left_over: int  # tables beyond the bounds
 
 
-def main_subjects(catalog: Catalog, today: date) -> Choice:
-    tables, subjects, undated = main_tables(catalog, today), list[Subject](), list[str]()
-    tables = [it for it in tables if it.name != WORK_ITEMS or _declared(it, catalog)]
+def choose(tables: Sequence[Table], catalog: Catalog, named: Mapping[str, Sequence[str]]) -> Choice:
+    """`named` holds the tables that were asked for, each with any metrics that were."""
+    subjects, undated = list[Subject](), list[str]()
+    tables = [it for it in tables if it.name != WORK_ITEMS or it.name in named or _declared(it, catalog)]
     for table in tables[:MAX_OPENED]:
         if len(subjects) == MAX_TABLES:
             break
-        if subject := subject_of(table, catalog):
-            subjects.append(subject)
+        if subject := subject_of(table, catalog, named.get(table.name, ())):
+            subjects.append(replace(subject, is_named=table.name in named))
         else:
             undated.append(table.name)
     return Choice(subjects, undated, len(tables) - len(subjects) - len(undated))

@@ -100,7 +100,9 @@ def _on_the_line(points: Points, past: Sequence[int], now: int) -> float:
 def _fit(forecast: Forecast, points: Points, now: int, size: float) -> _Fit | None:
     """Tries the forecast on the past. What it always misses by, as on a steady trend, is added to it."""
     past = [n for n in points if n < now]
-    trials = ((n, forecast(points, past[:at], n)) for at, n in enumerate(past) if at >= max(WARM_UP, len(past) - TRIALS))
+    trials = (
+        (n, forecast(points, past[:at], n)) for at, n in enumerate(past) if at >= max(WARM_UP, len(past) - TRIALS)
+    )
     misses = [points[n] - guess for n, guess in trials if guess is not None]
     if now not in points or len(misses) < MIN_HISTORY - WARM_UP or (guess := forecast(points, past, now)) is None:
         return None

@@ -84,9 +84,10 @@ class Timeline:
             periods.append(period)
         return periods[::-1]
 
-    def holds_a_whole_one(self, period: Period) -> bool:
-        """Of the days, months or years that the table goes by."""
-        return period.holds(shifted(period.end + DAY, self.grain, -1))
+    def in_whole_units(self, period: Period) -> Period | None:
+        """The days, months or years that the table goes by, as far as the period holds them."""
+        start, end = shifted(period.start - DAY, self.grain, 1).start, shifted(period.end + DAY, self.grain, -1).end
+        return Period(start, end) if start <= end else None
 
     def has_rows(self, period: Period) -> bool:
         return any(day in self.rows for day in _days(period))

@@ -1,0 +1,90 @@
+"""Reads the questions that name no lookup: "anything unusual?", "how are we doing?" and "what can I ask?"."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from agent.catalog.linker import Span
+from agent.language.lexicon import lexicon
+from agent.language.tokens import key
+from agent.planners.builtin.clause import Setting
+from agent.planners.builtin.goals import Goal, Scan, Tour
+from connectors.text import TOKEN
+
+LONGEST = 12  # words or characters in a phrase
+_PASSED_OVER = ("glue", "filler", "break", "and", "or", "now", "what", "what_is", "follow_up", "greeting")
+
+
+def read_open_question(spans: list[Span], text: str, last: Goal | None, setting: Setting) -> Scan | Tour | None:
+    """None unless every word is accounted for. The phrases are cues and not roles, since a role would also change how
+    "the rule on unusual payments" and "how are we doing on the revamp" are read."""
+    if (places := _places("asks_tour", spans, text)) and not _rest(spans, text, places | _padding("tour", text)):
+        return Tour()
+    briefing, unusual = (_places(cue, spans, text) for cue in ("asks_briefing", "asks_unusual"))
+    if briefing or unusual:
+        rest = _rest(spans, text, briefing | unusual | _padding("scan", text))
+        return _narrowed(Scan(is_briefing=bool(briefing)), rest, setting)
+    if isinstance(last, Scan) and (rest := _rest(spans, text, set())):
+        leans_back = spans[0].plays("and") or any(it.plays("follow_up") for it in spans)
+        if all(it.period for it in rest) or (leans_back and all(it.period or it.linked("value") for it in rest)):
+            return _narrowed(last, rest, setting)
+    return None
+
+
+def _narrowed(scan: Scan, spans: list[Span], setting: Setting) -> Scan | None:
+    periods = [it.period for it in spans if it.period]
+    values = [it.linked("value")[0].value for it in spans if not it.period and _is_value(it)]
+    measures = [_measure(it, setting) for it in spans if not it.period and not _is_value(it)]
+    if len(periods) > 1 or not all(measures):
+        return None
+    return replace(
+        scan, period=periods[0] if periods else scan.period, measures=(*scan.measures, *measures),
+        values=tuple(values) or scan.values,
+    )  # fmt: skip
+
+
+def _is_value(span: Span) -> bool:
+    names_more = any(it.kind in ("metric", "table", "project") and not it.partial for it in span.links)
+    is_one = len({it.value.casefold() for it in span.linked("value")}) == 1
+    is_whole = any(not it.partial and it.table != "work_items" for it in span.linked("value"))
+    return is_one and is_whole and not (names_more or span.is_grammar)
+
+
+def _measure(span: Span, setting: Setting) -> str:
+    """The one metric, table or column of figures that it names."""
+    tables, whole = setting.catalog.tables, [it for it in span.links if not it.partial]
+    columns = [it for it in whole if it.kind == "column" and (c := tables[it.table].column(it.name)) and c.is_number]
+    foremost = setting.catalog.foremost(it.table for it in columns)
+    for names in (
+        {it.name for it in whole if it.kind == "table"},
+        {it.name for it in whole if it.kind == "metric"},
+        {f"{it.table}.{it.name}" for it in columns if it.table in foremost and not span.is_grammar},
+    ):
+        if names:
+            return names.pop() if len(names) == 1 else ""
+    return ""
+
+
+def _rest(spans: list[Span], text: str, taken: set[int]) -> list[Span]:
+    """The spans that still have to be accounted for."""
+    left = (it for it in spans if any(n not in taken and not text[n].isspace() for n in range(it.start, it.end)))
+    return [it for it in left if it.period or not (it.plays(*_PASSED_OVER) or it.text == "'")]
+
+
+def _places(cue: str, spans: list[Span], text: str) -> set[int]:
+    """Where its phrases stand. One that is a name in the asker's data is that name."""
+    named = [it for it in spans if any(not link.partial and link.kind != "term" for link in it.links)]
+    free = (it for it in _phrases(cue, text) if not any(span.start <= it.start < it.stop <= span.end for span in named))
+    return {n for it in free for n in it}
+
+
+def _padding(kind: str, text: str) -> set[int]:
+    return {n for it in _phrases(f"around_{kind}", text) for n in it}
+
+
+def _phrases(cue: str, text: str) -> Iterator[range]:
+    tokens, phrases = list(TOKEN.finditer(text)), lexicon().keys_of(cue)
+    words = tuple("".join(key(it[0])) for it in tokens)
+    for first in range(len(tokens)):
+        for last in range(first, min(first + LONGEST, len(tokens))):
+            if words[first : last + 1] in phrases:
+                yield range(tokens[first].start(), tokens[last].end())

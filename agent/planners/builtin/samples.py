@@ -1,0 +1,93 @@
+"""Questions to offer the asker. Each is read first, and offered only if it is read as it was meant."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+
+from agent.catalog.catalog import WORK_ITEMS
+from agent.catalog.profiles.likely_metrics import likely_metrics
+from agent.language.calendars import shifted
+from agent.planners.builtin.conversation import understand
+from agent.planners.builtin.goals import Measure, NotUnderstood, Scan, Status, Unclear
+from agent.query.dating import date_range, grain_of
+from agent.run import Run
+from agent.tools.scan.subjects import dividers, main_tables, subject_of
+from agent.tools.scan.surprise import MIN_HISTORY
+from connectors.tables.model import Table
+
+TRIED_TABLES = 6
+TABLES = 3
+LONGEST_NAME = 60
+
+Wordings = tuple[type, list[str]]  # the goal that is meant, and ways to ask for it
+
+
+def samples(run: Run) -> Iterator[str]:
+    """The best first, and the first three of different kinds."""
+    tables = [it for it in main_tables(run.catalog, run.today) if it.name != WORK_ITEMS][:TRIED_TABLES]
+    each = (list(_understood(_about(it, run), run)) for it in tables)
+    measured = (it for it in each if it)
+    first = next(measured, [])
+    yield from first[:2]
+    yield from _understood(_status(run), run)
+    yield from first[2:]
+    yield from (it[:2][-1] for it in islice(measured, TABLES - 1))
+    if any(_has_history(it, run) for it in tables):
+        yield from _understood([(Scan, [run.say(it)]) for it in ("example_briefing", "example_unusual")], run)
+
+
+def _understood(wordings: Iterable[Wordings], run: Run) -> Iterator[str]:
+    for goal, questions in wordings:
+        yield from islice((it for it in questions if _is_read_as(goal, it, run)), 1)
+
+
+def _is_read_as(goal: type, question: str, run: Run) -> bool:
+    try:
+        goals = understand(replace(run, question=question, earlier_turns=[]))
+    except (NotUnderstood, Unclear):
+        return False
+    return len(goals) == 1 and isinstance(goals[0], goal)
+
+
+def _about(table: Table, run: Run) -> Iterator[Wordings]:
+    say, words, measures = run.say, run.words, _measures(table, run)
+    time = run.catalog.profile(table).time
+    covers = date_range(time) if time and grain_of(time) in ("day", "month") else None
+    last_month = shifted(run.today, "month", -1)
+    total = "example_last_month" if covers and covers.holds(last_month) else "example_total"
+    count = [say("example_count", table=words.table(table.name))]
+    yield Measure, [say(total, measure=it) for it in measures] + count
+    columns = [words.name(it.column.name) for it in dividers(table, run.catalog) if it.column.distinct < table.rows]
+    yield Measure, [say("example_rank", column=column, measure=it) for it in measures for column in columns[:3]]
+    if covers and covers.days > 2 * last_month.days:
+        yield Measure, [say("example_trend", measure=it) for it in measures[1:2] + measures[:1]]
+
+
+def _measures(table: Table, run: Run) -> list[str]:
+    """In words. A column is tried with its table's name too, in case another table has one like it."""
+    say, words, catalog = run.say, run.words, run.catalog
+    if declared := [words.name(name, *it.synonyms) for name, it in catalog.metrics.items() if it.table == table.name]:
+        return declared[:3]
+    likely = [it for it in likely_metrics(table, catalog.profile(table)) if it.function != "count"]
+    roles = catalog.profile(table).roles
+    plain = [it for it in likely if len(it.columns) == 1 and roles[it.columns[0]] != "level"]
+    said = [say(f"example_{it.function}", words.name(it.columns[0])) for it in plain[:2]]
+    placed = [say("column_of", column=it, table=words.table(table.name)) for it in said]
+    return [*said, *placed, say("count_things", words.table(table.name))]
+
+
+def _status(run: Run) -> Iterator[Wordings]:
+    projects = run.catalog.projects
+    names = (it for it in projects[:20] if projects.count(it) == 1 and len(it) <= LONGEST_NAME)
+    yield Status, [run.say("example_status", it) for it in islice(names, 3)]
+
+
+def _has_history(table: Table, run: Run) -> bool:
+    subject = subject_of(table, run.catalog)
+    if not subject or not (covers := date_range(subject.time.column)):
+        return False
+    grain = grain_of(subject.time.column)
+    return (
+        covers.start
+        <= shifted(min(covers.end, run.today), "month" if grain == "day" else grain, -MIN_HISTORY - 2).start
+    )
