@@ -61,7 +61,11 @@ def _holdings(source: Source, titles: list[str] | None, run: Run) -> Iterator[tu
         if metrics := [run.words.name(name, *it.synonyms) for name, it in catalog.metrics.items() if it.table in own]:
             yield "metrics", len(metrics), metrics
     if Kind.DOCUMENTS in source.kinds and titles != []:
-        yield "documents", titles and len(titles), [say("quoted", it[:60]) for it in dict.fromkeys(titles or ())]
+        yield (
+            "documents",
+            len(titles) if titles else None,
+            [say("quoted", it[:60]) for it in dict.fromkeys(titles or ())],
+        )
     if Kind.PROJECTS in source.kinds:
         is_only = len(run.sources.readable(Kind.PROJECTS)) == 1 and WORK_ITEMS in catalog.tables
         yield "projects", None, list(dict.fromkeys(catalog.projects)) if is_only else []

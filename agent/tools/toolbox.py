@@ -12,6 +12,7 @@ from agent.tools.grounding import harmless, is_grounded
 from agent.tools.metric import QueryMetric
 from agent.tools.projects import GetProjectStatus
 from agent.tools.scan.tool import ScanMetrics
+from agent.tools.scan.work import QueryOpenTrackers
 from agent.tools.sources import ListSources
 from agent.tools.tables import DescribeTable, QueryTables
 from connectors.outcomes import Kind, Outcome, SourceError
@@ -39,7 +40,7 @@ TOOLS: dict[str, type[Tool]] = {
     tool.tool: tool
     for tool in (
         QueryMetric, QueryTables, DescribeTable, SearchDocuments, ReadDocument, GetProjectStatus, Calculate, AskUser,
-        ScanMetrics, ListSources,
+        ScanMetrics, QueryOpenTrackers, ListSources,
     )
 }  # fmt: skip
 

@@ -48,6 +48,7 @@ TOOLS = {
     "read_document": "Read a document",
     "get_project_status": "Look up a project",
     "scan_metrics": "Scan the metrics",
+    "query_open_trackers": "Look at tracked work",
     "list_sources": "List the sources",
     "calculate": "Calculate",
     "ask_user": "Ask the person",

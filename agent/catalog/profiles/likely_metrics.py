@@ -9,6 +9,7 @@ from agent.catalog.profiles.profile import Profile
 from connectors.tables.model import Column, Table
 
 MAX_AMOUNTS = 2  # that are worth declaring, for one table
+MAX_CODES = 20
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,8 @@ def likely_metrics(table: Table, profile: Profile) -> Iterator[Likely]:
     prices = [it for it in table.columns if it.is_number and is_called(it, "price")]
     quantities = [it for it in amounts if is_called(it, "counted")]
     is_discounted = any(is_called(it, "maybe_rate") for it in table.columns)
-    if len(prices) == len(quantities) == 1 and not (table.structure.products or is_discounted):
-        yield Likely(table.name, "sum", (prices[0].name, quantities[0].name), is_declarable=True)
+    if len(prices) == len(quantities) == 1 and not table.structure.products:
+        yield Likely(table.name, "sum", (prices[0].name, quantities[0].name), is_declarable=not is_discounted)
     lone = amounts if len(amounts) == 1 and len(profile.key) != 1 else []
     main = [it for it in money or lone if it not in prices][:MAX_AMOUNTS]
     yield from (Likely(table.name, "sum", (it.name,), is_declarable=True) for it in main)
@@ -55,7 +56,13 @@ def likely_metrics(table: Table, profile: Profile) -> Iterator[Likely]:
         key = profile.counted.key if profile.counted else ()
         yield Likely(table.name, "count", key, is_declarable=len(key) == 1)
     rest = [it for it in figures if it not in main and it.name not in profile.signed]
-    yield from (measure_of(it, table, profile) for it in rest if profile.has_readings or it in amounts)
+    yield from (measure_of(it, table, profile) for it in rest if profile.has_readings or _is_measured(it, profile))
+
+
+def _is_measured(column: Column, profile: Profile) -> bool:
+    """A few small whole numbers under a name that says nothing are as likely to be codes."""
+    is_telling = column.unit or column.currency or is_called(column, "money", "counted", "duration", "level")
+    return profile.roles[column.name] == "amount" and bool(is_telling or column.distinct > MAX_CODES)
 
 
 def measure_of(column: Column, table: Table, profile: Profile) -> Likely:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from agent.catalog.catalog import WORK_ITEMS
 from agent.catalog.linker import Span
 from agent.language.lexicon import lexicon
 from agent.language.tokens import key
@@ -32,8 +33,8 @@ def read_open_question(spans: list[Span], text: str, last: Goal | None, setting:
 
 def _narrowed(scan: Scan, spans: list[Span], setting: Setting) -> Scan | None:
     periods = [it.period for it in spans if it.period]
-    values = [it.linked("value")[0].value for it in spans if not it.period and _is_value(it)]
-    measures = [_measure(it, setting) for it in spans if not it.period and not _is_value(it)]
+    values = [value for it in spans if not it.period and (value := _value(it, setting))]
+    measures = [_measure(it, setting) for it in spans if not it.period and not _value(it, setting)]
     if len(periods) > 1 or not all(measures):
         return None
     return replace(
@@ -42,11 +43,13 @@ def _narrowed(scan: Scan, spans: list[Span], setting: Setting) -> Scan | None:
     )  # fmt: skip
 
 
-def _is_value(span: Span) -> bool:
-    names_more = any(it.kind in ("metric", "table", "project") and not it.partial for it in span.links)
-    is_one = len({it.value.casefold() for it in span.linked("value")}) == 1
-    is_whole = any(not it.partial and it.table != "work_items" for it in span.linked("value"))
-    return is_one and is_whole and not (names_more or span.is_grammar)
+def _value(span: Span, setting: Setting) -> str:
+    """The one value of a table that it names, however each table spells it."""
+    if span.is_grammar or any(it.kind in ("metric", "table", "project") and not it.partial for it in span.links):
+        return ""
+    values = [it.value for it in span.linked("value") if not it.partial and it.table != WORK_ITEMS]
+    names = set(map(key, setting.catalog.glossary.names_for(values[0]))) if values else set()
+    return values[0] if values and names.issuperset(map(key, values)) else ""
 
 
 def _measure(span: Span, setting: Setting) -> str:

@@ -9,13 +9,16 @@ from agent.planners.builtin.pursuit import Finding, Pursuit
 from agent.results import Call, Rows, Step
 from agent.tools.shortfalls import missing_sentence
 from audit.records import Part, Piece
+from connectors.outcomes import Kind
 
 NAMED_ITEMS = 3
 TROUBLES = ("overdue", "blocked")
 # Only work that is in trouble, so that a schedule doesn't speak whenever an item is closed.
-_COUNTS = Call("query_metric", {"metric": [f"count({WORK_ITEMS}) filter (where {it}) as {it}" for it in TROUBLES]})
+_COUNTS = Call(
+    "query_open_trackers", {"metric": [f"count({WORK_ITEMS}) filter (where {it}) as {it}" for it in TROUBLES]}
+)
 _ITEMS = Call(
-    "query_metric",
+    "query_open_trackers",
     {"columns": [f"{WORK_ITEMS}.{it}" for it in ("name", "key", "owner", "due")], "where": ["overdue"]}
     | {"sort": "due", "order": "lowest", "limit": NAMED_ITEMS},
 )
@@ -29,9 +32,9 @@ class Scanning(Pursuit):
         if not goal.is_briefing:
             return self._found(self.observed(scan)[0])
         self.run.await_sources()
-        tables = self.run.catalog.tables
-        has_work = WORK_ITEMS in tables and not given["only"]
-        if has_work and len(tables) == 1 and not self.run.catalog.metrics:
+        catalog = self.run.catalog
+        has_work = WORK_ITEMS in catalog.tables and not given["only"]
+        if has_work and len(catalog.tables) == 1 and not self.run.sources.denials(Kind.TABLES) and not catalog.gaps:
             return self._work(*self.observed(_COUNTS, _ITEMS))
         overview, unusual, *work = self.observed(
             Call("scan_metrics", arguments | {"overview": True}), scan, *([_COUNTS, _ITEMS] if has_work else [])
@@ -42,7 +45,7 @@ class Scanning(Pursuit):
             found += Finding((Part([Piece(missing_sentence(missing, self.run.language))]),))
         elif overview.is_evidence:
             found += self._found(unusual)
-        return found + self._work(*work) if work else found
+        return found if given["only"] else found + (self._work(*work) if work else self._no_work())
 
     def _found(self, step: Step) -> Finding:
         if not step.is_evidence:
@@ -58,6 +61,13 @@ class Scanning(Pursuit):
         if late := rows_of(items, self.say)[:NAMED_ITEMS]:
             said.append(self.wording.line("work_longest", items, self.say.chain(map(self._item, late), "semicolon")))
         return Finding(tuple(said))
+
+    def _no_work(self) -> Finding:
+        """A tracker that is closed or down must not pass for one with nothing to report."""
+        sources = self.run.sources
+        failed = tuple(it for it in self.run.catalog.gaps if it.source in sources.readable(Kind.PROJECTS))
+        closed = self.say.join(it.source for it in sources.denials(Kind.PROJECTS))
+        return Finding((Part([Piece(self.say("scan_closed", closed))]),) if closed else (), gaps=failed)
 
     def _item(self, row: Row) -> list[Piece]:
         _, key, owner, due = row.values

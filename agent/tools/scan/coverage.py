@@ -27,9 +27,7 @@ class Coverage:
 
     @cached_property
     def done(self) -> list[Look]:
-        """With no period, a table that ended years before the others is no news."""
-        done = [it for it in self.looks if not it.lack]
-        return done if self.asked or self.is_narrowed else [it for it in done if not self._is_over(it)] or done
+        return [it for it in self.looks if not it.lack]
 
     def around(self, rows: Rows) -> Result:
         results = [result for it in self.done for result in it.results]
@@ -54,6 +52,7 @@ class Coverage:
         return Result.not_found(self._lacking([it for it in self.looks if it.lack != "failed"]), (*self._failures(),))
 
     def _lacking(self, looks: Sequence[Look]) -> Missing:
+        looks = [it for it in looks if it.lack != "no_data"] or looks
         run, tables = self.run, [it.subject.table for it in looks]
         sources = tuple(dict.fromkeys(name for it in tables for name in run.sources.behind(it)))
         unseen = tuple(it for it in run.catalog.gaps if not are_rows(it) or it.item in (each.name for each in tables))
@@ -61,10 +60,10 @@ class Coverage:
             names, sources = self._named(self.choice.undated), tuple(run.sources.readable(Kind.TABLES))
             return Missing(Kind.TABLES, "dates", names or run.say("scan_metrics"), sources, unread=unseen)
         covers = str(Period(min(it.start for it in ranges), max(it.end for it in ranges)))
-        if self.asked and all(self.asked.start > it.end or self.asked.end < it.start for it in ranges):
+        if self.asked and all(it.lack == "no_data" for it in looks):
             return Missing(Kind.TABLES, "period", str(self.asked), sources, covers, unread=unseen)
         names = self._named(it.name for it in tables)
-        if all(it.lack == "little_history" for it in looks):
+        if any(it.lack == "little_history" for it in looks):
             return Missing(Kind.TABLES, "history", names, sources, covers, unread=unseen)
         return Missing(Kind.TABLES, "whole_period", names, sources, covers, unread=unseen)
 
@@ -92,14 +91,16 @@ class Coverage:
         return [it for it in self.run.catalog.gaps if it.source in sources and not isinstance(it, Withheld)]
 
     def _notes(self) -> Iterator[str]:
-        say, words = self.run.say, self.run.words
-        for look in (it for it in self.done if it.part and it.part != it.period):
-            assert look.part
-            yield say("scan_part", table=words.table(look.subject.table.name), period=words.period(look.part))
-        skipped: dict[str, list[str]] = {"undated": self.choice.undated if self.is_narrowed else []}
-        for look in (it for it in self.looks if not any(it is each for each in self.done)):
-            skipped.setdefault(look.lack or "over", []).append(look.subject.table.name)
-        yield from (say(f"scan_{why}", self._named(names)) for why, names in skipped.items() if names)
+        say = self.run.say
+        limits: dict[str, list[str]] = {
+            "part": [it.subject.table.name for it in self.done if it.part != it.period],
+            "no_season": [it.subject.table.name for it in self.done if not it.knows_season],
+            "undated": self.choice.undated if self.is_narrowed else [],
+        }
+        for look in self.looks:
+            if look.lack:
+                limits.setdefault(look.lack, []).append(look.subject.table.name)
+        yield from (say(f"scan_{why}", self._named(names)) for why, names in limits.items() if names)
         if self.choice.left_over:
             yield say("scan_left_over", self.choice.left_over)
         if not self.is_narrowed:
@@ -119,7 +120,3 @@ class Coverage:
         end, table = look.timeline.whole.end, self.run.words.table(look.subject.table.name)
         is_late = (self.run.today - end).days > max(LATE_DAYS, 2 * look.period.days)
         return self.run.say("scan_late", table=table, date=end) if is_late else ""
-
-    def _is_over(self, look: Look) -> bool:
-        assert look.period
-        return (self.run.today - look.period.end).days > 365 + look.period.days

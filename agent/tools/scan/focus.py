@@ -43,7 +43,7 @@ def _metric(name: str, run: Run) -> tuple[str, str] | None:
     catalog = run.catalog
     if declared := catalog.metric_named(name):
         if declared in catalog.out_of_reach:
-            raise Failed(QueryMetric(metric=[declared]).run(run))  # which says why
+            raise Failed(QueryMetric.model_validate({"metric": declared}).run(run))  # which says why
         return catalog.metrics[declared].table, declared
     qualifier, _, own = name.rpartition(".")
     for table in [catalog.table_named(qualifier)] if qualifier else main_tables(catalog, run.today):

@@ -1,6 +1,7 @@
 """One table's part of a scan. Each step raises `Failed` if the table can't be measured."""
 
 from dataclasses import dataclass, field, replace
+from datetime import date
 from itertools import groupby
 from typing import Literal
 
@@ -15,7 +16,7 @@ from agent.tools.scan.subjects import Subject, dividers
 from agent.tools.scan.timeline import SEASONS, Timeline
 from connectors.outcomes import Outcome
 
-Lack = Literal["no_data", "unfinished", "too_coarse", "little_history", "failed"]
+Lack = Literal["no_data", "unfinished", "too_coarse", "little_history", "over", "failed"]
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,24 @@ def opened(subject: Subject, asked: Period | None, run: Run) -> Look:
     period = asked or (timeline.latest() if timeline else None)
     look = Look(subject, timeline, period, results=[result], refused=refused)
     if not timeline or not period:
-        return replace(look, lack="little_history")
+        covers = date_range(subject.time.column)
+        return replace(look, lack="no_data" if covers and covers.start > run.today else "little_history")
     if not (part := timeline.part_of(period)):
         return replace(look, lack=_why_nothing(subject, period))
     if not (part := timeline.in_whole_units(part)):
         return replace(look, lack="too_coarse")
     return replace(look, part=part, lack=None if timeline.has_rows(part) else "no_data")
+
+
+def without_old(looks: list[Look], today: date) -> list[Look]:
+    """Beside tables that are in use, one that ended over a year ago is no news."""
+
+    def is_over(it: Look) -> bool:
+        return it.period is not None and (today - it.period.end).days > 365 + it.period.days
+
+    if all(it.lack or is_over(it) for it in looks):
+        return looks
+    return [replace(it, lack="over") if is_over(it) else it for it in looks]
 
 
 def judged(look: Look, run: Run) -> Look:

@@ -122,15 +122,14 @@ def _segment(it: Judged, run: Run) -> str:
 def _looked_at(look: Look, run: Run) -> Iterator[str]:
     say, words = run.say, run.words
     assert look.part
-    metrics = say.join(dict.fromkeys(_title(it.heading, look, run) for it in look.judged))
+    metrics = say.join(dict.fromkeys(it.heading.title for it in look.judged))
     columns = say.join(dict.fromkeys(words.value(it.divider) for it in look.judged if it.divider))
     period = period_label(look.part, run) + say.aside(*_scope(look, run))
-    yield say("scan_looked_by" if columns else "scan_looked", metrics=metrics, period=period, columns=columns)
+    table, template = words.table(look.subject.table.name), "scan_looked_by" if columns else "scan_looked"
+    yield say(template, table=table, metrics=metrics, period=period, columns=columns)
     seen = {it.heading.name for it in look.judged}
     if thin := [_title(it, look, run) for it in look.rows[0].headings if it.name not in seen]:
         yield say("scan_thin", say.join(thin))
-    if not look.knows_season:
-        yield say("scan_no_season", words.table(look.subject.table.name))
 
 
 def _rounded(it: Judged) -> int | float:

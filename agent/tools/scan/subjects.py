@@ -57,8 +57,8 @@ def main_tables(catalog: Catalog, today: date) -> list[Table]:
     others = [catalog.tables[name] for name in catalog.foremost(catalog.tables) if name not in declared]
 
     def is_stale(table: Table) -> bool:
-        ends = [it.high[:10] for it in table.columns if it.is_date and it.high]
-        return not ends or max(ends) < str(today - CURRENT)
+        ranges = filter(None, (date_range(it) for it in table.columns if it.is_date))
+        return not any(it.start <= today and it.end >= today - CURRENT for it in ranges)
 
     others.sort(key=lambda it: (it.name == WORK_ITEMS, is_stale(it), -it.rows, it.name))
     return [*(catalog.tables[name] for name in declared), *others]

@@ -79,7 +79,7 @@ class Timeline:
 
     def history(self, window: Window) -> list[Period]:
         """Oldest first, and ending with its own."""
-        periods = []
+        periods: list[Period] = []
         while len(periods) <= HISTORY[window.unit] and self.whole.holds(period := window.back(len(periods))):
             periods.append(period)
         return periods[::-1]

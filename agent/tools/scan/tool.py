@@ -1,8 +1,10 @@
 """The scan as a tool."""
 
+from collections.abc import Callable
+from functools import partial
+
 from pydantic import Field
 
-from agent.language.calendars import Period
 from agent.query.dating import one_period
 from agent.query.refusals import Invalid
 from agent.results import Result
@@ -11,7 +13,7 @@ from agent.tools.arguments import Text, Texts, Tool
 from agent.tools.metric import Failed
 from agent.tools.scan.coverage import Coverage
 from agent.tools.scan.focus import focus_on
-from agent.tools.scan.looking import Look, compared, judged, opened
+from agent.tools.scan.looking import Look, compared, judged, opened, without_old
 from agent.tools.scan.rows import comparison_rows, standout_rows
 from agent.tools.scan.subjects import Subject
 from agent.tools.tables import no_tables
@@ -38,7 +40,10 @@ class ScanMetrics(Tool):
             return Result.invalid(str(error))
         except Failed as failure:
             return failure.result
-        looks = [self._look(it, asked, run) for it in choice.subjects]
+        looks = [_tried(it, partial(opened, it, asked, run)) for it in choice.subjects]
+        looks = looks if asked or self.only else without_old(looks, run.today)
+        examine = compared if self.overview else judged
+        looks = [it if it.lack else _tried(it.subject, partial(examine, it, run)) for it in looks]
         coverage = Coverage(run, choice, looks, asked, is_narrowed=bool(self.only))
         if not coverage.done:
             return coverage.nothing()
@@ -47,9 +52,10 @@ class ScanMetrics(Tool):
     def inputs(self) -> list[str]:
         return self.only
 
-    def _look(self, subject: Subject, asked: Period | None, run: Run) -> Look:
-        try:
-            look = opened(subject, asked, run)
-            return look if look.lack else (compared if self.overview else judged)(look, run)
-        except Failed as failure:
-            return Look(subject, lack="failed", results=[failure.result])
+
+def _tried(subject: Subject, step: Callable[[], Look]) -> Look:
+    """One table's failure does not stop the others."""
+    try:
+        return step()
+    except Failed as failure:
+        return Look(subject, lack="failed", results=[failure.result])
