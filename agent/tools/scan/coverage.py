@@ -59,8 +59,9 @@ class Coverage:
         if not (ranges := [it for look in looks if (it := date_range(look.subject.time.column))]):
             names, sources = self._named(self.choice.undated), tuple(run.sources.readable(Kind.TABLES))
             return Missing(Kind.TABLES, "dates", names or run.say("scan_metrics"), sources, unread=unseen)
-        covers = str(Period(min(it.start for it in ranges), max(it.end for it in ranges)))
-        if self.asked and all(it.lack == "no_data" for it in looks):
+        first, last = min(it.start for it in ranges), max(it.end for it in ranges)
+        covers = str(Period(first, last))
+        if self.asked and (self.asked.start > last or self.asked.end < first):
             return Missing(Kind.TABLES, "period", str(self.asked), sources, covers, unread=unseen)
         names = self._named(it.name for it in tables)
         if any(it.lack == "little_history" for it in looks):
