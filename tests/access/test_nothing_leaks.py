@@ -27,6 +27,10 @@ QUESTIONS = [
     "What is the total fee in 2025?",
     "How many bills?",
     "Total amount for Eastgate Annex",
+    "Is anything unusual?",
+    "Anything odd in Millbrook last month?",
+    "How are we doing?",
+    "你有哪些資料？",
 ]
 COMMANDS = [
     ("tables",),

@@ -82,7 +82,8 @@ def judged(look: Look, run: Run) -> Look:
             else:
                 found += more
                 results.append(result)
-    if not found:
+    # That nothing stands out in a month's last days must not pass for a word on the month.
+    if 2 * sum(it.days for it in {each.period for each in found}) < timeline.busy_days(look.part):
         return replace(look, lack="little_history")
     part = Period(min(it.period.start for it in found), max(it.period.end for it in found))
     knows_season = all(timeline.whole.holds(it.back(SEASONS[it.unit] + 1)) for it in windows)

@@ -92,6 +92,10 @@ class Timeline:
     def has_rows(self, period: Period) -> bool:
         return any(day in self.rows for day in _days(period))
 
+    def busy_days(self, period: Period) -> int:
+        """Those that have rows, or all of them in a table that goes by month or the like."""
+        return sum(day in self.rows or self.grain != "day" for day in _days(period))
+
     def size(self, period: Period) -> float:
         """In average days: a month with five weekends has less room for weekday business."""
         return sum(self.weekdays[day.weekday()] for day in _days(period)) / (fmean(self.weekdays) or 1)
