@@ -59,9 +59,11 @@ class MetricRows(Rows):
 
 @dataclass(frozen=True)
 class Standouts(MetricRows):
-    """What a scan found unusual: metric, segment, period, value, expected and vs_expected."""
+    """What a scan found unusual: metric, by, segment, period, value, expected and vs_expected."""
 
     watched: tuple[str, ...] = ()  # all the metrics that were judged
+    segments: tuple[str, ...] = ()  # and all the segments
+    scope: str = ""  # the values that it was limited to, in words
 
 
 @dataclass(frozen=True)

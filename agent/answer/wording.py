@@ -48,7 +48,8 @@ class Wording:
         """One figure is a sentence, and more are a table."""
         meaning = meaning or rows.meaning
         if isinstance(rows, Standouts):
-            return [*map(self._standout, rows_of(step, self.say))] or [self.line("nothing_unusual", step)]
+            said: list[Block] = [self._standout(it, rows.scope) for it in rows_of(step, self.say)]
+            return said or [self.line("nothing_unusual", step, scope=self.say.aside(rows.scope))]
         if not rows.rows:
             return [self.line("no_rows", step, meaning=meaning)]
         if len(rows.rows) == len(rows.headings) == 1:
@@ -81,12 +82,15 @@ class Wording:
         )
         return [said, self.table(step, data, RANKED_ROWS, meaning)]
 
-    def _standout(self, row: Row) -> Part:
-        metric, segment, period, value, expected, _ = row.cells
-        what = [metric.piece(), *(self.say.pieces("aside", segment.piece()) if segment.value else ())]
-        template = "unusually_high" if value.value > expected.value else "unusually_low"
+    def _standout(self, row: Row, scope: str) -> Part:
+        say, (metric, by, segment, period, value, expected, _) = self.say, row.cells
+        where = say.chain(
+            [scope, say.pieces("test_in", column=by.value, values=self.cell(segment)) if by.value else ""]
+        )
+        what = [metric.piece(), *(say.pieces("aside", where) if where else ())]
+        figures = {"period": period.piece(), "value": value.piece(), "expected": expected.piece()}
         return self.line(
-            template, row.step, what=what, period=period.piece(), value=value.piece(), expected=expected.piece()
+            "unusually_high" if value.value > expected.value else "unusually_low", row.step, what=what, **figures
         )
 
     def cell(self, cell: Cell) -> Piece:

@@ -89,8 +89,12 @@ def _of_step(step: Step, answer: Answer) -> Iterator[Finding]:
 def _of_standouts(found: Standouts, say: Voice) -> Iterator[Finding]:
     """Only what stands out and which way. Its figures and dates move with every period, and are no news."""
     ways = [
-        (metric, segment or "", say("schedule_high" if value > expected else "schedule_low"))
-        for metric, segment, _, value, expected, _ in found.rows
+        (
+            metric,
+            say("test_in", column=by, values=segment) if by else say("schedule_overall"),
+            say("schedule_high" if value > expected else "schedule_low"),
+        )
+        for metric, by, segment, _, value, expected, _ in found.rows
     ]
     yield Finding("", ["metric", "segment", "way"], [list(it) for it in dict.fromkeys(ways)], 3)
     yield Finding(say("schedule_watched"), [""], [[it] for it in found.watched], 1)

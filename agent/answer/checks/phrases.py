@@ -10,7 +10,7 @@ from agent.answer.cells import Row
 from agent.answer.checks.statement import TAKEN, Kind, Mention, Statement
 from agent.language.lexicon import lexicon
 from agent.language.tokens import Key, key, lowered
-from agent.results import Heading, Rows, Step
+from agent.results import Heading, Rows, Standouts, Step
 from connectors.text import TOKEN, has_han
 
 MAX_NAME_CHARS = 200
@@ -97,6 +97,8 @@ def _rivals(step: Step, it: Statement) -> Iterator[tuple[str, object]]:
         columns = (column for name in data.tables for column in it.run.catalog.tables[name].columns)
         yield from ((c.name, value) for c in columns if c.name in {*tested, *data.columns} for value in c.values)
         yield from ((test.subject, test.value) for test in data.shape.conditions)
+    if isinstance(data, Standouts):
+        yield from (*(("segment", name) for name in data.segments), *(("metric", name) for name in data.watched))
 
 
 def names_of(heading: Heading, row: Row, it: Statement) -> list[str]:

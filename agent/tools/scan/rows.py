@@ -16,7 +16,7 @@ from agent.tools.scan.standouts import standouts
 
 MAX_FINDINGS = 5
 MAX_COMPARED = 10
-LABELS = ("metric", "segment", "period")
+LABELS = ("metric", "by", "segment", "period")
 
 
 def standout_rows(looks: Sequence[Look], run: Run) -> Standouts:
@@ -25,10 +25,11 @@ def standout_rows(looks: Sequence[Look], run: Run) -> Standouts:
     shown, rows = found[:MAX_FINDINGS], list[list[Any]]()
     for it in shown:
         look, expected = by_table[it.table], _rounded(it)
-        segment = [*_scope(look, run), *([_segment(it, run)] if it.divider else [])]
-        labels = [_title(it.heading, look, run), say.join(segment) or None, period_label(it.period, run)]
+        by = run.words.value(it.divider) if it.divider else None
+        labels = [_title(it.heading, look, run), by, it.segment or None, period_label(it.period, run)]
         rows.append([*labels, it.value, expected, (it.value - expected) / abs(expected) if expected else None])
     figures: dict[str, Role] = {"value": "figure", "expected": "previous", "vs_expected": "change"}
+    scope = say.join(_scope(looks[0], run))
     behind = [it.result.data for it in shown if isinstance(it.result.data, Rows)]
     notes = [say("scan_more", written(len(found) - len(shown)))] if len(found) > len(shown) else []
     notes += [
@@ -36,9 +37,10 @@ def standout_rows(looks: Sequence[Look], run: Run) -> Standouts:
         *(it for each in behind for it in each.notes),
     ]
     return Standouts(
-        _headings(figures, Heading("", ""), run), rows, len(rows), say("scan_meaning"), tuple(notes),
+        _headings(figures, Heading("", ""), run), rows, len(rows), say("scan_meaning") + say.aside(scope), tuple(notes),
         _sql(behind or [look.rows[1] for look in looks]), tables=tuple(by_table), labels=len(LABELS),
-        row_headings=tuple(_headings(figures, it.heading, run) for it in shown),
+        shape=looks[0].rows[0].shape, row_headings=tuple(_headings(figures, it.heading, run) for it in shown),
+        scope=scope, segments=tuple(dict.fromkeys(it.segment for it in everything if it.divider)),
         watched=tuple(dict.fromkeys(_title(it.heading, by_table[it.table], run) for it in everything)),
     )  # fmt: skip
 
@@ -50,8 +52,7 @@ def comparison_rows(looks: Sequence[Look], run: Run) -> MetricRows:
     rows, notes = list[list[Any]](), list[str]()
     for _, _, look, heading, cells in shown:
         assert look.part
-        title = _title(heading, look, run) + say.aside(*_scope(look, run))
-        rows.append([title, period_label(look.part, run), *cells])
+        rows.append([_title(heading, look, run), period_label(look.part, run), *cells])
         query = look.rows[-1].query
         if not (query and query.compare and query.compare.period):
             notes.append(say("scan_no_earlier", run.words.table(look.subject.table.name)))
@@ -60,11 +61,12 @@ def comparison_rows(looks: Sequence[Look], run: Run) -> MetricRows:
         notes += look.rows[-1].notes if look.part == look.period else ()
     notes += [say("scan_more_metrics", len(found) - len(shown))] if len(found) > len(shown) else []
     figures: dict[str, Role] = {"value": "figure", "previous": "previous", "change_pct": "change"}
-    labels = ("metric", "period")
+    labels, meaning = ("metric", "period"), say("overview_meaning") + say.aside(*_scope(looks[0], run))
     return MetricRows(
-        _headings(figures, Heading("", ""), run, labels), rows, len(rows), say("overview_meaning"), tuple(notes),
+        _headings(figures, Heading("", ""), run, labels), rows, len(rows), meaning, tuple(notes),
         _sql([look.rows[-1] for look in looks]), tables=tuple(look.subject.table.name for look in looks),
-        labels=len(labels), row_headings=tuple(_headings(figures, it[3], run, labels) for it in shown),
+        shape=looks[0].rows[0].shape, labels=len(labels),
+        row_headings=tuple(_headings(figures, it[3], run, labels) for it in shown),
     )  # fmt: skip
 
 
@@ -95,7 +97,9 @@ def _headings(figures: dict[str, Role], like: Heading, run: Run, labels: Sequenc
         title = run.say("header_growth" if name == "change_pct" else f"header_{name}")
         if role == "change":
             return Heading(name, title, role, Style(percent=True, decimals=1), "ratio")
-        return Heading(name, title, role) if role == "label" else replace(like, name=name, title=title, role=role)
+        if role == "label":
+            return Heading(name, title, role)
+        return replace(like, name=name, title=like.title if role == "figure" and like.title else title, role=role)
 
     return (*(heading(name, "label") for name in labels), *map(heading, figures, figures.values()))
 
@@ -112,11 +116,6 @@ def _title(heading: Heading, look: Look, run: Run) -> str:
 def _scope(look: Look, run: Run) -> list[str]:
     query = look.rows[0].query
     return list(map(run.words.condition, query.sources[0].where)) if query and look.subject.filters else []
-
-
-def _segment(it: Judged, run: Run) -> str:
-    assert it.divider
-    return run.say("test_in", column=run.words.value(it.divider), values=run.words.label(it.segment))
 
 
 def _looked_at(look: Look, run: Run) -> Iterator[str]:

@@ -45,5 +45,9 @@ def _markedness(it: Judged) -> float:
 
 
 def _accounts_for(segment: Judged, total: Judged) -> bool:
-    is_beyond_its_size = abs(segment.gap * total.surprise.expected) > 1.25 * abs(total.gap * segment.surprise.expected)
-    return is_beyond_its_size and (segment.heading.kind not in ADDITIVE or segment.gap / total.gap >= MOST_OF_IT)
+    """Whether the rest hardly moved beside it."""
+    own, whole = segment.surprise.expected, total.surprise.expected
+    if segment.heading.kind not in ADDITIVE:
+        return abs(segment.gap * whole) > 1.5 * abs(total.gap * own)
+    rest = (total.gap - segment.gap) / total.gap
+    return rest < 1 - MOST_OF_IT and rest * abs(total.gap * own) < abs(segment.gap * (whole - own)) / 4

@@ -128,7 +128,7 @@ def test_a_question_narrows_the_scan(tmp_path, questions, arguments):
 
 def test_a_scan_of_one_shop_leaves_the_others_out(tmp_path):
     folder = bakery(tmp_path, sales(planted(2, "Market Hall")))
-    assert lines(ask(folder, "Anything unusual in Uphill?")) == QUIET
+    assert lines(ask(folder, "Anything unusual in Uphill?")) == [QUIET[0].replace(" [1]", " (shop Uphill) [1]")]
 
 
 @pytest.mark.parametrize(
@@ -166,6 +166,16 @@ def test_a_model_cites_a_finding_and_gets_its_own_unit(tmp_path, model):
     assert list(model.observations()[0]["rows"]) == ["1.1"]
 
 
+def test_a_model_briefs_from_rows_that_each_have_their_own_unit(tmp_path, model):
+    parts = [("1.1", "Takings were {value}, {change_pct}."), ("1.2", "Waiting was {value}, against {previous}."), 1]
+    model.script = [call("scan_metrics", overview=True), final(*parts)]
+    answer = ask(bakery(tmp_path, sales()), "How are we doing?")
+    first, second, *_ = lines(answer)
+    assert first.startswith(f"Takings were £{takings(sales(), LAST_WEEK):,}, ")
+    assert second.count("minutes") == 2
+    assert "†" not in answer["text"]
+
+
 def test_a_model_may_say_that_nothing_stands_out(tmp_path, model):
     model.script = [call("scan_metrics"), final(("1", "Nothing stands out."))]
     answer = ask(bakery(tmp_path, sales()), "Anything unusual?")
@@ -173,8 +183,9 @@ def test_a_model_may_say_that_nothing_stands_out(tmp_path, model):
     assert "I looked at takings, waiting" in answer["text"]
 
 
-def test_a_model_cannot_turn_a_fall_into_a_rise(tmp_path, model):
-    wrong = final(("1.1", "Takings rose by {vs_expected}."))
+@pytest.mark.parametrize("text", ["Takings rose by {vs_expected}.", "Uphill had {value}.", "Waiting was {value}."])
+def test_a_model_cannot_change_a_findings_direction_segment_or_metric(tmp_path, model, text):
+    wrong = final(("1.1", text))
     model.script = [call("scan_metrics"), wrong, wrong]
     answer = ask(bakery(tmp_path, sales(planted(0.3, "Harbour"))), "Anything unusual?")
     assert answer["stop_reason"] == "check_failed"
