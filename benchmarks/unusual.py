@@ -104,7 +104,7 @@ def segments_found(table: Table, today: date, sandbox: Sandbox) -> list[str]:
         found = workspace.ask(Request("Is anything unusual?", "benchmark", today=today)).steps[0].result.data
         workspace.database.dispose()
     assert isinstance(found, Standouts)
-    return [row[1] or "" for row in found.rows]
+    return [row[found.columns.index("segment")] or "" for row in found.rows]
 
 
 def outcomes(shape: Callable[[World, float], Table], seed: int, sandbox: Sandbox) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """What a scan looks at: which tables, their metrics, and the columns that divide them into segments."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from itertools import islice
 
@@ -44,8 +44,8 @@ def choose(tables: Sequence[Table], catalog: Catalog, named: Mapping[str, Sequen
     for table in tables[:MAX_OPENED]:
         if len(subjects) == MAX_TABLES:
             break
-        if subject := subject_of(table, catalog, named.get(table.name, ())):
-            subjects.append(replace(subject, is_named=table.name in named))
+        if subject := subject_of(table, catalog, named.get(table.name)):
+            subjects.append(subject)
         else:
             undated.append(table.name)
     return Choice(subjects, undated, len(tables) - len(subjects) - len(undated))
@@ -64,13 +64,15 @@ def main_tables(catalog: Catalog, today: date) -> list[Table]:
     return [*(catalog.tables[name] for name in declared), *others]
 
 
-def subject_of(table: Table, catalog: Catalog, metrics: Sequence[str] = ()) -> Subject | None:
-    """None if nothing dates its rows, or it has nothing to measure."""
+def subject_of(table: Table, catalog: Catalog, metrics: Sequence[str] | None = None) -> Subject | None:
+    """None if nothing dates its rows, or it has nothing to measure. `metrics` is given, if empty, for a named table."""
     time = time_of(Reach(table, catalog))
     if not time or not date_range(time.column):
         return None
     inferred = (it.formula for it in islice(likely_metrics(table, catalog.profile(table)), MAX_INFERRED))
     chosen = tuple(metrics or _declared(table, catalog)[:MAX_DECLARED] or inferred)
+    if metrics is not None:
+        return Subject(table, time, chosen or (f'count("{table.name}")',), is_named=True)
     return Subject(table, time, chosen) if chosen else None
 
 
