@@ -118,7 +118,7 @@ def outcomes(shape: Callable[[World, float], Table], seed: int, sandbox: Sandbox
         yield from [f"x{factor}, named first"] * (world.target in found[0])
 
 
-def main(tables: int = 200, first_seed: int = 1_000) -> None:
+def main(tables: int = 400, first_seed: int = 1_000) -> None:
     configure_logs()
     sandbox = Sandbox()
     for parity, shape in enumerate((orders, monthly_results)):
