@@ -9,6 +9,7 @@ from agent.language.thesaurus import is_about
 from agent.planners.builtin.clause import QUANTITIES, RANKS, WEAK, Setting
 from agent.planners.builtin.goals import Define, Goal, Measure, NotUnderstood
 from agent.planners.builtin.lookups import asks_definition, read_lookup, read_status, term_asked_about
+from agent.planners.builtin.open_questions import read_open_question
 from agent.planners.builtin.reading.reader import Reader, Reading
 
 _STATES = ("overdue", "blocked", "open", "in_progress", "at_risk", "unassigned", "done", "unpaid", "out_of_stock")
@@ -26,6 +27,8 @@ class Context:
 def read_question(spans: list[Span], text: str, context: Context, setting: Setting) -> tuple[list[Goal], Context]:
     if len(spans) > 2 and spans[0].plays("greeting") and spans[1].plays("break") and not spans[0].links:
         spans = spans[2:]
+    if goal := read_open_question(spans, text, context.last, setting):
+        return [goal], Context(goal)
     clauses = split_clauses(spans)
     if term := term_asked_about(spans, text):
         clauses = [term]
