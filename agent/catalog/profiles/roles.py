@@ -32,7 +32,9 @@ def holds_years(column: Column) -> bool:
 
 
 def is_year(column: Column) -> bool:
-    return holds_years(column) and any("year" in lexicon().roles.get(key(it), ()) for it in called(column))
+    return holds_years(column) and any(
+        "year" in lexicon().roles.get(lexicon().without("fiscal", key(it))[0] or ("year",), ()) for it in called(column)
+    )
 
 
 def is_code(column: Column) -> bool:

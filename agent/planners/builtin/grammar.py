@@ -90,7 +90,11 @@ def _read_clause(
     if says(spans, "why"):
         raise NotUnderstood("cannot_explain")
     failure = NotUnderstood("not_a_question")
-    names_project = any(span.linked("project") for span in spans) and says(spans, "status", "detail")
+    names_project = (
+        any(span.linked("project") for span in spans)
+        and says(spans, "status", "detail")
+        and not says(spans, *QUANTITIES)
+    )
     asks_for_a_state = not says(spans, "define") and any(
         is_about(it.text, *_STATES) for it in spans if not it.links or it.linked("column", WORK_ITEMS)
     )

@@ -1,6 +1,7 @@
 """All that a clause's words could mean when it is about one table's rows, and the ways to cover it with them."""
 
 import heapq
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -29,6 +30,7 @@ FEW_TABLES, LIKELY_TABLES = 40, 10
 _KEPT_ROLES = frozenset({"highest", "lowest", "more", "fewer", "overspend", "underspend", "variance", "attainment"})
 _NEVER_VALUES = ("glue", "filler", "which", "what", "by", "and", "or", "not", "pronoun", "sum", "compare", "than")
 _FIGURES = frozenset({"revenue", "spend", "cost", "budget", "target", "actual", "worth", "profit", "salary"})
+_OPENING = re.compile(r"(?:(?<![A-Za-z])[\"']|[“‘「『])$")
 _QUOTES = "\"'“”‘’「」『』"
 
 
@@ -80,7 +82,8 @@ class Lattice:
             for unit in self.own(table) if not is_superseded else ():
                 assert unit.sense
                 if unit.sense.table in paths and table in paths:
-                    senses.append(replace(unit, cost=unit.cost + HOP * len(paths[unit.sense.table][0])))
+                    hops = len(paths[unit.sense.table][0])
+                    senses.append(replace(unit, cost=unit.cost + HOP * hops, hops=hops))
                 elif isinstance(unit.sense, Quantity | Thing) and unit.sense.table == table:
                     senses.append(replace(unit, cost=unit.cost + ASIDE + 0.5 * isinstance(unit.sense, Thing)))
         senses = [*filter(None, map(self._among_tables, senses)), *self._sought(home)]
@@ -90,6 +93,11 @@ class Lattice:
             if isinstance(it.sense, Holds)
             or (_is_date(it) and it.sense != Property(home.time))
             or (home.is_tracker and isinstance(it.sense, Property) and not _is_date(it))
+        }
+        tested |= {
+            (it.first, it.after): it
+            for it in self.own(home.name)
+            if it.cost <= 1.5 and not it.is_inferred and not _is_date(it)
         }
         tested |= {
             (it.first, it.after): it for it in senses if isinstance(it.sense, Holds) and it.sense.table == home.name
@@ -149,7 +157,7 @@ class Lattice:
         dates = {(it.first, it.after) for it in units if _is_date(it)}
         if not any(it.period for it in self.pieces.spans):
             return [
-                replace(it, cost=it.cost + 0.9) if _is_date(it) and (it.first, it.after) in _tested(units) else it
+                replace(it, cost=it.cost + 1.3) if _is_date(it) and (it.first, it.after) in _tested(units) else it
                 for it in units
             ]
         # "Closed in March" goes by the date of closing, and not by the status.
@@ -170,7 +178,12 @@ class Lattice:
             )
             # A look-alike must not stand in for the very column that is closed to the asker.
             if not swallows and not (it.cost and self.setting.catalog.denials([unit.text], [words.sheet.table])):
-                is_participle = isinstance(it.sense, Property | Thing) and unit.text.endswith("ed") and it.cost
+                is_participle = (
+                    isinstance(it.sense, Property | Thing)
+                    and unit.text.endswith("ed")
+                    and it.cost
+                    and it.after - it.first == 1
+                )
                 yield replace(unit, cost=unit.cost + (-0.4 if _is_date(unit) else 0.6)) if is_participle else unit
 
     def _values(self, sheet: Sheet) -> Iterator[Unit]:
@@ -252,12 +265,14 @@ class Lattice:
     def _sought(self, home: Sheet) -> Iterator[Unit]:
         """Text to look for: what stands in quotes, or beside a word such as "mention"."""
         pieces = self.pieces
-        leading = {it.after for it in pieces.plain if it.plays("mention")}
+        idioms = {it.after for it in pieces.plain if it.plays("follow_up")}  # "what about"
+        leading = {it.after for it in pieces.plain if it.plays("mention")} - idioms
         leading |= {it.after for it in pieces.plain if it.plays("mention_gap") and it.first in leading}
         trailing = {it.first for it in pieces.plain if it.plays("mention_after")}
         for first, after in ((it.first, it.after) for it in pieces.grams if it.after - it.first <= MAX_SOUGHT):
             start, end = pieces.extents[first][0], pieces.extents[after - 1][1]
-            is_quoted = start and pieces.text[start - 1] in _QUOTES and (pieces.text[end : end + 1] or "?") in _QUOTES
+            is_opened = _OPENING.search(pieces.text[:start])
+            is_quoted = is_opened and (pieces.text[end : end + 1] or "?") in _QUOTES
             is_led = (first in leading or after in trailing) and pieces.is_word(first, after)
             has_grammar = any(
                 it.period or it.plays("glue", "filler", "or", "and")
@@ -285,7 +300,8 @@ class Lattice:
         tags = [self._vocabulary(it).tags for it in home.reach.paths]
         for gram in self.pieces.grams:
             term = asked_term(self.pieces.words(gram.first, gram.after))
-            is_in_title = has_han(term.text) and term.text[1:] and term.text in lowered(home.name)
+            is_verb = self.pieces.text[self.pieces.extents[gram.after - 1][1] :].startswith(("了", "最", "多少", "的"))
+            is_in_title = has_han(term.text) and (term.text[1:] or is_verb) and term.text in lowered(home.name)
             if (is_in_title or any(not it.isdisjoint(term.tags) for it in tags)) and not lexicon().is_one_of(
                 "not", term.text
             ):
@@ -325,5 +341,7 @@ def _beside_condition(unit: Unit, condition: Unit | None, home: Sheet) -> Unit |
     is_verb = unit.plays("verb", "yielding")
     if is_verb and condition and isinstance(condition.sense, Holds) and condition.sense.table == home.name:
         return None
-    is_named = condition and (is_verb or (unit.text.isupper() and len(unit.text) > 1))
+    is_column = condition and unit.plays("filler") and isinstance(condition.sense, Property) and len(unit.text) > 1
+    is_verb &= not (condition and isinstance(condition.sense, Quantity | Thing))
+    is_named = condition and (is_verb or is_column or (unit.text.isupper() and len(unit.text) > 1))
     return replace(unit, cost=unit.cost + 1.4) if is_named else unit

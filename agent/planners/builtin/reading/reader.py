@@ -15,7 +15,7 @@ from agent.planners.builtin.reading.composing.sketch import Fork, Sketch, descri
 from agent.planners.builtin.reading.follow_ups import amended, inheriting
 from agent.planners.builtin.reading.grammar.clause import Unplaced
 from agent.planners.builtin.reading.grammar.gathering import gather
-from agent.planners.builtin.reading.lattice import Lattice, covers
+from agent.planners.builtin.reading.lattice import HOP, Lattice, covers
 from agent.planners.builtin.reading.parts import Parts
 from agent.planners.builtin.reading.units import Pieces, Unit
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Quantity, Thing
@@ -28,7 +28,7 @@ from agent.tools.metric import QueryMetric
 from connectors.tables.derived import wide_form
 
 LEAD = 0.35  # by which a reading has to be cheaper than the next to be answered without asking
-STRETCH = 3.6  # a cover that costs this much more than the cheapest is too far-fetched
+STRETCH = 3.3  # a cover that costs this much more than the cheapest is too far-fetched
 MAX_COVERS, MAX_PIECES, MAX_NEAREST = 400, 80, 3
 
 
@@ -85,9 +85,12 @@ class Reader:
             ),
             MAX_COVERS,
         ):
-            if it[0] > (least := least or it[0]) + STRETCH:
+            if it[0] > (least := least or it[0]) + 2 * STRETCH:
                 return
-            yield it
+            if (
+                it[0] - HOP * max(sum(unit.hops for unit in it[1]) - 1, 0) <= least + STRETCH
+            ):  # joins are not far-fetched
+                yield it
 
     def _cost_of_home(self, home: Sheet, pieces: Pieces) -> float:
         """A part or an old version is meant only by a name of its own, and a long form is for questions with dates."""

@@ -17,6 +17,22 @@ from connectors.text import TOKEN, has_han
 
 STRANGE = 4.0  # the cost of a word that means nothing to us
 SPLIT = 0.4  # and of cutting into a Chinese word
+_OF_OTHER_QUESTIONS = frozenset(
+    {
+        "modal",
+        "optional",
+        "detail",
+        "topic",
+        "choice",
+        "project",
+        "greeting",
+        "define",
+        "status",
+        "fixing",
+        "how_long",
+        "syllable",
+    }
+)
 _SIGNS = {">": "above", "<": "below", "≥": "at_least", "≤": "at_most", "%": "share", "*": "times", "/": "per"}
 
 
@@ -31,6 +47,7 @@ class Unit:
     period: Period | None = None
     amount: Figure | None = None
     concepts: frozenset[str] = frozenset()
+    hops: int = 0  # joins from the table that the clause is about
     is_inferred: bool = False  # so the answer says how it was read
 
     @property
@@ -133,7 +150,9 @@ class Pieces:
             ):
                 roles -= {"glue", "filler", "verb", "yielding", "pronoun", "classifier"}  # the 中 of 中區 is no "in"
             if roles - {"syllable"}:
-                yield self.unit(gram.first, gram.after, roles=roles)
+                yield self.unit(
+                    gram.first, gram.after, roles=roles, cost=1 if roles - _OF_OTHER_QUESTIONS else STRANGE - 1
+                )
 
     def _is_all_grammar(self, at: int) -> bool:
         """Whether the rest of the Chinese word around that character is grammar or a number."""

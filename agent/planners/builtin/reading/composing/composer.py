@@ -1,8 +1,11 @@
 """Decides what kind of answer a clause's parts call for, and makes the queries for it."""
 
+import re
 from copy import copy
 from dataclasses import replace
+from datetime import date
 
+from agent.language.calendars import shifted
 from agent.language.thesaurus import is_about, terms_of
 from agent.language.tokens import lowered
 from agent.planners.builtin.goals import Measure, NotUnderstood
@@ -17,11 +20,12 @@ from agent.planners.builtin.reading.grammar.conditions import listed_values
 from agent.planners.builtin.reading.parts import Bound, Figure, Subject
 from agent.planners.builtin.reading.units import Unit
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Property, Quantity, Thing
-from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, mentions_concept
+from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PLACES, mentions_concept
 from agent.planners.builtin.reading.vocabulary.tables import terms_around
 from agent.query.plan import Field, Test, fields_in
 from connectors.text import has_han
 
+_EVENTS = ("leave", "cancelled", "no_show", "churned", "return", "complaint")
 _LENGTHS = ("duration", "hour", "minute", "day", "tenure", "night", "downtime")
 
 
@@ -29,11 +33,27 @@ def compose(sketch: Sketch) -> list[Measure]:
     """Raises `NotUnderstood` or `Fork`."""
     sketch.parts = copy(sketch.parts)
     sketch.parts.asks = dict(sketch.parts.asks)
+    _drop_own_year(sketch)
     _read_alternatives(sketch)
     _read_per(sketch)
     goals = summary(sketch) or _goals(sketch)
     _check_passed(sketch)
     _check_now(sketch)
+    parts = sketch.parts
+    if parts.says("each") and not (
+        parts.by
+        or parts.noun
+        or parts.per
+        or parts.sides
+        or parts.figures[1:]
+        or goals[1:]
+        or parts.compare
+        or parts.periods[1:]
+        or parts.gap
+        or parts.shown
+    ):
+        raise sketch.refuse("each")
+
     for unit in sketch.parts.read_as:
         if unit.sense and not (sketch.home.is_tracker and isinstance(unit.sense, Holds | Thing)):
             sketch.assume(unit.text, described(unit.sense, sketch.setting))
@@ -46,7 +66,15 @@ def compose(sketch: Sketch) -> list[Measure]:
 
 def _goals(sketch: Sketch) -> list[Measure]:
     parts, home = sketch.parts, sketch.home
-    if parts.says("who") and not parts.noun and not parts.shown and not (home.is_tracker and not parts.rank):
+    if parts.says("where") and not (parts.noun and parts.says("subject", "list")) and not parts.shown:
+        places = _places(sketch)
+        if parts.rank and not parts.noun:
+            parts.noun = (
+                places[0] if not places[1:] else sketch.pick({described(it, sketch.setting): it for it in places})
+            )
+        elif not parts.rank:
+            parts.shown = places
+    elif parts.says("who") and not parts.noun and not parts.shown and not (home.is_tracker and not parts.rank):
         parts.noun = person(sketch)
     if parts.says("when") and not parts.noun and parts.rank and not parts.rank.plays("latest", "earliest"):
         parts.noun = "month"
@@ -82,6 +110,14 @@ def _goals(sketch: Sketch) -> list[Measure]:
     if parts.rank:
         return _ranking(sketch, figures)
     return _of_figures(sketch, figures) if figures else _of_things(sketch)
+
+
+def _places(sketch: Sketch) -> list[Subject]:
+    home = sketch.home
+    own: list[Subject] = [Property(it) for it in home.document.about(*PLACES) if home.document.role(it) == "label"]
+    if not (found := own + [Thing(it.name) for it in home.document.parents.values() if it.is_about(*PLACES)]):
+        raise sketch.refuse("where")
+    return found
 
 
 def _implied_noun(sketch: Sketch) -> Subject | None:
@@ -160,6 +196,14 @@ def _of_figures(sketch: Sketch, figures: list[Figure]) -> list[Measure]:
         return [listing(sketch, parts.shown)]
     if parts.function and not (parts.function == "sum" or parts.per):
         raise NotUnderstood("unplaced_words", sketch.setting.say(parts.function, "").strip())
+    if first.of in (Thing(home.name), home.whole) and names_rows(sketch) and not parts.by:
+        raise NotUnderstood("not_a_question")  # there is one of it, so something else is meant
+    if (
+        not {"staff", "headcount"}.isdisjoint(parts.concepts)
+        and first.of == Thing(home.name)
+        and not home.is_party(first.of)
+    ):
+        sketch.cost += 2  # its rows are not people
     if (
         isinstance(first.of, Thing | Property)
         and len(figures) == 1
@@ -296,15 +340,13 @@ def _has_state(sketch: Sketch) -> bool:
 
 
 def _names_rows_by_kind(sketch: Sketch) -> bool:
-    """Whether a word such as "cancellations" or "new hires" stands for the rows."""
-    return bool(sketch.parts.dated_by) or not {
-        "leave",
-        "cancelled",
-        "no_show",
-        "churned",
-        "return",
-        "complaint",
-    }.isdisjoint(sketch.parts.concepts)
+    """Whether a word such as "cancellations", "new hires" or "leaks" stands for the rows."""
+    parts, home = sketch.parts, sketch.home
+    tested = (each for it in parts.where if isinstance(it, Holds) for each in fields_in(it.condition))
+    is_kind = any(it in home.about("category", "reason") for it in tested) and not any(
+        home.role(it) == "amount" for it in home.fields
+    )
+    return bool(parts.dated_by) or is_kind or not parts.concepts.isdisjoint(_EVENTS)
 
 
 def _is_a_length(figure: Figure) -> bool:
@@ -340,6 +382,20 @@ def _on_groups(sketch: Sketch, *, has_figure: bool, is_counting: bool = False) -
         ):
             raise NotUnderstood("not_a_question")  # it is on whole orders, and the figure is over their lines
     return found
+
+
+def _drop_own_year(sketch: Sketch) -> None:
+    """A table with no dates may be of one year, which its name gives."""
+    parts, home = sketch.parts, sketch.home
+    years = [shifted(date(int(it.text), 1, 1), "year", 0) for it in home.terms if re.fullmatch(r"(19|20)\d\d", it.text)]
+    if (
+        len(years) == 1
+        and parts.periods == years
+        and not parts.compare
+        and not any(it.column.is_date for it in home.fields)
+        and not (home.time or home.has_long_form)
+    ):
+        parts.periods = []
 
 
 def _read_alternatives(sketch: Sketch) -> None:

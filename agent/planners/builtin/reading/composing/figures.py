@@ -50,6 +50,8 @@ def count_of(subject: Subject, sketch: Sketch) -> Value:
     home = sketch.home
     subject = Thing(home.name) if isinstance(subject, Property) and home.is_row(subject) else subject
     if isinstance(subject, Property):
+        if mentions_concept(subject.field.column, "note"):
+            raise NotUnderstood("unplaced_words", subject.field.column.name)
         return Aggregate("count_distinct", subject.table, subject.field)
     if subject.table != home.name and (paths := home.reach.paths.get(subject.table)):
         pointer = paths[0][-1].many[-1]
@@ -103,10 +105,24 @@ def settled(sketch: Sketch) -> list[Figure]:
         ("worth" in parts.concepts and any(it.of in worths(home) for it in parts.figures)) or not has_amount
     ):
         _check_trade(sketch)
-    if parts.says("trading") and not has_amount:
-        if _asks_for_units(sketch) and (count := units(home)):
-            sketch.assumptions.append(sketch.setting.say("assume_figure", described(count, sketch.setting)))
-            return [Figure(count, parts.function)]
+    if parts.says("trading") and not has_amount and _asks_for_units(sketch) and (count := units(home)):
+        sketch.assumptions.append(sketch.setting.say("assume_figure", described(count, sketch.setting)))
+        return [Figure(count, parts.function)]
+    if (
+        parts.function
+        and not (parts.figures or parts.rank or parts.per)
+        and parts.noun == home.whole
+        and any(
+            home.at(it.table).key == (it,)
+            for each in parts.where
+            if isinstance(each, Holds)
+            for it in fields_in(each.condition)
+            if it.table == home.document.name
+        )
+    ):
+        return [
+            Figure(worth(sketch, sketch.setting.say(parts.function, "").strip()), parts.function)
+        ]  # one order's total
     if parts.says("trading") and any(
         isinstance(it.of, Quantity) and is_plan(it.of, home.catalog) for it in parts.figures
     ):
@@ -183,6 +199,8 @@ def _asks_for_units(sketch: Sketch) -> bool:
 def _ranked_by(sketch: Sketch) -> Figure:
     parts, home, rank = sketch.parts, sketch.home, sketch.parts.rank
     assert rank
+    if rank.concepts & {"price", "age", "tenure", "duration", "weight", "satisfaction"}:  # it names its own figure
+        raise NotUnderstood("no_measure", rank.text)
     rows, metrics = Figure(Thing(home.name)), metrics_of(home)
     is_product = isinstance(parts.noun, Thing | Property) and is_about(described(parts.noun, sketch.setting), "product")
     if rank.plays("popular") and is_product and (count := units(home)):

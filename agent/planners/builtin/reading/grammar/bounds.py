@@ -64,7 +64,10 @@ def _read_amount(clause: Clause, n: int, amount: Amount) -> None:
         ends = [
             it for it in (before, clause.beside(second, 1, "currency", "classifier")) if clause.is_free(it, "between")
         ]
-        if ends or clause.plays(after, "range"):
+        are_years = all(
+            clause.units[it].text.isdecimal() and 1900 < int(clause.units[it].text) < 2100 for it in (n, second)
+        )
+        if (ends or clause.plays(after, "range")) and not are_years:
             figure, at = _figure(clause, min([n, *ends]), max([second, *ends]))
             bounds: list[Restriction] = [Bound(figure, ">=", amount), Bound(figure, "<=", upper)]
             units = [it for it in range(n, second + 2) if clause.plays(it, "currency")]
@@ -93,8 +96,10 @@ def _read_code(clause: Clause, n: int, amount: Amount) -> None:
             key = clause.parts.home.at(subject.table).key
             subject = Property(key[0]) if len(key) == 1 else None
         if isinstance(subject, Property) and at == before and amount.scale == 1:
-            value = amount.value if subject.field.column.is_number else clause.units[n].text
-            clause.restrict(n, [Holds(subject.table, having(subject.field, value))], at)  # type: ignore[arg-type]
+            column, text = subject.field.column, clause.units[n].text
+            numbered = [it for it in column.values if key(it)[-1:] == (text,)]  # "sprint 7" for "Web Sprint 7"
+            value = int(amount.value) if column.is_number else numbered[0] if len(numbered) == 1 else text
+            clause.restrict(n, [Holds(subject.table, having(subject.field, value))], at)
             return
         if (quantity := clause.quantity(at)) and (at == before or quantity.usual == "avg" or not amount.value):
             clause.restrict(n, [Bound(Figure(quantity), "in", amount)], at)

@@ -16,7 +16,7 @@ from agent.planners.builtin.reading.vocabulary.sheet import Sheet
 # What these ask for is settled when the query is composed, or a follow-up is laid over the last question.
 _ASKING = (
     *QUANTITIES, "share", "rate", "ratio", "difference", "growth", "rose", "fell", "more", "fewer", "than", "compare",
-    "list", "which", "what", "who", "when", "yielding", "problem", "ascending", "each", "breakdown", "now", "everything",
+    "list", "which", "what", "who", "when", "where", "yielding", "problem", "ascending", "each", "breakdown", "now", "everything",
     "also", "pronoun", "follow_up", "summary", "or", "length", "trading", "further",
 )  # fmt: skip
 _NOTED = ("each", "distinct", "combined", "or", "everything")  # wherever else they were used
@@ -81,7 +81,7 @@ def _is_idle(clause: Clause, n: int) -> bool:
     has_amount = any(isinstance(it.of, Quantity) for it in parts.figures) or any(
         not isinstance(it, Holds) for it in parts.where
     )
-    follows_count = clause.plays(n - 1, *QUANTITIES, "which", "by", "pronoun") or (
+    follows_count = clause.plays(n - 1, *QUANTITIES, "which", "by", "pronoun", "countable") or (
         n > 0 and bool(clause.units[n - 1].amount)
     )
     return (
@@ -103,6 +103,7 @@ def _is_idle(clause: Clause, n: int) -> bool:
             )
         )
         or (unit.plays("beneath") and parts.home.is_tracker and isinstance(clause.sense(after), Holds))
+        or (unit.plays("tail") and isinstance(clause.sense(n - 1), Holds))
         or (unit.plays("as") and bool(clause.free("share", "ratio")))
         or (unit.plays("sum") and bool(parts.figures or parts.function))
     )

@@ -8,7 +8,7 @@ from agent.catalog.profiles.naming import called
 from agent.language.thesaurus import is_about, terms_of
 from agent.planners.builtin.reading.vocabulary.names import Name, implied
 from agent.planners.builtin.reading.vocabulary.senses import Quantity, having
-from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PARTIES, PLANS, Sheet, mentions_concept
+from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PARTIES, PLANS, Sheet, mentions_concept, unit_of
 from agent.query.plan import Aggregate, Arithmetic, Constant, Field, Value, fields_in
 
 MONEY = ("revenue", "spend", "cost", "worth", "fee", "price", "salary", "rent", "donation", "premium", "freight")
@@ -128,7 +128,8 @@ def _nearest(sheet: Sheet, concept: str) -> Field | None:
 def _priced(sheet: Sheet) -> Value | None:
     """Price times quantity, less any discount."""
     count, price = _count(sheet), _nearest(sheet, "cost" if is_spending(sheet) else "price") or _nearest(sheet, "price")
-    if not (count and price):
+    price = price or next(iter(sheet.numbers("hourly_rate")), None)
+    if not (price and (count := _what_it_is_per(price, sheet) or count)):
         return None
     value: Value = Arithmetic("*", price, count)
     for off in sheet.numbers("discount")[:1]:
@@ -141,6 +142,20 @@ def _priced(sheet: Sheet) -> Value | None:
             return Arithmetic("*", value, Arithmetic("-", Constant(1), Arithmetic("/", off, Constant(100))))
         return Arithmetic("-", value, off) if mentions_concept(off.column, "worth") or off.column.currency else value
     return value
+
+
+def _what_it_is_per(price: Field, sheet: Sheet) -> Field | None:
+    """The weight, for a price per kilo."""
+    words = [
+        *terms_of(unit_of(price).partition("/")[2]),
+        *terms_of(called(price.column)[0].lower().partition(" per ")[2]),
+    ]
+    words += terms_of("hour") if mentions_concept(price.column, "hourly_rate") else ()
+    for field in (it for it in sheet.fields if sheet.role(it) == "amount" and it != price):
+        own = [*terms_of(unit_of(field)), *terms_of(called(field.column)[0])]
+        if any(it.distance(each) is not None for it in words for each in own):
+            return field
+    return None
 
 
 def _profits(sheet: Sheet, sales: Quantity) -> Iterator[Name]:

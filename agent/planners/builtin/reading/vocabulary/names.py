@@ -47,9 +47,12 @@ def named(
     for terms in filter(None, splits_of(text)):
         costs = [inf if "altering" in it.kinds else GENERIC if "generic" in it.kinds else MODIFIER for it in terms]
         telling = [n for n, it in enumerate(terms) if "generic" not in it.kinds and not it.text.isdecimal()]
-        has_implied_end = is_figure and len(telling) > 1 and "implied" in terms[telling[-1]].kinds
-        if not has_implied_end:
+        head = terms[telling[-1]] if telling else terms[-1]
+        if not (is_figure and telling[1:]):
             costs[telling[-1] if telling else -1] = inf
+        elif "implied" not in head.kinds and not head.text.endswith("ed") and "altering" not in head.kinds:
+            # A word of the trade can stand for the figure that it leads, but "customer" is no customer rating.
+            costs[telling[-1]] = inf if any(terms[n].concepts for n in telling[:-1]) else 2 * MODIFIER
         yield Name(sense, terms, tuple(costs), tuple(context), cost)
 
 

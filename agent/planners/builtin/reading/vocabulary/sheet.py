@@ -1,5 +1,6 @@
 """What a table is about, as far as the everyday words in its names tell."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,6 +8,7 @@ from agent.catalog.catalog import WORK_ITEMS, Catalog
 from agent.catalog.profiles.naming import called, is_named, is_named_for, spaced, subjects
 from agent.catalog.profiles.profile import Profile
 from agent.language.thesaurus import Term, is_about, splits_of, terms_of
+from agent.language.tokens import tidy
 from agent.planners.builtin.reading.vocabulary.senses import Property, Thing
 from agent.query.dating import time_of
 from agent.query.joins import Reach
@@ -15,7 +17,8 @@ from connectors.tables.derived import wide_form
 from connectors.tables.model import Column, Table
 
 DOCUMENTS = ("order", "invoice", "sale", "booking", "purchase", "visit", "enrolment", "job", "shipment")
-PARTIES = ("customer", "member", "patient", "student")
+PARTIES = ("customer", "member", "patient", "student", "donor", "volunteer", "tenant", "passenger", "policyholder")
+PLACES = ("site", "city", "country", "region", "plant", "warehouse", "address")
 PLANS = ("budget", "target", "forecast")
 
 
@@ -72,7 +75,17 @@ class Sheet:
         if self.profile.has_readings or len(self.profile.key) > 1:
             return False
         last = [it for it in terms_of(self.titles[0]) if "generic" not in it.kinds and not it.text.isdecimal()][-1:]
-        return self.is_staff or any(it.means(*PARTIES, "product", "supplier") for it in last)
+        has_joined = (
+            self.profile.time
+            and mentions_concept(self.profile.time, "hire")
+            and any(self._names_its_rows(it.column) for it in self.fields)
+        )
+        return (
+            self.is_staff
+            or bool(has_joined)
+            or self.is_about("roster")
+            or any(it.means(*PARTIES, "product", "supplier") for it in last)
+        )
 
     @cached_property
     def parents(self) -> dict[str, "Sheet"]:
@@ -161,6 +174,17 @@ class Sheet:
         is_name = mentions_concept(column, "name") or any(is_named_for(self.table, it) for it in subjects(column))
         is_distinct = 2 * column.distinct > self.table.rows
         return is_name and is_distinct and any(all(map(is_own, terms_of(it))) for it in called(column))
+
+
+def asides_of(column: Column) -> list[str]:
+    """What stands in brackets in its header."""
+    return re.findall(r"\(([^()]*)", tidy(column.header))
+
+
+def unit_of(field: Field) -> str:
+    """Such as "kg", or "USD/kg" for a price."""
+    given = [*asides_of(field.column)[-1:], field.column.unit, field.column.currency]
+    return next((it for it in given if it and not any(map(str.isdigit, it))), "").replace(" per ", "/")
 
 
 def mentions_concept(column: Column, *concepts: str) -> bool:

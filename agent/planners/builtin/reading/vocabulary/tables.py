@@ -14,11 +14,19 @@ from agent.catalog.profiles.profiler import Profiler
 from agent.catalog.profiles.stamps import read_stamp
 from agent.language.lexicon import lexicon
 from agent.language.thesaurus import Term, concept, other_names_of_countries, splits_of, terms_of
-from agent.language.tokens import key, tidy
+from agent.language.tokens import key
 from agent.planners.builtin.reading.vocabulary.amounts import implied_amounts, quantity_of, worths
 from agent.planners.builtin.reading.vocabulary.names import GENERIC, MODIFIER, Gram, Name, Names, implied, named
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Sense, Thing, having
-from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PARTIES, PLANS, Sheet, mentions_concept
+from agent.planners.builtin.reading.vocabulary.sheet import (
+    DOCUMENTS,
+    PARTIES,
+    PLANS,
+    Sheet,
+    asides_of,
+    mentions_concept,
+    unit_of,
+)
 from agent.planners.builtin.reading.vocabulary.states import flag, implied_states
 from agent.query.formulas import MeasureReader
 from agent.query.kinds import ADDITIVE, counts_rows, kind_of
@@ -134,7 +142,7 @@ class Vocabulary:
         if sheet.is_tracker and column.name in _TRACKER_TWINS:
             return
         names = self._called(*called(column), *sheet.catalog.glossary.names_for(column.name)[1:])
-        asides = [it for aside in _asides(column.header) for terms in splits_of(aside) for it in terms]
+        asides = [it for aside in asides_of(column) for terms in splits_of(aside) for it in terms]
         asides = [it for it in asides if not it.text.isdecimal() and not column.is_date]
         own = (
             *(it for it in self._heads if it not in self._figure_terms),
@@ -146,6 +154,8 @@ class Vocabulary:
             for text in names:
                 for it in named(sense, text, context=asides if is_figure else own, cost=cost, is_figure=is_figure):
                     yield self._adjusted(it, field)
+            if isinstance(sense, Quantity):
+                yield from _by_unit(sense, field)
             if asides:  # as `tables` lists it
                 yield Name(sense, terms := terms_of(column.name), (inf,) * len(terms), cost=cost)
         if sheet.is_tracker and column.name == "owner":
@@ -183,7 +193,7 @@ class Vocabulary:
             and field in (*sheet.label, *sheet.key)
             and not (sheet.has_long_form or (is_stand_in and field not in sheet.key))
         ):
-            yield Thing(sheet.name), 0.1
+            yield Thing(sheet.name), 0.1 if field in sheet.label and field not in sheet.key else 0.3
             yield Property(field), 0.9
         else:
             yield Property(field), 0.5 * is_stand_in
@@ -285,16 +295,24 @@ def implied_quantity(sheet: Sheet, name: str, today: date) -> Quantity | None:
 def terms_around(field: Field) -> list[Term]:
     """The words of a column's name, and of what stands in brackets after it."""
     column = field.column
-    texts = (*called(column), *_asides(column.header), column.unit, column.currency)
+    texts = (*called(column), *asides_of(column), column.unit, column.currency)
     return [it for text in texts for terms in splits_of(text) for it in terms]
 
 
+def _by_unit(quantity: Quantity, field: Field) -> Iterator[Name]:
+    """ "How many kilos" asks for a weight, and "a kilo" for the price of one."""
+    unit, _, per = unit_of(field).partition("/")
+    for text in [f"{word} {per}" for word in lexicon().phrases["for_one"]] if per else [unit]:
+        if (
+            (terms := terms_of(text))
+            and not lexicon().roles.get(key(text), set()) & {"share", "rate"}
+            and key(text) != ("元",)
+        ):
+            yield Name(quantity, terms, (inf,) * len(terms), cost=0.6, is_inferred=False)
+
+
 def _is_line(term: Term) -> bool:
-    return term.means("line") or term.text == "item"
-
-
-def _asides(header: str) -> list[str]:
-    return re.findall(r"\(([^()]*)", tidy(header))
+    return term.means("line") or term.text in ("item", "品项")
 
 
 def _undated(title: str) -> str:
