@@ -76,6 +76,10 @@ class Glossary:
         others = self._by_term and self._by_term.get(_spelling(term))
         return list(dict.fromkeys([term, *others])) if others else [term]
 
+    def with_groups(self, entries: Mapping[str, list[str]]) -> "Glossary":
+        own = {term: others for term, *others in self.groups}
+        return Glossary(own | {term: [*own.get(term, ()), *others] for term, others in entries.items()})
+
     def groups_in(self, text: str) -> list[tuple[str, ...]]:
         return [group for group in self.groups if any(mentions(text, term) for term in group)]
 

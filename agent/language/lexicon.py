@@ -23,7 +23,6 @@ class Lexicon:
     hints: dict[str, list[str]]
     claims: dict[str, list[str]]
     units: dict[str, list[str]]
-    synonyms: list[list[str]]
 
     @cached_property
     def plain(self) -> set[Key]:
@@ -63,16 +62,12 @@ class Lexicon:
     def cued(self, cue: str, text: str) -> bool:
         return bool(_any_of(cue).search(f" {' '.join(key(text))} "))
 
-    def synonyms_of(self, word: str) -> list[str]:
-        return _synonyms().get(key(word), [])
-
 
 @cache
 def lexicon() -> Lexicon:
-    words = Lexicon(defaultdict(set), defaultdict(list), defaultdict(list), defaultdict(list), defaultdict(list), [])
+    words = Lexicon(defaultdict(set), defaultdict(list), defaultdict(list), defaultdict(list), defaultdict(list))
     for language in LANGUAGES:
         lists = tomllib.loads(files("agent.language").joinpath(f"{language}.toml").read_text("utf-8"))
-        words.synonyms.extend(lists["synonyms"])
         for role, phrases in lists["roles"].items():
             for phrase in phrases:
                 words.roles[key(phrase)].add(role)
@@ -100,15 +95,6 @@ def _keys_of(name: str) -> frozenset[Key]:
 def _any_of(cue: str) -> re.Pattern[str]:
     phrases = [re.escape(f" {' '.join(key(phrase))} ") for phrase in lexicon().phrases[cue]]
     return re.compile("|".join(phrases) or "(?!)")
-
-
-@cache
-def _synonyms() -> dict[Key, list[str]]:
-    others: dict[Key, list[str]] = {}
-    for group in lexicon().synonyms:
-        for word in dict.fromkeys(map(key, group)):
-            others.setdefault(word, []).extend(group)
-    return others
 
 
 @lru_cache(maxsize=256)

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from pydantic import Field
 
+from agent.language.tokens import tidy
+from agent.language.workplace.phrases import phrases_in
 from agent.results import MAX_DATA_CHARS, Citation, Heading, Missing, Passages, Result, Rows
 from agent.run import Run
 from agent.tools.arguments import Text, Tool
@@ -21,9 +23,10 @@ class SearchDocuments(Tool):
     tool = "search_documents"
     kind = Kind.DOCUMENTS
     query: Text = Field(description="A few words, in the documents' language")
+    synonyms: bool = Field(False, description="Match everyday synonyms too")
 
     def run(self, run: Run) -> Result:
-        result = search(run, self.query, HITS)
+        result = search(run, self.query, HITS, synonyms=self.synonyms)
         if not isinstance(result.data, Passages):
             return result
         share = MAX_DATA_CHARS // len(result.data.documents)
@@ -80,8 +83,10 @@ class ReadDocument(Tool):
         return replace(result, gaps=(*result.gaps, *run.sources.denials(Kind.DOCUMENTS)))
 
 
-def search(run: Run, query: str, hits: int) -> Result:
-    found = run.sources.library.search(query, hits, run.deadline)
+def search(run: Run, query: str, hits: int, *, synonyms: bool = False) -> Result:
+    phrases = phrases_in(tidy(query)) if synonyms else []
+    others = {it.text: [*it.sense.names, *it.sense.broader] for it in phrases if it.sense.names or it.sense.broader}
+    found = run.sources.library.search(query, hits, run.deadline, others)
     reach = Reach.of(run.sources, Kind.DOCUMENTS, found.gaps)
     if not found.hits:
         return reach.nothing(Missing(Kind.DOCUMENTS, "passage", query, (), may_be_hidden=found.may_be_hidden))

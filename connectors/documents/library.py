@@ -53,9 +53,10 @@ class Library:
         self._done = self._total = 0
         self._counting = threading.Lock()
 
-    def search(self, query: str, k: int, deadline: Deadline) -> Found:
-        with self._view(lambda source: source.search(query, self._glossary, deadline), deadline) as view:
-            ranked = rank(parse(query, self._glossary), view.corpora, k)
+    def search(self, query: str, k: int, deadline: Deadline, synonyms: Mapping[str, list[str]] | None = None) -> Found:
+        glossary = self._glossary.with_groups(synonyms) if synonyms else self._glossary
+        with self._view(lambda source: source.search(query, glossary, deadline), deadline) as view:
+            ranked = rank(parse(query, glossary), view.corpora, k)
             if self._embeddings and query.strip():
                 from connectors.documents.embeddings import fuse
 

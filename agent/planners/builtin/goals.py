@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 from agent.language.calendars import Period
+from agent.language.workplace.prose import Quantity, Wanted
 
 T = TypeVar("T")
 
@@ -27,10 +28,12 @@ class Measure:
 
 @dataclass(frozen=True)
 class Term:
-    """A word that a passage has to hold, under any of its names."""
+    """A word that a passage has to hold, under any of its names. The first name is the asker's."""
 
     names: tuple[str, ...]
+    broader: tuple[str, ...] = ()  # a rule on one of these covers it
     optional: bool = False
+    is_aspect: bool = False  # such as a limit or an approval, which is always that of some subject
 
 
 @dataclass(frozen=True)
@@ -40,12 +43,19 @@ class Define:
     terms: tuple[Term, ...] = ()
     wording: str = ""  # the asker's own words for it
     definition: bool = False  # a mere mention of the terms won't do
-    needs_figure: bool = False
+    wanted: Wanted | None = None
+    given: Quantity | None = None  # the asker's own case, such as "3 years", which picks a step of a scale
     overview: bool = False  # of a whole policy, which its title may name
-    is_bare: bool = False  # one word, and nothing on what is asked about it
     expansion: bool = False  # of an acronym
     of: Measure | None = None
-    otherwise: "NotUnderstood | None" = None  # it may have been a measure with a word that we don't know
+    further: tuple["Define", ...] = ()  # questions that were asked in the same breath
+    asked: str = ""  # all the text that it was read from
+    # It is more likely about tables, so this is what to say if no passage answers.
+    otherwise: "NotUnderstood | None" = field(default=None, compare=False)
+
+    @property
+    def required(self) -> list[Term]:
+        return [term for term in self.terms if not term.optional]
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,12 @@
 """Reads a clause as a question about a project, or about what the documents say."""
 
-from itertools import pairwise
-
 from agent.catalog.catalog import WORK_ITEMS
 from agent.catalog.linker import Span, says
-from agent.language.lexicon import lexicon
 from agent.language.tokens import key
-from agent.planners.builtin.clause import AGGREGATES, QUANTITIES, RANKS, WEAK, Setting
-from agent.planners.builtin.goals import Define, Goal, Measure, NotUnderstood, Status, Term
+from agent.language.workplace.phrases import phrases_in
+from agent.planners.builtin.clause import QUANTITIES, RANKS, WEAK, Setting
+from agent.planners.builtin.goals import Define, Goal, Measure, NotUnderstood, Status
+from agent.planners.builtin.inquiries import read_inquiries
 
 _ASKING = (*WEAK, "and", "what", "which", "who", "now", "what_is", *QUANTITIES, "how_long")
 _ABOUT_PROJECTS = (*_ASKING, "or", "project", "status", "detail", "topic", "fixing", "modal", "problem")
@@ -46,47 +45,18 @@ def read_status(spans: list[Span], text: str, last: Goal | None, setting: Settin
 
 
 def read_lookup(spans: list[Span], text: str, last: Goal | None, setting: Setting, failure: NotUnderstood) -> Define:
-    """`failure` is why the clause is no measure. It stands if the clause asks for a figure that tables would hold."""
-    content = _without_antecedent([span for span in spans if _is_term(span)], last)
+    """`failure` is why the clause is no measure. It stands if the clause is more likely about tables."""
     definition = asks_definition(spans)
-    if not content:
-        if definition and isinstance(last, Measure) and last.top:
+    if definition and not _without_antecedent([span for span in spans if _is_term(span)], last):
+        if isinstance(last, Measure) and last.top:
             return Define(definition=True, of=last)
-        if definition and isinstance(last, Define):
+        if isinstance(last, Define):
             return last
         raise failure
-    measures = [span for span in content if setting.is_measure(span) or span.linked("table")]
-    about_rules = definition or any(map(suggests_a_rule, spans))
-    is_dated = any(span.period and (measures or not span.number) for span in spans)
-    has_nowhere_to_look = not setting.has_documents and failure.words
-    if is_dated or has_nowhere_to_look or not (about_rules or _may_be_documented(spans, content, measures)):
+    if not setting.has_documents and failure.words:
         raise failure
-    terms = tuple(_term(span, setting) for span in content)
-    if all(term.optional for term in terms):
-        raise failure
-    needs_figure = says(spans, "how_long", *QUANTITIES) or (content[0] in measures and not about_rules)
-    wording = text[content[0].start : content[-1].end]
-    is_for_tables = not about_rules or (says(spans, "avg") and not definition)
-    return Define(
-        terms,
-        wording,
-        definition,
-        needs_figure,
-        overview=lexicon().cued("optional", wording) and not needs_figure and not definition,
-        otherwise=failure if measures and is_for_tables else None,
-        is_bare=len(terms) == 1 and not about_rules,
-        expansion=lexicon().cued("expands", text),
-    )
-
-
-def _may_be_documented(spans: list[Span], content: list[Span], measures: list[Span]) -> bool:
-    """Whether it is a question, and not one for a figure that the tables would hold."""
-    # "How much is the locker fee?" is about a fee of its own, even where some fee is a metric.
-    is_compound = any(one.is_loose and two in measures and two.start - one.end < 2 for one, two in pairwise(spans))
-    quantities = ("how_many",) if is_compound else QUANTITIES
-    counts = says(spans, *quantities, *RANKS, *AGGREGATES, "by", "not", "compare", "difference")
-    in_tables = any(link.table for span in content for link in span.links)
-    return says(spans, "what", "which", "who", "what_is", "how_long", *QUANTITIES) and not (in_tables and counts)
+    earlier = last if isinstance(last, Define) else None
+    return read_inquiries(spans, text, earlier, setting.catalog.glossary, failure, definition=definition)
 
 
 def term_asked_about(spans: list[Span], text: str) -> list[Span]:
@@ -179,14 +149,4 @@ def _status_of(last: Goal | None) -> Status:
 def suggests_a_rule(span: Span) -> bool:
     if span.plays("by", "topic") or span.linked("metric") or span.linked("column"):
         return False
-    words = () if span.text.isascii() else (word for group in lexicon().synonyms for word in group)
-    named = any(word in span.text for word in words if not word.isascii())
-    return span.plays("modal", "optional", "how_long") or named or bool(lexicon().synonyms_of(span.text))
-
-
-def _term(span: Span, setting: Setting) -> Term:
-    names = [*setting.catalog.glossary.names_for(span.text), *lexicon().synonyms_of(span.text)]
-    for link in span.links:
-        if link.kind in ("metric", "value", "term") and not link.partial:
-            names += setting.catalog.glossary.names_for(link.value or link.name)
-    return Term(tuple(dict.fromkeys(name.replace("_", " ") for name in names)), optional=span.plays("optional"))
+    return span.plays("modal", "optional", "how_long") or any(it.is_a("bounds") for it in phrases_in(span.text))

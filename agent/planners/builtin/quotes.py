@@ -1,21 +1,24 @@
-"""Picks the lines of a search's hits that answer a question. A line counts only if it holds every word asked."""
+"""Picks the sentences and rows of a search's hits that answer a question."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from itertools import pairwise
 
 from agent.language.calendars import Calendar
 from agent.language.figures import amounts_in
 from agent.language.lexicon import lexicon
-from agent.planners.builtin.acronyms import with_initials
-from agent.planners.builtin.goals import Define, Term
+from agent.language.workplace.prose import prose
+from agent.planners.builtin.fits import Fit, Place
+from agent.planners.builtin.goals import Define
+from agent.planners.builtin.scales import steps_for
 from connectors.documents.model import Document, Passage
 from connectors.documents.sentences import sentences
 from connectors.documents.versions import in_force_instead
-from connectors.text import fold, has_han, mentions, stems
+from connectors.text import mentions, stems
 
 WHOLE = 450  # characters: a line or passage up to this long is quoted in full
-IN_LINE, IN_HEADING, IN_TITLE, NEARBY = 1.0, 0.9, 0.6, 0.3
+AS_GOOD = 0.35  # scores this close can't tell two sentences apart
 
 
 @dataclass(frozen=True)
@@ -40,24 +43,28 @@ def heading_of(document: Document, passage: Passage) -> str:
 
 
 def queries_for(goal: Define) -> list[str]:
-    """The asker's words; then those without the ones, like "limit", that a document may put another way."""
-    asked = [term.names[0] for term in goal.terms]
-    firm = " ".join(
-        term.names[0] for term in goal.terms if not term.optional and not lexicon().synonyms_of(term.names[0])
-    )
-    for word in (word for group in lexicon().synonyms for word in group if has_han(word)):
-        firm = firm.replace(word, " ")
-    return list(dict.fromkeys(filter(None, [" ".join(asked), " ".join(firm.split())])))
+    """The asker's words; then only those that a passage has to hold; then only their subjects."""
+    subjects = [term for term in goal.required if not term.is_aspect]
+    queries = (" ".join(term.names[0] for term in terms) for terms in (goal.terms, goal.required, subjects))
+    return list(dict.fromkeys(filter(None, queries)))
 
 
 def best_quotes(goal: Define, documents: tuple[Document, ...]) -> list[Quote]:
-    """Each document's best answer, best first."""
-    found = []
-    for document in documents:
-        quotes = [it for passage in document.passages for it in _quotes(goal, document, passage)]
-        quotes = [it for it in quotes if not goal.needs_figure or _has_figure(it.text)]
-        found += [max(quotes, key=lambda it: (it.score, _has_figure(it.text)))] if quotes else []
-    return sorted(found, key=lambda it: -it.score)
+    """Each passage's answer, best first."""
+    found = (_quote(goal, document, passage) for document in documents for passage in document.passages)
+    return sorted(filter(None, found), key=lambda it: -it.score)
+
+
+def closest(goal: Define, documents: tuple[Document, ...]) -> Quote | None:
+    """The line that comes nearest, when none answers."""
+    near = (
+        Quote(_shown(fit), document, passage, fit.score)
+        for document in documents
+        for passage in document.passages
+        for fit in _fits(goal, document, passage)
+        if fit.is_close
+    )
+    return max(near, key=lambda it: it.score, default=None)
 
 
 def titled_for(goal: Define, documents: tuple[Document, ...], calendar: Calendar) -> Document | None:
@@ -66,7 +73,7 @@ def titled_for(goal: Define, documents: tuple[Document, ...], calendar: Calendar
     titled = [
         it
         for it in documents
-        if all(_holds(it.title, term) for term in goal.terms)
+        if all(prose(it.title).places(term.names) for term in goal.terms)
         and 2 * len(asked & set(stems(it.title))) > len(stems(it.title))
     ]
     current = [it for it in titled if it.date and it.date <= calendar.today]
@@ -91,84 +98,53 @@ def disagree(one: Quote, other: Quote, calendar: Calendar) -> bool:
     return bool(first and second) and not (first <= second or second <= first)
 
 
-def _quotes(goal: Define, document: Document, passage: Passage) -> Iterator[Quote]:
-    lines = list(lines_of(passage))
-    whole = " ".join(lines)
-    is_prose = len(whole) <= WHOLE and not any(" | " in line for line in lines)
-    titled = _is_heading_for(goal.terms, heading_of(document, passage))
-    for text in (it for line in lines for it in _stretches(line)):
-        places = [(text, IN_LINE), (passage.section, IN_HEADING), (document.title, IN_TITLE)]
-        places += [(whole, NEARBY)] if is_prose else []
-        weights = [next((weight for place, weight in places if _holds(place, it)), 0) for it in goal.terms]
-        required = [weight for weight, term in zip(weights, goal.terms, strict=True) if not term.optional]
-        if not all(required) or (max(required) < IN_HEADING and not (titled and is_prose)):
-            continue
-        defines = any(_defines(it, goal.terms) for it in sentences(text))
-        # One bare word, like a definition, is answered by a passage about it and not by one that mentions it.
-        if (goal.definition or goal.is_bare) and not (titled or defines):
-            continue
-        if goal.expansion and not (titled or _writes_out(text, goal.wording)):
-            continue
-        shown = whole if is_prose and (titled or NEARBY in required or IN_LINE not in required) else text
-        yield Quote(shown, document, passage, sum(weights) + titled + (defines and goal.definition))
+def _fits(goal: Define, document: Document, passage: Passage) -> Iterator[Fit]:
+    lines, lead_in = list(lines_of(passage)), ""
+    above, heading = f"{document.title}. {passage.section.rpartition(' > ')[0]}", heading_of(document, passage)
+    for line in lines:
+        for sentence in [line] if " | " in line else sentences(line):
+            yield Fit(goal, Place(sentence, line, lead_in, " ".join(lines), heading, above))
+        if _leads_in(line):
+            lead_in = sentences(line)[-1]
+        elif len(sentences(line)) > 1 and not line.rstrip().endswith("。"):
+            lead_in = ""  # a paragraph ends the list
 
 
-def _stretches(line: str) -> list[str]:
-    """The line or, if it is long, each sentence with the next."""
-    parts = sentences(line)
-    return [line] if len(line) <= WHOLE else [" ".join(parts[n : n + 2])[: 2 * WHOLE] for n in range(len(parts))]
+def _quote(goal: Define, document: Document, passage: Passage) -> Quote | None:
+    if not (fits := [it for it in _fits(goal, document, passage) if it.answers]):
+        return None
+    best, lines = max(fits, key=lambda it: it.score), list(lines_of(passage))
+    has_rows = any(" | " in line for line in lines)
+    shown = {
+        lines.index(it.place.line): _shown(it)
+        for it in sorted(fits, key=lambda it: it.score)
+        if it.score > best.score - AS_GOOD
+    }
+    steps = steps_for(goal.given, lines) if goal.given else []
+    if steps and any(it.place.line == lines[n] for it in fits for n in steps):
+        shown = {n: lines[n] for n in steps}
+    elif best.leans_on_passage or (best.is_titled and not has_rows and len(best.place.passage) <= WHOLE):
+        shown = dict(enumerate(lines))
+    elif _leads_in(best.place.line):
+        shown |= dict(list(enumerate(lines))[lines.index(best.place.line) + 1 :])
+    shown |= {n: line for n, line in enumerate(lines) if best.place.lead_in and line.endswith(best.place.lead_in)}
+    order = sorted(shown)
+    rest = (_joint(lines[one], is_next=two == one + 1) + shown[two] for one, two in pairwise(order))
+    return Quote(shown[order[0]] + "".join(rest), document, passage, best.score)
 
 
-def _writes_out(text: str, acronym: str) -> bool:
-    says_so = (
-        lexicon().cued("expands", text)
-        or any(mark in text for mark in ("|", ":", "：", "（"))
-        or any(with_initials(acronym.lower(), text))
-    )
-    return says_so and not lexicon().cued("negation", sentences(text)[0])
+def _shown(fit: Fit) -> str:
+    """Its line or, if that is long, the sentence between its neighbours, which may qualify it."""
+    line, parts = fit.place.line, sentences(fit.place.line)
+    if len(line) <= WHOLE or fit.place.sentence not in parts:
+        return line
+    n = parts.index(fit.place.sentence)
+    return " ".join(parts[max(0, n - 1) : n + 2])
 
 
-def _holds(text: str, term: Term) -> bool:
-    return any(mentions(text, name) or (has_han(name) and _holds_in_pieces(fold(text), name)) for name in term.names)
+def _leads_in(line: str) -> bool:
+    return line.rstrip().endswith((":", "："))
 
 
-def _holds_in_pieces(text: str, phrase: str) -> bool:
-    """A run of Chinese may be several words, which the text can hold in another order or under other names."""
-    phrase = fold(phrase)
-    covered = {n + step for n in range(len(phrase) - 1) if phrase[n : n + 2] in text for step in (0, 1)}
-    for group in lexicon().synonyms:
-        words = [fold(word) for word in group]
-        if any(word in text for word in words):
-            covered |= {at + n for word in words if (at := phrase.find(word)) >= 0 for n in range(len(word))}
-    left = [character for n, character in enumerate(phrase) if n not in covered]
-    return bool(covered) and len(left) <= 1 and all(character in text for character in left)
-
-
-def _is_heading_for(terms: tuple[Term, ...], heading: str) -> bool:
-    required = [term for term in terms if not term.optional]
-    named = {word for term in terms for name in term.names for word in stems(name)}
-    words = stems(heading)
-    return all(_holds(heading, term) for term in required) and 3 * sum(word in named for word in words) >= len(words)
-
-
-def _defines(sentence: str, terms: tuple[Term, ...]) -> bool:
-    """Whether the sentence opens with the term and goes on to say what it is."""
-    if " | " in sentence:
-        return all(_holds(sentence.split(" | ")[0], term) for term in terms if not term.optional)
-    plain = fold(sentence)
-    # "Turnover is high" defines nothing; "turnover is leavers divided by staff" does.
-    phrases = [
-        *lexicon().phrases["defines"],
-        *(lexicon().phrases["copula"] if lexicon().cued("formula", plain) else ()),
-    ]
-    cues = [cue if has_han(cue) else f" {cue} " for cue in map(fold, phrases)]
-    starts = [at for cue in (*cues, ":", "(", " - ", " – ", " — ", "=") if (at := plain.find(cue)) > 0]
-    return any(_is_heading_for(terms, plain[:at]) and len(stems(plain[:at])) <= _length(terms) + 2 for at in starts)
-
-
-def _length(terms: tuple[Term, ...]) -> int:
-    return sum(max(len(stems(name)) for name in term.names) for term in terms)
-
-
-def _has_figure(text: str) -> bool:
-    return any(map(str.isdigit, text)) or any(mentions(text, word) for word in lexicon().phrases["amounts"])
+def _joint(line: str, *, is_next: bool) -> str:
+    return " … " if not is_next else " " if line.rstrip()[-1] in ".:;!?。：；！？" else "; "

@@ -2,23 +2,28 @@
 
 from dataclasses import replace
 
+from agent.answer.draft import once
+from agent.answer.gaps import in_vain
 from agent.language.wording.voice import marker
 from agent.planners.builtin.goals import Define
 from agent.planners.builtin.pursuit import Finding, Pursuit
 from agent.planners.builtin.quotes import (
+    AS_GOOD,
     Quote,
     best_quotes,
+    closest,
     disagree,
     in_force,
     lines_of,
     queries_for,
     titled_for,
 )
-from agent.results import Missing, Step, documents_in, fitting
+from agent.results import Step, documents_in, fitting
 from agent.run import Run
+from agent.tools.grounding import without_links
 from audit.records import Part
 from connectors.documents.model import Document
-from connectors.documents.versions import is_version_of
+from connectors.documents.versions import in_force_instead, is_version_of
 from connectors.outcomes import Gap, Kind
 
 OVERVIEW_CHARS = 900
@@ -26,49 +31,59 @@ OVERVIEW_CHARS = 900
 
 class Quoting(Pursuit):
     def pursue(self, goal: Define) -> Finding:
+        found = sum(map(self._answer, goal.further), self._answer(goal))
+        return replace(found, blocks=once(found.blocks))
+
+    def _answer(self, goal: Define) -> Finding:
         for query in queries_for(goal):
-            step = self.look("search_documents", query=query)
-            if step.result.gaps or best_quotes(goal, documents_in(step)):
+            step = self.look("search_documents", query=query, synonyms=True)
+            if (quotes := best_quotes(goal, documents_in(step))) or step.result.gaps:
                 break
-        documents, calendar = documents_in(step), self.run.calendar
-        if goal.overview and (titled := titled_for(goal, documents, calendar)):
+        if goal.overview and (titled := titled_for(goal, documents_in(step), self.run.calendar)):
             return self._overview(titled)
-        if not (quotes := best_quotes(goal, documents)):
-            if goal.otherwise:
-                raise goal.otherwise
-            if not (step.result.missing or documents):
-                return Finding()
-            near = tuple(it.document for it in documents[:2])
-            missing = Missing(
-                Kind.DOCUMENTS, "passage", goal.wording, step.result.reached, "", near, step.result.unread
-            )
-            missing = replace(step.result.missing or missing, what=goal.wording)
-            # It may have been about a table after all, and one that didn't load.
-            return Finding(missing=(missing,), gaps=() if goal.definition else tables_out_of_sight(self.run))
-        return self._quote(quotes, step)
+        if quotes:
+            return self._quote(quotes, step)
+        if goal.otherwise:
+            raise goal.otherwise
+        return self._not_found(goal, step)
+
+    def _not_found(self, goal: Define, step: Step) -> Finding:
+        documents, say = documents_in(step), self.say
+        if not (step.result.missing or documents):
+            return Finding()
+        missing = replace(step.result.missing or in_vain(step), what=goal.wording)
+        # It may have been about a table after all, and one that didn't load.
+        gaps = () if goal.definition else tables_out_of_sight(self.run)
+        near = closest(goal, documents)
+        if not near or in_force_instead(near.document, documents, self.run.calendar.today):
+            return Finding(missing=(replace(missing, near=tuple(it.document for it in documents[:2])),), gaps=gaps)
+        # It is no finding, so it is said among the shortfalls and the answer stays unanswered.
+        where = say.join(dict.fromkeys([near.document.title, near.passage.section, near.document.document]))
+        said = say("closest_passage", text=say("quoted", without_links(near.text)), where=where)
+        return Finding(missing=(missing,), unanswered=(said,), gaps=gaps)
 
     def _quote(self, quotes: list[Quote], step: Step) -> Finding:
         documents, calendar = documents_in(step), self.run.calendar
         lead = in_force(quotes, documents, calendar)
         lines = [self._quotation(lead, step)]
-        for other in quotes:
-            is_version = is_version_of(other.document, lead.document)
-            is_rival = is_version or other.score > quotes[0].score - 0.5
-            if other.document is lead.document or not (is_rival and disagree(other, lead, calendar)):
-                continue
-            ours, theirs = lead.document.date, other.document.date
-            if ours and theirs and (theirs < ours <= calendar.today or ours <= calendar.today < theirs):
-                template = "earlier" if theirs < ours else "later"
-                lines.append(
-                    self.wording.line(
-                        template,
-                        self.wording.passage(step, other.document),
-                        document=self.wording.document(other.document),
-                    )
-                )
-            else:
-                lines += [Part(self.say.pieces("disagrees")), self._quotation(other, step)]
+        best_of_each = {it.document.document: it for it in reversed(quotes) if it.document is not lead.document}
+        rivals = [
+            it
+            for it in reversed(best_of_each.values())
+            if is_version_of(it.document, lead.document) or it.score > quotes[0].score - AS_GOOD
+        ]
+        lines += [line for it in rivals if disagree(it, lead, calendar) for line in self._contrast(it, lead, step)]
+        alike = [it for it in quotes if it.document is lead.document and it.passage != lead.passage]
+        if alike and alike[0].score > lead.score - AS_GOOD:
+            lines += [Part(self.say.pieces("also_bears")), self._quotation(alike[0], step)]
         return Finding(tuple(lines), unanswered=self._newer_versions(lead.document, step))
+
+    def _contrast(self, other: Quote, lead: Quote, step: Step) -> list[Part]:
+        ours, theirs, today = lead.document.date, other.document.date, self.run.calendar.today
+        if not (ours and theirs and (theirs < ours <= today or ours <= today < theirs)):
+            return [Part(self.say.pieces("disagrees")), self._quotation(other, step)]
+        cited, name = self.wording.passage(step, other.document), self.wording.document(other.document)
+        return [self.wording.line("earlier" if theirs < ours else "later", cited, document=name)]
 
     def _quotation(self, quote: Quote, step: Step) -> Part:
         return self.wording.quotation(quote.text, self.wording.passage(step, quote.document, quote.passage.text))

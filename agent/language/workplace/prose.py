@@ -1,0 +1,145 @@
+"""What a stretch of a document holds, and where: given words, the subjects it speaks of, figures of each kind."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Literal, NamedTuple
+
+from agent.language.numbers import whole_number
+from agent.language.tokens import Key
+from agent.language.workplace.vocabulary import Sense, vocabulary
+from connectors.text import has_han, stems
+
+Want = Literal["duration", "time", "frequency", "figure", "count", "money", "person"]
+MAX_TOKENS = 9
+_SIGNS = str.maketrans(dict.fromkeys("$£€¥", " dollar ") | dict.fromkeys("%％", " percent "))
+_LIST_MARK = re.compile(r"^\s*[(（]?(?:\d{1,2}|[一二三四五六七八九十]+)(?:[、)）]|\.\s)")
+_CLOCK = re.compile(r"\d:\d\d|\d ?[ap]\.?m\b|\d(?:st|nd|rd|th)\b|\d[-/]\d+[-/]\d|[\d一二三四五六七八九十] ?[時點號]")
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The kind of answer that a question asks for."""
+
+    kind: Want
+    counted: tuple[str, ...] = ()  # the names of the thing or the unit in "how many …"
+
+
+class Quantity(NamedTuple):
+    number: int
+    unit: str  # a stem
+
+
+@lru_cache(maxsize=4_000)
+def prose(text: str) -> "Prose":
+    return Prose(text)
+
+
+class Prose:
+    """Places are ranges of tokens."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.words = stems(_LIST_MARK.sub("", text).translate(_SIGNS))
+        self.is_row = " | " in text
+
+    @cached_property
+    def phrases(self) -> list[tuple[range, Sense]]:
+        """Those of the vocabulary, the longest first where two overlap."""
+        known, found, taken = vocabulary().by_stem, [], set[int]()
+        for size in range(MAX_TOKENS, 0, -1):
+            for start in range(len(self.words) - size + 1):
+                place = range(start, start + size)
+                if (sense := known.get(self.words[start : place.stop])) and taken.isdisjoint(place):
+                    found.append((place, sense))
+                    taken.update(place)
+        return found
+
+    def places(self, names: Iterable[str]) -> list[range]:
+        """Leaves out a name that is part of something else, as "holiday" is of "public holiday"."""
+        wholes = [place for place, sense in self.phrases if "indivisible" in sense.kinds]
+        found = self._places(map(_stems, names))
+        return [it for it in found if not any(it != whole and set(it) <= set(whole) for whole in wholes)]
+
+    def shows(self, kind: str) -> list[range]:
+        return self._places(vocabulary().shows[kind])
+
+    def answers(self, wanted: Wanted, *, ahead: bool = True) -> list[range]:
+        """Where it gives that kind of answer. Without `ahead`, a period of notice is not a duration."""
+        match wanted.kind:
+            case "duration":
+                periods = self._periods()
+                if not ahead:
+                    notices = self.shows("ahead")
+                    periods = [it for it in periods if not any(0 <= at.start - it.stop <= 1 for at in notices)]
+                return periods + self.shows("duration")
+            case "time":
+                clock = self.numbers if _CLOCK.search(self.text) else []
+                return clock + self._periods() + self.shows("time")
+            case "frequency":
+                return self.shows("frequency")
+            case "count":
+                return self.counts(wanted.counted) + self.shows("count")
+            case "money":
+                return self.shows("money") + (self.numbers if self.is_row else [])
+            case "figure":
+                figures = [it for it in self.numbers if self.words[it.start : it.stop] not in (("一",), ("one",))]
+                return figures + self._periods() + self.shows("figure")
+            case "person":
+                names = [range(1)] if re.search(r"\S [A-Z][a-z]+ [A-Z][a-z]|\w@\w", self.text) else []
+                return self.shows("person") + names
+
+    def counts(self, names: Iterable[str]) -> list[range]:
+        """The figures that count something of those names."""
+        return self._before(self.places(names))
+
+    @cached_property
+    def numbers(self) -> list[range]:
+        """Without the numbers of articles and steps."""
+        runs: list[range] = []
+        for n, word in enumerate(self.words):
+            if word[0].isdigit() or (word,) in vocabulary().shows["number"]:
+                is_same = runs and runs[-1].stop == n and has_han(word) and has_han(self.words[n - 1])
+                runs.append(range(runs.pop().start if is_same else n, n + 1))
+        labelled = {it.stop for it in self.shows("ordinal")}
+        return [it for it in runs if it.start not in labelled]
+
+    def quantities(self) -> Iterator[Quantity]:
+        """Its lengths of time. In "2 to 5 years", both numbers are years."""
+        for place in self.numbers:
+            units = [it for it in self.shows("unit") if 0 <= it.start - place.stop <= 2]
+            if units and (number := whole_number("".join(self.words[place.start : place.stop]))) is not None:
+                yield Quantity(number, self.words[min(it.start for it in units)])
+
+    def _periods(self) -> list[range]:
+        return self._before(self.shows("unit"))
+
+    def _before(self, nouns: list[range]) -> list[range]:
+        """Each number with the noun that follows it. In a row, the noun is in the column's header."""
+        if self.is_row:
+            return self.numbers if nouns else []
+        return [
+            range(number.start, noun.stop)
+            for number in self.numbers
+            for noun in nouns
+            if 0 <= noun.start - number.stop <= (1 if has_han(self.words[noun.start]) else 2)
+        ]
+
+    def _places(self, phrases: Iterable[Key]) -> list[range]:
+        return [
+            range(start, start + len(phrase))
+            for phrase in phrases
+            for start in (self._starts.get(phrase[0], ()) if phrase else ())
+            if self.words[start : start + len(phrase)] == phrase
+        ]
+
+    @cached_property
+    def _starts(self) -> dict[str, list[int]]:
+        starts: dict[str, list[int]] = {}
+        for n, word in enumerate(self.words):
+            starts.setdefault(word, []).append(n)
+        return starts
+
+
+_stems = lru_cache(maxsize=10_000)(stems)

@@ -1,0 +1,210 @@
+"""Reads a clause as questions for the documents, from its text and the workplace vocabulary."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import get_args
+
+from agent.catalog.linker import Span
+from agent.language.lexicon import lexicon
+from agent.language.segments import word_extents
+from agent.language.tokens import Key, key
+from agent.language.workplace.phrases import Phrase, phrases_in
+from agent.language.workplace.prose import Want, Wanted, prose
+from agent.planners.builtin.goals import Define, NotUnderstood, Term
+from connectors.text import Glossary, has_han
+
+WANTS: tuple[Want, ...] = get_args(Want)
+_ASKING = (*WANTS, "asking", "choosing")
+_FUNCTION_WORDS = (*_ASKING, "ignored", "auxiliary", "modal", "personal", "pronoun", "past", "defining")
+_PAUSES = frozenset(",;?!.。\n")
+
+
+def read_inquiries(
+    spans: list[Span], text: str, last: Define | None, glossary: Glossary, failure: NotUnderstood, *, definition: bool
+) -> Define:
+    """Raises `failure` if the clause is no question, or is one for the tables."""
+    spans = [span for span in spans if span.text]
+    start, end = spans[0].start, spans[-1].end
+    if last and last.asked and last.asked in text and text[start:end].strip(",;?!.。 ") in last.asked:
+        return last  # the story that led up to it was read with it
+    phrases = [it for it in phrases_in(text, _own_names(spans, glossary)) if it.start >= start]
+    own = [it for it in phrases if it.start < end]
+    if not own:
+        raise failure
+    inquiries = [_Inquiry(own, text, spans)] if definition else _inquiries(phrases, end, text, spans)
+    goals: list[Define] = []
+    for inquiry in inquiries:
+        is_same_breath = bool(goals) or bool(last and last.asked and last.asked in text)
+        goal = inquiry.goal(definition=definition)
+        if last and (is_same_breath or inquiry.says("pronoun") or not inquiry.says("personal")):
+            goal = _leaning_on(last, goal)
+        if not goal.required or not (definition or inquiry.may_be_documented(goal)):
+            raise failure
+        is_for_tables = not definition and inquiry.is_more_likely_for_tables(failure)
+        goals.append(last := replace(goal, otherwise=failure if is_for_tables else None))
+    asked = text[own[0].start : inquiries[-1].phrases[-1].end]
+    return replace(goals[0], further=tuple(goals[1:]), asked=asked)
+
+
+@dataclass(frozen=True)
+class _Inquiry:
+    """One question, with whatever was told before it."""
+
+    phrases: list[Phrase]
+    text: str
+    spans: list[Span]
+
+    def says(self, *kinds: str) -> bool:
+        return any(it.is_a(*kinds) for it in self.phrases)
+
+    def goal(self, *, definition: bool) -> Define:
+        given = next(prose(self._stretch(self.phrases)).quantities(), None)
+        content = [it for it in self.phrases if _is_content(it) and not (given and _is_quantity(it))]
+        terms = [_term(it, definition=definition) for it in content]
+        if all(term.optional for term in terms):  # "what is the period?" has nothing more telling
+            terms = [replace(term, optional=not definition) for term in terms]
+        named = [it for it, term in zip(content, terms, strict=True) if not term.optional or it.is_a("policy")]
+        wanted = self._wanted()
+        return Define(
+            tuple(dict.fromkeys(terms)),
+            self._stretch(named),
+            definition,
+            wanted,
+            given,
+            overview=self.says("policy") and not (wanted or definition),
+            expansion=lexicon().cued("expands", self.text),
+        )
+
+    def may_be_documented(self, goal: Define) -> bool:
+        if self.says("modal", "policy") and not (self.says("past") and self._in_tables):
+            return True
+        if self.says("records") or (self.says("past") and (self._in_tables or self.says("subjects"))):
+            return False
+        if self.says("choosing") and not self.says("personal", "aspects"):  # "who is on sick leave?"
+            return not (self._in_tables or self.says("subjects", "details"))
+        if self._in_tables and any(span.period and not span.number for span in self.spans):
+            return self.says("personal", "subjects") and not self._is_all_in_tables
+        if self.says("bounds", "personal"):
+            return True
+        counts = goal.wanted and goal.wanted.kind in ("count", "figure", "money")
+        return _asks(self.phrases, self.text) and not (counts and self._is_all_in_tables)
+
+    def is_more_likely_for_tables(self, failure: NotUnderstood) -> bool:
+        if self.says("records", "past"):
+            return not self.says("modal", "policy")
+        if self.says("modal", "policy", "personal"):
+            return False
+        if self._in_tables or self.says("count", "choosing"):
+            return True
+        return bool(failure.words) and not self.says("subjects", "aspects", "bounds", "duration", "time", "frequency")
+
+    @property
+    def _in_tables(self) -> bool:
+        return any(self._is_linked(it) for it in self.phrases if _is_telling(it))
+
+    @property
+    def _is_all_in_tables(self) -> bool:
+        return all(self._is_linked(it) or it.text.isdigit() for it in self.phrases if _is_telling(it))
+
+    def _is_linked(self, phrase: Phrase) -> bool:
+        covering = (span for span in self.spans if span.start <= phrase.start and phrase.end <= span.end)
+        return any(link.table or link.kind == "metric" for span in covering for link in span.links)
+
+    def _wanted(self) -> Wanted | None:
+        asking = [(n, kind) for n, it in enumerate(self.phrases) for kind in WANTS if it.is_a(kind)]
+        # The "when" of "can I claim it when I travel?" asks nothing.
+        asking = [(n, kind) for n, kind in asking if key(self.phrases[n].text) != ("when",) or self._opens(n)]
+        if not asking:
+            return None
+        n, kind = asking[0]
+        if kind != "count":
+            units = prose(self.phrases[n].text)
+            return Wanted(kind, tuple(" ".join(units.words[it.start : it.stop]) for it in units.shows("unit")))
+        counted = [name for it in self.phrases[n + 1 : n + 4] if _is_content(it) for name in (it.text, *it.sense.names)]
+        if any(prose(name).shows("unit") for name in counted):  # "how many sick days"
+            return Wanted("duration")
+        return Wanted(kind, tuple(counted))
+
+    def _opens(self, n: int) -> bool:
+        following = self.phrases[n + 1 : n + 2]
+        return not following or following[0].is_a("auxiliary", "modal", "past") or following[0].text in ("s", "will")
+
+    def _stretch(self, phrases: list[Phrase]) -> str:
+        """From the first to the last, in whole words."""
+        if not phrases:
+            return ""
+        words = [it for it in word_extents(self.text) if it[1] > phrases[0].start and it[0] < phrases[-1].end]
+        return self.text[words[0][0] : words[-1][1]]
+
+
+def _inquiries(phrases: list[Phrase], end: int, text: str, spans: list[Span]) -> list[_Inquiry]:
+    """Those that begin before `end`. A story belongs to the question after it, or else to the one before."""
+    groups: list[list[Phrase]] = []
+    story: list[Phrase] = []
+    for piece in _pieces(phrases, text):
+        if piece[0].start >= end and (groups or not story):
+            break
+        story += piece
+        if _asks(piece, text):
+            groups, story = [*groups, story], []
+    groups = [*groups[:-1], groups[-1] + story] if groups else [story]
+    return [_Inquiry(it, text, spans) for it in groups]
+
+
+def _pieces(phrases: list[Phrase], text: str) -> Iterator[list[Phrase]]:
+    piece = phrases[:1]
+    for before, phrase in pairwise(phrases):
+        is_pause = not _PAUSES.isdisjoint(text[before.end : phrase.start]) and not phrase.text.isdigit()
+        asks_again = before.text.lower() == "and" and phrase.is_a(*_ASKING, "auxiliary", "modal")
+        if is_pause or asks_again:
+            yield piece
+            piece = []
+        piece.append(phrase)
+    yield piece
+
+
+def _asks(phrases: list[Phrase], text: str) -> bool:
+    opens = not has_han(phrases[0].text) and phrases[0].is_a("auxiliary", "modal")
+    asking = [it for it in phrases if it.is_a(*_ASKING) and (it.text.lower() != "when" or it is phrases[0])]
+    is_either_or = any(it.is_a("modal") and "不" in it.text for it in phrases)
+    return opens or is_either_or or bool(asking) or text[phrases[-1].end :].lstrip().startswith("?")
+
+
+def _leaning_on(last: Define, goal: Define) -> Define:
+    """A question that names no subject, as "is it paid?" doesn't, is about the last one."""
+    if not all(term.is_aspect for term in goal.required) or not (goal.required or goal.wanted):
+        return goal
+    subjects = tuple(term for term in last.required if not term.is_aspect)
+    wording = " ".join(filter(None, [*(term.names[0] for term in subjects), goal.wording]))
+    return replace(goal, terms=subjects + goal.terms, wording=wording)
+
+
+def _is_content(phrase: Phrase) -> bool:
+    return phrase.is_a("loose") or not phrase.is_a(*_FUNCTION_WORDS)
+
+
+def _is_telling(phrase: Phrase) -> bool:
+    return _is_content(phrase) and not phrase.is_a("loose", "policy")
+
+
+def _is_quantity(phrase: Phrase) -> bool:
+    said = prose(phrase.text)
+    return bool(said.numbers) and not phrase.is_a("loose") and (len(said.words) == len(said.numbers[0]) or any(said.quantities()))
+
+
+def _term(phrase: Phrase, *, definition: bool) -> Term:
+    names = tuple(dict.fromkeys((phrase.text, *phrase.sense.names)))
+    is_aspect = phrase.is_a("aspects", "bounds") and not (definition or phrase.is_a("subjects"))
+    return Term(names, () if definition else phrase.sense.broader, not _is_telling(phrase), is_aspect)
+
+
+def _own_names(spans: list[Span], glossary: Glossary) -> dict[Key, tuple[str, ...]]:
+    """The workspace's other names for the clause's words."""
+    own = {}
+    for span in spans:
+        linked = [it.value or it.name for it in span.links if it.kind in ("metric", "value", "term") and not it.partial]
+        names = [name.replace("_", " ") for it in (span.text, *linked) for name in glossary.names_for(it)]
+        if len(set(map(key, names))) > 1:
+            own[key(span.text)] = tuple(dict.fromkeys(names))
+    return own
