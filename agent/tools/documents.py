@@ -11,9 +11,11 @@ from agent.run import Run
 from agent.tools.arguments import Text, Tool
 from agent.tools.reach import Reach
 from connectors.documents.model import Document, Passage
+from connectors.documents.ranking import PASSAGES_SCORED, PASSAGES_SHOWN
 from connectors.outcomes import Kind, Outcome, SourceError
 
 HITS = 5
+WIDE_CHARS = 5_000  # of each hit
 LISTED = 100
 
 
@@ -23,13 +25,13 @@ class SearchDocuments(Tool):
     tool = "search_documents"
     kind = Kind.DOCUMENTS
     query: Text = Field(description="A few words, in the documents' language")
-    synonyms: bool = Field(False, description="Match everyday synonyms too")
+    wide: bool = Field(False, description="Match synonyms too, and give more passages")
 
     def run(self, run: Run) -> Result:
-        result = search(run, self.query, HITS, synonyms=self.synonyms)
+        result = search(run, self.query, HITS, wide=self.wide)
         if not isinstance(result.data, Passages):
             return result
-        share = MAX_DATA_CHARS // len(result.data.documents)
+        share = WIDE_CHARS if self.wide else MAX_DATA_CHARS // len(result.data.documents)
         hits = tuple(replace(hit, passages=_first(hit.passages, share)) for hit in result.data.documents)
         return replace(result, data=Passages(hits))
 
@@ -83,10 +85,10 @@ class ReadDocument(Tool):
         return replace(result, gaps=(*result.gaps, *run.sources.denials(Kind.DOCUMENTS)))
 
 
-def search(run: Run, query: str, hits: int, *, synonyms: bool = False) -> Result:
-    phrases = phrases_in(tidy(query)) if synonyms else []
+def search(run: Run, query: str, hits: int, *, wide: bool = False) -> Result:
+    phrases = phrases_in(tidy(query)) if wide else []
     others = {it.text: [*it.sense.names, *it.sense.broader] for it in phrases if it.sense.names or it.sense.broader}
-    found = run.sources.library.search(query, hits, run.deadline, others)
+    found = run.sources.library.search(query, hits, run.deadline, others, PASSAGES_SCORED if wide else PASSAGES_SHOWN)
     reach = Reach.of(run.sources, Kind.DOCUMENTS, found.gaps)
     if not found.hits:
         return reach.nothing(Missing(Kind.DOCUMENTS, "passage", query, (), may_be_hidden=found.may_be_hidden))

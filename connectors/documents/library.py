@@ -11,7 +11,7 @@ from config.settings import EmbeddingSettings
 from connectors.deadline import Deadline, ask_each
 from connectors.documents.index import Stored, open_index
 from connectors.documents.model import Document, Found, Passage
-from connectors.documents.ranking import Corpus, rank
+from connectors.documents.ranking import PASSAGES_SHOWN, Corpus, rank
 from connectors.documents.shelf import Select, Shelf
 from connectors.documents.source import DocumentSource, Entry, SearchedSource, Selection
 from connectors.documents.terms import parse
@@ -53,10 +53,17 @@ class Library:
         self._done = self._total = 0
         self._counting = threading.Lock()
 
-    def search(self, query: str, k: int, deadline: Deadline, synonyms: Mapping[str, list[str]] | None = None) -> Found:
+    def search(
+        self,
+        query: str,
+        k: int,
+        deadline: Deadline,
+        synonyms: Mapping[str, list[str]] | None = None,
+        shown: int = PASSAGES_SHOWN,
+    ) -> Found:
         glossary = self._glossary.with_groups(synonyms) if synonyms else self._glossary
         with self._view(lambda source: source.search(query, glossary, deadline), deadline) as view:
-            ranked = rank(parse(query, glossary), view.corpora, k)
+            ranked = rank(parse(query, glossary), view.corpora, k, shown)
             if self._embeddings and query.strip():
                 from connectors.documents.embeddings import fuse
 

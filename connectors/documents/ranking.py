@@ -40,10 +40,10 @@ class Ranked(NamedTuple):
     passages: list[int]  # best first
 
 
-def rank(query: Query, corpora: Sequence[Corpus], limit: int) -> list[Ranked]:
+def rank(query: Query, corpora: Sequence[Corpus], limit: int, shown: int = PASSAGES_SHOWN) -> list[Ranked]:
     if not any(each.passages for corpus in corpora for each in corpus.documents.values()):
         return []
-    return _Search(query, corpora).best(limit)
+    return _Search(query, corpora).best(limit, shown)
 
 
 class _Search:
@@ -74,7 +74,7 @@ class _Search:
             for word in query.subject
         ]
 
-    def best(self, limit: int) -> list[Ranked]:
+    def best(self, limit: int, most_shown: int) -> list[Ranked]:
         size = limit + SHORTLIST
         rough = heapq.nsmallest(size, (each for n in range(len(self._corpora)) for each in self._candidates(n, size)))
         scored = []
@@ -83,7 +83,7 @@ class _Search:
             terms = [term for term, counts in self._counts[n].items() if document in counts]
             passages = sorted(self._passage(terms, passage, *texts[passage]) for passage in candidates)
             if any(self._is_relevant(has, texts[passage][0]) for _, passage, has in passages):
-                shown = [(score, passage) for score, passage, has in passages if any(has)][:PASSAGES_SHOWN]
+                shown = [(score, passage) for score, passage, has in passages if any(has)][:most_shown]
                 score = shown[0][0] - self._document(terms, self._corpora[n].documents[document], texts.values())
                 scored.append((score, location, Ranked(n, document, [passage for _, passage in shown])))
         return [ranked for _, _, ranked in sorted(scored)[:limit]]

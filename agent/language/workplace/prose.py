@@ -70,10 +70,7 @@ class Prose:
         match wanted.kind:
             case "duration":
                 periods = self._periods()
-                if not ahead:
-                    notices = self.shows("ahead")
-                    periods = [it for it in periods if not any(0 <= at.start - it.stop <= 1 for at in notices)]
-                return periods + self.shows("duration")
+                return [it for it in periods if ahead or not self.is_marked(it, "ahead")] + self.shows("duration")
             case "time":
                 clock = self.numbers if _CLOCK.search(self.text) else []
                 return clock + self._periods() + self.shows("time")
@@ -84,11 +81,23 @@ class Prose:
             case "money":
                 return self.shows("money") + (self.numbers if self.is_row else [])
             case "figure":
-                figures = [it for it in self.numbers if self.words[it.start : it.stop] not in (("一",), ("one",))]
-                return figures + self._periods() + self.shows("figure")
+                periods = self._periods()
+                limits = {
+                    it.start
+                    for it in periods
+                    if self.is_marked(it, "within") or (not ahead and self.is_marked(it, "ahead"))
+                }
+                figures = [it for it in self.numbers if self._is_figure(it)] + periods
+                return [it for it in figures if it.start not in limits] + self.shows("figure")
             case "person":
                 names = [range(1)] if re.search(r"\S [A-Z][a-z]+ [A-Z][a-z]|\w@\w", self.text) else []
                 return self.shows("person") + names
+
+    def is_marked(self, place: range, kind: str) -> bool:
+        """Whether a word of that kind stands next to it, as "within" may to a period."""
+        return not self.is_row and any(
+            0 <= it.start - place.stop <= 1 or it.stop == place.start for it in self.shows(kind)
+        )
 
     def counts(self, names: Iterable[str]) -> list[range]:
         """The figures that count something of those names."""
@@ -109,11 +118,24 @@ class Prose:
         """Its lengths of time. In "2 to 5 years", both numbers are years."""
         for place in self.numbers:
             units = [it for it in self.shows("unit") if 0 <= it.start - place.stop <= 2]
-            if units and (number := whole_number("".join(self.words[place.start : place.stop]))) is not None:
+            if units:
+                number = whole_number("".join(self.words[place.start : place.stop]))
                 yield Quantity(number, self.words[min(it.start for it in units)])
 
+    def _is_figure(self, number: range) -> bool:
+        """Chinese numerals are part of many ordinary words, and so is "one" of sentences with no figure."""
+        word = self.words[number.start]
+        if not has_han(word):
+            return word != "one"
+        return len(number) > 1 or any(number.stop == it.start or it.stop == number.start for it in self.shows("money"))
+
     def _periods(self) -> list[range]:
-        return self._before(self.shows("unit"))
+        # 三個月 is three months, but 三月 is March.
+        return [
+            it
+            for it in self._before(self.shows("unit"))
+            if self.is_row or self.words[it.stop - 1] != "月" or self.words[it.stop - 2] == "个"
+        ]
 
     def _before(self, nouns: list[range]) -> list[range]:
         """Each number with the noun that follows it. In a row, the noun is in the column's header."""

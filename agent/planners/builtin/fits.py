@@ -8,11 +8,15 @@ from agent.planners.builtin.definitions import defines, is_heading_for, writes_o
 from agent.planners.builtin.goals import Define, Term
 from connectors.text import has_han, mentions
 
-IN_SENTENCE, IN_HEADING, ABOVE, IN_LINE, NEARBY = 1.0, 0.9, 0.6, 0.5, 0.3
+IN_SENTENCE, IN_HEADING, ABOVE, NEARBY = 1.0, 0.9, 0.8, 0.5  # a term's weight, by where it stands
 BROADER = 0.7  # of the weight, for a rule on something that covers the term
 OPTIONAL = 0.3
-TITLED = 0.6
-ASIDE = 0.2  # for each thing spoken of that was not asked about
+MAJOR, MINOR, SLIGHT = 0.5, 0.2, 0.1  # what else counts for a sentence, or against it
+SHORT = 450  # bytes, since a Chinese character says about as much as three letters
+
+
+def is_short(text: str) -> bool:
+    return len(text.encode()) <= SHORT
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,9 @@ class Place:
 
     sentence: str
     line: str
-    lead_in: str  # the line that introduces its list
+    before: str  # back to the last sentence that named a subject
+    after: str  # the next sentence
+    lead_in: str  # the sentence that introduces its list
     passage: str
     heading: str
     above: str  # the title and the outer headings
@@ -34,51 +40,79 @@ class Fit:
 
     @cached_property
     def score(self) -> float:
-        goal, said = self.goal, self._said
-        score = sum(self._weight(term) * (OPTIONAL if term.optional else 1) for term in goal.terms)
-        score += TITLED * self._headed + (goal.definition and self._defines)
-        score -= ASIDE * min(3, len(self._others(said, "subjects", "aspects")))
-        score -= ASIDE * 2 * bool(self._others(prose(self.place.heading), "subjects"))
-        score -= TITLED * bool(prose(self.place.line).shows("example"))
-        if goal.wanted:
-            score += OPTIONAL * bool(said.counts(goal.wanted.counted)) + ASIDE * self._is_beside_answer
-            score += ASIDE * bool(said.shows("granting") and goal.wanted.kind in ("duration", "figure"))
-        return score + 0.1 * bool(said.numbers)
+        goal, said, heading = self.goal, self._said, prose(self.place.heading)
+        score = 0.0
+        for term in goal.terms:
+            weight = self._weights[term] + MINOR * self._holds(heading.text, term)
+            score += (weight + SLIGHT * bool(said.places(term.names[:1]))) * (OPTIONAL if term.optional else 1)
+        score += MAJOR * self._headed + (goal.definition and self._defines)
+        score -= MINOR * min(2, len(self._others(said, "subjects", "aspects")))
+        score -= MAJOR * bool(self._others(heading, "subjects"))
+        score -= 2 * MAJOR * bool(said.shows("aside") or self._opens_with(prose(self.place.line), "aside"))
+        score -= MINOR * self._opens_with(said, "condition")
+        if not goal.wanted:
+            return score + MINOR * bool(said.shows("ruling")) + MINOR * bool(said.answers(Wanted("figure")))
+        score += MINOR * bool(said.counts(goal.wanted.counted)) + MINOR * self._is_beside_answer
+        if goal.wanted.kind in ("duration", "figure") and not any(term.is_aspect for term in goal.terms):
+            score += MAJOR * self._grants - MINOR * all(said.is_marked(it, "within") for it in self._answers)
+        return score
 
     @cached_property
     def answers(self) -> bool:
-        goal, weights = self.goal, [self._weight(term) for term in self.goal.required]
-        if not all(weights) or self.place.sentence.rstrip().endswith(("?", "？")):
+        goal, place = self.goal, self.place
+        if not all(self._weights[term] for term in goal.required) or place.sentence.rstrip().endswith(("?", "？")):
             return False
         if goal.definition:
-            is_written_out = not goal.expansion or self.is_titled or writes_out(self.place.line, goal.wording)
-            return (self.is_titled or self._defines) and is_written_out and (not goal.wanted or bool(self._answers))
+            is_written_out = not goal.expansion or self.is_titled or writes_out(place.line, goal.wording)
+            return (self.is_titled or self._defines) and is_written_out
         if goal.wanted and not self._answers:
             return False
-        if not self._asked:  # only its surroundings name the subject
-            is_led_in = all(self._holds(self.place.lead_in, term) for term in goal.required)
-            return (self.is_titled or is_led_in) and not (goal.wanted and self._others(self._said, "subjects"))
-        if len(weights) > 1 or self.is_titled:
+        if not self._asked:
+            return self._is_placed_under_subject
+        if len(goal.required) > 1 or self.is_titled:
             return True
         # One word is answered by a sentence about it, and not by one that mentions it.
         if goal.wanted:
             return self._is_beside_answer
-        return self._defines or (bool(self._said.shows("ruling")) and not self._others(self._said, "subjects"))
+        is_rule = self._said.shows("ruling") or self._grants
+        return self._defines or (bool(is_rule) and not self._others(self._said, "subjects"))
+
+    @property
+    def _is_placed_under_subject(self) -> bool:
+        """For a sentence that holds none of the question's words, so that only its place says what it is about."""
+        place, is_alone = self.place, not self._others(self._said, "subjects")
+        if all(self._holds(place.lead_in, term) for term in self.goal.required):
+            return is_alone
+        if self._others(prose(place.heading), "subjects", "aspects") and not self.is_titled:
+            return False
+        if not self.goal.wanted:
+            return self.is_titled
+        if self._grants and (self.is_titled or is_heading_for(self.goal.terms, place.above)):
+            return True
+        is_plain = is_alone and not self._others(self._said, "aspects")
+        return self.is_titled and (self._said.is_row or (is_plain and is_short(place.passage)))
 
     @property
     def is_close(self) -> bool:
         """Whether it is on the subject, though it may not answer."""
         subjects = [term for term in self.goal.required if not term.is_aspect]
-        held = [term for term in subjects if self._weight(term) >= IN_HEADING * BROADER]
+        held = [term for term in subjects if self._weights[term] >= IN_HEADING * BROADER]
         return 2 * len(held) > len(subjects)
 
     @cached_property
     def is_titled(self) -> bool:
         return is_heading_for(self.goal.terms, self.place.heading)
 
+    def leans_on(self, neighbour: str) -> bool:
+        return any(self._weights[term] <= NEARBY and self._holds(neighbour, term) for term in self.goal.required)
+
     @property
-    def leans_on_passage(self) -> bool:
-        return any(self._weight(term) <= NEARBY for term in self.goal.required)
+    def _grants(self) -> bool:
+        """Whether its figure follows a word such as "entitled"."""
+        return any(0 <= b.start - a.stop <= 8 for a in self._said.shows("granting") for b in self._answers)
+
+    def _opens_with(self, said: Prose, kind: str) -> bool:
+        return any(it.start == 0 for it in said.shows(kind))
 
     @property
     def _said(self) -> Prose:
@@ -111,20 +145,27 @@ class Fit:
         gaps = (range(min(a.stop, b.stop), max(a.start, b.start)) for a in self._asked for b in self._answers)
         return any(len(gap) <= 15 and not any(it.start in gap for it in others) for gap in gaps)
 
-    def _weight(self, term: Term) -> float:
-        return self._weights[term]
-
     @cached_property
     def _weights(self) -> dict[Term, float]:
-        place = self.place
-        texts = [(place.sentence, IN_SENTENCE), (place.heading, IN_HEADING), (place.lead_in, IN_HEADING)]
-        texts += [(place.above, ABOVE)]
-        # A sentence with a subject of its own doesn't take one from its neighbours.
-        if not self._others(self._said, "subjects"):
-            texts += [(place.line, IN_LINE)]
-            is_alone = self._said.is_row or self._others(prose(place.line), "subjects")
-            texts += [] if is_alone else [(place.passage, NEARBY)]
-        return {term: max(weight * self._holds(text, term) for text, weight in texts) for term in self.goal.terms}
+        place, has_own_subject = self.place, bool(self._others(self._said, "subjects"))
+        texts = [
+            (place.sentence, IN_SENTENCE),
+            (place.heading, IN_HEADING),
+            (place.lead_in, IN_HEADING),
+            (place.above, ABOVE),
+        ]
+        if not has_own_subject:  # otherwise it takes none from its neighbours
+            texts += [(place.before, NEARBY)]
+            texts += [] if self._others(prose(place.after), "subjects") else [(place.after, NEARBY)]
+        weights = {term: max(weight * self._holds(text, term) for text, weight in texts) for term in self.goal.terms}
+        if has_own_subject and not self._grants:  # under "Equipment", a rule on laptops is none on phones
+            exact = [text for text, _ in texts]
+            weights |= {
+                term: 0
+                for term in weights
+                if not (self._holds(place.sentence, term) or any(self._holds(it, term) == 1 for it in exact))
+            }
+        return weights
 
     def _holds(self, text: str, term: Term) -> float:
         if prose(text).places(term.names) or _holds_in_pieces(text, term):

@@ -1,5 +1,6 @@
 """Reads a clause as questions for the documents, from its text and the workplace vocabulary."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -7,7 +8,6 @@ from typing import get_args
 
 from agent.catalog.linker import Span
 from agent.language.lexicon import lexicon
-from agent.language.segments import word_extents
 from agent.language.tokens import Key, key
 from agent.language.workplace.phrases import Phrase, phrases_in
 from agent.language.workplace.prose import Want, Wanted, prose
@@ -17,6 +17,8 @@ from connectors.text import Glossary, has_han
 WANTS: tuple[Want, ...] = get_args(Want)
 _ASKING = (*WANTS, "asking", "choosing")
 _FUNCTION_WORDS = (*_ASKING, "ignored", "auxiliary", "modal", "personal", "pronoun", "past", "defining")
+# The asker's own sum, which the rule that covers it won't repeat.
+_SUM = re.compile(r"(?:\b[A-Z]{2})?[$£€¥] ?\d[\d,.]*k?|\d[\d,.]* ?(?:dollars|euros|pounds|[元塊])")
 _PAUSES = frozenset(",;?!.。\n")
 
 
@@ -36,10 +38,11 @@ def read_inquiries(
     goals: list[Define] = []
     for inquiry in inquiries:
         is_same_breath = bool(goals) or bool(last and last.asked and last.asked in text)
+        definition = definition and not inquiry.is_about_a_case
         goal = inquiry.goal(definition=definition)
         if last and (is_same_breath or inquiry.says("pronoun") or not inquiry.says("personal")):
             goal = _leaning_on(last, goal)
-        if not goal.required or not (definition or inquiry.may_be_documented(goal)):
+        if not inquiry.may_be_documented(goal):
             raise failure
         is_for_tables = not definition and inquiry.is_more_likely_for_tables(failure)
         goals.append(last := replace(goal, otherwise=failure if is_for_tables else None))
@@ -58,14 +61,22 @@ class _Inquiry:
     def says(self, *kinds: str) -> bool:
         return any(it.is_a(*kinds) for it in self.phrases)
 
+    @property
+    def is_about_a_case(self) -> bool:
+        """ "Does it count as leave?" and "how is leave calculated?" use the words of a definition to ask for a rule."""
+        is_calculation = self.says("figure") and self.says("subjects") and not self._in_tables
+        return self.says("subjects") and (is_calculation or self.says("personal") or self.phrases[0].is_a("auxiliary"))
+
     def goal(self, *, definition: bool) -> Define:
         given = next(prose(self._stretch(self.phrases)).quantities(), None)
-        content = [it for it in self.phrases if _is_content(it) and not (given and _is_quantity(it))]
+        sums = {n for it in _SUM.finditer(self.text) for n in range(*it.span())}
+        content = [it for it in self.phrases if _is_content(it) and it.start not in sums]
+        content = [it for it in content if not (given and _is_quantity(it))]
         terms = [_term(it, definition=definition) for it in content]
         if all(term.optional for term in terms):  # "what is the period?" has nothing more telling
             terms = [replace(term, optional=not definition) for term in terms]
         named = [it for it, term in zip(content, terms, strict=True) if not term.optional or it.is_a("policy")]
-        wanted = self._wanted()
+        wanted = None if definition else self._wanted()
         return Define(
             tuple(dict.fromkeys(terms)),
             self._stretch(named),
@@ -77,6 +88,10 @@ class _Inquiry:
         )
 
     def may_be_documented(self, goal: Define) -> bool:
+        if all(term.names[0].isdigit() for term in goal.required):
+            return False
+        if goal.definition:  # "what's overdue?" only looks like "what's churn?"
+            return self.says("defining") or not self.says("records")
         if self.says("modal", "policy") and not (self.says("past") and self._in_tables):
             return True
         if self.says("records") or (self.says("past") and (self._in_tables or self.says("subjects"))):
@@ -131,11 +146,14 @@ class _Inquiry:
         return not following or following[0].is_a("auxiliary", "modal", "past") or following[0].text in ("s", "will")
 
     def _stretch(self, phrases: list[Phrase]) -> str:
-        """From the first to the last, in whole words."""
-        if not phrases:
-            return ""
-        words = [it for it in word_extents(self.text) if it[1] > phrases[0].start and it[0] < phrases[-1].end]
-        return self.text[words[0][0] : words[-1][1]]
+        return self.text[phrases[0].start : phrases[-1].end] if phrases else ""
+
+
+def asks_for_a_rule(clause: str) -> bool:
+    """Whether it plainly asks what one may or must do, whatever else its words could mean."""
+    phrases = phrases_in(clause)
+    is_pointed = any(it.is_a("subjects", "duration", "time") for it in phrases)
+    return is_pointed and any(it.is_a("modal", "policy") for it in phrases)
 
 
 def _inquiries(phrases: list[Phrase], end: int, text: str, spans: list[Span]) -> list[_Inquiry]:
@@ -181,7 +199,7 @@ def _leaning_on(last: Define, goal: Define) -> Define:
 
 
 def _is_content(phrase: Phrase) -> bool:
-    return phrase.is_a("loose") or not phrase.is_a(*_FUNCTION_WORDS)
+    return phrase.is_a("loose", "subjects", "aspects") or not phrase.is_a(*_FUNCTION_WORDS)
 
 
 def _is_telling(phrase: Phrase) -> bool:
@@ -190,7 +208,11 @@ def _is_telling(phrase: Phrase) -> bool:
 
 def _is_quantity(phrase: Phrase) -> bool:
     said = prose(phrase.text)
-    return bool(said.numbers) and not phrase.is_a("loose") and (len(said.words) == len(said.numbers[0]) or any(said.quantities()))
+    return (
+        bool(said.numbers)
+        and not phrase.is_a("loose")
+        and (len(said.words) == len(said.numbers[0]) or any(said.quantities()))
+    )
 
 
 def _term(phrase: Phrase, *, definition: bool) -> Term:

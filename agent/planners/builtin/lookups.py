@@ -6,7 +6,7 @@ from agent.language.tokens import key
 from agent.language.workplace.phrases import phrases_in
 from agent.planners.builtin.clause import QUANTITIES, RANKS, WEAK, Setting
 from agent.planners.builtin.goals import Define, Goal, Measure, NotUnderstood, Status
-from agent.planners.builtin.inquiries import read_inquiries
+from agent.planners.builtin.inquiries import asks_for_a_rule, read_inquiries
 
 _ASKING = (*WEAK, "and", "what", "which", "who", "now", "what_is", *QUANTITIES, "how_long")
 _ABOUT_PROJECTS = (*_ASKING, "or", "project", "status", "detail", "topic", "fixing", "modal", "problem")
@@ -15,6 +15,9 @@ _ABOUT_DOCUMENTS = (*_ASKING, "define", "modal")
 
 def read_status(spans: list[Span], text: str, last: Goal | None, setting: Setting, *, continues: bool) -> list[Status]:
     """Empty if the clause isn't about a project."""
+    names_project = says(spans, "project") or any(span.linked("project") for span in spans)
+    if not names_project and asks_for_a_rule(text[spans[0].start : spans[-1].end]):
+        return []
     content = _without_antecedent([span for span in spans if _names_something(span)], last)
     names_another = isinstance(last, Status) and _only_names(spans, continues)
     asks_more = isinstance(last, Status) and not content and says(spans, "detail") and says(spans, "pronoun")

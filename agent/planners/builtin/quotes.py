@@ -1,5 +1,6 @@
 """Picks the sentences and rows of a search's hits that answer a question."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -9,7 +10,7 @@ from agent.language.calendars import Calendar
 from agent.language.figures import amounts_in
 from agent.language.lexicon import lexicon
 from agent.language.workplace.prose import prose
-from agent.planners.builtin.fits import Fit, Place
+from agent.planners.builtin.fits import Fit, Place, is_short
 from agent.planners.builtin.goals import Define
 from agent.planners.builtin.scales import steps_for
 from connectors.documents.model import Document, Passage
@@ -17,7 +18,8 @@ from connectors.documents.sentences import sentences
 from connectors.documents.versions import in_force_instead
 from connectors.text import mentions, stems
 
-WHOLE = 450  # characters: a line or passage up to this long is quoted in full
+WHOLE = 450  # characters of a quotation that is cut and not chosen
+_LINK = re.compile(r"\[([^][]+)\]\([^()]*\)")  # a site's template tags keep a Markdown link from being read as one
 AS_GOOD = 0.35  # scores this close can't tell two sentences apart
 
 
@@ -27,11 +29,12 @@ class Quote:
     document: Document
     passage: Passage
     score: float
+    sentence: str = ""  # the best of the text
 
 
 def lines_of(passage: Passage) -> Iterator[str]:
     """Without the parts that speak to a model: they are never an answer to a person."""
-    for line in passage.text.splitlines():
+    for line in _LINK.sub(r"\1", passage.text).splitlines():
         cues = lexicon().phrases["addresses_model"]
         planted = next((it for it in sentences(line) if any(mentions(it, cue) for cue in cues)), None)
         if kept := (line[: line.index(planted)] if planted else line).strip():
@@ -57,13 +60,14 @@ def best_quotes(goal: Define, documents: tuple[Document, ...]) -> list[Quote]:
 
 def closest(goal: Define, documents: tuple[Document, ...]) -> Quote | None:
     """The line that comes nearest, when none answers."""
-    near = (
-        Quote(_shown(fit), document, passage, fit.score)
+    near = [
+        Quote(_excerpt(fits, [n]), document, passage, fit.score)
         for document in documents
         for passage in document.passages
-        for fit in _fits(goal, document, passage)
+        for fits in [_fits(goal, document, passage)]
+        for n, fit in enumerate(fits)
         if fit.is_close
-    )
+    ]
     return max(near, key=lambda it: it.score, default=None)
 
 
@@ -98,53 +102,66 @@ def disagree(one: Quote, other: Quote, calendar: Calendar) -> bool:
     return bool(first and second) and not (first <= second or second <= first)
 
 
-def _fits(goal: Define, document: Document, passage: Passage) -> Iterator[Fit]:
-    lines, lead_in = list(lines_of(passage)), ""
+def restates(one: Quote, other: Quote) -> bool:
+    """Whether the two sentences are on the same point, whatever their figures."""
+    first, second = ({word for word in stems(it.sentence) if not word.isdigit()} for it in (one, other))
+    return 2 * len(first & second) > max(len(first), len(second))
+
+
+def _fits(goal: Define, document: Document, passage: Passage) -> list[Fit]:
+    lines = list(lines_of(passage))
+    parts = [(it, line) for line in lines for it in ([line] if " | " in line else sentences(line))]
     above, heading = f"{document.title}. {passage.section.rpartition(' > ')[0]}", heading_of(document, passage)
-    for line in lines:
-        for sentence in [line] if " | " in line else sentences(line):
-            yield Fit(goal, Place(sentence, line, lead_in, " ".join(lines), heading, above))
-        if _leads_in(line):
-            lead_in = sentences(line)[-1]
-        elif len(sentences(line)) > 1 and not line.rstrip().endswith("。"):
+    fits, before, lead_in = [], "", ""
+    for (sentence, line), (after, _) in pairwise([*parts, ("", "")]):
+        if line.endswith(".") and len(sentences(line)) > 1:
             lead_in = ""  # a paragraph ends the list
+        around = ("", "") if " | " in line else (before, after)
+        fits.append(Fit(goal, Place(sentence, line, *around, lead_in, " ".join(lines), heading, above)))
+        names_subject = any("subjects" in sense.kinds for _, sense in prose(sentence).phrases)
+        before = sentence if names_subject else f"{before} {sentence}"
+        if _leads_in(sentence):
+            lead_in = sentence
+        elif not line.endswith(sentence):
+            lead_in = ""
+    return fits
 
 
 def _quote(goal: Define, document: Document, passage: Passage) -> Quote | None:
-    if not (fits := [it for it in _fits(goal, document, passage) if it.answers]):
+    fits = _fits(goal, document, passage)
+    if not (answering := [n for n, it in enumerate(fits) if it.answers]):
         return None
-    best, lines = max(fits, key=lambda it: it.score), list(lines_of(passage))
-    has_rows = any(" | " in line for line in lines)
-    shown = {
-        lines.index(it.place.line): _shown(it)
-        for it in sorted(fits, key=lambda it: it.score)
-        if it.score > best.score - AS_GOOD
-    }
-    steps = steps_for(goal.given, lines) if goal.given else []
-    if steps and any(it.place.line == lines[n] for it in fits for n in steps):
-        shown = {n: lines[n] for n in steps}
-    elif best.leans_on_passage or (best.is_titled and not has_rows and len(best.place.passage) <= WHOLE):
-        shown = dict(enumerate(lines))
-    elif _leads_in(best.place.line):
-        shown |= dict(list(enumerate(lines))[lines.index(best.place.line) + 1 :])
-    shown |= {n: line for n, line in enumerate(lines) if best.place.lead_in and line.endswith(best.place.lead_in)}
+    best = fits[max(answering, key=lambda n: fits[n].score)]
+    shown = [n for n in answering if fits[n].score > best.score - AS_GOOD]
+    steps = steps_for(goal.given, [it.place.sentence for it in fits]) if goal.given else []
+    if not set(steps).isdisjoint(answering):
+        shown = steps
+    elif best.is_titled and is_short(best.place.passage) and " | " not in best.place.passage:
+        shown = list(range(len(fits)))
+    return Quote(_excerpt(fits, shown), document, passage, best.score, best.place.sentence)
+
+
+def _excerpt(fits: list[Fit], chosen: list[int]) -> str:
+    """The chosen sentences with those that they need or that may qualify them. An ellipsis marks what is left out."""
+    places, shown = [it.place for it in fits], set(chosen)
+    for n in chosen:
+        place = places[n]
+        for other, it in enumerate(places):
+            in_line = it.line is place.line and (is_short(place.line) or other == n + 1)
+            is_needed = other < n and it.sentence in place.before and fits[n].leans_on(place.before)
+            is_needed |= other == n + 1 and fits[n].leans_on(place.after)
+            in_list = it.sentence is place.lead_in or it.lead_in is place.sentence
+            shown |= {other} if in_line or is_needed or in_list else set()
     order = sorted(shown)
-    rest = (_joint(lines[one], is_next=two == one + 1) + shown[two] for one, two in pairwise(order))
-    return Quote(shown[order[0]] + "".join(rest), document, passage, best.score)
+    rest = (_joint(places[one], places[two]) if two == one + 1 else " … " for one, two in pairwise(order))
+    return "".join(places[n].sentence + joint for n, joint in zip(order, [*rest, ""], strict=True))
 
 
-def _shown(fit: Fit) -> str:
-    """Its line or, if that is long, the sentence between its neighbours, which may qualify it."""
-    line, parts = fit.place.line, sentences(fit.place.line)
-    if len(line) <= WHOLE or fit.place.sentence not in parts:
-        return line
-    n = parts.index(fit.place.sentence)
-    return " ".join(parts[max(0, n - 1) : n + 2])
+def _leads_in(sentence: str) -> bool:
+    return sentence.rstrip().endswith((":", "："))
 
 
-def _leads_in(line: str) -> bool:
-    return line.rstrip().endswith((":", "："))
-
-
-def _joint(line: str, *, is_next: bool) -> str:
-    return " … " if not is_next else " " if line.rstrip()[-1] in ".:;!?。：；！？" else "; "
+def _joint(one: Place, two: Place) -> str:
+    if one.sentence.endswith(tuple("。：；！？")):
+        return ""
+    return " " if one.line is two.line or one.sentence.endswith(tuple(".:;!?")) else "; "

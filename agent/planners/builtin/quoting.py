@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from agent.answer.draft import once
 from agent.answer.gaps import in_vain
 from agent.language.wording.voice import marker
 from agent.planners.builtin.goals import Define
@@ -16,6 +15,7 @@ from agent.planners.builtin.quotes import (
     in_force,
     lines_of,
     queries_for,
+    restates,
     titled_for,
 )
 from agent.results import Step, documents_in, fitting
@@ -31,17 +31,20 @@ OVERVIEW_CHARS = 900
 
 class Quoting(Pursuit):
     def pursue(self, goal: Define) -> Finding:
-        found = sum(map(self._answer, goal.further), self._answer(goal))
-        return replace(found, blocks=once(found.blocks))
+        quoted = set[str]()
+        return sum((self._answer(it, quoted) for it in (goal, *goal.further)), Finding())
 
-    def _answer(self, goal: Define) -> Finding:
+    def _answer(self, goal: Define, quoted: set[str]) -> Finding:
         for query in queries_for(goal):
-            step = self.look("search_documents", query=query, synonyms=True)
+            step = self.look("search_documents", query=query, wide=True)
             if (quotes := best_quotes(goal, documents_in(step))) or step.result.gaps:
                 break
         if goal.overview and (titled := titled_for(goal, documents_in(step), self.run.calendar)):
             return self._overview(titled)
+        if quotes and quotes[0].text in quoted:
+            return Finding()
         if quotes:
+            quoted.add(quotes[0].text)
             return self._quote(quotes, step)
         if goal.otherwise:
             raise goal.otherwise
@@ -66,15 +69,17 @@ class Quoting(Pursuit):
         documents, calendar = documents_in(step), self.run.calendar
         lead = in_force(quotes, documents, calendar)
         lines = [self._quotation(lead, step)]
-        best_of_each = {it.document.document: it for it in reversed(quotes) if it.document is not lead.document}
-        rivals = [
-            it
-            for it in reversed(best_of_each.values())
-            if is_version_of(it.document, lead.document) or it.score > quotes[0].score - AS_GOOD
-        ]
-        lines += [line for it in rivals if disagree(it, lead, calendar) for line in self._contrast(it, lead, step)]
-        alike = [it for it in quotes if it.document is lead.document and it.passage != lead.passage]
-        if alike and alike[0].score > lead.score - AS_GOOD:
+        others = [it for it in quotes if it.passage != lead.passage]
+        on_same_point = {
+            it.document.document: it
+            for it in reversed(others)
+            if it.document is not lead.document and (is_version_of(it.document, lead.document) or restates(it, lead))
+        }
+        rivals = [it for it in reversed(on_same_point.values()) if disagree(it, lead, calendar)]
+        lines += [line for it in rivals for line in self._contrast(it, lead, step)]
+        # Words can't tell which of two passages the asker needs, so both are given.
+        alike = [it for it in others if it.document.document not in on_same_point and it.score > lead.score - AS_GOOD]
+        if alike := [it for it in alike if not in_force_instead(it.document, documents, calendar.today)]:
             lines += [Part(self.say.pieces("also_bears")), self._quotation(alike[0], step)]
         return Finding(tuple(lines), unanswered=self._newer_versions(lead.document, step))
 
