@@ -47,6 +47,7 @@ def _sense(written: str, own: Mapping[Key, tuple[str, ...]], *, is_shouted: bool
     sense = vocabulary().sense_of(written)
     if names := own.get(key(written)):
         known = sense if sense and sense.names else Sense()
-        return Sense(known.kinds - {"loose"}, names) | Sense(names=known.names, broader=known.broader)
+        policy = {"policy"} if any(it.is_a("policy") for it in phrases_in(written)[-1:]) else set()
+        return Sense(known.kinds - {"loose"} | policy, names) | Sense(names=known.names, broader=known.broader)
     is_code = written.isascii() and written.isalpha() and written.isupper() and len(written) > 1 and written != "OK"
     return None if sense and not sense.names and is_code and not is_shouted else sense  # "IT" is no pronoun

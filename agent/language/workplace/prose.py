@@ -14,6 +14,7 @@ from connectors.text import has_han, stems
 Want = Literal["duration", "time", "frequency", "figure", "count", "money", "person"]
 MAX_TOKENS = 9
 _SIGNS = str.maketrans(dict.fromkeys("$£€¥", " dollar ") | dict.fromkeys("%％", " percent "))
+_PENCE = re.compile(r"(?<=\d)p\b")
 _LIST_MARK = re.compile(r"^\s*[(（]?(?:\d{1,2}|[一二三四五六七八九十]+)(?:[、)）]|\.\s)")
 _CLOCK = re.compile(r"\d:\d\d|\d ?[ap]\.?m\b|\d(?:st|nd|rd|th)\b|\d[-/]\d+[-/]\d|[\d一二三四五六七八九十] ?[時點號]")
 
@@ -24,6 +25,7 @@ class Wanted:
 
     kind: Want
     counted: tuple[str, ...] = ()  # the names of the thing or the unit in "how many …"
+    is_timed: bool = False  # "how much leave" asks for a period, and "how much is shipping" doesn't
 
 
 class Quantity(NamedTuple):
@@ -41,7 +43,7 @@ class Prose:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.words = stems(_LIST_MARK.sub("", text).translate(_SIGNS))
+        self.words = stems(_PENCE.sub(" pence", _LIST_MARK.sub("", text)).translate(_SIGNS))
         self.is_row = " | " in text
 
     @cached_property
@@ -81,14 +83,10 @@ class Prose:
             case "money":
                 return self.shows("money") + (self.numbers if self.is_row else [])
             case "figure":
-                periods = self._periods()
-                limits = {
-                    it.start
-                    for it in periods
-                    if self.is_marked(it, "within") or (not ahead and self.is_marked(it, "ahead"))
-                }
-                figures = [it for it in self.numbers if self._is_figure(it)] + periods
-                return [it for it in figures if it.start not in limits] + self.shows("figure")
+                periods = [] if self.is_row else self._periods()
+                figures = [it for it in self.numbers if self._is_figure(it) and not any(it.start in p for p in periods)]
+                lengths = self.answers(Wanted("duration"), ahead=ahead) if wanted.is_timed else []
+                return figures + [it for it in lengths if not self.is_marked(it, "within")] + self.shows("figure")
             case "person":
                 names = [range(1)] if re.search(r"\S [A-Z][a-z]+ [A-Z][a-z]|\w@\w", self.text) else []
                 return self.shows("person") + names

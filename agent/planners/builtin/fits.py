@@ -51,7 +51,9 @@ class Fit:
         score -= 2 * MAJOR * bool(said.shows("aside") or self._opens_with(prose(self.place.line), "aside"))
         score -= MINOR * self._opens_with(said, "condition")
         if not goal.wanted:
-            return score + MINOR * bool(said.shows("ruling")) + MINOR * bool(said.answers(Wanted("figure")))
+            return (
+                score + MINOR * bool(said.shows("ruling")) + MINOR * bool(said.answers(Wanted("figure", is_timed=True)))
+            )
         score += MINOR * bool(said.counts(goal.wanted.counted)) + MINOR * self._is_beside_answer
         if goal.wanted.kind in ("duration", "figure") and not any(term.is_aspect for term in goal.terms):
             score += MAJOR * self._grants - MINOR * all(said.is_marked(it, "within") for it in self._answers)
@@ -74,7 +76,9 @@ class Fit:
         # One word is answered by a sentence about it, and not by one that mentions it.
         if goal.wanted:
             return self._is_beside_answer
-        is_rule = self._said.shows("ruling") or self._grants
+        is_rule = (
+            self._said.shows("ruling") or self._grants or self._places(self._said, list(goal.terms)) != self._asked
+        )
         return self._defines or (bool(is_rule) and not self._others(self._said, "subjects"))
 
     @property
@@ -89,7 +93,10 @@ class Fit:
             return self.is_titled
         if self._grants and (self.is_titled or is_heading_for(self.goal.terms, place.above)):
             return True
-        is_plain = is_alone and not self._others(self._said, "aspects")
+        first = min(it.start for it in self._answers)
+        is_plain = not self._others(self._said, "aspects") and all(
+            it.start > first for it in self._others(self._said, "subjects")
+        )
         return self.is_titled and (self._said.is_row or (is_plain and is_short(place.passage)))
 
     @property

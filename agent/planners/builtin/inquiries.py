@@ -103,7 +103,8 @@ class _Inquiry:
         if self.says("bounds", "personal"):
             return True
         counts = goal.wanted and goal.wanted.kind in ("count", "figure", "money")
-        return _asks(self.phrases, self.text) and not (counts and self._is_all_in_tables)
+        asks = self.says(*_ASKING, "auxiliary") or (self.says("subjects") and not self._in_tables)
+        return asks and not (counts and self._is_all_in_tables)
 
     def is_more_likely_for_tables(self, failure: NotUnderstood) -> bool:
         if self.says("records", "past"):
@@ -135,7 +136,14 @@ class _Inquiry:
         n, kind = asking[0]
         if kind != "count":
             units = prose(self.phrases[n].text)
-            return Wanted(kind, tuple(" ".join(units.words[it.start : it.stop]) for it in units.shows("unit")))
+            unit = tuple(" ".join(units.words[it.start : it.stop]) for it in units.shows("unit"))
+            names = (
+                name
+                for it in self.phrases
+                if _is_telling(it) or it.text == "time"
+                for name in (it.text, *it.sense.names)
+            )
+            return Wanted(kind, unit, any(prose(name).shows("timed") for name in names))
         counted = [name for it in self.phrases[n + 1 : n + 4] if _is_content(it) for name in (it.text, *it.sense.names)]
         if any(prose(name).shows("unit") for name in counted):  # "how many sick days"
             return Wanted("duration")
@@ -203,7 +211,8 @@ def _is_content(phrase: Phrase) -> bool:
 
 
 def _is_telling(phrase: Phrase) -> bool:
-    return _is_content(phrase) and not phrase.is_a("loose", "policy")
+    names_a_kind = phrase.is_a("policy") and not phrase.sense.names
+    return _is_content(phrase) and not (phrase.is_a("loose") or names_a_kind)
 
 
 def _is_quantity(phrase: Phrase) -> bool:
