@@ -11,9 +11,10 @@ from agent.language.tokens import Key
 from agent.language.workplace.vocabulary import Sense, vocabulary
 from connectors.text import has_han, stems
 
-Want = Literal["duration", "time", "frequency", "figure", "count", "money", "person"]
+Want = Literal["duration", "time", "frequency", "figure", "count", "money", "bound", "person"]
 MAX_TOKENS = 9
 _SIGNS = str.maketrans(dict.fromkeys("$£€¥", " dollar ") | dict.fromkeys("%％", " percent "))
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 _PENCE = re.compile(r"(?<=\d)p\b")
 _LIST_MARK = re.compile(r"^\s*[(（]?(?:\d{1,2}|[一二三四五六七八九十]+)(?:[、)）]|\.\s)")
 _CLOCK = re.compile(r"\d:\d\d|\d ?[ap]\.?m\b|\d(?:st|nd|rd|th)\b|\d[-/]\d+[-/]\d|[\d一二三四五六七八九十] ?[時點號]")
@@ -43,7 +44,8 @@ class Prose:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.words = stems(_PENCE.sub(" pence", _LIST_MARK.sub("", text)).translate(_SIGNS))
+        plain = _THOUSANDS.sub("", _LIST_MARK.sub("", text))
+        self.words = stems(_PENCE.sub(" pence", plain).translate(_SIGNS))
         self.is_row = " | " in text
 
     @cached_property
@@ -87,6 +89,8 @@ class Prose:
                 figures = [it for it in self.numbers if self._is_figure(it) and not any(it.start in p for p in periods)]
                 lengths = self.answers(Wanted("duration"), ahead=ahead) if wanted.is_timed else []
                 return figures + [it for it in lengths if not self.is_marked(it, "within")] + self.shows("figure")
+            case "bound":
+                return self.answers(Wanted("figure")) + self.answers(Wanted("time")) + self.shows("count")
             case "person":
                 names = [range(1)] if re.search(r"\S [A-Z][a-z]+ [A-Z][a-z]|\w@\w", self.text) else []
                 return self.shows("person") + names
@@ -116,7 +120,7 @@ class Prose:
         """Its lengths of time. In "2 to 5 years", both numbers are years."""
         for place in self.numbers:
             units = [it for it in self.shows("unit") if 0 <= it.start - place.stop <= 2]
-            if units:
+            if units and len(self.words[place.start]) < 10:
                 number = whole_number("".join(self.words[place.start : place.stop]))
                 yield Quantity(number, self.words[min(it.start for it in units)])
 
@@ -144,6 +148,7 @@ class Prose:
             for number in self.numbers
             for noun in nouns
             if 0 <= noun.start - number.stop <= (1 if has_han(self.words[noun.start]) else 2)
+            and not any(number.stop <= it.start < noun.start for it in self.shows("per"))
         ]
 
     def _places(self, phrases: Iterable[Key]) -> list[range]:

@@ -76,10 +76,10 @@ class Fit:
         # One word is answered by a sentence about it, and not by one that mentions it.
         if goal.wanted:
             return self._is_beside_answer
-        is_rule = (
-            self._said.shows("ruling") or self._grants or self._places(self._said, list(goal.terms)) != self._asked
-        )
-        return self._defines or (bool(is_rule) and not self._others(self._said, "subjects"))
+        said = self._said
+        if self._defines or self._places(said, [term for term in goal.terms if term.optional]):
+            return True
+        return bool(said.shows("ruling")) and not (goal.required[0].is_detail or self._others(said, "subjects"))
 
     @property
     def _is_placed_under_subject(self) -> bool:

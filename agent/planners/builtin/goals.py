@@ -34,6 +34,7 @@ class Term:
     broader: tuple[str, ...] = ()  # a rule on one of these covers it
     optional: bool = False
     is_aspect: bool = False  # such as a limit or an approval, which is always that of some subject
+    is_detail: bool = False  # such as a child or a manager, which rules on any subject may mention
 
 
 @dataclass(frozen=True)

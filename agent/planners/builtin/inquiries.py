@@ -111,7 +111,7 @@ class _Inquiry:
             return not self.says("modal", "policy")
         if self.says("modal", "policy", "personal"):
             return False
-        if self._in_tables or self.says("count", "choosing"):
+        if self._in_tables or self.says("count", "choosing", "tallied"):
             return True
         return bool(failure.words) and not self.says("subjects", "aspects", "bounds", "duration", "time", "frequency")
 
@@ -132,7 +132,7 @@ class _Inquiry:
         # The "when" of "can I claim it when I travel?" asks nothing.
         asking = [(n, kind) for n, kind in asking if key(self.phrases[n].text) != ("when",) or self._opens(n)]
         if not asking:
-            return None
+            return Wanted("bound") if self.says("bounds") else None
         n, kind = asking[0]
         if kind != "count":
             units = prose(self.phrases[n].text)
@@ -227,7 +227,9 @@ def _is_quantity(phrase: Phrase) -> bool:
 def _term(phrase: Phrase, *, definition: bool) -> Term:
     names = tuple(dict.fromkeys((phrase.text, *phrase.sense.names)))
     is_aspect = phrase.is_a("aspects", "bounds") and not (definition or phrase.is_a("subjects"))
-    return Term(names, () if definition else phrase.sense.broader, not _is_telling(phrase), is_aspect)
+    return Term(
+        names, () if definition else phrase.sense.broader, not _is_telling(phrase), is_aspect, phrase.is_a("details")
+    )
 
 
 def _own_names(spans: list[Span], glossary: Glossary) -> dict[Key, tuple[str, ...]]:
