@@ -43,9 +43,11 @@ class Fit:
         goal, said, heading = self.goal, self._said, prose(self.place.heading)
         score = 0.0
         for term in goal.terms:
-            weight = self._weights[term] + MINOR * self._holds(heading.text, term)
+            is_whole_topic = self._holds(self.place.above, term)  # then it tells no section from another
+            weight = self._weights[term] + MINOR * (is_whole_topic or self._holds(heading.text, term))
             score += (weight + SLIGHT * bool(said.places(term.names[:1]))) * (OPTIONAL if term.optional else 1)
         score += MAJOR * self._headed + (goal.definition and self._defines)
+        score += MINOR * any(it.start == 0 for it in self._asked)
         score -= MINOR * min(2, len(self._others(said, "subjects", "aspects")))
         score -= MAJOR * bool(self._others(heading, "subjects"))
         score -= 2 * MAJOR * bool(said.shows("aside") or self._opens_with(prose(self.place.line), "aside"))

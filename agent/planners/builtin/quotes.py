@@ -146,8 +146,9 @@ def _excerpt(fits: list[Fit], chosen: list[int]) -> str:
     places, shown = [it.place for it in fits], set(chosen)
     for n in chosen:
         place = places[n]
+        is_brief = is_short(place.line) and len(sentences(place.line)) <= 4
         for other, it in enumerate(places):
-            in_line = it.line is place.line and (is_short(place.line) or other == n + 1)
+            in_line = it.line is place.line and (is_brief or other == n + 1)
             is_needed = other < n and it.sentence in place.before and fits[n].leans_on(place.before)
             is_needed |= other == n + 1 and fits[n].leans_on(place.after)
             in_list = it.sentence is place.lead_in or it.lead_in is place.sentence

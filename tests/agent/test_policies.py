@@ -1,0 +1,134 @@
+"""The built-in planner on questions about rules at work, asked in other words than the handbook's."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.workspaces import ask, gaps, write
+
+STAFF = "name,department,salary,overtime\nAda,Sales,410,Yes\nBo,Sales,380,No\nCy,Legal,520,No\n"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("firm")
+    shutil.copytree(Path(__file__).parent / "handbooks", folder / "handbooks")
+    return write(folder, {"staff.csv": STAFF})
+
+
+def alone(folder, question):
+    return ask(folder, question, thread=None)
+
+
+@pytest.mark.parametrize(
+    ("question", "says"),
+    [
+        ("Am I allowed a side job?", "written consent of the managing director"),
+        ("Can I roll over unused vacation?", "five unused days"),
+        ("How far in advance do I need to book holiday?", "14 days in advance"),
+        ("My grandma died. How many days off do I get?", "four paid days"),
+        ("Someone on my team is quitting. How much notice do they have to give?", "six weeks"),
+        ("How long is paternity leave?", "16 weeks"),
+        ("Who signs off on overtime?", "department head"),
+        ("Do I need a receipt for a £10 purchase?", "£15"),
+        ("How often are laptops replaced?", "every four years"),
+        ("What's the mileage rate?", "42p"),
+        ("辭職要提前幾天講？", "二十日前"),
+        ("出差住飯店一晚可以報多少？", "二千四百元"),
+        ("可以兼差嗎？", "書面同意"),
+        ("一個月最多可以加班幾小時？", "四十小時"),
+    ],
+)
+def test_a_rule_is_found_from_everyday_words(folder, question, says):
+    answer = alone(folder, question)
+    assert (answer["status"], says in answer["text"]) == ("answered", True), answer["text"]
+
+
+@pytest.mark.parametrize(
+    ("question", "says", "omits"),
+    [
+        ("What's the hotel limit in Dublin?", ["£160", "Accommodation"], "£190"),
+        ("How many vacation days do I get after 3 years?", ["25", "Annual leave"], "28"),
+        ("How many vacation days do I get after 5 years?", ["25", "28"], "22"),
+        ("How much holiday do I get?", ["22", "25", "28"], "14 days"),
+        ("做滿四年有幾天年假？", ["15 日", "特別休假"], "9 日"),
+        ("阿公過世可以請幾天假？", ["五日"], "九日"),
+    ],
+)
+def test_only_the_rows_or_sentences_that_apply_are_quoted_with_their_heading(folder, question, says, omits):
+    text = alone(folder, question)["text"]
+    assert all(it in text for it in says) and omits not in text, text
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Can I bring my dog to the office?",
+        "Can I bring my kid to work?",
+        "How many sick days do I get?",
+        "How many public holidays do we get?",
+        "How often are phones replaced?",
+        "Do contractors get annual leave?",
+        "How many days of annual leave do I have left?",
+        "陪產假有幾天？",
+        "婚假需要證明嗎？",
+        "年終獎金有幾個月？",
+        "國外出差住宿費上限多少？",
+    ],
+)
+def test_a_rule_on_something_near_is_no_answer(folder, question):
+    answer = alone(folder, question)
+    assert (answer["status"], answer["facts"]) == ("unanswered", []), answer["text"]
+
+
+def test_the_closest_passage_is_shown_as_no_more_than_that(folder):
+    answer = alone(folder, "How long is sick leave?")
+    assert (answer["status"], answer["sources"], gaps(answer)) == ("unanswered", [], [("files", "not_found")])
+    assert "may not answer it" in answer["text"] and "Sickness absence" in answer["text"]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "How many people have left?",
+        "What's overdue and who owns it?",
+        "Who is on sick leave?",
+        "How many laptops do we have?",
+        "How much did we spend on hotels?",
+        "What's our attrition rate?",
+        "What is the salary of the wombats in Sales?",
+        "誰在試用期？",
+        "哪家門市加班最多？",
+    ],
+)
+def test_a_question_for_the_tables_gets_neither_a_passage_nor_a_failed_search(folder, question):
+    answer = alone(folder, question)
+    assert not any("handbooks" in it["location"] for it in answer["sources"]), answer["text"]
+    assert "no passage" not in answer["text"] and "的文件中找不到" not in answer["text"]
+
+
+def test_two_questions_in_one_breath_share_their_subject_and_their_quote(folder):
+    answer = alone(folder, "病假一年最多幾天？會扣薪嗎？")
+    assert (answer["status"], answer["text"].count("三十日，工資折半")) == ("answered", 1), answer["text"]
+
+
+def test_the_part_of_a_question_that_no_passage_answers_is_named(folder):
+    answer = alone(folder, "How long is probation and can it be extended?")
+    assert answer["status"] == "partial" and "four months" in answer["text"] and "extended" in answer["text"]
+
+
+def test_a_follow_up_keeps_the_subject(folder):
+    assert "department head" in ask(folder, "Can I work overtime?", "who approves it?")["text"]
+
+
+def test_a_decline_quotes_whole_chinese_words(folder):
+    assert "「員工旅遊補助」" in alone(folder, "員工旅遊補助一年多少錢？")["text"]
+
+
+def test_two_passages_that_answer_equally_are_both_quoted(tmp_path):
+    rules = (
+        "# Rules\n\n## North wing\nVisitors may stay for 2 hours.\n\n## South wing\nVisitors may stay for 5 hours.\n"
+    )
+    text = alone(write(tmp_path, {"rules.md": rules}), "How long can a guest stay?")["text"]
+    assert all(it in text for it in ("2 hours", "North wing", "5 hours", "South wing"))
