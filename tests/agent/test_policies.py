@@ -93,6 +93,8 @@ def test_the_closest_passage_is_shown_as_no_more_than_that(folder):
     [
         "How many people have left?",
         "What's overdue and who owns it?",
+        "Who owns it?",
+        "What tasks are assigned to me?",
         "Who is on sick leave?",
         "How many laptops do we have?",
         "How much did we spend on hotels?",
@@ -132,3 +134,9 @@ def test_two_passages_that_answer_equally_are_both_quoted(tmp_path):
     )
     text = alone(write(tmp_path, {"rules.md": rules}), "How long can a guest stay?")["text"]
     assert all(it in text for it in ("2 hours", "North wing", "5 hours", "South wing"))
+
+
+def test_a_sum_in_the_question_gets_the_whole_scale(tmp_path):
+    rows = "| Purchase | Approval |\n|---|---|\n| Up to $900 | Manager |\n| Above $900 | VP |\n"
+    answer = alone(write(tmp_path, {"rules.md": f"# Rules\n\n{rows}"}), "Who signs off on a $4,000 purchase?")
+    assert (answer["status"], "Manager" in answer["text"], "VP" in answer["text"]) == ("answered", True, True)

@@ -93,7 +93,7 @@ class Prose:
                 return self.answers(Wanted("figure")) + self.answers(Wanted("time")) + self.shows("count")
             case "person":
                 names = [range(1)] if re.search(r"\S [A-Z][a-z]+ [A-Z][a-z]|\w@\w", self.text) else []
-                return self.shows("person") + names
+                return self.shows("person") + names + ([range(1)] if self.is_row else [])
 
     def is_marked(self, place: range, kind: str) -> bool:
         """Whether a word of that kind stands next to it, as "within" may to a period."""

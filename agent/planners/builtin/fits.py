@@ -53,9 +53,8 @@ class Fit:
         score -= 2 * MAJOR * bool(said.shows("aside") or self._opens_with(prose(self.place.line), "aside"))
         score -= MINOR * self._opens_with(said, "condition")
         if not goal.wanted:
-            return (
-                score + MINOR * bool(said.shows("ruling")) + MINOR * bool(said.answers(Wanted("figure", is_timed=True)))
-            )
+            has_figure = bool(said.answers(Wanted("figure", is_timed=True)))
+            return score + MINOR * bool(said.shows("ruling")) + MINOR * has_figure
         score += MINOR * bool(said.counts(goal.wanted.counted)) + MINOR * self._is_beside_answer
         if goal.wanted.kind in ("duration", "figure") and not any(term.is_aspect for term in goal.terms):
             score += MAJOR * self._grants - MINOR * all(said.is_marked(it, "within") for it in self._answers)
@@ -111,6 +110,12 @@ class Fit:
     @cached_property
     def is_titled(self) -> bool:
         return is_heading_for(self.goal.terms, self.place.heading)
+
+    def is_sibling_of(self, other: "Fit") -> bool:
+        """Whether they are cases of one table or list that the question doesn't choose between."""
+        in_one_list = bool(self.place.lead_in) and self.place.lead_in is other.place.lead_in
+        are_rows = self._said.is_row and other._said.is_row
+        return (in_one_list or are_rows) and all(self._weights[it] >= other._weights[it] for it in self.goal.terms)
 
     def leans_on(self, neighbour: str) -> bool:
         return any(self._weights[term] <= NEARBY and self._holds(neighbour, term) for term in self.goal.required)

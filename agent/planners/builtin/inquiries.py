@@ -63,7 +63,7 @@ class _Inquiry:
 
     @property
     def is_about_a_case(self) -> bool:
-        """ "Does it count as leave?" and "how is leave calculated?" use the words of a definition to ask for a rule."""
+        """Whether it asks for a rule in the words of a definition, as "does it count as leave?" does."""
         is_calculation = self.says("figure") and self.says("subjects") and not self._in_tables
         return self.says("subjects") and (is_calculation or self.says("personal") or self.phrases[0].is_a("auxiliary"))
 
@@ -73,8 +73,8 @@ class _Inquiry:
         content = [it for it in self.phrases if _is_content(it) and it.start not in sums]
         content = [it for it in content if not (given and _is_quantity(it))]
         terms = [_term(it, definition=definition) for it in content]
-        if all(term.optional for term in terms):  # "what is the period?" has nothing more telling
-            terms = [replace(term, optional=not definition) for term in terms]
+        if definition and all(term.optional for term in terms):  # "what is a period?" has nothing more telling
+            terms = [replace(term, optional=False) for term in terms]
         named = [it for it, term in zip(content, terms, strict=True) if not term.optional or it.is_a("policy")]
         wanted = None if definition else self._wanted()
         return Define(
@@ -92,6 +92,12 @@ class _Inquiry:
             return False
         if goal.definition:  # "what's overdue?" only looks like "what's churn?"
             return self.says("defining") or not self.says("records")
+        if all(term.is_aspect for term in goal.required):  # "who owns it?" doesn't say what it is about
+            is_bare = len(goal.required) == 1 and self.says("bounds", "choosing")
+            if is_bare or self.says("pronoun"):
+                return False
+        if self._is_all_in_tables and not self._speaks_of_rules:
+            return False
         if self.says("modal", "policy") and not (self.says("past") and self._in_tables):
             return True
         if self.says("records") or (self.says("past") and (self._in_tables or self.says("subjects"))):
@@ -110,10 +116,14 @@ class _Inquiry:
         if self.says("records", "past"):
             return not self.says("modal", "policy")
         if self.says("modal", "policy", "personal"):
-            return False
+            return (self._in_tables or self.says("tallied")) and not self._speaks_of_rules
         if self._in_tables or self.says("count", "choosing", "tallied"):
             return True
-        return bool(failure.words) and not self.says("subjects", "aspects", "bounds", "duration", "time", "frequency")
+        return bool(failure.words) and not self._speaks_of_rules
+
+    @property
+    def _speaks_of_rules(self) -> bool:
+        return self.says("policy", "subjects", "aspects", "bounds", "duration", "time", "frequency")
 
     @property
     def _in_tables(self) -> bool:
@@ -121,7 +131,8 @@ class _Inquiry:
 
     @property
     def _is_all_in_tables(self) -> bool:
-        return all(self._is_linked(it) or it.text.isdigit() for it in self.phrases if _is_telling(it))
+        telling = [it for it in self.phrases if _is_telling(it) and not it.text.isdigit()]
+        return bool(telling) and all(map(self._is_linked, telling))
 
     def _is_linked(self, phrase: Phrase) -> bool:
         covering = (span for span in self.spans if span.start <= phrase.start and phrase.end <= span.end)
@@ -137,13 +148,9 @@ class _Inquiry:
         if kind != "count":
             units = prose(self.phrases[n].text)
             unit = tuple(" ".join(units.words[it.start : it.stop]) for it in units.shows("unit"))
-            names = (
-                name
-                for it in self.phrases
-                if _is_telling(it) or it.text == "time"
-                for name in (it.text, *it.sense.names)
-            )
-            return Wanted(kind, unit, any(prose(name).shows("timed") for name in names))
+            topics = [it for it in self.phrases if _is_telling(it) or it.text == "time"]
+            is_timed = any(prose(name).shows("timed") for it in topics for name in (it.text, *it.sense.names))
+            return Wanted(kind, unit, is_timed)
         counted = [name for it in self.phrases[n + 1 : n + 4] if _is_content(it) for name in (it.text, *it.sense.names)]
         if any(prose(name).shows("unit") for name in counted):  # "how many sick days"
             return Wanted("duration")

@@ -132,7 +132,7 @@ def _quote(goal: Define, document: Document, passage: Passage) -> Quote | None:
     if not (answering := [n for n, it in enumerate(fits) if it.answers]):
         return None
     best = fits[max(answering, key=lambda n: fits[n].score)]
-    shown = [n for n in answering if fits[n].score > best.score - AS_GOOD]
+    shown = [n for n in answering if fits[n].score > best.score - AS_GOOD or fits[n].is_sibling_of(best)]
     steps = steps_for(goal.given, [it.place.sentence for it in fits]) if goal.given else []
     if not set(steps).isdisjoint(answering):
         shown = steps
