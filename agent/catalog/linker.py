@@ -13,6 +13,7 @@ from agent.language.calendars import Calendar, Period
 from agent.language.lexicon import lexicon
 from agent.language.numbers import COUNT, whole_number
 from agent.language.periods import find_periods
+from agent.language.segments import word_extents
 from agent.language.tokens import Key, key, lowered, tidy
 from connectors.tables.model import Column
 from connectors.text import TOKEN, Glossary, has_han
@@ -112,6 +113,7 @@ class Linker:
         # best[n] is the cheapest cover of the first n tokens: fewest left unknown, then fewest spans.
         best: list[tuple[tuple[int, int], int, Span | None]] = [((0, 0), 0, None)]
         roles, period_ends = lexicon().roles, {end for _, end in periods}
+        inner = {at: end for start, end in word_extents(text) for at in range(start + 1, end)} if has_han(text) else {}
         for last, end in enumerate(token.end() for token in tokens):
             covers = []
             reach = MAX_PHRASE_TOKENS if end in period_ends else self._longest.get(keys[last], 0) - 1
@@ -120,7 +122,10 @@ class Linker:
                 is_count = last - first < MAX_COUNT_TOKENS and _COUNT.fullmatch(plain, *extent)
                 if first == last or is_count or words in self._links or words in roles or extent in periods:
                     span = self._span(text, words, *extent, periods.get(extent))
-                    if first == last or not span.is_unknown:
+                    is_astride = inner.get(extent[0], end) < end and not (
+                        span.links or span.period
+                    )  # the 算是 of 預算是
+                    if first == last or not (span.is_unknown or is_astride):
                         unknown, count = best[first][0]
                         covers.append(((unknown + span.is_unknown, count + 1), first, span))
             best.append(min(covers))  # each has another `first`, so spans are never compared

@@ -60,7 +60,7 @@ def _share_years(pieces: list[Piece], text: str) -> list[Piece]:
     if not bare or len(dated) != 1:
         return pieces
     (giver,) = dated
-    if giver.is_year and re.search(r"\b(?:vs|versus|and|than|compared?)\b|[和跟与比]", text):
+    if giver.is_year and re.search(r"\b(?:vs|versus|and|than|compared?|(?:up|down) on)\b|[和跟与比]", text):
         return pieces
     shared = []
     for piece in pieces:

@@ -68,12 +68,26 @@ def terms_of(name: str) -> tuple[Term, ...]:
 
 
 def splits_of(name: str) -> list[tuple[Term, ...]]:
-    """As `terms_of` splits it, and word by word."""
-    return list(dict.fromkeys([terms_of(name), tuple(term(key(it)) for it in words_in(name))]))
+    """As `terms_of` splits it, word by word, and with words that were run together parted."""
+    words = [key(it) for it in words_in(name)]
+    return list(
+        dict.fromkeys(
+            [terms_of(name), tuple(map(term, words)), tuple(term(it) for word in words for it in _parted(word))]
+        )
+    )
 
 
 def is_about(name: str, *concepts: str) -> bool:
     return any(it.means(*concepts) for terms in splits_of(name) for it in terms)
+
+
+def _parted(word: Key) -> tuple[Key, ...]:
+    """`shipcountry` as two words."""
+    text = "".join(word)
+    if not text.isascii() or _is_listed(word, 1):
+        return (word,)
+    ends = (it for it in _lists()["kinds"]["ending"].split(", ") if text.endswith(it) and len(text) > len(it) + 2)
+    return next((((text.removesuffix(it),), key(it)) for it in ends), (word,))
 
 
 def _phrases(words: Key) -> Iterator[Key]:

@@ -96,7 +96,8 @@ class Lattice:
         }
         tested |= {
             (it.first, it.after): it
-            for it in self.own(home.name)
+            for table in paths
+            for it in self.own(table)
             if it.cost <= 1.5 and not it.is_inferred and not _is_date(it)
         }
         tested |= {
@@ -300,8 +301,14 @@ class Lattice:
         tags = [self._vocabulary(it).tags for it in home.reach.paths]
         for gram in self.pieces.grams:
             term = asked_term(self.pieces.words(gram.first, gram.after))
-            is_verb = self.pieces.text[self.pieces.extents[gram.after - 1][1] :].startswith(("了", "最", "多少", "的"))
-            is_in_title = has_han(term.text) and (term.text[1:] or is_verb) and term.text in lowered(home.name)
+            is_verb = self.pieces.text[self.pieces.extents[gram.after - 1][1] :].startswith(
+                ("了", "最", "多少", "幾", "的")
+            )
+            is_in_title = (
+                has_han(term.text)
+                and (term.text[1:] or is_verb)
+                and any(term.text in lowered(it) for it in (home.name, *(each.column.name for each in home.fields)))
+            )
             if (is_in_title or any(not it.isdisjoint(term.tags) for it in tags)) and not lexicon().is_one_of(
                 "not", term.text
             ):

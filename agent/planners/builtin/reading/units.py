@@ -149,6 +149,8 @@ class Pieces:
                 and not self._is_all_grammar(gram.first)
             ):
                 roles -= {"glue", "filler", "verb", "yielding", "pronoun", "classifier"}  # the 中 of 中區 is no "in"
+            if self.written(gram.first, gram.after).lower().endswith("ings"):  # takings are no taking
+                roles -= {"verb", "yielding", "trading"}
             if roles - {"syllable"}:
                 yield self.unit(
                     gram.first, gram.after, roles=roles, cost=1 if roles - _OF_OTHER_QUESTIONS else STRANGE - 1

@@ -19,6 +19,7 @@ from agent.planners.builtin.reading.composing.summaries import summary
 from agent.planners.builtin.reading.grammar.conditions import listed_values
 from agent.planners.builtin.reading.parts import Bound, Figure, Subject
 from agent.planners.builtin.reading.units import Unit
+from agent.planners.builtin.reading.vocabulary.amounts import SUMS, worths
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Property, Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PLACES, mentions_concept
 from agent.planners.builtin.reading.vocabulary.tables import terms_around
@@ -26,7 +27,7 @@ from agent.query.plan import Field, Test, fields_in
 from connectors.text import has_han
 
 _EVENTS = ("leave", "cancelled", "no_show", "churned", "return", "complaint")
-_LENGTHS = ("duration", "hour", "minute", "day", "tenure", "night", "downtime")
+_LENGTHS = ("duration", "hour", "minute", "day", "tenure", "night", "downtime", "distance")
 
 
 def compose(sketch: Sketch) -> list[Measure]:
@@ -78,15 +79,15 @@ def _goals(sketch: Sketch) -> list[Measure]:
         parts.noun = person(sketch)
     if parts.says("when") and not parts.noun and parts.rank and not parts.rank.plays("latest", "earliest"):
         parts.noun = "month"
-    if parts.rank and not parts.noun and len(parts.by) == 1:
+    if parts.rank and not parts.noun and parts.by and parts.says("each") and parts.figures and home.is_register:
+        parts.noun = Thing(home.name)
+    if parts.rank and not parts.noun and len(parts.by) == 1 and not parts.says("each"):
         parts.noun, parts.by = parts.by[0], []
     if parts.rank and not parts.noun and not parts.by:
         parts.noun = _implied_noun(sketch)
     figures = settled(sketch)
-    if (
-        figures
-        and all(it.of.table != home.name for it in figures if isinstance(it.of, Quantity | Property))
-        and not any(isinstance(it.of, Thing) and it.of.table in home.reach.paths for it in figures)
+    if figures and not any(
+        it.of.table == home.name or (isinstance(it.of, Thing) and it.of.table in home.reach.paths) for it in figures
     ):
         raise NotUnderstood("not_a_question")  # it is read with the figure's own table as its home
     tested = [it.figure for it in (*parts.where, *parts.part) if isinstance(it, Bound) and it.figure]
@@ -159,9 +160,21 @@ def _ranking(sketch: Sketch, figures: list[Figure]) -> list[Measure]:
     )
     quantity = first.of if isinstance(first.of, Quantity) and first.of.row and not first.of.where else None
     if not noun:
-        if not (quantity and is_plain and rank.plays("highest", "lowest") and not first.function and not parts.by):
+        if not (
+            quantity
+            and is_plain
+            and rank.plays("highest", "lowest")
+            and not first.function
+            and not (parts.by and parts.top)
+        ):
             raise NotUnderstood("unplaced_words", rank.text)
-        if parts.top or parts.says("who") or (parts.says("which") and not parts.says("what")) or rank.sense:
+        if parts.says("which") and not (
+            parts.says("what", "who") or has_han(parts.asks["which"]) or " " in parts.asks["which"]
+        ):
+            raise sketch.refuse("which")  # which what?
+        if not parts.by and (
+            parts.top or parts.says("who") or (parts.says("which") and not parts.says("what")) or rank.sense
+        ):
             return [listing(sketch, parts.shown, quantity, order_of(sketch, first))]
         parts.rank = None  # "the highest price" is a column's maximum
         return _of_figures(sketch, [replace(first, function="max" if rank.plays("highest") else "min")])
@@ -304,6 +317,15 @@ def _of_things(sketch: Sketch) -> list[Measure]:
                 raise NotUnderstood("no_measure", described(noun, sketch.setting))
             parts.by, parts.asks = [*parts.by, noun], {k: v for k, v in parts.asks.items() if k != "ratio"}
             return measures(sketch, [rows], [])
+        amounts = (
+            worths(home)[:1]
+            if noun == rows.of and home.is_about(*SUMS) and not parts.says("how_many", "share", "rate")
+            else []
+        )
+        if amounts and not (parts.per or parts.sides):  # "donations by month" may mean either
+            return _of_figures(sketch, [Figure(amounts[0]), rows])
+        if noun and noun.table not in home.reach.paths:
+            raise NotUnderstood("not_a_question")
         return _of_figures(sketch, [Figure(noun) if noun else rows])
     if (
         parts.by
@@ -516,7 +538,13 @@ def _check_passed(sketch: Sketch) -> None:
                 each for table in tables if not it.term.means("monthly", "yearly") for each in home.at(table).terms
             ]
             is_borne_out = (
-                (has_han(it.term.text) and it.term.text in lowered(home.name))
+                (
+                    has_han(it.term.text)
+                    and any(
+                        it.term.text in lowered(name)
+                        for name in (home.name, *(each.column.name for each in sketch.fields))
+                    )
+                )
                 or any(it.term.distance(each) is not None for each in terms)
                 or (
                     it.term.means("day")

@@ -8,7 +8,7 @@ from agent.language.thesaurus import is_about
 from agent.planners.builtin.goals import NotUnderstood
 from agent.planners.builtin.reading.composing.sketch import Sketch, described
 from agent.planners.builtin.reading.parts import Figure, Subject
-from agent.planners.builtin.reading.vocabulary.amounts import is_selling, is_spending, units, worths
+from agent.planners.builtin.reading.vocabulary.amounts import SUMS, is_selling, is_spending, units, worths
 from agent.planners.builtin.reading.vocabulary.plans import is_plan
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import Sheet, mentions_concept
@@ -127,6 +127,13 @@ def settled(sketch: Sketch) -> list[Figure]:
         isinstance(it.of, Quantity) and is_plan(it.of, home.catalog) for it in parts.figures
     ):
         raise sketch.refuse("trading")  # a budget is not what was spent
+    if (
+        parts.function
+        and not (parts.figures or parts.per or parts.says("how_many"))
+        and parts.noun == Thing(home.name)
+        and home.is_about(*SUMS)
+    ):
+        return [Figure(worth(sketch, sketch.setting.words.table(home.name)), parts.function)]
     if parts.figures:
         if (
             parts.says("how_much")
@@ -199,7 +206,16 @@ def _asks_for_units(sketch: Sketch) -> bool:
 def _ranked_by(sketch: Sketch) -> Figure:
     parts, home, rank = sketch.parts, sketch.home, sketch.parts.rank
     assert rank
-    if rank.concepts & {"price", "age", "tenure", "duration", "weight", "satisfaction"}:  # it names its own figure
+    if rank.concepts & {
+        "price",
+        "age",
+        "tenure",
+        "duration",
+        "weight",
+        "satisfaction",
+        "distance",
+        "temperature",
+    }:  # it names its own figure
         raise NotUnderstood("no_measure", rank.text)
     rows, metrics = Figure(Thing(home.name)), metrics_of(home)
     is_product = isinstance(parts.noun, Thing | Property) and is_about(described(parts.noun, sketch.setting), "product")

@@ -2,6 +2,7 @@
 
 from agent.language.figures import Figure as Amount
 from agent.language.thesaurus import is_about
+from agent.language.tokens import key
 from agent.planners.builtin.clause import AGGREGATES
 from agent.planners.builtin.reading.grammar.clause import SLIGHT, Clause
 from agent.planners.builtin.reading.parts import Bound, Figure, Gap, Operator, Restriction
@@ -10,6 +11,7 @@ from agent.planners.builtin.reading.vocabulary.plans import is_plan
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Thing, having
 
 _LEADING: dict[str, Operator] = {"above": ">", "at_least": ">=", "below": "<", "at_most": "<=", "equal": "in"}
+_LEADING |= {"before": "<", "after": ">"}
 _TRAILING: dict[str, Operator] = {"or_more": ">=", "or_less": "<="}
 _GAPS: dict[str, Gap] = {"overspend": "over", "underspend": "under", "attainment": "used", "variance": "any"}
 _GAPS |= {"above": "over", "meets": "over", "below": "under", "within": "under", "misses": "under"}
@@ -84,6 +86,8 @@ def _read_amount(clause: Clause, n: int, amount: Amount) -> None:
         return
     negation = word - 1 if clause.is_free(word - 1, "not") else None
     figure, at = _figure(clause, min(n, word, n if negation is None else negation), n)
+    if not figure and clause.plays(word, "before", "after"):
+        raise clause.refuse(word, n)
     clause.restrict(n, [Bound(figure, operator, amount, negation is not None)], word, negation, *at, *money)
 
 
@@ -93,8 +97,8 @@ def _read_code(clause: Clause, n: int, amount: Amount) -> None:
     for at in (before, n + 1):
         subject = clause.subject(at)
         if isinstance(subject, Thing) and at == before and not subject.metric:
-            key = clause.parts.home.at(subject.table).key
-            subject = Property(key[0]) if len(key) == 1 else None
+            own = clause.parts.home.at(subject.table).key
+            subject = Property(own[0]) if len(own) == 1 else None
         if isinstance(subject, Property) and at == before and amount.scale == 1:
             column, text = subject.field.column, clause.units[n].text
             numbered = [it for it in column.values if key(it)[-1:] == (text,)]  # "sprint 7" for "Web Sprint 7"

@@ -104,6 +104,8 @@ def _is_idle(clause: Clause, n: int) -> bool:
         )
         or (unit.plays("beneath") and parts.home.is_tracker and isinstance(clause.sense(after), Holds))
         or (unit.plays("tail") and isinstance(clause.sense(n - 1), Holds))
+        or (bool(unit.amount) and unit.text == "一" and clause.plays(n + 1, "classifier"))
+        or (unit.plays("mention") and after in (None, *clause.free("break")) and parts.home.is_tracker)
         or (unit.plays("as") and bool(clause.free("share", "ratio")))
         or (unit.plays("sum") and bool(parts.figures or parts.function))
     )

@@ -35,7 +35,9 @@ def read_rank(clause: Clause) -> None:
     telling = [n for n in words if not clause.plays(n, "top")] or words
     if len({clause.units[n].roles & set(_ENDS) for n in telling}) > 1:
         raise clause.refuse(*words)
-    near = [at for n in words for at in (n + 1, n - 1)] + [n + 1 for n in clause.free("which")]
+    near = [at for n in words for at in (n + 1, n - 1, clause.beside(n, 1, "glue"))] + [
+        n + 1 for n in clause.free("which")
+    ]
     counts = [n for n in near if n in clause.free() and (it := clause.units[n].amount) and it.scale == 1]
     top = amount.value if counts and (amount := clause.units[counts[0]].amount) else 0
     # 前三個月 is "the first three months" or "the last three", never the three highest.
@@ -60,7 +62,9 @@ def read_groups(clause: Clause) -> None:
         if clause.plays(n, "per") and parts.per is None and (per := clause.quantity(at) or _group(clause, at)):
             parts.per = per
             clause.use(n, at)
-        elif not _is_counted_by(clause, n, at):
+        elif not _is_counted_by(clause, n, at) and not (
+            clause.plays(n, "glue") and _is_rows(clause, clause.subject(at))
+        ):
             while at is not None and (group := _group(clause, at)):
                 parts.by.append(group)
                 clause.use(n, at)

@@ -101,7 +101,7 @@ def read_dates(clause: Clause) -> None:
             parts.dated_by = field
         elif is_column or clause.free("when"):
             parts.shown.append(Property(field))
-        elif field.column.blanks:
+        elif field.column.blanks and ("due" not in clause.units[n].concepts or clause.free("with")):
             clause.restrict(n, [Holds(field.table, Test(field, "blank", negated=True))])
         elif field != parts.home.time or parts.home.is_register:
             raise clause.refuse(n)

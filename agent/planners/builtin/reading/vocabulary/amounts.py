@@ -11,7 +11,22 @@ from agent.planners.builtin.reading.vocabulary.senses import Quantity, having
 from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PARTIES, PLANS, Sheet, mentions_concept, unit_of
 from agent.query.plan import Aggregate, Arithmetic, Constant, Field, Value, fields_in
 
-MONEY = ("revenue", "spend", "cost", "worth", "fee", "price", "salary", "rent", "donation", "premium", "freight")
+MONEY = (
+    "revenue",
+    "spend",
+    "cost",
+    "worth",
+    "fee",
+    "price",
+    "salary",
+    "rent",
+    "donation",
+    "premium",
+    "freight",
+    "monthly_pay",
+    "yearly_pay",
+)
+SUMS = ("donation", "payment", "refund", "grant", "bonus", "commission", "fee")  # each is a thing and an amount
 _SALES = ("revenue", "order", "invoice", "sale", "booking", "enrolment", "subscription")
 _DAYS_A_YEAR = 365.25
 
@@ -79,7 +94,8 @@ def implied_amounts(sheet: Sheet, today: date) -> Iterator[Name]:
             yield from implied(it, "order_value", cost=cost)
             yield from _profits(sheet, it)
         if is_spending(sheet):
-            yield from implied(it, "spend", "purchase", cost=cost)
+            yield from implied(it, "spend", cost=cost)
+            yield from implied(it, "purchase", cost=cost + 0.7)
         yield from _what_is_owed(sheet, it)
         yield from _scenarios(sheet, it)
     for it in sheet.numbers("spend") if not sheet.numbers("actual") else ():

@@ -45,8 +45,22 @@ def named(
 ) -> Iterator[Name]:
     """It may be called by its main word with or without the others: "country" for a shipping country."""
     for terms in filter(None, splits_of(text)):
-        costs = [inf if "altering" in it.kinds else GENERIC if "generic" in it.kinds else MODIFIER for it in terms]
-        telling = [n for n, it in enumerate(terms) if "generic" not in it.kinds and not it.text.isdecimal()]
+        costs = [
+            inf
+            if "altering" in it.kinds
+            else GENERIC
+            if "generic" in it.kinds or (len(it.text) == 1 and it.text.isascii())
+            else MODIFIER
+            for it in terms
+        ]
+        costs = [GENERIC if "unit" in it.kinds else cost for it, cost in zip(terms, costs, strict=True)]
+        telling = [
+            n
+            for n, it in enumerate(terms)
+            if it.kinds.isdisjoint(("generic", "unit"))
+            and not it.text.isdecimal()
+            and (it.text[1:] or not it.text.isascii())
+        ]
         head = terms[telling[-1]] if telling else terms[-1]
         if not (is_figure and telling[1:]):
             costs[telling[-1] if telling else -1] = inf

@@ -183,7 +183,8 @@ def asides_of(column: Column) -> list[str]:
 
 def unit_of(field: Field) -> str:
     """Such as "kg", or "USD/kg" for a price."""
-    given = [*asides_of(field.column)[-1:], field.column.unit, field.column.currency]
+    last = [it.text for it in terms_of(called(field.column)[0])[1:][-1:] if "unit" in it.kinds]
+    given = [*asides_of(field.column)[-1:], field.column.unit, *last, field.column.currency]
     return next((it for it in given if it and not any(map(str.isdigit, it))), "").replace(" per ", "/")
 
 

@@ -48,6 +48,9 @@ def implied_states(sheet: Sheet, today: date) -> Iterator[Name]:
         yield from _of_work(sheet)
         return
     yield from _of_staff(sheet, today)
+    for share in sheet.numbers("fte")[:1]:
+        yield from implied(Holds(sheet.name, Test(share, "<", (Constant(1),))), "part_time", cost=0.6)
+        yield from implied(Holds(sheet.name, Test(share, ">=", (Constant(1),))), "full_time", cost=0.6)
     yield from _of_stock(sheet)
     yield from _of_progress(sheet, today)
 

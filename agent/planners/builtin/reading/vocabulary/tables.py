@@ -129,6 +129,8 @@ class Vocabulary:
         """Those that go by their table's name, as the amount in a table of expenses does."""
         sheet = self.sheet
         amounts = [it for it in sheet.fields if sheet.role(it) in ("amount", "level")]
+        if any(it in self._figure_terms and it.means(*PLANS) for it in sheet.terms):
+            return []
         is_summary = wide_form(sheet.table) or sheet.is_about(*PLANS, "actual", "revenue", "spend")
         return worths(sheet) or [quantity_of(it, sheet) for it in amounts if is_summary and len(amounts) == 1]
 
@@ -159,7 +161,7 @@ class Vocabulary:
             if asides:  # as `tables` lists it
                 yield Name(sense, terms := terms_of(column.name), (inf,) * len(terms), cost=cost)
         if sheet.is_tracker and column.name == "owner":
-            yield from implied(Property(field), "staff", cost=1)
+            yield from implied(Property(field, only_groups=True), "staff")
         if sheet.is_register and field == sheet.time:
             yield from implied(Property(field), "create", "hire", "enrolment")
         if sheet.is_tracker and column.name in _TRACKER_WORDS:
