@@ -82,10 +82,12 @@ def is_about(name: str, *concepts: str) -> bool:
 
 
 def _parted(word: Key) -> tuple[Key, ...]:
-    """`shipcountry` as two words."""
+    """`shipcountry` as two words, and 車種 too."""
     text = "".join(word)
-    if not text.isascii() or _is_listed(word, 1):
+    if _is_listed(word, len(word)):
         return (word,)
+    if has_han(text):
+        return (word[:-1], word[-1:]) if word[1:] and "ending" in term(word[-1:]).kinds else (word,)
     ends = (it for it in _lists()["kinds"]["ending"].split(", ") if text.endswith(it) and len(text) > len(it) + 2)
     return next((((text.removesuffix(it),), key(it)) for it in ends), (word,))
 

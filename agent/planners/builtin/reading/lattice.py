@@ -7,19 +7,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
+from os.path import commonprefix
 
 from agent.language.lexicon import lexicon
 from agent.language.thesaurus import asked_term
 from agent.language.tokens import key, lowered, tidy
 from agent.planners.builtin.clause import Setting
 from agent.planners.builtin.reading.units import Pieces, Unit
+from agent.planners.builtin.reading.vocabulary.amounts import is_money
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Property, Quantity, Thing, having, identity
-from agent.planners.builtin.reading.vocabulary.sheet import Sheet
+from agent.planners.builtin.reading.vocabulary.sheet import PLANS, Sheet
 from agent.planners.builtin.reading.vocabulary.states import flag
 from agent.planners.builtin.reading.vocabulary.tables import Vocabulary, vocabulary
 from agent.planners.builtin.reading.vocabulary.values import mentioning, with_part
 from agent.query.plan import Field, Test
-from connectors.text import has_han
+from connectors.text import has_han, stem
 
 HOP = 0.9  # the cost of each join on the way to a word's table
 ASIDE = 1.0  # and of a figure that is measured apart, in a table which the rows don't lead to
@@ -106,7 +108,14 @@ class Lattice:
         plain = filter(
             None, (_beside_condition(it, tested.get((it.first, it.after)), home) for it in self.pieces.plain)
         )
-        telling = [it for it in senses if it.sense and it.sense.table in paths and not isinstance(it.sense, Property)]
+        telling = [
+            it
+            for it in senses
+            if it.sense
+            and it.sense.table in paths
+            and not isinstance(it.sense, Property)
+            and (isinstance(it.sense, Holds) or it.cost - HOP * it.hops < 1.95)
+        ]
         echoes = [
             it
             for it in self._echoes(home)
@@ -146,7 +155,8 @@ class Lattice:
         return [
             it
             for it in units
-            if it.period and not any(each.first < it.after and it.first < each.after for each in longer)
+            if (it.period or it.plays("unsplit"))
+            and not any(each.first < it.after and it.first < each.after for each in longer)
         ]
 
     def _vocabulary(self, table: str) -> Vocabulary:
@@ -154,7 +164,11 @@ class Lattice:
 
     def _in_table(self, words: Vocabulary) -> list[Unit]:
         named = [*self._names(words), *self._values(words.sheet)]
-        units = [*filter(None, map(self._weighed, named)), *self._with_their_columns(named)]
+        units = [
+            *filter(None, map(self._weighed, named)),
+            *self._with_their_columns(named),
+            *self._with_their_kinds(named),
+        ]
         dates = {(it.first, it.after) for it in units if _is_date(it)}
         if not any(it.period for it in self.pieces.spans):
             return [
@@ -193,7 +207,11 @@ class Lattice:
             links = [it for it in span.linked("value", sheet.name) if not it.partial]
             for link in [it for it in links if lowered(tidy(it.value)) == lowered(span.text)] or links:
                 column = sheet.table.column(link.name)
-                if column and not (sheet.is_tracker and column.name in ("source", "category", "tracker")):
+                if (
+                    column
+                    and not sheet.is_scenario(Field(sheet.name, column))
+                    and not (sheet.is_tracker and column.name in ("source", "category", "tracker"))
+                ):
                     sense = Holds(sheet.name, having(field := Field(sheet.name, column), link.value))
                     # Where a key stands in two columns, it names the row that it is the key of.
                     cost = 1 + (
@@ -263,6 +281,15 @@ class Lattice:
                     cost = value.cost + min(column.cost, 1.5) - 1.2
                     yield replace(value, first=first, after=after, cost=cost)
 
+    def _with_their_kinds(self, units: list[Unit]) -> Iterator[Unit]:
+        """An amount and a word for money in or out are one unit, if that word names no other: "fee income"."""
+        amounts = [it for it in units if isinstance(it.sense, Quantity) and is_money(it.sense)]
+        for gram in (it for it in self.pieces.grams if it.term.means("revenue", "spend")):
+            others = [it.sense for it in amounts if (it.first, it.after) == (gram.first, gram.after)]
+            for unit in (it for it in amounts if it.after == gram.first and not it.concepts.intersection(PLANS)):
+                if all(it == unit.sense for it in others):
+                    yield replace(unit, after=gram.after, cost=unit.cost + 0.8)
+
     def _sought(self, home: Sheet) -> Iterator[Unit]:
         """Text to look for: what stands in quotes, or beside a word such as "mention"."""
         pieces = self.pieces
@@ -282,12 +309,10 @@ class Lattice:
             )
             if is_quoted or (is_led and not has_grammar):
                 text = pieces.written(first, after)
-                # The singular is found in the plural too.
+
                 if sense := mentioning(
                     home,
-                    text
-                    if is_quoted or not text.endswith("s") or text.endswith("ss")
-                    else text[:-1].removesuffix("ie"),
+                    text if is_quoted else _uninflected(text),
                 ):
                     yield pieces.unit(
                         first,
@@ -333,6 +358,12 @@ def covers(units: list[Unit], size: int) -> Iterator[tuple[float, tuple[Unit, ..
             heapq.heappush(
                 waiting, (round(cost + it.cost + rest[it.after], 6), next(turn), cost + it.cost, (*taken, it))
             )
+
+
+def _uninflected(text: str) -> str:
+    """As much of a word as all its forms share."""
+    shared = commonprefix([text.lower(), stem(text.lower())]).removesuffix("i")
+    return text[: len(shared)] if text.isalpha() and len(shared) > 3 else text
 
 
 def _is_date(unit: Unit) -> bool:

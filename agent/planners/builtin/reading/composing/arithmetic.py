@@ -8,12 +8,13 @@ from agent.planners.builtin.reading.composing.figures import adds_up, count_of, 
 from agent.planners.builtin.reading.composing.scope import condition_of
 from agent.planners.builtin.reading.composing.sketch import Sketch, described
 from agent.planners.builtin.reading.parts import Figure
-from agent.planners.builtin.reading.vocabulary.amounts import is_money, units, worths
+from agent.planners.builtin.reading.vocabulary.amounts import is_money, quantity_of, units, worths
 from agent.planners.builtin.reading.vocabulary.plans import is_plan, outcomes_of
 from agent.planners.builtin.reading.vocabulary.senses import Property, Quantity, Thing
-from agent.planners.builtin.reading.vocabulary.tables import implied_quantity
+from agent.planners.builtin.reading.vocabulary.sheet import Sheet
+from agent.planners.builtin.reading.vocabulary.tables import implied_quantity, terms_around
 from agent.query.dating import date_range, grain_of
-from agent.query.plan import Aggregate, Arithmetic, Constant, DatePart, Value
+from agent.query.plan import Aggregate, Arithmetic, Constant, DatePart, Field, Value
 
 
 @dataclass
@@ -94,9 +95,20 @@ def _base(sketch: Sketch, figure: Figure) -> Value:
         bases = (
             worths(home) if is_money(of) or {"refund", "discount"} & sketch.parts.concepts else [made] if made else []
         )
-        if bases := [it for it in bases if it.row != of.row]:
+        bases = [it for it in bases if it.row != of.row] or _larger_namesakes(of, home)
+        if bases:
             return formula_of(Figure(bases[0]), sketch)
     raise sketch.refuse("rate")
+
+
+def _larger_namesakes(part: Quantity, home: Sheet) -> list[Quantity]:
+    """Calls offered, for calls abandoned. Empty unless there is just one."""
+    if not isinstance(part.row, Field):
+        return []
+    most, terms = float(part.row.column.high or 0), set(terms_around(part.row))
+    others = (it for it in home.fields if it != part.row and home.role(it) == "amount")
+    found = [it for it in others if terms & set(terms_around(it)) and float(it.column.high or 0) >= most]
+    return [quantity_of(it, home) for it in found if len(found) == 1]
 
 
 def _against_plan(sketch: Sketch, figures: list[Figure]) -> Worked:

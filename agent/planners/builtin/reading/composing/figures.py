@@ -23,6 +23,10 @@ def formula_of(figure: Figure, sketch: Sketch) -> Value:
     of, function = figure.of, figure.function
     if not isinstance(of, Quantity):
         return count_of(of, sketch)
+    if any(
+        isinstance(it, Property) and sketch.home.is_scenario(it.field) for it in (sketch.parts.noun, *sketch.parts.by)
+    ):
+        of = replace(of, where=())
     if figure.per and of.row and not sketch.home.is_row(figure.per):
         return Arithmetic("/", Aggregate("sum", of.table, of.row, of.where), count_of(figure.per, sketch))
     if of.whole and function == "count" and of.row:  # the rows that have such an amount
@@ -105,6 +109,8 @@ def settled(sketch: Sketch) -> list[Figure]:
         ("worth" in parts.concepts and any(it.of in worths(home) for it in parts.figures)) or not has_amount
     ):
         _check_trade(sketch)
+    elif parts.says("trading") and not (is_selling(home) or is_spending(home) or home.is_staff):
+        sketch.cost += 1  # what it sold for is in the sales, and not in the price list
     if parts.says("trading") and not has_amount and _asks_for_units(sketch) and (count := units(home)):
         sketch.assumptions.append(sketch.setting.say("assume_figure", described(count, sketch.setting)))
         return [Figure(count, parts.function)]
@@ -185,7 +191,10 @@ def _check_trade(sketch: Sketch) -> None:
         home.is_party(it) and not (isinstance(it, Thing) and home.at(it.table).is_staff) for it in named
     )
     is_sale = is_about(parts.asks["trading"], "sell")
-    if not (is_selling(home) if is_sale else is_spending(home) or (is_by_party and bool(home.time))):
+    is_opposite = is_spending(home) if is_sale else is_selling(home) and not is_by_party
+    is_likely = is_selling(home) or is_spending(home)
+    sketch.cost += 0 if is_likely else 0.6
+    if is_opposite or not (is_likely or (home.time and not home.is_register)):
         raise sketch.refuse("trading")
 
 

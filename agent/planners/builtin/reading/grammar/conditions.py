@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from agent.language.lexicon import lexicon
-from agent.language.tokens import lowered
+from agent.language.tokens import key, lowered
 from agent.planners.builtin.reading.grammar.clause import SLIGHT, Clause
 from agent.planners.builtin.reading.parts import Bound, Figure
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Thing, having
@@ -83,7 +83,15 @@ def _unlisted(clause: Clause, n: int) -> Holds | None:
     """A strange name by a column's name is looked up in that column, so the answer can be a true "not found"."""
     text = clause.units[n].text
     is_name = clause.is_chinese(n) or not text.islower() or clause.plays(n - 1, "glue")
-    for at in (n + 1, n - 1) if is_name and len(text) > 1 and not clause.units[n].concepts and n else ():
+    for at in (
+        (n + 1, n - 1)
+        if is_name
+        and len(text) > 1
+        and not clause.units[n].concepts
+        and not (clause.is_chinese(n) and lexicon().roles.get(key(text[:1]), set()) & {"how_many", "which", "by"})
+        and n
+        else ()
+    ):
         subject = clause.subject(at)
         label = clause.parts.home.at(subject.table).label if isinstance(subject, Thing) else ()
         field = subject.field if isinstance(subject, Property) else label[0] if label else None

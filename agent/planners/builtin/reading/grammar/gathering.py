@@ -106,6 +106,7 @@ def _is_idle(clause: Clause, n: int) -> bool:
         or (unit.plays("tail") and isinstance(clause.sense(n - 1), Holds))
         or (bool(unit.amount) and unit.text == "一" and clause.plays(n + 1, "classifier"))
         or (unit.plays("mention") and after in (None, *clause.free("break")) and parts.home.is_tracker)
+        or (unit.plays("project") and parts.home.is_tracker and not clause.plays(n - 1, "which", "by", *QUANTITIES))
         or (unit.plays("as") and bool(clause.free("share", "ratio")))
         or (unit.plays("sum") and bool(parts.figures or parts.function))
     )

@@ -191,7 +191,15 @@ def _counts(clause: Clause) -> dict[int, Figure]:
             after = (
                 before if clause.plays(n, "suffix") or not (clause.subject(after) or clause.quantity(after)) else after
             )
-        if after is not None and (subject := clause.subject(after)):
+        if (
+            clause.plays(n, "asking")
+            and clause.grain(after)
+            and not clause.parts.noun
+            and any(isinstance(it, Bound) for each in clause.placed.values() for it in each)
+        ):
+            clause.parts.noun = clause.grain(after)  # "how many months had over 100 orders"
+            clause.use(after)
+        elif after is not None and (subject := clause.subject(after)):
             found[after] = Figure(subject)
             clause.use(after)
         elif (

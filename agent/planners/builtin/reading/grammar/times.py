@@ -103,7 +103,7 @@ def read_dates(clause: Clause) -> None:
             parts.shown.append(Property(field))
         elif field.column.blanks and ("due" not in clause.units[n].concepts or clause.free("with")):
             clause.restrict(n, [Holds(field.table, Test(field, "blank", negated=True))])
-        elif field != parts.home.time or parts.home.is_register:
+        elif field != parts.home.time or parts.home.is_register or (clause.free("who") and not parts.rank):
             raise clause.refuse(n)
         clause.use(n)
         _refuse_past_state(clause, n)

@@ -40,7 +40,10 @@ def quantity_of(field: Field, sheet: Sheet) -> Quantity:
     if column.percent or is_level:
         return Quantity(sheet.name, name, field, "single")
     is_share = role == "rate" and not (is_typical or is_price)
-    return Quantity(sheet.name, name, field, "single" if is_share else "avg" if is_typical or is_price else "sum")
+    actuals = tuple(rows for kind, rows in sheet.scenarios.items() if kind == "actual")  # never added to a budget
+    return Quantity(
+        sheet.name, name, field, "single" if is_share else "avg" if is_typical or is_price else "sum", where=actuals
+    )
 
 
 def worths(sheet: Sheet) -> list[Quantity]:
@@ -103,6 +106,11 @@ def implied_amounts(sheet: Sheet, today: date) -> Iterator[Name]:
     if sheet.is_staff:
         count = Quantity(sheet.name, "", whole=Aggregate("count", sheet.name, counts_things=True), alias="headcount")
         yield from implied(count, "headcount", cost=0)
+    for points in (
+        sheet.numbers("point")[:1] if sheet.is_tracker and "done" in sheet.field("category").column.values else ()
+    ):
+        done = having(sheet.field("category"), "done")
+        yield from implied(replace(quantity_of(points, sheet), where=(done,)), "velocity")
     yield from _stock_values(sheet)
     yield from _lengths_of_time(sheet, today)
 
@@ -195,11 +203,10 @@ def _what_is_owed(sheet: Sheet, billed: Quantity) -> Iterator[Name]:
 
 
 def _scenarios(sheet: Sheet, amount: Quantity) -> Iterator[Name]:
-    """Budget and actual as values of one column."""
-    for field in (it for it in sheet.fields if 1 < len(it.column.values) <= 4):
-        kinds = {value: kind for value in field.column.values for kind in (*PLANS, "actual") if is_about(value, kind)}
-        for value, kind in kinds.items() if len(kinds) > 1 and "actual" in kinds.values() else ():
-            yield from implied(replace(amount, name=value, where=(having(field, value),)), kind, cost=-0.8)
+    for kind, rows in sheet.scenarios.items():
+        sense = replace(amount, name=kind, where=(rows,))
+        context = tuple(it for it in sheet.terms if it.means("spend", "revenue"))  # "the expense budget"
+        yield from (replace(it, context=context, is_inferred=False) for it in implied(sense, kind, cost=-0.8))
 
 
 def _stock_values(sheet: Sheet) -> Iterator[Name]:

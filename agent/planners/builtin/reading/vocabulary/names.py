@@ -7,7 +7,9 @@ from math import inf
 
 from agent.language.thesaurus import Term, concept, splits_of
 from agent.planners.builtin.reading.vocabulary.senses import Sense
+from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PARTIES, PLACES, TRADES
 
+_THINGS = (*PARTIES, *DOCUMENTS, *PLACES, *TRADES, "staff", "product", "supplier", "department", "ticket", "payment")
 GENERIC, MODIFIER = 0.1, 0.5  # the cost of leaving out such a word
 
 
@@ -66,7 +68,7 @@ def named(
             costs[telling[-1] if telling else -1] = inf
         elif "implied" not in head.kinds and not head.text.endswith("ed") and "altering" not in head.kinds:
             # A word of the trade can stand for the figure that it leads, but "customer" is no customer rating.
-            costs[telling[-1]] = inf if any(terms[n].concepts for n in telling[:-1]) else 2 * MODIFIER
+            costs[telling[-1]] = inf if any(terms[n].means(*_THINGS) for n in telling[:-1]) else 2 * MODIFIER
         yield Name(sense, terms, tuple(costs), tuple(context), cost)
 
 

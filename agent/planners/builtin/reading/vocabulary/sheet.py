@@ -9,16 +9,18 @@ from agent.catalog.profiles.naming import called, is_named, is_named_for, spaced
 from agent.catalog.profiles.profile import Profile
 from agent.language.thesaurus import Term, is_about, splits_of, terms_of
 from agent.language.tokens import tidy
-from agent.planners.builtin.reading.vocabulary.senses import Property, Thing
+from agent.planners.builtin.reading.vocabulary.senses import Property, Thing, having
 from agent.query.dating import time_of
 from agent.query.joins import Reach
-from agent.query.plan import Field
+from agent.query.plan import Field, Test
 from connectors.tables.derived import wide_form
 from connectors.tables.model import Column, Table
 
 DOCUMENTS = ("order", "invoice", "sale", "booking", "purchase", "visit", "enrolment", "job", "shipment")
 PARTIES = ("customer", "member", "patient", "student", "donor", "volunteer", "tenant", "passenger", "policyholder")
+TRADES = ("seller", "teacher", "doctor", "technician", "driver", "agent")
 PLACES = ("site", "city", "country", "region", "plant", "warehouse", "address")
+MAX_SCENARIOS = 4
 PLANS = ("budget", "target", "forecast")
 
 
@@ -66,6 +68,17 @@ class Sheet:
         return any(wide_form(it) == self.name for it in self.catalog.tables.values())
 
     @cached_property
+    def scenarios(self) -> dict[str, Test]:
+        """The rows of its budget and of its actuals, by concept, if one column says which a row is."""
+        for field in (it for it in self.fields if 1 < len(it.column.values) <= MAX_SCENARIOS):
+            kinds = {
+                kind: value for value in field.column.values for kind in (*PLANS, "actual") if is_about(value, kind)
+            }
+            if "actual" in kinds and len(set(kinds.values())) > 1:
+                return {kind: having(field, value) for kind, value in kinds.items()}
+        return {}
+
+    @cached_property
     def is_staff(self) -> bool:
         return is_named_for(self.table, ("staff",)) or self.profile.former is not None
 
@@ -84,7 +97,7 @@ class Sheet:
             self.is_staff
             or bool(has_joined)
             or self.is_about("roster")
-            or any(it.means(*PARTIES, "product", "supplier") for it in last)
+            or any(it.means(*PARTIES, *TRADES, "product", "supplier") for it in last)
         )
 
     @cached_property
@@ -149,6 +162,13 @@ class Sheet:
         names = called(subject.field.column) if isinstance(subject, Property) else ()
         telling = [it for name in names[:1] for it in terms_of(name) if "generic" not in it.kinds]
         return bool(telling) and telling[-1].means(*PARTIES, "staff")
+
+    def field(self, name: str) -> Field:
+        """One that it is known to have."""
+        return next(Field(self.name, it) for it in self.table.columns if it.name == name)
+
+    def is_scenario(self, field: Field) -> bool:
+        return any(it.subject == field for it in self.scenarios.values())
 
     def role(self, field: Field) -> str:
         return self.profile.roles[field.column.name]

@@ -56,10 +56,7 @@ def implied_states(sheet: Sheet, today: date) -> Iterator[Name]:
 
 
 def _of_work(sheet: Sheet) -> Iterator[Name]:
-    def field(name: str) -> Field:
-        column = sheet.table.column(name)
-        assert column
-        return Field(sheet.name, column)
+    field = sheet.field
 
     def category(*names: str) -> Condition:
         """One that no item is in is a true none, and not a value that wasn't found."""

@@ -129,7 +129,8 @@ class Vocabulary:
         """Those that go by their table's name, as the amount in a table of expenses does."""
         sheet = self.sheet
         amounts = [it for it in sheet.fields if sheet.role(it) in ("amount", "level")]
-        if any(it in self._figure_terms and it.means(*PLANS) for it in sheet.terms):
+        names_a_plan = any(it.means(*PLANS) and (sheet.scenarios or it in self._figure_terms) for it in sheet.terms)
+        if names_a_plan or sheet.is_register:
             return []
         is_summary = wide_form(sheet.table) or sheet.is_about(*PLANS, "actual", "revenue", "spend")
         return worths(sheet) or [quantity_of(it, sheet) for it in amounts if is_summary and len(amounts) == 1]
@@ -228,7 +229,12 @@ class Vocabulary:
     def _of_values(self, field: Field) -> Iterator[Name]:
         """By other words for them. The linker finds those that are named as they stand."""
         column, own = field.column, [it for name in called(field.column) for it in terms_of(name)]
-        if column.distinct > FEW_VALUES or self.sheet.role(field) != "label" or flag(field):
+        if (
+            column.distinct > FEW_VALUES
+            or self.sheet.role(field) != "label"
+            or flag(field)
+            or self.sheet.is_scenario(field)
+        ):
             return
         if self.sheet.is_tracker and column.name in (*_TRACKER_TWINS, "name", "tracker"):
             return
