@@ -64,6 +64,10 @@ class DerivedCache(ViewCache):
         found = self._figures(tables, names, lambda: _reshaping().common_rows(tables, names))
         return {(first, second): count for first, second, count in found}
 
+    def sums(self, tables: Sequence[Table], names: Sequence[str]) -> list[list[float]]:
+        """For each table, those of these columns."""
+        return list(self._figures(tables, ("sums", names), lambda: [_reshaping().sums(it, names) for it in tables]))
+
     def overlap(self, many: Table, pointing: Sequence[str], one: Table, key: Sequence[str]) -> Overlap:
         return Overlap(
             *self._figures([many, one], (pointing, key), lambda: _reshaping().overlap(many, pointing, one, key))

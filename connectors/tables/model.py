@@ -103,6 +103,10 @@ class Table:
     successor: str = ""  # the table that a question means instead: a later version, or the whole that it is part of
     lacks: tuple[Gap, ...] = ()  # what may be more of it, and is closed or could not be read
 
+    @property
+    def folder(self) -> str:
+        return self.file.rpartition("/")[0]
+
     def is_key(self, column: Column) -> bool:
         """Whether none of its values repeats."""
         return column.distinct + column.blanks == self.rows

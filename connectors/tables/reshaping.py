@@ -66,6 +66,11 @@ def common_rows(tables: Sequence[Table], names: Sequence[str]) -> list[list[int]
     return sorted([it["first"], it["second"], it["count_sum"]] for it in found.to_pylist())
 
 
+def sums(table: Table, names: Sequence[str]) -> list[float]:
+    cells, numbers = cells_of(table, names), {it.name for it in table.columns if it.is_number}
+    return [float(it in numbers and pc.sum(cells[it].cast(pa.float64(), safe=False)).as_py() or 0) for it in names]
+
+
 def overlap(many: Table, pointing: Sequence[str], one: Table, key: Sequence[str]) -> list[int]:
     """How many different values point, how many of those the key holds, and how many rows it doesn't hold."""
     ours, theirs = cells_of(many, pointing), cells_of(one, key)

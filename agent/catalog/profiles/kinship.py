@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from agent.catalog.profiles.families import Family, family_of
+from agent.catalog.profiles.families import Family, families_among
 from agent.catalog.profiles.long_forms import long_form
 from agent.catalog.profiles.naming import table_subject
 from agent.catalog.profiles.siblings import described, siblings_among
@@ -48,7 +48,8 @@ def _add_families(tables: dict[str, Table], settings: Mapping[str, TableSettings
         it.table.name for _, family in declared for each in (family.parts, *family.older.values()) for it in each
     }
     free = [it for name, it in tables.items() if name not in settled and not settings.get(name, _UNDECLARED).alone]
-    for name, family in [*declared, *(("", family_of(it, cache)) for it in siblings_among(free))]:
+    found = [("", it) for siblings in siblings_among(free) for it in families_among(siblings, free, cache)]
+    for name, family in [*declared, *found]:
         family = _with_versions(family, tables)
         if len(family.parts) > 1 or name:
             _add_whole(name, family, tables, cache)
@@ -81,7 +82,7 @@ def _with_versions(family: Family, tables: dict[str, Table]) -> Family:
             *(it.table.sheet for it in older if it.table.sheet and not it.is_marked),
         )
         plain = (it.table.name for it in older if not it.is_marked and not it.stamp)
-        tables[name] = replace(_noted(tables[name], used), names=tuple(dict.fromkeys([*names, *plain])))
+        tables[name] = replace(_noted(tables[name], *used), names=tuple(dict.fromkeys([*names, *plain])))
         for it, note in zip(older, unused, strict=True):
             tables[it.table.name] = replace(_noted(it.table, note), successor=name)
     return replace(family, parts=[replace(it, table=tables[it.table.name]) for it in family.parts])
@@ -128,5 +129,5 @@ def _hidden_periods(table: Table) -> tuple[Gap, ...]:
     return (closed_part(table.source, table.name, "columns"),) * is_short
 
 
-def _noted(table: Table, note: Note) -> Table:
-    return replace(table, notes=(*table.notes, note))
+def _noted(table: Table, *notes: Note) -> Table:
+    return replace(table, notes=(*table.notes, *notes))

@@ -2,24 +2,40 @@
 
 from collections.abc import Mapping
 
-from agent.catalog.profiles.naming import called, is_called, is_named, subjects
+from agent.catalog.profiles.naming import is_called, is_named, says_only, subjects
 from agent.catalog.profiles.profile import Marked
 from agent.language.lexicon import lexicon
+from agent.language.tokens import key
 from config.settings import Role
 from connectors.tables.model import Column, Table
 
 MAX_STATES = 12
+NAMESAKES = 0.8  # a list of people has more different names than this share of its rows
 
 
-def former_rows(table: Table, roles: Mapping[str, Role]) -> Marked | None:
+def former_rows(table: Table, roles: Mapping[str, Role], *, has_readings: bool) -> Marked | None:
     """Only in a list of staff. What a leaver sold or was paid still counts."""
-    found = (
-        (_by_state(it) for it in table.columns),
-        (_by_flag(it) for it in table.columns),
-        map(_by_date, table.columns),
-    )
-    marked = next((it for each in found for it in each if it), None)
-    return marked if marked and _lists_staff(table, roles) else None
+    found = (by(it) for by in (_by_state, _by_flag, _by_date) for it in table.columns)
+    return next(filter(None, found), None) if lists_staff(table, roles, has_readings=has_readings) else None
+
+
+def lists_staff(table: Table, roles: Mapping[str, Role], *, has_readings: bool = False) -> bool:
+    """Whether it has a row for each employee, and is about them and not about what they did."""
+    if is_named(table, "ledger") or is_named(table, "document"):
+        return False
+    people = people_in(table, roles)
+    if people and not has_readings and not any(it.distinct > NAMESAKES * (table.rows - it.blanks) for it in people):
+        return False
+    if is_named(table, "staff"):
+        return True
+    events = [it for it in table.columns if it.is_date and not is_called(it, "hiring", "leaving", "birth")]
+    if any(is_called(it, "employment") for it in table.columns):
+        return bool(people) and (not events or any(is_called(it, "hiring") for it in table.columns))
+    return any(is_called(it, "staff") for it in people) and not events and "amount" not in roles.values()
+
+
+def people_in(table: Table, roles: Mapping[str, Role]) -> list[Column]:
+    return [it for it in table.columns if roles[it.name] in ("id", "label") and is_personal(it)]
 
 
 def not_among(column: Column, current: list[str]) -> Marked | None:
@@ -49,53 +65,46 @@ def is_personal(column: Column) -> bool:
 
 def negative_rows(table: Table) -> Marked | None:
     """By a column that holds nothing but words for the two directions, and both of them."""
-    for column in (
-        it for it in table.columns if it.values and 1 < it.distinct <= 4 and not is_called(it, "means_of_payment")
-    ):
-        minus = tuple(it for it in column.values if it in ("-", "−") or lexicon().is_one_of("minus", it))
-        plus = [it for it in column.values if it == "+" or lexicon().is_one_of("plus", it)]
-        are_letters = any(len(it) == 1 and it.isascii() and it.isalpha() for it in column.values)  # or grades
-        is_two_way = minus and plus and len(minus) + len(plus) == column.distinct
-        if is_two_way and (not are_letters or is_called(column, "sign", "minus", "plus")):
-            return Marked(column, minus)
-    return None
+    return next(filter(None, (_taken_away(it, table) for it in table.columns if 1 < len(it.values) <= 4)), None)
 
 
-def unsigned_amounts(table: Table, roles: Mapping[str, Role]) -> tuple[str, ...]:
+def unsigned_amounts(table: Table, roles: Mapping[str, Role], negative: Marked) -> tuple[str, ...]:
     """If one amount has a sign of its own, the column of directions only describes the rows."""
     amounts = [it for it in table.columns if roles[it.name] == "amount" and it.distinct]
-    named = [it for it in amounts if it.currency or is_called(it, "money", "moved")] or amounts[: len(amounts) == 1]
+    if any(lexicon().is_one_of("way", it) for it in negative.column.values):  # calls go out, but their cost adds up
+        named = [it for it in amounts if is_called(it, "moved") and not is_called(it, "duration", "money")]
+    else:
+        named = [it for it in amounts if it.currency or is_called(it, "money", "moved")] or amounts[: len(amounts) == 1]
     named = [it for it in named if not is_called(it, "minus", "plus", "charge") or is_called(it, "moved")]
     return () if any(float(it.low or 0) < 0 for it in named) else tuple(it.name for it in named)
 
 
-def _lists_staff(table: Table, roles: Mapping[str, Role]) -> bool:
-    if is_named(table, "ledger") or is_named(table, "document"):
-        return False
-    people = [
-        it for it in table.columns if roles[it.name] in ("id", "label") and is_called(it, "staff") and is_personal(it)
-    ]
-    has_hires = any(it.is_date and is_called(it, "hiring") for it in table.columns)
-    other_dates = [it for it in table.columns if it.is_date and not is_called(it, "hiring", "leaving", "birth")]
-    names_each_once = any(it.distinct == table.rows for it in people)
-    return (
-        is_named(table, "staff")
-        or ((names_each_once or not people) and has_hires)
-        or (names_each_once and not other_dates)
-    )
+def _taken_away(column: Column, table: Table) -> Marked | None:
+    minus = tuple(it for it in column.values if it in ("-", "−") or lexicon().is_one_of("minus", it))
+    plus = tuple(it for it in column.values if it == "+" or lexicon().is_one_of("plus", it))
+    if not (minus and plus) or len(minus) + len(plus) < column.distinct:
+        return None
+    are_debits = all(lexicon().is_one_of("debit", it) for it in minus)
+    if not (is_called(column, "sign", "minus", "plus") or column.header.strip() in ("+/-", "±")):
+        are_grades = any(len(it) == 1 and it.isascii() for it in column.values)
+        are_cards = are_debits and (is_called(column, "means_of_payment") or is_named(table, "selling"))
+        if are_grades or are_cards:
+            return None
+    return Marked(column, plus if are_debits and is_named(table, "debited") else minus)
 
 
 def _by_state(column: Column) -> Marked | None:
+    """Under another name than Status, the values must speak of work: Separated is a marital status too."""
     if not column.values or column.distinct > MAX_STATES:
         return None
-    gone = tuple(it for it in column.values if lexicon().hinted("former", it))
-    present = [it for it in column.values if it not in gone and lexicon().hinted("present", it)]
-    is_state = present or (is_called(column, "state") and (len(gone) < column.distinct or column.blanks))
-    return Marked(column, gone) if gone and is_state else None
+    gone = tuple(it for it in column.values if lexicon().hinted("present" if _is_denial(it) else "former", it))
+    has_present = any(lexicon().hinted("present", it) for it in column.values if it not in gone)
+    is_state = has_present or (is_called(column, "state") and (len(gone) < column.distinct or column.blanks))
+    return Marked(column, gone) if gone and is_state and (_is_of_work(column) or _are_of_work(gone)) else None
 
 
 def _by_flag(column: Column) -> Marked | None:
-    if not 0 < column.distinct <= 2 or not any(len(it.split()) < 4 for it in called(column)):
+    if not 0 < column.distinct <= 2 or not _is_of_work(column):
         return None
     says = "yes" if is_called(column, "former", "leaving") else "no" if is_called(column, "present") else ""
     values = tuple(it for it in column.held if says and lexicon().is_one_of(says, it))
@@ -103,4 +112,17 @@ def _by_flag(column: Column) -> Marked | None:
 
 
 def _by_date(column: Column) -> Marked | None:
-    return Marked(column, ()) if column.is_date and column.blanks and is_called(column, "leaving") else None
+    is_leaving = column.is_date and is_called(column, "leaving") and _is_of_work(column)
+    return Marked(column, ()) if is_leaving and column.blanks else None
+
+
+def _is_of_work(column: Column) -> bool:
+    return says_only(column, "leaving", "former", "present", "state", "staff", "date", "of_work")
+
+
+def _are_of_work(values: tuple[str, ...]) -> bool:
+    return lexicon().hinted("out_of_work", *values)
+
+
+def _is_denial(value: str) -> bool:
+    return any(key(value)[: len(it)] == it for it in lexicon().keys_of("denial"))

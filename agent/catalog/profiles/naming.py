@@ -29,6 +29,14 @@ def ends_in(column: Column, hint: str) -> bool:
     return any(_without_ending(key(name), hint) != key(name) for name in called(column))
 
 
+def says_only(column: Column, *hints: str) -> bool:
+    """Whether a name of it has nothing but words of these hints, as Exit Date has and Exit Interview has not."""
+    names = [key(it) for it in called(column)]
+    for hint in hints:
+        names = [lexicon().without(hint, it)[0] for it in names]
+    return not all(names)
+
+
 def subjects(column: Column) -> set[Key]:
     """What it identifies or dates: `customer` for Customer ID. Empty words for a bare `id`."""
     return {_subject(name, "date" if column.is_date else "identifier") for name in called(column)}

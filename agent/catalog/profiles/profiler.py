@@ -6,7 +6,7 @@ from functools import cached_property
 from agent.catalog.profiles import marks, things
 from agent.catalog.profiles.profile import Marked, Profile, Relation
 from agent.catalog.profiles.relations import relations_from
-from agent.catalog.profiles.roles import has_readings, is_level, main_date, role_of
+from agent.catalog.profiles.roles import has_readings, is_level, main_date, period_label, role_of
 from config.settings import Role, TableSettings
 from connectors.outcomes import SourceError
 from connectors.tables.derived import Derived, DerivedCache, Overlap, wide_form
@@ -65,25 +65,26 @@ class Profiler:
         about = self._about(table)
         time = self._column(table, about.time) if about.time else main_date(table)
         roles: dict[str, Role] = {it.name: role_of(it, table) for it in table.columns}
+        when = time or period_label(table)
         amounts = [it for it in table.columns if roles[it.name] == "amount"]
-        roles |= {it.name: "level" for it in amounts if is_level(it, table, time, roles)}
+        roles |= {it.name: "level" for it in amounts if is_level(it, table, when, roles)}
         roles |= {it.name: role for name, role in about.roles.items() if (it := self._column(table, name))}
-        readings = has_readings(table, time, roles)
+        readings = has_readings(table, when, roles)
         key = self._columns(table, "+".join(about.key)) or things.key_of(table, roles)
         if about.things is None:
-            spanning = things.things_in(table, roles, time, readings)
+            spanning = things.things_in(table, roles, when, readings)
         else:
             named = {"+".join(self._columns(table, it)): [*map(identifier, own)] for it, own in about.things.items()}
             spanning = things.declared_things(table, named, roles, key)
         if about.current is None:
-            former = marks.former_rows(table, roles)
+            former = marks.former_rows(table, roles, has_readings=readings)
         else:
             former = next((marks.not_among(*it) for it in self._named(table, about.current)), None)
         if about.negative is None:
             negative = marks.negative_rows(table)
         else:
             negative = next((Marked(it, tuple(values)) for it, values in self._named(table, about.negative)), None)
-        signed = marks.unsigned_amounts(table, roles) if negative else ()
+        signed = marks.unsigned_amounts(table, roles, negative) if negative else ()
         leaving = marks.about_leaving(table, former)
         return Profile(
             roles,

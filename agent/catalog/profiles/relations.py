@@ -70,9 +70,7 @@ def _candidates(
         ours, keys = ([it for name in theirs.key if (it := each.column(name))] for each in (table, other))
         yield _Candidate(tuple(ours), other, tuple(keys), NAMED, (False, table.file == other.file, is_near))
     pointing = [it for it in table.columns if it.type in ("VARCHAR", "BIGINT") and it.distinct]
-    for target in (it for it in unique if theirs.roles[it.name] in ("id", "label") or is_own_key(it, other)):
-        if not (is_own_key(target, other) or target.name in theirs.key):
-            continue
+    for target in (it for it in unique if not it.is_transcript and (it.name in theirs.key or is_own_key(it, other))):
         for column in pointing:
             if naming := _naming(column, table, own, target, other, theirs):
                 is_its_table = any(is_named_for(other, it) for it in subjects(column))
@@ -84,7 +82,7 @@ def _naming(column: Column, table: Table, own: Profile, target: Column, other: T
     names = {it or subject_of(other) for it in subjects(target)}
     if target.is_number and theirs.roles[target.name] != "id" and not any(is_named_for(other, it) for it in names):
         return 0
-    if role in ("text", "time", "rate", "level") or (role == "amount" and is_called(column, "money", "moved", "tally")):
+    if role in ("text", "time", "rate", "level") or (role == "amount" and is_called(column, "money", "moved", "tally", "duration")):
         return 0
     if not words:  # a bare `id` is its own table's
         words = {subject_of(table)} if table.is_key(column) else set()
@@ -124,7 +122,7 @@ def _share_root(words: Key, name: Key) -> bool:
 
 
 def _folder(table: Table) -> tuple[str, str]:
-    return table.source, table.file.rpartition("/")[0]
+    return table.source, table.folder
 
 
 def _names(columns: Iterable[Column]) -> tuple[str, ...]:

@@ -1,8 +1,11 @@
 """What each column is for, and which one dates a row."""
 
+import re
 from collections.abc import Callable, Mapping
+from itertools import takewhile
 
-from agent.catalog.profiles.naming import called, ends_in, is_called, is_named, is_named_for, subject_of, subjects
+from agent.catalog.profiles.naming import called, ends_in, is_called, is_named, is_named_for, says_only, subject_of, subjects
+from agent.catalog.profiles.stamps import read_stamp
 from agent.language.lexicon import lexicon
 from agent.language.tokens import key
 from config.settings import Role
@@ -10,6 +13,7 @@ from connectors.tables.model import Column, Table
 
 TEXT_CHARS = 60  # values that are longer on average are sentences and not names
 FULL_GRID = 0.7
+PHONE_DIGITS = 7
 
 
 def role_of(column: Column, table: Table) -> Role:
@@ -18,7 +22,8 @@ def role_of(column: Column, table: Table) -> Role:
         return "text"
     if column.is_date or is_year(column):
         return "time"
-    if is_code(column) or (ends_in(column, "number_word") and table.is_key(column) and _is_dense(column)):
+    is_serial = ends_in(column, "number_word") and table.is_key(column) and _is_dense(column)
+    if is_serial or (is_code(column) and not _is_among_figures(column, table)):
         return "id"
     if column.is_number:
         return "rate" if _is_rate(column) else "amount"
@@ -91,6 +96,18 @@ def main_date(table: Table) -> Column | None:
     return fitting[0] if len(fitting) == 1 else None
 
 
+def period_label(table: Table) -> Column | None:
+    """Periods that the calendar can't place, such as Jan and Feb or P1 and P2."""
+
+    def holds_periods(column: Column) -> bool:
+        if any(lexicon().is_one_of("bare_date", it) for it in called(column)):
+            return True
+        read = (read_stamp(it) for it in column.values[:12])
+        return bool(column.values) and all(it.stamp and not it.rest.strip() for it in read)
+
+    return next((it for it in table.columns if it.distinct > 1 and not it.is_date and holds_periods(it)), None)
+
+
 def _share_root(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
     """As `shipped` and `shipment` do."""
     return bool(one and other) and len(one[0]) > 3 and one[0][:4] == other[0][:4]
@@ -99,9 +116,21 @@ def _share_root(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
 def _is_rate(column: Column) -> bool:
     largest = max(abs(float(it or 0)) for it in (column.low, column.high))
     most = 1 if is_called(column, "maybe_rate") else 100 if is_called(column, "fraction") else -1
-    return (
-        column.percent or "%" in column.header or is_called(column, "rate") or (largest <= most and not column.currency)
-    )
+    if column.percent or re.search(r"(?<![\d\s])\s*%|^%|(?:19|20)\d\d\s*%", column.header):  # Tax 5% is an amount
+        return True
+    if ends_in(column, "money") and not is_called(column, "per_one"):  # as Flat Rate Fees does
+        return False
+    return is_called(column, "rate") or (largest <= most and not column.currency)
+
+
+def _is_among_figures(column: Column, table: Table) -> bool:
+    """Mobile after Desktop, No after Yes and Store after Online count something. Phone numbers are longer."""
+    if not column.is_number:
+        return False
+    if says_only(column, "phone"):
+        return len(column.high or "") < PHONE_DIGITS
+    before = takewhile(lambda it: it is not column, table.columns)
+    return says_only(column, "also_counted") and any(it.is_number and not is_year(it) and not is_code(it) for it in before)
 
 
 def _is_serial(column: Column) -> bool:

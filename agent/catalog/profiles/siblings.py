@@ -4,13 +4,16 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
 from typing import TypeVar
 
-from agent.catalog.profiles.naming import spaced
+from agent.catalog.profiles.naming import is_called, spaced
+from agent.catalog.profiles.roles import main_date
 from agent.catalog.profiles.stamps import Stamp, read_stamp, read_stamps
 from agent.language.lexicon import lexicon
 from agent.language.tokens import Key, key
-from connectors.tables.model import Table
+from connectors.tables.model import Column, Table
 from connectors.text import identifier
 
 T = TypeVar("T")
@@ -35,6 +38,22 @@ class Sibling:
     @property
     def is_marked(self) -> bool:
         return bool(self.marks or self.numbers)
+
+    @cached_property
+    def time(self) -> Column | None:
+        """The date of its rows. In March's payroll, the day on which someone was hired is not that."""
+        time = main_date(self.table)
+        return None if time and self.stamp and is_called(time, "hiring") and not self._holds(time) else time
+
+    @property
+    def span(self) -> tuple[str, ...]:
+        """Its first and last dates, if it has any."""
+        return (self.time.low, self.time.high) if self.time and self.time.low and self.time.high else ()
+
+    def _holds(self, time: Column) -> bool:
+        year = self.stamp and self.stamp.year
+        first, last = (int((it or "0")[:4]) for it in (time.low, time.high))
+        return first >= (year or last)
 
 
 def siblings_among(tables: Sequence[Table]) -> list[list[Sibling]]:
@@ -115,11 +134,24 @@ def _of_one_grain(siblings: list[Sibling]) -> list[Sibling]:
     """Among months, a quarter or a tab with no period is likely their sum. A dated copy is a version of the undated."""
     grains = Counter(it.stamp.grain if it.stamp else "" for it in siblings)
     usual = max(grains, key=lambda it: (grains[it], it == "month", bool(it)))
+    is_one_name = len({it.words for it in siblings}) == 1
     if usual in ("", "day"):
-        return [it for it in siblings if not it.stamp or it.stamp.day or len({each.words for each in siblings}) == 1]
-    if len(siblings) == 2 and "" in grains and siblings[0].words == siblings[1].words:
+        return [it for it in siblings if not it.stamp or it.stamp.day or is_one_name]
+    if len(siblings) == 2 and "" in grains and is_one_name:
         return siblings
-    return [it for it in siblings if it.stamp and it.stamp.grain == usual]
+    even = [it for it in siblings if it.stamp and it.stamp.grain == usual]
+    return even + [it for it in siblings if it not in even and _has_other_dates(it, even)]
+
+
+def _has_other_dates(it: Sibling, others: Sequence[Sibling]) -> bool:
+    """Last year's file beside this year's months is no sum of them."""
+    namesakes = [each for each in others if each.words == it.words]
+    return bool(namesakes) and all(follow_each_other([it, each]) for each in namesakes)
+
+
+def follow_each_other(siblings: Sequence[Sibling]) -> bool:
+    spans = sorted(it.span for it in siblings)
+    return all(spans) and all(earlier[1] < later[0] for earlier, later in pairwise(spans))
 
 
 def _shape(table: Table) -> frozenset[str]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from agent.catalog.profiles.families import Family
+from agent.catalog.profiles.naming import is_called
 from agent.catalog.profiles.roles import main_date
 from agent.catalog.profiles.siblings import Sibling, unnumbered
 from agent.catalog.profiles.stamps import read_stamp
@@ -32,6 +33,7 @@ def whole_of(family: Family, taken: Container[str], cache: DerivedCache, name: s
     # Undated rows of each month are readings of the same things. Otherwise each part may number its own orders.
     whole = cache.stack(name, parts, [part, *period], scope="" if period else part.name)
     notes = [Note("whole", {"parts": [_where(it) for it in family.parts]}), *_doubts(whole, parts, labels)]
+    notes += [Note("summary_left_out", {"part": [_where(family.summary)]})] if family.summary else []
     notes += [Note("repeated_rows", {"count": family.repeated_rows})] * bool(family.repeated_rows)
     for it in (note for part in parts for note in part.notes if note.is_warning or note.is_told):
         notes += [it] * (it not in notes and (not it.column or bool(whole.column(it.column))))
@@ -50,9 +52,11 @@ def common_names(siblings: Sequence[Sibling]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))[:2]
 
 
-def version_notes(newest: Sibling, older: Sequence[Sibling]) -> tuple[Note, list[Note]]:
+def version_notes(newest: Sibling, older: Sequence[Sibling]) -> tuple[list[Note], list[Note]]:
     """For the one that is used, and for each of the others."""
-    used = Note("newest_version", {"used": [_where(newest)], "others": [_where(it) for it in older]})
+    used = [Note("newest_version", {"used": [_where(newest)], "others": [_where(it) for it in older]})]
+    if earlier := [_where(it) for it in older if it.span and newest.span and it.span[0][:10] < newest.span[0][:10]]:
+        used.append(Note("earlier_rows", {"others": earlier, "date": newest.span[0][:10]}))
     return used, [Note("older_version", {"used": [_where(it)], "others": [_where(newest)]}) for it in older]
 
 
@@ -103,7 +107,7 @@ def _labels(parts: Sequence[Sibling]) -> list[str]:
 def _period(parts: Sequence[Sibling], taken: Container[str]) -> list[Added]:
     """Only for rows that have no date of their own."""
     stamps = [it.stamp for it in parts if it.stamp]
-    is_dated = any(main_date(it.table) or any(column.is_date for column in it.table.columns) for it in parts)
+    is_dated = any(it.time or (not main_date(it.table) and _has_event_dates(it.table)) for it in parts)
     if is_dated or len(stamps) < len(parts) or len(set(stamps)) < 2 or len({it.grain for it in stamps}) > 1:
         return []
     if not all(it.start for it in stamps):
@@ -112,6 +116,10 @@ def _period(parts: Sequence[Sibling], taken: Container[str]) -> list[Added]:
     if stamps[0].grain == "year":
         return [Added(free_name("year", taken), [it.year for it in stamps])]
     return [Added(free_name("date", taken), [it.start for it in stamps], stamps[0].grain)]
+
+
+def _has_event_dates(table: Table) -> bool:
+    return any(it.is_date and not is_called(it, "birth") for it in table.columns)
 
 
 def _doubts(whole: Table, parts: Sequence[Table], labels: Sequence[str]) -> Iterator[Note]:
