@@ -24,9 +24,8 @@ def show_tables(catalog: Catalog) -> None:
         show(plain(table.name, "bold cyan") + plain(f"  {table.rows:,} rows  ") + plain(where, "dim"))
         rows = [[it.name, it.type, profile.roles[it.name], _contents(it), it.blanks or None] for it in table.columns]
         show(Padding(grid(["column", "type", "role", "holds", "blanks"], rows), (0, 2), expand=False))
-        meaning = [f"one row for each {' and '.join(profile.key)}"] * bool(profile.key)
-        meaning += [f"dated by {profile.time.name}"] if profile.time else []
-        for line in [*meaning, *about_rows(profile), *map(joined, catalog.profiler.relations(table))]:
+        dated = [f"dated by {profile.time.name}"] if profile.time else []
+        for line in [*about_rows(profile), *dated, *map(joined, catalog.profiler.relations(table))]:
             show(Padding(plain(line), (0, 2), expand=False))
         for note in table.notes:
             show(Padding(plain(note.text, "yellow" if note.is_warning else "dim"), (0, 2), expand=False))

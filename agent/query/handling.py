@@ -4,8 +4,8 @@ from dataclasses import replace
 from datetime import date
 
 from agent.catalog.catalog import names_in
-from agent.catalog.profiles.marks import is_personal
 from agent.catalog.profiles.profile import Marked, Profile, Thing
+from agent.catalog.profiles.staff import is_personal
 from agent.query.dating import grain_of
 from agent.query.joins import Reach
 from agent.query.kinds import Plain
@@ -98,7 +98,7 @@ def _summed(found: Handling, source: Source, profile: Profile, query: Query, spe
     held = {profile.roles[each.column.name] for each in fields_in(it.of) if each.table == it.table}
     if "level" in held and profile.has_readings and source.time and source.time.column == profile.time:
         found = replace(found, closing=not _is_one_date_each(source, query))
-    elif "level" in held or "rate" in roles:
+    elif ("level" in held and not _is_one_period_each(source, profile)) or "rate" in roles:
         found = replace(found, single=True)
     chosen = {each.column.name for each in fields_in(*source.groups, *source.where, *it.where)}
     is_signed = any(each.table == it.table and each.column.name in profile.signed for each in fields_in(it.of))
@@ -112,6 +112,14 @@ def _is_one_date_each(source: Source, query: Query) -> bool:
     grain = grain_of(source.time.column)
     days = {"day": 1, "month": 31, "quarter": 92, "year": 366}[grain]
     return source.time in source.groups or grain in query.grains or bool(query.period and query.period.days <= days)
+
+
+def _is_one_period_each(source: Source, profile: Profile) -> bool:
+    if not (profile.period and profile.has_readings):
+        return False
+    period = Field(source.table, profile.period)
+    chosen = (it for it in source.where if isinstance(it, Test) and it.operator == "in" and not it.negated)
+    return period in source.groups or any(it.subject == period and len(it.operands) == 1 for it in chosen)
 
 
 def _names_someone(source: Source, profile: Profile) -> bool:

@@ -200,7 +200,7 @@ class _Rows:
 
     def groups(self) -> list[Node]:
         is_alone = len(self.query.sources) == 1 and not self.query.with_empty  # else it meets other spellings
-        return [self._exact(it) if is_alone else self.value(it) for it in self.source.groups]
+        return [self._exact(it, keeps_case=True) if is_alone else self.value(it) for it in self.source.groups]
 
     def aggregated(self, leaves: list[tuple[Value, int]]) -> Node:
         groups = self.groups()
@@ -263,6 +263,8 @@ class _Rows:
             return _filtered(call, exp.and_(*tests, copy=False)) if tests else call
 
         inner = self.value(it.of) if it.of else exp.Star()
+        if it.function == "count_distinct" and isinstance(it.of, Field) and it.of.column.cased:
+            inner = _collated(inner, "binary")
         if how.negative:
             inner = _only_if(self._test(how.negative), exp.Neg(this=exp.Paren(this=inner.copy()))).else_(inner)
         if not how.once:
@@ -292,10 +294,10 @@ class _Rows:
         is_carried = any(field.column.name in it.carried for it in self.source.things)
         return _carried_name(field.column.name) if is_carried else field.column.name
 
-    def _exact(self, value: Value) -> Node:
+    def _exact(self, value: Value, *, keeps_case: bool = False) -> Node:
         """Ignoring case makes a query several times slower, and a coded column's own values don't need it."""
-        is_coded = isinstance(value, Field) and value.column.coded
-        return _collated(self.value(value), "binary") if is_coded else self.value(value)
+        is_exact = isinstance(value, Field) and (value.column.coded or (keeps_case and value.column.cased))
+        return _collated(self.value(value), "binary") if is_exact else self.value(value)
 
     def _test(self, it: Condition) -> Node:
         is_listed = isinstance(it, Test) and it.operator == "in" and not fields_in(*it.operands)

@@ -239,6 +239,7 @@ def describe(table: Table, catalog: Catalog) -> dict[str, Any]:
         "date_column": profile.time.name if profile.time else None,
         "joins": {"+".join(it.columns): f"{it.other}.{'+'.join(it.key)}" for it in catalog.profiler.relations(table)},
         "notes": list(filter(None, [origin(table), *about_rows(profile)])),
+        "not_summed": [it.name for it in table.columns if it.is_number and profile.roles[it.name] in ("id", "rate")],
         "metrics": dict(fitting(metrics)),
         "columns": [describe_column(column, SAMPLE_VALUES) for column in table.columns],
     }

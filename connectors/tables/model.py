@@ -30,6 +30,7 @@ class Column:
     scale: int = 1  # what one of its figures stands for: 1,000 if they are in thousands
     names: tuple[str, ...] = ()  # what else it is called, such as each half of a bilingual header
     grain: Grain = "day"  # month: every date is a month's first day, or every one its last
+    cased: bool = False  # it holds keys or symbols that differ only by case
     coded: bool = False  # stored as codes for its few texts, no two of which differ only by case
 
     @property

@@ -68,7 +68,7 @@ def common_rows(tables: Sequence[Table], names: Sequence[str]) -> list[list[int]
 
 def sums(table: Table, names: Sequence[str]) -> list[float]:
     cells, numbers = cells_of(table, names), {it.name for it in table.columns if it.is_number}
-    return [float(it in numbers and pc.sum(cells[it].cast(pa.float64(), safe=False)).as_py() or 0) for it in names]
+    return [float((it in numbers and pc.sum(cells[it].cast(pa.float64(), safe=False)).as_py()) or 0) for it in names]
 
 
 def overlap(many: Table, pointing: Sequence[str], one: Table, key: Sequence[str]) -> list[int]:
@@ -97,7 +97,7 @@ def _as_keys(columns: Sequence[Array]) -> Array:
 def _described(held: Sequence[Column], values: Array) -> Typed:
     """As the first of its sources that has values. A unit or a grain holds only if they all have it."""
     held = [it for it in held if it.distinct] or held
-    typed = Typed.like(held[0], values)
+    typed = replace(Typed.like(held[0], values), cased=any(it.cased for it in held))
     if len({(it.percent, it.scale) for it in held}) > 1 or len({it.currency for it in held} - {""}) > 1:
         typed = replace(typed, percent=False, currency="", unit="", scale=1)
     return typed if len({it.grain for it in held}) == 1 else replace(typed, grain="day")

@@ -91,6 +91,7 @@ def _describe(column: Typed, distinct: Array) -> Column:
         unit=column.unit,
         scale=column.scale,
         names=column.names,
+        cased=column.cased,
         grain="month" if column.grain == "day" and _is_monthly(distinct) else column.grain,
     )
 

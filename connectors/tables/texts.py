@@ -36,12 +36,14 @@ def _unify(typed: Typed) -> None:
     # In generated keys and in symbols such as m and M, case is part of the value.
     generated = matches(texts, r"^\S*([a-z]\d*[A-Z]|\d[a-z]+\d+[A-Z])\S*$").true_count * 2 > len(texts)
     if generated and (IDENTIFIER.search(typed.name) or matches(texts, r"\d").true_count * 2 > len(texts)):
+        typed.cased = True
         typed.note("keys_apart", **_example(texts, commonest, changed))
         return
     symbols = pc.and_(changed, matches(texts, r"^\pL{1,2}$"))
     if symbols.true_count < changed.true_count or not matches(texts, _FLAGS).false_count:
         symbols = pc.and_not(symbols, pc.string_is_ascii(texts))  # the column was typed without care for case
     if symbols.true_count:
+        typed.cased = True
         typed.note("symbols_apart", **_example(texts, commonest, symbols))
     if (merged := pc.and_not(changed, symbols)).true_count:
         typed.values = pc.if_else(merged, commonest, texts).take(encoded.indices)

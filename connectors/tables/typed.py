@@ -21,13 +21,16 @@ class Typed:
     scale: int = 1
     names: tuple[str, ...] = ()
     grain: Grain = "day"  # as it was written
+    cased: bool = False
     notes: list[Note] = field(default_factory=list)
     multiplied: int = 0  # how many cells carried a scale of their own, as 1.2M does
 
     @staticmethod
     def like(it: Column, values: Array) -> "Typed":
         """Other values for a column that is already described."""
-        return Typed(it.name, it.header, values, it.percent, it.currency, it.unit, it.scale, it.names, it.grain)
+        return Typed(
+            it.name, it.header, values, it.percent, it.currency, it.unit, it.scale, it.names, it.grain, it.cased
+        )
 
     @property
     def is_number(self) -> bool:

@@ -52,6 +52,7 @@ class Profile:
     things: tuple[Thing, ...]
     time: Column | None
     is_time_declared: bool
+    period: Column | None  # with no dates, a column of periods such as Jan and Feb
     has_readings: bool  # the same things are recorded on each date, so a level has a closing value
     former: Marked | None  # rows that are no longer current
     about_leaving: tuple[str, ...]  # a query that uses one of these columns is about former rows too

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from agent.catalog.profiles import marks, things
+from agent.catalog.profiles import signs, staff, things
 from agent.catalog.profiles.profile import Marked, Profile, Relation
 from agent.catalog.profiles.relations import relations_from
 from agent.catalog.profiles.roles import has_readings, is_level, main_date, period_label, role_of
@@ -65,7 +65,8 @@ class Profiler:
         about = self._about(table)
         time = self._column(table, about.time) if about.time else main_date(table)
         roles: dict[str, Role] = {it.name: role_of(it, table) for it in table.columns}
-        when = time or period_label(table)
+        period = None if time else period_label(table)
+        when = time or period
         amounts = [it for it in table.columns if roles[it.name] == "amount"]
         roles |= {it.name: "level" for it in amounts if is_level(it, table, when, roles)}
         roles |= {it.name: role for name, role in about.roles.items() if (it := self._column(table, name))}
@@ -77,21 +78,22 @@ class Profiler:
             named = {"+".join(self._columns(table, it)): [*map(identifier, own)] for it, own in about.things.items()}
             spanning = things.declared_things(table, named, roles, key)
         if about.current is None:
-            former = marks.former_rows(table, roles, has_readings=readings)
+            former = staff.former_rows(table, roles, has_readings=readings)
         else:
-            former = next((marks.not_among(*it) for it in self._named(table, about.current)), None)
+            former = next((staff.not_among(*it) for it in self._named(table, about.current)), None)
         if about.negative is None:
-            negative = marks.negative_rows(table)
+            negative = signs.negative_rows(table)
         else:
             negative = next((Marked(it, tuple(values)) for it, values in self._named(table, about.negative)), None)
-        signed = marks.unsigned_amounts(table, roles, negative) if negative else ()
-        leaving = marks.about_leaving(table, former)
+        signed = signs.unsigned_amounts(table, roles, negative) if negative else ()
+        leaving = staff.about_leaving(table, former)
         return Profile(
             roles,
             key,
             spanning,
             time,
             bool(about.time),
+            period,
             readings,
             former,
             leaving,

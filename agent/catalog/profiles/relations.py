@@ -82,7 +82,9 @@ def _naming(column: Column, table: Table, own: Profile, target: Column, other: T
     names = {it or subject_of(other) for it in subjects(target)}
     if target.is_number and theirs.roles[target.name] != "id" and not any(is_named_for(other, it) for it in names):
         return 0
-    if role in ("text", "time", "rate", "level") or (role == "amount" and is_called(column, "money", "moved", "tally", "duration")):
+    if role in ("text", "time", "rate", "level") or (
+        role == "amount" and is_called(column, "money", "moved", "tally", "duration")
+    ):
         return 0
     if not words:  # a bare `id` is its own table's
         words = {subject_of(table)} if table.is_key(column) else set()

@@ -2,9 +2,18 @@
 
 import re
 from collections.abc import Callable, Mapping
-from itertools import takewhile
+from itertools import pairwise
 
-from agent.catalog.profiles.naming import called, ends_in, is_called, is_named, is_named_for, says_only, subject_of, subjects
+from agent.catalog.profiles.naming import (
+    called,
+    ends_in,
+    is_called,
+    is_named,
+    is_named_for,
+    says_only,
+    subject_of,
+    subjects,
+)
 from agent.catalog.profiles.stamps import read_stamp
 from agent.language.lexicon import lexicon
 from agent.language.tokens import key
@@ -14,6 +23,7 @@ from connectors.tables.model import Column, Table
 TEXT_CHARS = 60  # values that are longer on average are sentences and not names
 FULL_GRID = 0.7
 PHONE_DIGITS = 7
+_STATED_RATE = re.compile(r"(?<![A-Za-z\d])\d\d?(?:\.\d+)?%")  # Tax 5% is an amount
 
 
 def role_of(column: Column, table: Table) -> Role:
@@ -57,7 +67,8 @@ def has_readings(table: Table, time: Column | None, roles: Mapping[str, Role]) -
     if not time or time.distinct < 2:
         return False
     if table.is_key(time):
-        names_others = any(roles[it.name] in ("id", "label") and it.distinct > 1 > it.blanks for it in table.columns)
+        others = (it for it in table.columns if it != time)
+        names_others = any(roles[it.name] in ("id", "label") and it.distinct > 1 > it.blanks for it in others)
         return bool(table.structure.running) or not names_others
     if time.name not in (names := table.structure.key) or any(roles[it] not in ("id", "label", "time") for it in names):
         return False
@@ -67,7 +78,7 @@ def has_readings(table: Table, time: Column | None, roles: Mapping[str, Role]) -
 
 def is_level(column: Column, table: Table, time: Column | None, roles: Mapping[str, Role]) -> bool:
     """One stock or balance, recorded again and again. The balances of different accounts add up like any amounts."""
-    if not is_called(column, "snapshot") or is_called(column, "movement"):
+    if not is_called(column, "snapshot") or is_called(column, "movement") or ends_in(column, "way"):
         return False
     if column.name in table.structure.running or has_readings(table, time, roles):
         return True
@@ -116,7 +127,7 @@ def _share_root(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
 def _is_rate(column: Column) -> bool:
     largest = max(abs(float(it or 0)) for it in (column.low, column.high))
     most = 1 if is_called(column, "maybe_rate") else 100 if is_called(column, "fraction") else -1
-    if column.percent or re.search(r"(?<![\d\s])\s*%|^%|(?:19|20)\d\d\s*%", column.header):  # Tax 5% is an amount
+    if column.percent or "%" in _STATED_RATE.sub("", column.header):
         return True
     if ends_in(column, "money") and not is_called(column, "per_one"):  # as Flat Rate Fees does
         return False
@@ -129,8 +140,10 @@ def _is_among_figures(column: Column, table: Table) -> bool:
         return False
     if says_only(column, "phone"):
         return len(column.high or "") < PHONE_DIGITS
-    before = takewhile(lambda it: it is not column, table.columns)
-    return says_only(column, "also_counted") and any(it.is_number and not is_year(it) and not is_code(it) for it in before)
+    before = next((one for one, other in pairwise(table.columns) if other is column), None)
+    if not (before and before.is_number and says_only(column, "also_counted")):
+        return False
+    return not (is_year(before) or is_code(before) or is_called(before, "money", "moved", "price"))
 
 
 def _is_serial(column: Column) -> bool:

@@ -51,6 +51,9 @@ class Stamp:
         return "-".join([year, *parts.get(self.grain, [f"{self.month:02}", f"{self.day:02}"])])
 
 
+UNSTAMPED = Stamp(0, 0, 0, 0)  # sorts before any other
+
+
 @dataclass(frozen=True)
 class Stamped:
     stamp: Stamp | None

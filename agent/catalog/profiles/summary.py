@@ -13,8 +13,9 @@ def origin(table: Table) -> str:
 
 
 def about_rows(profile: Profile) -> list[str]:
-    """What a query has to allow for."""
-    said = list(map(_thing, profile.things))
+    """What a row is, and what a query has to allow for."""
+    said = [f"one row for each {' and '.join(profile.key)}"] * bool(profile.key)
+    said += map(_thing, profile.things)
     if levels := [name for name, role in profile.roles.items() if role == "level"]:
         said.append(f"{', '.join(levels)} not added up over dates")
     if profile.former:
@@ -36,6 +37,7 @@ def _thing(it: Thing) -> str:
     said = [f"several rows for one {'+'.join(it.key)}"]
     said += ["counted once"] * it.is_counted
     said += [f"its own {', '.join(it.once)}"] * bool(it.once)
+    said += [f"perhaps its own {', '.join(it.unsure)}"] * bool(it.unsure)
     said += [f"only its first row has {', '.join(it.carried[:8])}"] * bool(it.carried)
     return ", ".join(said)
 

@@ -69,7 +69,9 @@ def _thing(table: Table, grouping: Grouping, roles: Roles, time: Column | None, 
     is_bare = () in subjects(name)
     is_id = roles[name.name] == "id" or is_bare or _looks_numbered(name)
     names_document = is_id and (is_called(name, "document") or (is_bare and is_named(table, "document")))
-    is_headed = len(grouping.on_every_first) + grouping.leads > 1
+    # Tasks with ids of their own are no lines of their owner, though only each owner's first has a start date.
+    has_own_ids = any(roles[it.name] == "id" and it.distinct == table.rows for it in table.columns)
+    is_headed = len(grouping.on_every_first) + grouping.leads > 1 and (grouping.leads or not has_own_ids)
     is_document = is_event and bool(names_document or is_headed or grouping.summed)
     # A number that comes again on other dates, with nothing else alike, may just have been used again.
     is_one = is_event or (has_readings and not names_document) or len(grouping.shared) > len(grouping.by_chance)

@@ -22,6 +22,13 @@ def tab(amount):
     return [["Team", "Amount"], ["Yard", amount], ["Desk", 1]]
 
 
+def staff(salary, *hired):
+    rows = "".join(f"{name},Yard,{day},{salary}\n" for name, day in zip(("Ada", "Ben", "Cy"), hired, strict=False))
+    return f"Name,Team,Hire Date,Salary\n{rows}"
+
+
+HIRED = ("2020-01-05", "2021-02-06", "2026-02-01")
+CLIENTS = "Client,Town,Owner,Amount\nAsh,Hull,Ada,90\nElm,Bath,Ben,50\n"
 MONTHS = {"sales jan.csv": sales("01-05"), "sales feb.csv": sales("02-05", amount=200)}
 SHOPS = {"台北店銷售.csv": "品名,金額\n茶,5\n餅,7\n", "台中店銷售.csv": "品名,金額\n茶,5\n餅,30\n"}
 
@@ -71,6 +78,57 @@ SHOPS = {"台北店銷售.csv": "品名,金額\n茶,5\n餅,7\n", "台中店銷�
             "Total amount",
             [72],
             "count twice",
+        ),
+        ({"north.csv": plan(5), "south.csv": plan(7)}, "Total amount", [14], "together"),
+        ({"rent/Leeds.csv": plan(5), "rent/York.csv": plan(7)}, "Total amount", [14], "together"),
+        ({"rent.csv": plan(5), "parking.csv": plan(7)}, "Total rent amount", [6], ""),
+        (
+            {"clients.csv": CLIENTS + "Oak,Hull,Ada,5\n", "top clients.csv": CLIENTS},
+            "Total top clients amount",
+            [140],
+            "",
+        ),
+        (
+            {
+                "fixed assets.csv": "Item,Amount\nVan,5\nLathe,7\n",
+                "current assets.csv": "Item,Amount\nCash,50\nTin,9\n",
+            },
+            "Total fixed assets amount",
+            [12],
+            "",
+        ),
+        (
+            {"rent.xlsx": as_xlsx(Leeds=tab(5), York=tab(7), Firm=[*tab(12)[:2], ["Desk", 2]])},
+            "Total amount in rent all",
+            [14],
+            '"rent.xlsx (Firm)" equals the sum of the other parts',
+        ),
+        (
+            {"staff.csv": staff(5, *HIRED[:2]), "staff 2026-03-01.csv": staff(6, *HIRED)},
+            "How many staff?",
+            [3],
+            'left out "staff.csv"',
+        ),
+        (
+            {"payroll 2026-01.csv": staff(5, *HIRED[:2]), "payroll 2026-02.csv": staff(5, *HIRED[:2])},
+            "Total salary by month",
+            [10, 10],
+            "together",
+        ),
+        (
+            MONTHS | {"sales 2025.csv": sales("03-01").replace("2026", "2025")},
+            "Total amount",
+            [220],
+            '"sales 2025.csv"',
+        ),
+        (
+            {
+                "till.csv": sales("01-05", "01-06", "01-07"),
+                "till (1).csv": sales("01-06", "01-07", "01-08", amount=11),
+            },
+            "Total amount",
+            [36],
+            'the earlier rows of "till.csv" are not counted',
         ),
     ],
 )

@@ -2,6 +2,8 @@
 
 import pytest
 
+from agent.planners.model.outline import outline
+from agent.tools.tables import describe
 from tests.agent.query.desks import desk
 from tests.workspaces import ask, values, write
 
@@ -18,10 +20,17 @@ Ben,IT,1990-02-06,2025-04-01,Terminated,80
 Cy,Yard,1985-03-07,2025-05-01,On leave,70
 """
 STOCK = "Month,Part,Stock\n" + "".join(f"2026-0{n},Bolt,{n}0\n2026-0{n},Nut,{n}\n" for n in range(1, 5))
+UNDATED_STOCK = "Month,Part,Stock\nJan,Bolt,5\nJan,Nut,7\nFeb,Bolt,6\nFeb,Nut,9\n"
 BANK = "Date,Payee,Dr/Cr,Amount\n2026-02-01,Ash,CR,900\n2026-02-02,Elm,DR,200\n2026-02-03,Ash,DR,50\n"
 FEES = "Member No,Paid on,Amount,Visits\n" + "".join(
     f"M{n},2026-0{month}-0{n},{n}00,{n + month}\n" for n in range(1, 6) for month in range(1, 5)
 )
+TASKS = """Task ID,Owner,Label,Place
+T1,Ada,Paint,Hull
+T2,Ada,,
+T3,Ben,Sand,Bath
+T4,Ben,,
+"""
 SPEND = """Project,Budget,Date,Cost
 Roof,9000,2026-01-03,120
 Roof,9000,2026-01-09,340
@@ -69,6 +78,13 @@ Path,700,2026-03-09,20
         ("parts", STOCK, "Total stock in February", [22], ""),
         ("bank", BANK, "Total amount for Ash", [850], "count as negative"),
         ("bank", BANK, "Total amount for DR", [250], ""),
+        ("expenses", BANK.replace(",900", ",30"), "Total amount", [220], "CR count as negative"),
+        ("moves", "Direction,Qty\nIn,9\nOut,7\n", "Total qty", [2], "Out count as negative"),
+        ("staff", "Name,Status\nAda,Active\nBen,Not active\nCy,Non-exempt\n", "How many staff?", [2], "left out"),
+        ("員工", "姓名,狀態\n甲,在職\n乙,非在職\n丙,未離職\n丁,已離職\n", "有多少員工？", [2], "不含已離職者"),
+        ("parts", STOCK.replace("Stock", "Stock in hand"), "Total stock in hand", [44], "last date"),
+        ("parts", STOCK.replace("Stock", "Stock in"), "Total stock in", [110], ""),
+        ("parts", UNDATED_STOCK, "Total stock by month", [15, 12], ""),
     ],
 )
 def test_an_inference_shapes_the_answer_and_is_said_there(tmp_path, name, text, question, figures, said):
@@ -88,6 +104,14 @@ def test_an_inference_shapes_the_answer_and_is_said_there(tmp_path, name, text, 
         ("till", "Card Type,Amount\nCredit,5\nDebit,7\n", "Total amount", 12),
         ("expenses", "Voucher,Dept,Net\n4029,Yard,1.5\n5807,Yard,2\n", "Total expenses for Yard", 3.5),
         ("marks", "Pupil,Grade,Amount\nAda,C,5\nBen,D,7\n", "Total amount", 12),
+        ("staff", "Name,Marital Status\nAda,Married\nBen,Separated\n", "How many staff?", 2),
+        ("staff", "Name,Probation End Date\nAda,2020-01-01\nBen,\n", "How many staff?", 2),
+        ("calls", "Direction,Cost\nIn,5\nOut,7\n", "Total cost", 12),
+        ("sales", "Type,Amount\nCredit,5\nDebit,7\n", "Total amount", 12),
+        ("visits", "Page,Desktop,Mobile\nHome,5,7\nHelp,6,9\n", "Total mobile", 16),
+        ("takings", "Goods,Online,Store\nMug,500,700\nJug,600,900\n", "Total store", 1_600),
+        ("bills", "Goods,Flat Rate Fees\nMug,5\nJug,7\n", "Total flat rate fees", 12),
+        ("tasks", TASKS, "How many tasks for Paint?", 1),
         ("bank", BANK.replace(",200", ",-200").replace(",50", ",-50"), "Total amount", 650),
         ("order_lines", "Order No,Goods,Qty,Price,Total\nS1,Mug,2,5,10\nS1,Jug,1,10,10\nS2,Mug,7,5,35\n", "Total", 55),
     ],
@@ -95,6 +119,27 @@ def test_an_inference_shapes_the_answer_and_is_said_there(tmp_path, name, text, 
 def test_what_only_looks_so_is_taken_as_it_is(tmp_path, name, text, question, figure):
     answer = ask(write(tmp_path, {f"{name}.csv": text}), question)
     assert values(answer) == [figure] and "Note" not in answer["text"], answer["text"]
+
+
+@pytest.mark.parametrize(
+    ("text", "question"),
+    [
+        (UNDATED_STOCK, "Total stock"),
+        ("Month,Headcount\nJan,5\nFeb,7\nMar,6\n", "Total headcount"),
+        ("Sales,Store\n500,701\n600,902\n", "Total store"),
+        ("Team,Q1 %\nYard,5\nDesk,7\n", "Total q1"),
+    ],
+)
+def test_what_has_no_sum_gets_none(tmp_path, text, question):
+    answer = ask(write(tmp_path, {"sheet.csv": text}), question)
+    assert (answer["status"], values(answer)) == ("unanswered", []), answer["text"]
+
+
+def test_keys_and_symbols_that_differ_only_by_case_are_counted_apart(tmp_path):
+    rows = [("account_id", "unit", "qty"), ("a0B5x7Qz", "m", 1), ("a0B5x7QZ", "M", 20), ("a0B5x7QZ", "kg", 300)]
+    with desk(tmp_path, {"deals": rows}) as at:
+        assert at.data(metric="count_distinct(account_id)").rows == [[2]]
+        assert at.data(metric="sum(qty)", group_by="unit").rows == [["kg", 300], ["M", 20], ["m", 1]]
 
 
 def test_an_amount_that_may_be_the_orders_or_the_lines_is_said_to_be_open(tmp_path):
@@ -148,6 +193,14 @@ def office(tmp_path_factory):
 )
 def test_a_sum_that_means_nothing_is_refused(office, metric, why):
     assert why in office.refusal(metric=metric)
+
+
+def test_a_model_is_told_what_a_row_is(office):
+    catalog = office.run.catalog
+    shown = "\n".join(outline(catalog, list(catalog.tables), []))
+    assert "one row for each month and part; " in shown and "several rows for one invoiceno, counted once" in shown
+    sites = describe(catalog.tables["sites"], catalog)
+    assert (sites["notes"], sites["not_summed"]) == (["one row for each empid"], ["empid", "postal_code", "churn_rate"])
 
 
 def test_what_is_not_refused(office):
