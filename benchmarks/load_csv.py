@@ -15,7 +15,8 @@ from pathlib import Path
 
 from benchmarks.measure import report
 
-RUNS = 3
+RUNS = 5
+READERS = ("asktrail", "duckdb")
 
 
 def write(path: Path, rows: int) -> None:
@@ -41,11 +42,11 @@ def write(path: Path, rows: int) -> None:
 
 
 def measure(reader: str, path: Path) -> None:
-    """Prints seconds and peak megabytes. Imports are outside the timing for both readers."""
+    """Prints seconds, CPU seconds and peak megabytes. Imports are outside the timing for both readers."""
     if reader == "duckdb":
         import duckdb
 
-        started = time.perf_counter()
+        started = _clocks()
         duckdb.connect().execute("CREATE TABLE t AS FROM read_csv(?)", [str(path)])
     else:
         import connectors.tables.pipeline  # noqa: F401
@@ -60,7 +61,7 @@ def measure(reader: str, path: Path) -> None:
 
         source = TableFiles(list_files(path, path.parent), FilesSettings(type="files", path="."))
         with tempfile.TemporaryDirectory() as folder:
-            started = time.perf_counter()
+            started = _clocks()
             cache = DerivedCache(Path(folder))
             [table], _ = cache.load("files", source, {}, Deadline(600))
             tables = with_kin({table.name: table}, {}, cache, (), {})
@@ -68,20 +69,27 @@ def measure(reader: str, path: Path) -> None:
         assert [column.is_number for column in table.columns] == [False] * 4 + [True] * 4
         assert (profile.time, profile.key) == (table.columns[1], ("reference",))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (10**6 if sys.platform == "darwin" else 10**3)
-    print(time.perf_counter() - started, peak)
+    print(*(now - then for now, then in zip(_clocks(), started, strict=True)), peak)
 
 
-def best(reader: str, path: Path) -> tuple[float, ...]:
+def _clocks() -> tuple[float, float]:
+    return time.perf_counter(), time.process_time()
+
+
+def run(reader: str, path: Path) -> list[float]:
     command = [sys.executable, "-m", "benchmarks.load_csv", "--measure", reader, str(path)]
-    return min(tuple(map(float, subprocess.check_output(command).split()[-2:])) for _ in range(RUNS))
+    return list(map(float, subprocess.check_output(command).split()[-3:]))
 
 
 def main() -> None:
     for rows in map(int, sys.argv[1:] or [100_000, 1_000_000]):
         with tempfile.TemporaryDirectory() as folder:
             write(path := Path(folder).resolve() / "rows.csv", rows)
-            (theirs, _), (ours, peak) = best("duckdb", path), best("asktrail", path)
-        report(f"Loading {rows:,} rows (peak {peak:,.0f} MB), beside DuckDB", ours, theirs)
+            rounds = [[run(it, path) for it in READERS] for _ in range(RUNS)]
+        ours, theirs = ([*map(min, zip(*runs, strict=True))] for runs in zip(*rounds, strict=True))
+        peak = max(it[0][-1] for it in rounds)
+        report(f"Loading {rows:,} rows (peak {peak:,.0f} MB), beside DuckDB", ours[0], theirs[0], target=5)
+        report("The same in CPU time", ours[1], theirs[1])
 
 
 if __name__ == "__main__":

@@ -34,8 +34,9 @@ def _text(data: bytes, name: str) -> str | None:
     with suppress(UnicodeError, LookupError):
         # What people call Big5 is Microsoft's superset of it.
         text = data.decode("cp950" if codecs.lookup(name).name == "big5" else name).rstrip("\0")
-        if text.count("\0") <= len(text) / 20:  # more is the mark of a binary file, or of unmarked UTF-16
-            return unicodedata.normalize("NFC", text.replace("\0", ""))
+        kept = text.replace("\0", "")
+        if len(kept) >= 0.95 * len(text):  # more zeros are the mark of a binary file, or of unmarked UTF-16
+            return unicodedata.normalize("NFC", kept)
     return None
 
 

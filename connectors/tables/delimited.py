@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,10 +17,16 @@ from connectors.outcomes import Outcome, SourceError
 from connectors.tables.cells import Array
 from connectors.tables.grid import Grid, batches, joined
 from connectors.tables.notes import Note
+from connectors.tables.parallel import each_stretch
 
 DELIMITERS = "\t;|,"  # in a tie the first wins: a comma is the likeliest to be part of a value
 SAMPLE_LINES = 300
 CHUNK = 1_000_000  # characters
+
+
+class _Chunk(NamedTuple):
+    text: str
+    is_closed: bool  # its quotation marks come in pairs
 
 
 def read_delimited(data: bytes, encoding: str | None) -> Grid:
@@ -31,7 +38,8 @@ def read_delimited(data: bytes, encoding: str | None) -> Grid:
     delimiter = declared[1] if declared else _delimiter(sample)
     unclosed: list[int] = []
     columns = joined(_runs(text, delimiter, unclosed))
-    if '="' in text:  # ="007" is how exports stop Excel from dropping zeros
+    # ="007" is how exports stop Excel from dropping zeros. One character is far quicker to look for than two.
+    if "=" in text and '="' in text:
         columns = [pc.replace_substring_regex(column, '^="([^"]*)"$', r"\1") for column in columns]
     grid = Grid(None, columns, notes=notes, delimiter=delimiter)
     if unclosed:
@@ -80,34 +88,42 @@ def _lines(text: str) -> list[str]:
 
 def _runs(text: str, delimiter: str, unclosed: list[int]) -> Iterator[list[Array]]:
     """Arrow reads the regular stretches of a large file. The ragged ones take the slower, more forgiving way."""
-    start = height = 0
+    chunks, height = _chunks(text), 0
+    is_large = len(text) > CHUNK
+    tried = each_stretch(lambda it: _regular(it, delimiter), chunks) if is_large else ((it, None) for it in chunks)
+    for chunk, regular in tried:
+        for run in [regular] if regular else batches(_records(_lines(chunk.text), delimiter, unclosed, height)):
+            height += len(run[0])
+            yield run
+
+
+def _chunks(text: str) -> Iterator[_Chunk]:
+    start = 0
     while start < len(text):
         end = text.find("\n", start + CHUNK) + 1 or len(text)
         quotes = text.count('"', start, end)
         while quotes % 2 and end < min(len(text), start + 2 * CHUNK):  # not inside a cell of several lines
             line_end = text.find("\n", end) + 1 or len(text)
             quotes, end = quotes + text.count('"', end, line_end), line_end
-        chunk, start = text[start:end], end
-        regular = _regular(chunk, delimiter) if len(text) > CHUNK and quotes % 2 == 0 else None
-        for run in [regular] if regular else batches(_records(_lines(chunk), delimiter, unclosed, height)):
-            height += len(run[0])
-            yield run
+        yield _Chunk(text[start:end], quotes % 2 == 0)
+        start = end
 
 
-def _regular(chunk: str, delimiter: str) -> list[Array] | None:
-    if f'{delimiter} "' in chunk or delimiter not in DELIMITERS:
+def _regular(chunk: _Chunk, delimiter: str) -> list[Array] | None:
+    text = chunk.text
+    if not chunk.is_closed or f'{delimiter} "' in text or delimiter not in DELIMITERS:
         return None
     try:
         table = arrow_csv.read_csv(
-            pa.py_buffer(chunk.encode()),
+            pa.py_buffer(text.encode()),
             arrow_csv.ReadOptions(autogenerate_column_names=True, use_threads=False, block_size=16 * CHUNK),
             arrow_csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(default_column_type=pa.string()),
         )
     except pa.ArrowInvalid:
         return None
-    one_row_a_line = table.num_rows == chunk.count("\n") + (not chunk.endswith("\n"))
-    return [column.combine_chunks() for column in table.columns] if one_row_a_line else None
+    one_row_a_line = table.num_rows == text.count("\n") + (not text.endswith("\n"))
+    return [column.chunk(0) for column in table.combine_chunks().columns] if one_row_a_line else None
 
 
 def _records(lines: list[str], delimiter: str, unclosed: list[int], row: int = 0) -> Iterator[list[str]]:

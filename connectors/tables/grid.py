@@ -22,6 +22,7 @@ from connectors.tables.source import MAX_CELLS, MAX_COLUMNS
 
 MAX_LABELLED = 800  # rows whose labels are looked up for one note
 PADDING = " \t\r\n\v\f\x00\x1a\u00a0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
+_ASCII_PADDING = "".join(filter(str.isascii, PADDING))
 
 
 class Area(NamedTuple):
@@ -162,12 +163,21 @@ def joined(runs: Iterable[list[Array]]) -> list[Array]:
         check_size(height + len(run[0]), max(len(chunks), len(run)))
         chunks += [[pa.repeat("", height)] for _ in range(len(run) - len(chunks))]
         for chunk, column in zip_longest(chunks, run):
-            chunk.append(pa.repeat("", len(run[0])) if column is None else pc.utf8_trim(column, PADDING))
+            chunk.append(pa.repeat("", len(run[0])) if column is None else column)
         height += len(run[0])
-    columns = [pa.concat_arrays(chunk) for chunk in chunks]
+    columns = each_column(_trimmed, chunks, height)
     while columns and is_empty(columns[-1]):
         columns.pop()
     return columns
+
+
+def _trimmed(chunks: list[Array]) -> Array:
+    """Empties the list, so that a column is not held twice."""
+    column = pa.concat_arrays(chunks)
+    chunks.clear()
+    if pc.string_is_ascii(column).false_count:
+        return pc.utf8_trim(column, PADDING)
+    return pc.ascii_trim(column, _ASCII_PADDING)  # four times as fast
 
 
 def check_size(height: int, width: int) -> None:

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from connectors.tables.cells import Array
+from connectors.tables.parallel import each_column
 
 
 class Agreement(NamedTuple):
@@ -28,11 +29,13 @@ class Sums:
         for place in totals:
             counted[place] = 0
         mask = pa.Array.from_buffers(pa.uint8(), size, [None, pa.py_buffer(counted)])
-        filled = [pc.multiply(column.fill_null(0.0), mask) for column in columns]
-        filled = [column[::-1] for column in filled] if backwards else filled
-        self._figures = [_view(column) for column in filled]
-        self._sums = [_running(column) for column in filled]
-        self._counts = [_running(pc.not_equal(column, 0).cast(pa.float64())) for column in filled]
+
+        def added_up(column: Array) -> tuple[Sequence[float], ...]:
+            filled = pc.multiply(column.fill_null(0.0), mask) if totals else column.fill_null(0.0)
+            filled = filled[::-1] if backwards else filled
+            return _view(filled), _running(filled), _running(pc.not_equal(filled, 0).cast(pa.float64()))
+
+        self._figures, self._sums, self._counts = zip(*each_column(added_up, columns, size), strict=True)
         self._taken: list[int] = []
         self._taken_sums = [[0.0] for _ in columns]
         self._taken_counts = [[0] for _ in columns]
