@@ -110,7 +110,7 @@ class TableCache:
             if not (described := self._cached(entry)):
                 described = self._write(entry, read())
                 if sweep:
-                    self._sweep([entry])
+                    self._sweep_slot(entry)
         return [
             Table(
                 table["name"],
@@ -189,10 +189,13 @@ class TableCache:
         finally:
             Path(scratch).unlink(missing_ok=True)
 
-    def _sweep(self, entries: Sequence[str]) -> None:
+    def _sweep_slot(self, entry: str) -> None:
+        self._sweep([entry], f"{entry.partition('-')[0]}-*")
+
+    def _sweep(self, entries: Sequence[str], among: str = "*") -> None:
         current = dict(entry.split("-") for entry in entries)
         now = time.time()
-        for path in self._folder.glob("*"):
+        for path in self._folder.glob(among):
             slot, key, *_ = [*path.stem.split("-"), ""]
             if path.suffix in (".json", ".arrow", ".db", ".part") and current.get(slot) != key:
                 with suppress(OSError):  # another process may be sweeping too

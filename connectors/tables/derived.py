@@ -110,7 +110,8 @@ class DerivedCache(ViewCache):
             if not path.exists():
                 with self._replacing(path.name) as scratch:
                     write(scratch)
-                self._sweep([entry])
+                if suffix != ".json":  # a few figures can wait for the sweep of what is unused
+                    self._sweep_slot(entry)
             os.utime(path)
         return path
 

@@ -7,6 +7,7 @@ from agent.catalog.profiles import signs, staff, things
 from agent.catalog.profiles.profile import Marked, Profile, Relation
 from agent.catalog.profiles.relations import relations_from
 from agent.catalog.profiles.roles import has_readings, is_level, main_date, period_label, role_of
+from agent.catalog.profiles.targets import Target, Targets
 from config.settings import Role, TableSettings
 from connectors.outcomes import SourceError
 from connectors.tables.derived import Derived, DerivedCache, Overlap, wide_form
@@ -39,10 +40,12 @@ class Profiler:
             declared = [it for it in self.declared if it.table == table.name and self._leads_to_one(it)]
             linked = {it.other for it in self.declared if it.table == table.name}
             settled = {identifier(it) for names in self._about(table).joins for it in names.split("+")}
-            others = (
-                it for it in self._tables.values() if it.name not in linked and self._may_be_pointed_to(it, table)
-            )
-            inferred = relations_from(table, others, self.profile, self._overlap)
+
+            def near(column: Column) -> Iterator[Target]:
+                found = (it for it in self._targets.near(column, table) if it.table.name not in linked)
+                return (it for it in found if self._origin(it.table) != self._origin(table))
+
+            inferred = relations_from(table, self.profile(table), near, self._overlap)
             self._relations[table.name] = (*declared, *(it for it in inferred if settled.isdisjoint(it.columns)))
         return self._relations[table.name]
 
@@ -106,11 +109,13 @@ class Profiler:
         parts = table.parts if isinstance(table, Derived) and not table.is_long else ()
         return next((self._settings[it.name] for it in (table, *parts) if it.name in self._settings), _UNDECLARED)
 
-    def _may_be_pointed_to(self, other: Table, table: Table) -> bool:
-        def origin(it: Table) -> str:
-            return origin(self._tables[name]) if (name := wide_form(it) or it.successor) else it.name
+    @cached_property
+    def _targets(self) -> Targets:
+        return Targets((it for it in self._tables.values() if not it.successor), self.profile)
 
-        return not other.successor and origin(other) != origin(table)
+    def _origin(self, table: Table) -> str:
+        """The same for a whole and its parts, and for a long form and its wide one."""
+        return self._origin(self._tables[name]) if (name := wide_form(table) or table.successor) else table.name
 
     def _leads_to_one(self, relation: Relation) -> bool:
         return self._is_unique(self._tables[relation.other], relation.key)

@@ -1,11 +1,12 @@
 """Finds the tables that a table's rows point to. Names propose a relation, and the values must bear it out."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby, product
 
 from agent.catalog.profiles.naming import is_called, is_named_for, subject_of, subjects
 from agent.catalog.profiles.profile import Profile, Relation
+from agent.catalog.profiles.targets import ROOT_LETTERS, TRIED_VALUES, Target, can_point
 from agent.catalog.profiles.things import is_own_key
 from agent.language.lexicon import lexicon
 from agent.language.tokens import Key, key
@@ -27,11 +28,11 @@ class _Candidate:
 
 
 def relations_from(
-    table: Table, others: Iterable[Table], profile_of: Callable[[Table], Profile], measure: Measure
+    table: Table, own: Profile, near: Callable[[Column], Iterable[Target]], measure: Measure
 ) -> list[Relation]:
     """One for each column at most. Where two tables fit a column equally well, there is none."""
-    own = profile_of(table)
-    candidates = [it for other in others for it in _candidates(table, own, other, profile_of)]
+    pairs = ((column, target) for column in table.columns for target in near(column))
+    candidates = [it for column, target in pairs if (it := _candidate(column, table, own, target))]
     candidates.sort(key=lambda it: (_names(it.columns), -it.naming, [not each for each in it.rank]))
     by_column = groupby(candidates, key=lambda it: _names(it.columns))
     found = [it for _, group in by_column if (it := _best(list(group)[:MAX_TRIED], table, measure))]
@@ -58,23 +59,17 @@ def _best(candidates: list[_Candidate], table: Table, measure: Measure) -> tuple
     return it, Relation(*ends, is_one_to_one=is_single, stray_rows=overlap.stray_rows)
 
 
-def _candidates(
-    table: Table, own: Profile, other: Table, profile_of: Callable[[Table], Profile]
-) -> Iterator[_Candidate]:
-    unique = [it for it in other.columns if it.type in ("VARCHAR", "BIGINT") and it.distinct == other.rows > 1]
-    shares_key = bool(other.structure.key) and all(map(table.column, other.structure.key))
-    if not unique and not shares_key:
-        return
-    theirs, is_near = profile_of(other), _folder(table) == _folder(other)
-    if len(theirs.key) > 1 and all(map(table.column, theirs.key)):
-        ours, keys = ([it for name in theirs.key if (it := each.column(name))] for each in (table, other))
-        yield _Candidate(tuple(ours), other, tuple(keys), NAMED, (False, table.file == other.file, is_near))
-    pointing = [it for it in table.columns if it.type in ("VARCHAR", "BIGINT") and it.distinct]
-    for target in (it for it in unique if not it.is_transcript and (it.name in theirs.key or is_own_key(it, other))):
-        for column in pointing:
-            if naming := _naming(column, table, own, target, other, theirs):
-                is_its_table = any(is_named_for(other, it) for it in subjects(column))
-                yield _Candidate((column,), other, (target,), naming, (is_its_table, table.file == other.file, is_near))
+def _candidate(column: Column, table: Table, own: Profile, target: Target) -> _Candidate | None:
+    other = target.table
+    nearness = table.file == other.file, (table.source, table.folder) == (other.source, other.folder)
+    if len(target.key) > 1:
+        ours = tuple(filter(None, map(table.column, _names(target.key))))
+        is_shared = len(ours) == len(target.key) and ours[0] is column
+        return _Candidate(ours, other, target.key, NAMED, (False, *nearness)) if is_shared else None
+    if not (naming := can_point(column) and _naming(column, table, own, target.key[0], other, target.profile)):
+        return None
+    is_its_table = any(is_named_for(other, it) for it in subjects(column))
+    return _Candidate((column,), other, target.key, naming, (is_its_table, *nearness))
 
 
 def _naming(column: Column, table: Table, own: Profile, target: Column, other: Table, theirs: Profile) -> int:
@@ -96,7 +91,7 @@ def _naming(column: Column, table: Table, own: Profile, target: Column, other: T
         return HINTED
     if column.is_number or not (column.values and target.values):
         return 0
-    tried, held = column.values[:20], {it.lower() for it in target.values}
+    tried, held = column.values[:TRIED_VALUES], {it.lower() for it in target.values}
     is_wordy = all(len(it) > 1 and not it.isdecimal() and not lexicon().roles.get(key(it)) for it in tried[:5])
     may_hold = len(held) < target.distinct or sum(it.lower() in held for it in tried) > 0.7 * len(tried)
     return UNNAMED if is_wordy and may_hold and (len(held) == target.distinct or role == "id") else 0
@@ -120,11 +115,7 @@ def _ends_with(words: Key, name: Key) -> bool:
 def _share_root(words: Key, name: Key) -> bool:
     """As `cust` and `customer` do."""
     pairs = (sorted(it, key=len) for it in product(words, name))
-    return any(len(short) > 2 and long.startswith(short) for short, long in pairs)
-
-
-def _folder(table: Table) -> tuple[str, str]:
-    return table.source, table.folder
+    return any(len(short) >= ROOT_LETTERS and long.startswith(short) for short, long in pairs)
 
 
 def _names(columns: Iterable[Column]) -> tuple[str, ...]:
