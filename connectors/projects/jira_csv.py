@@ -106,10 +106,10 @@ def _records(text: str, layout: Layout) -> list[list[str]]:
 def _rows(records: list[list[str]], layout: Layout, ends_line: bool, doubts: list[str]) -> Iterator[_Row]:
     first = layout.skip + 2  # as a spreadsheet numbers rows
     last = None if ends_line else first + len(records) - 1
-    header = [cell.strip() for cell in layout.header]
+    header = list(map(_tidied, layout.header))
     odd = []
     for number, raw in enumerate(records, first):
-        cells = [cell.strip() for cell in raw]
+        cells = list(map(_tidied, raw))
         if cells == header:  # exports joined end to end
             continue
         # Some programs drop a row's trailing blanks, but a short last row with no line end was cut off.
@@ -127,6 +127,10 @@ def _rows(records: list[list[str]], layout: Layout, ends_line: bool, doubts: lis
             odd.append(number)  # neither a blank row nor a footnote
     if odd:
         doubts.append(f"{len(odd)} of its rows can't be read as issues and are left out, the first being row {odd[0]}")
+
+
+def _tidied(cell: str) -> str:
+    return cell.replace("\u00a0", " ").strip()
 
 
 def _unread(what: str, rows: list[_Row], fields: tuple[str, ...], is_read: Callable[[str], bool]) -> list[str]:

@@ -130,10 +130,12 @@ def _is_merged(grid: Grid, row: int) -> bool:
 
 
 def _is_remark(grid: Grid, row: int, usual: str) -> bool:
-    """A rule of dashes, or a footnote that stands where a date or a number should."""
+    """A rule of dashes or other marks, or a footnote that stands where a date or a number should."""
     column = filled(pattern := grid.patterns[row])[0]
     if pattern[column] == NULL:
         return len(grid.text(row)) > 3
+    if re.fullmatch("[=~`]{3,}", grid.text(row)):
+        return True
     return pattern[column] == TEXT and usual[column] != TEXT and bool(FOOTNOTE.match(grid.text(row)))
 
 

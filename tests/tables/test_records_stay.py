@@ -129,3 +129,8 @@ def test_footnotes_are_handed_on_for_their_units(monkeypatch):
     monkeypatch.setattr(records, "typed_columns", lambda *given: seen.append(given[-1]) or typed_columns(*given))
     load("Harvest\nTown,Units\nAlby,17\nBree,23\n" + "\n" * 30 + "Note: in crates\n\nUnit:,thousands\n")
     assert (seen[0].title, seen[0].footnotes) == ("Harvest", ["Note: in crates", "Unit: thousands"])
+
+
+@pytest.mark.parametrize("rule", ["```", "=========="])
+def test_a_rule_under_the_records_is_not_one_of_them(rule):
+    assert load(f"Team,Cost\nYard,5\nDesk,7\n{rule}\n").rows == [("Yard", 5), ("Desk", 7)]

@@ -6,7 +6,7 @@ from math import isclose
 
 from agent.catalog.profiles.naming import spaced
 from agent.catalog.profiles.roles import role_of
-from agent.catalog.profiles.siblings import Sibling, grouped
+from agent.catalog.profiles.siblings import Sibling, follow_each_other, grouped
 from agent.catalog.profiles.staff import lists_staff
 from agent.catalog.profiles.stamps import UNSTAMPED
 from agent.catalog.profiles.versions import Common, identity_of, older_versions
@@ -73,19 +73,19 @@ def _only_namesakes(siblings: Sequence[Sibling]) -> Iterator[Sibling]:
 
 
 def _are_branches(siblings: Sequence[Sibling], neighbours: Sequence[Table]) -> bool:
-    """With few columns, only a table's name says what it holds. Then their names must have something in common."""
+    """With few columns, only a table's name says what it holds. Then they need a word or a place in common."""
     if len({it.words for it in siblings}) < 2 or len(siblings[0].table.columns) >= TELLING_COLUMNS:
         return True
     tables = [it.table for it in siblings]
     if not any(role_of(it, tables[0]) in ("amount", "rate", "time") for it in tables[0].columns):
         return len({it.book for it in tables}) == len(tables) and bool(_shared_words(siblings))
-    if len({it.file for it in tables}) == 1 or _shared_words(siblings):
+    if len({it.file for it in tables}) == 1 or _shared_words(siblings) or follow_each_other(siblings):
         return True
     if all(lexicon().without("site", it.words)[1] for it in siblings):
         return True
     [folder, *others] = {it.folder for it in tables}
     beside = {it.file for it in neighbours if it.source == tables[0].source and it.folder == folder}
-    return bool(folder) and not others and len(beside) == len(tables)
+    return bool(folder or len(tables[0].columns) > 2) and not others and len(beside) == len(tables)
 
 
 def _shared_words(siblings: Sequence[Sibling]) -> set[str]:

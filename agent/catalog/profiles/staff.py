@@ -24,7 +24,8 @@ def lists_staff(table: Table, roles: Mapping[str, Role], *, has_readings: bool =
     if is_named(table, "ledger") or is_named(table, "document"):
         return False
     people = people_in(table, roles)
-    if people and not has_readings and not any(it.distinct > NAMESAKES * (table.rows - it.blanks) for it in people):
+    whole = [it for it in people if not is_called(it, "name_part")]  # a first or last name may well repeat
+    if whole and not has_readings and not any(it.distinct > NAMESAKES * (table.rows - it.blanks) for it in people):
         return False
     if is_named(table, "staff"):
         return True

@@ -79,6 +79,7 @@ SHOPS = {"台北店銷售.csv": "品名,金額\n茶,5\n餅,7\n", "台中店銷�
             [72],
             "count twice",
         ),
+        ({"Leeds.csv": sales("01-05"), "York.csv": sales("01-05", amount=7)}, "Total amount", [17], "together"),
         ({"north.csv": plan(5), "south.csv": plan(7)}, "Total amount", [14], "together"),
         ({"rent/Leeds.csv": plan(5), "rent/York.csv": plan(7)}, "Total amount", [14], "together"),
         ({"rent.csv": plan(5), "parking.csv": plan(7)}, "Total rent amount", [6], ""),

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from agent.catalog.profiles.targets import Targets
 from tests.agent.query.desks import desk
 from tests.workspaces import ask, values, write
 
@@ -52,6 +53,12 @@ def test_the_true_ones_are_found_and_no_chance_overlap(works):
         ("actuals", "team+fund", "budget", False),
         ("budget_long", "year+team+fund", "actuals", True),
     }
+
+
+def test_a_column_is_compared_only_with_keys_that_share_a_word_or_a_value(works):
+    catalog = works.run.catalog
+    targets, visits = Targets(catalog.tables.values(), catalog.profile), catalog.tables["visits"]
+    assert {it.table.name for it in targets.near(visits.column("host"), visits)} == {"clients"}
 
 
 def test_a_query_follows_them_and_says_so(works):
