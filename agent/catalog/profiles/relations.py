@@ -32,7 +32,7 @@ def relations_from(
 ) -> list[Relation]:
     """One for each column at most. Where two tables fit a column equally well, there is none."""
     pairs = ((column, target) for column in table.columns for target in near(column))
-    candidates = [it for column, target in pairs if (it := _candidate(column, table, own, target))]
+    candidates = list(filter(None, (_candidate(column, table, own, target) for column, target in pairs)))
     candidates.sort(key=lambda it: (_names(it.columns), -it.naming, [not each for each in it.rank]))
     by_column = groupby(candidates, key=lambda it: _names(it.columns))
     found = [it for _, group in by_column if (it := _best(list(group)[:MAX_TRIED], table, measure))]
