@@ -88,7 +88,8 @@ def main() -> None:
             rounds = [[run(it, path) for it in READERS] for _ in range(RUNS)]
         ours, theirs = ([*map(min, zip(*runs, strict=True))] for runs in zip(*rounds, strict=True))
         peak = max(it[0][-1] for it in rounds)
-        report(f"Loading {rows:,} rows (peak {peak:,.0f} MB), beside DuckDB", ours[0], theirs[0], target=5)
+        target = 5 if rows >= 1_000_000 else None  # in a short file, what is done once outweighs the rows
+        report(f"Loading {rows:,} rows (peak {peak:,.0f} MB), beside DuckDB", ours[0], theirs[0], target)
         report("The same in CPU time", ours[1], theirs[1])
 
 
