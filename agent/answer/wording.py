@@ -9,7 +9,7 @@ from agent.answer.draft import Block
 from agent.language.figures import amounts_in, written
 from agent.language.wording.voice import Text, Voice, as_pieces, marker, sentence
 from agent.query.plan import Declared, Field
-from agent.results import Calculation, Passages, Projects, Rows, Step
+from agent.results import Calculation, Passages, Projects, Rows, Standouts, Step
 from agent.run import Run
 from agent.tools.grounding import without_links
 from audit.records import Part, Piece, Shown
@@ -48,6 +48,9 @@ class Wording:
     def result(self, step: Step, rows: Rows, meaning: str = "") -> list[Block]:
         """One figure is a sentence, and more are a table."""
         meaning = meaning or rows.meaning
+        if isinstance(rows, Standouts):
+            said: list[Block] = [self._standout(it, rows.scope) for it in rows_of(step, self.say)]
+            return said or [self.line("nothing_unusual", step, scope=self.say.aside(rows.scope))]
         if not rows.rows:
             return [self.line("no_rows", step, meaning=meaning)]
         if len(rows.rows) == len(rows.headings) == 1:
@@ -85,6 +88,17 @@ class Wording:
             query.order + "_tie" * (len(leaders) > 1), step, names=names, measure=measure, value=figures[0].piece()
         )
         return [said, self.table(step, data, RANKED_ROWS, meaning)]
+
+    def _standout(self, row: Row, scope: str) -> Part:
+        say, (metric, by, segment, period, value, expected, _) = self.say, row.cells
+        where = say.chain(
+            [scope, say.pieces("test_in", column=by.value, values=self.cell(segment)) if by.value else ""]
+        )
+        what = [metric.piece(), *(say.pieces("aside", where) if where else ())]
+        figures = {"period": period.piece(), "value": value.piece(), "expected": expected.piece()}
+        return self.line(
+            "unusually_high" if value.value > expected.value else "unusually_low", row.step, what=what, **figures
+        )
 
     def cell(self, cell: Cell) -> Piece:
         if cell.value is None or isinstance(cell.value, bool):

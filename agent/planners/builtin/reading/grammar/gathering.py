@@ -7,7 +7,7 @@ from agent.planners.builtin.reading.grammar.bounds import read_bounds, read_gap
 from agent.planners.builtin.reading.grammar.clause import SLIGHT, Clause
 from agent.planners.builtin.reading.grammar.conditions import read_conditions, read_presence
 from agent.planners.builtin.reading.grammar.subjects import read_groups, read_products, read_rank, read_subjects
-from agent.planners.builtin.reading.grammar.times import read_dates, read_lengths, read_periods
+from agent.planners.builtin.reading.grammar.times import read_dates, read_lengths, read_order_of_dates, read_periods
 from agent.planners.builtin.reading.parts import Parts
 from agent.planners.builtin.reading.units import Unit
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Quantity
@@ -16,7 +16,7 @@ from agent.planners.builtin.reading.vocabulary.sheet import Sheet
 # What these ask for is settled when the query is composed, or a follow-up is laid over the last question.
 _ASKING = (
     *QUANTITIES, "share", "rate", "ratio", "difference", "growth", "rose", "fell", "more", "fewer", "than", "compare",
-    "list", "which", "what", "who", "when", "yielding", "problem", "ascending", "each", "breakdown", "now", "everything",
+    "list", "which", "what", "who", "when", "where", "yielding", "problem", "ascending", "each", "breakdown", "now", "everything",
     "also", "pronoun", "follow_up", "summary", "or", "length", "trading", "further",
 )  # fmt: skip
 _NOTED = ("each", "distinct", "combined", "or", "everything")  # wherever else they were used
@@ -27,7 +27,7 @@ def gather(units: Sequence[Unit], home: Sheet) -> Parts:
     """Raises `NotUnderstood`."""
     clause = Clause(list(units), Parts(home))
     for read in (
-        read_periods, read_lengths, read_products, read_rank, read_gap, read_bounds, read_conditions, read_presence,
+        read_periods, read_order_of_dates, read_lengths, read_products, read_rank, read_gap, read_bounds, read_conditions, read_presence,
         read_groups, read_subjects, read_dates, _read_share,
     ):  # fmt: skip
         read(clause)
@@ -81,7 +81,7 @@ def _is_idle(clause: Clause, n: int) -> bool:
     has_amount = any(isinstance(it.of, Quantity) for it in parts.figures) or any(
         not isinstance(it, Holds) for it in parts.where
     )
-    follows_count = clause.plays(n - 1, *QUANTITIES, "which", "by", "pronoun") or (
+    follows_count = clause.plays(n - 1, *QUANTITIES, "which", "by", "pronoun", "countable") or (
         n > 0 and bool(clause.units[n - 1].amount)
     )
     return (
@@ -98,10 +98,12 @@ def _is_idle(clause: Clause, n: int) -> bool:
             and (
                 after in clause.modifiers
                 or after is None
-                or clause.plays(after, "by", *QUANTITIES)
+                or clause.plays(after, "by", "what", *QUANTITIES)
                 or after in clause.used
             )
         )
+        or (unit.plays("beneath") and parts.home.is_tracker and isinstance(clause.sense(after), Holds))
+        or (unit.plays("tail") and isinstance(clause.sense(n - 1), Holds))
         or (unit.plays("as") and bool(clause.free("share", "ratio")))
         or (unit.plays("sum") and bool(parts.figures or parts.function))
     )
