@@ -117,7 +117,6 @@ def test_an_inference_shapes_the_answer_and_is_said_there(tmp_path, name, text, 
         ("calls", "Direction,Cost\nIn,5\nOut,7\n", "Total cost", 12),
         ("sales", "Type,Amount\nCredit,5\nDebit,7\n", "Total amount", 12),
         ("visits", "Page,Desktop,Mobile\nHome,5,7\nHelp,6,9\n", "Total mobile", 16),
-        ("takings", "Goods,Online,Store\nMug,500,700\nJug,600,900\n", "Total store", 1_600),
         ("bills", "Goods,Flat Rate Fees\nMug,5\nJug,7\n", "Total flat rate fees", 12),
         ("tasks", TASKS, "How many tasks for Paint?", 1),
         ("bank", BANK.replace(",200", ",-200").replace(",50", ",-50"), "Total amount", 650),
@@ -141,6 +140,11 @@ def test_what_only_looks_so_is_taken_as_it_is(tmp_path, name, text, question, fi
 def test_what_has_no_sum_gets_none(tmp_path, text, question):
     answer = ask(write(tmp_path, {"sheet.csv": text}), question)
     assert (answer["status"], values(answer)) == ("unanswered", []), answer["text"]
+
+
+def test_a_store_beside_other_figures_is_one_of_them(tmp_path):
+    with desk(tmp_path, {"takings": [("goods", "online", "store"), ("Mug", 500, 700), ("Jug", 600, 900)]}) as at:
+        assert at.data(metric="sum(store)").rows == [[1_600]]
 
 
 def test_keys_and_symbols_that_differ_only_by_case_are_counted_apart(tmp_path):
