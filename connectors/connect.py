@@ -121,7 +121,7 @@ def _files(name: str, source: FilesSettings, site: Site) -> Connection:
         source,
         table_files.TableFiles(tables, source) if tables else None,
         DocumentFiles(documents, source) if documents else None,
-        ExportFiles(exports, source, ZoneInfo(settings.timezone)) if exports else None,
+        ExportFiles(exports, source, ZoneInfo(settings.timezone), site.cache / "exports") if exports else None,
         lambda table: any(may_hold(file.path.stem, table) for file in tables),
         files=(*tables, *exports),
     )

@@ -1,15 +1,20 @@
-"""Lists a source's files, leaving out what must never be indexed."""
+"""Lists and reads a source's files, leaving out what must never be indexed."""
 
 import os
 import re
+import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from connectors.deadline import Deadline
 from connectors.outcomes import Outcome, SourceError
 from connectors.reuse import Latest
+from connectors.writers import is_being_written
 
 MAX_FILES = 100_000
+PATIENCE_SECONDS = 3
+POLL_SECONDS = 0.05
 CREDENTIALS = re.compile(
     r"credentials?|secrets?|passwords?|tokens?|api[-_ ]?keys?|.*[-_ ](credentials|passwords)", re.I
 )
@@ -23,13 +28,28 @@ class SourceFile:
     suffix: str  # in lower case
     location: str  # as it is cited: relative to the workspace
     version: str  # changes whenever the file does
+    size: int
 
     def read(self, max_bytes: int) -> bytes:
+        """Waits a little for a file that is being written, and never gives a part of it."""
+        patience = Deadline(PATIENCE_SECONDS)
         try:
-            check_size(self.path.stat().st_size, max_bytes)
-            return self.path.read_bytes()
+            while (data := self._read_if_finished(max_bytes)) is None:
+                if not patience.remaining:
+                    raise SourceError(Outcome.UNAVAILABLE, "it is still being written; ask again in a moment")
+                time.sleep(POLL_SECONDS)
         except OSError as error:
             raise SourceError(Outcome.UNAVAILABLE, f"it can't be opened: {error.strerror}") from None
+        return data
+
+    def _read_if_finished(self, max_bytes: int) -> bytes | None:
+        with self.path.open("rb") as file:
+            before = os.fstat(file.fileno())
+            check_size(before.st_size, max_bytes)
+            if is_being_written(file, before.st_mtime):
+                return None
+            data = file.read()
+            return data if _seen("", before) == _seen("", os.fstat(file.fileno())) else None
 
 
 _listings = Latest[tuple[SourceFile, ...]]()
@@ -76,10 +96,10 @@ def _seen(path: str, stat: os.stat_result) -> _Seen:
 
 
 def _described(found: list[_Seen], workspace: tuple[str, ...]) -> Iterator[SourceFile]:
-    paths = [(Path(name), f"{size}:{modified}:{changed}") for name, size, modified, changed in found]
-    for path, state in sorted(paths, key=lambda it: it[0].parts):
+    paths = [(Path(name), size, f"{size}:{modified}:{changed}") for name, size, modified, changed in found]
+    for path, size, state in sorted(paths, key=lambda it: it[0].parts):
         if not CREDENTIALS.fullmatch(path.stem):
             is_inside = path.parts[: len(workspace)] == workspace
             location = "/".join(path.parts[len(workspace) :]) if is_inside else path.as_posix()
             cited = os.fsencode(location).decode(errors="replace")
-            yield SourceFile(path, path.suffix.lower(), cited, f"{path!r}:{state}")
+            yield SourceFile(path, path.suffix.lower(), cited, f"{path!r}:{state}", size)

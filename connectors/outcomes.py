@@ -1,5 +1,6 @@
 """How a look at a source can end."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -49,3 +50,8 @@ class SourceError(Exception):
 
     def gap(self, source: str, item: str = "") -> Gap:
         return Gap(source, self.outcome, self.detail, item, self.may_be_hidden)
+
+
+def will_last(gaps: Iterable[Gap]) -> bool:
+    """Whether the same files and settings would give these gaps again, so that what came with them may be kept."""
+    return all(gap.outcome in (Outcome.PERMISSION_DENIED, Outcome.MALFORMED) for gap in gaps)

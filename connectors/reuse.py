@@ -25,10 +25,12 @@ class Latest(Generic[T]):
         self._slots: dict[Hashable, tuple[object, T]] = {}
         self._lock = threading.Lock()
 
-    def get(self, slot: Hashable, inputs: object, make: Callable[[], T]) -> T:
+    def get(
+        self, slot: Hashable, inputs: object, make: Callable[[], T], lasts: Callable[[T], bool] = lambda _: True
+    ) -> T:
         """`inputs` is all that the value depends on. Threads share the value, so none may change it."""
         held = self._slots.get(slot)
-        if held is None or held[0] != inputs:
+        if held is None or held[0] != inputs or not lasts(held[1]):
             held = inputs, make()
             with self._lock:
                 self._slots.pop(slot, None)

@@ -1,7 +1,6 @@
 """What was last fetched from a live service, on disk, so that threads and processes share one fetch."""
 
 import hashlib
-import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,6 +9,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from connectors.checksums import intact_bytes, is_intact, replacing
 from connectors.deadline import Deadline
 from connectors.outcomes import Outcome, SourceError
 
@@ -71,10 +71,10 @@ class Store:
 
     def _read(self, path: Path, kind: type[R]) -> R | None:
         try:
-            record = kind.model_validate_json(path.read_bytes())
-            if record.contents:
-                os.utime(self._folder / record.contents)
-        except (OSError, ValidationError):
+            record = kind.model_validate_json(intact_bytes(path) or b"")
+        except ValidationError:
+            return None
+        if record.contents and not is_intact(self._folder / record.contents):
             return None
         return record if record.checked_at <= time.time() else None  # the clock may have been set back
 
@@ -84,14 +84,12 @@ class Store:
             with suppress(OSError):  # another process may be sweeping too
                 if (
                     path.suffix != ".lock"
-                    and path.name != record.contents
+                    and path.name.removesuffix(".sum") != record.contents
                     and time.time() - path.stat().st_mtime > limit
                 ):
                     path.unlink()
 
 
 def _write(path: Path, data: bytes) -> None:
-    """Only the lock's holder writes, and readers take no lock."""
-    scratch = path.with_suffix(".part")
-    scratch.write_bytes(data)
-    scratch.replace(path)
+    with replacing(path) as scratch:
+        scratch.write_bytes(data)

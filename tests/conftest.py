@@ -18,6 +18,8 @@ def isolated(monkeypatch, tmp_path_factory):
         if name.startswith(("ASKTRAIL_", "OPENAI_", "AZURE_")) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("ASKTRAIL_HOME", str(tmp_path_factory.mktemp("home")))
+    # Tests write their files and ask at once.
+    monkeypatch.setattr("connectors.writers.QUIET_SECONDS", dict.fromkeys((False, None, True), 0))
     resolve = socket.getaddrinfo
 
     def loopback_only(host, *args, **kwargs):

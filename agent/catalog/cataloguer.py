@@ -24,6 +24,7 @@ from connectors.connect import Connection
 from connectors.deadline import Deadline
 from connectors.outcomes import Gap, Outcome, SourceError
 from connectors.projects.tracker import Trackers
+from connectors.projects.work_items_cache import load_work_items
 from connectors.tables.derived import DerivedCache
 from connectors.tables.model import Table
 from connectors.tables.naming import may_hold, name_apart
@@ -142,12 +143,8 @@ class Cataloguer:
         return _Loaded(*self._rules.apply(name, tables, unread, deadline))
 
     def _work_items(self, names: list[str], deadline: Deadline) -> _Loaded:
-        types, rows, gaps = self._trackers.table(deadline)
-        if not rows:
-            return _Loaded([], gaps)
-        table = self._cache.store(WORK_ITEMS, ", ".join(names), "", types, rows)
-        table = replace(table, retrieved_at=self._trackers.retrieved_at(deadline) or table.retrieved_at)
-        return _Loaded([table], gaps, tuple(self._trackers.names(deadline)))
+        table, gaps, projects = load_work_items(WORK_ITEMS, ", ".join(names), self._trackers, self._cache, deadline)
+        return _Loaded([table] if table else [], gaps, projects)
 
     def _assemble(self) -> Catalog:
         pending = tuple(source for it in self._loads if not it.future.done() for source in it.sources)

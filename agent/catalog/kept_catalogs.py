@@ -7,11 +7,11 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from agent.catalog.catalog import Catalog
-from connectors.outcomes import Outcome
+from connectors.checksums import is_intact
+from connectors.outcomes import will_last
 
 MOST = 16
 SECONDS = 60  # then it is loaded again, which tells the table cache that its files are still in use
-LASTING = (Outcome.PERMISSION_DENIED, Outcome.MALFORMED)
 
 
 class KeptCatalogs:
@@ -22,14 +22,14 @@ class KeptCatalogs:
     def get(self, key: Hashable) -> Catalog | None:
         with self._lock:
             made, catalog = self._kept.get(key, (0, None))
-        if not catalog or time.time() - made > SECONDS or not all(it.data.exists() for it in catalog.tables.values()):
+        if not catalog or time.time() - made > SECONDS or not all(is_intact(it.data) for it in catalog.tables.values()):
             return None
         now = datetime.now(UTC)  # the key has just been read from the files
         return replace(catalog, tables={name: replace(it, retrieved_at=now) for name, it in catalog.tables.items()})
 
     def put(self, key: Hashable, catalog: Catalog) -> None:
         """Unless something in it failed in a way that may pass."""
-        if all(gap.outcome in LASTING and not getattr(gap, "fault", None) for gap in catalog.gaps):
+        if will_last(catalog.gaps) and not any(getattr(gap, "fault", None) for gap in catalog.gaps):
             with self._lock:
                 self._kept.pop(key, None)
                 self._kept[key] = time.time(), catalog

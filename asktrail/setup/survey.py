@@ -62,7 +62,7 @@ def survey(site: Site, progress: Callable[[int, int], None] | None = None) -> Su
     about, cache = _table_settings(site), _cache(site)
     trackers = {name: it.projects for name, it in connections.items() if it.projects and sources[name].work_items}
     types, rows, _ = _trackers(trackers, site).table(Deadline(site.settings.limits.seconds))
-    shared = [cache.store(WORK_ITEMS, ", ".join(trackers), "", types, rows)] if rows else []
+    shared = [cache.store(WORK_ITEMS, ", ".join(trackers), types, rows)] if rows else []
     loaded = {it.name: it for it in name_apart([*shared, *tables])}
     found = with_kin(loaded, about, cache, (), {})
     for table in (it for it in found.values() if isinstance(it, Derived)):

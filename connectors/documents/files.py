@@ -33,6 +33,7 @@ class DocumentFiles:
                 encoding=self._settings.encoding,
                 date_order=self._settings.dates,
             )
-            for file in self._files
+            # Large files come last, so that one which uses up the time limit leaves the rest searchable.
+            for file in sorted(self._files, key=lambda it: it.size // 10**6)
             if file.suffix in READERS
         ]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from config.settings import EmbeddingSettings
 from connectors.deadline import Deadline, ask_each
-from connectors.documents.index import Stored, open_index
+from connectors.documents.index import Stored, open_index, rebuilding
 from connectors.documents.model import Document, Found, Passage
 from connectors.documents.ranking import PASSAGES_SHOWN, Corpus, rank
 from connectors.documents.shelf import Select, Shelf
@@ -53,6 +53,7 @@ class Library:
         self._done = self._total = 0
         self._counting = threading.Lock()
 
+    @rebuilding
     def search(
         self,
         query: str,
@@ -92,6 +93,7 @@ class Library:
             found = [_document(shelf, it, ()) for shelf, it in stored if it.is_readable]
             return Found(tuple(sorted(found, key=lambda it: it.document)), tuple(view.gaps))
 
+    @rebuilding
     def read(self, document: str, deadline: Deadline) -> Document:
         """By location, or else by a file name or title that only one document has."""
         with self._view(lambda source: source.locate(document, deadline), deadline) as view:

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from lxml import etree
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from connectors.deadline import Deadline
+from connectors.documents import limits
 from connectors.documents.blocks import Block, Content, looks_like_heading, table_lines, tidy, unwrap
 from connectors.documents.read_text import read_decoded
 from connectors.outcomes import Outcome, SourceError
@@ -49,8 +51,11 @@ BLOCK_TAGS = frozenset(
         "ul",
     ]
 )
+# Without those that may be left unclosed, which a browser closes by itself.
+NESTING_TAGS = BLOCK_TAGS - {"br", "caption", "dd", "dt", "hr", "li", "p", "td", "th", "tr"} | {"table"}
 MAX_COLUMNS = 200
 MAX_CELLS = 1_000_000
+MAX_DEPTH = 5_000
 
 
 def read(data: bytes, encoding: str | None, deadline: Deadline) -> Content:
@@ -59,6 +64,7 @@ def read(data: bytes, encoding: str | None, deadline: Deadline) -> Content:
 
 def from_html(html: str, *, typed_lines: bool = False) -> Content:
     """`typed_lines` says that a person chose the line breaks, so one before a label or an item is meant."""
+    _check_depth(html)
     tree = LexborHTMLParser(html)
     title = tree.css_first("head > title")
     for node in reversed(tree.css(NOT_CONTENT)):
@@ -68,6 +74,30 @@ def from_html(html: str, *, typed_lines: bool = False) -> Content:
     if root and root.tag != "body" and not root.css_first("h1") and (heading := tree.css_first("h1")):
         walk.blocks.append(Block(tidy(heading.text()), 1))
     return Content(walk.read(root) if root else [], tidy(title.text()) if title else "")
+
+
+def _check_depth(html: str) -> None:
+    """The time that building a tree takes grows with the square of its depth, so that is measured first without one."""
+    if html.count("<") > MAX_DEPTH:
+        parser, data = etree.HTMLParser(target=_Depth(), encoding="utf-8", huge_tree=True), html.encode()
+        for start in range(0, len(data), 100_000):  # in pieces, so that a refusal ends the work
+            parser.feed(data[start : start + 100_000])
+
+
+class _Depth:
+    def __init__(self) -> None:
+        self._open = 0
+
+    def start(self, tag: str, attributes: object) -> None:
+        self._open += tag in NESTING_TAGS
+        if self._open > MAX_DEPTH:
+            raise SourceError(Outcome.MALFORMED, limits.TOO_DEEP)
+
+    def end(self, tag: str) -> None:
+        self._open -= tag in NESTING_TAGS
+
+    def close(self) -> None:
+        pass
 
 
 class _Walk:

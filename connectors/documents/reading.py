@@ -44,10 +44,10 @@ def _content(suffix: str, data: bytes, encoding: str | None, deadline: Deadline)
     reader = pkgutil.resolve_name(f"{__package__}.{READERS[suffix]}")
     try:
         content: Content = reader(data, encoding, deadline)
-    except (SourceError, ImportError):
+    except (SourceError, ImportError, MemoryError):
         raise
     except RecursionError:
-        raise SourceError(Outcome.MALFORMED, "its markup is nested too deeply") from None
+        raise SourceError(Outcome.MALFORMED, limits.TOO_DEEP) from None
     except Exception:  # parsers raise errors of every kind on a damaged file
         raise SourceError(Outcome.MALFORMED, f"it is damaged, or not a {suffix} file") from None
     if any(PRIVATE_KEY.search(block.text) for block in content.blocks):

@@ -8,11 +8,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from connectors.deadline import Deadline
-from connectors.documents.index import Index, Prepared, Stored, open_index, prepare, version_of
+from connectors.documents.index import Index, Prepared, Stored, open_index, prepare, rebuilding, version_of
+from connectors.documents.model import Reading
 from connectors.documents.source import DocumentSource, Entry, SearchedSource, Selection
+from connectors.isolation import Allowance, Refusal, isolated
 from connectors.outcomes import Gap, Outcome, SourceError
 from connectors.reuse import Latest, lock_for
 
@@ -67,6 +69,7 @@ class Shelf:
         # What a search picks differs each time, and would keep its connections open.
         return compare() if self.is_searched else _holdings.get(self.path, (index.stamp(), self.entries), compare)
 
+    @rebuilding
     def sync(self, select: Select, deadline: Deadline) -> None:
         """Lists the source once, or adds what it selects, and reads whatever is still missing."""
         with self._syncing:
@@ -153,12 +156,25 @@ class Shelf:
                 self.failures[entry.location] = error
             else:
                 streak = 0
-                self._unsaved.append(_prepared(entry, data, deadline))
+                self._add(entry, data, deadline)
             self._advance(self._counted[entry.location], 0)
             self._counted[entry.location] = 0
             if time.monotonic() - saved > SAVE_EVERY:
                 self.save()
                 saved = time.monotonic()
+
+    def _add(self, entry: Entry, data: bytes, deadline: Deadline) -> None:
+        work = partial(_read, replace(entry, fetch=bytes), data, deadline)  # a fetch may hold a connection, or a secret
+        try:
+            reading = isolated(work, Allowance.for_file(data), deadline)
+        except Refusal as refusal:
+            reading = Reading(entry.title or PurePosixPath(entry.name).stem, None, problem=refusal.detail)
+        except SourceError as error:
+            if error.outcome is Outcome.TIMEOUT:
+                raise
+            self.failures[entry.location] = error
+            return
+        self._unsaved.append(prepare(entry, reading))
 
 
 def _compare(index: Index, entries: dict[str, Entry], is_partial: bool) -> Holdings:
@@ -172,7 +188,8 @@ def _compare(index: Index, entries: dict[str, Entry], is_partial: bool) -> Holdi
     )
 
 
-def _prepared(entry: Entry, data: bytes, deadline: Deadline) -> Prepared:
+def _read(entry: Entry, data: bytes, deadline: Deadline) -> Reading:
+    """Runs in a reader's process, so that no other imports the readers."""
     from connectors.documents.reading import read_document
 
-    return prepare(entry, read_document(entry, data, deadline))
+    return read_document(entry, data, deadline)

@@ -5,7 +5,6 @@ import zlib
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from config.sources import GoogleSheetsSettings
 from connectors.deadline import Deadline
@@ -15,10 +14,7 @@ from connectors.google.files import FOLDER, LINKS, SHEET, DriveFile, Failures, f
 from connectors.outcomes import Outcome, SourceError
 from connectors.store import Record, Store
 from connectors.tables.files import SUFFIXES, read_grids
-from connectors.tables.source import ReadOptions, Workbook
-
-if TYPE_CHECKING:
-    from connectors.tables.grid import Grid
+from connectors.tables.source import ReadOptions, Unparsed, Workbook
 
 TRUST_SECONDS = 15 * 60  # Drive's version can lag behind an edit, so it vouches for a copy only this long
 
@@ -144,15 +140,13 @@ class GoogleSheets:
             raise unexpected() from None
         return zlib.compress(reply.content, 1), title, options, cells.recalculates(reply.content)
 
-    def _grids(self, store: Store, copy: _Copy) -> list["Grid"]:
+    def _grids(self, store: Store, copy: _Copy) -> Unparsed:
         if copy.suffix:
-            return read_grids(store.contents(copy), copy.options.encoding)
+            return Unparsed(store.contents(copy), partial(read_grids, encoding=copy.options.encoding))
         from connectors.google.cells import grids_of
 
-        try:
-            return grids_of(zlib.decompress(store.contents(copy)), copy.options, self._timezone)
-        except (TypeError, AttributeError, zlib.error):
-            raise unexpected() from None
+        reply = zlib.decompress(store.contents(copy))
+        return Unparsed(reply, partial(grids_of, options=copy.options, timezone=self._timezone))
 
 
 def _is_spreadsheet(file: DriveFile) -> bool:

@@ -1,75 +1,94 @@
-"""A source's Jira and Trello exports."""
+"""A source's Jira and Trello exports. Each version of a file is parsed once, and what it held is kept on disk."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from config.sources import FilesSettings, ReadingSettings
+from connectors.cache_folder import CacheFolder, entry_name
 from connectors.deadline import Deadline
-from connectors.decoding import SETTLE, decode
 from connectors.documents import limits
 from connectors.files import SourceFile
-from connectors.outcomes import Gap, Outcome, SourceError
-from connectors.projects.recognition import Form, form_of
+from connectors.isolation import Allowance, isolated
+from connectors.outcomes import Gap, Outcome, SourceError, will_last
+from connectors.projects import jira
+from connectors.projects.recognition import form_of
 from connectors.projects.source import Entry
 from connectors.reuse import Latest
+
+if TYPE_CHECKING:
+    from connectors.projects.export_file import Board, Export
 
 _exports = Latest[tuple[list[Entry], list[Gap]]]()
 
 
 class ExportFiles:
-    def __init__(self, files: Sequence[SourceFile], settings: FilesSettings, timezone: ZoneInfo) -> None:
+    def __init__(self, files: Sequence[SourceFile], settings: FilesSettings, timezone: ZoneInfo, cache: Path) -> None:
         self._files = tuple(files)
-        self._settings = settings
+        self._path = settings.path
+        self._reading = ReadingSettings(**settings.model_dump(include=set(ReadingSettings.model_fields)))
         self._timezone = timezone
+        self._folder = CacheFolder(cache)
+
+    @property
+    def version(self) -> str:
+        return ascii([self._entry(file) for file in self._files])
 
     def entries(self, deadline: Deadline) -> tuple[list[Entry], list[Gap]]:
         deadline.check()
-        inputs = self._files, self._settings, self._timezone
-        entries, gaps = _exports.get(self._settings.path, inputs, lambda: _read_all(*inputs))
+        inputs = self._files, self._reading, self._timezone
+        entries, gaps = _exports.get(self._path, inputs, lambda: self._read_all(deadline), lambda it: will_last(it[1]))
         now = datetime.now(UTC)
         return [replace(entry, retrieved_at=now) for entry in entries], list(gaps)
 
+    def _entry(self, file: SourceFile) -> str:
+        return entry_name((self._path, file.location), (file.version, self._reading, self._timezone.key))
 
-def _read_all(
-    files: tuple[SourceFile, ...], settings: ReadingSettings, timezone: ZoneInfo
-) -> tuple[list[Entry], list[Gap]]:
-    from connectors.projects import jira, jira_csv, jira_json
-    from connectors.projects.jira_replies import Page
+    def _read_all(self, deadline: Deadline) -> tuple[list[Entry], list[Gap]]:
+        exports, gaps = {}, []
+        # Oldest first: where overlapping exports don't say which is newer, the later file wins.
+        for file in sorted(self._files, key=_modified):
+            try:
+                exports[file.location] = export = self._read(file, deadline)
+                gaps += [Gap("", Outcome.MALFORMED, doubt, file.location) for doubt in export.doubts]
+            except SourceError as error:
+                gaps.append(error.gap("", file.location))
+        self._folder.sweep([self._entry(file) for file in self._files])
+        pages = {location: it for location, it in exports.items() if it.paging}
+        if pages and _lacks_pages(list(pages.values())):
+            gaps.append(
+                Gap("", Outcome.MALFORMED, "it is one page of a longer search; save the others too", min(pages))
+            )
+        issues = [issue for it in exports.values() for issue in it.issues]
+        return [*jira.link(issues, datetime.now(UTC)), *_cards(it.board for it in exports.values() if it.board)], gaps
 
-    now = datetime.now(UTC)
-    issues: list[jira.Issue] = []
-    boards: dict[str, tuple[float, list[Entry]]] = {}
-    pages: dict[str, Page] = {}
-    gaps = []
-    # Oldest first: where overlapping exports don't say which is newer, the later file wins.
-    for file in sorted(files, key=_modified):
-        try:
-            text, guess = decode(file.read(limits.MAX_MARKUP_BYTES), settings.encoding)
-            if guess:  # garbled names would make a project seem absent
-                gaps.append(Gap("", Outcome.MALFORMED, f"{guess}; {SETTLE}", file.location))
-            if form_of(file) is Form.TRELLO:
-                from connectors.projects import trello
+    def _read(self, file: SourceFile, deadline: Deadline) -> "Export":
+        from connectors.projects.export_file import Export, read_export
 
-                board = trello.read_board(text)
-                if board.last_activity >= boards.get(board.key, (0,))[0]:
-                    boards[board.key] = board.last_activity, trello.board_entries(board, file.location, now, timezone)
-                continue
-            if form_of(file) is Form.JIRA_JSON:
-                pages[file.location] = jira_json.read_page(text)
-                found, doubts = jira_json.read_issues(pages[file.location], timezone)
-            else:
-                found, doubts = jira_csv.read_issues(text, settings, timezone)
-            issues += (replace(issue, location=file.location) for issue in found)
-            gaps += [Gap("", Outcome.MALFORMED, doubt, file.location) for doubt in doubts]
-        except SourceError as error:
-            gaps.append(error.gap("", file.location))
-    if pages and jira_json.lacks_pages(list(pages.values())):
-        gaps.append(Gap("", Outcome.MALFORMED, "it is one page of a longer search; save the others too", min(pages)))
-    # A card that moved between boards is in the exports of both.
-    cards = {it.item.key: it for _, entries in sorted(boards.values(), key=lambda board: board[0]) for it in entries}
-    return [*jira.link(issues, now), *cards.values()], gaps
+        def parse() -> bytes:
+            data = file.read(limits.MAX_MARKUP_BYTES)
+            work = partial(read_export, data, form_of(file), file.location, self._reading, self._timezone)
+            return isolated(work, Allowance.for_file(data), deadline)
+
+        return Export.model_validate_json(self._folder.kept(self._entry(file), parse))
+
+
+def _lacks_pages(pages: list["Export"]) -> bool:
+    """Whether these pages of a search say that there are more."""
+    held = len({issue.item.key for page in pages for issue in page.issues})
+    pagings = [page.paging for page in pages if page.paging]
+    return any(held < it.total for it in pagings) or all(it.promises_more for it in pagings)
+
+
+def _cards(boards: Iterable["Board"]) -> Iterable[Entry]:
+    """From the latest export of each board. A card that moved between boards is in the exports of both."""
+    latest = {it.key: it for it in sorted(boards, key=lambda it: it.last_activity)}
+    ordered = sorted(latest.values(), key=lambda it: it.last_activity)
+    return {entry.item.key: entry for board in ordered for entry in board.entries}.values()
 
 
 def _modified(file: SourceFile) -> float:

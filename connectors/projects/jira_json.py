@@ -28,9 +28,3 @@ def read_issues(page: Page, zone: ZoneInfo) -> tuple[list[Issue], list[str]]:
     if any(id not in page.names for it in page.issues for id in it.filled_custom_fields):
         return issues, ["its custom fields have no names, so epics, flags and points may be missed; add expand=names"]
     return issues, []
-
-
-def lacks_pages(pages: list[Page]) -> bool:
-    """Whether these pages of a search say that there are more."""
-    held = len({it.key for page in pages for it in page.issues})
-    return any(held < (page.total or 0) for page in pages) or all(page.promises_more for page in pages)

@@ -9,7 +9,9 @@ from enum import Enum, auto
 from functools import lru_cache
 from itertools import islice
 
+from connectors.documents.limits import MAX_MARKUP_BYTES
 from connectors.files import SourceFile
+from connectors.outcomes import SourceError
 from connectors.projects.jira_layout import CORE, DELIMITERS, HEADER_WITHIN, find_layout, read_records
 from connectors.projects.jira_shape import WRITTEN_KEY, has_jiras_shape
 
@@ -36,14 +38,16 @@ def form_of(file: SourceFile) -> Form | None:
         return None
     try:
         return _form_of(file)
-    except OSError:
+    except (OSError, SourceError):
         return Form.TRELLO if file.suffix == ".json" else None  # an unreadable CSV is reported as a table
 
 
 @lru_cache(maxsize=10_000)  # every run asks it of every file; the version is part of the key
 def _form_of(file: SourceFile) -> Form | None:
     with file.path.open("rb") as stream:
-        texts = _readings(stream.read(HEAD_BYTES))
+        head = stream.read(HEAD_BYTES)
+    # Saving over a file empties it first, and an export caught so must not seem absent.
+    texts = _readings(head or file.read(MAX_MARKUP_BYTES)[:HEAD_BYTES])
     if file.suffix == ".json":
         return next(filter(None, map(_json_form, texts)), None)
     if any(map(_has_core_header, texts)):

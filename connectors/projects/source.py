@@ -31,6 +31,14 @@ class ProjectSource(Protocol):
         ...
 
 
+@runtime_checkable
+class VersionedSource(ProjectSource, Protocol):
+    """A tracker that can tell, without reading anything, whether its entries are as they were."""
+
+    @property
+    def version(self) -> str: ...
+
+
 @dataclass(frozen=True)
 class Candidates:
     entries: list[Entry]  # without their children or members

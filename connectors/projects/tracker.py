@@ -11,7 +11,7 @@ from connectors.deadline import Deadline, ask_each
 from connectors.outcomes import Gap, Outcome, SourceError
 from connectors.projects.matching import Name, is_about, telling
 from connectors.projects.model import Lookup, Project, WorkItem
-from connectors.projects.source import Entry, ProjectSource, SearchedSource
+from connectors.projects.source import Entry, ProjectSource, SearchedSource, VersionedSource
 from connectors.projects.statuses import is_open
 from connectors.projects.work_items import Row, lay_out
 from connectors.text import Glossary, near_matches
@@ -99,6 +99,12 @@ class Trackers:
     def unlisted(self) -> list[str]:
         """The sources that add nothing to `work_items`, since they have no scope."""
         return [name for name, source in self._searched.items() if not source.is_listed]
+
+    @property
+    def version(self) -> str:
+        """All that `names` and `table` depend on. Empty if that takes in a live source."""
+        versions = {name: it.version for name, it in self._sources.items() if isinstance(it, VersionedSource)}
+        return ascii((versions, self._today)) if len(versions) == len(self._sources) else ""
 
     def names(self, deadline: Deadline) -> list[str]:
         """Of the projects in the sources that answer."""

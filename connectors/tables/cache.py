@@ -1,41 +1,37 @@
 """Keeps loaded tables on disk. A hit reads one small JSON file and imports no reader."""
 
-import hashlib
 import json
-import os
-import tempfile
-import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from config.settings import TableSettings
+from connectors.cache_folder import CacheFolder, entry_name
+from connectors.checksums import is_intact, replacing
 from connectors.deadline import Deadline
-from connectors.outcomes import Gap, Outcome, SourceError
-from connectors.reuse import lock_for
+from connectors.isolation import Allowance, isolated
+from connectors.outcomes import Gap, SourceError
 from connectors.tables.model import Column, Grouping, Structure, Table
 from connectors.tables.naming import free_name, table_name
 from connectors.tables.notes import Note
-from connectors.tables.source import TableSource, Workbook
+from connectors.tables.source import ReadOptions, TableSource, Unparsed, Workbook
 
 if TYPE_CHECKING:
+    from connectors.tables.grid import Grid
     from connectors.tables.pipeline import Loaded
 
-SUPERSEDED_SECONDS = 15 * 60  # a run that started before its file changed may still be reading the old table
-UNUSED_SECONDS = 7 * 86_400
 READ_SETTINGS = {"header_row", "range", "totals", "types", "units", "zones", "struck", "continued"}
 
 
 class TableCache:
-    """An entry is SLOT-KEY.json and its SLOT-KEY-N.arrow files. The slot stands for a file, the key for a version."""
+    """An entry is SLOT-KEY.json and its SLOT-KEY-N.arrow files."""
 
     def __init__(self, folder: Path, timezone: str = "UTC") -> None:
-        self._folder = folder
+        self.folder = CacheFolder(folder)
         self._timezone = timezone
 
     def load(
@@ -56,7 +52,7 @@ class TableCache:
                 others.add(free_name(stem, others | {stem, own_name}))
             key = (workbook.name, workbook.version, workbook.options, chosen, sorted(others), self._timezone)
             entries.append(entry := entry_name((source_name, workbook.location), key))
-            read = partial(self._read, workbook, own, others, deadline)
+            read = partial(self._read, entry, workbook, own, others, deadline)
             try:
                 found = self._tables(entry, source_name, workbook.location, read, workbook.retrieved_at)
             except SourceError as error:
@@ -65,52 +61,64 @@ class TableCache:
             tables += [replace(it, book=workbook.name) for it in found]
             for table in found:
                 taken.add(table.name)
-        self._sweep(entries)
+        self.folder.sweep(entries)
         return tables, gaps
 
     def store(
-        self, name: str, source: str, file: str, types: Mapping[str, str], rows: Sequence[Sequence[object]]
+        self, name: str, source: str, types: Mapping[str, str], rows: Sequence[Sequence[object]], version: str = ""
     ) -> Table:
         """Rows that are typed already. `types` gives DuckDB's type for each column, in order."""
 
-        def read() -> list["Loaded"]:
+        def read() -> "Loaded":
             from connectors.tables.pipeline import Loaded
             from connectors.tables.storage import typed_rows
 
-            return [Loaded(name, None, typed_rows(types, rows), [])]
+            return Loaded(name, None, typed_rows(types, rows), [])
 
-        entry = entry_name((source, file, name), (dict(types), list(rows)))
-        [table] = self._tables(entry, source, file, read, sweep=True)
-        return table
+        return self._made(entry_name((source, name), version or (dict(types), list(rows))), source, "", read)
+
+    def stored(self, name: str, source: str, version: str) -> Table | None:
+        """What `store` was given with this version, if it is still whole."""
+        manifest = self.folder.read(entry := entry_name((source, name), version))
+        return self._described(entry, manifest, source, "")[0] if manifest and self._is_whole(entry, manifest) else None
 
     def _read(
-        self, workbook: Workbook, settings: Mapping[str, TableSettings], taken: set[str], deadline: Deadline
-    ) -> list["Loaded"]:
+        self, entry: str, workbook: Workbook, settings: Mapping[str, TableSettings], taken: set[str], deadline: Deadline
+    ) -> bytes:
         deadline.check()
-        from connectors.tables.pipeline import read_tables
+        grids = workbook.grids()
+        if isinstance(grids, Unparsed):
+            allowance = Allowance.for_file(grids.data)
+        else:
+            allowance = Allowance(sum(column.nbytes for grid in grids for column in grid.columns))
+        path = self.folder.path / entry
+        work = partial(_load, path, workbook.name, grids, workbook.options, settings, taken, self._timezone)
+        return isolated(work, allowance, deadline)
 
-        try:
-            return read_tables(workbook, settings, taken, self._timezone)
-        except (ValueError, ArithmeticError, LookupError, TypeError, MemoryError) as error:
-            # Sheets come in endless shapes, and one that trips a stage must not take the workspace down with it.
-            raise SourceError(Outcome.MALFORMED, f"it could not be read as a table ({type(error).__name__})") from error
+    def _made(
+        self, entry: str, source: str, file: str, make: Callable[[], "Loaded"], retrieved_at: datetime | None = None
+    ) -> Table:
+        """A table that is worked out in this process, from what has been read already."""
+
+        def write() -> bytes:
+            self.folder.sweep_slot(entry)
+            return _write(self.folder.path / entry, [make()])
+
+        [table] = self._tables(entry, source, file, write, retrieved_at)
+        return table
 
     def _tables(
-        self,
-        entry: str,
-        source: str,
-        file: str,
-        read: Callable[[], list["Loaded"]],
-        retrieved_at: datetime | None = None,
-        *,
-        sweep: bool = False,  # the versions that a new entry replaces
+        self, entry: str, source: str, file: str, write: Callable[[], bytes], retrieved_at: datetime | None
     ) -> list[Table]:
-        # Reading a large file takes many times its size in memory, so questions asked together share one read.
-        with self._writing(), lock_for(self._folder / entry):
-            if not (described := self._cached(entry)):
-                described = self._write(entry, read())
-                if sweep:
-                    self._sweep_slot(entry)
+        manifest = self.folder.kept(entry, write, partial(self._is_whole, entry))
+        return self._described(entry, manifest, source, file, retrieved_at)
+
+    def _is_whole(self, entry: str, manifest: bytes) -> bool:
+        return all(is_intact(_data(self.folder.path / entry, n)) for n in range(len(manifest.splitlines())))
+
+    def _described(
+        self, entry: str, manifest: bytes, source: str, file: str, retrieved_at: datetime | None = None
+    ) -> list[Table]:
         return [
             Table(
                 table["name"],
@@ -120,87 +128,57 @@ class TableCache:
                 table["rows"],
                 tuple(Column(**_with_tuples(column)) for column in table["columns"]),
                 tuple(Note(**note) for note in table["notes"]),
-                self._folder / f"{entry}-{n}.arrow",
+                _data(self.folder.path / entry, n),
                 retrieved_at or datetime.now(UTC),
                 table["title"],
                 table["hidden_sheet"],
                 structure=_structure(table["structure"]),
             )
-            for n, table in enumerate(described)
+            for n, table in enumerate(map(json.loads, manifest.splitlines()))
         ]
 
-    def _cached(self, entry: str) -> list[dict[str, Any]] | None:
-        """Touches the entry's files, which marks them as in use."""
-        try:
-            manifest = self._folder / f"{entry}.json"
-            described: list[dict[str, Any]] = json.loads(manifest.read_bytes())
-            os.utime(manifest)
-            for n, table in enumerate(described):
-                os.utime(data := self._folder / f"{entry}-{n}.arrow")
-                if data.stat().st_size != table["bytes"]:
-                    return None
-        except (OSError, ValueError, LookupError, TypeError):
-            return None
-        return described or None
 
-    def _write(self, entry: str, tables: list["Loaded"]) -> list[dict[str, Any]]:
-        from connectors.tables.storage import write
-        from connectors.tables.structure import structure_of
+def _load(
+    entry: Path,
+    book: str,
+    grids: list["Grid"] | Unparsed,
+    options: ReadOptions,
+    settings: Mapping[str, TableSettings],
+    taken: set[str],
+    timezone: str,
+) -> bytes:
+    """Runs in a reader's process."""
+    from connectors.tables.pipeline import read_tables
 
-        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        described = []
-        for n, table in enumerate(tables):
-            with self._replacing(f"{entry}-{n}.arrow") as scratch, scratch.open("wb") as file:
-                columns = write(table.columns, file)
-                size = file.tell()
-            described.append(
-                {
-                    "name": table.name,
-                    "sheet": table.sheet,
-                    "title": table.title,
-                    "hidden_sheet": table.hidden_sheet,
-                    "rows": len(table.columns[0].values),
-                    "columns": [asdict(column) for column in columns],
-                    "notes": [asdict(note) for note in table.notes],
-                    "structure": asdict(
-                        structure_of({it.name: it.values for it in table.columns}, columns, table.scope)
-                    ),
-                    "bytes": size,
-                }
-            )
-        with self._replacing(f"{entry}.json") as scratch:
-            scratch.write_text(json.dumps(described))
-        return described
+    sheets = grids.parse(grids.data) if isinstance(grids, Unparsed) else grids
+    return _write(entry, read_tables(book, sheets, options, settings, taken, timezone))
 
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise SourceError(Outcome.UNAVAILABLE, f"the table cache can't be written: {error.strerror}") from None
 
-    @contextmanager
-    def _replacing(self, name: str) -> Iterator[Path]:
-        handle, scratch = tempfile.mkstemp(".part", dir=self._folder)
-        os.close(handle)
-        try:
-            yield Path(scratch)
-            Path(scratch).replace(self._folder / name)
-        finally:
-            Path(scratch).unlink(missing_ok=True)
+def _write(entry: Path, tables: list["Loaded"]) -> bytes:
+    """Writes the Arrow files. Gives the manifest, which has a line of JSON for each."""
+    from connectors.tables.storage import write
+    from connectors.tables.structure import structure_of
 
-    def _sweep_slot(self, entry: str) -> None:
-        self._sweep([entry], f"{entry.partition('-')[0]}-*")
+    lines = []
+    for n, table in enumerate(tables):
+        with replacing(_data(entry, n)) as scratch, scratch.open("wb") as file:
+            columns = write(table.columns, file)
+        described = {
+            "name": table.name,
+            "sheet": table.sheet,
+            "title": table.title,
+            "hidden_sheet": table.hidden_sheet,
+            "rows": len(table.columns[0].values),
+            "columns": [asdict(column) for column in columns],
+            "notes": [asdict(note) for note in table.notes],
+            "structure": asdict(structure_of({it.name: it.values for it in table.columns}, columns, table.scope)),
+        }
+        lines.append(json.dumps(described))
+    return "\n".join(lines).encode()
 
-    def _sweep(self, entries: Sequence[str], among: str = "*") -> None:
-        current = dict(entry.split("-") for entry in entries)
-        now = time.time()
-        for path in self._folder.glob(among):
-            slot, key, *_ = [*path.stem.split("-"), ""]
-            if path.suffix in (".json", ".arrow", ".db", ".part") and current.get(slot) != key:
-                with suppress(OSError):  # another process may be sweeping too
-                    if now - path.stat().st_mtime > (SUPERSEDED_SECONDS if slot in current else UNUSED_SECONDS):
-                        path.unlink()
+
+def _data(entry: Path, n: int) -> Path:
+    return entry.with_name(f"{entry.name}-{n}.arrow")
 
 
 class _Names:
@@ -231,15 +209,3 @@ def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
 
 def _read_settings(settings: TableSettings) -> dict[str, Any]:
     return settings.model_dump(include=READ_SETTINGS, exclude_defaults=True)
-
-
-def entry_name(slot: object, key: object) -> str:
-    return "-".join(hashlib.sha256(ascii(part).encode()).hexdigest()[:24] for part in (slot, (key, _code_digest())))
-
-
-@cache
-def _code_digest() -> str:
-    """An upgrade may read the same file differently."""
-    here = Path(__file__).parent
-    paths = [*sorted(here.rglob("*.py")), here.parent / "decoding.py"]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()

@@ -4,18 +4,16 @@ It is always made from one asker's own copies, so it holds nothing that their ru
 """
 
 import json
-import os
 import sqlite3
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from connectors.cache_folder import entry_name
+from connectors.checksums import is_intact, replacing
 from connectors.outcomes import Outcome, SourceError
 from connectors.reuse import lock_for
 from connectors.tables import value_index
-from connectors.tables.cache import entry_name
 from connectors.tables.model import Added, Table
 from connectors.tables.restriction import View, ViewCache, is_filtered
 
@@ -75,45 +73,34 @@ class DerivedCache(ViewCache):
 
     def values_named(self, table: Table, spellings: Collection[str]) -> list[tuple[str, str, str]]:
         """As `value_index.look_up`. The index is made when it is first needed."""
-        path = self._kept([table], "values", ".db", lambda scratch: value_index.build(table, scratch))
+        entry = entry_name(_slot([table], "values"), table.data.name)
+        with lock_for(path := self.folder.path / f"{entry}.db"):
+            if not is_intact(path):
+                self.folder.sweep_slot(entry)
+                with replacing(path) as scratch:
+                    value_index.build(table, scratch)
         try:
             return value_index.look_up(table, path, spellings)
         except sqlite3.DatabaseError:
-            path.unlink(missing_ok=True)
-            raise SourceError(Outcome.UNAVAILABLE, f"the cached values of {table.name} were damaged") from None
+            raise SourceError(Outcome.UNAVAILABLE, f"the cached values of {table.name} can't be read") from None
 
     def _derived(
         self, name: str, parts: Sequence[Table], how: object, make: Callable[[], list["Typed"]], scope: str = ""
     ) -> Derived:
-        def read() -> list["Loaded"]:
+        def read() -> "Loaded":
             from connectors.tables.pipeline import Loaded
 
-            return [Loaded(name, None, make(), [], scope=scope)]
+            return Loaded(name, None, make(), [], scope=scope)
 
         entry = entry_name(_slot(parts, name), ([it.data.name for it in parts], how))
         retrieved_at = min(it.retrieved_at for it in parts)
-        [table] = self._tables(entry, parts[0].source, parts[0].file, read, retrieved_at, sweep=True)
+        table = self._made(entry, parts[0].source, parts[0].file, read, retrieved_at)
         hidden = dict.fromkeys(name for it in parts if isinstance(it, View) for name in it.hidden)
         return Derived(**vars(table), filtered=any(map(is_filtered, parts)), hidden=(*hidden,), parts=tuple(parts))
 
     def _figures(self, tables: Sequence[Table], what: object, work_out: Callable[[], object]) -> Any:
-        path = self._kept(tables, what, ".json", lambda scratch: scratch.write_text(json.dumps(work_out())))
-        with suppress(OSError, ValueError):
-            return json.loads(path.read_bytes())
-        path.unlink(missing_ok=True)
-        return work_out()
-
-    def _kept(self, tables: Sequence[Table], what: object, suffix: str, write: Callable[[Path], object]) -> Path:
         entry = entry_name(_slot(tables, what), [it.data.name for it in tables])
-        path = self._folder / f"{entry}{suffix}"
-        with self._writing(), lock_for(self._folder / entry):
-            if not path.exists():
-                with self._replacing(path.name) as scratch:
-                    write(scratch)
-                if suffix != ".json":  # a few figures can wait for the sweep of what is unused
-                    self._sweep_slot(entry)
-            os.utime(path)
-        return path
+        return json.loads(self.folder.kept(entry, lambda: json.dumps(work_out()).encode()))
 
 
 def origins(table: Table) -> list[Table]:

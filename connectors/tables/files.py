@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from config.sources import FilesSettings
 from connectors.deadline import Deadline
 from connectors.files import SourceFile, check_size
-from connectors.tables.source import MAX_FILE_BYTES, ReadOptions, Workbook
+from connectors.tables.source import MAX_FILE_BYTES, ReadOptions, Unparsed, Workbook
 
 if TYPE_CHECKING:
     from connectors.tables.grid import Grid
@@ -27,10 +27,12 @@ class TableFiles:
             for file in self._files
         ]
 
-    def _read(self, file: SourceFile) -> list["Grid"]:
-        data = file.read(MAX_FILE_BYTES)
+    def _read(self, file: SourceFile) -> Unparsed:
         # Exports named .xls are often plain text, so only the newer suffixes are taken at their word.
-        return read_grids(data, self._options.encoding, is_workbook=file.suffix not in (".csv", ".tsv", ".xls"))
+        is_workbook = file.suffix not in (".csv", ".tsv", ".xls")
+        return Unparsed(
+            file.read(MAX_FILE_BYTES), partial(read_grids, encoding=self._options.encoding, is_workbook=is_workbook)
+        )
 
 
 def read_grids(data: bytes, encoding: str | None = None, *, is_workbook: bool = False) -> list["Grid"]:

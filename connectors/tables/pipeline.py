@@ -1,6 +1,6 @@
 """From a workbook's raw grids to named, typed tables."""
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 
 from config.settings import TableSettings
@@ -11,7 +11,7 @@ from connectors.tables.layout import Block, chosen_block, find_blocks
 from connectors.tables.naming import free_name, renamed, table_name
 from connectors.tables.notes import Note
 from connectors.tables.records import read_records
-from connectors.tables.source import Workbook
+from connectors.tables.source import ReadOptions
 
 
 @dataclass(frozen=True)
@@ -26,17 +26,22 @@ class Loaded:
 
 
 def read_tables(
-    workbook: Workbook, settings: Mapping[str, TableSettings], taken: Set[str] = frozenset(), timezone: str = "UTC"
+    book: str,
+    sheets: Iterable[Grid],
+    options: ReadOptions,
+    settings: Mapping[str, TableSettings],
+    taken: Set[str] = frozenset(),
+    timezone: str = "UTC",
 ) -> list[Loaded]:
     """`taken` holds names that belong to other workbooks."""
-    grids = [grid for grid in workbook.grids() if grid.columns]
-    wanted = [table_name(workbook.name, grid.sheet or "" if len(grids) > 1 else "") for grid in grids]
+    grids = [grid for grid in sheets if grid.columns]
+    wanted = [table_name(book, grid.sheet or "" if len(grids) > 1 else "") for grid in grids]
     used, tables, prose = set(taken), list[Loaded](), []
     for grid, base in zip(grids, wanted, strict=True):
         first = free_name(base, used | set(wanted)) if base in used else base
         found = []
         for name, block in _blocks(grid, first, settings, used | set(wanted)):
-            records = read_records(block, workbook.options, settings.get(name, TableSettings()), timezone)
+            records = read_records(block, options, settings.get(name, TableSettings()), timezone)
             if records.columns:
                 notes = [Note("hidden_sheet", {"sheet": [grid.sheet or name]})] * grid.hidden + records.notes
                 found.append(Loaded(name, grid.sheet, records.columns, notes, block.title, grid.hidden))
@@ -49,7 +54,7 @@ def read_tables(
         tables += found
     if not tables:
         raise SourceError(Outcome.MALFORMED, "it holds no table")
-    tables[0].notes.extend(Note("sheet_without_table", {"sheet": sheet or workbook.name}) for sheet in prose)
+    tables[0].notes.extend(Note("sheet_without_table", {"sheet": sheet or book}) for sheet in prose)
     return tables
 
 

@@ -8,9 +8,10 @@ from datetime import date
 from typing import TYPE_CHECKING, Literal
 
 from config.table_access import Rule
+from connectors.cache_folder import entry_name
 from connectors.deadline import Deadline
 from connectors.outcomes import Outcome, SourceError
-from connectors.tables.cache import TableCache, entry_name
+from connectors.tables.cache import TableCache
 from connectors.tables.model import Column, Table
 from connectors.tables.notes import Note
 from connectors.tables.sandbox import Sandbox
@@ -60,12 +61,12 @@ class ViewCache(TableCache):
         """Cached by the table's version and the rule, and by the day, since a condition may use `current_date`."""
         columns = _visible(table, rule.hidden)
 
-        def copy() -> list["Loaded"]:
+        def copy() -> "Loaded":
             chosen = _chosen(table, rule.conditions, sandbox, today, deadline) if rule.conditions else None
-            return [_copy(table, columns, chosen)]
+            return _copy(table, columns, chosen)
 
         entry = entry_name((table.source, table.file, table.name, rule), (table.data.name, today))
-        [kept] = self._tables(entry, table.source, table.file, copy, table.retrieved_at, sweep=True)
+        kept = self._made(entry, table.source, table.file, copy, table.retrieved_at)
         passed_on = without_details([*table.notes, *_torn_apart(table, rule, columns)], columns)
         notes = (*([Note("filtered")] if rule.conditions else []), *passed_on)
         return View(

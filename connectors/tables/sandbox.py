@@ -3,17 +3,15 @@
 import contextlib
 import json
 import os
-import subprocess
-import sys
 import threading
 from collections.abc import Sequence
 from concurrent.futures import wait
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 from typing import Any
 
 from connectors.background import start
+from connectors.children import end, spawn
 from connectors.deadline import Deadline
 from connectors.outcomes import Outcome, SourceError
 from connectors.tables.model import Table
@@ -22,7 +20,6 @@ from connectors.tables.sandbox_shape import Condition, Shape
 MAX_SQL_CHARACTERS = 100_000
 MAX_CHILDREN = 4 if (os.cpu_count() or 1) <= 2 else 8  # each holds about 100 MB
 POLL_SECONDS = 0.02
-INHERITED = ("LD_LIBRARY_PATH", "SYSTEMROOT")  # what Python itself may need to start
 
 
 @dataclass(frozen=True)
@@ -131,21 +128,7 @@ class _Child:
 
     def __init__(self) -> None:
         self._ended_by_us = False
-        packages = Path(__file__).resolve().parents[2]
-        environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
-        try:
-            self.process = subprocess.Popen(
-                # -P keeps the current folder, where a workspace may have its own config.py, off the import path.
-                [sys.executable, "-P", "-s", "-m", "connectors.tables.sandbox_child"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                cwd=packages.anchor,
-                env={**environment, "PYTHONPATH": str(packages)},
-                start_new_session=True,  # out of reach of the terminal's Ctrl-C
-            )
-        except OSError as error:
-            raise SourceError(Outcome.UNAVAILABLE, f"the SQL engine could not start: {error.strerror}") from None
+        self.process = spawn("connectors.tables.sandbox_child", "the SQL engine")
 
     def ask(self, request: dict[str, Any], deadline: Deadline) -> dict[str, Any]:
         exchange = start(lambda: self._exchange(json.dumps(request).encode() + b"\n"))
@@ -170,8 +153,4 @@ class _Child:
 
     def kill(self) -> None:
         self._ended_by_us = True
-        self.process.kill()
-        self.process.wait()
-        for pipe in filter(None, (self.process.stdin, self.process.stdout)):
-            with contextlib.suppress(OSError):
-                pipe.close()
+        end(self.process)

@@ -4,17 +4,16 @@ import json
 import math
 import os
 import queue
-import signal
-import sys
 import threading
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import partial
-from typing import Any
+from typing import IO, Any
 
 import duckdb
 import pyarrow
 
+from connectors.children import limit_memory, memory_caps, pipes_to_parent
 from connectors.outcomes import Outcome, SourceError
 from connectors.tables.sandbox_guard import inspect, refuse
 from connectors.tables.sandbox_medians import MACROS, with_exact_medians
@@ -39,14 +38,10 @@ CLOCKS = {
 
 
 def main() -> None:
-    # A service manager signals every process at once. The parent says when to stop, so that queries can finish.
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.SIG_IGN)
-    _limit_memory()
+    incoming, replies = pipes_to_parent()
+    limit_memory(PROCESS_MEMORY, memory_caps())
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # nothing that DuckDB prints may be taken for a reply
+    threading.Thread(target=_listen, args=(incoming, requests), daemon=True).start()
     engine, served = _start_engine(), set[str]()
     while True:
         request = json.loads(requests.get())
@@ -63,22 +58,10 @@ def main() -> None:
             served.update(request["files"][name] for name in read)
 
 
-def _listen(requests: queue.SimpleQueue[bytes]) -> None:
-    # Unlike sys.stdin, a reader of our own holds no lock that the interpreter needs to exit after a fault.
-    for line in os.fdopen(os.dup(0), "rb"):
+def _listen(incoming: IO[bytes], requests: queue.SimpleQueue[bytes]) -> None:
+    for line in incoming:
         requests.put(line)
     os._exit(0)  # the parent is gone, perhaps in the middle of a query
-
-
-def _limit_memory() -> None:
-    if sys.platform == "linux":
-        import resource
-
-        # Unlike RLIMIT_AS, this leaves out memory-mapped tables.
-        inherited = resource.getrlimit(resource.RLIMIT_DATA)[0]
-        limit = PROCESS_MEMORY if inherited == resource.RLIM_INFINITY else min(inherited, PROCESS_MEMORY)
-        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
 def _start_engine() -> duckdb.DuckDBPyConnection:

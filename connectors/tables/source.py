@@ -1,6 +1,6 @@
 """What a source of tables hands over. Everything past the fetch is shared between sources."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal, Protocol
@@ -24,11 +24,19 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
+class Unparsed:
+    """Bytes that may be hostile or huge, to be parsed in a reader's process. `parse` must pickle."""
+
+    data: bytes
+    parse: Callable[[bytes], list["Grid"]]
+
+
+@dataclass(frozen=True)
 class Workbook:
     location: str  # as it is cited
     name: str  # names its tables: a file's stem, or a title
     version: str  # changes whenever the contents do, and differs between workbooks
-    grids: Callable[[], Iterable["Grid"]]  # called only when the cache can't answer; may raise SourceError
+    grids: Callable[[], list["Grid"] | Unparsed]  # called only when the cache can't answer; may raise SourceError
     options: ReadOptions = ReadOptions()
     retrieved_at: datetime | None = None  # of a copy that was fetched earlier; None: it is current
 

@@ -7,6 +7,7 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 from connectors.archives import check_archive
 from connectors.outcomes import Outcome, SourceError
 from connectors.tables.grid import Area, Grid, check_size
+from connectors.tables.ods import check_repeats
 from connectors.tables.raw_sheets import RawSheet
 from connectors.tables.settling import settled_grids
 from connectors.tables.xlsx import Markup
@@ -16,6 +17,7 @@ def read_workbook(data: bytes) -> list[Grid]:
     markup = None
     if not data.startswith(b"\xd0\xcf"):
         check_archive(data)
+        check_repeats(data)
         markup = Markup(data)
     try:
         return _sheets(CalamineWorkbook.from_filelike(io.BytesIO(data)), markup)

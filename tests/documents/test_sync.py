@@ -1,6 +1,8 @@
 import shutil
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -101,7 +103,24 @@ def test_many_askers_at_once(tmp_path, shared):
 def test_a_damaged_index_is_rebuilt(tmp_path):
     hits(library(tmp_path), "kiln")
     next(tmp_path.glob("*.db")).write_bytes(b"rubbish" * 1_000)
-    assert gaps(library(tmp_path)) == [(Outcome.UNAVAILABLE, "")]
+    assert hits(library(tmp_path), "kiln") == ["notes.md"]
+
+
+def test_a_changed_figure_in_the_index_is_never_quoted(tmp_path):
+    def both():
+        return Library(tmp_path, {"wiki": Source(OFFICE), "other": Source({"a.md": "A boat."})}, Glossary({}))
+
+    hits(both(), "hotel")
+    for path in tmp_path.glob("*.db"):
+        path.write_bytes(path.read_bytes().replace(b"4,500", b"9,500"))
+    found = both().search("hotel", 5, Deadline(60))
+    assert (found.hits[0].passages[0].text, found.gaps) == ("A hotel may cost 4,500 a night.", ())
+
+
+def test_an_index_of_an_earlier_release_is_made_again(tmp_path):
+    hits(library(tmp_path), "kiln")
+    with closing(sqlite3.connect(next(tmp_path.glob("*.db")))) as earlier:
+        earlier.executescript("ALTER TABLE passages DROP COLUMN checksum; PRAGMA application_id = 0")
     assert hits(library(tmp_path), "kiln") == ["notes.md"]
 
 

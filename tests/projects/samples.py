@@ -43,7 +43,9 @@ def exports(folder, files, **settings):
     for name, content in files.items():
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     found = [file for file in list_files(folder, folder) if form_of(file)]
-    return ExportFiles(found, FilesSettings(type="files", path=".", **settings), ZoneInfo("Asia/Tokyo"))
+    return ExportFiles(
+        found, FilesSettings(type="files", path=".", **settings), ZoneInfo("Asia/Tokyo"), folder / ".cache"
+    )
 
 
 def trackers(folder, files, glossary=None, **settings):

@@ -9,7 +9,7 @@ import openpyxl
 from config.settings import TableSettings
 from connectors.tables.files import read_grids
 from connectors.tables.pipeline import read_tables
-from connectors.tables.source import ReadOptions, Workbook
+from connectors.tables.source import ReadOptions
 
 
 class Sheet:
@@ -30,8 +30,8 @@ class Sheet:
 
 def load_all(data, table=None, timezone="UTC", **options):
     data = dedent(data).removeprefix("\n").encode() if isinstance(data, str) else data
-    workbook = Workbook("t", "t", "1", lambda: read_grids(data, options.get("encoding")), ReadOptions(**options))
-    return [*map(Sheet, read_tables(workbook, {"t": TableSettings(**table or {})}, timezone=timezone))]
+    grids, settings = read_grids(data, options.get("encoding")), {"t": TableSettings(**table or {})}
+    return [*map(Sheet, read_tables("t", grids, ReadOptions(**options), settings, timezone=timezone))]
 
 
 def load(data, **options):

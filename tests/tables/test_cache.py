@@ -57,7 +57,7 @@ def test_changes_reload_and_old_files_go_once_no_run_can_need_them(folder):
     for path in first.data.parent.iterdir():
         os.utime(path, (0, path.stat().st_mtime - 3600))
     [third], _ = load(folder, {"crop_costs": TableSettings(range="A1:C3")})
-    assert (third.rows, len(list(third.data.parent.iterdir()))) == (2, 2)
+    assert (third.rows, len(list(third.data.parent.glob("*.arrow")))) == (2, 1)
 
 
 def test_a_hit_needs_no_time_and_a_miss_minds_the_deadline(folder):
@@ -74,7 +74,7 @@ def test_a_damaged_entry_is_rebuilt(folder):
 
 def test_a_hit_imports_no_reader(folder):
     load(folder)
-    TableCache(folder.parent / "cache").store("items", "s", "f", {"n": "BIGINT"}, [(1,)])
+    TableCache(folder.parent / "cache").store("items", "s", {"n": "BIGINT"}, [(1,)])
     script = """
 import sys
 from pathlib import Path
@@ -87,7 +87,7 @@ folder = Path(sys.argv[1])
 cache = TableCache(folder.parent / "cache")
 source = TableFiles(list_files(folder, folder), FilesSettings(type="files", path="."))
 [table], _ = cache.load("farm", source, {}, Deadline(9))
-cache.store("items", "s", "f", {"n": "BIGINT"}, [(1,)])
+cache.store("items", "s", {"n": "BIGINT"}, [(1,)])
 assert not {"pyarrow", "duckdb", "python_calamine"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script, folder], check=True)
@@ -101,7 +101,7 @@ def test_loads_at_once_agree(folder):
 
 def test_typed_rows_are_stored_by_content(tmp_path):
     def store(rows):
-        return TableCache(tmp_path).store("items", "s", "f", {"due": "DATE", "done": "BOOLEAN"}, rows)
+        return TableCache(tmp_path).store("items", "s", {"due": "DATE", "done": "BOOLEAN"}, rows)
 
     rows = [(date(2025, 1, 9), True), (None, False)]
     assert pa.ipc.open_file(store(rows).data).read_all()["due"].to_pylist() == [date(2025, 1, 9), None]
