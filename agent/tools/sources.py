@@ -14,7 +14,7 @@ from agent.tools.scan.subjects import main_tables
 from connectors.outcomes import Kind, Outcome
 
 COLUMNS = ("source", "description", "holds", "count", "names", "contact")
-NAMED = 6
+NAMED = 15
 LISTING_SHARE = 0.5  # of the time left
 
 

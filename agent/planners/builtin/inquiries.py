@@ -100,7 +100,9 @@ class _Inquiry:
             return False
         if self.says("modal", "policy") and not (self.says("past") and self._in_tables):
             return True
-        if self.says("records") or (self.says("past") and (self._in_tables or self.says("subjects"))):
+        if self.says("records") or (
+            self.says("past") and (self._in_tables or self.says("subjects") or not self.says("personal"))
+        ):
             return False
         if self.says("choosing") and not self.says("personal", "aspects"):  # "who is on sick leave?"
             return not (self._in_tables or self.says("subjects", "details"))

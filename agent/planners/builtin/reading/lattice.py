@@ -129,6 +129,8 @@ class Lattice:
         if unit.concepts & _FIGURES:
             is_led = any(it.after == unit.first and it.plays("in", "only") for it in self.pieces.plain)
             return replace(unit, cost=unit.cost + 1.3 * (isinstance(sense, Holds) and Quantity in kinds and not is_led))
+        if _is_date(unit) and Thing in kinds and not unit.text.endswith("ed"):
+            return replace(unit, cost=unit.cost + 1)
         if isinstance(sense, Quantity) and Thing in kinds and isinstance(sense.row, Field) and not sense.whole:
             is_its_own = any(it.sense == Thing(sense.table) for it in self.own(sense.table) if it.first == unit.first)
             if key(sense.name) != key(unit.text) and not is_its_own:
@@ -182,6 +184,12 @@ class Lattice:
     def _names(self, words: Vocabulary) -> Iterator[Unit]:
         pieces, matches = self.pieces, list(words.names.matches(self.pieces.grams))
         states = [range(it.first, it.after) for it in matches if isinstance(it.sense, Holds) and not it.has_context]
+        ranks = [range(it.first, it.after) for it in pieces.plain if it.plays("highest", "lowest")]
+        columns = [
+            range(it.first, it.after)
+            for it in matches
+            if isinstance(it.sense, Property) and it.cost < 0.2 and has_han(pieces.written(it.first, it.after))
+        ]
         for it in matches:
             unit = pieces.unit(it.first, it.after, cost=1 + it.cost, sense=it.sense, is_inferred=it.is_inferred)
             # A word for a state is not swallowed as the name of its table.
@@ -190,6 +198,10 @@ class Lattice:
                 and not isinstance(it.sense, Quantity)
                 and sum(it.first <= each.start and each.stop <= it.after for each in set(states))
                 > isinstance(it.sense, Holds)
+            )
+            swallows |= it.is_inferred and any(
+                it.first <= each.start and each.stop <= it.after and len(each) < it.after - it.first
+                for each in ranks + (columns if not isinstance(it.sense, Property) else [])
             )
             # A look-alike must not stand in for the very column that is closed to the asker.
             if not swallows and not (it.cost and self.setting.catalog.denials([unit.text], [words.sheet.table])):
@@ -377,7 +389,12 @@ def _tested(units: list[Unit]) -> set[tuple[int, int]]:
 def _beside_condition(unit: Unit, condition: Unit | None, home: Sheet) -> Unit | None:
     """A verb that a status is named for is never passed over. One that names a date, or a code such as IT, hardly."""
     is_verb = unit.plays("verb", "yielding")
-    if is_verb and condition and isinstance(condition.sense, Holds) and condition.sense.table == home.name:
+    if (
+        condition
+        and (is_verb or (unit.plays("filler") and condition.is_inferred))
+        and isinstance(condition.sense, Holds)
+        and condition.sense.table == home.name
+    ):
         return None
     is_column = condition and unit.plays("filler") and isinstance(condition.sense, Property) and len(unit.text) > 1
     is_verb &= not (condition and isinstance(condition.sense, Quantity | Thing))

@@ -14,9 +14,8 @@ from agent.planners.builtin.reading.composing.listings import listing, names_row
 from agent.planners.builtin.reading.composing.measures import measures
 from agent.planners.builtin.reading.composing.ranks import order_of
 from agent.planners.builtin.reading.composing.scope import bounded
-from agent.planners.builtin.reading.composing.sketch import Sketch, described
+from agent.planners.builtin.reading.composing.sketch import Sketch, described, is_fixed
 from agent.planners.builtin.reading.composing.summaries import summary
-from agent.planners.builtin.reading.grammar.conditions import listed_values
 from agent.planners.builtin.reading.parts import Bound, Figure, Subject
 from agent.planners.builtin.reading.units import Unit
 from agent.planners.builtin.reading.vocabulary.amounts import SUMS, worths
@@ -192,7 +191,7 @@ def _ranking(sketch: Sketch, figures: list[Figure]) -> list[Measure]:
     if (
         (parts.top and parts.says("share") and not parts.part)
         or first.of == noun
-        or _is_fixed(sketch, noun)
+        or is_fixed(sketch, noun)
         or parts.shown
     ):
         raise NotUnderstood("unplaced_words", rank.text)
@@ -209,7 +208,7 @@ def _of_figures(sketch: Sketch, figures: list[Figure]) -> list[Measure]:
         return [listing(sketch, parts.shown)]
     if parts.function and not (parts.function == "sum" or parts.per):
         raise NotUnderstood("unplaced_words", sketch.setting.say(parts.function, "").strip())
-    if first.of in (Thing(home.name), home.whole) and names_rows(sketch) and not parts.by:
+    if isinstance(first.of, Thing | Property) and is_fixed(sketch, first.of) and not parts.by:
         raise NotUnderstood("not_a_question")  # there is one of it, so something else is meant
     if (
         not {"staff", "headcount"}.isdisjoint(parts.concepts)
@@ -356,9 +355,11 @@ def _listed(sketch: Sketch, noun: Subject | None) -> Measure:
 
 def _has_state(sketch: Sketch) -> bool:
     """Whether a condition is more than a name: "what is overdue" asks for rows, and "what is Acme" doesn't."""
-    return any(
-        not isinstance(it, Holds) or it.is_present or not listed_values(it)[1] for it in sketch.parts.where
-    ) or not {"overdue", "unpaid", "open"}.isdisjoint(sketch.parts.concepts)
+    return any(not isinstance(it, Holds) or it.is_present or not it.listed[1] for it in sketch.parts.where) or not {
+        "overdue",
+        "unpaid",
+        "open",
+    }.isdisjoint(sketch.parts.concepts)
 
 
 def _names_rows_by_kind(sketch: Sketch) -> bool:
@@ -431,18 +432,18 @@ def _read_alternatives(sketch: Sketch) -> None:
     )
     for it in (it for it in parts.where if isinstance(it, Holds) and len(it.alternatives) == 2 and is_worked):
         parts.sides, parts.where = list(it.alternatives), [each for each in parts.where if each is not it]
-    subjects = {listed_values(it)[0] for it in parts.sides}
+    subjects = {it.listed[0] for it in parts.sides}
     if (
         len(subjects) == 1
         and isinstance(field := subjects.pop(), Field)
         and not is_worked
-        and all(len(listed_values(it)[1]) == 1 for it in parts.sides)
+        and all(len(it.listed[1]) == 1 for it in parts.sides)
     ):
-        test = Test(field, "in", tuple(listed_values(it)[1][0] for it in parts.sides))
+        test = Test(field, "in", tuple(it.listed[1][0] for it in parts.sides))
         parts.where, parts.sides = [*parts.where, Holds(field.table, test, alternatives=tuple(parts.sides))], []
         parts.asks["each"] = ""
     for it in (it for it in parts.where if isinstance(it, Holds) and it.alternatives):
-        subject = listed_values(it)[0]
+        subject = it.listed[0]
         if not isinstance(subject, Field):
             continue
         if (
@@ -511,13 +512,6 @@ def _read_per(sketch: Sketch) -> None:
         parts.function = ""
     else:
         parts.per, parts.by = None, [per, *parts.by]
-
-
-def _is_fixed(sketch: Sketch, noun: object) -> bool:
-    """Whether a condition leaves only one of those that are ranked."""
-    fields = sketch.label(noun) if isinstance(noun, Thing | Property) else ()
-    tests = (listed_values(it) for it in sketch.parts.where if isinstance(it, Holds))
-    return any(subject in fields and len(values) == 1 for subject, values in tests)
 
 
 def _check_passed(sketch: Sketch) -> None:

@@ -6,7 +6,7 @@ from agent.catalog.profiles.naming import is_named_for, subjects
 from agent.catalog.profiles.stamps import read_stamp
 from agent.language.thesaurus import is_about
 from agent.planners.builtin.goals import NotUnderstood
-from agent.planners.builtin.reading.composing.sketch import Sketch, described
+from agent.planners.builtin.reading.composing.sketch import Sketch, described, is_fixed
 from agent.planners.builtin.reading.parts import Figure, Subject
 from agent.planners.builtin.reading.vocabulary.amounts import SUMS, is_selling, is_spending, units, worths
 from agent.planners.builtin.reading.vocabulary.plans import is_plan
@@ -118,13 +118,7 @@ def settled(sketch: Sketch) -> list[Figure]:
         parts.function
         and not (parts.figures or parts.rank or parts.per)
         and parts.noun == home.whole
-        and any(
-            home.at(it.table).key == (it,)
-            for each in parts.where
-            if isinstance(each, Holds)
-            for it in fields_in(each.condition)
-            if it.table == home.document.name
-        )
+        and is_fixed(sketch, parts.noun)
     ):
         return [
             Figure(worth(sketch, sketch.setting.say(parts.function, "").strip()), parts.function)
@@ -192,6 +186,11 @@ def _check_trade(sketch: Sketch) -> None:
     )
     is_sale = is_about(parts.asks["trading"], "sell")
     is_opposite = is_spending(home) if is_sale else is_selling(home) and not is_by_party
+    is_opposite |= (
+        is_about(parts.asks["trading"], "spend")
+        and any(isinstance(it.of, Thing) for it in parts.figures)
+        and not parts.says("how_many")
+    )
     is_likely = is_selling(home) or is_spending(home)
     sketch.cost += 0 if is_likely else 0.6
     if is_opposite or not (is_likely or (home.time and not home.is_register)):

@@ -83,6 +83,21 @@ class Sketch:
         return [f"hour({self.written(time)})"]
 
 
+def is_fixed(sketch: Sketch, subject: Group | None) -> bool:
+    """Whether a condition leaves only one of them."""
+    if not isinstance(subject, Thing | Property):
+        return False
+    home, sheet = sketch.home, sketch.home.at(subject.table)
+    pointers = [home.field(name) for name, it in home.parents.items() if it.name == subject.table]
+    fields = (
+        [subject.field]
+        if isinstance(subject, Property)
+        else [*sheet.label[:1], *sheet.key[: len(sheet.key) == 1], *pointers]
+    )
+    tests = (it.listed for it in sketch.parts.where if isinstance(it, Holds))
+    return any(tested in fields and len(values) == 1 for tested, values in tests)
+
+
 def described(sense: Sense, setting: Setting) -> str:
     """In the asker's language."""
     words = setting.words

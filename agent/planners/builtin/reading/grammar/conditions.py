@@ -60,16 +60,6 @@ def read_presence(clause: Clause) -> None:
             clause.restrict(n, [Bound(Figure(Thing(clause.parts.home.name)), "in", 0)])
 
 
-def listed_values(holds: Holds) -> tuple[Value | None, tuple[Value, ...]]:
-    """What it tests and the values that it keeps, if it is a plain list of them."""
-    test = holds.condition
-    return (
-        (test.subject, test.operands)
-        if isinstance(test, Test) and test.operator == "in" and not test.negated
-        else (None, ())
-    )
-
-
 def _holds(clause: Clause, n: int) -> Holds | None:
     unit, time = clause.units[n], clause.parts.home.time
     if isinstance(unit.sense, Holds):
@@ -130,13 +120,13 @@ def _runs(clause: Clause, found: dict[int, Holds]) -> list[list[int]]:
     """Groups the neighbours that are alternatives: values of one column, or any two with "or" between them."""
     runs = [[n] for n in list(found)[:1]]
     for first, second in pairwise(found):
-        subject = listed_values(found[first])[0]
+        subject = found[first].listed[0]
         between = [
             n
             for n in range(first + 1, second)
             if not (isinstance(subject, Field) and clause.sense(n) == Property(subject))
         ]
-        is_same = subject is not None and subject == listed_values(found[second])[0]
+        is_same = subject is not None and subject == found[second].listed[0]
         words = [lowered(clause.units[n].text) for n in between]
         if is_same and words in (["to"], ["到"]) and not clause.free("compare"):
             raise clause.refuse(first, *between, second)  # a route or a range
@@ -154,25 +144,25 @@ def _runs(clause: Clause, found: dict[int, Holds]) -> list[list[int]]:
 
 def _are_states(one: Holds, other: Holds, between: list[int]) -> bool:
     """Whether one narrows the other, as in "open in-progress", and they are no list."""
-    return not between and bool(set(listed_values(one)[1]) & set(listed_values(other)[1]))
+    return not between and bool(set(one.listed[1]) & set(other.listed[1]))
 
 
 def _joined(alternatives: list[Holds]) -> Holds:
     first, *others = alternatives
-    subject = listed_values(first)[0]
+    subject = first.listed[0]
     if not others:
         return first
-    if subject is not None and all(listed_values(it)[0] == subject for it in others):
-        values = dict.fromkeys(value for it in alternatives for value in listed_values(it)[1])
+    if subject is not None and all(it.listed[0] == subject for it in others):
+        values = dict.fromkeys(value for it in alternatives for value in it.listed[1])
         return Holds(first.table, Test(subject, "in", tuple(values)), alternatives=tuple(alternatives))
     return Holds(first.table, Either(tuple((it.condition,) for it in alternatives)))
 
 
 def _past_column(clause: Clause, n: int, step: int, holds: Holds) -> int:
     """The far end of a value and its column's name, which is used."""
-    at, subject = clause.beside(n, step, "glue", "copula"), listed_values(holds)[0]
+    at, subject = clause.beside(n, step, "glue", "copula"), holds.listed[0]
     is_its_column = isinstance(subject, Field) and clause.subject(at) == Property(subject)
-    if at is None or not is_its_column or clause.plays(at - 1, "by", "which"):
+    if at is None or not is_its_column or clause.plays(at - 1, "by", "which", "possessive"):
         return n
     clause.use(at)
     clause.modifiers.add(at)
@@ -186,7 +176,7 @@ def _read_sides(clause: Clause, runs: list[list[int]]) -> None:
         assert isinstance(first, Holds) and isinstance(second, Holds)
         between = [n for n in range(one[-1] + 1, other[0]) if n not in clause.modifiers]
         subjects = _subjects(first.condition), _subjects(second.condition)
-        is_same = subjects[0] == subjects[1] and all(listed_values(it)[1] for it in (first, second))
+        is_same = subjects[0] == subjects[1] and all(it.listed[1] for it in (first, second))
         is_against = (
             between
             and all(clause.plays(n, *_AGAINST, "glue") for n in between)

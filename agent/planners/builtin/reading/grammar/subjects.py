@@ -140,7 +140,8 @@ def read_subjects(clause: Clause) -> None:
         *(
             n
             for n in clause.free("by")
-            if clause.beside(n, 1, *SLIGHT, *AGGREGATES, "how_many", modifiers=True) in figures
+            if not clause.plays(n, "per")
+            and clause.beside(n, 1, *SLIGHT, *AGGREGATES, "how_many", modifiers=True) in figures
         )
     )
 
@@ -322,6 +323,8 @@ def _place_leftover(clause: Clause, n: int, figures: dict[int, Figure]) -> None:
         if isinstance(it, Holds)
         for field in fields_in(it.condition)
     ]
+    if isinstance(subject, Property) and subject.field in tested and clause.plays(n - 1, "possessive"):
+        return  # the mayor's departments are not the one called Mayor
     averaged = [at for at, it in figures.items() if it.function == "avg" and _adds_up(it) and not it.per]
     is_joined = clause.plays(clause.beside(n, -1, "article", "pronoun"), "and", "break") or clause.plays(
         n - 1, "pronoun"

@@ -101,8 +101,8 @@ def implied_amounts(sheet: Sheet, today: date) -> Iterator[Name]:
             yield from implied(it, "purchase", cost=cost + 0.7)
         yield from _what_is_owed(sheet, it)
         yield from _scenarios(sheet, it)
-    for it in sheet.numbers("spend") if not sheet.numbers("actual") else ():
-        yield from implied(quantity_of(it, sheet), "actual", cost=0.5)
+    for it in sheet.numbers("actual") or sheet.numbers("spend"):
+        yield from implied(quantity_of(it, sheet), "actual", cost=0.1)
     if sheet.is_staff:
         count = Quantity(sheet.name, "", whole=Aggregate("count", sheet.name, counts_things=True), alias="headcount")
         yield from implied(count, "headcount", cost=0)

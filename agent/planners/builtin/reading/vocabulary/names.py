@@ -8,6 +8,7 @@ from math import inf
 from agent.language.thesaurus import Term, concept, splits_of
 from agent.planners.builtin.reading.vocabulary.senses import Sense
 from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PARTIES, PLACES, TRADES
+from connectors.text import has_han
 
 _THINGS = (*PARTIES, *DOCUMENTS, *PLACES, *TRADES, "staff", "product", "supplier", "department", "ticket", "payment")
 GENERIC, MODIFIER = 0.1, 0.5  # the cost of leaving out such a word
@@ -116,6 +117,8 @@ def _runs(
         near = [
             (far, n) for n, it in enumerate(open_terms) if n not in used and (far := gram.term.distance(it)) is not None
         ]
+        if has_han(gram.term.text):  # Chinese keeps the words of a name in their order
+            near = [(far, n) for far, n in near if all(n > it for it in used if it < len(name.terms))]
         if near:
             far, n = min(near)
             far /= 1 + bool(used)  # a second word that fits is less likely to do so by chance

@@ -54,6 +54,13 @@ class Holds:
     is_present: bool = False  # the table says nothing of whether it held at an earlier time
     alternatives: tuple["Holds", ...] = ()  # the values that were listed to make it
 
+    @property
+    def listed(self) -> tuple[Value | None, tuple[Value, ...]]:
+        """What it tests and the values that it keeps, if it is a plain list of them."""
+        test = self.condition
+        is_list = isinstance(test, Test) and test.operator == "in" and not test.negated
+        return (test.subject, test.operands) if is_list and isinstance(test, Test) else (None, ())
+
 
 @dataclass(frozen=True)
 class Echo:
