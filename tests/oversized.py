@@ -33,6 +33,6 @@ def nested_html(depth=200_000):
 
 
 def aliased_yaml(levels=9):
-    """Each level names the one before it nine times."""
+    """Each level names the one before it nine times, and the last is used as a key."""
     lines = [f"  a{n}: &a{n} [{', '.join([f'*a{n - 1}' if n else 'x'] * 9)}]" for n in range(levels)]
-    return "\n".join(["glossary:", *lines, ""]).encode()
+    return "\n".join(["glossary:", *lines, f"  ? *a{levels - 1}", "  : x", ""]).encode()

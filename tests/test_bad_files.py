@@ -19,6 +19,7 @@ from connectors.isolation import Allowance, Refusal, isolated
 from connectors.outcomes import SourceError
 from connectors.projects import exports
 from connectors.tables import cache
+from connectors.tables.files import read_grids
 from tests.oversized import long_text_ods, nested_html, repeated_ods
 from tests.workspaces import as_csv, ask, gaps, run, values, write
 
@@ -99,9 +100,9 @@ def test_a_small_ods_that_expands_is_refused_beside_its_neighbour(tmp_path, cont
     assert "orders" in listed.stdout and reason in " ".join((listed.stdout + listed.stderr).split())
 
 
-def test_an_ods_may_repeat_a_few_cells(tmp_path):
-    listed = run("sql", "SELECT count(*) * 1111 FROM grid", "-w", write(tmp_path, {"grid.ods": repeated_ods(4, 2)}))
-    assert "3333" in listed.stdout.replace(",", "")
+def test_an_ods_may_repeat_a_few_cells():
+    [grid] = read_grids(repeated_ods(4, 2))
+    assert [column.to_pylist() for column in grid.columns] == [["x"] * 4] * 2
 
 
 def test_deep_html_is_refused_once_and_its_neighbour_is_searched(tmp_path, readings):
@@ -110,7 +111,7 @@ def test_deep_html_is_refused_once_and_its_neighbour_is_searched(tmp_path, readi
         answer = ask(tmp_path, "When is the kiln relined?")
         assert "relined in May" in answer["text"]
     assert len(readings) == 2
-    assert "nested too deeply" in " ".join(run("search", "zebra", "-w", tmp_path).stdout.split())
+    assert "nested too deeply" in " ".join(run("search", "zebra", "-w", tmp_path).stderr.split())
 
 
 def test_a_refusal_stands_until_the_file_or_the_memory_cap_changes(tmp_path, readings, monkeypatch):
@@ -146,7 +147,8 @@ def test_a_damaged_cache_is_rebuilt(tmp_path, state, monkeypatch, pattern, damag
     write(tmp_path, ORDERS | {"jira.csv": ISSUES})
     questions = ("What is the total cost in Bree?", "How is Kiln Renewal going?", "How many work items are there?")
     before = [ask(tmp_path, it, thread=it)["text"] for it in questions]
-    assert "2,502" in before[0] and (paths := list(state.rglob(pattern)))
+    paths = list(state.rglob(pattern))
+    assert "2,502" in before[0] and paths
     for path in paths:
         path.write_bytes(damage(path.read_bytes()))
     as_in_a_new_process(monkeypatch)
@@ -164,45 +166,42 @@ def test_a_running_process_notices_damage_under_a_kept_catalog(tmp_path, state):
         workspace.close()
 
 
-@on_linux
-@pytest.mark.parametrize(
-    ("name", "text", "question", "shown"),
-    [
-        ("orders.csv", ORDERS["orders.csv"], TOTAL, "3,573"),
-        ("jira.csv", ISSUES, "How is Kiln Renewal going?", "1 of 1"),
-    ],
+BEING_WRITTEN = pytest.mark.parametrize(
+    ("text", "question", "shown"),
+    [(ORDERS["orders.csv"], TOTAL, "3,573"), (ISSUES, "How is Kiln Renewal going?", "1 of 1")],
 )
-@pytest.mark.parametrize("lines", [0, 2])
-def test_a_file_that_is_being_written_is_a_gap_until_it_is_closed(
-    tmp_path, monkeypatch, name, text, question, shown, lines
-):
+
+
+@on_linux
+@BEING_WRITTEN
+def test_a_file_that_is_being_written_is_a_gap_until_it_is_closed(tmp_path, monkeypatch, text, question, shown):
     monkeypatch.setitem(writers.QUIET_SECONDS, True, 600)
     monkeypatch.setattr(files, "PATIENCE_SECONDS", 0)
-    parts = text.splitlines(keepends=True)
-    with (tmp_path / name).open("w", buffering=1) as file:
-        file.writelines(parts[:lines])
+    with (tmp_path / "saved.csv").open("w", buffering=1) as file:
+        file.write(text)
         answer = ask(tmp_path, question)
         assert not answer["facts"] and "unavailable" in dict(gaps(answer)).values()
-        file.writelines(parts[lines:])
     assert shown in ask(tmp_path, question, thread="later")["text"]
 
 
 @on_linux
-def test_a_question_waits_for_a_writer_to_finish(tmp_path, monkeypatch):
+@BEING_WRITTEN
+@pytest.mark.parametrize("written", [0, 2])
+def test_a_question_waits_for_a_writer_to_finish(tmp_path, monkeypatch, text, question, shown, written):
     monkeypatch.setitem(writers.QUIET_SECONDS, True, 600)
     monkeypatch.setattr(files, "PATIENCE_SECONDS", 50)
-    looked = threading.Event()
+    looked, lines = threading.Event(), text.splitlines(keepends=True)
     monkeypatch.setattr(files, "is_being_written", lambda *it: (writers.is_being_written(*it), looked.set())[0])
-    file = (tmp_path / "orders.csv").open("w", buffering=1)
-    file.write("town,cost\nAlby,1001\n")
+    file = (tmp_path / "saved.csv").open("w", buffering=1)
+    file.writelines(lines[:written])
 
     def finish():
         with file:
             looked.wait(50)
-            file.write("Bree,2502\n")
+            file.writelines(lines[written:])
 
     threading.Thread(target=finish).start()
-    assert values(ask(tmp_path, TOTAL)) == [3503]
+    assert shown in ask(tmp_path, question)["text"]
 
 
 def test_a_file_that_is_held_open_and_left_alone_is_read(tmp_path, monkeypatch):
