@@ -4,6 +4,7 @@ python -m benchmarks.load_csv [ROWS ...]
 """
 
 import csv
+import os
 import random
 import resource
 import subprocess
@@ -42,19 +43,19 @@ def write(path: Path, rows: int) -> None:
 
 
 def measure(reader: str, path: Path) -> None:
-    """Prints seconds, CPU seconds and peak megabytes. Imports are outside the timing for both readers."""
+    """Prints seconds, CPU seconds and peak megabytes. Ours include the reader's process and its imports."""
     if reader == "duckdb":
         import duckdb
 
         started = _clocks()
         duckdb.connect().execute("CREATE TABLE t AS FROM read_csv(?)", [str(path)])
     else:
-        import connectors.tables.pipeline  # noqa: F401
         from agent.catalog.profiles.kinship import with_kin
         from agent.catalog.profiles.profiler import Profiler
         from config.settings import FilesSettings
         from connectors.deadline import Deadline
         from connectors.files import list_files
+        from connectors.isolation import end_idle
         from connectors.tables.derived import DerivedCache
         from connectors.tables.files import TableFiles
         from connectors.text import Glossary
@@ -66,14 +67,16 @@ def measure(reader: str, path: Path) -> None:
             [table], _ = cache.load("files", source, {}, Deadline(600))
             tables = with_kin({table.name: table}, {}, cache, (), {})
             profile = Profiler(tables, {}, Glossary({}), cache).profile(table)
+        end_idle()  # a child is counted only once it has ended
         assert [column.is_number for column in table.columns] == [False] * 4 + [True] * 4
         assert (profile.time, profile.key) == (table.columns[1], ("reference",))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (10**6 if sys.platform == "darwin" else 10**3)
+    used = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    peak = max(it.ru_maxrss for it in used) / (10**6 if sys.platform == "darwin" else 10**3)
     print(*(now - then for now, then in zip(_clocks(), started, strict=True)), peak)
 
 
 def _clocks() -> tuple[float, float]:
-    return time.perf_counter(), time.process_time()
+    return time.perf_counter(), sum(os.times()[:4])
 
 
 def run(reader: str, path: Path) -> list[float]:

@@ -113,6 +113,6 @@ def _why_it_died(code: int, allowance: Allowance) -> SourceError:
 
 
 @atexit.register
-def _end_idle() -> None:
+def end_idle() -> None:
     while _idle:
         end(_idle.pop()[1])

@@ -89,7 +89,7 @@ def test_a_reader_that_is_killed_does_not_blame_the_file():
 
 def test_a_reader_sees_no_secret(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "secret")
-    isolation._end_idle()
+    isolation.end_idle()
     assert in_a_reader(partial(os.getenv, "OPENAI_API_KEY")) is None
 
 
@@ -145,7 +145,7 @@ def changed_value(data):
 @pytest.mark.parametrize("pattern", ["tables/*.arrow", "tables/*.json", "tables/*", "exports/*"])
 def test_a_damaged_cache_is_rebuilt(tmp_path, state, monkeypatch, pattern, damage):
     write(tmp_path, ORDERS | {"jira.csv": ISSUES})
-    questions = ("What is the total cost in Bree?", "How is Kiln Renewal going?", "How many work items are there?")
+    questions = ("What is the total cost in Bree?", "How is Kiln Renewal going?", "Count of work items by status")
     before = [ask(tmp_path, it, thread=it)["text"] for it in questions]
     paths = list(state.rglob(pattern))
     assert "2,502" in before[0] and paths

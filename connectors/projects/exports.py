@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
+from pydantic import TypeAdapter
+
 from config.sources import FilesSettings, ReadingSettings
 from connectors.cache_folder import CacheFolder, entry_name
 from connectors.deadline import Deadline
@@ -18,12 +20,13 @@ from connectors.outcomes import Gap, Outcome, SourceError, will_last
 from connectors.projects import jira
 from connectors.projects.recognition import form_of
 from connectors.projects.source import Entry
-from connectors.reuse import Latest
+from connectors.reuse import Latest, lock_for
 
 if TYPE_CHECKING:
     from connectors.projects.export_file import Board, Export
 
-_exports = Latest[tuple[list[Entry], list[Gap]]]()
+_Contents = tuple[list[Entry], list[Gap]]
+_exports = Latest[_Contents]()
 
 
 class ExportFiles:
@@ -38,17 +41,29 @@ class ExportFiles:
     def version(self) -> str:
         return ascii([self._entry(file) for file in self._files])
 
-    def entries(self, deadline: Deadline) -> tuple[list[Entry], list[Gap]]:
+    def entries(self, deadline: Deadline) -> _Contents:
         deadline.check()
         inputs = self._files, self._reading, self._timezone
-        entries, gaps = _exports.get(self._path, inputs, lambda: self._read_all(deadline), lambda it: will_last(it[1]))
+        entries, gaps = _exports.get(self._path, inputs, lambda: self._kept(deadline), lambda it: will_last(it[1]))
         now = datetime.now(UTC)
         return [replace(entry, retrieved_at=now) for entry in entries], list(gaps)
 
     def _entry(self, file: SourceFile) -> str:
         return entry_name((self._path, file.location), (file.version, self._reading, self._timezone.key))
 
-    def _read_all(self, deadline: Deadline) -> tuple[list[Entry], list[Gap]]:
+    def _kept(self, deadline: Deadline) -> _Contents:
+        """Linking the files' issues takes as long as parsing them, so the whole is kept too."""
+        entry, as_json = entry_name(self._path, self.version), TypeAdapter(_Contents)
+        with lock_for(self._folder.path / entry):
+            if kept := self._folder.read(entry):
+                return as_json.validate_json(kept)
+            entries, gaps = self._read_all(deadline)
+            if will_last(gaps):
+                self._folder.write(entry, as_json.dump_json((entries, gaps), exclude_defaults=True))
+        self._folder.sweep([entry, *map(self._entry, self._files)])
+        return entries, gaps
+
+    def _read_all(self, deadline: Deadline) -> _Contents:
         exports, gaps = {}, []
         # Oldest first: where overlapping exports don't say which is newer, the later file wins.
         for file in sorted(self._files, key=_modified):
@@ -57,7 +72,6 @@ class ExportFiles:
                 gaps += [Gap("", Outcome.MALFORMED, doubt, file.location) for doubt in export.doubts]
             except SourceError as error:
                 gaps.append(error.gap("", file.location))
-        self._folder.sweep([self._entry(file) for file in self._files])
         pages = {location: it for location, it in exports.items() if it.paging}
         if pages and _lacks_pages(list(pages.values())):
             gaps.append(
