@@ -16,7 +16,7 @@ from connectors.outcomes import Outcome, SourceError
 MAX_READERS = 4
 IDLE_SECONDS = 30  # then a reader exits
 BASE_SECONDS, SECONDS_PER_MB = 10, 3
-BASE_MEMORY, MEMORY_PER_BYTE, MAX_MEMORY = 10**9, 30, 8 * 10**9
+BASE_MEMORY, MEMORY_PER_BYTE, MAX_MEMORY = 10**9, 60, 8 * 10**9
 PACKED = (b"PK\x03\x04", b"%PDF")
 PACKED_WEIGHT = 10
 HEAVY_BYTES = 10**7  # after this much a reader is ended, which is the sure way to get its memory back
@@ -29,6 +29,7 @@ class Allowance(NamedTuple):
     """What reading a file may cost. It grows with the file, so a small one can never be dear."""
 
     weight: int  # in bytes
+    extra_seconds: float = 0
 
     @classmethod
     def for_file(cls, data: bytes) -> "Allowance":
@@ -37,7 +38,7 @@ class Allowance(NamedTuple):
     @property
     def seconds(self) -> float:
         """Of processor time, so that a busy machine refuses no good file."""
-        return BASE_SECONDS + SECONDS_PER_MB * self.weight / 10**6
+        return BASE_SECONDS + self.extra_seconds + SECONDS_PER_MB * self.weight / 10**6
 
     @property
     def memory(self) -> int:

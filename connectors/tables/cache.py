@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from connectors.tables.grid import Grid
     from connectors.tables.pipeline import Loaded
 
+FORMULA_SECONDS = 20  # a small workbook may use up all the steps that its formulas are allowed
 READ_SETTINGS = {"header_row", "range", "totals", "types", "units", "zones", "struck", "continued"}
 
 
@@ -93,7 +94,7 @@ class TableCache:
             allowance = Allowance(sum(column.nbytes for grid in grids for column in grid.columns))
         path = self.folder.path / entry
         work = partial(_load, path, workbook.name, grids, workbook.options, settings, taken, self._timezone)
-        return isolated(work, allowance, deadline)
+        return isolated(work, allowance._replace(extra_seconds=FORMULA_SECONDS), deadline)
 
     def _made(
         self, entry: str, source: str, file: str, make: Callable[[], "Loaded"], retrieved_at: datetime | None = None
