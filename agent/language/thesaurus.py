@@ -134,5 +134,5 @@ def other_names_of_countries() -> dict[Key, str]:
     from babel import Locale
 
     english, chinese = (Locale.parse(it).territories for it in ("en", "zh_Hant"))
-    pairs = [(english[code], chinese[code]) for code in english if code.isalpha() and code in chinese]
+    pairs = [(english[code], chinese[code]) for code in english if str(code).isalpha() and code in chinese]
     return {key(one): other for pair in pairs for one, other in (pair, pair[::-1])}

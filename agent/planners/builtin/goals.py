@@ -20,7 +20,7 @@ class Measure:
     form: Form = "figures"  # how its result is told
     top: int = 0  # how many leaders are wanted; 0 when it is no ranking
     labels: int = 0  # how many of its first columns name a row
-    lead: int = 0  # which of its measures was asked for
+
     single_rows: bool = False  # a figure that can be read off a row, but not combined over several
     is_typical: bool = False  # a price or a score, averaged only because nothing else was said
     assumptions: tuple[str, ...] = ()

@@ -5,14 +5,15 @@ from typing import Literal
 
 from agent.language.calendars import Period
 from agent.language.figures import Figure as Amount
-from agent.planners.builtin.reading.units import Unit
+from agent.planners.builtin.reading.lattice.units import Unit
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Property, Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import Sheet
-from agent.query.plan import Field
+from agent.query.plan import Field, fields_in
 
 Subject = Thing | Property
 Group = Subject | str  # or a unit of time
 Operator = Literal["in", "<", "<=", ">", ">="]
+CHANGING = ("growth", "rose", "fell")
 Gap = Literal["", "any", "over", "under", "used"]
 
 
@@ -65,6 +66,38 @@ class Parts:
     def stands_alone(self) -> bool:
         is_asked = self.says("subject", "list", "how_many") or self.periods or self.where
         return bool(self.figures or (isinstance(self.noun, Thing) and (is_asked or self.noun.metric)))
+
+    @property
+    def states(self) -> list[Holds]:
+        return [it for it in self.where if isinstance(it, Holds)]
+
+    @property
+    def bounds(self) -> list[Bound]:
+        return [it for it in (*self.where, *self.part) if isinstance(it, Bound)]
+
+    @property
+    def tested(self) -> list[Field]:
+        return fields_in(*(it.condition for it in self.states))
+
+    @property
+    def amounts(self) -> list[Quantity]:
+        """Its figures, but for counts."""
+        return [it.of for it in self.figures if isinstance(it.of, Quantity)]
+
+    @property
+    def compares(self) -> bool:
+        """Whether it is about more than one period."""
+        return bool(self.compare or self.periods[1:])
+
+    @property
+    def ranks_by_date(self) -> bool:
+        return self.rank is not None and self.rank.plays("latest", "earliest")
+
+    def is_about(self, *concepts: str) -> bool:
+        return not self.concepts.isdisjoint(concepts)
+
+    def forget(self, *roles: str) -> None:
+        self.asks = {role: it for role, it in self.asks.items() if role not in roles}
 
     def says(self, *roles: str) -> bool:
         return not self.asks.keys().isdisjoint(roles)

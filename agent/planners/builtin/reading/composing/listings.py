@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from agent.planners.builtin.goals import Measure, NotUnderstood
+from agent.planners.builtin.goals import Measure
 from agent.planners.builtin.reading.composing.scope import condition_of, scope_of
 from agent.planners.builtin.reading.composing.sketch import Sketch
 from agent.planners.builtin.reading.parts import Bound, Subject
 from agent.planners.builtin.reading.vocabulary.amounts import worths
-from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing
+from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity
 from agent.planners.builtin.reading.vocabulary.sheet import Sheet
 from agent.query.plan import Field, Order, Test, Value, fields_in
 
@@ -60,58 +60,13 @@ def listing(
         return Measure(arguments, home.name, "details" if is_lookup or names_rows(sketch) else "listing")
     if isinstance(sort, Quantity):
         return Measure(
-            arguments | {"limit": max(parts.top, RANKED_ROWS)}, home.name, "ranking", parts.top or 1, len(label)
+            arguments | {"limit": max(parts.top, RANKED_ROWS)},
+            home.name,
+            "ranking",
+            top=parts.top or 1,
+            labels=len(label),
         )
     return Measure(arguments | {"limit": parts.top or 1}, home.name, "details")
-
-
-def person(sketch: Sketch) -> Subject:
-    """Whom "who" asks for."""
-    parts, home = sketch.parts, sketch.home
-    if home.is_tracker:
-        return Property(
-            next(it for it in home.fields if it.column.name in ("owner", "key")[:1])
-            if home.about("owner")
-            else home.label[0]
-        )
-    if home.is_register and home.is_party(Thing(home.name)):
-        return Thing(home.name)
-    sheets = [home.at(it) for it in home.reach.paths]
-    columns = [
-        it
-        for sheet in (home, home.document)
-        for it in sheet.fields
-        if it.column.name not in sheet.parents and sheet.role(it) == "label"
-    ]
-    staff: list[Subject] = [
-        Thing(it.name)
-        for it in sheets
-        if it.is_staff or it.is_about("seller", "teacher", "doctor", "technician", "driver")
-    ]
-    staff += [
-        Property(it)
-        for sheet in (home, home.document)
-        for it in sheet.about("seller", "staff", "owner", "agent", "technician", "teacher", "doctor", "driver")
-        if it in columns and not sheet.about("category", "role").count(it)
-    ]
-    others: list[Subject] = [
-        it
-        for it in (*(Thing(it.name) for it in sheets), *map(Property, columns))
-        if home.is_party(it) and it not in staff
-    ]
-    verb = parts.asks.get("trading", "")
-    is_buyer = (verb and "sell" not in parts.concepts) or not {"balance", "unpaid", "ordered"}.isdisjoint(
-        parts.concepts
-    )
-    found = others if is_buyer else staff if "sell" in parts.concepts or not others else [*staff, *others]
-    if not found:
-        raise NotUnderstood("unplaced_words", *parts.word("who"))
-    return sketch.pick(
-        {
-            sketch.setting.words.table(it.table) if isinstance(it, Thing) else sketch.setting.words.value(it.field): it
-            for it in found
-        }
-    )
 
 
 def _subject(it: Holds | Bound, sketch: Sketch) -> list[Value]:

@@ -5,11 +5,10 @@ from typing import Any
 
 from agent.language.figures import Figure as Amount
 from agent.planners.builtin.goals import NotUnderstood
-from agent.planners.builtin.reading.composing.figures import has_periods_as_columns, worth
+from agent.planners.builtin.reading.composing.implied import worth
 from agent.planners.builtin.reading.composing.sketch import Sketch
 from agent.planners.builtin.reading.parts import Bound, Figure, Restriction
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Quantity
-from agent.planners.builtin.reading.vocabulary.tables import implied_quantity
 from agent.query.plan import Condition, Constant, Field, Test, Value, fields_in
 from connectors.tables.derived import wide_form
 
@@ -55,6 +54,23 @@ def condition_of(it: Restriction, sketch: Sketch) -> Condition:
     return test_of(it, figure.of.row, sketch)
 
 
+def on_groups(sketch: Sketch, *, has_figure: bool, is_counting: bool = False) -> list[Bound]:
+    """The thresholds that are on a group's total, and not on each row."""
+    parts, home, found = sketch.parts, sketch.home, list[Bound]()
+    is_grouped = not home.is_row(parts.noun) and any(it and not home.is_row(it) for it in (parts.noun, *parts.by))
+    named = [*(thing for _, thing in parts.passed), *(it.of for it in parts.figures)]
+    for it in (it for it in parts.where if isinstance(it, Bound)):
+        of = it.figure.of if it.figure else None
+        is_aggregate = it.figure and (it.figure.function or not isinstance(of, Quantity) or not of.row)
+        is_a_cell = isinstance(of, Quantity) and (of.table != home.name or (is_counting and of.usual != "sum"))
+        is_of_row = is_a_cell or isinstance(it.limit, Quantity | int) or it.operator == "in"
+        if is_grouped and (is_aggregate or (not is_of_row and (of in named or not has_figure))):
+            found.append(it)
+        elif not is_of_row and home.whole in named and not home.is_row(home.whole):
+            raise NotUnderstood("not_a_question")  # it is on whole orders, and the figure is over their lines
+    return found
+
+
 def bounded(it: Bound, sketch: Sketch) -> Figure:
     """The figure that it tests. "Orders over 500" means their amount, and "staff over 50" their age."""
     if it.figure:
@@ -63,7 +79,7 @@ def bounded(it: Bound, sketch: Sketch) -> Figure:
     if it.limit.scale < 1 or it.limit.unit:
         raise NotUnderstood("no_measure", str(it.limit.number))
     is_age = sketch.home.is_register and it.limit.value < MAX_AGE
-    if is_age and (age := implied_quantity(sketch.home, "age", sketch.setting.calendar.today)):
+    if is_age and (age := sketch.vocabulary.quantity_of("age")):
         return Figure(age)
     return Figure(worth(sketch, str(it.limit.value)))
 
@@ -119,6 +135,6 @@ def _time(sketch: Sketch, by_time: bool) -> Field | None:
         return home.time
     if dates := {sketch.setting.words.value(it): it for it in home.fields if it.column.is_date}:
         return sketch.pick(dates)
-    if has_periods_as_columns(home) or wide_form(home.table):
+    if home.has_periods_as_columns or wide_form(home.table):
         raise NotUnderstood("periods_as_columns", wide_form(home.table) or home.name)
     raise NotUnderstood("no_dates", sketch.setting.words.table(home.name))

@@ -1,17 +1,20 @@
 """A query being composed: what it has named so far, what was assumed, and the choices that were made."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from agent.planners.builtin.clause import Setting
 from agent.planners.builtin.goals import NotUnderstood
-from agent.planners.builtin.reading.parts import Group, Parts, Subject
+from agent.planners.builtin.reading.parts import Figure, Group, Parts, Subject
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Sense, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import Sheet
+from agent.planners.builtin.reading.vocabulary.tables import Vocabulary, vocabulary
 from agent.query.notation import notation
 from agent.query.plan import Condition, Field, Value, fields_in
 
 T = TypeVar("T")
+S = TypeVar("S", bound=Sense)
 
 
 class Fork(Exception):
@@ -27,12 +30,17 @@ class Sketch:
     setting: Setting
     picked: frozenset[str] = frozenset()
     assumptions: list[str] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list)  # named or implied
     cost: float = 0  # of guessing
     fields: list[Field] = field(default_factory=list)  # all that it uses
 
     @property
     def home(self) -> Sheet:
         return self.parts.home
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return vocabulary(self.home.name, self.home.catalog, self.setting.calendar.today)
 
     def pick(self, options: dict[str, T]) -> T:
         """By words that tell them apart."""
@@ -41,6 +49,9 @@ class Sketch:
             raise Fork(names)
         return options[names[0]]
 
+    def pick_sense(self, senses: Sequence[S]) -> S:
+        return self.pick({told_apart(it, self.setting): it for it in senses})
+
     def assume(self, word: str, meaning: str, cost: float = 0) -> None:
         self.assumptions.append(self.setting.say("assume_name", word=word, name=meaning))
         self.cost += cost
@@ -48,6 +59,12 @@ class Sketch:
     def refuse(self, *roles: str) -> NotUnderstood:
         words = self.parts.word(*roles)
         return NotUnderstood("unplaced_words", *words) if words else NotUnderstood("not_a_question")
+
+    def refuse_rank(self) -> NotUnderstood:
+        return NotUnderstood("unplaced_words", *([self.parts.rank.text] if self.parts.rank else []))
+
+    def refuse_function(self, function: str) -> NotUnderstood:
+        return NotUnderstood("unplaced_words", self.setting.say(function, "").strip())
 
     def written(self, node: Value | Condition, alias: str = "") -> str:
         """`alias` is a word of the wording, so that a heading is in the asker's language."""
@@ -68,6 +85,9 @@ class Sketch:
         if not found or subject.table not in self.home.reach.paths:
             raise NotUnderstood("not_a_question")
         return found
+
+    def fields_of(self, *groups: Group) -> list[Field]:
+        return [field for it in groups if not isinstance(it, str) for field in self.label(it)]
 
     def groups(self, *groups: Group) -> list[str]:
         return list(dict.fromkeys(name for it in groups for name in self._group(it)))
@@ -96,6 +116,17 @@ def is_fixed(sketch: Sketch, subject: Group | None) -> bool:
     )
     tests = (it.listed for it in sketch.parts.where if isinstance(it, Holds))
     return any(tested in fields and len(values) == 1 for tested, values in tests)
+
+
+def told_apart(sense: Sense, setting: Setting) -> str:
+    """As an option, with its table if there are several."""
+    said = (
+        setting.say(f"alias_{sense.alias}")
+        if isinstance(sense, Quantity) and sense.alias
+        else described(sense, setting)
+    )
+    is_alone = isinstance(sense, Thing) or len(setting.catalog.tables) == 1
+    return said if is_alone else setting.say("column_of", column=said, table=setting.words.table(sense.table))
 
 
 def described(sense: Sense, setting: Setting) -> str:

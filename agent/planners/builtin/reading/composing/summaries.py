@@ -8,7 +8,6 @@ from agent.planners.builtin.reading.composing.measures import measures
 from agent.planners.builtin.reading.composing.sketch import Sketch
 from agent.planners.builtin.reading.parts import Figure, Parts
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing
-from agent.planners.builtin.reading.vocabulary.tables import implied_sense
 from agent.query.plan import Field, fields_in
 
 
@@ -40,9 +39,7 @@ def summary(sketch: Sketch) -> list[Measure]:
     if parts.by or is_of_project:  # a project has a status of its own
         raise sketch.refuse("summary")
     figures = [Figure(Thing(home.name))]
-    figures += [
-        Figure(it) for it in [implied_sense(home, "point", sketch.setting.calendar.today)] if isinstance(it, Quantity)
-    ]
+    figures += [Figure(it) for it in [sketch.vocabulary.sense_of("point")] if isinstance(it, Quantity)]
     base = Parts(home, where=parts.where)
     status = _column(sketch, "status") or _column(sketch, "category")
     done = replace(base, part=[_state(sketch, "done")], asks={"share": "", "how_many": ""})
@@ -61,6 +58,6 @@ def _column(sketch: Sketch, name: str) -> Property | None:
 
 
 def _state(sketch: Sketch, concept: str) -> Holds:
-    found = implied_sense(sketch.home, concept, sketch.setting.calendar.today)
+    found = sketch.vocabulary.sense_of(concept)
     assert isinstance(found, Holds)
     return found

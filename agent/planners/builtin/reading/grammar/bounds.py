@@ -5,13 +5,14 @@ from agent.language.thesaurus import is_about
 from agent.language.tokens import key
 from agent.planners.builtin.clause import AGGREGATES
 from agent.planners.builtin.reading.grammar.clause import SLIGHT, Clause
-from agent.planners.builtin.reading.parts import Bound, Figure, Gap, Operator, Restriction
+from agent.planners.builtin.reading.parts import Bound, Figure, Gap, Operator
 from agent.planners.builtin.reading.vocabulary.amounts import quantity_of
 from agent.planners.builtin.reading.vocabulary.plans import is_plan
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Thing, having
 
 _LEADING: dict[str, Operator] = {"above": ">", "at_least": ">=", "below": "<", "at_most": "<=", "equal": "in"}
 _LEADING |= {"before": "<", "after": ">"}
+_UNITS = ("currency", "classifier")
 _TRAILING: dict[str, Operator] = {"or_more": ">=", "or_less": "<="}
 _GAPS: dict[str, Gap] = {"overspend": "over", "underspend": "under", "attainment": "used", "variance": "any"}
 _GAPS |= {"above": "over", "meets": "over", "below": "under", "within": "under", "misses": "under"}
@@ -24,7 +25,7 @@ def read_gap(clause: Clause) -> None:
     if len(plans) != 1:
         return
     (n,) = plans
-    before = clause.beside(n, -1, *(it for it in SLIGHT if it != "glue"), "pronoun", "article", modifiers=True)
+    before = clause.beside(n, -1, "filler", "classifier", "pronoun", "article", modifiers=True)
     words = [it for it in (n, before) if clause.is_free(it, *_GAPS)]
     words += [it for it in clause.free("attainment", "variance", "overspend", "underspend") if it != n]
     gaps = [gap for at in words for role, gap in _GAPS.items() if clause.plays(at, role)]
@@ -41,8 +42,9 @@ def read_gap(clause: Clause) -> None:
 
 def read_bounds(clause: Clause) -> None:
     for n in clause.free():
-        if n not in clause.used and (amount := clause.units[n].amount):
-            _read_amount(clause, n, amount)
+        amount = clause.units[n].amount if n not in clause.used else None
+        if amount and not (_read_range(clause, n, amount) or _read_threshold(clause, n, amount)):
+            _read_code(clause, n, amount)
     for n in clause.free(*_LEADING):  # "stock below the reorder level"
         after = clause.beside(n, 1, *SLIGHT, "pronoun")
         before = clause.beside(n, -1, *SLIGHT, "verb", "now")
@@ -56,39 +58,40 @@ def read_bounds(clause: Clause) -> None:
             clause.restrict(n, [Bound(Figure(stock), _operator(clause, n, _LEADING), limit)], after)
 
 
-def _read_amount(clause: Clause, n: int, amount: Amount) -> None:
-    before = clause.beside(n, -1, "currency")
-    after = clause.beside(n, 1, "currency", "classifier")
-    money = [it for it in (n - 1, n + 1) if clause.is_free(it, "currency")]
-    # "Between 10 and 20"
-    second = clause.beside(after, 1, "currency") if clause.plays(after, "and", "range") else None
-    if second is not None and (upper := clause.units[second].amount) and upper.value > amount.value:
-        ends = [
-            it for it in (before, clause.beside(second, 1, "currency", "classifier")) if clause.is_free(it, "between")
-        ]
-        are_years = all(
-            clause.units[it].text.isdecimal() and 1900 < int(clause.units[it].text) < 2100 for it in (n, second)
-        )
-        if (ends or clause.plays(after, "range")) and not are_years:
-            figure, at = _figure(clause, min([n, *ends]), max([second, *ends]))
-            bounds: list[Restriction] = [Bound(figure, ">=", amount), Bound(figure, "<=", upper)]
-            units = [it for it in range(n, second + 2) if clause.plays(it, "currency")]
-            clause.restrict(n, bounds, after, second, *ends, *at, *money, *units)
-            return
-    # "10 years or more"
+def _read_range(clause: Clause, n: int, lower: Amount) -> bool:
+    """As in "between 10 and 20". Two years are periods."""
+    link = clause.beside(n, 1, *_UNITS)
+    second = clause.beside(link, 1, "currency") if clause.plays(link, "and", "range") else None
+    if second is None or not (upper := clause.units[second].amount) or upper.value <= lower.value:
+        return False
+    around = (clause.beside(n, -1, "currency"), clause.beside(second, 1, *_UNITS))
+    ends = [it for it in around if it is not None and clause.is_free(it, "between")]
+    are_years = all(
+        clause.units[it].text.isdecimal() and 1900 < int(clause.units[it].text) < 2100 for it in (n, second)
+    )
+    if are_years or not (ends or clause.plays(link, "range")):
+        return False
+    figure, words = _figure(clause, min([n, *ends]), max([second, *ends]))
+    money = [it for it in range(n - 1, second + 2) if clause.plays(it, "currency")]
+    clause.restrict(n, [Bound(figure, ">=", lower), Bound(figure, "<=", upper)], link, second, *ends, *words, *money)
+    return True
+
+
+def _read_threshold(clause: Clause, n: int, amount: Amount) -> bool:
+    """As in "over 10", and "10 years or more"."""
+    before, after = clause.beside(n, -1, "currency"), clause.beside(n, 1, *_UNITS)
     beyond = clause.beside(after, 1) if clause.quantity(after) or clause.subject(after) else after
-    if clause.is_free(before, *_LEADING) and before is not None:
-        word, operator = before, _operator(clause, before, _LEADING)
-    elif clause.is_free(beyond, *_TRAILING) and beyond is not None:
-        word, operator = beyond, _operator(clause, beyond, _TRAILING)
-    else:
-        _read_code(clause, n, amount)
-        return
-    negation = word - 1 if clause.is_free(word - 1, "not") else None
-    figure, at = _figure(clause, min(n, word, n if negation is None else negation), n)
+    word, operators = (before, _LEADING) if clause.is_free(before, *_LEADING) else (beyond, _TRAILING)
+    if word is None or not clause.is_free(word, *operators):
+        return False
+    negations = [word - 1] if clause.is_free(word - 1, "not") else []
+    figure, words = _figure(clause, min([n, word, *negations]), n)
     if not figure and clause.plays(word, "before", "after"):
         raise clause.refuse(word, n)
-    clause.restrict(n, [Bound(figure, operator, amount, negation is not None)], word, negation, *at, *money)
+    money = [it for it in (n - 1, n + 1) if clause.is_free(it, "currency")]
+    bound = Bound(figure, _operator(clause, word, operators), amount, bool(negations))
+    clause.restrict(n, [bound], word, *negations, *words, *money)
+    return True
 
 
 def _read_code(clause: Clause, n: int, amount: Amount) -> None:
@@ -110,25 +113,23 @@ def _read_code(clause: Clause, n: int, amount: Amount) -> None:
             return
 
 
-def _figure(clause: Clause, first: int, last: int) -> tuple[Figure | None, list[int]]:
+def _figure(clause: Clause, first: int, last: int) -> tuple[Figure | None, list[int | None]]:
     """What a threshold between those places is on, and the units that say so."""
-    after = clause.beside(last, 1, "currency", "classifier", "distinct", "of", "in")
-    is_next = after == clause.beside(last, 1, "currency", "classifier", "distinct")
+    following, after = (
+        clause.beside(last, 1, *_UNITS, "distinct"),
+        clause.beside(last, 1, *_UNITS, "distinct", "of", "in"),
+    )
     before = clause.beside(first, -1, *SLIGHT, "verb", "yielding", "now", modifiers=True)
-    if after is not None and is_next and (counted := clause.subject(after)):
-        return Figure(counted), [after, *(it for it in range(last, after) if clause.plays(it, "distinct"))]
-    if clause.plays(before, "how_many") and before and (counted := clause.subject(before - 1)):
+    if counted := clause.subject(following):  # "more than 10 orders"
+        return Figure(counted), [following, last + 1 if clause.plays(last + 1, "distinct") else None]
+    if before and clause.plays(before, "how_many") and (counted := clause.subject(before - 1)):
         return Figure(counted), [before, before - 1]
-    for at in (before, after) if clause.quantity(before) and not is_next else (after, before):
-        if at is not None and (quantity := clause.quantity(at)):
+    for at in (before, after) if clause.quantity(before) and after != following else (after, before):
+        if quantity := clause.quantity(at):
             word = clause.beside(at, -1, "glue")
             function = next((it for it in AGGREGATES if clause.is_free(word, it)), "")
-            is_twice = at == after and clause.quantity(before) == quantity
-            return Figure(quantity, function), [
-                at,
-                *([word] if function and word is not None else []),
-                *([before] if is_twice and before is not None else []),
-            ]
+            again = before if clause.quantity(before) == quantity else None  # "weight over 5 kg"
+            return Figure(quantity, function), [at, again, word if function else None]
     if clause.plays(last + 1, "occasion"):  # "more than 3 times"
         return Figure(Thing(clause.parts.home.document.name)), [last + 1]
     return None, []

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from agent.planners.builtin.goals import NotUnderstood
-from agent.planners.builtin.reading.parts import Parts, Restriction, Subject
-from agent.planners.builtin.reading.units import Unit
+from agent.planners.builtin.reading.lattice.units import Unit
+from agent.planners.builtin.reading.parts import Bound, Group, Parts, Restriction, Subject
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Property, Quantity, Sense, Thing
 from agent.query.plan import GRAINS, Field
 from connectors.text import has_han
@@ -38,8 +38,12 @@ class Clause:
 
     def restrict(self, at: int, restrictions: list[Restriction], *others: int | None) -> None:
         self.placed[at] = restrictions
-        self.modifiers |= {it for it in (at, *others) if it is not None}
-        self.use(at, *others)
+        self.pass_over(at, *others)
+
+    def pass_over(self, *places: int | None) -> None:
+        """Uses them, as words that may stand between two that belong together."""
+        self.modifiers |= {it for it in places if it is not None}
+        self.use(*places)
 
     def ask(self, *roles: str) -> None:
         """Notes that the clause has words of those roles, and uses them."""
@@ -76,6 +80,23 @@ class Clause:
         is_subject = isinstance(self.sense(n), Thing | Property) and n not in self.used and not self.date(n)
         is_subject &= as_group or not getattr(self.sense(n), "only_groups", False)
         return it if is_subject and isinstance(it := self.sense(n), Thing | Property) else None
+
+    def subjects(self) -> list[int]:
+        return [n for n in self.free() if self.subject(n)]
+
+    def group(self, n: int | None) -> Group | None:
+        """What could be grouped by, and is not yet used."""
+        date = self.date(n) if n is not None and n not in self.used and not self.grain(n + 1) else None
+        return self.grain(n) or self.subject(n, as_group=True) or (Property(date) if date else None)
+
+    def names_rows(self, n: int | None) -> bool:
+        """Whether it is a word for the rows, or for the orders that they are lines of."""
+        home, subject = self.parts.home, self.subject(n)
+        return isinstance(subject, Thing) and subject.table in (home.name, home.document.name)
+
+    @property
+    def has_bounds(self) -> bool:
+        return any(isinstance(it, Bound) for each in self.placed.values() for it in each)
 
     def date(self, n: int | None) -> Field | None:
         return it.field if isinstance(it := self.sense(n), Property) and it.field.column.is_date else None

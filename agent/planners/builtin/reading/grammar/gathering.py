@@ -6,30 +6,34 @@ from agent.planners.builtin.clause import QUANTITIES
 from agent.planners.builtin.reading.grammar.bounds import read_bounds, read_gap
 from agent.planners.builtin.reading.grammar.clause import SLIGHT, Clause
 from agent.planners.builtin.reading.grammar.conditions import read_conditions, read_presence
-from agent.planners.builtin.reading.grammar.subjects import read_groups, read_products, read_rank, read_subjects
+from agent.planners.builtin.reading.grammar.figures import read_products
+from agent.planners.builtin.reading.grammar.groups import read_groups
+from agent.planners.builtin.reading.grammar.ranks import read_rank
+from agent.planners.builtin.reading.grammar.subjects import read_subjects
 from agent.planners.builtin.reading.grammar.times import read_dates, read_lengths, read_order_of_dates, read_periods
-from agent.planners.builtin.reading.parts import Parts
-from agent.planners.builtin.reading.units import Unit
+from agent.planners.builtin.reading.lattice.units import Unit
+from agent.planners.builtin.reading.parts import CHANGING, Parts
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Quantity
 from agent.planners.builtin.reading.vocabulary.sheet import Sheet
 
 # What these ask for is settled when the query is composed, or a follow-up is laid over the last question.
 _ASKING = (
-    *QUANTITIES, "share", "rate", "ratio", "difference", "growth", "rose", "fell", "more", "fewer", "than", "compare",
-    "list", "which", "what", "who", "when", "where", "yielding", "problem", "ascending", "each", "breakdown", "now", "everything",
-    "also", "pronoun", "follow_up", "summary", "or", "length", "trading", "further",
+    *QUANTITIES, *CHANGING, "share", "rate", "ratio", "difference", "more", "fewer", "than", "compare", "list", "which",
+    "what", "who", "when", "where", "yielding", "trading", "problem", "ascending", "each", "breakdown", "now",
+    "everything", "also", "further", "pronoun", "follow_up", "summary", "or", "length",
 )  # fmt: skip
-_NOTED = ("each", "distinct", "combined", "or", "everything")  # wherever else they were used
+_STEPS = (
+    read_periods, read_order_of_dates, read_lengths, read_products, read_rank, read_gap, read_bounds, read_conditions,
+    read_presence, read_groups, read_subjects, read_dates,
+)  # fmt: skip
+_NOTED = ("each", "distinct", "combined", "or", "everything", "of_those")  # wherever else they were used
 _HARMLESS = ("glue", "filler", "verb", "break", "what_is", "and", "trend", "rows")
 
 
 def gather(units: Sequence[Unit], home: Sheet) -> Parts:
     """Raises `NotUnderstood`."""
     clause = Clause(list(units), Parts(home))
-    for read in (
-        read_periods, read_order_of_dates, read_lengths, read_products, read_rank, read_gap, read_bounds, read_conditions, read_presence,
-        read_groups, read_subjects, read_dates, _read_share,
-    ):  # fmt: skip
+    for read in (*_STEPS, _read_share):
         read(clause)
     parts = clause.parts
     parts.where = [it for each in clause.placed.values() for it in each if it not in parts.part]
@@ -76,40 +80,26 @@ def _whole(clause: Clause, share: int) -> range:
 
 def _is_idle(clause: Clause, n: int) -> bool:
     """Whether a word that could matter elsewhere says nothing more here."""
-    parts, unit = clause.parts, clause.units[n]
+    parts, unit, is_tracker = clause.parts, clause.units[n], clause.parts.home.is_tracker
     before, after = clause.beside(n, -1, "glue"), clause.beside(n, 1, *SLIGHT)
-    has_amount = any(isinstance(it.of, Quantity) for it in parts.figures) or any(
-        not isinstance(it, Holds) for it in parts.where
-    )
-    follows_count = clause.plays(n - 1, *QUANTITIES, "which", "by", "pronoun", "countable") or (
-        n > 0 and bool(clause.units[n - 1].amount)
-    )
-    return (
-        (unit.plays("classifier") and follows_count and not unit.plays("currency"))
-        or (unit.plays("currency") and follows_count and has_amount)
-        or (
-            unit.plays("magnitude")
-            and has_amount
-            and any(isinstance(clause.sense(it), Quantity) for it in (before, after))
-        )
-        or (
-            unit.plays("by")
-            and not unit.plays("per")
-            and (
-                after in clause.modifiers
-                or after is None
-                or clause.plays(after, "by", "what", *QUANTITIES)
-                or after in clause.used
-            )
-        )
-        or (unit.plays("beneath") and parts.home.is_tracker and isinstance(clause.sense(after), Holds))
-        or (unit.plays("tail") and isinstance(clause.sense(n - 1), Holds))
-        or (bool(unit.amount) and unit.text == "一" and clause.plays(n + 1, "classifier"))
-        or (unit.plays("mention") and after in (None, *clause.free("break")) and parts.home.is_tracker)
-        or (unit.plays("project") and parts.home.is_tracker and not clause.plays(n - 1, "which", "by", *QUANTITIES))
-        or (unit.plays("as") and bool(clause.free("share", "ratio")))
-        or (unit.plays("sum") and bool(parts.figures or parts.function))
-    )
+    has_amount = bool(parts.amounts or parts.bounds)
+    follows_count = clause.plays(n - 1, *QUANTITIES, "which", "by", "pronoun", "countable")
+    follows_count |= n > 0 and bool(clause.units[n - 1].amount)
+    leads_nothing = after is None or after in clause.used or clause.plays(after, "by", "what", *QUANTITIES)
+    idle_as = {
+        "classifier": follows_count and not unit.plays("currency"),
+        "currency": follows_count and has_amount,
+        "magnitude": has_amount and any(isinstance(clause.sense(it), Quantity) for it in (before, after)),
+        "by": leads_nothing and not unit.plays("per"),
+        "as": bool(clause.free("share", "ratio")),
+        "sum": bool(parts.figures or parts.function),
+        "tail": isinstance(clause.sense(n - 1), Holds),
+        "beneath": is_tracker and isinstance(clause.sense(after), Holds),  # "under that epic"
+        "mention": is_tracker and (after is None or clause.plays(after, "break")),  # "what is it about?"
+        "project": is_tracker and not clause.plays(n - 1, "which", "by", *QUANTITIES),
+    }
+    is_article = unit.amount is not None and unit.amount.is_spelled and unit.amount.value == 1  # 一筆
+    return any(idle_as.get(it) for it in unit.roles) or (is_article and clause.plays(n + 1, "classifier"))
 
 
 def _joins_nothing(clause: Clause, n: int) -> bool:

@@ -62,6 +62,12 @@ def worths(sheet: Sheet) -> list[Quantity]:
     return [quantity_of(it, sheet) for it in money if len(money) == 1]
 
 
+def cost_of_worth(sheet: Sheet) -> float:
+    """An order's own total is a plainer place to look than its lines, and an order than its invoice."""
+    has_total = sheet.document is not sheet and bool(worths(sheet.document))
+    return 0.4 * has_total + 0.4 * sheet.is_about("invoice", "payment", "deal")
+
+
 def units(sheet: Sheet) -> Quantity | None:
     """How many of a product a row is for."""
     return quantity_of(found, sheet) if (found := _count(sheet)) else None
@@ -86,9 +92,7 @@ def is_selling(sheet: Sheet) -> bool:
 
 
 def implied_amounts(sheet: Sheet, today: date) -> Iterator[Name]:
-    # An order's own total is the plainer place to look, if its lines have amounts too.
-    cost = 0.3 + 0.4 * (sheet.document is not sheet and bool(worths(sheet.document)))
-    cost += 0.4 * sheet.is_about("invoice", "payment", "deal")
+    cost = 0.3 + cost_of_worth(sheet)
     for it in worths(sheet):
         yield from implied(it, "worth", cost=cost - 0.2)
         if is_selling(sheet) or is_about(it.name, "revenue"):
@@ -101,8 +105,8 @@ def implied_amounts(sheet: Sheet, today: date) -> Iterator[Name]:
             yield from implied(it, "purchase", cost=cost + 0.7)
         yield from _what_is_owed(sheet, it)
         yield from _scenarios(sheet, it)
-    for it in sheet.numbers("actual") or sheet.numbers("spend"):
-        yield from implied(quantity_of(it, sheet), "actual", cost=0.1)
+    for field in sheet.numbers("actual") or sheet.numbers("spend"):
+        yield from implied(quantity_of(field, sheet), "actual", cost=0.1)
     if sheet.is_staff:
         count = Quantity(sheet.name, "", whole=Aggregate("count", sheet.name, counts_things=True), alias="headcount")
         yield from implied(count, "headcount", cost=0)
@@ -221,13 +225,11 @@ def _lengths_of_time(sheet: Sheet, today: date) -> Iterator[Name]:
     for concept, kind in (("age", "birth"), ("tenure", "hire")):
         for since in sheet.dates(kind)[:1] if sheet.is_register else ():
             years = Arithmetic("/", Arithmetic("-", Constant(today), since), Constant(_DAYS_A_YEAR))
-            yield from implied(
-                Quantity(sheet.name, "", years, "avg", unit="age", alias=concept),
-                concept,
-                cost=0.6 + 0.5 * (not sheet.is_staff),
-            )
-    first = next(iter(sheet.dates("check_in") or sheet.dates("start")), None) if not sheet.is_tracker else None
+            sense = Quantity(sheet.name, "", years, "avg", unit="age", alias=concept)
+            yield from implied(sense, concept, cost=0.6 if sheet.is_staff else 1.1)
+    starts = [] if sheet.is_tracker else sheet.dates("check_in") or sheet.dates("start")
+    first = next(iter(starts), sheet.time)
     ends = sheet.dates("check_out") or sheet.dates("deliver") or sheet.dates("done") or sheet.dates("ship", "expire")
-    for last in (it for it in ends if it not in sheet.dates("due")):
-        if (since := first or sheet.time) and since != last and since.column.is_date:
-            yield from implied(days_between(since, last, sheet.name), "duration", "night", "day", cost=0.8)
+    for last in (it for it in ends if it != first and it not in sheet.dates("due")):
+        if first and first.column.is_date:
+            yield from implied(days_between(first, last, sheet.name), "duration", "night", "day", cost=0.8)

@@ -1,8 +1,8 @@
 """The ways to call a thing by a part of its name, or by other words for it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from math import inf
 
 from agent.language.thesaurus import Term, concept, splits_of
@@ -22,6 +22,18 @@ class Name:
     context: tuple[Term, ...] = ()  # may be said with it, as a table's name is with a column's
     cost: float = 0
     is_inferred: bool = False  # the data doesn't call it so, so an answer says how it was read
+
+    @staticmethod
+    def exactly(sense: Sense, terms: tuple[Term, ...]) -> "Name":
+        return Name(sense, terms, (inf,) * len(terms))
+
+    def omitting_at(self, cost: float, fits: Callable[[Term], bool]) -> "Name":
+        costs = (cost if fits(it) else old for it, old in zip(self.terms, self.omitting, strict=True))
+        return replace(self, omitting=tuple(costs))
+
+    def without(self, *concepts: str) -> "Name":
+        """Its words lose those meanings."""
+        return replace(self, terms=tuple(replace(it, concepts=it.concepts.difference(concepts)) for it in self.terms))
 
 
 @dataclass(frozen=True)
@@ -48,29 +60,19 @@ def named(
 ) -> Iterator[Name]:
     """It may be called by its main word with or without the others: "country" for a shipping country."""
     for terms in filter(None, splits_of(text)):
-        costs = [
-            inf
-            if "altering" in it.kinds
-            else GENERIC
-            if "generic" in it.kinds or (len(it.text) == 1 and it.text.isascii())
-            else MODIFIER
-            for it in terms
-        ]
-        costs = [GENERIC if "unit" in it.kinds else cost for it, cost in zip(terms, costs, strict=True)]
-        telling = [
-            n
-            for n, it in enumerate(terms)
-            if it.kinds.isdisjoint(("generic", "unit"))
-            and not it.text.isdecimal()
-            and (it.text[1:] or not it.text.isascii())
-        ]
-        head = terms[telling[-1]] if telling else terms[-1]
-        if not (is_figure and telling[1:]):
-            costs[telling[-1] if telling else -1] = inf
-        elif "implied" not in head.kinds and not head.text.endswith("ed") and "altering" not in head.kinds:
+        costs = [inf if "altering" in it.kinds else GENERIC if _is_generic(it) else MODIFIER for it in terms]
+        *leading, main = [n for n, it in enumerate(terms) if not (_is_generic(it) or it.text.isdecimal())] or [-1]
+        word = terms[main]
+        if not (is_figure and leading):
+            costs[main] = inf
+        elif word.kinds.isdisjoint(("implied", "altering")) and not word.text.endswith("ed"):
             # A word of the trade can stand for the figure that it leads, but "customer" is no customer rating.
-            costs[telling[-1]] = inf if any(terms[n].means(*_THINGS) for n in telling[:-1]) else 2 * MODIFIER
+            costs[main] = inf if any(terms[n].means(*_THINGS) for n in leading) else 2 * MODIFIER
         yield Name(sense, terms, tuple(costs), tuple(context), cost)
+
+
+def _is_generic(term: Term) -> bool:
+    return not term.kinds.isdisjoint(("generic", "unit")) or (len(term.text) == 1 and term.text.isascii())
 
 
 def implied(sense: Sense, *concepts: str, cost: float = 0.3) -> Iterator[Name]:

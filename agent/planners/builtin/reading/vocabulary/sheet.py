@@ -7,6 +7,7 @@ from functools import cached_property
 from agent.catalog.catalog import WORK_ITEMS, Catalog
 from agent.catalog.profiles.naming import called, is_named, is_named_for, spaced, subjects
 from agent.catalog.profiles.profile import Profile
+from agent.catalog.profiles.stamps import read_stamp
 from agent.language.thesaurus import Term, is_about, splits_of, terms_of
 from agent.language.tokens import tidy
 from agent.planners.builtin.reading.vocabulary.senses import Property, Thing, having
@@ -21,6 +22,8 @@ PARTIES = ("customer", "member", "patient", "student", "donor", "volunteer", "te
 TRADES = ("seller", "teacher", "doctor", "technician", "driver", "agent")
 PLACES = ("site", "city", "country", "region", "plant", "warehouse", "address")
 MAX_SCENARIOS = 4
+# Columns of work items that are asked about by another, or as a state.
+TRACKER_TWINS = ("source", "category", "story_points", "overdue", "blocked", "carried_over", "parent_key", "url")
 PLANS = ("budget", "target", "forecast")
 
 
@@ -62,6 +65,18 @@ class Sheet:
     @cached_property
     def fields(self) -> tuple[Field, ...]:
         return tuple(Field(self.name, it) for it in self.table.columns if it.distinct and not it.is_transcript)
+
+    @cached_property
+    def figure_terms(self) -> set[Term]:
+        """Those in the names of its figures, but for words such as "order" that name things."""
+        fields = (it for it in self.fields if self.role(it) in ("amount", "rate", "level"))
+        terms = (it for field in fields for it in terms_around(field))
+        return {it for it in terms if not it.means(*DOCUMENTS, *PARTIES, "product", "staff")}
+
+    @cached_property
+    def has_periods_as_columns(self) -> bool:
+        stamps = (read_stamp(it.header) for it in self.table.columns if it.is_number)
+        return sum(bool(it.stamp) and not it.rest.strip() for it in stamps) > 1
 
     @cached_property
     def has_long_form(self) -> bool:
@@ -170,6 +185,9 @@ class Sheet:
     def is_scenario(self, field: Field) -> bool:
         return any(it.subject == field for it in self.scenarios.values())
 
+    def with_glossary(self, *names: str) -> list[str]:
+        return list(dict.fromkeys(spaced(other) for name in names for other in self.catalog.glossary.names_for(name)))
+
     def role(self, field: Field) -> str:
         return self.profile.roles[field.column.name]
 
@@ -199,6 +217,13 @@ class Sheet:
 def asides_of(column: Column) -> list[str]:
     """What stands in brackets in its header."""
     return re.findall(r"\(([^()]*)", tidy(column.header))
+
+
+def terms_around(field: Field) -> list[Term]:
+    """The words of a column's name, and of what stands in brackets after it."""
+    column = field.column
+    texts = (*called(column), *asides_of(column), column.unit, column.currency)
+    return [it for text in texts for terms in splits_of(text) for it in terms]
 
 
 def unit_of(field: Field) -> str:

@@ -1,19 +1,55 @@
-"""Values that a question names by only a part, and words that it wants found in free text."""
+"""Values that a question names in other words or by only a part, and words that it wants found in free text."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
-from agent.language.thesaurus import term
+from agent.catalog.profiles.naming import called, spaced
+from agent.language.lexicon import lexicon
+from agent.language.thesaurus import other_names_of_countries, splits_of, term, terms_of
 from agent.language.tokens import Key, key
+from agent.planners.builtin.reading.vocabulary.names import Name, implied
 from agent.planners.builtin.reading.vocabulary.senses import Holds, having
-from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PARTIES, Sheet, mentions_concept
+from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PARTIES, TRACKER_TWINS, Sheet, mentions_concept
+from agent.planners.builtin.reading.vocabulary.states import flag
 from agent.query.plan import Constant, Either, Field, Test
 from connectors.text import has_han
 
+FEW_VALUES, MAX_VALUE_WORDS = 60, 4  # more or longer ones are names, which have no other words
 MAX_NAMESAKES = 25
 SENTENCE_WORDS = 6  # values that are longer on average are no names
 # Words for whole kinds of things and figures. That a value holds one says nothing.
 _KINDS = (*PARTIES, *DOCUMENTS, "staff", "product", "revenue", "spend", "cost", "price", "worth", "profit", "margin")
+
+
+def cost_of_value(field: Field, sheet: Sheet) -> float | None:
+    """How unlikely it is that a word which stands in the column is meant as its value. None if it never is."""
+    if sheet.is_scenario(field) or (sheet.is_tracker and field.column.name in ("source", "category", "tracker")):
+        return None
+    if sheet.is_tracker:  # a key names its own item, and a person owns items more often than they report them
+        return {"parent_key": 1, "name": 0.6, "reporter": 0.6}.get(field.column.name, 0)
+    return 1.5 * bool(flag(field))
+
+
+def names_of_values(field: Field, sheet: Sheet) -> Iterator[Name]:
+    """By other words for them. The linker finds those that are named as they stand."""
+    column, cost = field.column, cost_of_value(field, sheet)
+    is_tracked = sheet.is_tracker and column.name in (*TRACKER_TWINS, "name")
+    if cost is None or column.distinct > FEW_VALUES or sheet.role(field) != "label" or flag(field) or is_tracked:
+        return
+    own = [it for name in called(column) for it in terms_of(name)]
+    countries = other_names_of_countries() if mentions_concept(column, "country") else {}
+    for value in column.values:
+        sense = Holds(sheet.name, having(field, value))
+        if other := countries.get(key(value)):
+            yield replace(Name.exactly(sense, terms_of(other)), cost=0.3)
+        if value.upper() in ("F", "M") and mentions_concept(column, "gender"):
+            yield from implied(sense, "female" if value.upper() == "F" else "male")
+        for terms in splits_of(spaced(value)) if key(value) not in lexicon().roles else ():
+            extras = [it for it in terms[1:] if it in own or not it.kinds.isdisjoint(("suffix", "linking"))]
+            if 0 < len(terms) <= MAX_VALUE_WORDS:
+                name = replace(Name.exactly(sense, terms), cost=0.1 + cost).omitting_at(0.3, extras.__contains__)
+                yield name.without("open", "unpaid")  # which statuses are still open is worked out from all of them
 
 
 def with_part(sheet: Sheet, words: Key) -> Iterator[Holds]:

@@ -1,8 +1,9 @@
 """A clause as its smallest pieces, and as units: stretches of them that mean something."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from agent.catalog.linker import Span
 from agent.language.calendars import Period
@@ -12,9 +13,10 @@ from agent.language.segments import word_extents
 from agent.language.thesaurus import MAX_TERM_TOKENS, asked_term
 from agent.language.tokens import Key, key
 from agent.planners.builtin.reading.vocabulary.names import Gram
-from agent.planners.builtin.reading.vocabulary.senses import Sense
+from agent.planners.builtin.reading.vocabulary.senses import Property, Sense
 from connectors.text import TOKEN, has_han
 
+Stretch = tuple[int, int]
 STRANGE = 4.0  # the cost of a word that means nothing to us
 SPLIT = 0.4  # and of cutting into a Chinese word
 _OF_OTHER_QUESTIONS = frozenset(
@@ -53,6 +55,17 @@ class Unit:
     @property
     def is_strange(self) -> bool:
         return not (self.roles or self.sense or self.period or self.amount)
+
+    @property
+    def stretch(self) -> Stretch:
+        return self.first, self.after
+
+    @property
+    def is_date(self) -> bool:
+        return isinstance(self.sense, Property) and self.sense.field.column.is_date
+
+    def dearer(self, cost: float) -> "Unit":
+        return replace(self, cost=self.cost + cost) if cost else self
 
     def plays(self, *roles: str) -> bool:
         return not self.roles.isdisjoint(roles)
@@ -100,13 +113,31 @@ class Pieces:
         pieces = {(n, n + 1) for n in range(len(self.extents))}
         return [self.unit(*it, cost=STRANGE) for it in sorted(words | pieces)]
 
-    def unit(self, first: int, after: int, *, cost: float = 1, **meaning: object) -> Unit:
+    def unit(self, first: int, after: int, *, cost: float = 1, **meaning: Any) -> Unit:
         cost += SPLIT * ((first not in self._bounds) + (after not in self._bounds))
         concepts = asked_term(self.words(first, after)).concepts
-        return Unit(self.written(first, after), first, after, cost, concepts=concepts, **meaning)  # type: ignore[arg-type]
+        return Unit(self.written(first, after), first, after, cost, concepts=concepts, **meaning)
 
-    def says(self, *roles: str) -> bool:
-        return any(it.plays(*roles) for it in self.plain)
+    @cached_property
+    def unlinked(self) -> list[Stretch]:
+        """The stretches that may be a part of some value: they hold a word that names nothing as it stands."""
+        known = (it for it in self.spans if it.is_grammar or it.period or any(not each.partial for each in it.links))
+        places = {n for it in known for n in range(*self.places(it.start, it.end))}
+        stretches = ((it.first, it.after) for it in self.grams)
+        return [it for it in stretches if not places.issuperset(range(*it)) and self.roles(*it) <= _OF_OTHER_QUESTIONS]
+
+    def playing(self, *roles: str) -> list[Unit]:
+        return [it for it in self.plain if it.plays(*roles)]
+
+    def cuts_a_phrase(self, unit: Unit) -> bool:
+        """The "year" of "this year" is no word of its own, nor is the "share" of "market share"."""
+        return any(it.first < edge < it.after for it in self._unsplit for edge in unit.stretch)
+
+    @cached_property
+    def _unsplit(self) -> list[Unit]:
+        longer = self.playing("year_back", "quarter_back", "month_back", "week_back")
+        phrases = (it for it in self.plain if it.period or it.plays("unsplit"))
+        return [it for it in phrases if not any(each.first < it.after and it.first < each.after for each in longer)]
 
     def written(self, first: int, after: int) -> str:
         return self.text[self.extents[first][0] : self.extents[after - 1][1]]

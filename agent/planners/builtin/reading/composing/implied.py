@@ -1,0 +1,147 @@
+"""Which figure is meant when a clause names none: by its verb, or by its ranking word."""
+
+from agent.language.thesaurus import is_about
+from agent.planners.builtin.goals import NotUnderstood
+from agent.planners.builtin.reading.composing.sketch import Sketch, described, is_fixed
+from agent.planners.builtin.reading.parts import Figure
+from agent.planners.builtin.reading.vocabulary.amounts import (
+    SUMS,
+    cost_of_worth,
+    is_selling,
+    is_spending,
+    units,
+    worths,
+)
+from agent.planners.builtin.reading.vocabulary.plans import is_plan
+from agent.planners.builtin.reading.vocabulary.senses import Property, Quantity, Thing
+from agent.planners.builtin.reading.vocabulary.titles import metrics_of
+
+_RANKED_BY_ITSELF = {"price", "age", "tenure", "duration", "weight", "satisfaction", "distance", "temperature"}
+
+
+def settled(sketch: Sketch) -> list[Figure]:
+    """The figures that the clause names, or else the one that it implies. None if it only asks which things."""
+    parts, home = sketch.parts, sketch.home
+    has_amount = bool(parts.amounts or parts.bounds)
+    if parts.says("trading"):
+        _check_trade(sketch, has_amount=has_amount)
+        if not has_amount and _asks_for_units(sketch) and (count := units(home)):
+            return [Figure(_assumed(sketch, count), parts.function)]
+    if parts.figures:
+        is_change = parts.says("growth", "rose", "fell", "more", "fewer", "difference")
+        if parts.says("how_much") and not (has_amount or is_change):  # it wants money, and these would be counted
+            raise sketch.refuse("how_much")
+        return parts.figures
+    if _asks_what_things_come_to(sketch):
+        return [Figure(worth(sketch, sketch.setting.words.table(home.name)), parts.function)]
+    if parts.says("how_much") or (parts.says("yielding") and not has_amount and not _asks_for_things(sketch)):
+        (word,) = parts.word("yielding", "how_much")
+        if metrics_of(home) and not parts.says("trading"):
+            raise NotUnderstood("no_measure", word)
+        sketch.cost += 0.5
+        return [Figure(worth(sketch, word), parts.function)]
+    return [_ranked_by(sketch)] if parts.rank and not parts.ranks_by_date else []
+
+
+def worth(sketch: Sketch, word: str) -> Quantity:
+    """What a row is worth, for a word that implies an amount and names none."""
+    if not (found := [it for it in worths(sketch.home) if not is_plan(it, sketch.home.catalog)]):
+        raise NotUnderstood("no_measure", word)
+    sketch.cost += cost_of_worth(sketch.home)
+    return _assumed(sketch, sketch.pick_sense(found))
+
+
+def _assumed(sketch: Sketch, quantity: Quantity) -> Quantity:
+    sketch.assumptions.append(sketch.setting.say("assume_figure", described(quantity, sketch.setting)))
+    return quantity
+
+
+def _asks_what_things_come_to(sketch: Sketch) -> bool:
+    """As "total donations" and "the total of order 17" do, and "total orders" doesn't."""
+    parts, home = sketch.parts, sketch.home
+    if not parts.function or parts.per or parts.says("how_many"):
+        return False
+    is_one = parts.noun == home.whole and not parts.rank and is_fixed(sketch, parts.noun)
+    return is_one or (parts.noun == Thing(home.name) and home.is_about(*SUMS))
+
+
+def _asks_for_things(sketch: Sketch) -> bool:
+    """As "which customers bought it" does, whatever its verb."""
+    parts = sketch.parts
+    is_listing = parts.says("who") or (parts.noun is not None and parts.says("which", "list"))
+    return parts.says("how_many") or (is_listing and not parts.rank)
+
+
+def _asks_for_units(sketch: Sketch) -> bool:
+    """Both "how many did we sell" and "how many products did we sell" count units."""
+    parts = sketch.parts
+    is_of_products = all(_is_product(it.of, sketch) for it in parts.figures)
+    return parts.says("how_many") and not parts.says("distinct") and is_of_products
+
+
+def _is_product(subject: object, sketch: Sketch) -> bool:
+    return isinstance(subject, Thing | Property) and is_about(described(subject, sketch.setting), "product")
+
+
+def _check_trade(sketch: Sketch, *, has_amount: bool) -> None:
+    """What we bought is not in a table of sales, though what a customer bought is. Nor is it in a budget."""
+    parts, home, verb = sketch.parts, sketch.home, sketch.parts.asks["trading"]
+    is_trade = is_selling(home) or is_spending(home)
+    if any(is_plan(it, home.catalog) for it in parts.amounts):
+        raise sketch.refuse("trading")
+    if has_amount and not (parts.is_about("worth") and any(it in worths(home) for it in parts.amounts)):
+        sketch.cost += not (is_trade or home.is_staff)  # what it sold for is in the sales, and not in the price list
+        return
+    is_opposite = is_spending(home) if is_about(verb, "sell") else is_selling(home) and not _names_a_buyer(sketch)
+    spends_things = is_about(verb, "spend") and any(isinstance(it.of, Thing) for it in parts.figures)
+    is_event = home.time and not home.is_register
+    if is_opposite or (spends_things and not parts.says("how_many")) or not (is_trade or is_event):
+        raise sketch.refuse("trading")
+    sketch.cost += 0.6 * (not is_trade)
+
+
+def _names_a_buyer(sketch: Sketch) -> bool:
+    parts, home = sketch.parts, sketch.home
+    named = [parts.noun, *parts.by, parts.per, *(it.of for it in parts.figures), *(it for _, it in parts.passed)]
+    fields = [*parts.tested, *(it.field for it in named if isinstance(it, Property))]
+    things = [*(it for it in named if isinstance(it, Thing)), *(Thing(it.table) for it in fields)]
+    is_party = any(home.is_party(it) and not home.at(it.table).is_staff for it in things)
+    return parts.says("who") or is_party or any(home.is_party(Property(it)) for it in fields)
+
+
+def _ranked_by(sketch: Sketch) -> Figure:
+    parts, home, rank, noun = sketch.parts, sketch.home, sketch.parts.rank, sketch.parts.noun
+    assert rank
+    rows = Figure(Thing(home.name))
+    if rank.concepts & _RANKED_BY_ITSELF:  # "the cheapest" is not the one that brings in the least
+        raise NotUnderstood("no_measure", rank.text)
+    if rank.plays("popular") and _is_product(noun, sketch) and (count := units(home)):
+        sketch.assume(rank.text, described(count, sketch.setting))
+        return Figure(count)
+    if rank.plays("frequent", "popular") or (rank.plays("countable") and (parts.where or parts.part or parts.passed)):
+        is_of_orders = isinstance(noun, Thing | Property) and noun.table in home.document.reach.paths
+        sketch.cost += is_of_orders and home.document is not home  # then it is they that are counted, and not lines
+        return rows
+    if parts.part or parts.says("share", "rate"):
+        return rows
+    if metrics := metrics_of(home):
+        return _declared(sketch, metrics)
+    if is_selling(home) or is_spending(home) or (noun == home.whole and worths(home)):
+        return Figure(worth(sketch, rank.text), parts.function)
+    names_rows = parts.passed or parts.where or home.is_staff
+    if not (noun and names_rows and rank.plays("top", "largest")) or home.is_row(noun):
+        raise NotUnderstood("no_measure", rank.text)
+    sketch.assume(rank.text, sketch.setting.say("count", sketch.setting.words.table(home.name)), cost=0.5)
+    return rows
+
+
+def _declared(sketch: Sketch, metrics: dict[str, Thing | Quantity]) -> Figure:
+    """The table's first metric if that counts rows, and else any that says which way is worse."""
+    parts, about, words = sketch.parts, sketch.home.catalog.metrics, sketch.setting.words
+    assert parts.rank
+    parts.asks["assumed_metric"] = parts.rank.text
+    first = next(iter(metrics.values()))
+    if isinstance(first, Thing) and parts.rank.plays("highest", "lowest") and not parts.says("problem"):
+        return Figure(first)
+    judged = {name: it for name, it in metrics.items() if about[name].worse} or metrics
+    return Figure(sketch.pick({words.name(name, *about[name].synonyms): it for name, it in judged.items()}))

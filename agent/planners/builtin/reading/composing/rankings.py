@@ -1,0 +1,65 @@
+"""Questions with a ranking word: the top groups, the largest or latest rows, or a column's extreme."""
+
+from dataclasses import replace
+
+from agent.planners.builtin.goals import Measure, NotUnderstood
+from agent.planners.builtin.reading.composing.ends import order_of
+from agent.planners.builtin.reading.composing.listings import listing
+from agent.planners.builtin.reading.composing.measures import measures
+from agent.planners.builtin.reading.composing.scope import on_groups
+from agent.planners.builtin.reading.composing.sketch import Sketch, is_fixed
+from agent.planners.builtin.reading.composing.things import of_figures
+from agent.planners.builtin.reading.parts import CHANGING, Figure
+from agent.planners.builtin.reading.vocabulary.senses import Quantity, Thing
+from connectors.text import has_han
+
+
+def ranking(sketch: Sketch, figures: list[Figure]) -> list[Measure]:
+    parts, home, rank = sketch.parts, sketch.home, sketch.parts.rank
+    assert rank
+    if parts.ranks_by_date and not (figures and figures[0].of is rank.sense):
+        return [_by_date(sketch, figures)]
+    first, cell = figures[0], _of_one_row(sketch, figures[0])
+    if not parts.noun:
+        return _extreme(sketch, first, cell)
+    if home.is_row(parts.noun) and not parts.gap:
+        if not isinstance(first.of, Quantity):
+            raise NotUnderstood("no_measure", rank.text)  # counted, they would all tie
+        if cell and not parts.by:
+            parts.figures = figures
+            return [listing(sketch, parts.shown, cell, order_of(sketch, first))]
+    is_of_leaders = parts.top and parts.says("share") and not parts.part  # their share together is no ranking
+    if is_of_leaders or parts.shown or first.of == parts.noun or is_fixed(sketch, parts.noun):
+        raise sketch.refuse_rank()
+    return measures(sketch, figures, on_groups(sketch, has_figure=True))
+
+
+def _of_one_row(sketch: Sketch, figure: Figure) -> Quantity | None:
+    """The figure, if rows can simply be sorted by it."""
+    parts, of = sketch.parts, figure.of
+    is_worked = parts.gap or parts.part or parts.per or parts.compares
+    is_worked = is_worked or parts.says(*CHANGING, "share", "rate", "ratio", "difference")
+    return of if isinstance(of, Quantity) and of.row and not of.where and not is_worked else None
+
+
+def _by_date(sketch: Sketch, figures: list[Figure]) -> Measure:
+    parts, home = sketch.parts, sketch.home
+    time, is_of_rows = parts.dated_by or home.time, parts.noun in (None, Thing(home.name)) or home.is_row(parts.noun)
+    are_cells = all(isinstance(it.of, Quantity) and not it.function for it in figures)
+    if not (time and is_of_rows and are_cells and parts.rank) or parts.by:
+        raise sketch.refuse_rank()
+    return listing(sketch, parts.shown, time, "highest" if parts.rank.plays("latest") else "lowest")
+
+
+def _extreme(sketch: Sketch, figure: Figure, cell: Quantity | None) -> list[Measure]:
+    """With nothing to rank, "the highest price" is a column's maximum, and "who has it" is a row."""
+    parts, rank = sketch.parts, sketch.parts.rank
+    if not (cell and rank and rank.plays("highest", "lowest")) or figure.function or (parts.by and parts.top):
+        raise sketch.refuse_rank()
+    asks_which = parts.says("which") and not parts.says("what", "who")
+    if asks_which and not has_han(parts.asks["which"]) and " " not in parts.asks["which"]:
+        raise sketch.refuse("which")  # which what?
+    if not parts.by and (parts.top or asks_which or parts.says("who") or rank.sense):
+        return [listing(sketch, parts.shown, cell, order_of(sketch, figure))]
+    parts.rank = None
+    return of_figures(sketch, [replace(figure, function="max" if rank.plays("highest") else "min")])

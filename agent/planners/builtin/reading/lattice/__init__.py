@@ -1,0 +1,1 @@
+"""All that the words of a clause could mean, and the ways to cover it with those meanings."""

@@ -1,0 +1,124 @@
+"""The units that stand for something in one table, each with a cost for how unlikely it is."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from agent.language.tokens import lowered, tidy
+from agent.planners.builtin.reading.lattice.units import Pieces, Unit
+from agent.planners.builtin.reading.vocabulary.amounts import is_money
+from agent.planners.builtin.reading.vocabulary.names import Match
+from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing, having, identity
+from agent.planners.builtin.reading.vocabulary.sheet import PLANS
+from agent.planners.builtin.reading.vocabulary.tables import Vocabulary
+from agent.planners.builtin.reading.vocabulary.values import cost_of_value, with_part
+from connectors.text import has_han
+
+# These words keep their role when they name a figure too: the cheapest is the lowest, and a price.
+_KEPT = frozenset({"highest", "lowest", "more", "fewer", "overspend", "underspend", "variance", "attainment"})
+_HARDLY_VALUES = {"glue", "filler", "which", "what", "by", "and", "or", "not", "pronoun", "sum", "compare", "than"}
+_HARDLY_NAMES = {
+    "filler",
+    "glue",
+    "sum",
+    "rows",
+    "how_many",
+    "highest",
+    "lowest",
+    "day",
+    "week",
+    "month",
+    "quarter",
+    "year",
+}
+_OPERATORS = {"rate", "share", "ratio", "growth", "difference"}
+
+
+@dataclass(frozen=True)
+class Candidates:
+    pieces: Pieces
+    words: Vocabulary
+
+    def units(self) -> list[Unit]:
+        """The cheapest for each stretch and sense."""
+        named = [*self._names(), *self._values()]
+        units = [*filter(None, map(self._weighed, named)), *_with_their_columns(named), *self._with_their_kinds(named)]
+        found = sorted(self._dated_or_not(units), key=lambda it: -it.cost)
+        return list({(it.stretch, identity(it.sense)): it for it in found if it.sense}.values())
+
+    def _names(self) -> Iterator[Unit]:
+        sheet, matches = self.words.sheet, list(self.words.names.matches(self.pieces.grams))
+        for it in matches:
+            unit = self.pieces.unit(it.first, it.after, cost=1 + it.cost, sense=it.sense, is_inferred=it.is_inferred)
+            # A look-alike must not stand in for the very column that is closed to the asker.
+            if self._swallows(it, matches) or (it.cost and sheet.catalog.denials([unit.text], [sheet.table])):
+                continue
+            is_participle = it.cost and it.after - it.first == 1 and unit.text.endswith("ed")
+            if is_participle and isinstance(it.sense, Property | Thing):  # "shipped" is a date, and no ship's name
+                unit = unit.dearer(-0.4 if unit.is_date else 0.6)
+            yield unit
+
+    def _swallows(self, match: Match, matches: list[Match]) -> bool:
+        """Whether a loose name takes in a word that matters by itself: a state, a ranking word or a column."""
+        inside = [it for it in matches if match.first <= it.first and it.after <= match.after]
+        states = {(it.first, it.after) for it in inside if isinstance(it.sense, Holds) and not it.has_context}
+        if match.has_context and not isinstance(match.sense, Quantity) and len(states) > isinstance(match.sense, Holds):
+            return True
+        stretches = [it.stretch for it in self.pieces.playing("highest", "lowest")]
+        if not isinstance(match.sense, Property) and has_han(self.pieces.written(match.first, match.after)):
+            stretches += [(it.first, it.after) for it in inside if isinstance(it.sense, Property) and it.cost < 0.2]
+        whole = match.first, match.after
+        return match.is_inferred and any(whole[0] <= it[0] and it[1] <= whole[1] and it != whole for it in stretches)
+
+    def _values(self) -> Iterator[Unit]:
+        pieces, sheet = self.pieces, self.words.sheet
+        for span in pieces.spans:
+            links = [it for it in span.linked("value", sheet.name) if not it.partial]
+            for link in [it for it in links if lowered(tidy(it.value)) == lowered(span.text)] or links:
+                if (cost := cost_of_value(field := sheet.field(link.name), sheet)) is not None:
+                    cost += 0.6 * bool(span.period and sheet.time)  # "February" is a period before it is a label
+                    sense = Holds(sheet.name, having(field, link.value))
+                    yield pieces.unit(*pieces.places(span.start, span.end), sense=sense, cost=1 + cost)
+        for first, after in pieces.unlinked:
+            for sense in with_part(sheet, pieces.words(first, after)):
+                yield pieces.unit(first, after, cost=2.1, sense=sense, is_inferred=True)
+
+    def _weighed(self, unit: Unit) -> Unit | None:
+        """A word of the language is a name only where it can't well be anything else."""
+        roles, text = self.pieces.roles(*unit.stretch), unit.text
+        if isinstance(unit.sense, Holds) and (text.isdecimal() or roles & _HARDLY_VALUES):
+            if text.isupper() and (unit.first or text[1:]) and text in identity(unit.sense):  # a code, such as IT
+                return unit
+            return None if unit.is_inferred or "glue" in roles else unit.dearer(2)
+        if isinstance(unit.sense, Quantity) and roles & _KEPT:
+            return replace(unit, roles=roles & _KEPT)
+        is_operator = unit.cost > 1 and not unit.is_date and bool(roles & _OPERATORS)
+        return unit.dearer(0.5 * bool(roles & _HARDLY_NAMES) + 0.9 * is_operator)
+
+    def _with_their_kinds(self, units: list[Unit]) -> Iterator[Unit]:
+        """An amount and a word for money in or out are one unit, if that word names no other: "fee income"."""
+        amounts = [it for it in units if isinstance(it.sense, Quantity) and is_money(it.sense)]
+        for gram in (it for it in self.pieces.grams if it.term.means("revenue", "spend")):
+            others = [it.sense for it in amounts if it.stretch == (gram.first, gram.after)]
+            for unit in (it for it in amounts if it.after == gram.first and it.concepts.isdisjoint(PLANS)):
+                if all(it == unit.sense for it in others):
+                    yield replace(unit, after=gram.after).dearer(0.8)
+
+    def _dated_or_not(self, units: list[Unit]) -> list[Unit]:
+        """Where a word names both a date and a status, "closed in March" is the date and "closed" the status."""
+        dates = {it.stretch for it in units if it.is_date}
+        states = {it.stretch for it in units if isinstance(it.sense, Holds)}
+        if not any(it.period for it in self.pieces.spans):
+            return [it.dearer(1.3 * (it.is_date and it.stretch in states)) for it in units]
+        undated = (isinstance(it.sense, Holds) and not it.sense.date and it.stretch in dates for it in units)
+        return [it.dearer(1.5 * is_undated) for it, is_undated in zip(units, undated, strict=True)]
+
+
+def _with_their_columns(units: list[Unit]) -> Iterator[Unit]:
+    """A value and its column's name, side by side, are one unit: "the north region", "priority high"."""
+    columns = [(it, it.sense.field) for it in units if isinstance(it.sense, Property)]
+    for value in units:
+        for column, field in columns if isinstance(value.sense, Holds) else ():
+            is_beside = value.after == column.first or column.after == value.first
+            if is_beside and isinstance(value.sense, Holds) and value.sense.listed[0] == field:
+                both = replace(value, first=min(value.first, column.first), after=max(value.after, column.after))
+                yield both.dearer(min(column.cost, 1.5) - 1.2)

@@ -1,0 +1,107 @@
+"""What a column can be asked about as, and by which names."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import inf
+
+from agent.catalog.profiles.naming import called, subjects
+from agent.catalog.profiles.stamps import read_stamp
+from agent.language.lexicon import lexicon
+from agent.language.thesaurus import concept, splits_of, terms_of
+from agent.language.tokens import key
+from agent.planners.builtin.reading.vocabulary.amounts import quantity_of
+from agent.planners.builtin.reading.vocabulary.names import GENERIC, MODIFIER, Name, implied, named
+from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Sense, Thing
+from agent.planners.builtin.reading.vocabulary.sheet import TRACKER_TWINS, Sheet, asides_of, terms_around, unit_of
+from agent.planners.builtin.reading.vocabulary.states import flag
+from agent.planners.builtin.reading.vocabulary.titles import main_words
+from agent.query.plan import Field
+
+MAX_CODES = 12  # a column of so few whole numbers may be grades
+_NUMBERED = ("site", "region", "warehouse", "department", "room", "machine", "plant", "shift", "production_line")
+_OF_WORK = {"name": ("note", 0), "parent_name": ("project", -0.8), "created": ("create", 0), "resolved": ("done", 0)}
+
+
+def names_of_column(field: Field, sheet: Sheet) -> Iterator[Name]:
+    column = field.column
+    if sheet.is_tracker and column.name in TRACKER_TWINS:
+        return
+    texts = sheet.with_glossary(*called(column), *sheet.catalog.glossary.names_for(column.name)[1:])
+    asides = [
+        it for aside in asides_of(column) for terms in splits_of(aside) for it in terms if not it.text.isdecimal()
+    ]
+    owners = [*main_words(sheet), *[concept("staff")] * sheet.is_staff, *[concept("work_item")] * sheet.is_tracker]
+    for sense, cost in _senses(field, sheet):
+        is_figure = isinstance(sense, Quantity)
+        for text in texts:
+            names = named(sense, text, context=asides if is_figure else owners, cost=cost, is_figure=is_figure)
+            yield from (_adjusted(it, field, sheet) for it in names)
+        if isinstance(sense, Quantity):
+            yield from _by_unit(sense, field)
+        if asides_of(column):  # as `tables` lists it
+            yield replace(Name.exactly(sense, terms_of(column.name)), cost=cost)
+    if sheet.is_register and field == sheet.time:
+        yield from implied(Property(field), "create", "hire", "enrolment")
+    if sheet.is_tracker and column.name == "owner":
+        yield from implied(Property(field, only_groups=True), "staff")
+    if sheet.is_tracker and column.name in _OF_WORK:
+        yield from implied(Property(field), _OF_WORK[column.name][0], cost=_OF_WORK[column.name][1])
+
+
+def _senses(field: Field, sheet: Sheet) -> Iterator[tuple[Sense, float]]:
+    """Each with its cost."""
+    column, role = field.column, sheet.role(field)
+    labels = (it for it in sheet.fields if sheet.role(it) == "label")
+    is_stand_in = role == "id" and any(subjects(it.column) & subjects(column) for it in labels)  # beside its name
+    names_a_row = field in sheet.key or (field in sheet.label and not is_stand_in)
+    if test := flag(field):
+        yield from ((Holds(sheet.name, test), 0), (Property(field, only_groups=True), 0.2))
+    elif column.name in sheet.parents and role != "label" and not is_stand_in:
+        yield from ((Thing(sheet.parents[column.name].name), -0.3), (Property(field), 1.3))
+    elif column.is_number and role not in ("id", "time") and not _is_numbering(field):
+        yield from _senses_of_figure(field, sheet)
+    elif names_a_row and len(sheet.key) == 1 and not sheet.has_long_form:
+        yield from ((Thing(sheet.name), 0.3 if field in sheet.key else 0.1), (Property(field), 0.9))
+    else:
+        yield Property(field), 0.5 * is_stand_in
+
+
+def _senses_of_figure(field: Field, sheet: Sheet) -> Iterator[tuple[Sense, float]]:
+    column = field.column
+    if not (sheet.has_long_form and read_stamp(column.header).stamp):  # a period's column is asked about by its dates
+        yield quantity_of(field, sheet), column.distinct == 1 < sheet.table.rows
+    if column.type == "BIGINT" and not column.currency:
+        if column.distinct <= MAX_CODES:
+            yield Property(field, only_groups=True), 0.5
+        elif not any(it.concepts for it in terms_around(field)):
+            yield Property(field, only_groups=True), 1.5
+
+
+def _is_numbering(field: Field) -> bool:
+    """Whether its whole numbers tell stores or machines apart."""
+    names = (terms_of(it) for it in called(field.column) if not it.lower().endswith("s"))
+    return field.column.type == "BIGINT" and any(len(it) == 1 and it[0].means(*_NUMBERED) for it in names)
+
+
+def _adjusted(name: Name, field: Field, sheet: Sheet) -> Name:
+    if sheet.is_staff:  # what someone earns is not what the company does
+        name = name.without("revenue", "sell")
+    own = [it for it in name.terms if not it.kinds and not it.means("staff", "date")]
+    if isinstance(name.sense, Thing) and name.sense.table != sheet.name and own:  # "rep" for a rep's staff number
+        return name.omitting_at(1, lambda it: it.means("staff")).omitting_at(inf, own[-1].__eq__)
+    if not field.column.is_date or len(name.terms) == 1:
+        return name
+    # "Shipped" can stand for a shipped date, and "date" alone only for the main one.
+    costs = [0.4 if it.means("date") else GENERIC if "generic" in it.kinds else MODIFIER for it in name.terms]
+    if field != sheet.time and MODIFIER in costs:
+        costs[max(n for n, it in enumerate(costs) if it == MODIFIER)] = inf
+    return replace(name, omitting=tuple(costs))
+
+
+def _by_unit(quantity: Quantity, field: Field) -> Iterator[Name]:
+    """In "how many kilos" the unit stands for a weight, and in "how much a kilo" for the price of one."""
+    unit, _, per = unit_of(field).partition("/")
+    for text in [f"{word} {per}" for word in lexicon().phrases["for_one"]] if per else [unit]:
+        is_vague = lexicon().roles.get(key(text), set()) & {"share", "rate"} or lexicon().is_one_of("any_money", text)
+        if key(text) and not is_vague:
+            yield replace(Name.exactly(quantity, terms_of(text)), cost=0.6)

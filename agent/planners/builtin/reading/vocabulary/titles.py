@@ -1,0 +1,107 @@
+"""The names that a table itself gives: to its things, to an amount that has no name of its own, and to metrics."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
+from math import inf
+from typing import Literal
+
+from agent.language.thesaurus import Term, terms_of
+from agent.planners.builtin.reading.vocabulary.amounts import quantity_of, worths
+from agent.planners.builtin.reading.vocabulary.names import GENERIC, Name, implied, named
+from agent.planners.builtin.reading.vocabulary.senses import Quantity, Thing
+from agent.planners.builtin.reading.vocabulary.sheet import PLANS, Sheet
+from agent.query.formulas import MeasureReader
+from agent.query.kinds import ADDITIVE, counts_rows, kind_of
+from agent.query.plan import Aggregate, Declared
+from connectors.tables.derived import wide_form
+
+DECLARED = -0.5  # what the settings declare comes before what is inferred
+
+
+def names_of_table(sheet: Sheet) -> Iterator[Name]:
+    thing = Thing(sheet.name)
+    for name, sense in metrics_of(sheet).items():
+        for text in sheet.with_glossary(name, *sheet.catalog.metrics[name].synonyms):
+            yield from named(sense, text, cost=DECLARED, is_figure=True)
+    if sheet.is_tracker:
+        yield from (
+            *implied(thing, "work_item", cost=-0.3),
+            *implied(thing, "work", cost=0.5),
+            *named(thing, sheet.name),
+        )
+        return
+    if sheet.is_staff:
+        yield from implied(thing, "staff", cost=-0.4)
+    if len(sheet.key) == 1 and not sheet.time and sheet.numbers("price"):
+        yield from implied(thing, "product", "service", cost=0.5)
+    is_figure = _is_named_for_a_figure(sheet)
+    for title in sheet.with_glossary(*sheet.titles):
+        yield from _of_things(sheet, title, 0.6 * is_figure)
+        for amount in _unnamed_amounts(sheet):
+            yield from named(amount, _undated(title), cost=0.1 if is_figure else 0.8, is_figure=True)
+
+
+def main_words(sheet: Sheet) -> list[Term]:
+    """Of each of its titles, the one that says what it lists."""
+    titles = (terms_of(_undated(it)) for it in sheet.titles)
+    telling = ([it for it in terms if "generic" not in it.kinds and not _is_line(it)] for terms in titles)
+    return [terms[-1] for terms in telling if terms and terms[-1] not in sheet.figure_terms]
+
+
+def metrics_of(sheet: Sheet) -> dict[str, Thing | Quantity]:
+    """Those that the settings declare on it. One that counts its rows is a word for them."""
+    found = dict[str, Thing | Quantity]()
+    for name, metric in ((name, it) for name, it in sheet.catalog.metrics.items() if it.table == sheet.name):
+        formula = Declared(name, sheet.name, metric.sql)
+        plain = as_aggregate(formula, sheet)
+        row, where = (plain.of, plain.where) if plain and "count" not in plain.function else (None, ())
+        usual: Literal["sum", "avg"] = "sum" if kind_of(formula) in ADDITIVE else "avg"
+        quantity = Quantity(sheet.name, name, row, usual, formula, where)
+        found[name] = Thing(sheet.name, name) if counts_rows(metric.sql) else quantity
+    return found
+
+
+def as_aggregate(metric: Declared, sheet: Sheet) -> Aggregate | None:
+    """If it is exactly one, and the same on any day."""
+    is_dated = "current_date" in metric.sql.lower()
+    return None if is_dated else MeasureReader(sheet.catalog, date.min, lambda test: test).plain(metric)
+
+
+def _of_things(sheet: Sheet, title: str, cost: float) -> Iterator[Name]:
+    thing, names = (
+        Thing(sheet.name),
+        [it for text in (title, _undated(title)) for it in named(Thing(sheet.name), text, cost=cost)],
+    )
+    if sheet.profile.things and not sheet.profile.counted:  # the lines of orders are not orders
+        yield from (it.omitting_at(inf, lambda term: "generic" not in term.kinds) for it in names)
+        return
+    yield from (it.omitting_at(GENERIC, _is_line) if it.terms[1:] else it for it in names)
+    if len(terms := terms_of(title)) > 1 and _is_line(terms[-1]):
+        yield replace(Name.exactly(thing, terms[:-1]), cost=cost + GENERIC)
+
+
+def _is_named_for_a_figure(sheet: Sheet) -> bool:
+    """Then it lists no things of that name: a table of sales is asked about for their amount."""
+    is_reading = sheet.profile.has_readings and not sheet.figure_terms.isdisjoint(terms_of(sheet.titles[0])[-1:])
+    is_money = sheet.is_about("revenue", "spend", "budget", "target", "salary", "price")
+    return is_money or is_reading or bool(wide_form(sheet.table))
+
+
+def _unnamed_amounts(sheet: Sheet) -> list[Quantity]:
+    """Those that go by their table's name, as the amount in a table of expenses does."""
+    has_own_plan = any(it.means(*PLANS) and (sheet.scenarios or it in sheet.figure_terms) for it in sheet.terms)
+    if has_own_plan or sheet.is_register:
+        return []
+    amounts = [it for it in sheet.fields if sheet.role(it) in ("amount", "level")]
+    is_summary = wide_form(sheet.table) or sheet.is_about(*PLANS, "actual", "revenue", "spend")
+    return worths(sheet) or [quantity_of(it, sheet) for it in amounts if is_summary and len(amounts) == 1]
+
+
+def _is_line(term: Term) -> bool:
+    return "line" in term.kinds
+
+
+def _undated(title: str) -> str:
+    return re.sub(r"(?i)\b(?:fy)?\d+\b\s*年?度?|\d+年度?", " ", title)
