@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import StrEnum
 from typing import Any, Literal
 
 from agent.language.figures import Style
@@ -26,6 +27,23 @@ class Heading:
     kind: FigureKind = "other"
 
 
+class Rollup(StrEnum):
+    """The label of a row that stands for several segments. It is the same in every language, as a replay needs."""
+
+    ALL = "(all)"
+    OTHERS = "(others)"
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """What the search of a change came to. The first row is the whole figure."""
+
+    verdict: Literal["stands_out", "uncertain", "even", "denied", "unsplit"]
+    said: str = ""  # the note that gives the verdict, unless a segment stands out
+    leaders: tuple[int, ...] = ()  # the rows of the segments to name, from 1
+    inside: int = 0  # the row of the part that stands out within the first of them
+
+
 @dataclass(frozen=True)
 class Rows:
     headings: tuple[Heading, ...]
@@ -39,6 +57,7 @@ class Rows:
     absent: tuple[str, ...] = ()  # values that were asked for and have no rows
     tables: tuple[str, ...] = ()
     shape: Shape = field(default_factory=Shape)
+    explanation: Explanation | None = None  # of a change; `query` is then that of the whole figure
 
     @property
     def columns(self) -> tuple[str, ...]:

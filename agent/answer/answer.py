@@ -10,7 +10,7 @@ from agent.answer.draft import Draft
 from agent.answer.gaps import gaps_of, still_missing
 from agent.answer.wording import Wording
 from agent.language.lexicon import Language
-from agent.language.wording.voice import marker
+from agent.language.wording.voice import marker, sentence
 from agent.results import Citation, Passages, Question, Rows, Step
 from agent.run import Run, Stop, StopReason
 from agent.tools.shortfalls import gap_sentences, missing_sentence
@@ -125,7 +125,8 @@ def conclude(run: Run, draft: Draft, account: Account) -> Answer:
 
     remarks = [account.notice, say("reading") if any(isinstance(it, Part) and it.reading for it in blocks) else ""]
     remarks += [say("assumed", say.join(draft.assumptions, "semicolon"))] if draft.assumptions else []
-    remarks += [say("note", note) for step in used for note in _notes(step, run)]
+    said = " ".join(it.text for it in blocks if isinstance(it, Part) and not it.reading)
+    remarks += [say("note", note) for step in used for note in _notes(step, run) if sentence(note) not in said]
     shortfalls = [missing_sentence(missing, run.language) for missing in draft.missing]
     shortfalls += [*gap_sentences(gaps, run.sources.listed, run.language), *draft.unanswered]
     if not (used or shortfalls or question):

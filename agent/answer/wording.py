@@ -8,7 +8,7 @@ from agent.answer.cells import Cell, Row, listed_items, rows_of
 from agent.answer.draft import Block
 from agent.language.figures import amounts_in, written
 from agent.language.wording.voice import Text, Voice, as_pieces, marker, sentence
-from agent.results import Calculation, Passages, Projects, Rows, Step
+from agent.results import Calculation, Passages, Projects, Rollup, Rows, Step
 from agent.run import Run
 from agent.tools.grounding import without_links
 from audit.records import Part, Piece, Shown
@@ -80,6 +80,8 @@ class Wording:
         return [said, self.table(step, data, RANKED_ROWS, meaning)]
 
     def cell(self, cell: Cell) -> Piece:
+        if isinstance(cell.value, Rollup):
+            return cell.piece(self.say(f"rollup_{cell.value.name.lower()}"))
         if cell.value is None or isinstance(cell.value, bool):
             return cell.piece(self.say({None: "blank", True: "yes", False: "no"}[cell.value]))
         return cell.piece(self.run.words.label(cell.value) if isinstance(cell.value, str) else None)

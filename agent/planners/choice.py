@@ -5,7 +5,7 @@ from dataclasses import replace
 from agent.answer.draft import Draft
 from agent.catalog.sources import Sources
 from agent.planners.builtin.conversation import understand
-from agent.planners.builtin.goals import Define, Goal, Measure, NotUnderstood, Unclear
+from agent.planners.builtin.goals import Define, Explain, Goal, Measure, NotUnderstood, Unclear
 from agent.planners.builtin.planner import BuiltinPlanner
 from agent.planners.planner import ModelError, Planner
 from agent.results import Call
@@ -53,7 +53,7 @@ class _ModelFirst(Planner):
 
 def _needs_kept_source(run: Run, for_model: Sources) -> bool:
     def needs(goal: Goal) -> bool:
-        if isinstance(goal, Measure):
+        if isinstance(goal, Measure | Explain):
             behind = run.sources.behind(run.catalog.tables[goal.table]) if goal.table else []
             return bool(set(behind) & set(run.sources.kept_from_model))
         kind = Kind.DOCUMENTS if isinstance(goal, Define) else Kind.PROJECTS

@@ -1,10 +1,11 @@
 """The dates of a query: which column gives them, the period, and the period that it is compared with."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 
 from agent.catalog.profiles.naming import is_named
 from agent.catalog.profiles.roles import holds_years
-from agent.language.calendars import Calendar, Period, month_end, period_around, whole_months
+from agent.language.calendars import Calendar, Period, month_end, period_around, shifted, whole_months
 from agent.language.periods import find_periods
 from agent.language.tokens import tidy
 from agent.query.joins import Reach
@@ -104,6 +105,49 @@ def latest(query: Query) -> Period:
 def is_short(period: Period, lacking: timedelta) -> bool:
     """Whether it matters that the data lacks that much at one end of the period."""
     return lacking.days > min(IDLE_DAYS, period.days // 10)
+
+
+def last_whole_period(source: Source, today: date) -> Period:
+    """A month, unless the dates are coarser than that or too few for two months."""
+    if not (source.time and source.covers):
+        raise Invalid(f"{source.table} has no column that dates its rows. If it has dates, set date_column.")
+    grain, last = grain_of(source.time.column), min(source.covers.end, today - timedelta(1))
+    for unit in ("month", "week", "day") if grain == "day" else (grain,):
+        period = period_around(last, unit)
+        if period.end >= today or is_short(period, period.end - last):
+            period = shifted(last, unit, -1)
+        if _is_covered(shifted(period.start, unit, -1), source.covers):
+            return period
+    raise Invalid(f"{source.table} does not hold two whole periods to compare.")
+
+
+def shared_part(query: Query) -> tuple[Period, Period]:
+    """The earlier and the later period of a comparison, both cut to the part that the data reaches in each."""
+    later, compare = query.period, query.compare
+    assert later and compare and compare.period
+    earlier, first = compare.period, max(it.covers.start for it in query.sources if it.covers)
+    if compare.like_for_like and compare.data_ends:
+        earlier, later = compare.like_for_like, Period(later.start, compare.data_ends)
+    if is_short(earlier, first - earlier.start):
+        start = _back(first, -compare.months, -compare.days)
+        if first > earlier.end or start > later.end:
+            raise Invalid(f"The data only starts on {first}, so there is nothing to compare with.")
+        earlier, later = Period(first, earlier.end), Period(start, later.end)
+    return earlier, later
+
+
+def periods_before(query: Query, calendar: Calendar, most: int) -> list[Period]:
+    """The earlier period of a comparison and those that led up to it, latest first, as far as there is data."""
+    covers, found = query.sources[0].covers, list[Period]()
+    period = query.compare.period if query.compare else None
+    while period and covers and _is_covered(period, covers) and len(found) < most:
+        found.append(period)
+        period = comparison("previous", replace(query, period=period), calendar).period
+    return found
+
+
+def _is_covered(period: Period, covers: Period) -> bool:
+    return not is_short(period, covers.start - period.start)
 
 
 def _length(period: Period, calendar: Calendar) -> tuple[int, int]:

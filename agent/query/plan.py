@@ -83,6 +83,13 @@ class Declared:
 
 
 @dataclass(frozen=True)
+class RowSql:
+    """What stands inside one of a declared metric's aggregates."""
+
+    sql: str
+
+
+@dataclass(frozen=True)
 class Earlier:
     """In the period that the query compares with."""
 
@@ -106,7 +113,7 @@ class Growth:
     before: "Value"
 
 
-Value = Field | Constant | DatePart | Grain | Arithmetic | Aggregate | Declared | Earlier | Across | Growth
+Value = Field | Constant | DatePart | Grain | Arithmetic | Aggregate | Declared | RowSql | Earlier | Across | Growth
 Condition = Test | Either
 
 

@@ -29,6 +29,7 @@ from agent.query.plan import (
     Handling,
     Join,
     Query,
+    RowSql,
     Source,
     Test,
     Value,
@@ -83,6 +84,21 @@ def distinct_values(test: Test) -> str:
     rows = _alone(test.subject.table, ())
     select = rows.select().select(rows.value(test.subject)).where(_condition(test, rows.value))
     return str(select.distinct().sql("duckdb", copy=False))
+
+
+def by_each_group(query: Query, periods: Sequence[Period]) -> str:
+    """One table's aggregates in each period: over all rows, and by each group on its own. Its columns are the period's
+    place, the group's place, each group, the number of rows, and the aggregates."""
+    selects = []
+    for n, period in enumerate(periods):
+        rows = _Rows(query.sources[0], replace(query, period=period))
+        groups = rows.groups()
+        places = [exp.If(this=_call("grouping", it.copy()).eq(0), true=exp.convert(at)) for at, it in enumerate(groups)]
+        figures = [_call("count", exp.Star()), *(rows.value(it.formula) for it in query.measures)]
+        columns = [exp.convert(n), exp.Case(ifs=places) if places else exp.null(), *groups, *figures]
+        sets = exp.GroupingSets(expressions=[exp.Tuple(), *(exp.Tuple(expressions=[it.copy()]) for it in groups)])
+        selects.append(_selecting(rows.select(), _numbered("c", columns), [sets] if groups else []))
+    return " UNION ALL ".join(it.sql("duckdb", copy=False) for it in selects)
 
 
 def _sortable(query: Query, n: int) -> Node:
@@ -250,7 +266,7 @@ class _Rows:
                 return self._aggregate(how)
             case Aggregate():
                 return self._aggregate(Handling(value, value))
-            case Declared(sql=sql):  # as it was written, which no translation can improve
+            case Declared(sql=sql) | RowSql(sql):  # as it was written, which no translation can improve
                 return exp.Paren(this=exp.Var(this=sql + "\n" * ("--" in sql)))
         raise AssertionError(value)
 

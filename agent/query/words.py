@@ -31,6 +31,7 @@ from agent.query.plan import (
     Growth,
     Measure,
     Query,
+    RowSql,
     Test,
     Value,
     fields_in,
@@ -132,6 +133,8 @@ class Words:
                 return say("part_of", part=say(part), column=self.value(of))
             case Declared(name):
                 return self.name(name, *self.catalog.metrics[name].synonyms)
+            case RowSql(sql):
+                return sql
             case Aggregate(where=where):
                 said = self._aggregate(value) if combined else self._subject(value)
                 return say("limited", said, say.join(self._conditions(where), "and")) if where else said

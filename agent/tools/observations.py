@@ -86,7 +86,7 @@ def _rows(data: Rows) -> Seen:
         return seen
     return replace(
         seen,
-        labels=len(query.by) if query.measures else None,
+        labels=sum(it.role == "label" for it in data.headings) if query.measures else None,
         formulas={it.name: it.sql for it in walk(*(it.formula for it in query.measures)) if isinstance(it, Declared)},
         sql=data.sql,
         filters=query.listed(),

@@ -7,6 +7,7 @@ from agent.results import Call, Question, Result
 from agent.run import Run
 from agent.tools.arguments import Text, Texts, Tool, faults_in
 from agent.tools.calculator import Calculate
+from agent.tools.changes import ExplainChange
 from agent.tools.documents import ReadDocument, SearchDocuments
 from agent.tools.grounding import harmless, is_grounded
 from agent.tools.metric import QueryMetric
@@ -36,7 +37,8 @@ class AskUser(Tool):
 TOOLS: dict[str, type[Tool]] = {
     tool.tool: tool
     for tool in (
-        QueryMetric, QueryTables, DescribeTable, SearchDocuments, ReadDocument, GetProjectStatus, Calculate, AskUser,
+        QueryMetric, ExplainChange, QueryTables, DescribeTable, SearchDocuments, ReadDocument, GetProjectStatus,
+        Calculate, AskUser,
     )
 }  # fmt: skip
 
@@ -73,7 +75,10 @@ def execute(tool: Tool | Result, run: Run) -> Result:
 
 
 def _reads_work_items(tool: Tool, run: Run) -> bool:
-    named = map(run.catalog.metric_named, tool.metric if isinstance(tool, QueryMetric) else ())
+    measures = (
+        tool.metric if isinstance(tool, QueryMetric) else [tool.metric] if isinstance(tool, ExplainChange) else []
+    )
+    named = map(run.catalog.metric_named, measures)
     tables = [run.settings.metrics[name].table for name in named if name]
     return WORK_ITEMS in f"{tables} {tool}".lower()
 

@@ -129,7 +129,7 @@ def _compared(old: Step, new: Step, facts: list[Fact], result: Result, run: Run)
     lost = [*(it for gap, it in zip(result.gaps, gaps, strict=True) if gap.source not in known), *filter(None, lost)]
     newly_filtered = set(result.filtered) - set(old.seen.result.only_the_askers_rows_of)
     lost += [f"some rows of {table} are now closed to the asker" for table in sorted(newly_filtered)]
-    if lost and old.call.tool in ("query_metric", "query_tables", "describe_table"):
+    if lost and old.call.tool in ("query_metric", "explain_change", "query_tables", "describe_table"):
         return compare("; ".join(dict.fromkeys(lost)))  # any figure may have counted what is now out of reach
     doubts = [*lost, *gaps, *(f"{gap.item} could not be read" for gap in result.unread)]
     if not compare().is_unchanged:

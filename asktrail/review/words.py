@@ -41,6 +41,7 @@ STATES = {
 }
 TOOLS = {
     "query_metric": "Measure",
+    "explain_change": "Explain a change",
     "query_tables": "Query the tables",
     "describe_table": "Describe a table",
     "list_tables": "List the tables",

@@ -82,6 +82,10 @@ def _of_step(step: Step, answer: Answer) -> Iterator[Finding]:
 
 def _of_rows(rows: Rows, say: Voice) -> Iterator[Finding]:
     columns, cells = list(rows.columns), _plain(rows.rows)
+    if rows.explanation:  # its columns are not its query's
+        labels, styles = sum(it.role == "label" for it in rows.headings), [it.style for it in rows.headings]
+        yield Finding("", columns, cells, labels, "", styles)
+        return
     if not (query := rows.query):
         by = rows.shape.ordered_by.lower()
         is_shown = by.isdecimal() or by in map(str.lower, columns)

@@ -1,7 +1,7 @@
 """What a question asks for. A later goal may be about the winner of an earlier ranking."""
 
 from dataclasses import dataclass, field
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from agent.language.calendars import Period
 
@@ -55,7 +55,17 @@ class Status:
     of: Measure | None = None
 
 
-Goal = Measure | Define | Status
+@dataclass(frozen=True)
+class Explain:
+    """Why a figure changed."""
+
+    arguments: dict[str, Any]  # as explain_change takes them
+    table: str = ""  # empty if it is out of reach
+    assumptions: tuple[str, ...] = ()
+    of: None = None
+
+
+Goal = Measure | Define | Status | Explain
 
 
 class NotUnderstood(Exception):

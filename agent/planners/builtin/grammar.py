@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from agent.catalog.linker import Span, says
 from agent.planners.builtin.clause import QUANTITIES, RANKS, WEAK, Setting
 from agent.planners.builtin.follow_ups import has_subject, read_in_context
-from agent.planners.builtin.goals import Define, Goal, Measure, NotUnderstood
+from agent.planners.builtin.goals import Define, Explain, Goal, Measure, NotUnderstood
 from agent.planners.builtin.lookups import asks_definition, read_lookup, read_status, term_asked_about
 from agent.planners.builtin.measures import Reading
 
@@ -82,7 +82,7 @@ def _read_clause(
     spans: list[Span], text: str, context: Context, setting: Setting, *, continues: bool
 ) -> tuple[list[Goal], Context]:
     if says(spans, "why"):
-        raise NotUnderstood("cannot_explain")
+        return [_read_why(spans, context, setting, continues=continues)], Context()
     failure = NotUnderstood("not_a_question")
     names_project = any(span.linked("project") for span in spans) and says(spans, "status", "detail")
     if not names_project and not asks_definition(spans, averages=False):
@@ -103,6 +103,38 @@ def _read_clause(
             return [Measure(name) for name in closed], Context(Measure(closed[0]))
         raise
     return [goal], Context(goal, context.measure if goal.of else None)
+
+
+def _read_why(spans: list[Span], context: Context, setting: Setting, *, continues: bool) -> Explain:
+    """What is left without the words for "why" and for a direction is read as a measure."""
+    ways = {"up": ("went_up", "more"), "down": ("went_down", "fewer")}
+    words = [it for it in spans if it.plays("why", "markedly", "than", "difference", *ways["up"], *ways["down"])]
+    words = [it for it in words if all(link.partial for link in it.links)]
+    rest, expected = [it for it in spans if it not in words], [way for way in ways if says(words, *ways[way])]
+    if len(expected) > 1 or not (has_subject(rest, setting) or context.measure):
+        raise NotUnderstood("cannot_explain")
+    if sum(bool(it.period) for it in rest) == 2:
+        rest.append(Span("", rest[-1].end, rest[-1].end, frozenset({"compare"})))
+    goal, *more = _read_measures(rest, context, setting, continues=continues)[0]
+    if more or not isinstance(goal, Measure) or goal.group_by or goal.of or goal.single_rows or len(goal.periods) > 2:
+        raise NotUnderstood("cannot_explain")
+    periods = sorted(map(str, goal.periods), reverse=True)
+    if says(words, "than"):  # "lower in May than in June" is a rise
+        if len(periods) < 2:
+            raise NotUnderstood("cannot_explain")
+        expected = (
+            expected
+            if periods[0] == str(goal.periods[0])
+            else [way for way in ways if expected and way not in expected]
+        )
+    arguments = {
+        "metric": goal.metric,
+        "filters": goal.filters,
+        "exclude": goal.exclude,
+        "date_column": goal.date_column,
+    }
+    arguments |= dict(zip(("period", "compare"), periods, strict=False)) | {"expected": next(iter(expected), None)}
+    return Explain({name: it for name, it in arguments.items() if it}, goal.table, goal.assumptions)
 
 
 def _read_measures(

@@ -7,7 +7,7 @@ from agent.answer.draft import Draft, once
 from agent.catalog.catalog import WORK_ITEMS
 from agent.language.lexicon import lexicon
 from agent.planners.builtin.conversation import understand
-from agent.planners.builtin.goals import Define, Goal, Measure, NotUnderstood, Unclear
+from agent.planners.builtin.goals import Define, Explain, Goal, Measure, NotUnderstood, Unclear
 from agent.planners.builtin.policy import pursue
 from agent.planners.builtin.pursuit import Needs
 from agent.planners.builtin.quoting import tables_out_of_sight
@@ -62,7 +62,7 @@ def _next(goals: list[Goal], run: Run) -> list[Call] | Draft:
         found = pursue(goals, run)
     except Needs as needs:  # a question to the asker ends the run, so it waits for everything else
         return [call for call in needs.calls if call.tool != "ask_user"] or list(needs.calls[:1])
-    assumptions = [it for goal in goals if isinstance(goal, Measure) for it in goal.assumptions]
+    assumptions = [it for goal in goals if isinstance(goal, Measure | Explain) for it in goal.assumptions]
     return Draft(
         once(found.blocks), None, tuple(dict.fromkeys(assumptions)), found.missing, found.unanswered, found.gaps
     )

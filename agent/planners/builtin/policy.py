@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from agent.planners.builtin.goals import Define, Goal, Measure, Status, Term
+from agent.planners.builtin.explaining import Explaining
+from agent.planners.builtin.goals import Define, Explain, Goal, Measure, Status, Term
 from agent.planners.builtin.measuring import Measuring
 from agent.planners.builtin.pursuit import MAX_LEADS, Finding, Needs
 from agent.planners.builtin.quoting import Quoting
@@ -26,6 +27,8 @@ def pursue(goals: Iterable[Goal], run: Run) -> Finding:
 
 
 def _pursue(goal: Goal, run: Run) -> Finding:
+    if isinstance(goal, Explain):
+        return Explaining(run).pursue(goal)
     if goal.of:
         if len(winners := Measuring(run).winners(goal.of)) > MAX_LEADS:
             return Finding(unanswered=(run.say("too_many_to_follow"),))

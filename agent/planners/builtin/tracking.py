@@ -61,12 +61,13 @@ class Tracking(Pursuit):
                 found += Finding((self._named_in(self.run.words.label(subject), lead, search),)) + self._status(step)
             if leads:
                 return found
-        if not first.result.data:
-            return self.shortfall(first)
-        said = [self.wording.line("mentioned_by", first, subject=self.run.words.label(subject))]
-        for row, project in zip(rows_of(first, self.say), projects_in(first), strict=True):
+        return self.mentioning(first, subject) if first.result.data else self.shortfall(first)
+
+    def mentioning(self, step: Step, subject: str) -> Finding:
+        said = [self.wording.line("mentioned_by", step, subject=self.run.words.label(subject))]
+        for row, project in zip(rows_of(step, self.say), projects_in(step), strict=True):
             described = self.wording.line(
-                "described_as", first, self.say("quoted", without_links(project.description[:200]))
+                "described_as", step, self.say("quoted", without_links(project.description[:200]))
             )
             said += [*self.wording.project(row), *([described] if project.description else [])]
         return Finding(tuple(said))

@@ -9,7 +9,7 @@ from agent.catalog.linker import Span
 from agent.planners.builtin.acronyms import acronym_in
 from agent.planners.builtin.planner import BuiltinPlanner
 from agent.planners.model.outline import LINE_CHARS, listing, outline, ranked_tables
-from agent.results import Step
+from agent.results import Rows, Step
 from agent.run import Run
 from agent.tools.observations import observed
 from audit.threads import Turn
@@ -85,7 +85,18 @@ def result_for_model(step: Step, run: Run) -> dict[str, Any]:
         if isinstance(holder.get(name), list):
             holder[name] = {next(places): it for it in holder[name]}
     doubts = {"warnings": step.result.doubts[:10]} if step.result.doubts else {}
-    return {name: value for name, value in seen.items() if name not in UNSENT} | doubts | _advice(step, run)
+    return (
+        {name: value for name, value in seen.items() if name not in UNSENT} | doubts | _advice(step, run) | _leads(step)
+    )
+
+
+def _leads(step: Step) -> dict[str, Any]:
+    """The rows of an explained change that stand out. No other may be blamed for it."""
+    found = step.result.data.explanation if isinstance(step.result.data, Rows) else None
+    if not found or found.verdict != "stands_out":
+        return {}
+    rows = [f"{step.n}.{n}" for n in (*found.leaders, found.inside) if n]
+    return {"stands_out": rows, "next": "Say “accounts for”. For a cause or a project, search_documents for these."}
 
 
 def _advice(step: Step, run: Run) -> dict[str, Any]:
@@ -116,9 +127,13 @@ def _suggestion(run: Run) -> str:
     """Where the built-in planner reads the whole question as a declared metric, its query steadies a weak model."""
     names_one = not run.catalog.pending and any(span.linked("metric") for span in run.link(run.question))
     decision = BuiltinPlanner().decide(run) if names_one else []
-    calls = [it.as_object() for it in decision if it.tool == "query_metric"] if isinstance(decision, list) else []
-    listed = ", ".join(json.dumps(it, ensure_ascii=False) for it in calls if it["metric"] in run.catalog.metrics)
-    return f"If it fits the question, begin with query_metric {listed}" if listed else "Begin with a tool call."
+    calls = (
+        [it for it in decision if it.as_object().get("metric") in run.catalog.metrics]
+        if isinstance(decision, list)
+        else []
+    )
+    listed = ", ".join(f"{it.tool} {json.dumps(it.arguments, ensure_ascii=False)}" for it in calls)
+    return f"If it fits the question, begin with {listed}" if listed else "Begin with a tool call."
 
 
 def _meanings(spans: list[Span], tables: list[str], catalog: Catalog) -> list[str]:
