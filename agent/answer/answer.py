@@ -172,7 +172,7 @@ def _lines(shown: Shown | None) -> list[str]:
 
 def _figures(shown: Shown, run: Run) -> list[Piece]:
     rows = rows_of(run.steps[shown.step - 1], run.say)[: len(shown.rows)]
-    return [it.piece("") for row in rows for it in row.cells if it.is_figure]
+    return [it.piece("") for row in rows for it in row.cells if it.is_figure and it.heading.name in shown.columns]
 
 
 def _notes(step: Step, run: Run) -> Iterator[str]:

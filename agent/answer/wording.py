@@ -55,14 +55,22 @@ class Wording:
             return [self.line("figure", step, meaning=what, value=self.cell(cell))]
         return [self.table(step, rows, meaning=meaning)]
 
-    def table(self, step: Step, data: Rows, most: int | None = None, meaning: str = "") -> Shown:
-        rows = rows_of(step, self.say)[:most]
-        cells = [[self.cell(it).text for it in row.cells] for row in rows]
-        headers, left = [it.title for it in data.headings], data.total - len(rows)
+    def table(
+        self, step: Step, data: Rows, most: int | None = None, meaning: str = "", columns: Sequence[str] = ()
+    ) -> Shown:
+        rows, kept = (
+            rows_of(step, self.say)[:most],
+            [n for n, it in enumerate(data.columns) if it in columns or not columns],
+        )
+        values, cells = (
+            [[row.values[n] for n in kept] for row in rows],
+            [[self.cell(row.cells[n]).text for n in kept] for row in rows],
+        )
+        headers, left = [data.headings[n].title for n in kept], data.total - len(rows)
         more = self.say("more_rows", shown=written(len(rows)), total=written(data.total)) if left else ""
         return Shown(
-            step.n, meaning or data.meaning, data.sql, data.columns, headers, data.rows[:most], cells, data.total, more,
-            _chart(data, rows), data.headings[-1].style.unit,
+            step.n, meaning or data.meaning, data.sql, tuple(columns or data.columns), headers, values, cells,
+            data.total, more, _chart(data, rows), data.headings[-1].style.unit,
         )  # fmt: skip
 
     def ranking(self, step: Step, data: Rows, leaders: Sequence[Row], *, combined: bool = True) -> list[Block]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from agent.answer.cells import Cell, Row, rows_of
 from agent.answer.draft import Block
 from agent.language.figures import written
-from agent.language.wording.voice import marker, sentence
+from agent.language.wording.voice import sentence
 from agent.planners.builtin.accounts import Account, Names, accounts_of
 from agent.planners.builtin.goals import Explain
 from agent.planners.builtin.names import projects_for
@@ -14,7 +14,7 @@ from agent.planners.builtin.pursuit import MAX_LEADS, Finding, Pursuit
 from agent.planners.builtin.tracking import Tracking
 from agent.query.plan import Declared, Query, fields_in
 from agent.results import Call, Explanation, Rows, Step, documents_in
-from audit.records import Part, Piece
+from audit.records import Part, Piece, Shown
 from connectors.outcomes import Kind
 
 
@@ -26,12 +26,12 @@ class Explaining(Pursuit):
             return self.shortfall(step)
         found, rows = data.explanation, rows_of(step, self.say)
         headline = self._headline(rows[0], data.query)
-        verdict = Part([Piece(sentence(found.said) + self.say("space")), marker(step.n)])
+        verdict = Part([Piece(sentence(found.said))])
         if found.verdict == "denied":
             return Finding((verdict, headline))
         blocks: list[Block] = [headline, *[verdict] * bool(found.said)]
         if found.verdict != "unsplit":
-            blocks += [*self._segments(rows, found), self.wording.table(step, data)]
+            blocks += [*self._segments(rows, found), self._table(step, data)]
         return Finding(tuple(blocks)) + self._beyond_the_figures(_segment_in(rows, found), data.query)
 
     def _headline(self, whole: Row, query: Query) -> Part:
@@ -74,6 +74,11 @@ class Explaining(Pursuit):
         weight, figure = _cell(row, "share_now").piece(), (now if now.is_figure else before).piece()
         return self.wording.line("change_of_mix", row.step, said, before=size.piece(), now=weight, figure=figure)
 
+    def _table(self, step: Step, data: Rows) -> Shown:
+        """Narrow enough for a terminal. The sentences give the other columns where they matter."""
+        left_out = {"change_pct", "share_before", "share_now", *["change"] * ("mix" in data.columns)}
+        return self.wording.table(step, data, columns=[it for it in data.columns if it not in left_out])
+
     def _amount(self, cell: Cell, *, signed: bool = False) -> Piece:
         size = written(abs(cell.value), cell.heading.style)
         size = self.say("points", size.removesuffix("%")) if size.endswith("%") else size
@@ -87,13 +92,16 @@ class Explaining(Pursuit):
             return self._mentioning(segment)
         assert query.period
         measure = self._names_of(query)
-        search = self.look("search_documents", query=" ".join([*values, measure[0]]))
-        accounts = accounts_of(subjects, measure, query.period, documents_in(search), self.run.calendar)
-        if not accounts and values:  # a document in the other language
-            search = self.look("search_documents", query=" ".join(name for it in subjects for name in it))
+        # A search wants most of its words, and a document may call the measure by another name or by none.
+        for words in [f"{' '.join(values)} {measure[0]}", values[0]] if values else measure[:MAX_LEADS]:
+            search = self.look("search_documents", query=words)
             accounts = accounts_of(subjects, measure, query.period, documents_in(search), self.run.calendar)
+            if accounts or search.result.gaps:
+                break
         if not accounts:
-            return self._unaccounted(search, values or measure[:1]) + self._mentioning(segment)
+            return self._unaccounted(
+                search, values or [self.say.local(self.run.catalog.glossary, *measure)]
+            ) + self._mentioning(segment)
         quotes = [
             self.wording.quotation(it.text, self.wording.passage(search, it.document, it.passage.text))
             for it in accounts
@@ -129,7 +137,7 @@ class Explaining(Pursuit):
             names = [formula.name, *catalog.metrics[formula.name].synonyms]
         else:
             names = [it.column.name for it in fields_in(formula)] or [query.sources[0].table]
-        return tuple(it.replace("_", " ") for name in names for it in catalog.glossary.names_for(name))
+        return tuple(dict.fromkeys(it.replace("_", " ") for name in names for it in catalog.glossary.names_for(name)))
 
 
 def _segment_in(rows: list[Row], found: Explanation) -> list[str]:
