@@ -21,7 +21,8 @@ from benchmarks.measure import medians, report
 SIZES = {"zone": 5, "town": 40, "route": 4, "family": 12, "item": 300, "tier": 3, "clerk": 80, "shift": 2}
 LABELS = ", ".join(f"'{name.title()} ' || hash(n, '{name}') % {size} AS {name}" for name, size in SIZES.items())
 ROWS = f"""
-SELECT * REPLACE ((cost * if(day >= '2025-01-01' AND zone = 'Zone 3' AND route = 'Route 1', 0.5, 1))::DECIMAL(9, 2) AS cost)
+SELECT * REPLACE (
+    (cost * if(day >= '2025-01-01' AND zone = 'Zone 3' AND route = 'Route 1', 0.5, 1))::DECIMAL(9, 2) AS cost)
 FROM (SELECT DATE '2024-01-01' + (hash(n, 1) % 731)::INT AS day, {LABELS}, hash(n, 2) % 100000 / 100 AS cost
     FROM range(?) AS numbers(n))"""
 QUESTION = "Why did the cost fall in 2025?"

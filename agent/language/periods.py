@@ -15,7 +15,7 @@ _RANGE = re.compile(r"\s*(?:\.\.|to|through|thru|until|till|[-–—~到至])\s*
 _FROM = re.compile(r"(?:\bfrom |\bbetween |从\s*|自\s*)$")
 _SINCE = re.compile(r"(?:\bsince (?:the (?:start|beginning) of )?|自从\s*)$")
 _ONWARDS = re.compile(r"\s*(?:以来|至今|迄今|到现在|到目前为止|到目前|起|onwards?\b|to date\b)")
-_CHANGE = re.compile(r"compar|chang|differ|grow|grew|increas|decreas|变化|成长|增加|减少")
+_CHANGE = re.compile(r"compar|chang|differ|grow|grew|increas|decreas|\bwhy\b|\bdrove\b|为什么|变化|成长|增加|减少")
 
 
 @dataclass(frozen=True)

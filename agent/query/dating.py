@@ -1,6 +1,5 @@
 """The dates of a query: which column gives them, the period, and the period that it is compared with."""
 
-from dataclasses import replace
 from datetime import date, timedelta
 
 from agent.catalog.profiles.naming import is_named
@@ -136,14 +135,16 @@ def shared_part(query: Query) -> tuple[Period, Period]:
     return earlier, later
 
 
-def periods_before(query: Query, calendar: Calendar, most: int) -> list[Period]:
-    """The earlier period of a comparison and those that led up to it, latest first, as far as there is data."""
-    covers, found = query.sources[0].covers, list[Period]()
-    period = query.compare.period if query.compare else None
-    while period and covers and _is_covered(period, covers) and len(found) < most:
-        found.append(period)
-        period = comparison("previous", replace(query, period=period), calendar).period
-    return found
+def periods_around(query: Query, most: int) -> list[Period]:
+    """The whole months or so nearest to its period, in order. They leave that period out if enough others remain."""
+    source, period = query.sources[0], query.period
+    assert source.time and source.covers and period
+    grain, covers = grain_of(source.time.column), source.covers
+    unit = grain if grain != "day" else "month" if period.days > 20 else "week"
+    near = (shifted(period.start, unit, n) for n in sorted(range(-most, most), key=lambda n: (n >= 0, abs(n))))
+    whole = [it for it in near if _is_covered(it, covers) and not is_short(it, it.end - covers.end)]
+    others = [it for it in whole if it.end < period.start or it.start > period.end]
+    return sorted((others if len(others) > 3 else whole)[:most], key=lambda it: it.start)
 
 
 def _is_covered(period: Period, covers: Period) -> bool:

@@ -167,9 +167,7 @@ def _explained(premise: _Premise, run: Run) -> Result:
         query = premise.query
         if len(query.sources) > 1:
             raise Indivisible
-        search = Search(
-            query, fraction_of(query.measures[0].formula, query.sources[0]), run.catalog, run.calendar, fetch
-        )
+        search = Search(query, fraction_of(query.measures[0].formula, query.sources[0]), run.catalog, fetch)
         found = search.found()
         _verify(found, premise)
     except Indivisible:

@@ -125,7 +125,8 @@ def _figure_headings(rows: Rows, change: Change, run: Run) -> Iterator[Heading]:
     yield from (now, replace(before, name="previous"), replace(moved, name="change"))
     if change.is_ratio:
         yield from map(share, ("share_before", "share_now"))
-        yield from (replace(moved, name=it, title=run.say(f"header_{it}")) for it in ("mix", "within"))
+        style = replace(moved.style, decimals=2) if moved.style.percent else moved.style
+        yield from (replace(moved, name=it, title=run.say(f"header_{it}"), style=style) for it in ("mix", "within"))
     else:
         yield from (replace(growth, name="change_pct"), share("share_before"))
     yield share("share_of_change")

@@ -143,9 +143,11 @@ class Story:
         return cell_at(self.steps[piece.step].groups, piece.row, piece.column, piece.value)
 
     def cell_shown(self, shown: Shown, row: int, column: int) -> Cell | None:
-        """Both count from 0. The trail may hold fewer rows than the answer showed."""
+        """Both count from 0. The trail may hold fewer rows than the answer showed, and more columns."""
         groups = self.steps[shown.step].groups if shown.step in self.steps else []
-        return groups[row][column] if row < len(groups) and column < len(groups[row]) else None
+        cells = groups[row] if row < len(groups) else []
+        cells = [it for it in cells if it.name in shown.columns] if len(cells) > len(shown.columns) else cells
+        return cells[column] if column < len(cells) else None
 
 
 def story_of(events: list[Event]) -> Story:

@@ -32,6 +32,11 @@ def with_acronym(name):
 
 ASKED = {case.name: case.english for case in CASES}
 TO_THE_PROJECT = (by("market"), project_for("Hong Kong"), call(STATUS, name=DELIVERY))
+TO_THE_CAUSE = (
+    call("explain_change", metric="request_count", period="2026-11-01..2026-11-30", expected="up"),
+    call(SEARCH, query="Furniture Hong Kong"),
+    call(STATUS, name=DELIVERY),
+)
 WORST_MARKET = ("1.1", "{market} is worst, with {request_count} requests.")
 SCRIPTS = [
     Script(
@@ -133,5 +138,34 @@ SCRIPTS = [
             call("calculate", expression="1640 - 320"),
             answer(("2", "Hong Kong had {value} more than Macau."), 1),
         ),
+    ),
+    Script(
+        "why",
+        "Why did requests rise in November?",
+        (
+            *TO_THE_CAUSE,
+            answer(
+                ("1.1", "Requests rose from {previous} to {request_count} in November."),
+                ("1.2", "{department} accounts for {share_of_change} of the rise."),
+                ("1.3", "{department} in {market} went from {previous} to {request_count}."),
+                ("2.1", ""),
+                ("3.1", "{name} is {status}."),
+            ),
+        ),
+        target=4,
+    ),
+    Script(
+        "why, in Chinese",
+        "為什麼十一月的案件數增加？",
+        (
+            *TO_THE_CAUSE,
+            answer(
+                ("1.1", "十一月的案件數從 {previous} 增加到 {request_count}。"),
+                ("1.2", "{department}占變動的 {share_of_change}。"),
+                ("2.1", ""),
+                ("3.1", "{name} 的狀態是 {status}。"),
+            ),
+        ),
+        target=4,
     ),
 ]

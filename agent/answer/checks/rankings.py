@@ -7,7 +7,7 @@ from agent.answer.checks.statement import Mention, Statement
 from agent.language.figures import figures_in
 from agent.language.lexicon import lexicon
 from agent.language.tokens import key
-from agent.results import Rows
+from agent.results import Rollup, Rows
 
 ENDS = ("highest", "lowest", "worst", "best", "fastest")
 PLACES = {"second": 2, "third": 3, "fourth": 4}
@@ -75,8 +75,12 @@ def _standings(it: Statement, word: Mention, row: Row, place: int, count: int) -
         [other for other in it.rows if other.step is row.step and (other is row or _is_labelled(other))],
     )
     assert data
+    # A whole doesn't compete with its parts, and the rows that were put together may hide a winner.
+    is_lumped = any(Rollup.OTHERS in other.values for other in peers)
+    peers = [other for other in peers if _rollups(other) == _rollups(row)]
     within = data.query.within if data.query else ()
     is_cut = data.truncated or bool(data.shape.limit and (len(peers) >= data.shape.limit or within))
+    is_cut |= is_lumped
     labels = [n for n, cell in enumerate(row.cells) if cell.is_label]
     cells = _measured(it, word, row)
     if (len(peers) == 1 and not is_cut) or not cells:  # its query picked it out, or it is an extreme itself
@@ -112,6 +116,10 @@ def _is_specific(it: Statement, word: Mention, row: Row) -> bool:
 def _is_labelled(row: Row) -> bool:
     """The rows that have no owner are no owner's."""
     return all(cell.value is not None for cell in row.cells if cell.heading.role == "label")
+
+
+def _rollups(row: Row) -> list[Rollup | None]:
+    return [it if isinstance(it, Rollup) else None for it in row.values]
 
 
 def _measured(it: Statement, word: Mention, row: Row) -> list[Cell]:
@@ -168,6 +176,10 @@ def _share(cell: Cell, data: Rows) -> float | None:
         return None
     if cell.heading.style.percent:
         return float(cell.value)
-    is_whole = data.query and len(data.rows) > 1 and not (data.truncated or data.query.limit or data.query.having)
+    is_whole = (
+        data.query
+        and len(data.rows) > 1
+        and not (data.truncated or data.explanation or data.query.limit or data.query.having)
+    )
     whole = sum(row[data.headings.index(cell.heading)] or 0 for row in data.rows)
     return cell.value / whole if is_whole and whole and cell.heading.kind in ("count", "total") else None

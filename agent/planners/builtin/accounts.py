@@ -57,8 +57,11 @@ def _accounts(
 
 
 def _periods_in(text: str, document: Document, calendar: Calendar) -> list[Period]:
-    """With no date on the document, a month that has no year could be any year's."""
-    found = find_periods(text, calendar)
+    """With no date on the document, a month that has no year could be any year's. Its own date is no subject, and
+    "for a month" is no date, as shows when it is read on another day."""
+    later = find_periods(text, replace(calendar, today=calendar.today + timedelta(32)))
+    found = (it for it in find_periods(text, calendar) if it in later)
+    found = (it for it in found if not it.period.start == it.period.end == document.date)
     return [it.period for it in found if document.date or str(it.period.start.year) in text[it.start : it.end]]
 
 

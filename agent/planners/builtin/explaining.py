@@ -32,6 +32,8 @@ class Explaining(Pursuit):
         blocks: list[Block] = [headline, *[verdict] * bool(found.said)]
         if found.verdict != "unsplit":
             blocks += [*self._segments(rows, found), self._table(step, data)]
+        if found.verdict == "uncertain" and not found.leaders:
+            return Finding(tuple(blocks))
         return Finding(tuple(blocks)) + self._beyond_the_figures(_segment_in(rows, found), data.query)
 
     def _headline(self, whole: Row, query: Query) -> Part:
@@ -141,8 +143,7 @@ class Explaining(Pursuit):
 
 
 def _segment_in(rows: list[Row], found: Explanation) -> list[str]:
-    """The names of what stands out. What may be chance is not followed up."""
-    if found.verdict != "stands_out":
+    if not found.leaders:
         return []
     labels = rows[found.inside - 1].values[:2] if found.inside else rows[found.leaders[0] - 1].values[:1]
     return [it for it in labels if isinstance(it, str) and len(it) > 1]

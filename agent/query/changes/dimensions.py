@@ -12,6 +12,7 @@ from connectors.tables.restriction import is_filtered
 
 MAX_DIMENSIONS = 24
 MAX_SEGMENTS = 2_000  # of one dimension
+UNIQUE = 0.9  # a column with this many values for each row names the rows
 
 
 def dimensions_of(query: Query, catalog: Catalog) -> list[Field]:
@@ -47,15 +48,15 @@ def _columns(table: Table, reach: Reach) -> Iterator[Column]:
     usable = [
         it
         for it in table.columns
-        if 1 < it.distinct + bool(it.blanks) <= MAX_SEGMENTS and not is_called(it, "progress", "contact")
+        if 1 < it.distinct + bool(it.blanks) <= MAX_SEGMENTS and not is_called(it, "progress", "particulars")
     ]
     labels, ids = ([it for it in usable if roles[it.name] == role] for role in ("label", "id"))
     shared = [it for it in labels if it.distinct < table.rows]
     if table is reach.table:
         yield from (*shared, *(it for it in ids if not table.is_key(it)))
     else:  # one name for each of its rows is enough
-        yield from [it for it in (*labels, *ids) if it.distinct >= 0.95 * table.rows][:1]
-        yield from (it for it in shared if it.distinct < 0.95 * table.rows)
+        yield from [it for it in (*labels, *ids) if it.distinct >= UNIQUE * table.rows][:1]
+        yield from (it for it in shared if it.distinct < UNIQUE * table.rows)
 
 
 def _is_id(field: Field, catalog: Catalog) -> bool:

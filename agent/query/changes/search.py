@@ -7,18 +7,20 @@ from itertools import pairwise
 from typing import Any, Literal
 
 from agent.catalog.catalog import Catalog
-from agent.language.calendars import Calendar, Period
+from agent.language.calendars import Period
 from agent.query.changes.dimensions import dimensions_of, split_by
 from agent.query.changes.segments import Change, Segment, Sums
 from agent.query.changes.standing import MIN_EXCESS, Standing, bar_for, by_weight, standings, usual_surprise
 from agent.query.changes.terms import Fraction
-from agent.query.dating import grain_of, periods_before
+from agent.query.dating import grain_of, periods_around
 from agent.query.plan import Constant, Field, Measure, Query, Test
 from agent.query.sql import by_each_group
 
 MAX_LEADERS = 3
 PAST_PERIODS = 12
 MANY_ROWS = 50_000  # then chance is too small beside MIN_EXCESS to be worth a look at the past
+LEAST_USUAL = 0.001  # for figures that have never moved
+MAX_DOUBTFUL = 2  # beyond this excess, a part that may be chance only shows that the whole hardly moved
 MIN_OVERLAP = 0.2  # of the rows
 Verdict = Literal["stands_out", "uncertain", "even"]
 
@@ -46,7 +48,6 @@ class Search:
     query: Query  # of the whole figure, in both periods
     fraction: Fraction
     catalog: Catalog
-    calendar: Calendar
     fetch: Callable[[str], list[list[Any]]]
 
     def found(self) -> Found:
@@ -61,16 +62,18 @@ class Search:
         if not excessive:
             plainest = min(ranked, key=lambda it: len(splits[it]))
             return Found(change, searched, "even", Split(plainest, splits[plainest], []))
-        bar = bar_for(sum(map(len, ranked.values())))
-        if self.is_summary or (excessive := [it for it in excessive if it[1].stands_out(bar)]):
-            dimension, first = max(excessive, key=lambda it: _rounded(it[1].strength))
-            bar *= self._usual_surprise(change, dimension, ranked[dimension], is_mix=first.is_mix)
-            if leaders := _leaders(ranked[dimension], bar):
-                others = [it for it in ranked if it != dimension]
-                inside = self._inside(change, dimension, leaders[0], others, bar) if others else None
-                return Found(change, searched, "stands_out", Split(dimension, splits[dimension], leaders), inside)
-        dimension, first = max(_excessive(ranked), key=lambda it: _rounded(it[1].excess))
-        return Found(change, searched, "uncertain", Split(dimension, splits[dimension], [first]))
+        bars = {it: bar_for(len(ranked), len(each)) for it, each in ranked.items()}
+        if self.is_summary or any(it.stands_out(bars[dimension]) for dimension, it in excessive):
+            bars = {it: bars[it] * usual for it, usual in self._usual_surprises(change, ranked).items()}
+        if sure := [(dimension, it) for dimension, it in excessive if it.stands_out(bars[dimension])]:
+            dimension, _ = max(sure, key=lambda it: _rounded(it[1].strength))
+            leaders = _leaders(ranked[dimension], bars.pop(dimension))
+            inside = self._inside(change, dimension, leaders[0], bars) if bars else None
+            return Found(change, searched, "stands_out", Split(dimension, splits[dimension], leaders), inside)
+        dimension, first = max(excessive, key=lambda it: _rounded(it[1].excess))
+        return Found(
+            change, searched, "uncertain", Split(dimension, splits[dimension], [first] * (first.excess < MAX_DOUBTFUL))
+        )
 
     @property
     def is_summary(self) -> bool:
@@ -79,10 +82,10 @@ class Search:
         is_daily = source.time and grain_of(source.time.column) == "day"
         return not is_daily or self.catalog.profile(self.catalog.tables[source.table]).has_readings
 
-    def _inside(self, change: Change, by: Field, leader: Standing, others: list[Field], bar: float) -> Split | None:
+    def _inside(self, change: Change, by: Field, leader: Standing, bars: dict[Field, float]) -> Split | None:
         label = leader.segment.label
         whole, splits = self._compared(
-            others, Test(by, "blank") if label is None else Test(by, "in", (Constant(label),))
+            list(bars), Test(by, "blank") if label is None else Test(by, "in", (Constant(label),))
         )
         if leader.is_mix:  # which of its parts gained or lost the weight
             ranked = _ranked(Change(by_weight(whole), False), {it: list(map(by_weight, splits[it])) for it in splits})
@@ -91,25 +94,30 @@ class Search:
         for dimension, best in sorted(_excessive(ranked), key=lambda it: -_rounded(it[1].strength)):
             segment = next(it for it in splits[dimension] if it.label == best.segment.label)
             is_along = change.contribution(segment) * change.amount > 0
-            if best.stands_out(bar) and is_along and replace(change, whole=whole).adds_up(splits[dimension]):
+            if (
+                best.stands_out(bars[dimension])
+                and is_along
+                and replace(change, whole=whole).adds_up(splits[dimension])
+            ):
                 return Split(dimension, splits[dimension], [replace(best, segment=segment)])
         return None
 
-    def _usual_surprise(self, change: Change, dimension: Field, present: list[Standing], *, is_mix: bool) -> float:
-        """How much this dimension's segments move in ordinary times, where 1 is what independent rows would give.
+    def _usual_surprises(self, change: Change, ranked: dict[Field, list[Standing]]) -> dict[Field, float]:
+        """How much each dimension's segments move in ordinary times, where 1 is what independent rows would give.
         The lines of one order move together, and monthly totals hardly move at all."""
-        if change.whole.both.rows > MANY_ROWS:
-            return 1
-        periods, past = periods_before(self.query, self.calendar, PAST_PERIODS), []
-        sums = self._sums(periods, [dimension]) if len(periods) > 1 else {}
-        for later, earlier in pairwise(range(len(periods))):
+        is_large = change.whole.both.rows > MANY_ROWS
+        periods = [] if is_large else periods_around(self.query, PAST_PERIODS)
+        sums = self._sums(periods, list(ranked)) if len(periods) > 1 else {}
+        past: dict[Field, list[float]] = {it: [] for it in ranked}
+        for earlier, later in pairwise(range(len(periods))):
             whole, splits = _segments(sums, earlier, later)
-            if whole.before.rows and whole.now.rows and (not change.is_ratio or whole.before.bottom * whole.now.bottom):
-                past += standings(replace(change, whole=whole), splits[dimension])
-        surprises = [it.surprise for it in past if it.is_mix == is_mix]
-        if self.is_summary:
-            return max(usual_surprise(surprises or [it.surprise for it in present if it.is_mix == is_mix]), 0.001)
-        return max(usual_surprise(surprises), 1) if len(surprises) >= PAST_PERIODS else 1
+            if whole.before.rows * whole.now.rows and (not change.is_ratio or whole.before.bottom * whole.now.bottom):
+                for dimension, segments in splits.items():
+                    past[dimension] += _surprises(standings(replace(change, whole=whole), segments))
+        if self.is_summary and not any(past.values()):
+            past = {it: _surprises(each) for it, each in ranked.items()}
+        everyones, least = [it for each in past.values() for it in each], LEAST_USUAL if self.is_summary else 1
+        return {it: max(usual_surprise(past[it], everyones), least) if everyones else 1 for it in ranked}
 
     def _compared(self, dimensions: Sequence[Field], *only: Test) -> tuple[Segment, dict[Field, list[Segment]]]:
         query = self.query
@@ -152,8 +160,20 @@ def _ranked(change: Change, splits: dict[Field, list[Segment]]) -> dict[Field, l
         lasting = sum(it.before.rows + it.now.rows for it in segments if it.before.rows and it.now.rows)
         return lasting >= MIN_OVERLAP * change.whole.both.rows or not (change.whole.before.rows * change.whole.now.rows)
 
-    usable = {it: each for it, each in splits.items() if len(each) > 1 and overlaps(each) and change.adds_up(each)}
-    return {it: standings(change, each) for it, each in usable.items()}
+    alike: dict[object, list[Field]] = defaultdict(list)
+    for dimension, each in splits.items():
+        if len(each) > 1 and overlaps(each) and change.adds_up(each):
+            alike[_outline(each)].append(dimension)
+    return {first: standings(change, splits[first]) for first, *_ in alike.values()}
+
+
+def _outline(segments: list[Segment]) -> tuple[tuple[str, ...], ...]:
+    """The same for two columns that split the rows alike, as a code and its name do."""
+    return tuple(sorted(tuple(f"{figure:.9g}" for figure in (*it.before, *it.now)) for it in segments))
+
+
+def _surprises(found: list[Standing]) -> list[float]:
+    return [it.surprise for it in found if not it.is_mix]
 
 
 def _excessive(ranked: dict[Field, list[Standing]]) -> list[tuple[Field, Standing]]:
@@ -168,5 +188,5 @@ def _leaders(ranked: list[Standing], bar: float) -> list[Standing]:
 
 
 def _rounded(score: float) -> float:
-    """So that of two columns which split the rows alike, the first wins."""
+    """So that of two columns which share a segment, the first wins."""
     return round(score, 6)

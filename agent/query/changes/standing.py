@@ -8,8 +8,9 @@ from statistics import NormalDist, fmean, median
 from agent.query.changes.segments import Change, Segment, Sums
 
 MIN_EXCESS = 0.15  # of the change
-FALSE_ALARMS = 0.02  # in one search, however many segments it looks at
+FALSE_ALARMS = 0.04  # in one search, however many segments it looks at
 BORROWED_ROWS = 10  # a small segment's rows are taken to vary partly as the whole table's do
+BORROWED_SURPRISES = 40  # and a dimension's segments to move partly as the other dimensions' do
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,8 @@ class Standing:
     @property
     def strength(self) -> float:
         """A segment that holds the cause beats a wider one by its surprise, and a part of itself by its excess."""
-        return self.surprise * sqrt(min(max(self.excess, 0) / max(1 - self.size, 1e-9), 1))
+        most = 1 if self.is_mix else max(1 - self.size, 1e-9)
+        return self.surprise * sqrt(min(max(self.excess, 0) / most, 1))
 
     def stands_out(self, bar: float) -> bool:
         return self.excess >= MIN_EXCESS and self.surprise >= bar
@@ -43,14 +45,17 @@ def standings(change: Change, segments: Sequence[Segment]) -> list[Standing]:
     return found
 
 
-def bar_for(tests: int) -> float:
-    return NormalDist().inv_cdf(1 - FALSE_ALARMS / max(tests, 1))
+def bar_for(dimensions: int, tests: int) -> float:
+    """Each dimension has an equal part of the false alarms, to share among its tests."""
+    return NormalDist().inv_cdf(1 - FALSE_ALARMS / dimensions / tests)
 
 
-def usual_surprise(surprises: Sequence[float]) -> float:
+def usual_surprise(own: Sequence[float], everyones: Sequence[float]) -> float:
     """Their root mean square, which one upset doesn't sway. Few of them can only give a wide guess."""
-    most = 4.5 * median(map(abs, surprises))
-    return sqrt(fmean(min(abs(it), most) ** 2 for it in surprises)) * (1 + 4 / len(surprises))
+    most = 4.5 * median(map(abs, everyones))
+    squares = [[min(abs(it), most) ** 2 for it in each] for each in (own, everyones)]
+    mean = (sum(squares[0]) + BORROWED_SURPRISES * fmean(squares[1])) / (len(own) + BORROWED_SURPRISES)
+    return sqrt(mean) * (1 + 4 / len(everyones))
 
 
 def is_slight(change: Change) -> bool:

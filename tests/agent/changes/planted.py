@@ -1,9 +1,10 @@
 """Seeded tables in which one segment is behind a change, or none is. Decoys surround it either way."""
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cache
 
 from agent.language.calendars import whole_months
 from agent.results import Call
@@ -39,17 +40,18 @@ def planted(seed, *, has_cause, strength=1.0):
     weights["item"][0] = sum(weights["item"]) / 400
     prices = {name: [chance.lognormvariate(0, 0.2) for _ in range(size)] for name, size in sizes.items()}
 
-    def visit():
-        it = {name: chance.choices(range(size), weights[name])[0] for name, size in sizes.items()}
-        it["tier"] = it["route"] if chance.random() < 0.5 else it["tier"]
-        return it | {"area": it["town"] // 3, "family": it["item"] % 5}
+    def drawn(count):
+        for values in zip(*(chance.choices(range(sizes[it]), weights[it], k=count) for it in sizes), strict=True):
+            it = dict(zip(sizes, values, strict=True))
+            it["tier"] = it["route"] if chance.random() < 0.5 else it["tier"]
+            yield it | {"area": it["town"] // 3, "family": it["item"] % 5}
 
     sample, columns = (
-        [visit() for _ in range(1_000)],
+        list(drawn(1_000)),
         SUMMARY if kind == "monthly totals" else (*sizes, "area", "family"),
     )
-    shares = {(name, n): sum(it[name] == n for it in sample) / 1_000 for name in columns for n in range(60)}
-    column, value = chance.choice([it for it, share in shares.items() if 0.1 <= share <= 0.35])
+    counts = Counter((name, it[name]) for it in sample for name in columns)
+    column, value = chance.choice([it for it, count in counts.items() if 100 <= count <= 350])
     is_up = chance.random() < 0.5
     factor = (chance.uniform(1.6, 2.2) ** (1 if is_up else -1)) ** (
         strength * has_cause * (1.5 if kind == "rate" else 1)
@@ -60,8 +62,7 @@ def planted(seed, *, has_cause, strength=1.0):
     rows = []
     for month in MONTHS:
         is_last, moves_rows = month is MONTHS[-1], kind in ("count", "total", "mix")
-        for _ in range(round(each_month * 2 / (1 + bunch) * (drift if is_last and moves_rows else 1))):
-            it = visit()
+        for it in drawn(round(each_month * 2 / (1 + bunch) * (drift if is_last and moves_rows else 1))):
             is_cause = it[column] == value
             effect = factor if is_last and is_cause else 1
             often = (effect if moves_rows else 1) * (3 if is_last and it["item"] == 0 else 1)
@@ -97,6 +98,7 @@ def named_first(it, folder):
     return data.columns[0], data.rows[data.explanation.leaders[0] - 1][0]
 
 
+@cache
 def _name(column, n):
     return f"{column.title()} {chr(65 + n // 26)}{chr(97 + n % 26)}"
 
