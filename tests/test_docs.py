@@ -27,10 +27,12 @@ def test_the_example_questions_are_answered(question):
     assert ask(DEMO, question, today=DEMO_TODAY)["status"] == "answered"
 
 
-def test_the_readme_shows_a_real_answer():
-    shown = re.search(r'ask --demo "(.+)"\n(?s:.+?)\n\n((?s:.+?)) …', PAGES[ROOT / "README.md"])
-    printed = run("ask", "--demo", shown[1]).stdout
-    assert " ".join(shown[2].split()) in " ".join(printed.split())
+def test_the_readme_shows_real_answers():
+    examples = re.findall(r'ask --demo "(.+)"\n(?s:.+?)\n\n((?s:.+?))```', PAGES[ROOT / "README.md"])
+    assert len(examples) > 1
+    for question, shown in examples:
+        printed = " ".join(run("ask", "--demo", question).stdout.split())
+        assert [it for it in shown.split("…") if " ".join(it.split()) not in printed] == []
 
 
 @pytest.mark.parametrize(

@@ -136,7 +136,7 @@ def shared_part(query: Query) -> tuple[Period, Period]:
 
 
 def periods_around(query: Query, most: int) -> list[Period]:
-    """The whole months or so nearest to its period, in order. They leave that period out if enough others remain."""
+    """The whole months or so nearest to its period, in order. Only a few summaries need that period among them."""
     source, period = query.sources[0], query.period
     assert source.time and source.covers and period
     grain, covers = grain_of(source.time.column), source.covers
@@ -144,7 +144,7 @@ def periods_around(query: Query, most: int) -> list[Period]:
     near = (shifted(period.start, unit, n) for n in sorted(range(-most, most), key=lambda n: (n >= 0, abs(n))))
     whole = [it for it in near if _is_covered(it, covers) and not is_short(it, it.end - covers.end)]
     others = [it for it in whole if it.end < period.start or it.start > period.end]
-    return sorted((others if len(others) > 3 else whole)[:most], key=lambda it: it.start)
+    return sorted((others if len(others) > 3 or grain == "day" else whole)[:most], key=lambda it: it.start)
 
 
 def _is_covered(period: Period, covers: Period) -> bool:

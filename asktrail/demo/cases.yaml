@@ -91,6 +91,31 @@
   question: 哪個市場的營收最高？
   figures: {Taiwan: 294738000}
 
+- id: why
+  tier: plain
+  question: Why did requests rise in November?
+  figures: {Furniture: 127, Hong Kong: 96}
+  first: {is: Furniture, not: [Lighting, Tableware, Textiles]}
+  includes: [two-person crews, Delivery Experience Improvement]
+
+- id: why-zh
+  tier: plain
+  question: 為什麼上個月的案件數變多？
+  figures: {Furniture: 127}
+  includes: Delivery Experience Improvement
+
+- id: why-false-premise
+  tier: plain
+  question: Why did requests fall in November?
+  figures: [290, 394]
+
+- id: why-spread-evenly
+  tier: plain
+  as: cfo@example.com
+  question: Why did revenue rise in November?
+  figures: 15832000
+  includes: [evenly, promotion]
+
 - id: threshold
   tier: open
   question: How many requests took more than 100 hours to resolve?
