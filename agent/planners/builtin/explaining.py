@@ -125,7 +125,8 @@ class Explaining(Pursuit):
         if not leads or not any(Kind.PROJECTS in it.kinds for it in self.run.sources.listed.values()):
             return None
         steps = self.observed(*(Call("get_project_status", {"name": it.name}) for it in leads[:MAX_LEADS]))
-        return Finding(tuple(line for it in steps if it.is_evidence for line in self.wording.of(it)))
+        lines = tuple(line for it in steps if it.is_evidence for line in self.wording.of(it))
+        return Finding(lines, tuple(it.result.missing for it in steps if it.result.missing))
 
     def _mentioning(self, segment: list[str]) -> Finding:
         if not segment or not self.run.sources.readable(Kind.PROJECTS):

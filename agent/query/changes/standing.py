@@ -9,6 +9,7 @@ from agent.query.changes.segments import Change, Segment, Sums
 
 MIN_EXCESS = 0.15  # of the change
 FALSE_ALARMS = 0.04  # in one search, however many segments it looks at
+SUGGESTIVE = 2  # standard errors
 BORROWED_ROWS = 10  # a small segment's rows are taken to vary partly as the whole table's do
 BORROWED_SURPRISES = 40  # and a dimension's segments to move partly as the other dimensions' do
 
@@ -40,7 +41,12 @@ def standings(change: Change, segments: Sequence[Segment]) -> list[Standing]:
     for it in segments:
         pooled = _over(abs(it.both.top), both)
         size = abs(it.before.top) / before if before else pooled
-        surprise = _shift(it, change.whole, pooled) * copysign(1, change.amount)
+        surprise = _shift(it, change.whole, pooled)
+        # Amounts that vary widely blur a change in the number of rows.
+        counted = _shift(_by_rows(it), _by_rows(change.whole), it.both.rows / change.whole.both.rows)
+        if abs(surprise) > SUGGESTIVE and counted * surprise * it.both.top > 0:
+            surprise = copysign(max(abs(surprise), abs(counted)), surprise)
+        surprise *= copysign(1, change.amount)
         found.append(Standing(it, size, _over(change.contribution(it), change.amount) - size, surprise))
     return found
 
@@ -68,6 +74,10 @@ def is_slight(change: Change) -> bool:
 def by_weight(it: Segment) -> Segment:
     """What an average is taken over, as a total of its own."""
     return Segment(it.label, *(Sums(each.rows, each.bottom, 0, each.bottom_squared) for each in (it.before, it.now)))
+
+
+def _by_rows(it: Segment) -> Segment:
+    return Segment(it.label, *(Sums(each.rows, each.rows, 0, each.rows) for each in (it.before, it.now)))
 
 
 def _shift(it: Segment, whole: Segment, size: float) -> float:
