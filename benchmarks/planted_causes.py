@@ -27,7 +27,7 @@ def tally(title: str, seeds: range, **how: float) -> None:
         print(f"  {kind:<32}{counts['the cause']:>10}{counts['another']:>10}{counts['nothing']:>10}", flush=True)
 
 
-def main(first: int = 1_000, tables: int = 200) -> None:
+def main(first: int = 2_000, tables: int = 200) -> None:
     configure_logs()
     seeds = range(first, first + tables)
     tally("With a cause (target: 95%)", seeds, has_cause=True)

@@ -122,7 +122,12 @@ def _figure_headings(rows: Rows, change: Change, run: Run) -> Iterator[Heading]:
         return Heading(name, run.say(f"header_{name}"), "share", SHARE)
 
     now, before, moved, growth = rows.headings[:4]
-    yield from (now, replace(before, name="previous"), replace(moved, name="change"))
+    is_taken = now.name in ("previous", "change", "change_pct", "mix", "within") or now.name.startswith("share_")
+    yield from (
+        replace(now, name="figure") if is_taken else now,
+        replace(before, name="previous"),
+        replace(moved, name="change"),
+    )
     if change.is_ratio:
         yield from map(share, ("share_before", "share_now"))
         style = replace(moved.style, decimals=2) if moved.style.percent else moved.style

@@ -130,7 +130,7 @@ def test_any_jumble_of_words_ends_in_an_honest_stop(folder, words):
         "how many loans had a fine",
         "what is its total fine?",
         "borrowing in Q1 2026 vs 2025",
-        "why is borrowing so high?",
+        "why is borrowing higher at Eastgate than at Millbrook?",
         "borrowing excluding Eastgate >> and Eastgate?",
         "borrowing for Eastgate >> on rainy days >> and last month?",
     ],

@@ -10,8 +10,9 @@ from agent.catalog.catalog import Catalog
 from agent.language.calendars import Period
 from agent.query.changes.dimensions import dimensions_of, split_by
 from agent.query.changes.segments import Change, Segment, Sums
-from agent.query.changes.standing import MIN_EXCESS, Standing, bar_for, by_weight, standings, usual_surprise
+from agent.query.changes.standing import Standing, by_weight, standings
 from agent.query.changes.terms import Fraction
+from agent.query.changes.yardstick import MIN_EXCESS, Yardstick
 from agent.query.dating import grain_of, periods_around
 from agent.query.plan import Constant, Field, Measure, Query, Test
 from agent.query.sql import by_each_group
@@ -61,19 +62,20 @@ class Search:
         searched, excessive = tuple(ranked), _excessive(ranked)
         if not excessive:
             plainest = min(ranked, key=lambda it: len(splits[it]))
-            return Found(change, searched, "even", Split(plainest, splits[plainest], []))
-        bars = {it: bar_for(len(ranked), len(each)) for it, each in ranked.items()}
-        if self.is_summary or any(it.stands_out(bars[dimension]) for dimension, it in excessive):
-            bars = {it: bars[it] * usual for it, usual in self._usual_surprises(change, ranked).items()}
-        if sure := [(dimension, it) for dimension, it in excessive if it.stands_out(bars[dimension])]:
-            dimension, _ = max(sure, key=lambda it: _rounded(it[1].strength))
-            leaders = _leaders(ranked[dimension], bars.pop(dimension))
-            inside = self._inside(change, dimension, leaders[0], bars) if bars else None
+            verdict: Verdict = "even" if whole.before.top or change.is_ratio else "uncertain"  # from nothing, no size
+            return Found(change, searched, verdict, Split(plainest, splits[plainest], []))
+        yardstick = Yardstick(ranked)
+        if self.is_summary or any(yardstick.passes(*it) for it in excessive):
+            yardstick = Yardstick(ranked, self._past(change, ranked), LEAST_USUAL if self.is_summary else 1)
+        if sure := [it for it in excessive if yardstick.passes(*it)]:
+            sure.sort(key=lambda it: -_rounded(it[1].strength))
+            dimension, first = sure[0]
+            leaders = _leaders([it for own, it in sure if own == dimension])
+            inside = self._inside(change, dimension, first, yardstick) if len(ranked) > 1 else None
             return Found(change, searched, "stands_out", Split(dimension, splits[dimension], leaders), inside)
         dimension, first = max(excessive, key=lambda it: _rounded(it[1].excess))
-        return Found(
-            change, searched, "uncertain", Split(dimension, splits[dimension], [first] * (first.excess < MAX_DOUBTFUL))
-        )
+        leaders = [first] if first.excess < MAX_DOUBTFUL else []
+        return Found(change, searched, "uncertain", Split(dimension, splits[dimension], leaders))
 
     @property
     def is_summary(self) -> bool:
@@ -82,42 +84,36 @@ class Search:
         is_daily = source.time and grain_of(source.time.column) == "day"
         return not is_daily or self.catalog.profile(self.catalog.tables[source.table]).has_readings
 
-    def _inside(self, change: Change, by: Field, leader: Standing, bars: dict[Field, float]) -> Split | None:
-        label = leader.segment.label
+    def _inside(self, change: Change, by: Field, leader: Standing, yardstick: Yardstick) -> Split | None:
+        label, others = leader.segment.label, [it for it in yardstick.present if it != by]
         whole, splits = self._compared(
-            list(bars), Test(by, "blank") if label is None else Test(by, "in", (Constant(label),))
+            others, Test(by, "blank") if label is None else Test(by, "in", (Constant(label),))
         )
+        own = replace(change, whole=whole)
         if leader.is_mix:  # which of its parts gained or lost the weight
             ranked = _ranked(Change(by_weight(whole), False), {it: list(map(by_weight, splits[it])) for it in splits})
         else:
-            ranked = _ranked(replace(change, whole=whole), splits)
+            ranked = _ranked(own, splits)
         for dimension, best in sorted(_excessive(ranked), key=lambda it: -_rounded(it[1].strength)):
             segment = next(it for it in splits[dimension] if it.label == best.segment.label)
-            is_along = change.contribution(segment) * change.amount > 0
-            if (
-                best.stands_out(bars[dimension])
-                and is_along
-                and replace(change, whole=whole).adds_up(splits[dimension])
-            ):
+            is_part = change.contribution(segment) * change.amount > 0 and own.adds_up(splits[dimension])
+            if is_part and yardstick.passes(dimension, replace(best, size=best.size * leader.size)):
                 return Split(dimension, splits[dimension], [replace(best, segment=segment)])
         return None
 
-    def _usual_surprises(self, change: Change, ranked: dict[Field, list[Standing]]) -> dict[Field, float]:
-        """How much each dimension's segments move in ordinary times, where 1 is what independent rows would give.
-        The lines of one order move together, and monthly totals hardly move at all."""
-        is_large = change.whole.both.rows > MANY_ROWS
-        periods = [] if is_large else periods_around(self.query, PAST_PERIODS)
-        sums = self._sums(periods, list(ranked)) if len(periods) > 1 else {}
-        past: dict[Field, list[float]] = {it: [] for it in ranked}
+    def _past(self, change: Change, present: dict[Field, list[Standing]]) -> dict[Field, list[Standing]]:
+        """How the segments move in ordinary times. The lines of one order move together, and monthly totals hardly
+        move at all. With no other period, a summary's segments can only be held against each other."""
+        periods = [] if change.whole.both.rows > MANY_ROWS else periods_around(self.query, PAST_PERIODS)
+        sums = self._sums(periods, list(present)) if len(periods) > 1 else {}
+        past: dict[Field, list[Standing]] = {it: [] for it in present}
         for earlier, later in pairwise(range(len(periods))):
             whole, splits = _segments(sums, earlier, later)
             if whole.before.rows * whole.now.rows and (not change.is_ratio or whole.before.bottom * whole.now.bottom):
                 for dimension, segments in splits.items():
-                    past[dimension] += _surprises(standings(replace(change, whole=whole), segments))
-        if self.is_summary and not any(past.values()):
-            past = {it: _surprises(each) for it, each in ranked.items()}
-        everyones, least = [it for each in past.values() for it in each], LEAST_USUAL if self.is_summary else 1
-        return {it: max(usual_surprise(past[it], everyones), least) if everyones else 1 for it in ranked}
+                    past[dimension] += standings(replace(change, whole=whole), segments)
+        past = present if self.is_summary and not any(past.values()) else past
+        return {dimension: [it for it in each if not it.is_mix] for dimension, each in past.items()}
 
     def _compared(self, dimensions: Sequence[Field], *only: Test) -> tuple[Segment, dict[Field, list[Segment]]]:
         query = self.query
@@ -172,17 +168,13 @@ def _outline(segments: list[Segment]) -> tuple[tuple[str, ...], ...]:
     return tuple(sorted(tuple(f"{figure:.9g}" for figure in (*it.before, *it.now)) for it in segments))
 
 
-def _surprises(found: list[Standing]) -> list[float]:
-    return [it.surprise for it in found if not it.is_mix]
-
-
 def _excessive(ranked: dict[Field, list[Standing]]) -> list[tuple[Field, Standing]]:
     return [(dimension, it) for dimension, each in ranked.items() for it in each if it.excess >= MIN_EXCESS]
 
 
-def _leaders(ranked: list[Standing], bar: float) -> list[Standing]:
+def _leaders(strongest_first: list[Standing]) -> list[Standing]:
     best: dict[Any, Standing] = {}
-    for it in sorted((it for it in ranked if it.stands_out(bar)), key=lambda it: -it.strength):
+    for it in strongest_first:
         best.setdefault(it.segment.label, it)
     return list(best.values())[:MAX_LEADERS]
 

@@ -3,15 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import copysign, hypot, sqrt
-from statistics import NormalDist, fmean, median
 
 from agent.query.changes.segments import Change, Segment, Sums
 
-MIN_EXCESS = 0.15  # of the change
-FALSE_ALARMS = 0.04  # in one search, however many segments it looks at
 SUGGESTIVE = 2  # standard errors
 BORROWED_ROWS = 10  # a small segment's rows are taken to vary partly as the whole table's do
-BORROWED_SURPRISES = 40  # and a dimension's segments to move partly as the other dimensions' do
 
 
 @dataclass(frozen=True)
@@ -27,9 +23,6 @@ class Standing:
         """A segment that holds the cause beats a wider one by its surprise, and a part of itself by its excess."""
         most = 1 if self.is_mix else max(1 - self.size, 1e-9)
         return self.surprise * sqrt(min(max(self.excess, 0) / most, 1))
-
-    def stands_out(self, bar: float) -> bool:
-        return self.excess >= MIN_EXCESS and self.surprise >= bar
 
 
 def standings(change: Change, segments: Sequence[Segment]) -> list[Standing]:
@@ -49,19 +42,6 @@ def standings(change: Change, segments: Sequence[Segment]) -> list[Standing]:
         surprise *= copysign(1, change.amount)
         found.append(Standing(it, size, _over(change.contribution(it), change.amount) - size, surprise))
     return found
-
-
-def bar_for(dimensions: int, tests: int) -> float:
-    """Each dimension has an equal part of the false alarms, to share among its tests."""
-    return NormalDist().inv_cdf(1 - FALSE_ALARMS / dimensions / tests)
-
-
-def usual_surprise(own: Sequence[float], everyones: Sequence[float]) -> float:
-    """Their root mean square, which one upset doesn't sway. Few of them can only give a wide guess."""
-    most = 4.5 * median(map(abs, everyones))
-    squares = [[min(abs(it), most) ** 2 for it in each] for each in (own, everyones)]
-    mean = (sum(squares[0]) + BORROWED_SURPRISES * fmean(squares[1])) / (len(own) + BORROWED_SURPRISES)
-    return sqrt(mean) * (1 + 4 / len(everyones))
 
 
 def is_slight(change: Change) -> bool:
