@@ -19,6 +19,7 @@ from connectors.outcomes import Gap, Outcome
 
 Status = Literal["answered", "partial", "needs_input", "unanswered"]
 MAX_TERMS, MAX_TERM_CHARS = 10, 100
+_NOT_NAMES = ("rows", "period", "history", "whole_period", "dates")
 
 
 @dataclass
@@ -121,7 +122,8 @@ def conclude(run: Run, draft: Draft, account: Account) -> Answer:
     blocks = draft.blocks if used else ()  # words that rest on nothing are never shown
     gaps = list(dict.fromkeys([*gaps_of(run.steps, draft.missing, run.sources), *draft.gaps]))
     asked = [step.result.data for step in run.steps if isinstance(step.result.data, Question)]
-    question = asked[-1] if draft.reason is StopReason.ASKED_USER else None
+    is_asking = draft.reason is StopReason.ASKED_USER
+    question = draft.offer or (asked[-1] if is_asking else None)
 
     remarks = [account.notice, say("reading") if any(isinstance(it, Part) and it.reading for it in blocks) else ""]
     remarks += [say("assumed", say.join(draft.assumptions, "semicolon"))] if draft.assumptions else []
@@ -133,7 +135,7 @@ def conclude(run: Run, draft: Draft, account: Account) -> Answer:
         shortfalls.append(say("nothing_confirmed"))
 
     status: Status = (
-        "needs_input" if question else "unanswered" if not used else "partial" if shortfalls else "answered"
+        "needs_input" if is_asking else "unanswered" if not used else "partial" if shortfalls else "answered"
     )
     pieces = [it for block in blocks for it in (block.pieces if isinstance(block, Part) else _figures(block, run))]
     answer = Answer(
@@ -199,7 +201,7 @@ def _with_unmatched_terms(stop: Stopped, draft: Draft, steps: Sequence[Step]) ->
     """The trail keeps the words that matched nothing, since they are what the glossary lacks."""
     # A name that the planner had to guess again counts, even if a later step found what was meant.
     guessed = [it for step in steps if (it := step.result.missing) and it.reason in ("metric", "table", "value")]
-    not_found = [it.what for it in (*guessed, *draft.missing) if it.reason not in ("rows", "period")]
+    not_found = [it.what for it in (*guessed, *draft.missing) if it.reason not in _NOT_NAMES]
     unknown, unfound = (
         list(dict.fromkeys(it[:MAX_TERM_CHARS] for it in terms))[:MAX_TERMS]
         for terms in (draft.unknown_words, not_found)

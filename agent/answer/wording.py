@@ -8,7 +8,8 @@ from agent.answer.cells import Cell, Row, listed_items, rows_of
 from agent.answer.draft import Block
 from agent.language.figures import amounts_in, written
 from agent.language.wording.voice import Text, Voice, as_pieces, marker, sentence
-from agent.results import Calculation, Passages, Projects, Rollup, Rows, Step
+from agent.query.plan import Declared, Field
+from agent.results import Calculation, Passages, Projects, Rollup, Rows, Standouts, Step
 from agent.run import Run
 from agent.tools.grounding import without_links
 from audit.records import Part, Piece, Shown
@@ -47,6 +48,9 @@ class Wording:
     def result(self, step: Step, rows: Rows, meaning: str = "") -> list[Block]:
         """One figure is a sentence, and more are a table."""
         meaning = meaning or rows.meaning
+        if isinstance(rows, Standouts):
+            said: list[Block] = [self._standout(it, rows.scope) for it in rows_of(step, self.say)]
+            return said or [self.line("nothing_unusual", step, scope=self.say.aside(rows.scope))]
         if not rows.rows:
             return [self.line("no_rows", step, meaning=meaning)]
         if len(rows.rows) == len(rows.headings) == 1:
@@ -58,14 +62,10 @@ class Wording:
     def table(
         self, step: Step, data: Rows, most: int | None = None, meaning: str = "", columns: Sequence[str] = ()
     ) -> Shown:
-        rows, kept = (
-            rows_of(step, self.say)[:most],
-            [n for n, it in enumerate(data.columns) if it in columns or not columns],
-        )
-        values, cells = (
-            [[row.values[n] for n in kept] for row in rows],
-            [[self.cell(row.cells[n]).text for n in kept] for row in rows],
-        )
+        rows = rows_of(step, self.say)[:most]
+        kept = [n for n, it in enumerate(data.columns) if it in columns or not columns]
+        values = [[row.values[n] for n in kept] for row in rows]
+        cells = [[self.cell(row.cells[n]).text for n in kept] for row in rows]
         headers, left = [data.headings[n].title for n in kept], data.total - len(rows)
         more = self.say("more_rows", shown=written(len(rows)), total=written(data.total)) if left else ""
         return Shown(
@@ -73,19 +73,36 @@ class Wording:
             data.total, more, _chart(data, rows), data.headings[-1].style.unit,
         )  # fmt: skip
 
-    def ranking(self, step: Step, data: Rows, leaders: Sequence[Row], *, combined: bool = True) -> list[Block]:
-        assert data.query
-        say, words, query = self.say, self.run.words, data.query
-        meaning, figures = words.query(query, combined=combined), [row.cells[-1] for row in leaders]
+    def ranking(
+        self, step: Step, data: Rows, leaders: Sequence[Row], labels: int, *, combined: bool = True
+    ) -> list[Block]:
+        """The first `labels` cells of a row name it."""
+        assert data.query and data.query.sort is not None
+        say, query, sort = self.say, data.query, data.query.sort
+        words = self.run.words.about(query)
+        meaning, figures = words.query(query, combined=combined), [row.cells[sort] for row in leaders]
         if figures[0].value != figures[-1].value:
             return [self.table(step, data, leaders[-1].n, meaning)]
-        measure = words.value(query.measures[0].formula, combined=combined)
-        names = say.chain(self.cell(row.cells[0]) for row in leaders[:RANKED_ROWS])
+        formula = [*query.sources[0].groups, *(it.formula for it in query.measures)][sort]
+        is_named = data.columns[sort].isidentifier() and not isinstance(formula, Declared | Field)
+        measure = data.headings[sort].title if is_named else words.value(formula, combined=combined)
+        names = say.chain(say.chain(map(self.cell, row.cells[:labels]), "space") for row in leaders[:RANKED_ROWS])
         names += as_pieces(say("comma") + say("and_more", len(leaders))) if len(leaders) > RANKED_ROWS else ()
         said = self.line(
             query.order + "_tie" * (len(leaders) > 1), step, names=names, measure=measure, value=figures[0].piece()
         )
         return [said, self.table(step, data, RANKED_ROWS, meaning)]
+
+    def _standout(self, row: Row, scope: str) -> Part:
+        say, (metric, by, segment, period, value, expected, _) = self.say, row.cells
+        where = say.chain(
+            [scope, say.pieces("test_in", column=by.value, values=self.cell(segment)) if by.value else ""]
+        )
+        what = [metric.piece(), *(say.pieces("aside", where) if where else ())]
+        figures = {"period": period.piece(), "value": value.piece(), "expected": expected.piece()}
+        return self.line(
+            "unusually_high" if value.value > expected.value else "unusually_low", row.step, what=what, **figures
+        )
 
     def cell(self, cell: Cell) -> Piece:
         if isinstance(cell.value, Rollup):

@@ -12,6 +12,9 @@ from agent.tools.documents import ReadDocument, SearchDocuments
 from agent.tools.grounding import harmless, is_grounded
 from agent.tools.metric import QueryMetric
 from agent.tools.projects import GetProjectStatus
+from agent.tools.scan.tool import ScanMetrics
+from agent.tools.scan.work import QueryOpenTrackers
+from agent.tools.sources import ListSources
 from agent.tools.tables import DescribeTable, QueryTables
 from connectors.outcomes import Kind, Outcome, SourceError
 
@@ -38,7 +41,7 @@ TOOLS: dict[str, type[Tool]] = {
     tool.tool: tool
     for tool in (
         QueryMetric, ExplainChange, QueryTables, DescribeTable, SearchDocuments, ReadDocument, GetProjectStatus,
-        Calculate, AskUser,
+        Calculate, AskUser, ScanMetrics, QueryOpenTrackers, ListSources,
     )
 }  # fmt: skip
 
@@ -46,7 +49,8 @@ TOOLS: dict[str, type[Tool]] = {
 def validate(call: Call) -> Tool | Result:
     """The tool, ready to run; or the `invalid_request` that says how to mend the call."""
     if call.tool not in TOOLS:
-        return Result.invalid(f"There is no tool {call.tool[:80]!r}. The tools are: {', '.join(TOOLS)}.")
+        offered = ", ".join(name for name, it in TOOLS.items() if it.is_offered)
+        return Result.invalid(f"There is no tool {call.tool[:80]!r}. The tools are: {offered}.")
     tool = TOOLS[call.tool]
     takes = f"{call.tool} takes: {', '.join(tool.model_fields)}."
     if isinstance(call.arguments, str):

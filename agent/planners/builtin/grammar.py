@@ -1,14 +1,21 @@
 """Splits a question into clauses, and makes a goal of each."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
+from agent.catalog.catalog import WORK_ITEMS
 from agent.catalog.linker import Span, says
+from agent.language.thesaurus import is_about
 from agent.planners.builtin.clause import QUANTITIES, RANKS, WEAK, Setting
-from agent.planners.builtin.follow_ups import has_subject, read_in_context
 from agent.planners.builtin.goals import Define, Explain, Goal, Measure, NotUnderstood
 from agent.planners.builtin.lookups import asks_definition, read_lookup, read_status, term_asked_about
-from agent.planners.builtin.measures import Reading
+from agent.planners.builtin.open_questions import read_open_question
+from agent.planners.builtin.reading.reader import Reader, Reading
 
+_STATES = ("overdue", "blocked", "open", "in_progress", "at_risk", "unassigned", "done", "unpaid", "out_of_stock")
+_WAYS = {"up": ("went_up", "more"), "down": ("went_down", "fewer")}
+_CHANGING = ("why", "markedly", "than", "difference", "rose", "fell", "growth", *_WAYS["up"], *_WAYS["down"])
+_EXPLAINED = {"metric", "filters", "exclude", "where", "period", "compare", "date_column"}
 _HEADS = ("what", "which", "who", "why", "what_is", "how_long", *QUANTITIES, "define", "status", "fixing")
 
 
@@ -23,6 +30,8 @@ class Context:
 def read_question(spans: list[Span], text: str, context: Context, setting: Setting) -> tuple[list[Goal], Context]:
     if len(spans) > 2 and spans[0].plays("greeting") and spans[1].plays("break") and not spans[0].links:
         spans = spans[2:]
+    if goal := read_open_question(spans, text, context.last, setting):
+        return [goal], Context(goal)
     clauses = split_clauses(spans)
     if term := term_asked_about(spans, text):
         clauses = [term]
@@ -82,14 +91,17 @@ def _read_clause(
     spans: list[Span], text: str, context: Context, setting: Setting, *, continues: bool
 ) -> tuple[list[Goal], Context]:
     if says(spans, "why"):
-        return [_read_why(spans, context, setting, continues=continues)], Context()
+        return [_read_why(spans, text, context, setting, continues=continues)], Context()
     failure = NotUnderstood("not_a_question")
     names_project = any(span.linked("project") for span in spans) and says(spans, "status", "detail")
-    if not names_project and not asks_definition(spans, averages=False):
+    asks_for_a_state = not says(spans, "define") and any(
+        is_about(it.text, *_STATES) for it in spans if not it.links or it.linked("column", WORK_ITEMS)
+    )
+    if not names_project and (asks_for_a_state or not asks_definition(spans, averages=False)):
         try:
-            return _read_measures(spans, context, setting, continues=continues)
+            return _read_measures(spans, text, context, setting, continues=continues)
         except NotUnderstood as refusal:
-            failure = refusal if refusal.words else failure
+            failure = refusal
     if statuses := read_status(spans, text, context.last, setting, continues=continues):
         return [*statuses], Context(statuses[-1], context.measure)
     if continues and isinstance(context.last, Define) and not says(spans, *_HEADS):
@@ -100,80 +112,53 @@ def _read_clause(
         goal = read_lookup(spans, text, context.last, setting, failure)
     except NotUnderstood:
         if closed := _out_of_reach(spans):
-            return [Measure(name) for name in closed], Context(Measure(closed[0]))
+            return [Measure({"metric": it}) for it in closed], Context(Measure({"metric": closed[0]}))
         raise
     return [goal], Context(goal, context.measure if goal.of else None)
 
 
-def _read_why(spans: list[Span], context: Context, setting: Setting, *, continues: bool) -> Explain:
+def _read_why(spans: list[Span], text: str, context: Context, setting: Setting, *, continues: bool) -> Explain:
     """What is left without the words for "why" and for a direction is read as a measure."""
-    ways = {"up": ("went_up", "more"), "down": ("went_down", "fewer")}
-    words = [it for it in spans if it.plays("why", "markedly", "than", "difference", *ways["up"], *ways["down"])]
-    words = [it for it in words if all(link.partial for link in it.links)]
-    rest, expected = [it for it in spans if it not in words], [way for way in ways if says(words, *ways[way])]
-    if len(expected) > 1 or not (has_subject(rest, setting) or context.measure):
+    words = [it for it in spans if it.plays(*_CHANGING) and all(link.partial for link in it.links)]
+    ways, periods = [way for way in _WAYS if says(words, *_WAYS[way])], [it.period for it in spans if it.period]
+    has_two = len(periods) > 1 or says(spans, "year_back", "quarter_back", "month_back", "week_back")
+    if not words or len(ways) > 1 or (says(words, "than") and not has_two):
         raise NotUnderstood("cannot_explain")
-    if sum(bool(it.period) for it in rest) == 2:
-        rest.append(Span("", rest[-1].end, rest[-1].end, frozenset({"compare"})))
-    goal, *more = _read_measures(rest, context, setting, continues=continues)[0]
-    if more or not isinstance(goal, Measure) or goal.group_by or goal.of or goal.single_rows or len(goal.periods) > 2:
+    if ways and says(words, "than") and periods[1:] and periods[0].start < periods[1].start:
+        ways = [way for way in _WAYS if way not in ways]  # "lower in May than in June" is a rise
+    # With two periods, one of the words stays, to set them against each other.
+    kept = [replace(words[-1], roles=frozenset({"difference"}), links=())] * has_two
+    rest = sorted([*(it for it in spans if it not in words), *kept], key=lambda it: it.start)
+    goal, *more = _read_measures(rest, text, context, setting, continues=continues)[0]
+    assert isinstance(goal, Measure)
+    arguments = {name: it for name, it in goal.arguments.items() if it}
+    is_one = isinstance(metrics := arguments.get("metric", []), str) or len(metrics) == 1
+    if more or goal.of or goal.single_rows or not is_one or not arguments.keys() <= _EXPLAINED:
         raise NotUnderstood("cannot_explain")
-    periods = sorted(map(str, goal.periods), reverse=True)
-    if says(words, "than"):  # "lower in May than in June" is a rise
-        if len(periods) < 2:
-            raise NotUnderstood("cannot_explain")
-        expected = (
-            expected
-            if periods[0] == str(goal.periods[0])
-            else [way for way in ways if expected and way not in expected]
-        )
-    arguments = {
-        "metric": goal.metric,
-        "filters": goal.filters,
-        "exclude": goal.exclude,
-        "date_column": goal.date_column,
-    }
-    arguments |= dict(zip(("period", "compare"), periods, strict=False)) | {"expected": next(iter(expected), None)}
-    return Explain({name: it for name, it in arguments.items() if it}, goal.table, goal.assumptions)
+    return Explain(arguments | {"metric": goal.metric} | {"expected": it for it in ways}, goal.table, goal.assumptions)
 
 
 def _read_measures(
-    spans: list[Span], context: Context, setting: Setting, *, continues: bool
+    spans: list[Span], text: str, context: Context, setting: Setting, *, continues: bool
 ) -> tuple[list[Goal], Context]:
-    goals: list[Goal] = []
     is_fresh = not isinstance(context.last, Measure) and not (context.last and context.last.of)
-    earlier, after = None if is_fresh and not has_subject(spans, setting) else context.measure, context
-    for single in _one_measure_each(spans, setting):
-        closed = _out_of_reach(single)
-        is_plain = not any(span.is_unknown or span.plays("project", "status", "fixing", "optional") for span in single)
-        if closed and is_plain:
-            goals += [Measure(name) for name in closed]
-            after = Context(goals[-1])
-        elif (
-            isinstance(context.last, Measure) and not context.measure and continues and not has_subject(single, setting)
-        ):
-            goals.append(context.last)  # a follow-up on a metric that is out of reach is out of reach too
-        else:
-            reading = read_in_context(single, earlier, setting, continues=continues)
-            goals.append(reading.goal)
-            after = Context(reading.goal, reading)
-    # A follow-up to "income and spending" would have to amend both.
-    return goals, after if len(goals) == 1 else Context()
+    earlier = None if is_fresh and not has_subject(spans, setting) else context.measure
+    if isinstance(context.last, Measure) and not context.last.table and continues and not has_subject(spans, setting):
+        return [context.last], context  # a follow-up on a metric that is out of reach is out of reach too
+    closed: list[Goal] = [Measure({"metric": name}) for name in _out_of_reach(spans)]
+    if closed and not any(span.is_unknown or span.plays("project", "status", "fixing", "optional") for span in spans):
+        # Whatever else the clause lists is still answered.
+        others = [span for span in spans if not _out_of_reach([span])]
+        with suppress(NotUnderstood):
+            if says(spans, "and") and any(map(setting.is_measure, others)):
+                return [*Reader(setting).read(others, text).goals, *closed], Context()
+        return closed, Context(closed[-1])
+    reading = Reader(setting, earlier, continues).read(spans, text)
+    return list(reading.goals), Context(reading.goal, reading)
 
 
-def _one_measure_each(spans: list[Span], setting: Setting) -> list[list[Span]]:
-    """Makes "income and spending by region" into one clause for each measure."""
-    for first, span in enumerate(spans):
-        listed, end = [first] if setting.is_measure(span) else [], first + 1
-        while listed and end < len(spans) and spans[end].plays("and", "break"):
-            while end < len(spans) and spans[end].plays("and", "break", "glue", "filler"):
-                end += 1
-            if end < len(spans) and setting.is_measure(spans[end]):
-                listed.append(end)
-                end += 1
-        if len(listed) > 1 and not says(spans, *RANKS, "difference", "than"):
-            return [[*spans[:first], spans[n], *spans[listed[-1] + 1 :]] for n in listed]
-    return [spans]
+def has_subject(spans: list[Span], setting: Setting) -> bool:
+    return any(setting.is_measure(span) or span.linked("table") for span in spans)
 
 
 def _out_of_reach(spans: list[Span]) -> list[str]:

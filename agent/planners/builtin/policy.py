@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from agent.planners.builtin.explaining import Explaining
-from agent.planners.builtin.goals import Define, Explain, Goal, Measure, Status, Term
+from agent.planners.builtin.goals import Define, Explain, Goal, Measure, Scan, Status, Term, Tour
 from agent.planners.builtin.measuring import Measuring
 from agent.planners.builtin.pursuit import MAX_LEADS, Finding, Needs
 from agent.planners.builtin.quoting import Quoting
+from agent.planners.builtin.scanning import Scanning
+from agent.planners.builtin.touring import Touring
 from agent.planners.builtin.tracking import Tracking
 from agent.results import Call
 from agent.run import Run
@@ -29,6 +31,10 @@ def pursue(goals: Iterable[Goal], run: Run) -> Finding:
 def _pursue(goal: Goal, run: Run) -> Finding:
     if isinstance(goal, Explain):
         return Explaining(run).pursue(goal)
+    if isinstance(goal, Scan):
+        return Scanning(run).pursue(goal)
+    if isinstance(goal, Tour):
+        return Touring(run).pursue()
     if goal.of:
         if len(winners := Measuring(run).winners(goal.of)) > MAX_LEADS:
             return Finding(unanswered=(run.say("too_many_to_follow"),))
@@ -38,9 +44,11 @@ def _pursue(goal: Goal, run: Run) -> Finding:
     return Quoting(run).pursue(goal) if isinstance(goal, Define) else Tracking(run).pursue(goal)
 
 
-def _about(goal: Goal, ranked: Measure, winner: str, run: Run) -> Goal:
+def _about(goal: Goal, ranked: Measure, labels: list[str], run: Run) -> Goal:
     if isinstance(goal, Measure):
-        return replace(goal, filters=goal.filters | {ranked.group_by[0]: [winner]}, of=None)
+        filters = goal.filters | {name: [it] for name, it in zip(ranked.group_by, labels, strict=True)}
+        return replace(goal, arguments=goal.arguments | {"filters": filters}, of=None)
+    winner = labels[0]
     if isinstance(goal, Define):
         return replace(goal, terms=(Term(tuple(run.catalog.glossary.names_for(winner))),), wording=winner, of=None)
     return Status(about=winner)

@@ -127,11 +127,8 @@ def _suggestion(run: Run) -> str:
     """Where the built-in planner reads the whole question as a declared metric, its query steadies a weak model."""
     names_one = not run.catalog.pending and any(span.linked("metric") for span in run.link(run.question))
     decision = BuiltinPlanner().decide(run) if names_one else []
-    calls = (
-        [it for it in decision if it.as_object().get("metric") in run.catalog.metrics]
-        if isinstance(decision, list)
-        else []
-    )
+    calls = decision if isinstance(decision, list) else []
+    calls = [it for it in calls if str(it.as_object().get("metric")) in run.catalog.metrics]
     listed = ", ".join(f"{it.tool} {json.dumps(it.arguments, ensure_ascii=False)}" for it in calls)
     return f"If it fits the question, begin with {listed}" if listed else "Begin with a tool call."
 
