@@ -16,8 +16,8 @@ _FROM = re.compile(r"(?:\bfrom |\bbetween |从\s*|自\s*)$")
 _SINCE = re.compile(r"(?:\bsince (?:the (?:start|beginning) of )?|自从\s*)$")
 _ONWARDS = re.compile(r"\s*(?:以来|至今|迄今|到现在|到目前为止|到目前|起|onwards?\b|to date\b)")
 _CHANGE = re.compile(
-    r"compar|chang|differ|grow|grew|increas|decreas|going up|went up|gone up|go up|rise|rose|fall|fell|drop|jump|declin|"
-    r"\bwhy\b|\bdrove\b|为什么|变化|成长|增加|减少|涨|跌"
+    r"compar|chang|differ|grow|grew|increas|decreas|going up|went up|gone up|go up|rise|rose|fall|fell|drop|jump|"
+    r"declin|\bwhy\b|\bdrove\b|为什么|变化|成长|增加|减少|涨|跌"
 )
 
 

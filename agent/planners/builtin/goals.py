@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
+from agent.language.calendars import Period
+
 T = TypeVar("T")
 
 

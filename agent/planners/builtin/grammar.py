@@ -135,7 +135,9 @@ def _read_why(spans: list[Span], text: str, context: Context, setting: Setting, 
     is_one = isinstance(metrics := arguments.get("metric", []), str) or len(metrics) == 1
     if more or goal.of or goal.single_rows or not is_one or not arguments.keys() <= _EXPLAINED:
         raise NotUnderstood("cannot_explain")
-    return Explain(arguments | {"metric": goal.metric} | {"expected": it for it in ways}, goal.table, goal.assumptions)
+    return Explain(
+        arguments | {"metric": goal.metric} | ({"expected": ways[0]} if ways else {}), goal.table, goal.assumptions
+    )
 
 
 def _read_measures(
