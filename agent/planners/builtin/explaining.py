@@ -44,7 +44,7 @@ class Explaining(Pursuit):
         return self.wording.line(
             "change_rose" if change.value > 0 else "change_fell" if change.value else "change_level",
             whole.step,
-            measure=words.about(query).value(query.measures[0].formula),
+            measure=now.heading.title,
             before=_cell(whole, "previous").piece(),
             now=now.piece(),
             change=size,

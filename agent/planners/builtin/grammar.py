@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from agent.catalog.catalog import WORK_ITEMS
 from agent.catalog.linker import Span, says
@@ -13,8 +14,8 @@ from agent.planners.builtin.open_questions import read_open_question
 from agent.planners.builtin.reading.reader import Reader, Reading
 
 _STATES = ("overdue", "blocked", "open", "in_progress", "at_risk", "unassigned", "done", "unpaid", "out_of_stock")
-_WAYS = {"up": ("went_up", "more"), "down": ("went_down", "fewer")}
-_CHANGING = ("why", "markedly", "than", "difference", "rose", "fell", "growth", *_WAYS["up"], *_WAYS["down"])
+_WAYS = {"up": ("went_up", "more", "above"), "down": ("went_down", "fewer", "below")}
+_CHANGING = ("why", "markedly", "than", "difference", "rose", "fell", "growth", "went_up", "went_down", "more", "fewer")
 _EXPLAINED = {"metric", "filters", "exclude", "where", "period", "compare", "date_column"}
 _HEADS = ("what", "which", "who", "why", "what_is", "how_long", *QUANTITIES, "define", "status", "fixing")
 
@@ -119,12 +120,18 @@ def _read_clause(
 
 def _read_why(spans: list[Span], text: str, context: Context, setting: Setting, *, continues: bool) -> Explain:
     """What is left without the words for "why" and for a direction is read as a measure."""
-    words = [it for it in spans if it.plays(*_CHANGING) and all(link.partial for link in it.links)]
-    ways, periods = [way for way in _WAYS if says(words, *_WAYS[way])], [it.period for it in spans if it.period]
+    periods = [it.period for it in spans if it.period]
     has_two = len(periods) > 1 or says(spans, "year_back", "quarter_back", "month_back", "week_back")
-    if not words or len(ways) > 1 or (says(words, "than") and not has_two):
+    words = [it for it in spans if it.plays(*_CHANGING) and all(link.partial for link in it.links)]
+    words += [
+        it
+        for it, after in pairwise(spans)
+        if it.plays("above", "below") and has_two and (after.period or not after.text[-1:].isdecimal())
+    ]
+    ways, has_than = [way for way in _WAYS if says(words, *_WAYS[way])], says(words, "than", "above", "below")
+    if all(it.plays("why") for it in words) or len(ways) > 1 or (has_than and not has_two):
         raise NotUnderstood("cannot_explain")
-    if ways and says(words, "than") and periods[1:] and periods[0].start < periods[1].start:
+    if ways and has_than and periods[1:] and periods[0].start < periods[1].start:
         ways = [way for way in _WAYS if way not in ways]  # "lower in May than in June" is a rise
     # With two periods, one of the words stays, to set them against each other.
     kept = [replace(words[-1], roles=frozenset({"difference"}), links=())] * has_two

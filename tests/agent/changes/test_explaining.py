@@ -73,6 +73,7 @@ def test_a_closed_figure_is_a_gap_and_a_closed_tracker_is_left_alone():
     [
         "Why do customers complain?",
         "Why did requests rise on rainy days?",
+        "Why are there requests in Macau?",
         "Why did requests rise by market?",
         "Why does Hong Kong have more requests than Macau?",
         "Why does Hong Kong have the most requests?",
