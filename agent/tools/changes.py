@@ -21,7 +21,7 @@ from agent.tools.arguments import Text, Texts, Tool
 from agent.tools.contributions import with_contributions
 from agent.tools.metric import QueryMetric
 from agent.tools.tables import select
-from connectors.outcomes import Kind, Outcome
+from connectors.outcomes import Kind
 
 MAX_SUMS = 100_000
 ROUNDING = 0.02  # how far a declared metric that rounds itself may be from its parts
@@ -154,12 +154,10 @@ def _explained(premise: _Premise, run: Run) -> Result:
         return unsplit(Explanation("denied"), run.say(f"change_not_{premise.expected}"))
     if not premise.amount:
         return unsplit(Explanation("denied"), run.say("change_none"))
-    statements: list[str] = []
 
     def fetch(sql: str) -> list[list[Any]]:
-        statements.append(sql)
         result = select(run, sql, MAX_SUMS)
-        if result.outcome is not Outcome.OK or not isinstance(result.data, Rows):
+        if not isinstance(result.data, Rows):
             raise _Failed(result)
         return result.data.rows
 
@@ -177,7 +175,7 @@ def _explained(premise: _Premise, run: Run) -> Result:
     slight = [run.say("change_slight")] if is_slight(found.change) and not search.is_summary else []
     notes = (*premise.rows.notes, *premise.notes, *slight)
     return with_contributions(
-        premise.result, replace(premise.rows, notes=notes, sql=";\n".join(statements)), found, run
+        premise.result, replace(premise.rows, notes=notes, sql=";\n".join(search.statements)), found, run
     )
 
 

@@ -84,3 +84,10 @@ def test_an_answer_with_no_parts_or_broken_ones_is_its_text_and_its_facts(sites,
     page = page_of(sites, workspace, record(workspace, ANN, "q", *looked, stop("**A**: 5 [1]", ("A, n", 5, 1), **more)))
     assert (texts(page, ".answer"), links(page, ".answer a")) == (["**A**: 5 [1]"], [])
     assert (links(page, ".facts a"), len(texts(page, "[role=alert]"))) == (["#cell-1-0-1"], int(bool(more)))
+
+
+def test_an_explained_change_shows_fewer_columns_and_each_figure_leads_to_its_own_cell(sites):
+    workspace = sites.workspace()
+    page = page_of(sites, workspace, ask(workspace, "Why did borrowing rise in April?"))
+    assert texts(page, ".shown th")[-1] == "share of change"
+    assert links(page, ".shown .figure")[:4] == ["#cell-1-0-1", "#cell-1-0-2", "#cell-1-0-3", "#cell-1-0-6"]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -19,6 +19,7 @@ from agent.query.sql import by_each_group
 
 MAX_LEADERS = 3
 PAST_PERIODS = 12
+PERIODS_AT_ONCE = 4  # so that the SQL stays within the sandbox's limit
 MANY_ROWS = 50_000  # then chance is too small beside MIN_EXCESS to be worth a look at the past
 LEAST_USUAL = 0.001  # for figures that have never moved
 MAX_DOUBTFUL = 2  # beyond this excess, a part that may be chance only shows that the whole hardly moved
@@ -50,6 +51,7 @@ class Search:
     fraction: Fraction
     catalog: Catalog
     fetch: Callable[[str], list[list[Any]]]
+    statements: list[str] = field(default_factory=list)  # the SQL behind the figures, without that of the past
 
     def found(self) -> Found:
         whole, splits = self._compared(dimensions_of(self.query, self.catalog))
@@ -120,7 +122,7 @@ class Search:
         assert query.period and query.compare and query.compare.period
         return _segments(self._sums([query.compare.period, query.period], dimensions, *only), 0, 1)
 
-    def _sums(self, periods: Sequence[Period], dimensions: Sequence[Field], *only: Test) -> "_Sums":
+    def _sums(self, periods: list[Period], dimensions: Sequence[Field], *only: Test) -> "_Sums":
         moments = self.fraction.moments
         handlings = list(dict.fromkeys(how for terms in moments for _, how in terms))
         factors = [[(factor, handlings.index(how)) for factor, how in terms] for terms in moments]
@@ -129,11 +131,14 @@ class Search:
         source = replace(source, groups=tuple(dimensions), where=(*source.where, *only), handlings=tuple(handlings))
         measures = tuple(Measure("", it.asked, "total", self.query.measures[0].style) for it in handlings)
         found: _Sums = {it: defaultdict(dict) for it in (None, *dimensions)}
-        for period, group, *cells in self.fetch(by_each_group(Query((), (source,), measures), periods)):
-            rows, *figures = cells[len(dimensions) :]
-            sums = Sums(rows, *(sum(factor * (figures[n] or 0) for factor, n in terms) for terms in factors))
-            dimension, label = (None, None) if group is None else (dimensions[group], cells[group])
-            found[dimension][label][period] = sums
+        for first in range(0, len(periods), PERIODS_AT_ONCE):
+            sql = by_each_group(Query((), (source,), measures), periods[first : first + PERIODS_AT_ONCE])
+            self.statements.extend([sql] if periods[1:] == [self.query.period] else [])
+            for period, group, *cells in self.fetch(sql):
+                rows, *figures = cells[len(dimensions) :]
+                sums = Sums(rows, *(sum(factor * (figures[n] or 0) for factor, n in terms) for terms in factors))
+                dimension, label = (None, None) if group is None else (dimensions[group], cells[group])
+                found[dimension][label][first + period] = sums
         return found
 
 
