@@ -88,14 +88,13 @@ def planted(seed, *, has_cause, strength=1.0):
 
 
 def named_first(it, folder):
-    """The column and the value that are said to stand out, if any are."""
+    """The column and the value that are named first, if any are, and whether they are said to stand out."""
     with desk(folder, it.files) as here:
         result = execute(validate(Call("explain_change", {"metric": METRICS[it.kind]})), here.run)
     data = result.data
     assert data, result
-    if data.explanation.verdict != "stands_out":
-        return None
-    return data.columns[0], data.rows[data.explanation.leaders[0] - 1][0]
+    named = [(data.columns[0], data.rows[n - 1][0]) for n in data.explanation.leaders]
+    return next(iter(named), None), data.explanation.verdict == "stands_out"
 
 
 @cache

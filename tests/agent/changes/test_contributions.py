@@ -52,8 +52,8 @@ def cells(data):
 @pytest.mark.parametrize("seed", range(6, 6 + len(METRICS)))
 def test_a_planted_cause_is_named_among_decoys_and_none_is_invented(tmp_path, seed):
     with_cause = planted(seed, has_cause=True, strength=1.5)
-    assert named_first(with_cause, tmp_path / "with") == with_cause.cause
-    assert named_first(planted(seed, has_cause=False), tmp_path / "without") is None
+    assert named_first(with_cause, tmp_path / "with") == (with_cause.cause, True)
+    assert not named_first(planted(seed, has_cause=False), tmp_path / "without")[1]
 
 
 @pytest.mark.parametrize("metric", ["count(hires)", "sum(fare)", "sum(fare) - sum(cost)", "avg(fare)", *DECLARED])
