@@ -1,21 +1,26 @@
-"""Picks the lines of a search's hits that answer a question. A line counts only if it holds every word asked."""
+"""Picks the sentences and rows of a search's hits that answer a question."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from itertools import pairwise
 
 from agent.language.calendars import Calendar
 from agent.language.figures import amounts_in
 from agent.language.lexicon import lexicon
-from agent.planners.builtin.acronyms import with_initials
-from agent.planners.builtin.goals import Define, Term
+from agent.language.workplace.prose import prose
+from agent.planners.builtin.fits import Fit, Place, is_short
+from agent.planners.builtin.goals import Define
+from agent.planners.builtin.scales import steps_for
 from connectors.documents.model import Document, Passage
 from connectors.documents.sentences import sentences
 from connectors.documents.versions import in_force_instead
-from connectors.text import fold, has_han, mentions, stems
+from connectors.text import mentions, stems
 
-WHOLE = 450  # characters: a line or passage up to this long is quoted in full
-IN_LINE, IN_HEADING, IN_TITLE, NEARBY = 1.0, 0.9, 0.6, 0.3
+WHOLE = 450  # characters of a quotation that is cut and not chosen
+_LINK = re.compile(r"\[([^][]+)\]\([^()]*\)")  # a site's template tags keep a Markdown link from being read as one
+AS_GOOD = 0.35  # scores this close can't tell two sentences apart
 
 
 @dataclass(frozen=True)
@@ -24,11 +29,12 @@ class Quote:
     document: Document
     passage: Passage
     score: float
+    sentence: str = ""  # the best of the text
 
 
 def lines_of(passage: Passage) -> Iterator[str]:
     """Without the parts that speak to a model: they are never an answer to a person."""
-    for line in passage.text.splitlines():
+    for line in _LINK.sub(r"\1", passage.text).splitlines():
         cues = lexicon().phrases["addresses_model"]
         planted = next((it for it in sentences(line) if any(mentions(it, cue) for cue in cues)), None)
         if kept := (line[: line.index(planted)] if planted else line).strip():
@@ -40,24 +46,29 @@ def heading_of(document: Document, passage: Passage) -> str:
 
 
 def queries_for(goal: Define) -> list[str]:
-    """The asker's words; then those without the ones, like "limit", that a document may put another way."""
-    asked = [term.names[0] for term in goal.terms]
-    firm = " ".join(
-        term.names[0] for term in goal.terms if not term.optional and not lexicon().synonyms_of(term.names[0])
-    )
-    for word in (word for group in lexicon().synonyms for word in group if has_han(word)):
-        firm = firm.replace(word, " ")
-    return list(dict.fromkeys(filter(None, [" ".join(asked), " ".join(firm.split())])))
+    """The asker's words; then only those that a passage has to hold; then only their subjects."""
+    subjects = [term for term in goal.required if not term.is_aspect]
+    queries = (" ".join(term.names[0] for term in terms) for terms in (goal.terms, goal.required, subjects))
+    return list(dict.fromkeys(filter(None, queries)))
 
 
 def best_quotes(goal: Define, documents: tuple[Document, ...]) -> list[Quote]:
-    """Each document's best answer, best first."""
-    found = []
-    for document in documents:
-        quotes = [it for passage in document.passages for it in _quotes(goal, document, passage)]
-        quotes = [it for it in quotes if not goal.needs_figure or _has_figure(it.text)]
-        found += [max(quotes, key=lambda it: (it.score, _has_figure(it.text)))] if quotes else []
-    return sorted(found, key=lambda it: -it.score)
+    """Each passage's answer, best first."""
+    found = (_quote(goal, document, passage) for document in documents for passage in document.passages)
+    return sorted(filter(None, found), key=lambda it: -it.score)
+
+
+def closest(goal: Define, documents: tuple[Document, ...]) -> Quote | None:
+    """The line that comes nearest, when none answers."""
+    near = [
+        Quote(_excerpt(fits, [n]), document, passage, fit.score)
+        for document in documents
+        for passage in document.passages
+        for fits in [_fits(goal, document, passage)]
+        for n, fit in enumerate(fits)
+        if fit.is_close
+    ]
+    return max(near, key=lambda it: it.score, default=None)
 
 
 def titled_for(goal: Define, documents: tuple[Document, ...], calendar: Calendar) -> Document | None:
@@ -66,7 +77,7 @@ def titled_for(goal: Define, documents: tuple[Document, ...], calendar: Calendar
     titled = [
         it
         for it in documents
-        if all(_holds(it.title, term) for term in goal.terms)
+        if all(prose(it.title).places(term.names) for term in goal.terms)
         and 2 * len(asked & set(stems(it.title))) > len(stems(it.title))
     ]
     current = [it for it in titled if it.date and it.date <= calendar.today]
@@ -91,84 +102,67 @@ def disagree(one: Quote, other: Quote, calendar: Calendar) -> bool:
     return bool(first and second) and not (first <= second or second <= first)
 
 
-def _quotes(goal: Define, document: Document, passage: Passage) -> Iterator[Quote]:
+def restates(one: Quote, other: Quote) -> bool:
+    """Whether the two sentences are on the same point, whatever their figures."""
+    first, second = ({word for word in stems(it.sentence) if not word.isdigit()} for it in (one, other))
+    return 2 * len(first & second) > max(len(first), len(second))
+
+
+def _fits(goal: Define, document: Document, passage: Passage) -> list[Fit]:
     lines = list(lines_of(passage))
-    whole = " ".join(lines)
-    is_prose = len(whole) <= WHOLE and not any(" | " in line for line in lines)
-    titled = _is_heading_for(goal.terms, heading_of(document, passage))
-    for text in (it for line in lines for it in _stretches(line)):
-        places = [(text, IN_LINE), (passage.section, IN_HEADING), (document.title, IN_TITLE)]
-        places += [(whole, NEARBY)] if is_prose else []
-        weights = [next((weight for place, weight in places if _holds(place, it)), 0) for it in goal.terms]
-        required = [weight for weight, term in zip(weights, goal.terms, strict=True) if not term.optional]
-        if not all(required) or (max(required) < IN_HEADING and not (titled and is_prose)):
-            continue
-        defines = any(_defines(it, goal.terms) for it in sentences(text))
-        # One bare word, like a definition, is answered by a passage about it and not by one that mentions it.
-        if (goal.definition or goal.is_bare) and not (titled or defines):
-            continue
-        if goal.expansion and not (titled or _writes_out(text, goal.wording)):
-            continue
-        shown = whole if is_prose and (titled or NEARBY in required or IN_LINE not in required) else text
-        yield Quote(shown, document, passage, sum(weights) + titled + (defines and goal.definition))
+    parts = [(it, line) for line in lines for it in ([line] if " | " in line else sentences(line))]
+    above, heading = f"{document.title}. {passage.section.rpartition(' > ')[0]}", heading_of(document, passage)
+    fits, before, lead_in = [], "", ""
+    for (sentence, line), (after, _) in pairwise([*parts, ("", "")]):
+        if line.endswith(".") and len(sentences(line)) > 1:
+            lead_in = ""  # a paragraph ends the list
+        around = ("", "") if " | " in line else (before, after)
+        fits.append(Fit(goal, Place(sentence, line, *around, lead_in, " ".join(lines), heading, above)))
+        names_subject = any("subjects" in sense.kinds for _, sense in prose(sentence).phrases)
+        before = sentence if names_subject else f"{before} {sentence}"
+        if _leads_in(sentence):
+            lead_in = sentence
+        elif not line.endswith(sentence):
+            lead_in = ""
+    return fits
 
 
-def _stretches(line: str) -> list[str]:
-    """The line or, if it is long, each sentence with the next."""
-    parts = sentences(line)
-    return [line] if len(line) <= WHOLE else [" ".join(parts[n : n + 2])[: 2 * WHOLE] for n in range(len(parts))]
+def _quote(goal: Define, document: Document, passage: Passage) -> Quote | None:
+    fits = _fits(goal, document, passage)
+    if not (answering := [n for n, it in enumerate(fits) if it.answers]):
+        return None
+    best = fits[max(answering, key=lambda n: fits[n].score)]
+    shown = [n for n in answering if fits[n].score > best.score - AS_GOOD or fits[n].is_sibling_of(best)]
+    steps = steps_for(goal.given, [it.place.sentence for it in fits]) if goal.given else []
+    if not set(steps).isdisjoint(answering):
+        shown = steps
+    elif best.is_titled and is_short(best.place.passage) and " | " not in best.place.passage:
+        shown = list(range(len(fits)))
+    return Quote(_excerpt(fits, shown), document, passage, best.score, best.place.sentence)
 
 
-def _writes_out(text: str, acronym: str) -> bool:
-    says_so = (
-        lexicon().cued("expands", text)
-        or any(mark in text for mark in ("|", ":", "：", "（"))
-        or any(with_initials(acronym.lower(), text))
-    )
-    return says_so and not lexicon().cued("negation", sentences(text)[0])
+def _excerpt(fits: list[Fit], chosen: list[int]) -> str:
+    """The chosen sentences with those that they need or that may qualify them. An ellipsis marks what is left out."""
+    places, shown = [it.place for it in fits], set(chosen)
+    for n in chosen:
+        place = places[n]
+        is_brief = is_short(place.line) and len(sentences(place.line)) <= 4
+        for other, it in enumerate(places):
+            in_line = it.line is place.line and (is_brief or other == n + 1)
+            is_needed = other < n and it.sentence in place.before and fits[n].leans_on(place.before)
+            is_needed |= other == n + 1 and fits[n].leans_on(place.after)
+            in_list = it.sentence is place.lead_in or it.lead_in is place.sentence
+            shown |= {other} if in_line or is_needed or in_list else set()
+    order = sorted(shown)
+    rest = (_joint(places[one], places[two]) if two == one + 1 else " … " for one, two in pairwise(order))
+    return "".join(places[n].sentence + joint for n, joint in zip(order, [*rest, ""], strict=True))
 
 
-def _holds(text: str, term: Term) -> bool:
-    return any(mentions(text, name) or (has_han(name) and _holds_in_pieces(fold(text), name)) for name in term.names)
+def _leads_in(sentence: str) -> bool:
+    return sentence.rstrip().endswith((":", "："))
 
 
-def _holds_in_pieces(text: str, phrase: str) -> bool:
-    """A run of Chinese may be several words, which the text can hold in another order or under other names."""
-    phrase = fold(phrase)
-    covered = {n + step for n in range(len(phrase) - 1) if phrase[n : n + 2] in text for step in (0, 1)}
-    for group in lexicon().synonyms:
-        words = [fold(word) for word in group]
-        if any(word in text for word in words):
-            covered |= {at + n for word in words if (at := phrase.find(word)) >= 0 for n in range(len(word))}
-    left = [character for n, character in enumerate(phrase) if n not in covered]
-    return bool(covered) and len(left) <= 1 and all(character in text for character in left)
-
-
-def _is_heading_for(terms: tuple[Term, ...], heading: str) -> bool:
-    required = [term for term in terms if not term.optional]
-    named = {word for term in terms for name in term.names for word in stems(name)}
-    words = stems(heading)
-    return all(_holds(heading, term) for term in required) and 3 * sum(word in named for word in words) >= len(words)
-
-
-def _defines(sentence: str, terms: tuple[Term, ...]) -> bool:
-    """Whether the sentence opens with the term and goes on to say what it is."""
-    if " | " in sentence:
-        return all(_holds(sentence.split(" | ")[0], term) for term in terms if not term.optional)
-    plain = fold(sentence)
-    # "Turnover is high" defines nothing; "turnover is leavers divided by staff" does.
-    phrases = [
-        *lexicon().phrases["defines"],
-        *(lexicon().phrases["copula"] if lexicon().cued("formula", plain) else ()),
-    ]
-    cues = [cue if has_han(cue) else f" {cue} " for cue in map(fold, phrases)]
-    starts = [at for cue in (*cues, ":", "(", " - ", " – ", " — ", "=") if (at := plain.find(cue)) > 0]
-    return any(_is_heading_for(terms, plain[:at]) and len(stems(plain[:at])) <= _length(terms) + 2 for at in starts)
-
-
-def _length(terms: tuple[Term, ...]) -> int:
-    return sum(max(len(stems(name)) for name in term.names) for term in terms)
-
-
-def _has_figure(text: str) -> bool:
-    return any(map(str.isdigit, text)) or any(mentions(text, word) for word in lexicon().phrases["amounts"])
+def _joint(one: Place, two: Place) -> str:
+    if one.sentence.endswith(tuple("。：；！？")):
+        return ""
+    return " " if one.line is two.line or one.sentence.endswith(tuple(".:;!?")) else "; "

@@ -1,24 +1,27 @@
 """All that a clause's words could mean when it is about one table's rows, and the ways to cover it with them."""
 
 import heapq
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
+from os.path import commonprefix
 
 from agent.language.lexicon import lexicon
 from agent.language.thesaurus import asked_term
 from agent.language.tokens import key, lowered, tidy
 from agent.planners.builtin.clause import Setting
 from agent.planners.builtin.reading.units import Pieces, Unit
+from agent.planners.builtin.reading.vocabulary.amounts import is_money
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Property, Quantity, Thing, having, identity
-from agent.planners.builtin.reading.vocabulary.sheet import Sheet
+from agent.planners.builtin.reading.vocabulary.sheet import PLANS, Sheet
 from agent.planners.builtin.reading.vocabulary.states import flag
 from agent.planners.builtin.reading.vocabulary.tables import Vocabulary, vocabulary
 from agent.planners.builtin.reading.vocabulary.values import mentioning, with_part
 from agent.query.plan import Field, Test
-from connectors.text import has_han
+from connectors.text import has_han, stem
 
 HOP = 0.9  # the cost of each join on the way to a word's table
 ASIDE = 1.0  # and of a figure that is measured apart, in a table which the rows don't lead to
@@ -29,6 +32,7 @@ FEW_TABLES, LIKELY_TABLES = 40, 10
 _KEPT_ROLES = frozenset({"highest", "lowest", "more", "fewer", "overspend", "underspend", "variance", "attainment"})
 _NEVER_VALUES = ("glue", "filler", "which", "what", "by", "and", "or", "not", "pronoun", "sum", "compare", "than")
 _FIGURES = frozenset({"revenue", "spend", "cost", "budget", "target", "actual", "worth", "profit", "salary"})
+_OPENING = re.compile(r"(?:(?<![A-Za-z])[\"']|[“‘「『])$")
 _QUOTES = "\"'“”‘’「」『』"
 
 
@@ -80,7 +84,8 @@ class Lattice:
             for unit in self.own(table) if not is_superseded else ():
                 assert unit.sense
                 if unit.sense.table in paths and table in paths:
-                    senses.append(replace(unit, cost=unit.cost + HOP * len(paths[unit.sense.table][0])))
+                    hops = len(paths[unit.sense.table][0])
+                    senses.append(replace(unit, cost=unit.cost + HOP * hops, hops=hops))
                 elif isinstance(unit.sense, Quantity | Thing) and unit.sense.table == table:
                     senses.append(replace(unit, cost=unit.cost + ASIDE + 0.5 * isinstance(unit.sense, Thing)))
         senses = [*filter(None, map(self._among_tables, senses)), *self._sought(home)]
@@ -92,12 +97,25 @@ class Lattice:
             or (home.is_tracker and isinstance(it.sense, Property) and not _is_date(it))
         }
         tested |= {
+            (it.first, it.after): it
+            for table in paths
+            for it in self.own(table)
+            if it.cost <= 1.5 and not it.is_inferred and not _is_date(it)
+        }
+        tested |= {
             (it.first, it.after): it for it in senses if isinstance(it.sense, Holds) and it.sense.table == home.name
         }
         plain = filter(
             None, (_beside_condition(it, tested.get((it.first, it.after)), home) for it in self.pieces.plain)
         )
-        telling = [it for it in senses if it.sense and it.sense.table in paths and not isinstance(it.sense, Property)]
+        telling = [
+            it
+            for it in senses
+            if it.sense
+            and it.sense.table in paths
+            and not isinstance(it.sense, Property)
+            and (isinstance(it.sense, Holds) or it.cost - HOP * it.hops < 1.95)
+        ]
         echoes = [
             it
             for it in self._echoes(home)
@@ -111,6 +129,8 @@ class Lattice:
         if unit.concepts & _FIGURES:
             is_led = any(it.after == unit.first and it.plays("in", "only") for it in self.pieces.plain)
             return replace(unit, cost=unit.cost + 1.3 * (isinstance(sense, Holds) and Quantity in kinds and not is_led))
+        if _is_date(unit) and Thing in kinds and not unit.text.endswith("ed"):
+            return replace(unit, cost=unit.cost + 1)
         if isinstance(sense, Quantity) and Thing in kinds and isinstance(sense.row, Field) and not sense.whole:
             is_its_own = any(it.sense == Thing(sense.table) for it in self.own(sense.table) if it.first == unit.first)
             if key(sense.name) != key(unit.text) and not is_its_own:
@@ -137,7 +157,8 @@ class Lattice:
         return [
             it
             for it in units
-            if it.period and not any(each.first < it.after and it.first < each.after for each in longer)
+            if (it.period or it.plays("unsplit"))
+            and not any(each.first < it.after and it.first < each.after for each in longer)
         ]
 
     def _vocabulary(self, table: str) -> Vocabulary:
@@ -145,11 +166,15 @@ class Lattice:
 
     def _in_table(self, words: Vocabulary) -> list[Unit]:
         named = [*self._names(words), *self._values(words.sheet)]
-        units = [*filter(None, map(self._weighed, named)), *self._with_their_columns(named)]
+        units = [
+            *filter(None, map(self._weighed, named)),
+            *self._with_their_columns(named),
+            *self._with_their_kinds(named),
+        ]
         dates = {(it.first, it.after) for it in units if _is_date(it)}
         if not any(it.period for it in self.pieces.spans):
             return [
-                replace(it, cost=it.cost + 0.9) if _is_date(it) and (it.first, it.after) in _tested(units) else it
+                replace(it, cost=it.cost + 1.3) if _is_date(it) and (it.first, it.after) in _tested(units) else it
                 for it in units
             ]
         # "Closed in March" goes by the date of closing, and not by the status.
@@ -159,6 +184,12 @@ class Lattice:
     def _names(self, words: Vocabulary) -> Iterator[Unit]:
         pieces, matches = self.pieces, list(words.names.matches(self.pieces.grams))
         states = [range(it.first, it.after) for it in matches if isinstance(it.sense, Holds) and not it.has_context]
+        ranks = [range(it.first, it.after) for it in pieces.plain if it.plays("highest", "lowest")]
+        columns = [
+            range(it.first, it.after)
+            for it in matches
+            if isinstance(it.sense, Property) and it.cost < 0.2 and has_han(pieces.written(it.first, it.after))
+        ]
         for it in matches:
             unit = pieces.unit(it.first, it.after, cost=1 + it.cost, sense=it.sense, is_inferred=it.is_inferred)
             # A word for a state is not swallowed as the name of its table.
@@ -168,9 +199,18 @@ class Lattice:
                 and sum(it.first <= each.start and each.stop <= it.after for each in set(states))
                 > isinstance(it.sense, Holds)
             )
+            swallows |= it.is_inferred and any(
+                it.first <= each.start and each.stop <= it.after and len(each) < it.after - it.first
+                for each in ranks + (columns if not isinstance(it.sense, Property) else [])
+            )
             # A look-alike must not stand in for the very column that is closed to the asker.
             if not swallows and not (it.cost and self.setting.catalog.denials([unit.text], [words.sheet.table])):
-                is_participle = isinstance(it.sense, Property | Thing) and unit.text.endswith("ed") and it.cost
+                is_participle = (
+                    isinstance(it.sense, Property | Thing)
+                    and unit.text.endswith("ed")
+                    and it.cost
+                    and it.after - it.first == 1
+                )
                 yield replace(unit, cost=unit.cost + (-0.4 if _is_date(unit) else 0.6)) if is_participle else unit
 
     def _values(self, sheet: Sheet) -> Iterator[Unit]:
@@ -179,7 +219,11 @@ class Lattice:
             links = [it for it in span.linked("value", sheet.name) if not it.partial]
             for link in [it for it in links if lowered(tidy(it.value)) == lowered(span.text)] or links:
                 column = sheet.table.column(link.name)
-                if column and not (sheet.is_tracker and column.name in ("source", "category", "tracker")):
+                if (
+                    column
+                    and not sheet.is_scenario(Field(sheet.name, column))
+                    and not (sheet.is_tracker and column.name in ("source", "category", "tracker"))
+                ):
                     sense = Holds(sheet.name, having(field := Field(sheet.name, column), link.value))
                     # Where a key stands in two columns, it names the row that it is the key of.
                     cost = 1 + (
@@ -249,15 +293,26 @@ class Lattice:
                     cost = value.cost + min(column.cost, 1.5) - 1.2
                     yield replace(value, first=first, after=after, cost=cost)
 
+    def _with_their_kinds(self, units: list[Unit]) -> Iterator[Unit]:
+        """An amount and a word for money in or out are one unit, if that word names no other: "fee income"."""
+        amounts = [it for it in units if isinstance(it.sense, Quantity) and is_money(it.sense)]
+        for gram in (it for it in self.pieces.grams if it.term.means("revenue", "spend")):
+            others = [it.sense for it in amounts if (it.first, it.after) == (gram.first, gram.after)]
+            for unit in (it for it in amounts if it.after == gram.first and not it.concepts.intersection(PLANS)):
+                if all(it == unit.sense for it in others):
+                    yield replace(unit, after=gram.after, cost=unit.cost + 0.8)
+
     def _sought(self, home: Sheet) -> Iterator[Unit]:
         """Text to look for: what stands in quotes, or beside a word such as "mention"."""
         pieces = self.pieces
-        leading = {it.after for it in pieces.plain if it.plays("mention")}
+        idioms = {it.after for it in pieces.plain if it.plays("follow_up")}  # "what about"
+        leading = {it.after for it in pieces.plain if it.plays("mention")} - idioms
         leading |= {it.after for it in pieces.plain if it.plays("mention_gap") and it.first in leading}
         trailing = {it.first for it in pieces.plain if it.plays("mention_after")}
         for first, after in ((it.first, it.after) for it in pieces.grams if it.after - it.first <= MAX_SOUGHT):
             start, end = pieces.extents[first][0], pieces.extents[after - 1][1]
-            is_quoted = start and pieces.text[start - 1] in _QUOTES and (pieces.text[end : end + 1] or "?") in _QUOTES
+            is_opened = _OPENING.search(pieces.text[:start])
+            is_quoted = is_opened and (pieces.text[end : end + 1] or "?") in _QUOTES
             is_led = (first in leading or after in trailing) and pieces.is_word(first, after)
             has_grammar = any(
                 it.period or it.plays("glue", "filler", "or", "and")
@@ -266,12 +321,10 @@ class Lattice:
             )
             if is_quoted or (is_led and not has_grammar):
                 text = pieces.written(first, after)
-                # The singular is found in the plural too.
+
                 if sense := mentioning(
                     home,
-                    text
-                    if is_quoted or not text.endswith("s") or text.endswith("ss")
-                    else text[:-1].removesuffix("ie"),
+                    text if is_quoted else _uninflected(text),
                 ):
                     yield pieces.unit(
                         first,
@@ -285,7 +338,14 @@ class Lattice:
         tags = [self._vocabulary(it).tags for it in home.reach.paths]
         for gram in self.pieces.grams:
             term = asked_term(self.pieces.words(gram.first, gram.after))
-            is_in_title = has_han(term.text) and term.text[1:] and term.text in lowered(home.name)
+            is_verb = self.pieces.text[self.pieces.extents[gram.after - 1][1] :].startswith(
+                ("了", "最", "多少", "幾", "的")
+            )
+            is_in_title = (
+                has_han(term.text)
+                and (term.text[1:] or is_verb)
+                and any(term.text in lowered(it) for it in (home.name, *(each.column.name for each in home.fields)))
+            )
             if (is_in_title or any(not it.isdisjoint(term.tags) for it in tags)) and not lexicon().is_one_of(
                 "not", term.text
             ):
@@ -312,6 +372,12 @@ def covers(units: list[Unit], size: int) -> Iterator[tuple[float, tuple[Unit, ..
             )
 
 
+def _uninflected(text: str) -> str:
+    """As much of a word as all its forms share."""
+    shared = commonprefix([text.lower(), stem(text.lower())]).removesuffix("i")
+    return text[: len(shared)] if text.isalpha() and len(shared) > 3 else text
+
+
 def _is_date(unit: Unit) -> bool:
     return isinstance(unit.sense, Property) and unit.sense.field.column.is_date
 
@@ -323,7 +389,14 @@ def _tested(units: list[Unit]) -> set[tuple[int, int]]:
 def _beside_condition(unit: Unit, condition: Unit | None, home: Sheet) -> Unit | None:
     """A verb that a status is named for is never passed over. One that names a date, or a code such as IT, hardly."""
     is_verb = unit.plays("verb", "yielding")
-    if is_verb and condition and isinstance(condition.sense, Holds) and condition.sense.table == home.name:
+    if (
+        condition
+        and (is_verb or (unit.plays("filler") and condition.is_inferred))
+        and isinstance(condition.sense, Holds)
+        and condition.sense.table == home.name
+    ):
         return None
-    is_named = condition and (is_verb or (unit.text.isupper() and len(unit.text) > 1))
+    is_column = condition and unit.plays("filler") and isinstance(condition.sense, Property) and len(unit.text) > 1
+    is_verb &= not (condition and isinstance(condition.sense, Quantity | Thing))
+    is_named = condition and (is_verb or is_column or (unit.text.isupper() and len(unit.text) > 1))
     return replace(unit, cost=unit.cost + 1.4) if is_named else unit

@@ -1,8 +1,11 @@
 """Decides what kind of answer a clause's parts call for, and makes the queries for it."""
 
+import re
 from copy import copy
 from dataclasses import replace
+from datetime import date
 
+from agent.language.calendars import shifted
 from agent.language.thesaurus import is_about, terms_of
 from agent.language.tokens import lowered
 from agent.planners.builtin.goals import Measure, NotUnderstood
@@ -11,29 +14,46 @@ from agent.planners.builtin.reading.composing.listings import listing, names_row
 from agent.planners.builtin.reading.composing.measures import measures
 from agent.planners.builtin.reading.composing.ranks import order_of
 from agent.planners.builtin.reading.composing.scope import bounded
-from agent.planners.builtin.reading.composing.sketch import Sketch, described
+from agent.planners.builtin.reading.composing.sketch import Sketch, described, is_fixed
 from agent.planners.builtin.reading.composing.summaries import summary
-from agent.planners.builtin.reading.grammar.conditions import listed_values
 from agent.planners.builtin.reading.parts import Bound, Figure, Subject
 from agent.planners.builtin.reading.units import Unit
+from agent.planners.builtin.reading.vocabulary.amounts import SUMS, worths
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Property, Quantity, Thing
-from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, mentions_concept
+from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PLACES, mentions_concept
 from agent.planners.builtin.reading.vocabulary.tables import terms_around
 from agent.query.plan import Field, Test, fields_in
 from connectors.text import has_han
 
-_LENGTHS = ("duration", "hour", "minute", "day", "tenure", "night", "downtime")
+_EVENTS = ("leave", "cancelled", "no_show", "churned", "return", "complaint")
+_LENGTHS = ("duration", "hour", "minute", "day", "tenure", "night", "downtime", "distance")
 
 
 def compose(sketch: Sketch) -> list[Measure]:
     """Raises `NotUnderstood` or `Fork`."""
     sketch.parts = copy(sketch.parts)
     sketch.parts.asks = dict(sketch.parts.asks)
+    _drop_own_year(sketch)
     _read_alternatives(sketch)
     _read_per(sketch)
     goals = summary(sketch) or _goals(sketch)
     _check_passed(sketch)
     _check_now(sketch)
+    parts = sketch.parts
+    if parts.says("each") and not (
+        parts.by
+        or parts.noun
+        or parts.per
+        or parts.sides
+        or parts.figures[1:]
+        or goals[1:]
+        or parts.compare
+        or parts.periods[1:]
+        or parts.gap
+        or parts.shown
+    ):
+        raise sketch.refuse("each")
+
     for unit in sketch.parts.read_as:
         if unit.sense and not (sketch.home.is_tracker and isinstance(unit.sense, Holds | Thing)):
             sketch.assume(unit.text, described(unit.sense, sketch.setting))
@@ -46,19 +66,27 @@ def compose(sketch: Sketch) -> list[Measure]:
 
 def _goals(sketch: Sketch) -> list[Measure]:
     parts, home = sketch.parts, sketch.home
-    if parts.says("who") and not parts.noun and not parts.shown and not (home.is_tracker and not parts.rank):
+    if parts.says("where") and not (parts.noun and parts.says("subject", "list")) and not parts.shown:
+        places = _places(sketch)
+        if parts.rank and not parts.noun:
+            parts.noun = (
+                places[0] if not places[1:] else sketch.pick({described(it, sketch.setting): it for it in places})
+            )
+        elif not parts.rank:
+            parts.shown = places
+    elif parts.says("who") and not parts.noun and not parts.shown and not (home.is_tracker and not parts.rank):
         parts.noun = person(sketch)
     if parts.says("when") and not parts.noun and parts.rank and not parts.rank.plays("latest", "earliest"):
         parts.noun = "month"
-    if parts.rank and not parts.noun and len(parts.by) == 1:
+    if parts.rank and not parts.noun and parts.by and parts.says("each") and parts.figures and home.is_register:
+        parts.noun = Thing(home.name)
+    if parts.rank and not parts.noun and len(parts.by) == 1 and not parts.says("each"):
         parts.noun, parts.by = parts.by[0], []
     if parts.rank and not parts.noun and not parts.by:
         parts.noun = _implied_noun(sketch)
     figures = settled(sketch)
-    if (
-        figures
-        and all(it.of.table != home.name for it in figures if isinstance(it.of, Quantity | Property))
-        and not any(isinstance(it.of, Thing) and it.of.table in home.reach.paths for it in figures)
+    if figures and not any(
+        it.of.table == home.name or (isinstance(it.of, Thing) and it.of.table in home.reach.paths) for it in figures
     ):
         raise NotUnderstood("not_a_question")  # it is read with the figure's own table as its home
     tested = [it.figure for it in (*parts.where, *parts.part) if isinstance(it, Bound) and it.figure]
@@ -82,6 +110,14 @@ def _goals(sketch: Sketch) -> list[Measure]:
     if parts.rank:
         return _ranking(sketch, figures)
     return _of_figures(sketch, figures) if figures else _of_things(sketch)
+
+
+def _places(sketch: Sketch) -> list[Subject]:
+    home = sketch.home
+    own: list[Subject] = [Property(it) for it in home.document.about(*PLACES) if home.document.role(it) == "label"]
+    if not (found := own + [Thing(it.name) for it in home.document.parents.values() if it.is_about(*PLACES)]):
+        raise sketch.refuse("where")
+    return found
 
 
 def _implied_noun(sketch: Sketch) -> Subject | None:
@@ -123,9 +159,21 @@ def _ranking(sketch: Sketch, figures: list[Figure]) -> list[Measure]:
     )
     quantity = first.of if isinstance(first.of, Quantity) and first.of.row and not first.of.where else None
     if not noun:
-        if not (quantity and is_plain and rank.plays("highest", "lowest") and not first.function and not parts.by):
+        if not (
+            quantity
+            and is_plain
+            and rank.plays("highest", "lowest")
+            and not first.function
+            and not (parts.by and parts.top)
+        ):
             raise NotUnderstood("unplaced_words", rank.text)
-        if parts.top or parts.says("who") or (parts.says("which") and not parts.says("what")) or rank.sense:
+        if parts.says("which") and not (
+            parts.says("what", "who") or has_han(parts.asks["which"]) or " " in parts.asks["which"]
+        ):
+            raise sketch.refuse("which")  # which what?
+        if not parts.by and (
+            parts.top or parts.says("who") or (parts.says("which") and not parts.says("what")) or rank.sense
+        ):
             return [listing(sketch, parts.shown, quantity, order_of(sketch, first))]
         parts.rank = None  # "the highest price" is a column's maximum
         return _of_figures(sketch, [replace(first, function="max" if rank.plays("highest") else "min")])
@@ -143,7 +191,7 @@ def _ranking(sketch: Sketch, figures: list[Figure]) -> list[Measure]:
     if (
         (parts.top and parts.says("share") and not parts.part)
         or first.of == noun
-        or _is_fixed(sketch, noun)
+        or is_fixed(sketch, noun)
         or parts.shown
     ):
         raise NotUnderstood("unplaced_words", rank.text)
@@ -160,6 +208,14 @@ def _of_figures(sketch: Sketch, figures: list[Figure]) -> list[Measure]:
         return [listing(sketch, parts.shown)]
     if parts.function and not (parts.function == "sum" or parts.per):
         raise NotUnderstood("unplaced_words", sketch.setting.say(parts.function, "").strip())
+    if isinstance(first.of, Thing | Property) and is_fixed(sketch, first.of) and not parts.by:
+        raise NotUnderstood("not_a_question")  # there is one of it, so something else is meant
+    if (
+        not {"staff", "headcount"}.isdisjoint(parts.concepts)
+        and first.of == Thing(home.name)
+        and not home.is_party(first.of)
+    ):
+        sketch.cost += 2  # its rows are not people
     if (
         isinstance(first.of, Thing | Property)
         and len(figures) == 1
@@ -260,6 +316,15 @@ def _of_things(sketch: Sketch) -> list[Measure]:
                 raise NotUnderstood("no_measure", described(noun, sketch.setting))
             parts.by, parts.asks = [*parts.by, noun], {k: v for k, v in parts.asks.items() if k != "ratio"}
             return measures(sketch, [rows], [])
+        amounts = (
+            worths(home)[:1]
+            if noun == rows.of and home.is_about(*SUMS) and not parts.says("how_many", "share", "rate")
+            else []
+        )
+        if amounts and not (parts.per or parts.sides):  # "donations by month" may mean either
+            return _of_figures(sketch, [Figure(amounts[0]), rows])
+        if noun and noun.table not in home.reach.paths:
+            raise NotUnderstood("not_a_question")
         return _of_figures(sketch, [Figure(noun) if noun else rows])
     if (
         parts.by
@@ -290,21 +355,21 @@ def _listed(sketch: Sketch, noun: Subject | None) -> Measure:
 
 def _has_state(sketch: Sketch) -> bool:
     """Whether a condition is more than a name: "what is overdue" asks for rows, and "what is Acme" doesn't."""
-    return any(
-        not isinstance(it, Holds) or it.is_present or not listed_values(it)[1] for it in sketch.parts.where
-    ) or not {"overdue", "unpaid", "open"}.isdisjoint(sketch.parts.concepts)
+    return any(not isinstance(it, Holds) or it.is_present or not it.listed[1] for it in sketch.parts.where) or not {
+        "overdue",
+        "unpaid",
+        "open",
+    }.isdisjoint(sketch.parts.concepts)
 
 
 def _names_rows_by_kind(sketch: Sketch) -> bool:
-    """Whether a word such as "cancellations" or "new hires" stands for the rows."""
-    return bool(sketch.parts.dated_by) or not {
-        "leave",
-        "cancelled",
-        "no_show",
-        "churned",
-        "return",
-        "complaint",
-    }.isdisjoint(sketch.parts.concepts)
+    """Whether a word such as "cancellations", "new hires" or "leaks" stands for the rows."""
+    parts, home = sketch.parts, sketch.home
+    tested = (each for it in parts.where if isinstance(it, Holds) for each in fields_in(it.condition))
+    is_kind = any(it in home.about("category", "reason") for it in tested) and not any(
+        home.role(it) == "amount" for it in home.fields
+    )
+    return bool(parts.dated_by) or is_kind or not parts.concepts.isdisjoint(_EVENTS)
 
 
 def _is_a_length(figure: Figure) -> bool:
@@ -342,6 +407,20 @@ def _on_groups(sketch: Sketch, *, has_figure: bool, is_counting: bool = False) -
     return found
 
 
+def _drop_own_year(sketch: Sketch) -> None:
+    """A table with no dates may be of one year, which its name gives."""
+    parts, home = sketch.parts, sketch.home
+    years = [shifted(date(int(it.text), 1, 1), "year", 0) for it in home.terms if re.fullmatch(r"(19|20)\d\d", it.text)]
+    if (
+        len(years) == 1
+        and parts.periods == years
+        and not parts.compare
+        and not any(it.column.is_date for it in home.fields)
+        and not (home.time or home.has_long_form)
+    ):
+        parts.periods = []
+
+
 def _read_alternatives(sketch: Sketch) -> None:
     """ "A and B" asks for a figure for each, unless a word such as "combined" asks for one over both."""
     parts = sketch.parts
@@ -353,18 +432,18 @@ def _read_alternatives(sketch: Sketch) -> None:
     )
     for it in (it for it in parts.where if isinstance(it, Holds) and len(it.alternatives) == 2 and is_worked):
         parts.sides, parts.where = list(it.alternatives), [each for each in parts.where if each is not it]
-    subjects = {listed_values(it)[0] for it in parts.sides}
+    subjects = {it.listed[0] for it in parts.sides}
     if (
         len(subjects) == 1
         and isinstance(field := subjects.pop(), Field)
         and not is_worked
-        and all(len(listed_values(it)[1]) == 1 for it in parts.sides)
+        and all(len(it.listed[1]) == 1 for it in parts.sides)
     ):
-        test = Test(field, "in", tuple(listed_values(it)[1][0] for it in parts.sides))
+        test = Test(field, "in", tuple(it.listed[1][0] for it in parts.sides))
         parts.where, parts.sides = [*parts.where, Holds(field.table, test, alternatives=tuple(parts.sides))], []
         parts.asks["each"] = ""
     for it in (it for it in parts.where if isinstance(it, Holds) and it.alternatives):
-        subject = listed_values(it)[0]
+        subject = it.listed[0]
         if not isinstance(subject, Field):
             continue
         if (
@@ -435,13 +514,6 @@ def _read_per(sketch: Sketch) -> None:
         parts.per, parts.by = None, [per, *parts.by]
 
 
-def _is_fixed(sketch: Sketch, noun: object) -> bool:
-    """Whether a condition leaves only one of those that are ranked."""
-    fields = sketch.label(noun) if isinstance(noun, Thing | Property) else ()
-    tests = (listed_values(it) for it in sketch.parts.where if isinstance(it, Holds))
-    return any(subject in fields and len(values) == 1 for subject, values in tests)
-
-
 def _check_passed(sketch: Sketch) -> None:
     """A word that was passed over has to name something that the query uses."""
     home, paths = sketch.home, sketch.home.reach.paths
@@ -460,7 +532,13 @@ def _check_passed(sketch: Sketch) -> None:
                 each for table in tables if not it.term.means("monthly", "yearly") for each in home.at(table).terms
             ]
             is_borne_out = (
-                (has_han(it.term.text) and it.term.text in lowered(home.name))
+                (
+                    has_han(it.term.text)
+                    and any(
+                        it.term.text in lowered(name)
+                        for name in (home.name, *(each.column.name for each in sketch.fields))
+                    )
+                )
                 or any(it.term.distance(each) is not None for each in terms)
                 or (
                     it.term.means("day")

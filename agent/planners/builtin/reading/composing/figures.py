@@ -6,9 +6,9 @@ from agent.catalog.profiles.naming import is_named_for, subjects
 from agent.catalog.profiles.stamps import read_stamp
 from agent.language.thesaurus import is_about
 from agent.planners.builtin.goals import NotUnderstood
-from agent.planners.builtin.reading.composing.sketch import Sketch, described
+from agent.planners.builtin.reading.composing.sketch import Sketch, described, is_fixed
 from agent.planners.builtin.reading.parts import Figure, Subject
-from agent.planners.builtin.reading.vocabulary.amounts import is_selling, is_spending, units, worths
+from agent.planners.builtin.reading.vocabulary.amounts import SUMS, is_selling, is_spending, units, worths
 from agent.planners.builtin.reading.vocabulary.plans import is_plan
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import Sheet, mentions_concept
@@ -23,6 +23,10 @@ def formula_of(figure: Figure, sketch: Sketch) -> Value:
     of, function = figure.of, figure.function
     if not isinstance(of, Quantity):
         return count_of(of, sketch)
+    if any(
+        isinstance(it, Property) and sketch.home.is_scenario(it.field) for it in (sketch.parts.noun, *sketch.parts.by)
+    ):
+        of = replace(of, where=())
     if figure.per and of.row and not sketch.home.is_row(figure.per):
         return Arithmetic("/", Aggregate("sum", of.table, of.row, of.where), count_of(figure.per, sketch))
     if of.whole and function == "count" and of.row:  # the rows that have such an amount
@@ -50,6 +54,8 @@ def count_of(subject: Subject, sketch: Sketch) -> Value:
     home = sketch.home
     subject = Thing(home.name) if isinstance(subject, Property) and home.is_row(subject) else subject
     if isinstance(subject, Property):
+        if mentions_concept(subject.field.column, "note"):
+            raise NotUnderstood("unplaced_words", subject.field.column.name)
         return Aggregate("count_distinct", subject.table, subject.field)
     if subject.table != home.name and (paths := home.reach.paths.get(subject.table)):
         pointer = paths[0][-1].many[-1]
@@ -103,14 +109,31 @@ def settled(sketch: Sketch) -> list[Figure]:
         ("worth" in parts.concepts and any(it.of in worths(home) for it in parts.figures)) or not has_amount
     ):
         _check_trade(sketch)
-    if parts.says("trading") and not has_amount:
-        if _asks_for_units(sketch) and (count := units(home)):
-            sketch.assumptions.append(sketch.setting.say("assume_figure", described(count, sketch.setting)))
-            return [Figure(count, parts.function)]
+    elif parts.says("trading") and not (is_selling(home) or is_spending(home) or home.is_staff):
+        sketch.cost += 1  # what it sold for is in the sales, and not in the price list
+    if parts.says("trading") and not has_amount and _asks_for_units(sketch) and (count := units(home)):
+        sketch.assumptions.append(sketch.setting.say("assume_figure", described(count, sketch.setting)))
+        return [Figure(count, parts.function)]
+    if (
+        parts.function
+        and not (parts.figures or parts.rank or parts.per)
+        and parts.noun == home.whole
+        and is_fixed(sketch, parts.noun)
+    ):
+        return [
+            Figure(worth(sketch, sketch.setting.say(parts.function, "").strip()), parts.function)
+        ]  # one order's total
     if parts.says("trading") and any(
         isinstance(it.of, Quantity) and is_plan(it.of, home.catalog) for it in parts.figures
     ):
         raise sketch.refuse("trading")  # a budget is not what was spent
+    if (
+        parts.function
+        and not (parts.figures or parts.per or parts.says("how_many"))
+        and parts.noun == Thing(home.name)
+        and home.is_about(*SUMS)
+    ):
+        return [Figure(worth(sketch, sketch.setting.words.table(home.name)), parts.function)]
     if parts.figures:
         if (
             parts.says("how_much")
@@ -162,7 +185,15 @@ def _check_trade(sketch: Sketch) -> None:
         home.is_party(it) and not (isinstance(it, Thing) and home.at(it.table).is_staff) for it in named
     )
     is_sale = is_about(parts.asks["trading"], "sell")
-    if not (is_selling(home) if is_sale else is_spending(home) or (is_by_party and bool(home.time))):
+    is_opposite = is_spending(home) if is_sale else is_selling(home) and not is_by_party
+    is_opposite |= (
+        is_about(parts.asks["trading"], "spend")
+        and any(isinstance(it.of, Thing) for it in parts.figures)
+        and not parts.says("how_many")
+    )
+    is_likely = is_selling(home) or is_spending(home)
+    sketch.cost += 0 if is_likely else 0.6
+    if is_opposite or not (is_likely or (home.time and not home.is_register)):
         raise sketch.refuse("trading")
 
 
@@ -183,6 +214,17 @@ def _asks_for_units(sketch: Sketch) -> bool:
 def _ranked_by(sketch: Sketch) -> Figure:
     parts, home, rank = sketch.parts, sketch.home, sketch.parts.rank
     assert rank
+    if rank.concepts & {
+        "price",
+        "age",
+        "tenure",
+        "duration",
+        "weight",
+        "satisfaction",
+        "distance",
+        "temperature",
+    }:  # it names its own figure
+        raise NotUnderstood("no_measure", rank.text)
     rows, metrics = Figure(Thing(home.name)), metrics_of(home)
     is_product = isinstance(parts.noun, Thing | Property) and is_about(described(parts.noun, sketch.setting), "product")
     if rank.plays("popular") and is_product and (count := units(home)):

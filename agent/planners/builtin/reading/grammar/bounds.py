@@ -2,6 +2,7 @@
 
 from agent.language.figures import Figure as Amount
 from agent.language.thesaurus import is_about
+from agent.language.tokens import key
 from agent.planners.builtin.clause import AGGREGATES
 from agent.planners.builtin.reading.grammar.clause import SLIGHT, Clause
 from agent.planners.builtin.reading.parts import Bound, Figure, Gap, Operator, Restriction
@@ -10,6 +11,7 @@ from agent.planners.builtin.reading.vocabulary.plans import is_plan
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Thing, having
 
 _LEADING: dict[str, Operator] = {"above": ">", "at_least": ">=", "below": "<", "at_most": "<=", "equal": "in"}
+_LEADING |= {"before": "<", "after": ">"}
 _TRAILING: dict[str, Operator] = {"or_more": ">=", "or_less": "<="}
 _GAPS: dict[str, Gap] = {"overspend": "over", "underspend": "under", "attainment": "used", "variance": "any"}
 _GAPS |= {"above": "over", "meets": "over", "below": "under", "within": "under", "misses": "under"}
@@ -64,7 +66,10 @@ def _read_amount(clause: Clause, n: int, amount: Amount) -> None:
         ends = [
             it for it in (before, clause.beside(second, 1, "currency", "classifier")) if clause.is_free(it, "between")
         ]
-        if ends or clause.plays(after, "range"):
+        are_years = all(
+            clause.units[it].text.isdecimal() and 1900 < int(clause.units[it].text) < 2100 for it in (n, second)
+        )
+        if (ends or clause.plays(after, "range")) and not are_years:
             figure, at = _figure(clause, min([n, *ends]), max([second, *ends]))
             bounds: list[Restriction] = [Bound(figure, ">=", amount), Bound(figure, "<=", upper)]
             units = [it for it in range(n, second + 2) if clause.plays(it, "currency")]
@@ -81,6 +86,8 @@ def _read_amount(clause: Clause, n: int, amount: Amount) -> None:
         return
     negation = word - 1 if clause.is_free(word - 1, "not") else None
     figure, at = _figure(clause, min(n, word, n if negation is None else negation), n)
+    if not figure and clause.plays(word, "before", "after"):
+        raise clause.refuse(word, n)
     clause.restrict(n, [Bound(figure, operator, amount, negation is not None)], word, negation, *at, *money)
 
 
@@ -90,11 +97,13 @@ def _read_code(clause: Clause, n: int, amount: Amount) -> None:
     for at in (before, n + 1):
         subject = clause.subject(at)
         if isinstance(subject, Thing) and at == before and not subject.metric:
-            key = clause.parts.home.at(subject.table).key
-            subject = Property(key[0]) if len(key) == 1 else None
+            own = clause.parts.home.at(subject.table).key
+            subject = Property(own[0]) if len(own) == 1 else None
         if isinstance(subject, Property) and at == before and amount.scale == 1:
-            value = amount.value if subject.field.column.is_number else clause.units[n].text
-            clause.restrict(n, [Holds(subject.table, having(subject.field, value))], at)  # type: ignore[arg-type]
+            column, text = subject.field.column, clause.units[n].text
+            numbered = [it for it in column.values if key(it)[-1:] == (text,)]  # "sprint 7" for "Web Sprint 7"
+            value = int(amount.value) if column.is_number else numbered[0] if len(numbered) == 1 else text
+            clause.restrict(n, [Holds(subject.table, having(subject.field, value))], at)
             return
         if (quantity := clause.quantity(at)) and (at == before or quantity.usual == "avg" or not amount.value):
             clause.restrict(n, [Bound(Figure(quantity), "in", amount)], at)

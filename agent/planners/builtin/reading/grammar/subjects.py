@@ -35,7 +35,9 @@ def read_rank(clause: Clause) -> None:
     telling = [n for n in words if not clause.plays(n, "top")] or words
     if len({clause.units[n].roles & set(_ENDS) for n in telling}) > 1:
         raise clause.refuse(*words)
-    near = [at for n in words for at in (n + 1, n - 1)] + [n + 1 for n in clause.free("which")]
+    near = [at for n in words for at in (n + 1, n - 1, clause.beside(n, 1, "glue"))] + [
+        n + 1 for n in clause.free("which")
+    ]
     counts = [n for n in near if n in clause.free() and (it := clause.units[n].amount) and it.scale == 1]
     top = amount.value if counts and (amount := clause.units[counts[0]].amount) else 0
     # 前三個月 is "the first three months" or "the last three", never the three highest.
@@ -60,7 +62,9 @@ def read_groups(clause: Clause) -> None:
         if clause.plays(n, "per") and parts.per is None and (per := clause.quantity(at) or _group(clause, at)):
             parts.per = per
             clause.use(n, at)
-        elif not _is_counted_by(clause, n, at):
+        elif not _is_counted_by(clause, n, at) and not (
+            clause.plays(n, "glue") and _is_rows(clause, clause.subject(at))
+        ):
             while at is not None and (group := _group(clause, at)):
                 parts.by.append(group)
                 clause.use(n, at)
@@ -136,7 +140,8 @@ def read_subjects(clause: Clause) -> None:
         *(
             n
             for n in clause.free("by")
-            if clause.beside(n, 1, *SLIGHT, *AGGREGATES, "how_many", modifiers=True) in figures
+            if not clause.plays(n, "per")
+            and clause.beside(n, 1, *SLIGHT, *AGGREGATES, "how_many", modifiers=True) in figures
         )
     )
 
@@ -187,7 +192,15 @@ def _counts(clause: Clause) -> dict[int, Figure]:
             after = (
                 before if clause.plays(n, "suffix") or not (clause.subject(after) or clause.quantity(after)) else after
             )
-        if after is not None and (subject := clause.subject(after)):
+        if (
+            clause.plays(n, "asking")
+            and clause.grain(after)
+            and not clause.parts.noun
+            and any(isinstance(it, Bound) for each in clause.placed.values() for it in each)
+        ):
+            clause.parts.noun = clause.grain(after)  # "how many months had over 100 orders"
+            clause.use(after)
+        elif after is not None and (subject := clause.subject(after)):
             found[after] = Figure(subject)
             clause.use(after)
         elif (
@@ -310,6 +323,8 @@ def _place_leftover(clause: Clause, n: int, figures: dict[int, Figure]) -> None:
         if isinstance(it, Holds)
         for field in fields_in(it.condition)
     ]
+    if isinstance(subject, Property) and subject.field in tested and clause.plays(n - 1, "possessive"):
+        return  # the mayor's departments are not the one called Mayor
     averaged = [at for at, it in figures.items() if it.function == "avg" and _adds_up(it) and not it.per]
     is_joined = clause.plays(clause.beside(n, -1, "article", "pronoun"), "and", "break") or clause.plays(
         n - 1, "pronoun"

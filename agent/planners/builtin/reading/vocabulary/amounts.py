@@ -8,10 +8,25 @@ from agent.catalog.profiles.naming import called
 from agent.language.thesaurus import is_about, terms_of
 from agent.planners.builtin.reading.vocabulary.names import Name, implied
 from agent.planners.builtin.reading.vocabulary.senses import Quantity, having
-from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PARTIES, PLANS, Sheet, mentions_concept
+from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PARTIES, PLANS, Sheet, mentions_concept, unit_of
 from agent.query.plan import Aggregate, Arithmetic, Constant, Field, Value, fields_in
 
-MONEY = ("revenue", "spend", "cost", "worth", "fee", "price", "salary", "rent", "donation", "premium", "freight")
+MONEY = (
+    "revenue",
+    "spend",
+    "cost",
+    "worth",
+    "fee",
+    "price",
+    "salary",
+    "rent",
+    "donation",
+    "premium",
+    "freight",
+    "monthly_pay",
+    "yearly_pay",
+)
+SUMS = ("donation", "payment", "refund", "grant", "bonus", "commission", "fee")  # each is a thing and an amount
 _SALES = ("revenue", "order", "invoice", "sale", "booking", "enrolment", "subscription")
 _DAYS_A_YEAR = 365.25
 
@@ -25,7 +40,10 @@ def quantity_of(field: Field, sheet: Sheet) -> Quantity:
     if column.percent or is_level:
         return Quantity(sheet.name, name, field, "single")
     is_share = role == "rate" and not (is_typical or is_price)
-    return Quantity(sheet.name, name, field, "single" if is_share else "avg" if is_typical or is_price else "sum")
+    actuals = tuple(rows for kind, rows in sheet.scenarios.items() if kind == "actual")  # never added to a budget
+    return Quantity(
+        sheet.name, name, field, "single" if is_share else "avg" if is_typical or is_price else "sum", where=actuals
+    )
 
 
 def worths(sheet: Sheet) -> list[Quantity]:
@@ -79,14 +97,20 @@ def implied_amounts(sheet: Sheet, today: date) -> Iterator[Name]:
             yield from implied(it, "order_value", cost=cost)
             yield from _profits(sheet, it)
         if is_spending(sheet):
-            yield from implied(it, "spend", "purchase", cost=cost)
+            yield from implied(it, "spend", cost=cost)
+            yield from implied(it, "purchase", cost=cost + 0.7)
         yield from _what_is_owed(sheet, it)
         yield from _scenarios(sheet, it)
-    for it in sheet.numbers("spend") if not sheet.numbers("actual") else ():
-        yield from implied(quantity_of(it, sheet), "actual", cost=0.5)
+    for it in sheet.numbers("actual") or sheet.numbers("spend"):
+        yield from implied(quantity_of(it, sheet), "actual", cost=0.1)
     if sheet.is_staff:
         count = Quantity(sheet.name, "", whole=Aggregate("count", sheet.name, counts_things=True), alias="headcount")
         yield from implied(count, "headcount", cost=0)
+    for points in (
+        sheet.numbers("point")[:1] if sheet.is_tracker and "done" in sheet.field("category").column.values else ()
+    ):
+        done = having(sheet.field("category"), "done")
+        yield from implied(replace(quantity_of(points, sheet), where=(done,)), "velocity")
     yield from _stock_values(sheet)
     yield from _lengths_of_time(sheet, today)
 
@@ -128,7 +152,8 @@ def _nearest(sheet: Sheet, concept: str) -> Field | None:
 def _priced(sheet: Sheet) -> Value | None:
     """Price times quantity, less any discount."""
     count, price = _count(sheet), _nearest(sheet, "cost" if is_spending(sheet) else "price") or _nearest(sheet, "price")
-    if not (count and price):
+    price = price or next(iter(sheet.numbers("hourly_rate")), None)
+    if not (price and (count := _what_it_is_per(price, sheet) or count)):
         return None
     value: Value = Arithmetic("*", price, count)
     for off in sheet.numbers("discount")[:1]:
@@ -141,6 +166,20 @@ def _priced(sheet: Sheet) -> Value | None:
             return Arithmetic("*", value, Arithmetic("-", Constant(1), Arithmetic("/", off, Constant(100))))
         return Arithmetic("-", value, off) if mentions_concept(off.column, "worth") or off.column.currency else value
     return value
+
+
+def _what_it_is_per(price: Field, sheet: Sheet) -> Field | None:
+    """The weight, for a price per kilo."""
+    words = [
+        *terms_of(unit_of(price).partition("/")[2]),
+        *terms_of(called(price.column)[0].lower().partition(" per ")[2]),
+    ]
+    words += terms_of("hour") if mentions_concept(price.column, "hourly_rate") else ()
+    for field in (it for it in sheet.fields if sheet.role(it) == "amount" and it != price):
+        own = [*terms_of(unit_of(field)), *terms_of(called(field.column)[0])]
+        if any(it.distance(each) is not None for it in words for each in own):
+            return field
+    return None
 
 
 def _profits(sheet: Sheet, sales: Quantity) -> Iterator[Name]:
@@ -164,11 +203,10 @@ def _what_is_owed(sheet: Sheet, billed: Quantity) -> Iterator[Name]:
 
 
 def _scenarios(sheet: Sheet, amount: Quantity) -> Iterator[Name]:
-    """Budget and actual as values of one column."""
-    for field in (it for it in sheet.fields if 1 < len(it.column.values) <= 4):
-        kinds = {value: kind for value in field.column.values for kind in (*PLANS, "actual") if is_about(value, kind)}
-        for value, kind in kinds.items() if len(kinds) > 1 and "actual" in kinds.values() else ():
-            yield from implied(replace(amount, name=value, where=(having(field, value),)), kind, cost=-0.8)
+    for kind, rows in sheet.scenarios.items():
+        sense = replace(amount, name=kind, where=(rows,))
+        context = tuple(it for it in sheet.terms if it.means("spend", "revenue"))  # "the expense budget"
+        yield from (replace(it, context=context, is_inferred=False) for it in implied(sense, kind, cost=-0.8))
 
 
 def _stock_values(sheet: Sheet) -> Iterator[Name]:

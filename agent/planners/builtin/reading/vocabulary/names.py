@@ -7,7 +7,10 @@ from math import inf
 
 from agent.language.thesaurus import Term, concept, splits_of
 from agent.planners.builtin.reading.vocabulary.senses import Sense
+from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PARTIES, PLACES, TRADES
+from connectors.text import has_han
 
+_THINGS = (*PARTIES, *DOCUMENTS, *PLACES, *TRADES, "staff", "product", "supplier", "department", "ticket", "payment")
 GENERIC, MODIFIER = 0.1, 0.5  # the cost of leaving out such a word
 
 
@@ -45,11 +48,28 @@ def named(
 ) -> Iterator[Name]:
     """It may be called by its main word with or without the others: "country" for a shipping country."""
     for terms in filter(None, splits_of(text)):
-        costs = [inf if "altering" in it.kinds else GENERIC if "generic" in it.kinds else MODIFIER for it in terms]
-        telling = [n for n, it in enumerate(terms) if "generic" not in it.kinds and not it.text.isdecimal()]
-        has_implied_end = is_figure and len(telling) > 1 and "implied" in terms[telling[-1]].kinds
-        if not has_implied_end:
+        costs = [
+            inf
+            if "altering" in it.kinds
+            else GENERIC
+            if "generic" in it.kinds or (len(it.text) == 1 and it.text.isascii())
+            else MODIFIER
+            for it in terms
+        ]
+        costs = [GENERIC if "unit" in it.kinds else cost for it, cost in zip(terms, costs, strict=True)]
+        telling = [
+            n
+            for n, it in enumerate(terms)
+            if it.kinds.isdisjoint(("generic", "unit"))
+            and not it.text.isdecimal()
+            and (it.text[1:] or not it.text.isascii())
+        ]
+        head = terms[telling[-1]] if telling else terms[-1]
+        if not (is_figure and telling[1:]):
             costs[telling[-1] if telling else -1] = inf
+        elif "implied" not in head.kinds and not head.text.endswith("ed") and "altering" not in head.kinds:
+            # A word of the trade can stand for the figure that it leads, but "customer" is no customer rating.
+            costs[telling[-1]] = inf if any(terms[n].means(*_THINGS) for n in telling[:-1]) else 2 * MODIFIER
         yield Name(sense, terms, tuple(costs), tuple(context), cost)
 
 
@@ -97,6 +117,8 @@ def _runs(
         near = [
             (far, n) for n, it in enumerate(open_terms) if n not in used and (far := gram.term.distance(it)) is not None
         ]
+        if has_han(gram.term.text):  # Chinese keeps the words of a name in their order
+            near = [(far, n) for far, n in near if all(n > it for it in used if it < len(name.terms))]
         if near:
             far, n = min(near)
             far /= 1 + bool(used)  # a second word that fits is less likely to do so by chance

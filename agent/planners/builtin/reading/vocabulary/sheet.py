@@ -1,5 +1,6 @@
 """What a table is about, as far as the everyday words in its names tell."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,15 +8,19 @@ from agent.catalog.catalog import WORK_ITEMS, Catalog
 from agent.catalog.profiles.naming import called, is_named, is_named_for, spaced, subjects
 from agent.catalog.profiles.profile import Profile
 from agent.language.thesaurus import Term, is_about, splits_of, terms_of
-from agent.planners.builtin.reading.vocabulary.senses import Property, Thing
+from agent.language.tokens import tidy
+from agent.planners.builtin.reading.vocabulary.senses import Property, Thing, having
 from agent.query.dating import time_of
 from agent.query.joins import Reach
-from agent.query.plan import Field
+from agent.query.plan import Field, Test
 from connectors.tables.derived import wide_form
 from connectors.tables.model import Column, Table
 
 DOCUMENTS = ("order", "invoice", "sale", "booking", "purchase", "visit", "enrolment", "job", "shipment")
-PARTIES = ("customer", "member", "patient", "student")
+PARTIES = ("customer", "member", "patient", "student", "donor", "volunteer", "tenant", "passenger", "policyholder")
+TRADES = ("seller", "teacher", "doctor", "technician", "driver", "agent")
+PLACES = ("site", "city", "country", "region", "plant", "warehouse", "address")
+MAX_SCENARIOS = 4
 PLANS = ("budget", "target", "forecast")
 
 
@@ -63,6 +68,17 @@ class Sheet:
         return any(wide_form(it) == self.name for it in self.catalog.tables.values())
 
     @cached_property
+    def scenarios(self) -> dict[str, Test]:
+        """The rows of its budget and of its actuals, by concept, if one column says which a row is."""
+        for field in (it for it in self.fields if 1 < len(it.column.values) <= MAX_SCENARIOS):
+            kinds = {
+                kind: value for value in field.column.values for kind in (*PLANS, "actual") if is_about(value, kind)
+            }
+            if "actual" in kinds and len(set(kinds.values())) > 1:
+                return {kind: having(field, value) for kind, value in kinds.items()}
+        return {}
+
+    @cached_property
     def is_staff(self) -> bool:
         return is_named_for(self.table, ("staff",)) or self.profile.former is not None
 
@@ -72,7 +88,17 @@ class Sheet:
         if self.profile.has_readings or len(self.profile.key) > 1:
             return False
         last = [it for it in terms_of(self.titles[0]) if "generic" not in it.kinds and not it.text.isdecimal()][-1:]
-        return self.is_staff or any(it.means(*PARTIES, "product", "supplier") for it in last)
+        has_joined = (
+            self.profile.time
+            and mentions_concept(self.profile.time, "hire")
+            and any(self._names_its_rows(it.column) for it in self.fields)
+        )
+        return (
+            self.is_staff
+            or bool(has_joined)
+            or self.is_about("roster")
+            or any(it.means(*PARTIES, *TRADES, "product", "supplier") for it in last)
+        )
 
     @cached_property
     def parents(self) -> dict[str, "Sheet"]:
@@ -137,6 +163,13 @@ class Sheet:
         telling = [it for name in names[:1] for it in terms_of(name) if "generic" not in it.kinds]
         return bool(telling) and telling[-1].means(*PARTIES, "staff")
 
+    def field(self, name: str) -> Field:
+        """One that it is known to have."""
+        return next(Field(self.name, it) for it in self.table.columns if it.name == name)
+
+    def is_scenario(self, field: Field) -> bool:
+        return any(it.subject == field for it in self.scenarios.values())
+
     def role(self, field: Field) -> str:
         return self.profile.roles[field.column.name]
 
@@ -161,6 +194,18 @@ class Sheet:
         is_name = mentions_concept(column, "name") or any(is_named_for(self.table, it) for it in subjects(column))
         is_distinct = 2 * column.distinct > self.table.rows
         return is_name and is_distinct and any(all(map(is_own, terms_of(it))) for it in called(column))
+
+
+def asides_of(column: Column) -> list[str]:
+    """What stands in brackets in its header."""
+    return re.findall(r"\(([^()]*)", tidy(column.header))
+
+
+def unit_of(field: Field) -> str:
+    """Such as "kg", or "USD/kg" for a price."""
+    last = [it.text for it in terms_of(called(field.column)[0])[1:][-1:] if "unit" in it.kinds]
+    given = [*asides_of(field.column)[-1:], field.column.unit, *last, field.column.currency]
+    return next((it for it in given if it and not any(map(str.isdigit, it))), "").replace(" per ", "/")
 
 
 def mentions_concept(column: Column, *concepts: str) -> bool:

@@ -48,15 +48,15 @@ def implied_states(sheet: Sheet, today: date) -> Iterator[Name]:
         yield from _of_work(sheet)
         return
     yield from _of_staff(sheet, today)
+    for share in sheet.numbers("fte")[:1]:
+        yield from implied(Holds(sheet.name, Test(share, "<", (Constant(1),))), "part_time", cost=0.6)
+        yield from implied(Holds(sheet.name, Test(share, ">=", (Constant(1),))), "full_time", cost=0.6)
     yield from _of_stock(sheet)
     yield from _of_progress(sheet, today)
 
 
 def _of_work(sheet: Sheet) -> Iterator[Name]:
-    def field(name: str) -> Field:
-        column = sheet.table.column(name)
-        assert column
-        return Field(sheet.name, column)
+    field = sheet.field
 
     def category(*names: str) -> Condition:
         """One that no item is in is a true none, and not a value that wasn't found."""
