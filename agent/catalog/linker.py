@@ -122,9 +122,9 @@ class Linker:
                 is_count = last - first < MAX_COUNT_TOKENS and _COUNT.fullmatch(plain, *extent)
                 if first == last or is_count or words in self._links or words in roles or extent in periods:
                     span = self._span(text, words, *extent, periods.get(extent))
-                    is_astride = inner.get(extent[0], end) < end and not (
-                        span.links or span.period
-                    )  # the 算是 of 預算是
+                    # The 算是 of 預算是 is no word. But where a name ends, the dictionary's cut gives way.
+                    follows_name = (previous := best[first][2]) and previous.links and len(previous.text) > 1
+                    is_astride = inner.get(extent[0], end) < end and not (span.links or span.period or follows_name)
                     if first == last or not (span.is_unknown or is_astride):
                         unknown, count = best[first][0]
                         covers.append(((unknown + span.is_unknown, count + 1), first, span))
