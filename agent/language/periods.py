@@ -17,7 +17,7 @@ _SINCE = re.compile(r"(?:\bsince (?:the (?:start|beginning) of )?|自从\s*)$")
 _ONWARDS = re.compile(r"\s*(?:以来|至今|迄今|到现在|到目前为止|到目前|起|onwards?\b|to date\b)")
 _CHANGE = re.compile(
     r"compar|chang|differ|gr[oe]w|increas|decreas|declin|\b(?:(?:go(?:ing|ne)?|went) (?:up|down)|rise|rose|fall|fell)\b"
-    r"|\b(?:drop|jump)|变化|成长|增加|减少|涨|跌"
+    r"|\b(?:drop|jump|why\b|drove\b)|为什么|变化|成长|增加|减少|涨|跌"
 )
 
 

@@ -83,6 +83,16 @@ class Status:
 
 
 @dataclass(frozen=True)
+class Explain:
+    """Why a figure changed."""
+
+    arguments: dict[str, Any]  # as explain_change takes them
+    table: str = ""  # empty if it is out of reach
+    assumptions: tuple[str, ...] = ()
+    of: None = None
+
+
+@dataclass(frozen=True)
 class Scan:
     """What is unusual, alone or as part of a briefing."""
 
@@ -100,7 +110,7 @@ class Tour:
     of: None = None
 
 
-Goal = Measure | Define | Status | Scan | Tour
+Goal = Measure | Define | Status | Explain | Scan | Tour
 
 
 class NotUnderstood(Exception):
