@@ -44,7 +44,7 @@ def _settle_ranked(sketch: Sketch) -> None:
     if parts.says("when") and not parts.ranks_by_date:
         parts.noun = "month"
     elif parts.by and parts.says("each"):  # "the highest earner in each team"
-        parts.noun = Thing(home.name) if parts.figures and home.is_register else None
+        parts.noun = Thing(home.name) if parts.figures and (home.is_register or home.is_staff) else None
     elif len(parts.by) == 1:
         parts.noun, parts.by = parts.by[0], []
     elif parts.gap and not parts.by:  # what overspends is whatever the budget is divided by

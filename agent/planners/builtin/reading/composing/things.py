@@ -17,7 +17,7 @@ def of_figures(sketch: Sketch, figures: list[Figure]) -> list[Measure]:
     parts, home, first = sketch.parts, sketch.home, figures[0]
     if parts.shown:
         are_cells = all(isinstance(it.of, Quantity) and not it.function for it in figures)
-        if not are_cells or not (home.is_row(parts.noun) or names_rows(sketch)):
+        if parts.gap or not are_cells or not (home.is_row(parts.noun) or names_rows(sketch)):
             raise NotUnderstood("unplaced_words", *(described(it, sketch.setting) for it in parts.shown))
         return [listing(sketch, parts.shown)]
     if parts.function not in ("", "sum") and not parts.per and not first.function:

@@ -104,7 +104,8 @@ def _place(clause: Clause, n: int, figures: Figures) -> None:
     averaged = [at for at, it in figures.items() if it.function == "avg" and _adds_up(it) and not it.per]
     if is_tested and clause.plays(n - 1, "possessive"):
         return  # the mayor's departments are not the one called Mayor
-    if (is_tested and (figures or not is_joined)) or any(it.per == subject for it in figures.values()):
+    is_owned = bool(figures) and isinstance(subject, Property) and clause.plays(n - 1, "possessive") and not parts.rank
+    if is_owned or (is_tested and (figures or not is_joined)) or any(it.per == subject for it in figures.values()):
         pass
     elif averaged and _is_averaged_over(clause, subject, states):
         figures |= {at: replace(figures[at], per=subject) for at in averaged}
