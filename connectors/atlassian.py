@@ -40,7 +40,9 @@ def raise_refusal(response: "Response") -> None:
         raise SourceError(Outcome.AUTH_FAILED, BAD_CREDENTIALS)
     if status == 403:
         raise _forbidden(response.text[:2_000].lower())
-    if status in (404, 410):
+    if status == 410:
+        raise SourceError(Outcome.UNAVAILABLE, "Atlassian has removed an API that this needs; upgrade Asktrail")
+    if status == 404:
         raise SourceError(Outcome.NOT_FOUND, "it is absent, or hidden from the account", may_be_hidden=True)
     if status >= 400:
         raise SourceError(Outcome.INVALID_REQUEST, f"HTTP {status}; check the source's scope in the settings")

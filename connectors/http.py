@@ -3,11 +3,10 @@
 Importing this loads `requests`, so a connector imports it only when it is about to call out.
 """
 
-import time
 from collections.abc import Hashable
 from concurrent.futures import wait
-from email.utils import parsedate_to_datetime
-from functools import cache
+from functools import cache, partial
+from io import BytesIO
 from typing import Any, TypeVar, cast
 from urllib.parse import urljoin, urlsplit
 
@@ -19,10 +18,10 @@ from requests.adapters import HTTPAdapter
 from connectors.background import start
 from connectors.deadline import Deadline
 from connectors.outcomes import Outcome, SourceError
+from connectors.retries import Passing, retried, retry_after
 
 REQUEST_SECONDS = 20.0
-ATTEMPTS = 3
-FIRST_PAUSE_SECONDS = 0.1
+PAUSES = (0.1, 0.3)
 MAX_PAUSE_SECONDS = 10.0
 MAX_REDIRECTS = 5
 MAX_BYTES = 64_000_000
@@ -40,6 +39,8 @@ def govern(session: S, deadline: Deadline, max_bytes: int = MAX_BYTES) -> S:
     policy = _Policy(deadline, max_bytes)
     session.mount("https://", policy)
     session.mount("http://", policy)
+    # The session would take cookies from the connection, which is closed by then.
+    session.hooks["response"].append(lambda response, **_: session.cookies.update(response.cookies))
     return session
 
 
@@ -67,6 +68,12 @@ def _adapter(shape: Any) -> TypeAdapter[Any]:
     return TypeAdapter(shape)
 
 
+class _Outage(SourceError, Passing):
+    def __init__(self, outcome: Outcome, detail: str, seconds: float | None = None) -> None:
+        super().__init__(outcome, detail)
+        self.seconds = seconds
+
+
 class _Policy(HTTPAdapter):
     """Every call that Asktrail makes only reads, so a POST is as safe to repeat as a GET."""
 
@@ -82,30 +89,25 @@ class _Policy(HTTPAdapter):
         return min(self._run.remaining, self._fetch.remaining)
 
     def send(self, request: requests.PreparedRequest, *_: Any, **options: Any) -> requests.Response:
-        attempt = 0
-        while True:
-            asked_to_wait = None
-            try:
-                response = self._within_time(request, options)
-            except requests.exceptions.SSLError:
-                detail = "the TLS connection failed; for a private certificate authority, set REQUESTS_CA_BUNDLE"
-                raise SourceError(Outcome.UNAVAILABLE, detail) from None
-            except urllib3.exceptions.DecodeError:
-                raise SourceError(Outcome.MALFORMED, "the service sent a damaged reply") from None
-            except (OSError, urllib3.exceptions.HTTPError):
-                failure = SourceError(Outcome.UNAVAILABLE, "the connection failed; check the address and the network")
-            else:
-                if response.status_code not in (408, 429) and response.status_code < 500:
-                    self._check_redirect(response)
-                    return response
-                asked_to_wait = _retry_after(response)
-                failure = _refusal(response.status_code, asked_to_wait)
-            pause = FIRST_PAUSE_SECONDS * 3**attempt if asked_to_wait is None else asked_to_wait
-            attempt += 1
-            # As much time again must be left after the pause, or the retry would end as a timeout and hide the cause.
-            if attempt == ATTEMPTS or pause > min(MAX_PAUSE_SECONDS, self._remaining / 2):
-                raise failure
-            time.sleep(pause)
+        # As much time again must be left after a pause, or the retry would end as a timeout and hide the cause.
+        return retried(
+            partial(self._try, request, options), PAUSES, longest=lambda: min(MAX_PAUSE_SECONDS, self._remaining / 2)
+        )
+
+    def _try(self, request: requests.PreparedRequest, options: dict[str, Any]) -> requests.Response:
+        try:
+            response = self._within_time(request, options)
+        except requests.exceptions.SSLError:
+            detail = "the TLS connection failed; for a private certificate authority, set REQUESTS_CA_BUNDLE"
+            raise SourceError(Outcome.UNAVAILABLE, detail) from None
+        except urllib3.exceptions.DecodeError:
+            raise SourceError(Outcome.MALFORMED, "the service sent a damaged reply") from None
+        except (OSError, urllib3.exceptions.HTTPError):
+            raise _Outage(Outcome.UNAVAILABLE, "the connection failed; check the address and the network") from None
+        if response.status_code in (408, 429) or response.status_code >= 500:
+            raise _refusal(response.status_code, retry_after(response.headers.get("Retry-After")))
+        self._check_redirect(response)
+        return response
 
     def _within_time(self, request: requests.PreparedRequest, options: dict[str, Any]) -> requests.Response:
         """A socket's timeout starts again with each byte and doesn't cover name lookup, so a thread does the call."""
@@ -130,7 +132,7 @@ class _Policy(HTTPAdapter):
                 body += chunk
                 if len(body) > self._max_bytes:
                     raise SourceError(Outcome.MALFORMED, f"the reply is larger than {self._max_bytes:,} bytes")
-            vars(response).update(_content=bytes(body), _content_consumed=True)
+        response.raw = BytesIO(body)
         return response
 
     def _check_redirect(self, response: requests.Response) -> None:
@@ -146,18 +148,9 @@ class _Policy(HTTPAdapter):
             raise SourceError(Outcome.MALFORMED, detail)
 
 
-def _retry_after(response: requests.Response) -> float | None:
-    written = response.headers.get("Retry-After", "").strip()
-    try:
-        seconds = float(written) if written[:1].isdigit() else parsedate_to_datetime(written).timestamp() - time.time()
-    except (ValueError, OverflowError):
-        return None
-    return max(0.0, seconds)
-
-
-def _refusal(status: int, wait_seconds: float | None) -> SourceError:
+def _refusal(status: int, wait_seconds: float | None) -> _Outage:
     when = f"in {wait_seconds:.0f} seconds" if wait_seconds else "later"
     if status == 429:
-        return SourceError(Outcome.RATE_LIMITED, f"the service is limiting requests; try again {when}")
+        return _Outage(Outcome.RATE_LIMITED, f"the service is limiting requests; try again {when}", wait_seconds)
     outcome = Outcome.TIMEOUT if status == 408 else Outcome.UNAVAILABLE
-    return SourceError(outcome, f"the service answered with HTTP {status}; try again {when}")
+    return _Outage(outcome, f"the service answered with HTTP {status}; try again {when}", wait_seconds)

@@ -5,7 +5,8 @@ site, its own search picks the pages for each query, and they are then read and 
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 from itertools import islice, pairwise
@@ -14,7 +15,7 @@ from urllib.parse import unquote_plus
 from zoneinfo import ZoneInfo
 
 from config.sources import ConfluenceSettings
-from connectors.atlassian import CHINESE_DOUBT, User, all_of, any_text, one_of, unverified
+from connectors.atlassian import CHINESE_DOUBT, all_of, any_text, one_of, unverified
 from connectors.deadline import Deadline
 from connectors.documents.confluence_text import page_html
 from connectors.documents.source import Entry, Selection
@@ -31,7 +32,8 @@ CANDIDATES = 15  # pages read for one query
 BATCH = 25  # the most that Cloud renders in one reply
 MAX_BATCHES = 4  # of one query's hits, while looking for some that may be shown
 MAX_WORDS = 16
-BODIES = ("body.export_view", "body.storage")
+CHECKED = 3  # pages that `check` tries to read
+PAGES = "type in (page, blogpost)"
 
 
 class ConfluenceSite:
@@ -70,34 +72,46 @@ class ConfluenceSite:
         return self._select([any_text("title", [title[:255]])])
 
     def check(self, deadline: Deadline) -> str:
-        from connectors.documents.confluence_api import ConfluenceApi
-
-        self._api = ConfluenceApi(self._settings, deadline)
-        user, scope = self._api.account(), self._visible_scope()
+        """Picks pages and reads one, as a question does."""
+        self._asker = self._asker or (self._settings.user or "").lower()
+        selection = self._open(deadline) or self._select([PAGES])
         if self._problem:
             raise self._problem
-        if not next(self._api.pages(scope, 1)):
+        if not self._pages:
             raise SourceError(Outcome.PERMISSION_DENIED, "the account sees no page; give it View on the spaces")
-        if self._settings.asker_permissions:
-            self._account_of(self._asker or (self._settings.user or "").lower(), user, scope)
-        return f"Confluence as {user.display_name or 'an unnamed account'}, pages in reach: {self._api.count(scope):,}"
+        if not selection.entries:
+            advice = (
+                "the asker may view none" if self._account else "each is restricted, or its restrictions can't be read"
+            )
+            raise SourceError(Outcome.PERMISSION_DENIED, f"all {len(self._pages):,} pages tried are withheld: {advice}")
+        self._read_one(selection.entries[:CHECKED])
+        name = self._api.user.display_name or "an unnamed account"
+        return f"Confluence as {name}, pages in reach: {self._api.count(self._scope):,}"
+
+    def _read_one(self, entries: Sequence[Entry]) -> None:
+        """One page whose macro fails is no fault of the source."""
+        for entry in entries[:-1]:
+            with suppress(SourceError):
+                entry.fetch()
+                return
+        entries[-1].fetch()
 
     def _open(self, deadline: Deadline) -> Selection | None:
         """Starts a fetch. Gives every page that may be shown, if there are few enough."""
         from connectors.documents.confluence_api import ConfluenceApi
 
-        self._api = ConfluenceApi(self._settings, deadline)
+        self._api = ConfluenceApi(self._settings, deadline, self._api.user if self._scope else None)
         if not self._scope:
-            user, scope = self._api.account(), self._visible_scope()
+            scope = self._visible_scope()
             if self._settings.asker_permissions:  # never whole: each page would cost a check
-                self._account = self._account_of(self._asker, user, scope)
+                self._account = self._account_of(self._asker, scope)
             else:
                 self._whole = self._everything(scope)
             self._scope = scope
         return self._whole
 
-    def _account_of(self, email: str, ours: User, scope: str) -> str:
-        if not ours.account_id:
+    def _account_of(self, email: str, scope: str) -> str:
+        if not self._api.is_cloud:
             raise unverified("Confluence Data Center has no such check")
         account = self._api.account_of(email)
         # So that a check which isn't allowed fails whether or not a query finds anything.
@@ -114,7 +128,7 @@ class ConfluenceSite:
             self._problem = SourceError(Outcome.NOT_FOUND, detail, may_be_hidden=True)
             if not seen:
                 raise self._problem
-        return all_of("type in (page, blogpost)", one_of("space", seen) if seen else "")
+        return all_of(PAGES, one_of("space", seen) if seen else "")
 
     def _everything(self, scope: str) -> Selection | None:
         began, total = datetime.now(UTC), self._api.count(scope)
@@ -177,7 +191,7 @@ class ConfluenceSite:
             )
         page = self._bodies[id]
         if not page or page.text("export_view") is None:
-            page = self._api.page(id, (*BODIES, "body.view"))
+            page = self._api.with_text(self._pages[id])
         rendered = page.text("export_view") or page.text("view")
         markup = page_html(rendered, page.text("storage"), per_asker=self._settings.asker_permissions)
         if markup is None:
@@ -188,7 +202,7 @@ class ConfluenceSite:
         """One page whose macro fails can fail the batch. Its pages are then fetched one by one."""
         self._bodies |= dict.fromkeys(ids)
         try:
-            for batch in self._api.pages(f"id in ({', '.join(ids)})", BATCH, BODIES):
+            for batch in self._api.with_texts(ids):
                 self._bodies |= {page.id: page for page in batch}
         except SourceError as error:
             if error.outcome is Outcome.RATE_LIMITED:

@@ -1,30 +1,22 @@
 """Calls to a Confluence site, on Cloud or Data Center."""
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 from urllib.parse import parse_qsl, urlsplit
 
 from atlassian import Confluence
 from pydantic import AwareDatetime, Field
-from requests import Session
 
 from config.sources import ConfluenceSettings
-from connectors.atlassian import (
-    BAD_CREDENTIALS,
-    Reply,
-    User,
-    account_of,
-    public_address,
-    raise_refusal,
-    unverified,
-    wrong_address,
-)
+from connectors.atlassian import BAD_CREDENTIALS, Reply, User, account_of, public_address, unverified, wrong_address
+from connectors.atlassian_client import Client
 from connectors.deadline import Deadline
-from connectors.http import govern, read_json, shaped
+from connectors.http import shaped
 from connectors.outcomes import Outcome, SourceError
 
 MAX_REQUESTS = 30  # for one query
 REFUSALS = (Outcome.PERMISSION_DENIED, Outcome.NOT_FOUND, Outcome.INVALID_REQUEST)
+FORMS = ("export_view", "storage")  # of a page's text: as rendered, and as written
 # Not the ancestors' restrictions: Cloud fails the whole search when it can't expand those of one ancestor.
 DETAILS = (
     "version",
@@ -34,7 +26,6 @@ DETAILS = (
     "restrictions.read.restrictions.group",
 )
 
-T = TypeVar("T")
 Id = Annotated[str, Field(pattern=r"^[0-9A-Za-z]+$")]  # it goes into paths
 
 
@@ -113,28 +104,12 @@ class _Verdict(Reply):
 class ConfluenceApi:
     """Lives for one fetch."""
 
-    def __init__(self, settings: ConfluenceSettings, deadline: Deadline) -> None:
-        self._settings = settings
+    def __init__(self, settings: ConfluenceSettings, deadline: Deadline, user: User | None) -> None:
+        self._settings, self._client = settings, Client(Confluence, settings, deadline)
         self.address = settings.url
-        token = settings.token.get_secret_value()
-        login = {"username": settings.user, "password": token} if settings.user else {"token": token}
-        self._client: Any = Confluence(  # type: ignore[no-untyped-call]
-            settings.url, session=govern(Session(), deadline), retry_with_header=False, advanced_mode=True, **login
-        )
-
-    def account(self) -> User:
-        """Cloud refuses bad credentials with 403, and Data Center may carry on as an anonymous visitor."""
-        try:
-            user = self._call(User, "rest/api/user/current")
-        except SourceError as error:
-            if error.outcome is Outcome.NOT_FOUND:
-                return User()  # if the address is wrong, the search says so
-            if error.outcome is not Outcome.PERMISSION_DENIED:
-                raise
-            user = User(type="anonymous")
-        if user.type == "anonymous":
-            raise SourceError(Outcome.AUTH_FAILED, f"{BAD_CREDENTIALS}; the account also needs access to Confluence")
-        return user
+        self.user = user or self._log_in()
+        # Behind Atlassian's gateway, Cloud has only v2 for spaces and pages. Data Center has only v1.
+        self.is_cloud = bool(self.user.account_id)
 
     def count(self, cql: str) -> int:
         return self._search({"cql": cql, "limit": 1}).total_size
@@ -151,12 +126,23 @@ class ConfluenceApi:
             params |= {name: value for name, value in onward if name not in ("cql", "limit", "expand")}
         raise SourceError(Outcome.MALFORMED, "its pages of results never end")
 
-    def page(self, id: str, expand: Sequence[str]) -> Page:
-        return self._call(Page, f"rest/api/content/{id}", params={"expand": ",".join(expand)})
+    def with_texts(self, ids: Sequence[str]) -> Iterator[list[Page]]:
+        return self.pages(f"id in ({', '.join(ids)})", len(ids), [f"body.{form}" for form in FORMS])
+
+    def with_text(self, page: Page) -> Page:
+        if not self.is_cloud:
+            expand = ",".join(f"body.{form}" for form in (*FORMS, "view"))
+            return self._client.call(Page, f"rest/api/content/{page.id}", params={"expand": expand})
+        path, body = f"api/v2/{'blogposts' if page.type == 'blogpost' else 'pages'}/{page.id}", {}
+        for form in FORMS:
+            body[form] = self._client.call(Page, path, params={"body-format": form}).body.get(form) or {}
+        return page.model_copy(update={"body": body})
 
     def sees_space(self, key: str) -> bool:
         try:
-            self._call(dict[str, Any], f"rest/api/space/{key}")
+            if self.is_cloud and (spaces := self._client.find(_Listed, "api/v2/spaces", keys=key)):
+                return bool(spaces.results)
+            self._client.call(dict[str, Any], f"rest/api/space/{key}")
         except SourceError as error:
             if error.outcome not in REFUSALS:
                 raise
@@ -169,7 +155,9 @@ class ConfluenceApi:
             return page.is_open
         path = f"rest/api/content/{id}/restriction/byOperation/read"
         try:
-            return bool(self._call(_Rule, path, params={"expand": "restrictions.user,restrictions.group"}).is_open)
+            return bool(
+                self._client.call(_Rule, path, params={"expand": "restrictions.user,restrictions.group"}).is_open
+            )
         except SourceError as error:
             if error.outcome not in REFUSALS:
                 raise
@@ -182,7 +170,7 @@ class ConfluenceApi:
             """Confluence can't search by email, but Jira on the same site can, and the accounts are the same."""
             url = f"{self._client.url.removesuffix('/wiki')}/rest/api/2/user/search"
             try:
-                return self._call(list[User], url, params={"query": address}, absolute=True)
+                return self._client.call(list[User], url, params={"query": address}, absolute=True)
             except SourceError as error:
                 if error.outcome not in (*REFUSALS, Outcome.AUTH_FAILED):
                     raise
@@ -194,7 +182,9 @@ class ConfluenceApi:
         """By the rules of the site, the space, the page and its ancestors."""
         asked = {"subject": {"type": "user", "identifier": account}, "operation": "read"}
         try:
-            return self._call(_Verdict, f"rest/api/content/{id}/permission/check", "POST", data=asked).has_permission
+            return self._client.call(
+                _Verdict, f"rest/api/content/{id}/permission/check", "POST", data=asked
+            ).has_permission
         except SourceError as error:
             if error.outcome not in REFUSALS:
                 raise
@@ -202,14 +192,21 @@ class ConfluenceApi:
 
     def _search(self, params: dict[str, Any]) -> _Hits:
         try:
-            hits = self._call(_Hits, "rest/api/search", params=params | {"excerpt": "none"})
+            hits = self._client.call(_Hits, "rest/api/search", params=params | {"excerpt": "none"})
         except SourceError as error:
             raise wrong_address("Confluence") if error.outcome is Outcome.NOT_FOUND else error from None
         if hits.links.base:
             self.address = public_address(hits.links.base, self._settings)
         return hits
 
-    def _call(self, shape: type[T], path: str, method: str = "GET", **options: Any) -> T:
-        response = self._client.request(method, path, **options)
-        raise_refusal(response)
-        return shaped(shape, read_json(response))
+    def _log_in(self) -> User:
+        """Cloud refuses bad credentials with 403, and Data Center may carry on as an anonymous visitor."""
+        try:
+            user = self._client.find(User, "rest/api/user/current")
+        except SourceError as error:
+            if error.outcome is not Outcome.PERMISSION_DENIED:
+                raise
+            user = User(type="anonymous")
+        if user and user.type == "anonymous":
+            raise SourceError(Outcome.AUTH_FAILED, f"{BAD_CREDENTIALS}; the account also needs access to Confluence")
+        return user or User()  # if the address is wrong, the search says so

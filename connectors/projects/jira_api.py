@@ -6,18 +6,19 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
-from jira import JIRA
-from requests import Response
+from atlassian import Jira
 
 from config.sources import JiraSettings
-from connectors.atlassian import User, account_of, one_of, public_address, raise_refusal, unverified, wrong_address
+from connectors.atlassian import User, account_of, one_of, public_address, unverified, wrong_address
+from connectors.atlassian_client import Client
 from connectors.deadline import Deadline
-from connectors.http import govern, read_json, shaped
+from connectors.http import shaped
 from connectors.outcomes import Outcome, SourceError
 from connectors.projects import jira_replies as replies
 from connectors.projects.jira import Issue
 from connectors.projects.jira_fields import CustomFields, Field
 
+ROOT = "rest/api/2/"
 PAGE_SIZE = 100
 MAX_EMPTY_PAGES = 10  # Cloud may send a few before the last
 CHECKED_AT_ONCE = 1_000
@@ -43,16 +44,7 @@ class JiraApi:
 
     def __init__(self, settings: JiraSettings, zone: ZoneInfo, deadline: Deadline, facts: Facts | None) -> None:
         self._settings, self._zone = settings, zone
-        token = settings.token.get_secret_value()
-        self._client = JIRA(
-            settings.url,
-            basic_auth=(settings.user, token) if settings.user else None,
-            token_auth=None if settings.user else token,
-            get_server_info=False,
-            max_retries=0,
-            logging=False,
-        )
-        govern(self._client._session, deadline).hooks["response"].append(_vet)
+        self._client = Client(Jira, settings, deadline)
         self.facts = facts or self._learn()
 
     def search(self, jql: str, limit: int, every_field: bool = False) -> tuple[list[Issue], bool]:
@@ -89,7 +81,7 @@ class JiraApi:
     def projects(self, keys: Collection[str] | None) -> list[Issue]:
         """Those of the keys, or of the whole site, that the account can see."""
         if keys is None:
-            found = self._find(list[replies.JiraProject], "project", expand="description,lead") or []
+            found = self._all_projects()
         else:
             found = [it for key in keys if (it := self._find(replies.JiraProject, f"project/{key}"))]
         return [it.as_issue(self.facts.address) for it in found]
@@ -97,7 +89,9 @@ class JiraApi:
     def account_of(self, email: str) -> str:
         if not self.facts.is_cloud:
             raise unverified("Jira Data Center has no such check")
-        account = account_of(email, self._settings, lambda it: self._for_asker(list[User], "user/search", query=it))
+        account = account_of(
+            email, self._settings, lambda it: self._for_asker(list[User], "user/search", params={"query": it})
+        )
         self._grants(account, [])  # so that a check which isn't allowed fails whether or not anything is found
         return account
 
@@ -113,6 +107,18 @@ class JiraApi:
             if grant.permission == BROWSE
             for granted in getattr(grant, kind)
         }
+
+    def _all_projects(self) -> list[replies.JiraProject]:
+        """Cloud has deprecated the whole list in favour of pages, which Data Center lacks."""
+        found: list[replies.JiraProject] = []
+        asked = {"expand": "description,lead"}
+        while self.facts.is_cloud and (
+            page := self._find(replies.Projects, "project/search", startAt=len(found), maxResults=PAGE_SIZE, **asked)
+        ):
+            found += page.values
+            if page.is_last or not page.values:
+                return found
+        return self._get(list[replies.JiraProject], "project", **asked)
 
     def _page(self, **params: Any) -> replies.Page:
         return self._get(replies.Page, "search/jql" if self.facts.is_cloud else "search", **params)
@@ -132,11 +138,11 @@ class JiraApi:
 
     def _grants(self, account: str, asked: list[dict[str, Any]]) -> replies.Grants:
         what = {"projectPermissions": asked} if asked else {"globalPermissions": ["ADMINISTER"]}
-        return self._for_asker(replies.Grants, "permissions/check", post=True, accountId=account, **what)
+        return self._for_asker(replies.Grants, "permissions/check", method="POST", data={"accountId": account, **what})
 
-    def _for_asker(self, shape: type[T], path: str, post: bool = False, **params: Any) -> T:
+    def _for_asker(self, shape: type[T], path: str, **options: Any) -> T:
         try:
-            return shaped(shape, self._client._get_json(path, params, use_post=post))
+            return self._client.call(shape, ROOT + path, **options)
         except SourceError as error:
             if error.outcome in (Outcome.PERMISSION_DENIED, Outcome.NOT_FOUND, Outcome.INVALID_REQUEST):
                 raise unverified("the account needs the permissions Administer Jira and Browse users") from None
@@ -159,17 +165,4 @@ class JiraApi:
         return found
 
     def _find(self, shape: type[T], path: str, **params: Any) -> T | None:
-        # The client's own methods would fetch the site's fields again for each search, and wrap what is checked here.
-        try:
-            return shaped(shape, self._client._get_json(path, params))
-        except SourceError as error:
-            if error.outcome is Outcome.NOT_FOUND:
-                return None
-            raise
-
-
-def _vet(response: Response, **_: Any) -> None:
-    """Runs before the client sees a reply: its own errors quote the headers, and it misses an anonymous success."""
-    if not response.is_redirect:
-        raise_refusal(response)
-        read_json(response)
+        return self._client.find(shape, ROOT + path, **params)

@@ -142,6 +142,11 @@ class JiraIssue(Reply):
         )
 
 
+class Projects(Reply):
+    values: list[JiraProject]
+    is_last: bool = False
+
+
 class Page(Reply):
     issues: list[JiraIssue]
     next_page_token: str | None = None  # Cloud

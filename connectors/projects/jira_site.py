@@ -125,9 +125,9 @@ class JiraSite:
             raise SourceError(gap.outcome, gap.detail, may_be_hidden=True)
         if not (projects := scope.projects or api.projects(None)):
             raise SourceError(Outcome.PERMISSION_DENIED, "the account sees no project; give it Browse Projects")
-        api.search((scope.jql or one_of("project", [projects[0].item.key])) + STEADY_ORDER, 1)
         if self._settings.asker_permissions:
-            api.account_of(self._asker or (self._settings.user or "").lower())
+            self._account = api.account_of(self._asker or (self._settings.user or "").lower())
+        self.candidates(projects[0].item.name, "", Glossary({}), deadline)
         edition = "Cloud" if api.facts.is_cloud else "Data Center"
         note = "" if self.is_listed else "; set `projects` or `jql` to fill work_items"
         return f"Jira {edition} as {api.facts.account}, projects in reach: {len(projects):,}{note}"

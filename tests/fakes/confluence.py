@@ -1,4 +1,4 @@
-"""Confluence's REST API v1, as Cloud or as Data Center."""
+"""Confluence's REST API, as Data Center or as Cloud behind Atlassian's gateway, where parts of v1 are gone."""
 
 import re
 from dataclasses import dataclass
@@ -6,6 +6,8 @@ from urllib.parse import quote_plus, urlencode
 
 from tests.fakes.atlassian import TOKEN, USER, BadQuery, Query, has_words, is_logged_in, users_matching
 from tests.fakes.server import FakeServer, Reply
+
+GONE = Reply({"statusCode": 410, "message": "GoneException: This deprecated endpoint has been removed."}, 410)
 
 
 @dataclass
@@ -32,6 +34,7 @@ class FakeConfluence(FakeServer):
         self.page_size = 100
         self.is_admin = self.expands_restrictions = True
         self.indexes_chinese = False
+        self.searches_bodies = True
         self.unrenderable = set()  # ids of pages that fail any request for their text
 
     def settings(self, **others):
@@ -46,11 +49,14 @@ class FakeConfluence(FakeServer):
         known = is_logged_in(request, self.cloud)
         if self.cloud and request.path == "/rest/api/2/user/search":
             return Reply(users_matching(self.people, request.query["query"], self.hidden_emails))
-        if not request.path.startswith(f"{self.root}/rest/api/"):
+        is_v2 = self.cloud and request.path.startswith("/wiki/api/v2/")
+        if not (is_v2 or request.path.startswith(f"{self.root}/rest/api/")):
             return Reply("<html>Page not found</html>", 404)
         if self.cloud and not known:
             return _error(403, "Current user not permitted to use Confluence")
         pages = {page.id: page for page in self.pages} if known else {}
+        if is_v2:
+            return self._v2(request, pages)
         expand = request.query.get("expand", "").replace("content.", "").split(",")
         match request.path.removeprefix(f"{self.root}/rest/api/").split("/"):
             case ["user", "current"]:
@@ -61,6 +67,8 @@ class FakeConfluence(FakeServer):
                     return self._search(request.query, pages, expand)
                 except BadQuery as error:
                     return _error(400, f"Could not parse cql: {error}")
+            case ["space" | "content", _] if self.cloud:
+                return GONE
             case ["space", key] if any(page.space == key for page in pages.values()):
                 return Reply({"key": key})
             case ["content", id] if id in pages:
@@ -74,7 +82,20 @@ class FakeConfluence(FakeServer):
                 return Reply({"hasPermission": all(not it.viewers or account in it.viewers for it in chain)})
         return _error(404, "No content found with that id")
 
+    def _v2(self, request, pages):
+        match request.path.removeprefix("/wiki/api/v2/").split("/"):
+            case ["spaces"]:
+                keys = {page.space for page in pages.values()} & set(request.query["keys"].split(","))
+                return Reply({"results": [{"id": "98305", "key": key} for key in keys], "_links": {}})
+            case [kind, id] if id in pages and kind == f"{pages[id].type}s":
+                expand = [f"body.{request.query.get('body-format')}"]  # one form at a time
+                body = self._content(pages[id], pages, expand).get("body", {})
+                page = {"id": id, "title": pages[id].title, "version": {"number": pages[id].version}, "body": body}
+                return self._failure([pages[id]], expand) or Reply(page)
+        return Reply({"errors": [{"status": 404, "code": "NOT_FOUND", "title": "Not Found"}]}, 404)
+
     def _search(self, query, pages, expand):
+        expand = [it for it in expand if self.searches_bodies or not it.startswith("body.")]
         found = list(filter(Query(query["cql"], self._test).matches, pages.values()))
         start = int(query.get("cursor", "at0")[2:] if self.cloud else query.get("start", 0))  # Cloud ignores `start`
         end = start + min(int(query.get("limit", 25)), 25 if "body.export_view" in expand else self.page_size)

@@ -99,6 +99,13 @@ class FakeJira(FakeServer):
                 return Reply(self.fields)
             case ["issuetype"]:
                 return Reply([self._type(name) for name in ("Epic", "Story", "Sub-task")])
+            case ["project"] if self.cloud:  # deprecated there, so it is treated as gone
+                return _error(410, "The requested API has been removed.")
+            case ["project", "search"] if self.cloud:
+                start = int(request.query.get("startAt", 0))
+                end = start + min(int(request.query.get("maxResults", 50)), self.page_size)
+                page = {"startAt": start, "total": len(projects), "isLast": end >= len(projects)}
+                return Reply(page | {"values": list(projects.values())[start:end]})
             case ["project"]:
                 return Reply(list(projects.values()))
             case ["project", key] if key in projects:

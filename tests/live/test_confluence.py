@@ -1,11 +1,13 @@
+from dataclasses import replace
+
 import pytest
 
 from connectors.deadline import Deadline
 from connectors.documents import confluence
 from connectors.outcomes import SourceError
-from tests.fakes.confluence import FakeConfluence, Page
+from tests.fakes.confluence import GONE, FakeConfluence, Page
 from tests.fakes.server import status
-from tests.live.contract import called, running, search, workspace
+from tests.live.contract import called, check, running, search, workspace
 
 ANN, BEN = "ann@example.com", "ben@example.com"
 TABLE = "<table><tr><th>Branch</th><th>Closes</th></tr><tr><td>Eastgate</td><td>18:00</td></tr></table>"
@@ -137,6 +139,37 @@ def test_one_page_that_cannot_be_rendered_leaves_the_others(cloud, tmp_path):
     assert (titles(result), [gap.outcome for gap in result.unread]) == (["Opening hours"], ["unavailable"])
 
 
+def test_pages_and_blog_posts_are_read_one_by_one_where_search_gives_no_text(site, tmp_path):
+    site.searches_bodies = False
+    site.pages.append(Page("8", "Meeting", "<p>Agenda</p><p>Included.</p>", "<p>Agenda</p>" + macro("include")))
+    result = search(workspace(tmp_path, site.settings()), "Eastgate")
+    assert (titles(result), result.unread) == (["Opening hours"], ())
+    assert titles(search(tmp_path, "clubs")) == ["Newsletter"]
+    assert read(tmp_path, "Meeting").passages[0].text == "Agenda"
+
+
+@pytest.mark.parametrize("path", ["/search", "/spaces", "/restriction/"])
+def test_an_api_that_is_gone_is_not_called_an_absence(cloud, tmp_path, path):
+    cloud.fail(GONE, path=path)
+    [gap] = search(workspace(tmp_path, cloud.settings(spaces=["OPS"])), "Eastgate").gaps
+    assert (gap.outcome, gap.may_be_hidden, "removed" in gap.detail) == ("unavailable", False, True)
+
+
+@pytest.mark.parametrize("trouble", ["restrictions can't be read", "all are restricted", "none can be rendered"])
+def test_a_check_fails_when_a_search_would_give_no_page(site, size, tmp_path, trouble):
+    assert "pages in reach: 6" in check(workspace(tmp_path, site.settings()))
+    if trouble == "restrictions can't be read":
+        site.expands_restrictions = False
+        site.fail(status(403), path="/restriction/")
+    elif trouble == "all are restricted":
+        site.pages = [replace(page, viewers=("ann",)) for page in site.pages]
+    else:
+        site.unrenderable = {page.id for page in site.pages}
+    assert titles(search(tmp_path, "Eastgate")) == []
+    with pytest.raises(SourceError, match="HTTP 500" if site.unrenderable else "withheld"):
+        check(tmp_path)
+
+
 def test_a_later_search_that_fails_is_not_answered_by_the_earlier_one(cloud, tmp_path, monkeypatch):
     monkeypatch.setattr(confluence, "MAX_WHOLE", 2)
     with running(workspace(tmp_path, cloud.settings())) as run:
@@ -152,7 +185,11 @@ def test_a_query_changes_no_query_or_route(cloud, tmp_path, monkeypatch, text):
     with pytest.raises(SourceError, match="no document is called"):
         read(tmp_path, text)
     assert all(query.startswith('type in (page, blogpost) AND space in ("OPS")') for query in cloud.queries)
-    assert {it.path.removeprefix("/wiki/rest/api/") for it in cloud.requests} == {"user/current", "space/OPS", "search"}
+    assert {it.path for it in cloud.requests} == {
+        "/wiki/rest/api/user/current",
+        "/wiki/api/v2/spaces",
+        "/wiki/rest/api/search",
+    }
 
 
 def test_each_asker_sees_what_confluence_shows_them(cloud, tmp_path):

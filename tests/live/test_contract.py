@@ -40,7 +40,7 @@ def cases_of(service):
 
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
-    monkeypatch.setattr(http, "FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(http, "PAUSES", (0, 0))
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 import requests
 
 from connectors.deadline import Deadline
-from connectors.http import ATTEMPTS, govern, read_json
+from connectors.http import govern, read_json
 from connectors.outcomes import SourceError
 from tests.fakes import server as faults
 from tests.fakes.server import FakeServer, Reply
@@ -58,7 +58,7 @@ def test_a_passing_fault_is_retried(server, fault):
 def test_retries_are_bounded(server, fault):
     server.fail(fault)
     assert outcome(server.url, Deadline(30)) == "unavailable"
-    assert len(server.requests) == ATTEMPTS
+    assert len(server.requests) == 3
 
 
 def test_size_is_counted_after_unpacking(server):
@@ -76,6 +76,12 @@ def test_redirects_stay_on_the_site(server):
         assert not other.requests
     server.fail(Reply(status=302, headers={"Location": "/again"}))
     assert outcome(server.url, Deadline(30)) == "malformed"
+
+
+def test_a_cookie_is_sent_back(server):
+    server.fail(Reply(status=302, headers={"Location": "/moved", "Set-Cookie": "node=2"}), times=1)
+    assert outcome(server.url, Deadline(30)) == "ok"
+    assert server.requests[1].headers["Cookie"] == "node=2"
 
 
 def test_an_ended_run_sends_nothing(server):

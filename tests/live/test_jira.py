@@ -7,7 +7,7 @@ from connectors.deadline import Deadline
 from connectors.projects import jira_site
 from tests.fakes.jira import FakeJira, Issue
 from tests.fakes.server import Reply, status
-from tests.live.contract import project, running, work_items, workspace
+from tests.live.contract import check, project, running, work_items, workspace
 from tests.workspaces import ask, gaps
 
 ANN, BEN = "ann@example.com", "ben@example.com"
@@ -54,6 +54,27 @@ def test_an_epic_is_summed_over_every_page(site, tmp_path):
     assert [[it.key for it in found] for found in (epic.overdue, epic.blocked)] == [["LIB-3"], ["LIB-5"]]
     assert (epic.start, epic.updated) == (date(2026, 2, 1), date(2026, 5, 2))
     assert epic.location == f"{site.url}/browse/LIB-1"
+
+
+def test_a_project_is_found_on_any_page_of_the_sites_projects(site, tmp_path):
+    site.page_size, site.project_names = 2, {"P4": "Mobile Library"}
+    site.issues += [Issue(f"P{n}-1", "Plan it") for n in range(5)]
+    assert summary(project(workspace(tmp_path, site.settings()), "Mobile Library")) == [("P4", 0, 1)]
+    assert "projects in reach: 6" in check(tmp_path)
+
+
+def test_an_api_that_is_gone_is_not_called_an_absence(site, tmp_path):
+    site.fail(status(410), path="/project")
+    [gap] = project(workspace(tmp_path, site.settings()), "Team LIB").gaps
+    assert (gap.outcome, "removed" in gap.detail) == ("unavailable", True)
+
+
+def test_a_check_makes_the_queries_of_a_question(site, tmp_path):
+    project(workspace(tmp_path, site.settings()), "Team LIB")
+    asked = site.queries[:2]
+    site.requests.clear()
+    check(tmp_path)
+    assert site.queries[:2] == asked
 
 
 def test_a_large_site_is_searched_and_never_listed(site, tmp_path):
