@@ -13,4 +13,5 @@ class SlackSettings(Section):
     api_url: Url = "https://slack.com/api/"
     allow_guests: bool = False
     allow_shared_channels: bool = False
+    allow_unconfirmed_emails: bool = False  # for a workspace where everyone signs in by SSO
     questions_per_minute: PositiveInt = 10  # of one user

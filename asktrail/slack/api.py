@@ -2,21 +2,30 @@
 
 import logging
 import re
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from http.client import HTTPException
-from typing import Any
+from typing import Any, TypeVar
 from urllib.error import URLError
 
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError, SlackClientError
+from slack_sdk.web import SlackResponse
 
 from config.slack import SlackSettings
+from connectors.retries import Passing, retried, retry_after
+
+T = TypeVar("T")
 
 TIMEOUT_SECONDS = 10
 RATE_LIMIT_WAITS = 10
 LONGEST_WAIT_SECONDS = 60
-_MAY_HAVE_WORKED = ("internal_error", "fatal_error", "request_timeout", "service_unavailable")
+# Slack's lists of errors are open-ended. So these are the words that blame the request or the token; the rest may pass.
+_LASTING = re.compile(
+    r"(?:^|_)(?:invalid|missing|no|not|cant|cannot|unknown|duplicate|deprecated|too|exceeded|blocks?|tables?|arguments?"
+    r"|restricted|denied|disabled|inactive|archived|closed|locked|revoked|expired|accesslimited)(?:_|$)"
+)
 
 
 class SlackError(Exception):
@@ -27,39 +36,26 @@ class Refused(SlackError):
     """Not done, and it would be refused again."""
 
 
-class Postponed(SlackError):
+class Postponed(SlackError, Passing):
     """Not done, but it may work later."""
 
-    def __init__(self, code: str, seconds: int | None = None) -> None:
+    def __init__(self, code: str, seconds: float | None = None) -> None:
         super().__init__(code)
-        self.seconds = seconds  # how long Slack asked us to wait
+        self.seconds = seconds
 
 
-class Lost(SlackError):
+class Lost(SlackError, Passing):
     """No usable reply came, so it may or may not have been done."""
 
 
-class Patience:
-    """The waits between tries at one thing."""
-
-    def __init__(self, pauses: Sequence[float]) -> None:
-        self._pauses, self._rate_limits = list(pauses), RATE_LIMIT_WAITS
-
-    def wait(self, error: SlackError) -> None:
-        """Raises the error if there is to be no other try."""
-        if isinstance(error, Postponed) and error.seconds is not None and self._rate_limits:
-            self._rate_limits -= 1
-            time.sleep(min(error.seconds, LONGEST_WAIT_SECONDS))
-        elif self._pauses and not isinstance(error, Refused):
-            time.sleep(self._pauses.pop(0))
-        else:
-            raise error
+class Faulted(Lost):
+    """Slack named a fault that is not in the request. Some of those come after the call has taken effect."""
 
 
 class Api:
     def __init__(self, settings: SlackSettings, pauses: Sequence[float] = ()) -> None:
         """`pauses` are the seconds between tries while Slack is down."""
-        self.pauses = pauses
+        self._pauses = pauses
         # The library's own logs quote messages, and its own retry can post twice.
         self.client = WebClient(
             settings.bot_token.get_secret_value(),
@@ -70,23 +66,21 @@ class Api:
         )
 
     def once(self, method: str, **arguments: Any) -> dict[str, Any]:
-        try:
+        with _sorting_failures():
             return dict(getattr(self.client, method)(**arguments).data)
-        except SlackApiError as error:
-            raise _sorted(error) from None
-        except URLError:  # raised only until the request has been sent
-            raise Postponed("unreachable") from None
-        except (OSError, HTTPException, SlackClientError, ValueError):
-            raise Lost("no_reply") from None
 
     def call(self, method: str, **arguments: Any) -> dict[str, Any]:
         """For what is safe to repeat."""
-        patience = Patience(self.pauses)
-        while True:
-            try:
-                return self.once(method, **arguments)
-            except SlackError as error:
-                patience.wait(error)
+        return self.patiently(partial(self.once, method, **arguments))
+
+    def patiently(self, work: Callable[[], T], on: type[Passing] = Passing) -> T:
+        return retried(work, self._pauses, on=on, free_waits=RATE_LIMIT_WAITS)
+
+    def scopes(self) -> set[str]:
+        """Of the bot's token. Empty if Slack doesn't say."""
+        with suppress(SlackError), _sorting_failures():
+            return set(re.findall(r"[\w.:]+", _header(self.client.auth_test(), "x-oauth-scopes")))
+        return set()
 
     def listing(self, method: str, field: str, **arguments: Any) -> Iterator[dict[str, Any]]:
         cursor = None
@@ -97,12 +91,27 @@ class Api:
                 return
 
 
-def _sorted(error: SlackApiError) -> SlackError:
-    response = error.response
+@contextmanager
+def _sorting_failures() -> Iterator[None]:
+    try:
+        yield
+    except SlackApiError as error:
+        raise _sorted(error.response) from None
+    except URLError:  # raised only until the request has been sent
+        raise Postponed("unreachable") from None
+    except (OSError, HTTPException, SlackClientError, ValueError):
+        raise Lost("no_reply") from None
+
+
+def _sorted(response: SlackResponse) -> SlackError:
     code = str(response.data.get("error")) if isinstance(response.data, dict) else ""
     if response.status_code == 429 or code in ("ratelimited", "rate_limited"):
-        seconds = str(response.headers.get("Retry-After"))
-        return Postponed("ratelimited", int(seconds) if seconds.isdecimal() else 1)
-    if response.status_code >= 500 or code in _MAY_HAVE_WORKED or not re.fullmatch(r"[a-z_]{1,60}", code):
+        seconds = retry_after(_header(response, "retry-after"))
+        return Postponed("ratelimited", 1 if seconds is None else min(seconds, LONGEST_WAIT_SECONDS))
+    if response.status_code >= 500 or not re.fullmatch(r"[a-z_]{1,60}", code):
         return Lost("bad_reply")
-    return Refused(code)
+    return Refused(code) if _LASTING.search(code) else Faulted(code)
+
+
+def _header(response: SlackResponse, wanted: str) -> str:
+    return next((str(value) for name, value in response.headers.items() if name.lower() == wanted), "")

@@ -8,8 +8,8 @@ Record = dict[str, Any]  # a user, a channel or `auth.test`, as Slack gives it
 
 
 def email_of(user: Record) -> str:
-    email = user.get("profile", {}).get("email") or ""
-    return "" if user.get("is_email_confirmed") is False else email.strip().lower()
+    """To be trusted only once there is no objection to the user."""
+    return str(user.get("profile", {}).get("email") or "").strip().lower()
 
 
 def objection_to_user(user: Record, team: Record, settings: SlackSettings) -> str | None:
@@ -21,7 +21,14 @@ def objection_to_user(user: Record, team: Record, settings: SlackSettings) -> st
         return "outsider"
     if (user.get("is_restricted") or user.get("is_ultra_restricted")) and not settings.allow_guests:
         return "guest"
-    return None if email_of(user) else "no_email"
+    if not email_of(user):
+        return "no_email"
+    # It can be false for people who sign in by SSO, whose address the identity provider vouches for.
+    return (
+        "unconfirmed_email"
+        if user.get("is_email_confirmed") is False and not settings.allow_unconfirmed_emails
+        else None
+    )
 
 
 def is_closed(channel: Record, settings: SlackSettings) -> bool:

@@ -14,9 +14,10 @@ from slack_bolt.authorization import AuthorizeResult
 
 from asktrail.serving.jobs import Jobs
 from asktrail.slack.answering import answer
-from asktrail.slack.api import Api, Refused, SlackError
+from asktrail.slack.api import Api
 from asktrail.slack.desk import ANSWER, PRESS, RECEIVE, Desk
 from asktrail.slack.listening import on_message, on_press
+from asktrail.slack.login import socket_address, team_of
 from asktrail.slack.presses import press
 from asktrail.slack.progress import Progress
 from asktrail.slack.reception import receive
@@ -38,11 +39,7 @@ class Bot:
                 "The Slack bot needs slack.app_token for Socket Mode, or slack.signing_secret for HTTP."
             )
         self._api = Api(settings, STARTING_PAUSES)
-        team = self._verified("bot_token", "auth_test")
-        if not team.get("bot_id"):
-            raise SettingsError(
-                "slack.bot_token is not a bot's token. Use the Bot User OAuth Token, which starts xoxb-."
-            )
+        team = team_of(self._api)
         self._desk = desk = Desk(workspace, settings, jobs, team, today)
         jobs.define(RECEIVE, partial(receive, desk))
         jobs.define(ANSWER, partial(answer, desk, Progress(settings)))
@@ -55,7 +52,7 @@ class Bot:
     def connect(self) -> None:
         """Opens Socket Mode, if there is an app token. From then on the library reconnects by itself."""
         if app_token := self._desk.settings.app_token:
-            url = self._verified("app_token", "apps_connections_open", app_token=app_token.get_secret_value())["url"]
+            url = socket_address(self._api, app_token)
             # Not Bolt's own client, which overflows its stack on a backlog and is slow to see a dropped connection.
             self._socket = SocketModeHandler(self._app, app_token.get_secret_value())
             opened = threading.Event()
@@ -76,16 +73,6 @@ class Bot:
 
     def forget_before(self, time: datetime) -> None:
         self._desk.forget_before(time)
-
-    def _verified(self, setting: str, method: str, **arguments: str) -> dict[str, Any]:
-        try:
-            return self._api.call(method, **arguments)
-        except Refused as refusal:
-            raise SettingsError(
-                f"Slack refused slack.{setting} ({refusal}). docs/slack.md says where to find it."
-            ) from None
-        except SlackError as error:
-            raise SettingsError(f"Slack is not answering at {self._api.client.base_url} ({error}).") from None
 
 
 def _bolt(desk: Desk) -> App:

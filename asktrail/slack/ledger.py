@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from asktrail.slack.api import Api, Lost, Patience, SlackError
+from asktrail.slack.api import Api, Lost, Postponed, SlackError
 from audit.job_state import JobState
 
 SETTLE_SECONDS = 2.0  # for a post whose reply was lost to show in the conversation
@@ -41,24 +41,28 @@ class Ledger:
     def once(self, key: str, place: Place, post: Callable[[], str], on_lost: Callable[[], None], calls: int = 1) -> str:
         """Gives the message's ts. Raises `Lost` if it may have been posted, and another SlackError if it was not.
         `calls` is how many requests a post takes."""
-        patience = Patience(self._api.pauses)
-        for slot in (f"{key}/{n}" for n in itertools.count()):
-            failure: SlackError | None = None
-            if self._tries.claim(slot, {"state": "posting", "at": time.time() + calls * self._api.client.timeout}):
-                try:
-                    return self._sent(slot, post())
-                except SlackError as error:
-                    failure = error
-                self._tries.put(
-                    slot, {"state": "unknown" if isinstance(failure, Lost) else "unsent", "at": time.time()}
-                )
-                if isinstance(failure, Lost):
-                    on_lost()
-            if (ts := self._outcome(slot, mark_of(key), place)) is not None:
-                return ts
-            if failure:
-                patience.wait(SlackError(str(failure)) if isinstance(failure, Lost) else failure)
-        raise AssertionError
+        slots = (f"{key}/{n}" for n in itertools.count())
+
+        def try_next_slot() -> str:
+            for slot in slots:
+                failure: SlackError | None = None
+                deadline = time.time() + calls * self._api.client.timeout
+                if self._tries.claim(slot, {"state": "posting", "at": deadline}):
+                    try:
+                        return self._sent(slot, post())
+                    except SlackError as error:
+                        failure = error
+                    state = "unknown" if isinstance(failure, Lost) else "unsent"
+                    self._tries.put(slot, {"state": state, "at": time.time()})
+                    if isinstance(failure, Lost):
+                        on_lost()
+                if (ts := self._outcome(slot, mark_of(key), place)) is not None:
+                    return ts
+                if failure:
+                    raise Postponed(str(failure)) if isinstance(failure, Lost) else failure
+            raise AssertionError
+
+        return self._api.patiently(try_next_slot, on=Postponed)
 
     def _outcome(self, slot: str, mark: str, place: Place) -> str | None:
         """The ts, or None once it is certain that this try posted nothing."""

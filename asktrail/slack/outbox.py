@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar, cast
 import structlog
 
 from agent.language.lexicon import Language
-from asktrail.slack.api import Api, Lost, Refused, SlackError
+from asktrail.slack.api import Api, Faulted, Lost, Refused, SlackError
 from asktrail.slack.blocks import File, Message, Page, notice
 from asktrail.slack.ledger import Ledger, Place, mark_of
 from asktrail.slack.views import voice
@@ -23,7 +23,6 @@ State = Literal["sent", "unknown", "failed"]
 
 POSTS = "slack post"
 AS_WRITTEN = {"parse": "none", "link_names": False, "mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
-_GONE = ("message_not_found", "cant_update_message", "edit_window_closed")
 
 log = structlog.get_logger()
 
@@ -91,10 +90,8 @@ class Outbox:
     def _replace(self, place: Place, ts: str, page: Page) -> bool:
         try:
             _plainly(page, partial(self._api.call, "chat_update", channel=place.channel, ts=ts, **AS_WRITTEN))
-        except Refused as refusal:
-            if str(refusal) in _GONE:
-                return False
-            raise
+        except (Refused, Faulted):  # a new message may still get through
+            return False
         return True
 
     def _post(self, place: Place, page: Page, mark: str) -> str:

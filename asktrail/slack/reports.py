@@ -20,7 +20,8 @@ SHOWN_CHANGES = 30
 _OBJECTIONS = {
     "outsider": "{} is not an active member of this Slack workspace",
     "guest": "{} is a guest in Slack, and slack.allow_guests is off",
-    "no_email": "{} has not confirmed that address in Slack",
+    "no_email": "Slack does not show the address {}; give the app the scope users:read.email",
+    "unconfirmed_email": "{} is not confirmed in Slack; with SSO for everyone, set slack.allow_unconfirmed_emails",
 }
 _REFUSALS = {
     "users_not_found": "nobody in Slack has the address {}",

@@ -12,6 +12,7 @@ from tests.fakes import slack_blocks
 from tests.fakes.server import HANG_UP, FakeServer, Reply
 
 BOT_TOKEN, APP_TOKEN = "xoxb-token-of-the-fake", "xapp-token-of-the-fake"
+USER_TOKEN = "xoxp-token-of-the-fake"
 TEAM, BOT = "T1", "UBOT"
 MANIFEST = yaml.safe_load(files("asktrail.slack").joinpath("manifest.yaml").read_text("utf-8"))
 PAGE = 3  # small, so that clients must follow the cursor
@@ -118,11 +119,13 @@ class SlackApi(FakeServer):
             if lost := next((it for it in self._lost if it[0] == method), None):
                 self._lost.remove(lost)
                 return lost[1]
-            return Reply(json.loads(json.dumps(reply)))
+            return Reply(json.loads(json.dumps(reply)), headers={"x-oauth-scopes": ",".join(sorted(self.scopes))})
 
     def _call(self, method, token, arguments):
+        if method == "auth.test" and token == USER_TOKEN:
+            return {"team_id": TEAM, "user_id": "U0001", "url": self.url}
         if token != (APP_TOKEN if method == "apps.connections.open" else BOT_TOKEN):
-            raise Refusal("invalid_auth")
+            raise Refusal("not_allowed_token_type" if token in (APP_TOKEN, BOT_TOKEN) else "invalid_auth")
         if method == "apps.connections.open":
             return {"url": self.socket_url}
         if method not in SCOPES:

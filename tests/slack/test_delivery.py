@@ -17,7 +17,7 @@ from audit.database import StoreError
 from audit.job_state import JobState
 from audit.trail import Event
 from tests.fakes.model import call
-from tests.fakes.server import HANG_UP, status
+from tests.fakes.server import HANG_UP, Reply, status
 from tests.fakes.slack_blocks import live_markup
 from tests.fakes.slack_events import signed_headers
 from tests.slack.harness import ANALYST, CFO
@@ -56,10 +56,12 @@ def test_an_event_is_acknowledged_only_once_it_is_stored(office, slack, user, mo
 
 
 @pytest.mark.parametrize("method", ["chat.postMessage", "chat.update"])
-@pytest.mark.parametrize("trouble", ["reply lost", "request lost", "server error", "rate limit"])
+@pytest.mark.parametrize("trouble", ["reply lost", "request lost", "server error", "rate limit", "unlisted error"])
 def test_trouble_with_a_call_leaves_one_answer(office, slack, user, method, trouble):
     if trouble == "reply lost":
         slack.lose_reply(method)
+    elif trouble == "unlisted error":
+        slack.refuse(method, "update_failed" if method == "chat.update" else "team_added_to_org", times=1)
     elif trouble == "rate limit":
         slack.rate_limit(method, times=3, seconds=0)
     else:
@@ -81,6 +83,22 @@ def test_an_answer_is_posted_anew_if_its_placeholder_is_gone_and_a_lost_reply_is
     question = slack.mention(user, "How many requests were there?")
     assert "3,240" in office.reply(question).shown
     assert [it["state"] for it in office.recorded(question, "delivered")] == ["unknown", "sent"]
+
+
+def test_a_post_that_worked_despite_an_unlisted_error_is_not_repeated(office, slack, user):
+    slack.lose_reply("chat.postMessage", Reply({"ok": False, "error": "messaging_processing_failed"}))
+    assert "320" in office.reply(slack.mention(user, COUNT)).shown
+    assert len(slack.calls("chat.postMessage")) == 1
+
+
+@pytest.mark.parametrize(("error", "tries"), [("update_failed", 3), ("is_inactive", 1)])
+def test_an_answer_is_posted_anew_if_its_placeholder_cannot_be_changed(office, slack, user, error, tries):
+    slack.refuse("chat.update", error)
+    question = slack.mention(user, COUNT)
+    office.settle()
+    assert ["320" in it.shown for it in slack.answers_to(question)] == [True]
+    assert sum("320" in it["text"] for it in slack.calls("chat.update")) == tries
+    assert [it["state"] for it in office.recorded(question, "delivered")] == ["sent"]
 
 
 def test_a_long_result_is_attached_once(office, slack, user):

@@ -99,7 +99,7 @@ def test_if_no_dm_can_be_sent_the_channel_still_gets_nothing(office, slack):
         (ANALYST, {"is_ultra_restricted": True}, "guests"),
         (ANALYST, {"team_id": "T2"}, "this organisation"),
         (ANALYST, {"is_stranger": True}, "this organisation"),
-        (ANALYST, {"is_email_confirmed": False}, "email address"),
+        (ANALYST, {"is_email_confirmed": False}, "slack.allow_unconfirmed_emails"),
         (None, {}, "email address"),
     ],
 )

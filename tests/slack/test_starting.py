@@ -6,6 +6,7 @@ import pytest
 
 from asktrail.slack import bot
 from asktrail.slack.bot import Bot
+from asktrail.slack.reports import Reports, notice
 from asktrail.workspace import Workspace
 from config.loading import SettingsError
 from tests.fakes.slack import FakeSlack
@@ -34,6 +35,14 @@ def test_slack_being_down_is_not_called_a_bad_token(tmp_path, monkeypatch):
         slack.refuse("auth.test", "service_unavailable")
         with pytest.raises(SettingsError, match="not answering"):
             Bot(Workspace(demo_copy(tmp_path, slack.settings())), None)
+
+
+def test_people_who_sign_in_by_sso_can_be_let_in(tmp_path):
+    with open_office(tmp_path, "socket", {"allow_unconfirmed_emails": True}) as office:
+        question = office.slack.dm(office.slack.add_user(ANALYST, is_email_confirmed=False), "requests in Macau")
+        assert "320" in office.reply(question).shown
+        assert office.recorded(question, "run_started")[0]["asker"] == ANALYST
+        assert Reports(office.workspace).send("sso", ANALYST, notice("Hello"), None) == "sent"
 
 
 def test_socket_mode_reconnects_takes_presses_and_forgets(tmp_path):
