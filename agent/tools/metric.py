@@ -58,8 +58,9 @@ class QueryMetric(Tool):
     )
     columns: Texts = Field([], max_length=60, description="To list rows instead: table.column")
     group_by: Texts = Field([], max_length=4, description="Columns, or day, week, month, quarter, year, weekday")
-    filters: dict[Text, Texts] = Field({}, description="Values by column")
-    exclude: dict[Text, Texts] = {}
+    # The shape is in the description, since Ollama drops it from the schema.
+    filters: dict[Text, Texts] = Field({}, description='{"column": ["value"]}')
+    exclude: dict[Text, Texts] = Field({}, description='{"column": ["value"]}')
     where: Texts = Field([], max_length=20, description="As in SQL: a>5; b like '%x%'; c is null; weekday(d)='Sunday'")
     period: Text | None = Field(None, description="2024-Q3, last month, date..date")
     date_column: Text | None = None

@@ -1,6 +1,5 @@
 """Tries each part of a workspace, and says what to do about each that fails."""
 
-import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -12,15 +11,16 @@ from asktrail.setup.survey import Holdings, Survey, survey
 from asktrail.workspace import Workspace
 from audit.database import StoreError, transaction
 from config.access import Asker
-from config.settings import EmbeddingSettings, MetricSettings, ModelSettings, TableSettings
+from config.loading import SettingsError
+from config.settings import EmbeddingSettings, MetricSettings, Settings, TableSettings
 from config.slack import SlackSettings
 from connectors.background import start
 from connectors.deadline import Deadline
 from connectors.outcomes import Kind, Outcome, SourceError
 from connectors.text import identifier, near_matches
 
-PROBE = "Use the calculate tool to work out 1234 * 5678. Do not work it out yourself."
-PROBE_TOKENS = 4_000  # reasoning included
+TOO_SLOW = "it did not answer in time; raise limits.seconds, or use a faster model"
+TOO_FEW_TOKENS = "a question's two calls would pass the limit; raise limits.tokens"
 MODEL_ADVICE = {
     "model_key": "check OPENAI_API_KEY",
     "model_quota": "check the account's billing",
@@ -41,7 +41,7 @@ class Finding:
 
 def examine(here: Workspace, asker: Asker, progress: Callable[[int, int], None] | None = None) -> list[Finding]:
     settings = here.settings
-    others = [start(lambda: _trail(here)), start(lambda: _model(settings.model, settings.limits.seconds))]
+    others = [start(lambda: _trail(here)), start(lambda: _model(settings))]
     if embeddings := settings.embeddings:
         others.append(start(lambda: _embeddings(embeddings, settings.limits.seconds)))
     found = survey(here.site(asker), progress)
@@ -144,14 +144,24 @@ def _unreachable(to: str, here: Workspace) -> str:
 
 
 def _slack(settings: SlackSettings) -> Finding:
-    from asktrail.slack.api import Api, SlackError
+    from asktrail.slack.api import Api
+    from asktrail.slack.login import missing_scopes, socket_address, team_of
 
+    api = Api(settings)
     try:
-        Api(settings).call("auth_test")
-    except SlackError as error:
-        return Finding("slack", "failed", f"Slack did not accept slack.bot_token ({error})")
-    listens = settings.app_token or settings.signing_secret
-    return Finding("slack", "ok", "the bot's token works" + ("" if listens else "; with it alone, only schedules post"))
+        team_of(api)
+        if settings.app_token:
+            socket_address(api, settings.app_token)
+    except SettingsError as error:
+        return Finding("slack", "failed", str(error))
+    if missing := ", ".join(missing_scopes(api)):
+        return Finding("slack", "warning", f"the app lacks {missing}; add the manifest's scopes and install it again")
+    if settings.app_token:
+        return Finding("slack", "ok", "the bot's token and the app's token work")
+    limit = (
+        "only an event can try the signing secret" if settings.signing_secret else "with it alone, only schedules post"
+    )
+    return Finding("slack", "ok", f"the bot's token works; {limit}")
 
 
 def _trail(here: Workspace) -> Finding:
@@ -166,44 +176,24 @@ def _trail(here: Workspace) -> Finding:
     return Finding("trail", "ok", f"whole and writable; events: {verdict.events:,}")
 
 
-def _model(settings: ModelSettings, seconds: float) -> Finding:
-    if not settings.name:
+def _model(settings: Settings) -> Finding:
+    name, seconds = settings.model.name, settings.limits.seconds
+    if not name:
         return Finding("model", "ok", "none is named, so the built-in planner answers; to use one, set model.name")
+    from agent.planners.model.probe import fault_of_model
     from agent.planners.planner import ModelError
-    from agent.run import Stop
+    from agent.run import Stop, StopReason
 
     try:
         # The client's timeout is for each read, which a trickling reply never reaches.
-        problem = start(lambda: _call_tool(settings, Deadline(seconds))).result(seconds)
+        problem = start(lambda: fault_of_model(settings, Deadline(seconds))).result(seconds)
     except ModelError as error:
         problem = "; ".join(filter(None, [Voice("en")(error.why), MODEL_ADVICE.get(error.why)]))
-    except (Stop, TimeoutError):
-        problem = "it did not answer in time; raise limits.seconds, or use a faster model"
-    return Finding(
-        "model", "failed" if problem else "ok", problem or f"{settings.name} called a tool and took its result"
-    )
-
-
-def _call_tool(settings: ModelSettings, deadline: Deadline) -> str:
-    """What went wrong, if anything. The model is sent nothing from the workspace."""
-    from agent.planners.model.dialects import Item, parsed
-    from agent.planners.model.endpoint import Endpoint
-    from agent.planners.planner import ModelError
-    from agent.results import Call, Result
-    from agent.tools.toolbox import validate
-
-    endpoint = Endpoint(settings)
-    items: list[Item] = [{"role": "user", "content": PROBE}]
-    reply = endpoint.call(items, PROBE_TOKENS, deadline)
-    if reply.refused or reply.cut_off:
-        raise ModelError("model_refused" if reply.refused else "model_cut_off")
-    if not reply.requests:
-        return "it called no tool; use a model that supports tools, and switch them on in its server"
-    if all(isinstance(validate(Call(it.name, parsed(it.arguments))), Result) for it in reply.requests):
-        return "its tool call was not valid; use a more capable model, or check the server's tool-call parser"
-    results = [endpoint.dialect.tool_result(it, json.dumps({"value": 1234 * 5678})) for it in reply.requests]
-    endpoint.call([*items, *reply.items, *results], PROBE_TOKENS, deadline)
-    return ""
+    except Stop as stop:
+        problem = TOO_FEW_TOKENS if stop.reason is StopReason.TOKEN_LIMIT else TOO_SLOW
+    except TimeoutError:
+        problem = TOO_SLOW
+    return Finding("model", "failed" if problem else "ok", problem or f"{name} called a tool and took its result")
 
 
 def _embeddings(settings: EmbeddingSettings, seconds: float) -> Finding:

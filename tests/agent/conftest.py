@@ -14,7 +14,7 @@ def model(monkeypatch):
     with FakeModel() as fake:
         monkeypatch.setenv("ASKTRAIL_MODEL__NAME", "scripted")
         monkeypatch.setenv("ASKTRAIL_MODEL__BASE_URL", f"{fake.url}/v1")
-        monkeypatch.setattr("agent.planners.model.endpoint.FIRST_WAIT", 0.01)
+        monkeypatch.setattr("agent.planners.model.endpoint.PAUSES", (0.01, 0.01))
         yield fake
 
 

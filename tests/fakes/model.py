@@ -44,8 +44,13 @@ class FakeModel(FakeServer):
         results = [it for it in self.conversation(n) if "tool_call_id" in it or "output" in it]
         return [json.loads(it.get("output") or it["content"]) for it in results]
 
+    def refusal(self, body, request):
+        """What one kind of server refuses beyond that. It uses up nothing of the script."""
+
     def answer(self, request):
         body = request.json()
+        if refusal := self.refusal(body, request):
+            return refusal
         if not _every_call_is_answered(body.get("messages") or body["input"]) or not self.script:
             return error(400, "invalid_request_error", "A call has no result, or the script has run out.")
         turn = self.script.pop(0)

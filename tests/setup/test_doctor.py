@@ -9,6 +9,8 @@ import yaml
 from tests.fakes.google import ACCOUNT, FakeGoogle
 from tests.fakes.model import FakeModel, call, error
 from tests.fakes.server import HANG
+from tests.fakes.slack import FakeSlack
+from tests.fakes.slack_api import BOT_TOKEN, USER_TOKEN
 from tests.workspaces import ask, library, write
 
 ROWS = [["name", "value"], ["a", 1], ["b", 2]]
@@ -129,6 +131,28 @@ def test_a_model_that_fails(doctor, reply, advice):
         settings = {"name": "m", "base_url": model.url}
         checks = doctor(1, model=settings, limits={"seconds": 0.5 if reply == "drip" else 30})
     assert advice in said(checks, "model") and "SECRET" not in str(checks)
+
+
+@pytest.mark.parametrize(
+    ("tokens", "fault"),
+    [
+        ({"app_token": "xapp-wrong"}, "slack.app_token (invalid_auth)"),
+        ({"app_token": BOT_TOKEN}, "slack.app_token (not_allowed_token_type)"),
+        ({"bot_token": "xoxb-wrong"}, "slack.bot_token (invalid_auth)"),
+        ({"bot_token": USER_TOKEN}, "not a bot's token"),
+    ],
+)
+def test_slack_tokens_that_would_stop_serve(doctor, tokens, fault):
+    with FakeSlack() as slack:
+        assert said(doctor(0, slack=slack.settings()), "slack", "ok")
+        checks = doctor(1, slack=slack.settings(**tokens))
+    assert fault in said(checks, "slack") and not any(token in str(checks) for token in tokens.values())
+
+
+def test_a_scope_that_the_slack_app_lacks(doctor):
+    with FakeSlack() as slack:
+        slack.scopes.remove("users:read.email")
+        assert "lacks users:read.email;" in said(doctor(0, slack=slack.settings()), "slack", "warning")
 
 
 def test_an_embeddings_endpoint_that_fails(doctor):

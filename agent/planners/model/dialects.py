@@ -1,6 +1,7 @@
 """The two OpenAI APIs behind one shape. We keep the conversation; the endpoint is asked to store nothing."""
 
 import json
+import re
 import uuid
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -35,7 +36,10 @@ class Reply:
 class Dialect(Protocol):
     path: str
 
-    def body(self, items: list[Item], max_output: int) -> dict[str, Any]: ...
+    def body(self, items: list[Item], max_output: int | None) -> dict[str, Any]: ...
+
+    def gives_way(self, refusal: str) -> bool:
+        """Stops sending the option that a refusal blames. False if it blames none that we can do without."""
 
     def read(self, body: dict[str, Any]) -> Reply:
         """A broken body raises LookupError, TypeError, ValueError or AttributeError."""
@@ -46,9 +50,17 @@ class Dialect(Protocol):
 class Responses:
     path = "/responses"
 
-    def body(self, items: list[Item], max_output: int) -> dict[str, Any]:
+    def __init__(self) -> None:
+        # Azure leaves it out unless asked, and then can't take the reasoning back. A model that has none refuses it.
+        self._options = {"include": ["reasoning.encrypted_content"]}
+
+    def body(self, items: list[Item], max_output: int | None) -> dict[str, Any]:
         tools = [{"type": "function", **tool, "strict": False} for tool in specifications()]
-        return {"input": items, "tools": tools, "store": False, "max_output_tokens": max_output}
+        cap = {"max_output_tokens": max_output} if max_output else {}
+        return {"input": items, "tools": tools, "store": False, **self._options, **cap}
+
+    def gives_way(self, refusal: str) -> bool:
+        return bool(re.search(r"encrypted.content|\binclude\b", refusal) and self._options.pop("include", None))
 
     def read(self, body: dict[str, Any]) -> Reply:
         if body.get("error") or body.get("status") in ("failed", "cancelled"):
@@ -74,9 +86,25 @@ class Responses:
 class Chat:
     path = "/chat/completions"
 
-    def body(self, items: list[Item], max_output: int) -> dict[str, Any]:
+    def __init__(self, *, is_openai: bool) -> None:
+        # OpenAI stores a conversation unless told not to, and Gemini refuses to be told.
+        self._options = {"store": False} if is_openai else {}
+        # OpenAI's reasoning models refuse the old name, and Ollama ignores the new one.
+        self._cap_names = ["max_completion_tokens", "max_tokens"][:: 1 if is_openai else -1]
+
+    def body(self, items: list[Item], max_output: int | None) -> dict[str, Any]:
         tools = [{"type": "function", "function": tool} for tool in specifications()]
-        return {"messages": items, "tools": tools, "max_completion_tokens": max_output}
+        cap = {self._cap_names[0]: max_output} if max_output else {}
+        return {"messages": items, "tools": tools, **self._options, **cap}
+
+    def gives_way(self, refusal: str) -> bool:
+        if self._options and re.search(r"(unrecognized|unknown) [^.]*\bstore\b", refusal):  # too old to store
+            self._options = {}
+            return True
+        if self._cap_names[1:] and self._cap_names[0] in refusal:
+            del self._cap_names[0]
+            return True
+        return False
 
     def read(self, body: dict[str, Any]) -> Reply:
         choice, usage = body["choices"][0], body.get("usage") or {}
@@ -101,10 +129,15 @@ class Chat:
         ]
         # A reasoning model on a plain server puts its thoughts in the text. They are neither answer nor record.
         text = (message.get("content") or "").rpartition("</think>")[2]
+        # DeepSeek needs its reasoning back with the calls.
+        returned = {"tool_calls": calls, "reasoning_content": message.get("reasoning_content")}
         return Reply(
             text=text,
             requests=requests,
-            items=[{"role": "assistant", "content": text} | ({"tool_calls": calls} if calls else {})],
+            items=[
+                {"role": "assistant", "content": text}
+                | {name: it for name, it in returned.items() if it not in (None, [])}
+            ],
             input_tokens=int(usage.get("prompt_tokens") or 0),
             output_tokens=int(usage.get("completion_tokens") or 0),
             cut_off=choice.get("finish_reason") == "length",

@@ -1,24 +1,34 @@
-"""One model call, with our own retries inside the run's deadline, and its failures told apart."""
+"""One model call, tried again inside the run's deadline, and its failures told apart."""
 
 import json
 import os
-import time
-from functools import cache
-from urllib.parse import quote, urlsplit
+import re
+from functools import cache, partial
+from typing import Any
+from urllib.parse import quote
 
 import openai
 import structlog
 
-from agent.planners.model.dialects import Chat, Dialect, Item, Reply, Responses
+from agent.planners.model.dialects import Item, Reply
+from agent.planners.model.hosts import dialect_for, is_azure
 from agent.planners.planner import ModelError
 from agent.run import Stop, StopReason
 from config.settings import ModelSettings
 from connectors.deadline import Deadline
+from connectors.retries import Passing, retried, retry_after
 
-ATTEMPTS = 3
-FIRST_WAIT = 0.5
+PAUSES = (0.5, 1.0)
 BILLING = ("insufficient_quota", "credit_balance_exhausted", "billing_not_active", "spend_limit_exceeded")
-OVERFLOW = ("context_length_exceeded", "exceed_context_size", "maximum context length", "context window")
+OVERFLOW = (
+    "context_length_exceeded",
+    "exceed_context_size",
+    "maximum context length",
+    "context window",
+    "exceeds the maximum number of tokens",  # Gemini
+)
+# vLLM wants room for the whole cap beside the prompt, and some models have a lower ceiling than ours.
+CAP_TOO_HIGH = re.compile(r"requested \d+ output tokens|\d+ in the completion|max_\w*tokens\W* is too large")
 
 log = structlog.get_logger()
 
@@ -27,65 +37,68 @@ class Overflow(ModelError):
     """The conversation doesn't fit the model's context."""
 
 
+class _Outage(ModelError, Passing):
+    def __init__(self, why: str, seconds: float | None = None) -> None:
+        super().__init__(why)
+        self.seconds = seconds
+
+
 class Endpoint:
     def __init__(self, settings: ModelSettings) -> None:
-        host = urlsplit(settings.base_url or "https://api.openai.com").hostname or ""
-        is_openai = host == "api.openai.com" or host.endswith(".azure.com")
-        is_responses = settings.api == "responses" if settings.api else is_openai
-        self.dialect: Dialect = Responses() if is_responses else Chat()
+        self.dialect = dialect_for(settings)
         self._settings = settings
-        is_azure = settings.api_version or host.endswith(".azure.com")
-        self._key = (is_azure and os.environ.get("AZURE_OPENAI_API_KEY")) or os.environ.get("OPENAI_API_KEY") or ""
+        azure_key = os.environ.get("AZURE_OPENAI_API_KEY") if is_azure(settings) else None
+        self._key = azure_key or os.environ.get("OPENAI_API_KEY") or ""
 
     def call(self, items: list[Item], max_output: int, deadline: Deadline) -> Reply:
         if not self._key and not self._settings.base_url:
             raise ModelError("model_no_key")
-        for attempt in range(ATTEMPTS):
-            if not deadline.remaining:
-                raise Stop(StopReason.TIME_LIMIT)
-            try:
-                return self._send(items, max_output, deadline.remaining)
-            except openai.APIStatusError as error:
-                failure, wait = _retry_plan(error, FIRST_WAIT * 2**attempt)
-            except openai.APITimeoutError:
-                raise Stop(StopReason.TIME_LIMIT) from None
-            except openai.APIConnectionError:
-                failure, wait = ModelError("model_unreachable"), FIRST_WAIT * 2**attempt
-            except (LookupError, TypeError, ValueError, AttributeError):
-                failure, wait = ModelError("model_malformed"), FIRST_WAIT * 2**attempt
-            log.info("model call failed", why=failure.why, attempt=attempt + 1)
-            # Half of what is left is kept for the built-in planner to answer in.
-            if attempt + 1 == ATTEMPTS or wait > deadline.remaining / 2:
-                break
-            time.sleep(wait)
-        raise failure
+        # Half of what is left is kept for the built-in planner to answer in.
+        return retried(partial(self._try, items, max_output, deadline), PAUSES, longest=lambda: deadline.remaining / 2)
 
-    def _send(self, items: list[Item], max_output: int, seconds: float) -> Reply:
+    def _try(self, items: list[Item], max_output: int | None, deadline: Deadline) -> Reply:
+        """A request that is refused for an option goes again at once, without that option."""
+        if not deadline.remaining:
+            raise Stop(StopReason.TIME_LIMIT)
+        try:
+            return self.dialect.read(self._post(self.dialect.body(items, max_output), deadline.remaining))
+        except openai.APIStatusError as error:
+            said = str(error.body).lower()  # not `message`, which misses Gemini's error: that comes in a list
+            failure = _failure(error.status_code, said, retry_after(error.response.headers.get("retry-after")))
+            if max_output and CAP_TOO_HIGH.search(said):  # so the server's own ceiling is below the cap
+                return self._try(items, None, deadline)
+            if failure.why == "model_rejected" and self.dialect.gives_way(said):
+                return self._try(items, max_output, deadline)
+        except openai.APITimeoutError:
+            raise Stop(StopReason.TIME_LIMIT) from None
+        except openai.APIConnectionError:
+            failure = _Outage("model_unreachable")
+        except (LookupError, TypeError, ValueError, AttributeError):
+            failure = _Outage("model_malformed")
+        log.info("model call failed", why=failure.why)
+        raise failure from None
+
+    def _post(self, body: dict[str, Any], seconds: float) -> Any:
         """By the client's plain `post`: its typed methods walk every message and tool again on each call."""
-        body = {"model": self._settings.name, **self.dialect.body(items, max_output)}
-        content = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+        text = json.dumps({"model": self._settings.name, **body}, ensure_ascii=False, separators=(",", ":"))
         options: openai.RequestOptions = {"timeout": seconds, "security": {"bearer_auth": True}}
-        client = _client(self._settings, self._key)
-        return self.dialect.read(
-            json.loads(client.post(self.dialect.path, content=content, cast_to=bytes, options=options))
-        )
+        client, content = _client(self._settings, self._key), text.encode(errors="replace")
+        return json.loads(client.post(self.dialect.path, content=content, cast_to=bytes, options=options))
 
 
-def _retry_plan(error: openai.APIStatusError, backoff: float) -> tuple[ModelError, float]:
-    """The failure and how long to wait; raises if waiting won't help. The endpoint's words may echo the key."""
-    said, status = f"{error.code} {error.type} {error.message}".lower(), error.status_code
+def _failure(status: int, said: str, wait: float | None) -> ModelError:
+    """The endpoint's words may echo the key, so they go no further."""
     if any(sign in said for sign in BILLING) or status == 402:
-        raise ModelError("model_quota") from None
+        return ModelError("model_quota")
     if any(sign in said for sign in OVERFLOW) or status == 413:
-        raise Overflow("model_overflow") from None
+        return Overflow("model_overflow")
     if "content_filter" in said:
-        raise ModelError("model_refused") from None
-    if status < 500 and status not in (408, 409, 429):
-        why = {401: "model_key", 403: "model_key", 404: "model_unknown"}.get(status, "model_rejected")
-        raise ModelError(why) from None
-    asked = error.response.headers.get("retry-after", "")
-    wait = float(asked) if asked.replace(".", "", 1).isdecimal() else backoff
-    return ModelError("model_rate_limited" if status == 429 else "model_unreachable"), wait
+        return ModelError("model_refused")
+    if status >= 500 or status in (408, 409, 429):
+        return _Outage("model_rate_limited" if status == 429 else "model_unreachable", wait)
+    if status in (401, 403) or "valid api key" in said:  # Gemini says it with a 400
+        return ModelError("model_key")
+    return ModelError("model_unknown" if status == 404 else "model_rejected")
 
 
 @cache

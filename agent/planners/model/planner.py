@@ -2,13 +2,13 @@
 
 import json
 import time
-from functools import cache
 from typing import Any
 
 from agent.answer.answer import Account
 from agent.answer.draft import Draft
+from agent.planners.model.budget import output_cap, prompt_tokens, tokens
 from agent.planners.model.dialects import Item, Reply, Request, parsed
-from agent.planners.model.drafts import FinalAnswer, draft_of, specifications
+from agent.planners.model.drafts import FinalAnswer, draft_of
 from agent.planners.model.endpoint import Endpoint, Overflow
 from agent.planners.model.oversights import with_oversights
 from agent.planners.model.prompt import briefing, recent, result_for_model, system_prompt
@@ -18,8 +18,6 @@ from agent.run import Run, Stop, StopReason
 from audit.records import ModelCall
 from config.settings import ModelSettings
 
-MAX_OUTPUT_TOKENS = 8_000  # reasoning included
-MIN_OUTPUT_TOKENS = 100
 BRIEF_CHARS = 1_200  # of an observation, once the context has overflowed
 TOO_LONG = "Your reply was cut off or empty, and has been discarded. Reply again, much more briefly."
 TOO_SOON = "Not used. Call answer alone, once you have seen the results."
@@ -72,13 +70,11 @@ class ModelPlanner(Planner):
 
     def _ask(self, run: Run) -> Reply:
         items, usage = self._conversation(run), self.account.usage
-        estimate = _tokens(items) + _tool_tokens()
-        room = run.settings.limits.tokens - usage["input_tokens"] - usage["output_tokens"] - estimate
-        if room < MIN_OUTPUT_TOKENS:
-            raise Stop(StopReason.TOKEN_LIMIT)
+        estimate = prompt_tokens(items)
+        cap = output_cap(run.settings.limits.tokens - usage["input_tokens"] - usage["output_tokens"] - estimate)
         began = time.monotonic()
         try:
-            reply = self._endpoint.call(items, min(room, MAX_OUTPUT_TOKENS), run.deadline)
+            reply = self._endpoint.call(items, cap, run.deadline)
         except ModelError as error:
             run.record(ModelCall(self._model, ms=_since(began), failure=error.why))
             if self._brief or not isinstance(error, Overflow):
@@ -89,7 +85,7 @@ class ModelPlanner(Planner):
             raise Stop(StopReason.TIME_LIMIT)
         # A server that reports no usage must not lift the limit.
         used = ModelCall(
-            self._model, reply.input_tokens or estimate, reply.output_tokens or _tokens(reply.items), _since(began)
+            self._model, reply.input_tokens or estimate, reply.output_tokens or tokens(reply.items), _since(began)
         )
         usage["model_calls"] += 1
         usage["input_tokens"] += used.input_tokens
@@ -118,15 +114,6 @@ class ModelPlanner(Planner):
             kept = {name: observed[name] for name in ("step", "outcome") if name in observed}
             seen = json.dumps(kept | {"truncated": True, "start": seen[:BRIEF_CHARS]}, ensure_ascii=False)
         return self._endpoint.dialect.tool_result(request, seen)
-
-
-def _tokens(value: object) -> int:
-    return len(json.dumps(value, ensure_ascii=False).encode(errors="replace")) // 4
-
-
-@cache
-def _tool_tokens() -> int:
-    return _tokens(specifications())
 
 
 def _since(began: float) -> int:
