@@ -2,7 +2,6 @@
 
 DBOS's own cron is not used: it fires twice when clocks go back, and after downtime replays every slot or none."""
 
-import time
 from collections.abc import Callable
 from datetime import date, datetime
 from typing import Any
@@ -15,6 +14,7 @@ from asktrail.serving.jobs import Jobs, Payload, step
 from asktrail.workspace import Workspace
 from audit.database import StoreError
 from audit.job_state import JobState
+from connectors.retries import retried
 
 STORE_PAUSES = (1, 2, 4, 8, 15, 30, *[60] * 59)  # an hour in all
 
@@ -61,13 +61,4 @@ class Clock:
 
 def _step(name: str, work: Callable[[], Any]) -> Any:
     """Waits for a store that is down. A job that failed for that would never be run again, and nobody would hear."""
-
-    def patiently() -> Any:
-        for seconds in STORE_PAUSES:
-            try:
-                return work()
-            except StoreError:
-                time.sleep(seconds)
-        return work()
-
-    return step(name, patiently)
+    return step(name, lambda: retried(work, STORE_PAUSES, on=StoreError))

@@ -46,8 +46,8 @@ class Ledger:
         def try_next_slot() -> str:
             for slot in slots:
                 failure: SlackError | None = None
-                deadline = time.time() + calls * self._api.client.timeout
-                if self._tries.claim(slot, {"state": "posting", "at": deadline}):
+                over_by = time.time() + calls * self._api.client.timeout
+                if self._tries.claim(slot, {"state": "posting", "at": over_by}):
                     try:
                         return self._sent(slot, post())
                     except SlackError as error:

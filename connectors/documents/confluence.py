@@ -80,10 +80,8 @@ class ConfluenceSite:
         if not self._pages:
             raise SourceError(Outcome.PERMISSION_DENIED, "the account sees no page; give it View on the spaces")
         if not selection.entries:
-            advice = (
-                "the asker may view none" if self._account else "each is restricted, or its restrictions can't be read"
-            )
-            raise SourceError(Outcome.PERMISSION_DENIED, f"all {len(self._pages):,} pages tried are withheld: {advice}")
+            why = "the asker may not view it" if self._account else "it has, or may have, a view restriction"
+            raise SourceError(Outcome.PERMISSION_DENIED, f"every page that was tried is withheld: {why}")
         self._read_one(selection.entries[:CHECKED])
         name = self._api.user.display_name or "an unnamed account"
         return f"Confluence as {name}, pages in reach: {self._api.count(self._scope):,}"
