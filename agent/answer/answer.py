@@ -10,7 +10,7 @@ from agent.answer.draft import Draft
 from agent.answer.gaps import gaps_of, still_missing
 from agent.answer.wording import Wording
 from agent.language.lexicon import Language
-from agent.language.wording.voice import marker
+from agent.language.wording.voice import marker, sentence
 from agent.results import Citation, Passages, Question, Rows, Step
 from agent.run import Run, Stop, StopReason
 from agent.tools.shortfalls import gap_sentences, missing_sentence
@@ -127,7 +127,8 @@ def conclude(run: Run, draft: Draft, account: Account) -> Answer:
 
     remarks = [account.notice, say("reading") if any(isinstance(it, Part) and it.reading for it in blocks) else ""]
     remarks += [say("assumed", say.join(draft.assumptions, "semicolon"))] if draft.assumptions else []
-    remarks += [say("note", note) for step in used for note in _notes(step, run)]
+    said = " ".join(it.text for it in blocks if isinstance(it, Part) and not it.reading)
+    remarks += [say("note", note) for step in used for note in _notes(step, run) if sentence(note) not in said]
     shortfalls = [missing_sentence(missing, run.language) for missing in draft.missing]
     shortfalls += [*gap_sentences(gaps, run.sources.listed, run.language), *draft.unanswered]
     if not (used or shortfalls or question):
@@ -173,7 +174,7 @@ def _lines(shown: Shown | None) -> list[str]:
 
 def _figures(shown: Shown, run: Run) -> list[Piece]:
     rows = rows_of(run.steps[shown.step - 1], run.say)[: len(shown.rows)]
-    return [it.piece("") for row in rows for it in row.cells if it.is_figure]
+    return [it.piece("") for row in rows for it in row.cells if it.is_figure and it.heading.name in shown.columns]
 
 
 def _notes(step: Step, run: Run) -> Iterator[str]:
