@@ -84,7 +84,7 @@ CASES = [
         ("How many more requests did Hong Kong have than Macau?",),
         ("香港的案件數比澳門多多少？",),
         "answered",
-        ((METRIC, "ok"), ("calculate", "ok")),
+        ((METRIC, "ok"),),
         ("Hong Kong", "Macau", "1,320"),
         (1320, 1640, 320),
     ),

@@ -48,6 +48,8 @@ def folder(tmp_path):
         ("Total headcount by month", [10, 14], "Total headcount"),
         ("Total headcount in Q1", [14], "is a level"),
         ("Total output in February", [52], "amount in output"),
+        ("Which yard generated the most?", [150, 6], "the figure meant is amount"),
+        ("每個月平均 headcount 是多少？", [5, 7], "平均"),
         ("Is Crane Refit finished? >> who owns it?", [], "foreman"),
     ],
 )
@@ -60,15 +62,13 @@ def test_answers(folder, question, figures, words):
 @pytest.mark.parametrize(
     ("question", "reason"),
     [
-        ("Which yard generated the most?", "which figure “generated”"),
+        ("Which job generated the most?", "which figure “generated”"),
         ("Which job is the biggest?", "which figure “biggest”"),
-        ("Crew in February", "which figure “Crew”"),
-        ("How many output at North", "which figure “output”"),
+        ("Crew in February", "which figure “crew”"),
         ("Total shifts in 2025", "a column for each period"),
         ("How many jobs were open in March?", "present state"),
         ("Total scrap rate", "Several rows"),
         ("Workload by depot", "The glossary has “depot”"),
-        ("每個月平均 headcount 是多少？", "「平均」"),
     ],
 )
 def test_declines_with_the_reason(folder, question, reason):

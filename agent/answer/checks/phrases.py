@@ -36,7 +36,8 @@ def find_names(it: Statement, scope: list[Step]) -> None:
     schema = {(word,) for word in key(schema_of(scope, it))}
     for mention in _found(it.rest, numbered | names):
         said, words = it.said(mention), key(it.said(mention))
-        is_everyday = words in lexicon().roles or words in _claims() or words in schema
+        roles = lexicon().roles.get(words, ())  # "paid" and "sold" are statuses as often as they are verbs
+        is_everyday = (bool(roles) and "trading" not in roles) or words in _claims() or words in schema
         is_everyday |= (words in lexicon().plain and not mention.rows) or len(said) < 3 - has_han(said)
         is_spelled_so = said in spellings and bool(mention.start or said.isupper() or mention.rows)
         if mention.kind == "measure" or is_spelled_so or not is_everyday:

@@ -22,6 +22,7 @@ class Setting:
     chosen: frozenset[str] = frozenset()  # the asker's replies to our questions about it
     has_documents: bool = True
     preferred: set[str] = field(default_factory=set)  # what the asker has chosen so far in the thread
+    wants_figure: bool = False  # so things are counted, and never listed
 
     @property
     def words(self) -> Words:

@@ -43,15 +43,8 @@ def _advance(last: _Exchange, options: tuple[str, ...], question: str, today: da
         return _read(afresh, run)
     if isinstance(last.result, NotUnderstood):
         # These were only offered, so a new question that shares their words picks none.
-        nearest = list(last.result.nearest().values())
-        if (
-            len(nearest) != len(options)
-            or (key(picked) != key(question) and len(key(question)) > 3)
-            or (
-                has_subject(run.link(question), Setting(run.catalog, run.say, run.calendar))
-                and key(picked) != key(question)
-            )
-        ):
+        nearest, names_data = list(last.result.nearest().values()), any(it.links for it in run.link(question))
+        if len(nearest) != len(options) or (names_data and key(picked) != key(question)):
             return _read(afresh, run)
         reading = nearest[options.index(picked)]
         return replace(last, result=list(reading.goals), after=Context(reading.goal, reading))
@@ -60,7 +53,7 @@ def _advance(last: _Exchange, options: tuple[str, ...], question: str, today: da
         again = _read(last, run).result
         same = again.options if isinstance(again, Unclear) and len(again.options) == len(options) else options
         return _read(replace(last, chosen=last.chosen | {picked, same[options.index(picked)]}), run)
-    goals = last.result if isinstance(last.result, list) else []
+    goals = last.result or []
     statuses = [goal for goal in goals if isinstance(goal, Status)]
     if not statuses:
         return _read(afresh, run)

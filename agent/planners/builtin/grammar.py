@@ -2,21 +2,19 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from functools import partial
 
 from agent.catalog.catalog import WORK_ITEMS
 from agent.catalog.linker import Span, says
 from agent.language.thesaurus import is_about
 from agent.planners.builtin.clause import QUANTITIES, RANKS, WEAK, Setting
-from agent.planners.builtin.goals import Define, Explain, Goal, Measure, NotUnderstood
+from agent.planners.builtin.goals import Define, Goal, Measure, NotUnderstood
 from agent.planners.builtin.lookups import asks_definition, read_lookup, read_status, term_asked_about
 from agent.planners.builtin.open_questions import read_open_question
 from agent.planners.builtin.reading.reader import Reader, Reading
+from agent.planners.builtin.why import read_why
 
 _STATES = ("overdue", "blocked", "open", "in_progress", "at_risk", "unassigned", "done", "unpaid", "out_of_stock")
-_WAYS = {"up": ("went_up", "more", "above"), "down": ("went_down", "fewer", "below")}
-_CHANGING = ("why", "markedly", "than", "difference", "rose", "fell", "growth", "went_up", "went_down", "more", "fewer")
-_EXPLAINED = {"metric", "filters", "exclude", "where", "period", "compare", "date_column"}
 _HEADS = ("what", "which", "who", "why", "what_is", "how_long", *QUANTITIES, "define", "status", "fixing")
 
 
@@ -92,17 +90,11 @@ def _read_clause(
     spans: list[Span], text: str, context: Context, setting: Setting, *, continues: bool
 ) -> tuple[list[Goal], Context]:
     if says(spans, "why"):
-        return [_read_why(spans, text, context, setting, continues=continues)], Context()
+        counting = replace(setting, wants_figure=True)
+        read = partial(_read_measures, text=text, context=context, setting=counting, continues=continues)
+        return [read_why(spans, context.last, lambda rest: read(rest)[0])], Context()
     failure = NotUnderstood("not_a_question")
-    names_project = (
-        any(span.linked("project") for span in spans)
-        and says(spans, "status", "detail")
-        and not says(spans, *QUANTITIES)
-    )
-    asks_for_a_state = not says(spans, "define") and any(
-        is_about(it.text, *_STATES) for it in spans if not it.links or it.linked("column", WORK_ITEMS)
-    )
-    if not names_project and (asks_for_a_state or not asks_definition(spans, averages=False)):
+    if _may_be_for_tables(spans):
         try:
             return _read_measures(spans, text, context, setting, continues=continues)
         except NotUnderstood as refusal:
@@ -122,33 +114,13 @@ def _read_clause(
     return [goal], Context(goal, context.measure if goal.of else None)
 
 
-def _read_why(spans: list[Span], text: str, context: Context, setting: Setting, *, continues: bool) -> Explain:
-    """What is left without the words for "why" and for a direction is read as a measure."""
-    periods = [it.period for it in spans if it.period]
-    has_two = len(periods) > 1 or says(spans, "year_back", "quarter_back", "month_back", "week_back")
-    words = [it for it in spans if it.plays(*_CHANGING) and all(link.partial for link in it.links)]
-    words += [
-        it
-        for it, after in pairwise(spans)
-        if it.plays("above", "below") and has_two and (after.period or not after.text[-1:].isdecimal())
-    ]
-    ways, has_than = [way for way in _WAYS if says(words, *_WAYS[way])], says(words, "than", "above", "below")
-    if all(it.plays("why") for it in words) or len(ways) > 1 or (has_than and not has_two):
-        raise NotUnderstood("cannot_explain")
-    if ways and has_than and periods[1:] and periods[0].start < periods[1].start:
-        ways = [way for way in _WAYS if way not in ways]  # "lower in May than in June" is a rise
-    # With two periods, one of the words stays, to set them against each other.
-    kept = [replace(words[-1], roles=frozenset({"difference"}), links=())] * has_two
-    rest = sorted([*(it for it in spans if it not in words), *kept], key=lambda it: it.start)
-    goal, *more = _read_measures(rest, text, context, setting, continues=continues)[0]
-    assert isinstance(goal, Measure)
-    arguments = {name: it for name, it in goal.arguments.items() if it}
-    is_one = isinstance(metrics := arguments.get("metric", []), str) or len(metrics) == 1
-    if more or goal.of or goal.single_rows or not is_one or not arguments.keys() <= _EXPLAINED:
-        raise NotUnderstood("cannot_explain")
-    return Explain(
-        arguments | {"metric": goal.metric} | ({"expected": ways[0]} if ways else {}), goal.table, goal.assumptions
-    )
+def _may_be_for_tables(spans: list[Span]) -> bool:
+    """Unless it asks how a named project stands, or what a word means. "What's overdue?" does neither."""
+    if any(it.linked("project") for it in spans) and says(spans, "status", "detail") and not says(spans, *QUANTITIES):
+        return False
+    words = (it.text for it in spans if not it.links or it.linked("column", WORK_ITEMS))
+    asks_for_a_state = not says(spans, "define") and any(is_about(it, *_STATES) for it in words)
+    return asks_for_a_state or not asks_definition(spans, averages=False)
 
 
 def _read_measures(

@@ -12,7 +12,7 @@ from agent.planners.builtin.goals import Goal, Scan, Tour
 from connectors.text import TOKEN
 
 LONGEST = 12  # words or characters in a phrase
-_PASSED_OVER = ("glue", "filler", "break", "and", "or", "now", "what", "what_is", "follow_up", "greeting")
+_PASSED_OVER = ("glue", "filler", "break", "and", "or", "now", "what", "what_is", "follow_up", "greeting", "list")
 
 
 def read_open_question(spans: list[Span], text: str, last: Goal | None, setting: Setting) -> Scan | Tour | None:

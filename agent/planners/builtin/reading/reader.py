@@ -151,7 +151,8 @@ class Reader:
 
 
 def _are_alike(one: Reading, other: Reading) -> bool:
-    return one.goal.arguments == other.goal.arguments or bool(one.meaning and one.meaning == other.meaning)
+    ours, theirs = one.goal.arguments, other.goal.arguments
+    return ours == theirs or bool(one.meaning == other.meaning != "" and ours.get("order") == theirs.get("order"))
 
 
 def _as_given(test: Test) -> list[object]:

@@ -39,7 +39,8 @@ def settled(sketch: Sketch) -> list[Figure]:
         if metrics_of(home) and not parts.says("trading"):
             raise NotUnderstood("no_measure", word)
         sketch.cost += 0.5
-        return [Figure(worth(sketch, word), parts.function)]
+        is_per_order = parts.function == "avg" and not (parts.per or parts.noun)  # and not for each of its lines
+        return [Figure(worth(sketch, word), parts.function, home.whole if is_per_order else None)]
     return [_ranked_by(sketch)] if parts.rank and not parts.ranks_by_date else []
 
 

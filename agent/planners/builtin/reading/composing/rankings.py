@@ -25,7 +25,7 @@ def ranking(sketch: Sketch, figures: list[Figure]) -> list[Measure]:
     if home.is_row(parts.noun) and not parts.gap:
         if not isinstance(first.of, Quantity):
             raise NotUnderstood("no_measure", rank.text)  # counted, they would all tie
-        if cell and not parts.by:
+        if cell and not (parts.by or first.function):
             parts.figures = figures
             return [listing(sketch, parts.shown, cell, order_of(sketch, first))]
     is_of_leaders = parts.top and parts.says("share") and not parts.part  # their share together is no ranking

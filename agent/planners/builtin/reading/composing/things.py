@@ -71,7 +71,12 @@ def _asks_for_a_count(sketch: Sketch) -> bool:
     is_worked = parts.function or parts.per or parts.sides or parts.by or parts.compares
     is_listed = parts.says("subject") or (parts.says("which", "who", "list", "when") and not parts.says("what"))
     is_in_period = parts.periods and not (is_listed or parts.bounds or sketch.home.is_tracker)
-    return bool(is_worked or is_in_period or parts.says(*_COUNTING, *CHANGING, "compare", "difference"))
+    return bool(
+        sketch.setting.wants_figure
+        or is_worked
+        or is_in_period
+        or parts.says(*_COUNTING, *CHANGING, "compare", "difference")
+    )
 
 
 def _counted(sketch: Sketch, noun: Subject | None) -> list[Measure]:

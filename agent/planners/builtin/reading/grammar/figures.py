@@ -34,7 +34,7 @@ def read_figures(clause: Clause) -> Figures:
     if not (figures or clause.free("list") or clause.parts.ranks_by_date):  # a metric's name asks for its figure
         things = {n: clause.subject(n) for n in clause.subjects()}
         figures = {n: Figure(it) for n, it in things.items() if isinstance(it, Thing) and it.metric}
-        clause.use(*figures)
+        clause.use(*figures, *(n - 1 for n in figures if clause.plays(n - 1, "how_much")))
     return figures
 
 

@@ -45,6 +45,7 @@ def gather(units: Sequence[Unit], home: Sheet) -> Parts:
             parts.passed.append((clause.units[n].text, echo))
             clause.use(n)
     clause.use(*(n for n in clause.free() if _is_idle(clause, n)))
+    clause.use(*(n for n in clause.free("pronoun") if clause.plays(n, "filler")))  # "are there"
     clause.ask(*_ASKING)
     if left := [n for n in clause.free() if not clause.plays(n, *_HARMLESS) or _joins_nothing(clause, n)]:
         raise clause.refuse(*left)
@@ -93,6 +94,7 @@ def _is_idle(clause: Clause, n: int) -> bool:
         "by": leads_nothing and not unit.plays("per"),
         "as": bool(clause.free("share", "ratio")),
         "sum": bool(parts.figures or parts.function),
+        "relative": clause.sense(n - 1) is not None and not unit.plays("who"),
         "tail": isinstance(clause.sense(n - 1), Holds),
         "beneath": is_tracker and isinstance(clause.sense(after), Holds),  # "under that epic"
         "mention": is_tracker and (after is None or clause.plays(after, "break")),  # "what is it about?"

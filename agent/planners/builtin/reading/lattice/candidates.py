@@ -64,7 +64,7 @@ class Candidates:
         if match.has_context and not isinstance(match.sense, Quantity) and len(states) > isinstance(match.sense, Holds):
             return True
         stretches = [it.stretch for it in self.pieces.playing("highest", "lowest")]
-        if not isinstance(match.sense, Property) and has_han(self.pieces.written(match.first, match.after)):
+        if isinstance(match.sense, Thing | Quantity) and has_han(self.pieces.written(match.first, match.after)):
             stretches += [(it.first, it.after) for it in inside if isinstance(it.sense, Property) and it.cost < 0.2]
         whole = match.first, match.after
         return match.is_inferred and any(whole[0] <= it[0] and it[1] <= whole[1] and it != whole for it in stretches)
@@ -75,7 +75,6 @@ class Candidates:
             links = [it for it in span.linked("value", sheet.name) if not it.partial]
             for link in [it for it in links if lowered(tidy(it.value)) == lowered(span.text)] or links:
                 if (cost := cost_of_value(field := sheet.field(link.name), sheet)) is not None:
-                    cost += 0.6 * bool(span.period and sheet.time)  # "February" is a period before it is a label
                     sense = Holds(sheet.name, having(field, link.value))
                     yield pieces.unit(*pieces.places(span.start, span.end), sense=sense, cost=1 + cost)
         for first, after in pieces.unlinked:
@@ -89,6 +88,8 @@ class Candidates:
             if text.isupper() and (unit.first or text[1:]) and text in identity(unit.sense):  # a code, such as IT
                 return unit
             return None if unit.is_inferred or "glue" in roles else unit.dearer(2)
+        if isinstance(unit.sense, Holds) and self.words.sheet.time:  # "February" is a period before it is a label
+            unit = unit.dearer(0.6 * any(it.period and it.stretch == unit.stretch for it in self.pieces.plain))
         if isinstance(unit.sense, Quantity) and roles & _KEPT:
             return replace(unit, roles=roles & _KEPT)
         is_operator = unit.cost > 1 and not unit.is_date and bool(roles & _OPERATORS)
@@ -99,7 +100,7 @@ class Candidates:
         amounts = [it for it in units if isinstance(it.sense, Quantity) and is_money(it.sense)]
         for gram in (it for it in self.pieces.grams if it.term.means("revenue", "spend")):
             others = [it.sense for it in amounts if it.stretch == (gram.first, gram.after)]
-            for unit in (it for it in amounts if it.after == gram.first and it.concepts.isdisjoint(PLANS)):
+            for unit in (it for it in amounts if it.after == gram.first and it.concepts.isdisjoint((*PLANS, "worth"))):
                 if all(it == unit.sense for it in others):
                     yield replace(unit, after=gram.after).dearer(0.8)
 

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 
 from agent.language.lexicon import lexicon
 from agent.language.tokens import key, lowered
-from agent.planners.builtin.clause import Setting
+from agent.planners.builtin.clause import RANKS, Setting
 from agent.planners.builtin.reading.lattice.candidates import Candidates
 from agent.planners.builtin.reading.lattice.free_text import sought
 from agent.planners.builtin.reading.lattice.units import Pieces, Stretch, Unit
@@ -78,10 +78,14 @@ class Lattice:
             return unit.dearer(1.3 * (isinstance(sense, Holds) and Quantity in kinds and not is_led))
         if Thing not in kinds:
             return unit
-        if isinstance(sense, Quantity) and isinstance(sense.row, Field) and not sense.whole:
-            is_its_own = any(it.sense == Thing(sense.table) for it in self.own(sense.table) if it.first == unit.first)
-            if key(sense.name) != key(unit.text) and not is_its_own:  # "orders" are not the units on order
-                return unit.dearer(0.9) if lexicon().hinted("tally", sense.name) else None
+        is_its_own = sense and any(
+            it.sense == Thing(sense.table) for it in self.own(sense.table) if it.first == unit.first
+        )
+        if isinstance(sense, Property) and is_its_own:  # a column that is named as its table
+            return unit.dearer(1)
+        is_column = isinstance(sense, Quantity) and isinstance(sense.row, Field) and not (sense.whole or is_its_own)
+        if is_column and isinstance(sense, Quantity) and key(sense.name) != key(unit.text):  # not the units on order
+            return unit.dearer(0.9) if lexicon().hinted("tally", sense.name) else None
         return unit.dearer(unit.is_date and not unit.text.endswith("ed"))
 
     @cached_property
@@ -102,7 +106,8 @@ class Lattice:
         for unit in self.pieces.plain:
             is_verb, is_filler = unit.plays("verb", "yielding"), unit.plays("filler") and len(unit.text) > 1
             holds_a_state = any(unit.first <= first and after == unit.after for (first, after), it in own.items() if it)
-            if (is_verb and unit.stretch in own) or (is_filler and holds_a_state):
+            is_a_table = Thing in self._named_outright.get(unit.stretch, ()) and unit.text.endswith("s")
+            if (is_verb and (unit.stretch in own or is_a_table)) or (is_filler and holds_a_state):
                 continue
             is_code = unit.text.isupper() and len(unit.text) > 1
             yield unit.dearer(1.4 * (unit.stretch in (named if is_verb or is_code else exact if is_filler else ())))
@@ -119,5 +124,5 @@ class Lattice:
             is_piece = has_han(term.text) and (term.text[1:] or pieces.text.startswith(_AFTER_A_VERB, end))
             is_there = (is_piece and term.text in names) or any(not it.isdisjoint(term.tags) for it in tags)
             is_free = not any(gram.first <= it.first < it.after <= gram.after for it in telling)
-            if is_there and is_free and not lexicon().is_one_of("not", term.text):
+            if is_there and is_free and pieces.roles(gram.first, gram.after).isdisjoint(("not", *RANKS)):
                 yield pieces.unit(gram.first, gram.after, cost=2.2, sense=Echo(term))

@@ -136,7 +136,9 @@ class Pieces:
     @cached_property
     def _unsplit(self) -> list[Unit]:
         longer = self.playing("year_back", "quarter_back", "month_back", "week_back")
-        phrases = (it for it in self.plain if it.period or it.plays("unsplit"))
+        phrases = (
+            it for it in self.plain if it.period or it.plays("unsplit", "before_it", "after_it", "or_more", "or_less")
+        )
         return [it for it in phrases if not any(each.first < it.after and it.first < each.after for each in longer)]
 
     def written(self, first: int, after: int) -> str:

@@ -38,8 +38,7 @@ def names_of_column(field: Field, sheet: Sheet) -> Iterator[Name]:
             yield from (_adjusted(it, field, sheet) for it in names)
         if isinstance(sense, Quantity):
             yield from _by_unit(sense, field)
-        if asides_of(column):  # as `tables` lists it
-            yield replace(Name.exactly(sense, terms_of(column.name)), cost=cost)
+        yield replace(Name.exactly(sense, terms_of(column.name)).literally(), cost=cost)  # as `tables` lists it
     if sheet.is_register and field == sheet.time:
         yield from implied(Property(field), "create", "hire", "enrolment")
     if sheet.is_tracker and column.name == "owner":

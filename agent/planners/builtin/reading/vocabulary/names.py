@@ -31,6 +31,10 @@ class Name:
         costs = (cost if fits(it) else old for it, old in zip(self.terms, self.omitting, strict=True))
         return replace(self, omitting=tuple(costs))
 
+    def literally(self) -> "Name":
+        """No other word stands for one of its own."""
+        return self.without(*(name for it in self.terms for name in it.concepts))
+
     def without(self, *concepts: str) -> "Name":
         """Its words lose those meanings."""
         return replace(self, terms=tuple(replace(it, concepts=it.concepts.difference(concepts)) for it in self.terms))

@@ -9,7 +9,7 @@ from agent.catalog.profiles.naming import called, is_named, is_named_for, spaced
 from agent.catalog.profiles.profile import Profile
 from agent.catalog.profiles.stamps import read_stamp
 from agent.language.thesaurus import Term, is_about, splits_of, terms_of
-from agent.language.tokens import tidy
+from agent.language.tokens import key, tidy
 from agent.planners.builtin.reading.vocabulary.senses import Property, Thing, having
 from agent.query.dating import time_of
 from agent.query.joins import Reach
@@ -163,12 +163,10 @@ class Sheet:
         """Whether each of its rows is one of those."""
         if isinstance(subject, Thing):
             return subject.table == self.name and (subject.as_lines or not self.profile.counted)
-        return (
-            isinstance(subject, Property)
-            and subject.table == self.name
-            and (subject.field,) == self.key
-            and not self.profile.counted
-        )
+        if not isinstance(subject, Property) or subject.table != self.name or self.profile.counted:
+            return False
+        is_named_as_table = key(subject.field.column.name) == key(self.name) and self.table.is_key(subject.field.column)
+        return is_named_as_table or (subject.field,) == self.key
 
     def is_party(self, subject: object) -> bool:
         """Whether it stands for people or firms."""

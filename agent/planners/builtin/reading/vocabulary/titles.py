@@ -24,7 +24,8 @@ def names_of_table(sheet: Sheet) -> Iterator[Name]:
     thing = Thing(sheet.name)
     for name, sense in metrics_of(sheet).items():
         for text in sheet.with_glossary(name, *sheet.catalog.metrics[name].synonyms):
-            yield from named(sense, text, cost=DECLARED, is_figure=True)
+            yield replace(Name.exactly(sense, terms_of(text)).literally(), cost=DECLARED)
+            yield from named(sense, text, cost=-0.1, is_figure=True)
     if sheet.is_tracker:
         yield from (
             *implied(thing, "work_item", cost=-0.3),
