@@ -115,7 +115,9 @@ def is_proportion(formula: Value) -> bool:
         case Arithmetic("/", Arithmetic("-", left, right), whole):
             return whole in (left, right)
         case Arithmetic("/", Aggregate(where=[_, *_]) as part, Aggregate() | Declared() as whole):
-            is_alike = replace(part, where=whole.where) == whole if isinstance(whole, Aggregate) else False
+            if isinstance(whole, Aggregate) and not all(it in part.where for it in whole.where):
+                return False  # one group over another is a ratio
+            is_alike = isinstance(whole, Aggregate) and replace(part, where=whole.where) == whole
             return is_alike or (part.table == whole.table and kind_of(part) == kind_of(whole) == "count")
     return False
 

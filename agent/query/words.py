@@ -83,7 +83,7 @@ class Words:
             dates = self.period(query.period)
         elif len(query.sources) > 1 and dated:  # they may cover different dates
             spans = (say("table_dates", self.table(time.table), self.period(covers)) for time, covers in dated)
-            dates = say("all_dates", say.join(spans))
+            dates = say("all_dates", say.join(dict.fromkeys(spans)))
         else:
             dates = say("all_dates", self.period(dated[0][1])) if dated else ""
         if compare and compare.period and not query.grains:
@@ -172,6 +172,9 @@ class Words:
         say, subject = self.say, self._subject(it)
         if it.function in ("min", "max") and is_day(it.of):
             return say(f"{it.function}_day", subject)
+        match it:
+            case Aggregate("count_distinct", _, Arithmetic("+", Arithmetic("*", DatePart("year")), DatePart(part))):
+                return say("count_periods", say(part))
         if it.counts_things:
             return say("count_things", subject)
         if it.function == "count" and it.of:

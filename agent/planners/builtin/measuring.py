@@ -3,6 +3,7 @@
 from agent.answer.cells import Cell, Row, rows_of
 from agent.answer.draft import Block
 from agent.language.figures import written
+from agent.language.wording.voice import sentence
 from agent.planners.builtin.goals import Measure, NotUnderstood
 from agent.planners.builtin.pursuit import Finding, Pursuit
 from agent.query.plan import Aggregate, Query
@@ -27,6 +28,11 @@ class Measuring(Pursuit):
             return Finding((count, self.wording.table(step, data, LISTED_ROWS)))
         if goal.form in ("share", "ratio") and rows and all(it.is_figure for it in rows[0].cells):
             return Finding((self._quotient(goal, rows[0], query),))
+        if goal.form == "difference":  # the other columns are worked out from these two
+            words = self.run.words.about(query)
+            meaning = sentence(
+                self.say("against", *(words.value(it.formula) for it in query.measures[:2]))
+            ) + words.scope(query)
         blocks: list[Block] = self.wording.result(step, data, meaning)
         if goal.form in ("change", "difference") and rows:
             if not (said := self._difference(goal, rows[0], query)):

@@ -9,7 +9,7 @@ from agent.planners.builtin.reading.parts import Figure
 from agent.planners.builtin.reading.vocabulary.plans import is_plan, outcomes_of
 from agent.planners.builtin.reading.vocabulary.senses import Quantity
 from agent.query.dating import date_range, grain_of
-from agent.query.plan import GRAINS, Arithmetic
+from agent.query.plan import GRAINS, Arithmetic, Constant
 
 
 def against_plan(sketch: Sketch, figures: list[Figure]) -> Worked:
@@ -24,7 +24,10 @@ def against_plan(sketch: Sketch, figures: list[Figure]) -> Worked:
     outcome = sketch.pick_sense(others)
     _keep_to_common_dates(sketch, outcome)
     actual, plan = (formula_of(Figure(it), sketch) for it in (outcome, plans[0]))
-    gaps = [(Arithmetic("-", actual, plan), "variance"), (Arithmetic("/", actual, plan), "attained")]
+    gaps = [
+        (Arithmetic("-", actual, plan), "variance"),
+        (Arithmetic("/", Arithmetic("*", Constant(100), actual), plan), "attained"),
+    ]
     is_filter = parts.gap in ("over", "under") and parts.noun and not parts.rank
     having = [f"{sketch.alias('variance')} {'>' if parts.gap == 'over' else '<'} 0"] if is_filter else []
     return Worked([(actual, "actual"), (plan, "plan"), *gaps], "difference", 3 if parts.gap == "used" else 2, having)

@@ -3,7 +3,7 @@
 from agent.language.thesaurus import is_about
 from agent.planners.builtin.goals import NotUnderstood
 from agent.planners.builtin.reading.composing.sketch import Sketch, described, is_fixed
-from agent.planners.builtin.reading.parts import Figure
+from agent.planners.builtin.reading.parts import CHANGING, Figure
 from agent.planners.builtin.reading.vocabulary.amounts import (
     SUMS,
     cost_of_worth,
@@ -15,6 +15,7 @@ from agent.planners.builtin.reading.vocabulary.amounts import (
 from agent.planners.builtin.reading.vocabulary.plans import is_plan
 from agent.planners.builtin.reading.vocabulary.senses import Property, Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.titles import metrics_of
+from agent.query.plan import fields_in
 
 _RANKED_BY_ITSELF = {"price", "age", "tenure", "duration", "weight", "satisfaction", "distance", "temperature"}
 
@@ -41,6 +42,8 @@ def settled(sketch: Sketch) -> list[Figure]:
         sketch.cost += 0.5
         is_per_order = parts.function == "avg" and not (parts.per or parts.noun)  # and not for each of its lines
         return [Figure(worth(sketch, word), parts.function, home.whole if is_per_order else None)]
+    if parts.says("subject") and parts.says(*CHANGING) and not parts.rank and is_selling(home) and worths(home):
+        return [Figure(worth(sketch, parts.word(*CHANGING)[0]))]  # "which customers grew"
     return [_ranked_by(sketch)] if parts.rank and not parts.ranks_by_date else []
 
 
@@ -104,7 +107,11 @@ def _check_trade(sketch: Sketch, *, has_amount: bool) -> None:
 def _names_a_buyer(sketch: Sketch) -> bool:
     parts, home = sketch.parts, sketch.home
     named = [parts.noun, *parts.by, parts.per, *(it.of for it in parts.figures), *(it for _, it in parts.passed)]
-    fields = [*parts.tested, *(it.field for it in named if isinstance(it, Property))]
+    fields = [
+        *parts.tested,
+        *fields_in(*(it.condition for it in parts.sides)),
+        *(it.field for it in named if isinstance(it, Property)),
+    ]
     things = [*(it for it in named if isinstance(it, Thing)), *(Thing(it.table) for it in fields)]
     is_party = any(home.is_party(it) and not home.at(it.table).is_staff for it in things)
     return parts.says("who") or is_party or any(home.is_party(Property(it)) for it in fields)

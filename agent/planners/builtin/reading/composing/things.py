@@ -1,5 +1,7 @@
 """Questions with no ranking: whether things are measured, counted or listed."""
 
+from dataclasses import replace
+
 from agent.planners.builtin.goals import Measure, NotUnderstood
 from agent.planners.builtin.reading.composing.listings import listing, names_rows
 from agent.planners.builtin.reading.composing.measures import measures
@@ -26,7 +28,15 @@ def of_figures(sketch: Sketch, figures: list[Figure]) -> list[Measure]:
         return counted
     is_worked = parts.gap or parts.says("share", "ratio", "difference", "than", "compare")
     apart = [figures] if is_worked or len({it.of.table for it in figures}) == 1 else [[it] for it in figures]
-    return [it for each in apart for it in measures(sketch, each, on_groups(sketch, has_figure=True))]
+    goals = [it for each in apart for it in measures(sketch, each, on_groups(sketch, has_figure=True))]
+    if (
+        isinstance(parts.per, Thing | Property)
+        and home.is_party(parts.per)
+        and not (parts.by or parts.noun or parts.compares or parts.says("avg"))
+    ):
+        each = replace(parts, per=None, by=[parts.per])
+        goals += measures(replace(sketch, parts=each), figures, [])  # "per customer" may also ask for each one's
+    return goals
 
 
 def of_things(sketch: Sketch) -> list[Measure]:
@@ -82,6 +92,7 @@ def _asks_for_a_count(sketch: Sketch) -> bool:
 def _counted(sketch: Sketch, noun: Subject | None) -> list[Measure]:
     parts, home, rows = sketch.parts, sketch.home, Figure(Thing(sketch.home.name))
     if parts.says("subject"):  # "which regions grew"
+        sketch.cost += 2.5
         return measures(sketch, [rows], [])
     if not (noun or parts.says(*_COUNTING) or home.is_tracker or _names_rows_by_kind(sketch)):
         raise NotUnderstood("not_a_question")

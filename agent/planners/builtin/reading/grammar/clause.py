@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from agent.language.lexicon import lexicon
 from agent.planners.builtin.goals import NotUnderstood
 from agent.planners.builtin.reading.lattice.units import Unit
 from agent.planners.builtin.reading.parts import Bound, Group, Parts, Restriction, Subject
@@ -86,8 +87,13 @@ class Clause:
 
     def group(self, n: int | None) -> Group | None:
         """What could be grouped by, and is not yet used."""
-        date = self.date(n) if n is not None and n not in self.used and not self.grain(n + 1) else None
+        is_free = n is not None and n not in self.used and not self.grain(n + 1)
+        date = self.date(n) if is_free and self.names_a_date(n) else None
         return self.grain(n) or self.subject(n, as_group=True) or (Property(date) if date else None)
+
+    def names_a_date(self, n: int | None) -> bool:
+        """As "ship date" does, and "shipped" doesn't."""
+        return n is not None and lexicon().hinted("date", self.units[n].text)
 
     def names_rows(self, n: int | None) -> bool:
         """Whether it is a word for the rows, or for the orders that they are lines of."""

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from agent.language.lexicon import lexicon
 from agent.language.tokens import key, lowered
+from agent.planners.builtin.clause import RANKS
 from agent.planners.builtin.reading.grammar.clause import SLIGHT, Clause
 from agent.planners.builtin.reading.parts import Bound, Figure
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Thing, having
@@ -64,7 +65,12 @@ def _holds(clause: Clause, n: int) -> Holds | None:
     unit, time = clause.units[n], clause.parts.home.time
     if isinstance(unit.sense, Holds):
         return replace(unit.sense, is_present=True) if lexicon().is_one_of("lasting", unit.text) else unit.sense
-    if (days := [it.title() for it in _DAYS if unit.plays(it)]) and time and time.column.is_date:
+    if (
+        (days := [it.title() for it in _DAYS if unit.plays(it)])
+        and time
+        and time.column.is_date
+        and not (unit.plays("weekday") and clause.plays(n - 1, "by", "which", *RANKS))
+    ):
         return Holds(time.table, Test(DatePart("weekday", time), "in", tuple(map(Constant, days))))
     return _unlisted(clause, n) if unit.is_strange and unit.text.isalnum() else None
 
@@ -128,7 +134,7 @@ def _runs(clause: Clause, found: dict[int, Holds]) -> list[list[int]]:
         ]
         is_same = subject is not None and subject == found[second].listed[0]
         words = [lowered(clause.units[n].text) for n in between]
-        if is_same and words in (["to"], ["到"]) and not clause.free("compare"):
+        if is_same and words in (["to"], ["到"]) and not clause.free("compare", "ratio"):
             raise clause.refuse(first, *between, second)  # a route or a range
         is_joined = all(clause.plays(n, *_JOINING) and not clause.plays(n, "not") for n in between)
         if (

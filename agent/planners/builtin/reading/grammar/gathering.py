@@ -26,7 +26,7 @@ _STEPS = (
     read_periods, read_order_of_dates, read_lengths, read_products, read_rank, read_gap, read_bounds, read_conditions,
     read_presence, read_groups, read_subjects, read_dates,
 )  # fmt: skip
-_NOTED = ("each", "distinct", "combined", "or", "everything", "of_those")  # wherever else they were used
+_NOTED = ("avg", "each", "distinct", "combined", "or", "everything", "of_those")  # wherever else they were used
 _HARMLESS = ("glue", "filler", "verb", "break", "what_is", "and", "trend", "rows")
 
 

@@ -89,7 +89,7 @@ def read_dates(clause: Clause) -> None:
     for n in clause.free():
         if not (field := clause.date(n)):
             continue
-        is_column = "date" in clause.units[n].concepts or lexicon().hinted("date", clause.units[n].text)
+
         negation = it if clause.is_free(it := clause.beside(n, -1, *SLIGHT, "now", "verb"), "not") else None
         if negation is not None and not field.column.blanks and field == parts.home.time:
             raise clause.refuse(negation)
@@ -99,7 +99,7 @@ def read_dates(clause: Clause) -> None:
             if parts.dated_by not in (None, field):
                 raise clause.refuse(n)
             parts.dated_by = field
-        elif is_column or clause.free("when"):
+        elif clause.names_a_date(n) or clause.free("when"):
             parts.shown.append(Property(field))
         elif field.column.blanks and ("due" not in clause.units[n].concepts or clause.free("with")):
             clause.restrict(n, [Holds(field.table, Test(field, "blank", negated=True))])

@@ -46,11 +46,10 @@ class Candidates:
         return list({(it.stretch, identity(it.sense)): it for it in found if it.sense}.values())
 
     def _names(self) -> Iterator[Unit]:
-        sheet, matches = self.words.sheet, list(self.words.names.matches(self.pieces.grams))
+        matches = list(self.words.names.matches(self.pieces.grams))
         for it in matches:
             unit = self.pieces.unit(it.first, it.after, cost=1 + it.cost, sense=it.sense, is_inferred=it.is_inferred)
-            # A look-alike must not stand in for the very column that is closed to the asker.
-            if self._swallows(it, matches) or (it.cost and sheet.catalog.denials([unit.text], [sheet.table])):
+            if self._swallows(it, matches):
                 continue
             is_participle = it.cost and it.after - it.first == 1 and unit.text.endswith("ed")
             if is_participle and isinstance(it.sense, Property | Thing):  # "shipped" is a date, and no ship's name
@@ -108,7 +107,7 @@ class Candidates:
         """Where a word names both a date and a status, "closed in March" is the date and "closed" the status."""
         dates = {it.stretch for it in units if it.is_date}
         states = {it.stretch for it in units if isinstance(it.sense, Holds)}
-        if not any(it.period for it in self.pieces.spans):
+        if not any(it.period or it.plays("length") for it in self.pieces.plain):
             return [it.dearer(1.3 * (it.is_date and it.stretch in states)) for it in units]
         undated = (isinstance(it.sense, Holds) and not it.sense.date and it.stretch in dates for it in units)
         return [it.dearer(1.5 * is_undated) for it, is_undated in zip(units, undated, strict=True)]

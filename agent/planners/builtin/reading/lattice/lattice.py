@@ -43,7 +43,8 @@ class Lattice:
 
     def homes(self, earlier: str | None) -> Iterator[Sheet]:
         """The tables whose rows the clause may be about. `earlier` is that of the question before."""
-        is_alone = len(self._setting.catalog.foremost(self.tables)) == 1
+        is_vague = self.pieces.playing(*RANKS) and not any(map(self.own, self.tables))  # "our best month"
+        is_alone = is_vague or len(self._setting.catalog.foremost(self.tables)) == 1
         for table in dict.fromkeys(filter(None, [*self.tables, earlier])):
             home = self._vocabulary(table).sheet
             is_asked = home.is_tracker and self.pieces.playing("who", "summary")
@@ -53,7 +54,19 @@ class Lattice:
     def units(self, home: Sheet) -> list[Unit]:
         senses = [*filter(None, map(self._among_tables, self._reached(home))), *sought(self.pieces, home)]
         units = (*senses, *self._plain(home, senses), *self._echoes(home, senses))
-        return [*(it for it in units if not self.pieces.cuts_a_phrase(it)), *self.pieces.strange]
+        kept = (it for it in units if not (self.pieces.cuts_a_phrase(it) or self._stands_in(it)))
+        return [*kept, *self.pieces.strange]
+
+    def _stands_in(self, unit: Unit) -> bool:
+        """Whether it is a look-alike for the very column or table that is closed to the asker."""
+        is_loose = unit.sense is not None and unit.cost - HOP * unit.hops > 1.05
+        return is_loose and any(unit.first <= first and after <= unit.after for first, after in self._closed)
+
+    @cached_property
+    def _closed(self) -> list[Stretch]:
+        catalog, stretches = self._setting.catalog, ((it.first, it.after) for it in self.pieces.grams)
+        tables = [catalog.tables[it] for it in self.tables]
+        return [it for it in stretches if catalog.denials([self.pieces.written(*it)], tables)]
 
     def _vocabulary(self, table: str) -> Vocabulary:
         return vocabulary(table, self._setting.catalog, self._setting.calendar.today)

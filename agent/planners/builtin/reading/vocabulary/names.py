@@ -131,7 +131,11 @@ def _runs(
             yield gram.after, far, used | {n}
             onward = _runs(name, starting, gram.after, used | {n})
             yield from ((after, far + cost, every) for after, cost, every in onward)
-        elif used and "linking" in gram.term.kinds and gram.after - at == 1:
+        elif (
+            used
+            and gram.after - at == 1
+            and ("linking" in gram.term.kinds or (is_linked and "article" in gram.term.kinds))
+        ):
             yield from (
                 (after, cost + 0.2, every) for after, cost, every in _runs(name, starting, gram.after, used, True)
             )
