@@ -50,10 +50,19 @@ def _read_clauses(
         if goals and all(span.plays(*WEAK, *QUANTITIES, "and", "what", "what_is") for span in clause):
             continue  # "and how many?" is already part of the answer
         found, context = _read_clause(clause, text, context, setting, continues=bool(goals) or leans_back(clause))
+        goals = [it for it in goals if not any(_shows_more(each, it) for each in found)]
         goals += [goal for goal in found if goal not in goals]
     if not goals:
         raise NotUnderstood("not_a_question")
     return goals, context
+
+
+def _shows_more(new: Goal, old: Goal) -> bool:
+    """Whether it lists the same rows with other columns, as "and who owns it?" does."""
+    if not (isinstance(new, Measure) and isinstance(old, Measure) and "columns" in old.arguments):
+        return False
+    has_all = set(old.arguments["columns"]) <= set(new.arguments.get("columns", ()))
+    return has_all and new.arguments | {"columns": []} == old.arguments | {"columns": []}
 
 
 def leans_back(spans: list[Span]) -> bool:

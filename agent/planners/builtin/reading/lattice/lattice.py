@@ -14,7 +14,7 @@ from agent.planners.builtin.reading.lattice.units import Pieces, Stretch, Unit
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Property, Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import Sheet
 from agent.planners.builtin.reading.vocabulary.tables import Vocabulary, vocabulary
-from agent.query.plan import Field
+from agent.query.plan import GRAINS, Field
 from connectors.text import has_han
 
 HOP = 0.9  # the cost of each join on the way to a word's table
@@ -43,7 +43,7 @@ class Lattice:
 
     def homes(self, earlier: str | None) -> Iterator[Sheet]:
         """The tables whose rows the clause may be about. `earlier` is that of the question before."""
-        is_vague = self.pieces.playing(*RANKS) and not any(map(self.own, self.tables))  # "our best month"
+        is_vague = self.pieces.playing(*RANKS) and self.pieces.playing(*GRAINS, "weekday")  # "our best month"
         is_alone = is_vague or len(self._setting.catalog.foremost(self.tables)) == 1
         for table in dict.fromkeys(filter(None, [*self.tables, earlier])):
             home = self._vocabulary(table).sheet
