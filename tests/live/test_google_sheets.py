@@ -219,6 +219,13 @@ def test_a_damaged_cache_is_fetched_again(google, sheet):
     assert len(google.calls("/v4/")) == 3
 
 
+def test_a_zeroed_copy_is_fetched_again(google, sheet):
+    google.load()
+    for path in [*(google.folder / ".state").rglob("*.data"), *(google.folder / ".state").rglob("*.arrow")]:
+        path.write_bytes(bytes(path.stat().st_size))
+    assert (value(google), len(google.calls("/v4/"))) == (1, 2)
+
+
 def test_once_the_quota_is_met_no_more_reads_start(google):
     google.use("google_sheets", spreadsheets=[google.add_sheet(f"Log {n}", rows(1)) for n in range(40)])
     google.fail(Reply(fake.QUOTA.body, 429, {"Retry-After": "900"}), path="/v4/", after=2)
