@@ -16,6 +16,8 @@ from config.settings import Settings
 
 LIBRARY_CHARS = 200
 
+_hidden: set[str] = set()
+
 
 def configure_logs(default: int = logging.WARNING) -> None:
     level = logging.getLevelNamesMapping().get(os.environ.get("ASKTRAIL_LOG", "").upper(), default)
@@ -35,23 +37,29 @@ def configure_logs(default: int = logging.WARNING) -> None:
 def configure_server_logs(settings: Settings) -> None:
     """Also takes in the libraries' warnings. Nothing below a warning: there they log whole requests."""
     configure_logs(logging.INFO)
-    handler = _Library([*_secrets(settings), os.environ.get("OPENAI_API_KEY", "")])
+    hide_secrets(settings)
+    handler = _Library(logging.WARNING)
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
     logging.getLogger("dbos").handlers[:] = [handler]  # or it adds a handler of its own
     logging.getLogger("dbos").propagate = False
 
 
-class _Library(logging.Handler):
-    def __init__(self, secrets: list[str]) -> None:
-        super().__init__(logging.WARNING)
-        self._secrets = sorted(filter(None, secrets), key=len, reverse=True)
+def hide_secrets(settings: Settings) -> None:
+    """Those of earlier settings stay hidden, since they may still be valid."""
+    _hidden.update(filter(None, [*_secrets(settings), os.environ.get("OPENAI_API_KEY")]))
 
+
+def without_secrets(text: str) -> str:
+    for secret in sorted(_hidden, key=len, reverse=True):
+        text = text.replace(secret, "***")
+    return text
+
+
+class _Library(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # Libraries put a request's body or a statement's values after the first line, or in braces.
-        text = record.getMessage().partition("\n")[0].partition("{")[0]
-        for secret in self._secrets:
-            text = text.replace(secret, "***")
+        text = without_secrets(record.getMessage().partition("\n")[0].partition("{")[0])
         level = logging.ERROR if record.levelno >= logging.ERROR else logging.WARNING
         structlog.get_logger().log(level, text[:LIBRARY_CHARS], library=record.name, exc_info=record.exc_info)
 

@@ -31,14 +31,13 @@ log = structlog.get_logger()
 class Tracing:
     """Has a provider of its own, so that the spans of libraries, which may hold content, are never sent."""
 
-    def __init__(self, model: ModelSettings) -> None:
-        self._model = model
+    def __init__(self) -> None:
         self._lock = threading.Lock()
         self._is_decided = False
         self._provider: TracerProvider | None = None
 
     @contextmanager
-    def of_run(self) -> Iterator[Callable[[Event], None]]:
+    def of_run(self, model: ModelSettings) -> Iterator[Callable[[Event], None]]:
         """Gives what to call with each of one run's events."""
         with self._lock:
             if not self._is_decided:
@@ -46,7 +45,7 @@ class Tracing:
         if not self._provider:
             yield lambda _: None
             return
-        spans = _Spans(self._provider.get_tracer(AGENT), self._model)
+        spans = _Spans(self._provider.get_tracer(AGENT), model)
         try:
             yield spans.note
         except BaseException as error:

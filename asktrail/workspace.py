@@ -29,9 +29,10 @@ from audit.threads import Threads, Turn
 from audit.trail import Event, Trail
 from config.access import Asker, identify
 from config.loading import load_settings, settings_digest
-from config.settings import ModelSettings
+from config.settings import ModelSettings, Settings
 from connectors.connect import Site, connect
 from connectors.deadline import Deadline
+from connectors.reuse import Latest
 from connectors.tables.sandbox import Sandbox
 
 
@@ -51,14 +52,20 @@ class Request:
 
 
 class Workspace:
+    """A server replaces `settings` when the file changes. Read it once for each decision, and keep no copy."""
+
     def __init__(self, folder: Path, default_home: Path | None = None) -> None:
         self.folder = folder.resolve()
         self.settings = load_settings(self.folder)
         self.home = Path(os.environ.get("ASKTRAIL_HOME") or default_home or self.folder / ".asktrail").resolve()
-        self.zone = ZoneInfo(self.settings.timezone)
+        self.settings_faults: dict[str, str] = {}  # by kind: why the settings in force are not what the file says
         self.sandbox = Sandbox()
-        self._catalogs = KeptCatalogs()
-        self._tracing = Tracing(self.settings.model)
+        self._derived = Latest[tuple[str, KeptCatalogs]]()
+        self._tracing = Tracing()
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.settings.timezone)
 
     @cached_property
     def database(self) -> Engine:
@@ -82,8 +89,9 @@ class Workspace:
     def answer(self, request: Request) -> tuple[Answer, Turn]:
         """Reads the thread, and leaves it to the caller to add the turn."""
         self.sandbox.warm()
-        planner = planner_for(self.settings.model if request.use_model else ModelSettings())
-        with self.run(request, planner.account.planner, self.settings.limits.seconds) as run:
+        settings = self.settings
+        planner = planner_for(settings.model if request.use_model else ModelSettings())
+        with self.run(request, planner.account.planner, settings.limits.seconds, settings) as run:
             answer = investigate(run, planner)
         # A reply can repeat the catalog or an earlier turn, so it may rest on any source that was open.
         return answer, Turn(
@@ -91,23 +99,23 @@ class Workspace:
         )
 
     @contextmanager
-    def run(self, request: Request, planner: str, seconds: float) -> Iterator[Run]:
-        """Records the start of a run, before any source is read."""
-        run_id, asker = uuid.uuid4().hex[:16], identify(self.settings, request.asker)
-        today, trail = request.today or datetime.now(self.zone).date(), self.trail
+    def run(self, request: Request, planner: str, seconds: float, settings: Settings | None = None) -> Iterator[Run]:
+        """Records the start of a run, before any source is read. The run keeps the settings that it began with."""
+        settings = settings or self.settings
+        run_id, asker = uuid.uuid4().hex[:16], identify(settings, request.asker)
+        today, trail = request.today or datetime.now(ZoneInfo(settings.timezone)).date(), self.trail
+        digest, catalogs = self._derived_from(settings)
 
-        with trail.running(run_id), bound_contextvars(run_id=run_id), self._tracing.of_run() as trace:
+        with trail.running(run_id), bound_contextvars(run_id=run_id), self._tracing.of_run(settings.model) as trace:
             record = Recorder(trail, run_id, [trace, request.watch] if request.watch else [trace])
-            record(self._started(request, asker, planner, today))
+            record(_started(request, asker, planner, today, digest))
             deadline = Deadline(seconds)
-            sources = self._sources(request, asker, today)
+            sources = self._sources(request, self.site(asker, settings), today, catalogs)
             history = self.threads.history(asker.email, request.thread) if request.thread else []
-            yield Run(
-                run_id, request.question, today, history, self.settings, sources, deadline, record, request.cancelled
-            )
+            yield Run(run_id, request.question, today, history, settings, sources, deadline, record, request.cancelled)
 
-    def site(self, asker: Asker) -> Site:
-        return Site(self.settings, self.folder, self.home, self._cache, asker)
+    def site(self, asker: Asker, settings: Settings | None = None) -> Site:
+        return Site(settings or self.settings, self.folder, self.home, self._cache, asker)
 
     def close(self) -> None:
         self._tracing.close()
@@ -115,32 +123,33 @@ class Workspace:
         if "database" in vars(self):
             self.database.dispose()
 
-    def _started(self, request: Request, asker: Asker, planner: str, today: date) -> Started:
-        only = None if request.only is None else sorted(request.only)
-        asked = asker.email, request.front_door, request.question
-        return Started(*asked, planner, request.thread, today, self._digest, request.job, only)
-
-    def _sources(self, request: Request, asker: Asker, today: date) -> Sources:
+    def _sources(self, request: Request, site: Site, today: date, catalogs: KeptCatalogs) -> Sources:
         """Connected afresh for each run, which is how changed files are noticed."""
-        site = self.site(asker)
-        connections = {name: connect(name, site) for name in self.settings.sources}
+        connections = {name: connect(name, site) for name in site.settings.sources}
         return Sources(
-            self.settings,
+            site.settings,
             connections,
-            asker,
+            site.asker,
             today,
             self._cache,
             self.sandbox,
-            self._catalogs,
+            catalogs,
             request.progress,
             only=request.only,
         )
 
-    @cached_property
-    def _digest(self) -> str:
-        return settings_digest(self.settings)
+    def _derived_from(self, settings: Settings) -> tuple[str, KeptCatalogs]:
+        """By identity, since equal settings may list their sources in another order, which decides tables' names."""
+        inputs = id(settings), settings
+        return self._derived.get("settings", inputs, lambda: (settings_digest(settings), KeptCatalogs()))
 
     @cached_property
     def _cache(self) -> Path:
         """Several workspaces may share one home."""
         return self.home / "cache" / hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:16]
+
+
+def _started(request: Request, asker: Asker, planner: str, today: date, digest: str) -> Started:
+    only = None if request.only is None else sorted(request.only)
+    asked = asker.email, request.front_door, request.question
+    return Started(*asked, planner, request.thread, today, digest, request.job, only)

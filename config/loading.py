@@ -38,13 +38,31 @@ class TextLoader(yaml.BaseLoader):
 
 
 def load_settings(workspace: Path) -> Settings:
-    if not workspace.is_dir():
-        raise SettingsError(f"The workspace {workspace} is not a folder.")
-    for entry in workspace.iterdir():
-        if entry.name != FILE_NAME and NEAR_MISS.fullmatch(entry.name):
-            raise SettingsError(f"{entry.name} would be ignored: the settings file must be called {FILE_NAME}.")
+    return parse_settings(workspace, read_settings_file(workspace))
+
+
+def read_settings_file(workspace: Path) -> bytes:
+    """Empty if there is none."""
     file = workspace / FILE_NAME
-    values = _read(file) if file.exists() or file.is_symlink() else {}
+    try:
+        if not workspace.is_dir():
+            raise SettingsError(f"The workspace {workspace} is not a folder.")
+        for name in (entry.name for entry in workspace.iterdir()):
+            if name != FILE_NAME and NEAR_MISS.fullmatch(name):
+                raise SettingsError(f"{name} would be ignored: the settings file must be called {FILE_NAME}.")
+        if not (file.exists() or file.is_symlink()):
+            return b""
+        if file.stat().st_size > MAX_BYTES:
+            raise SettingsError(f"{FILE_NAME} is larger than {MAX_BYTES:,} bytes.")
+        if not file.is_file():  # reading a pipe would never end
+            raise SettingsError(f"{FILE_NAME} is not a file.")
+        return file.read_bytes()
+    except OSError as error:
+        raise SettingsError(f"{FILE_NAME} can't be read: {error.strerror}") from None
+
+
+def parse_settings(workspace: Path, content: bytes) -> Settings:
+    values = _values(content)
     # Keys with an underscore in front would reach BaseSettings as its own options.
     if odd := [key for key in values if key.startswith("_")]:
         raise SettingsError(f"Bad settings:\n  {odd[0]}: unknown key")
@@ -62,11 +80,9 @@ def settings_digest(settings: Settings) -> str:
     return hashlib.sha256(settings.model_dump_json().encode()).hexdigest()[:16]
 
 
-def _read(file: Path) -> dict[str, Any]:
+def _values(content: bytes) -> dict[str, Any]:
     try:
-        if file.stat().st_size > MAX_BYTES:
-            raise SettingsError(f"{FILE_NAME} is larger than {MAX_BYTES:,} bytes.")
-        values = _expand(yaml.load(file.read_bytes(), TextLoader) or {}, iter(range(MAX_VALUES)))
+        values = _expand(yaml.load(content, TextLoader) or {}, iter(range(MAX_VALUES)))
     except yaml.MarkedYAMLError as error:  # its own text quotes the line, which may hold a token
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         hint = " Put quotes around a value that starts with a sign such as * or @." * isinstance(error, ScannerError)
@@ -75,8 +91,6 @@ def _read(file: Path) -> dict[str, Any]:
         raise SettingsError(f"{FILE_NAME} must be saved as UTF-8 text.") from None
     except RecursionError:
         raise SettingsError(f"{FILE_NAME} is nested too deeply.") from None
-    except OSError as error:
-        raise SettingsError(f"{FILE_NAME} can't be read: {error.strerror}") from None
     if not isinstance(values, dict):
         raise SettingsError(f"{FILE_NAME} must hold keys and values, such as `timezone: UTC`.")
     return values

@@ -31,7 +31,7 @@ class Clock:
     def tick(self, now: datetime) -> None:
         zone = self._workspace.zone
         for name, schedule in self._workspace.settings.schedules.items():
-            if now < self._next.get(name, now):
+            if now < self._next.get(self._key(name), now):
                 continue
             self._queued.claim(self._key(name), {"until": now.isoformat()})  # a new schedule has missed nothing
             if slot := latest_slot(schedule.cron, zone, self._queued_until(name), now):
@@ -40,7 +40,7 @@ class Clock:
                     "schedule", job, {"name": name, "slot": slot.isoformat(), "job": job}, line=f"schedule/{name}"
                 )
                 self._queued.put(self._key(name), {"until": slot.isoformat()})
-            self._next[name] = next(slots_after(schedule.cron, zone, now))
+            self._next[self._key(name)] = next(slots_after(schedule.cron, zone, now))
 
     def _fire(self, payload: Payload) -> None:
         name, slot = payload["name"], datetime.fromisoformat(payload["slot"])

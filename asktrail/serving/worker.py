@@ -5,7 +5,6 @@ import socket
 import threading
 import time
 import uuid
-from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
 
 import structlog
@@ -15,9 +14,11 @@ from fastapi.responses import JSONResponse
 from asktrail.review.page.app import review_app
 from asktrail.review.page.login import login_hint
 from asktrail.schedules.clock import Clock
+from asktrail.serving.chores import join, repeat
 from asktrail.serving.http import Listener
 from asktrail.serving.jobs import Jobs
 from asktrail.serving.peers import DEAD_AFTER_SECONDS, Peers
+from asktrail.serving.reloading import Reloader
 from asktrail.slack.bot import Bot
 from asktrail.slack.outbox import POSTS
 from asktrail.workspace import Workspace
@@ -42,12 +43,13 @@ class Worker:
     def serve_until(self, stopping: threading.Event) -> None:
         drained = threading.Event()
         self._beat()
+        following = Reloader(self._workspace).follow(drained)
         self._jobs.start()
-        while_draining = [_repeat(self._beat, 2, drained), _repeat(self._jobs.pass_on_cancellations, 0.5, drained)]
+        while_draining = [repeat(self._beat, 2, drained), repeat(self._jobs.pass_on_cancellations, 0.5, drained)]
         chores = [
-            _repeat(self._tick, 1, stopping),
-            _repeat(self._peers.relieve_the_dead, 2, stopping),
-            _repeat(self._forget_old_jobs, 3_600, stopping),
+            repeat(self._tick, 1, stopping),
+            repeat(self._peers.relieve_the_dead, 2, stopping),
+            repeat(self._forget_old_jobs, 3_600, stopping),
         ]
         try:
             self._open_doors()
@@ -58,10 +60,10 @@ class Worker:
             if self._bot:
                 self._bot.close()
             self._listener.stop()
-            _join(chores)
+            join(chores)
             self._jobs.stop(DRAIN_SECONDS)
             drained.set()
-            _join(while_draining)
+            join([*while_draining, *following])
             self._peers.leave()
             log.info("stopped")
 
@@ -82,7 +84,9 @@ class Worker:
         checks = {"store": time.monotonic() - self._last_beat < DEAD_AFTER_SECONDS}
         checks |= {"slack": self._bot.connected} if self._bot else {}
         is_well = all(checks.values())
-        return JSONResponse({"ok": is_well} | checks, 200 if is_well else 503)
+        # Still 200: a supervisor would restart it, and it would not start with a file that is refused.
+        warnings = {"warnings": sorted(faults)} if (faults := self._workspace.settings_faults) else {}
+        return JSONResponse({"ok": is_well} | checks | warnings, 200 if is_well else 503)
 
     def _beat(self) -> None:
         self._peers.beat()
@@ -97,24 +101,3 @@ class Worker:
         if self._bot:
             self._bot.forget_before(cutoff)
         JobState(self._workspace.database, POSTS).forget_before(cutoff)
-
-
-def _repeat(chore: Callable[[], None], seconds: float, until: threading.Event) -> threading.Thread:
-    """Each on its own thread, so that a slow one can't stop the heartbeat."""
-
-    def loop() -> None:
-        while not until.is_set():
-            try:
-                chore()
-            except Exception:
-                log.exception("chore failed", chore=chore.__name__.strip("_"))
-            until.wait(seconds)
-
-    thread = threading.Thread(target=loop, daemon=True)
-    thread.start()
-    return thread
-
-
-def _join(threads: list[threading.Thread]) -> None:
-    for thread in threads:
-        thread.join(1)  # one that waits on a store that is down must not hold up the stop

@@ -54,7 +54,7 @@ class Bot:
 
     def connect(self) -> None:
         """Opens Socket Mode, if there is an app token. From then on the library reconnects by itself."""
-        if app_token := self._desk.settings.app_token:
+        if app_token := self._desk.connected_with.app_token:
             url = self._verified("app_token", "apps_connections_open", app_token=app_token.get_secret_value())["url"]
             # Not Bolt's own client, which overflows its stack on a backlog and is slow to see a dropped connection.
             self._socket = SocketModeHandler(self._app, app_token.get_secret_value())
@@ -68,7 +68,7 @@ class Bot:
     @property
     def connected(self) -> bool:
         """Whether events can reach the bot. Over HTTP there is no connection to lose."""
-        return self._socket.client.is_connected() if self._socket else not self._desk.settings.app_token
+        return self._socket.client.is_connected() if self._socket else not self._desk.connected_with.app_token
 
     def close(self) -> None:
         if self._socket:

@@ -70,7 +70,8 @@ class Desk:
     def __init__(
         self, workspace: Workspace, settings: SlackSettings, jobs: Jobs, team: Record, today: date | None
     ) -> None:
-        self.workspace, self.settings, self.jobs, self.team, self.today = workspace, settings, jobs, team, today
+        self.workspace, self.jobs, self.team, self.today = workspace, jobs, team, today
+        self.connected_with = settings
         # SQLite has one writer, and those who find it busy sleep for longer than it takes.
         self.intake = Intake(jobs, at_once=1 if workspace.database.dialect.name == "sqlite" else 4)
         self.api = Api(settings, PAUSES)
@@ -79,6 +80,10 @@ class Desk:
         self.floors = JobState(workspace.database, "slack floor")  # by channel thread: who is talking to the bot
         self.topics = JobState(workspace.database, "slack topic")  # in direct messages: what a reply follows on from
         self.recent = JobState(workspace.database, "slack recent")  # by user: their last minute's questions
+
+    @property
+    def settings(self) -> SlackSettings:
+        return self.workspace.settings.slack or self.connected_with
 
     def step(self, name: str, work: Callable[[], T], on_failure: Callable[[str], None]) -> T | None:
         """A job's step. If it fails it gives None, and `on_failure` gets the name of a sentence to say."""

@@ -61,8 +61,10 @@ def ui(
     with listening(workspace, demo, as_json, host, port) as (here, listener, stopping):
         from asktrail.review.page.app import review_app
         from asktrail.review.page.login import login_hint, operator_token
+        from asktrail.serving.reloading import Reloader
 
         listener.start(review_app(here))
+        Reloader(here, records_start=False).follow(stopping)  # to open a trail for review must not add to it
         # Output that is no terminal may be on its way to a log.
         token = operator_token(here) if sys.stdout.isatty() else None
         hint = f"Open {listener.url}/login?token={token}" if token else login_hint(here, listener.url)

@@ -16,7 +16,7 @@ from itsdangerous import BadData, TimestampSigner
 from asktrail.workspace import Workspace
 from config.access import Asker, identify
 from config.loading import SettingsError
-from config.review import MIN_TOKEN_CHARS
+from config.review import MIN_TOKEN_CHARS, ServerSettings
 
 COOKIE = "asktrail_session"
 SESSION_SECONDS = 12 * 3_600
@@ -38,8 +38,16 @@ class Login:
     """A session is signed with its holder's token. So every worker can check it, and it ends with the token."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._server = workspace, workspace.settings.server
-        self.takes_tokens = bool(self._tokens())
+        self._workspace = workspace
+        self._tokens()  # so that a token that can't be kept stops the start
+
+    @property
+    def takes_tokens(self) -> bool:
+        return bool(self._tokens())
+
+    @property
+    def _server(self) -> ServerSettings:
+        return self._workspace.settings.server
 
     def viewer(self, request: Request) -> Viewer | None:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")

@@ -43,7 +43,7 @@ Auditor = Annotated[Viewer, Depends(_auditor)]
 
 
 def pages(workspace: Workspace, render: Renderer) -> APIRouter:
-    router, chain, settings = APIRouter(), Chain(workspace), workspace.settings
+    router, chain = APIRouter(), Chain(workspace)
 
     def pruned_notice(filter: RunFilter) -> str:
         cutoff = Runs(workspace.database).pruned_before(filter)
@@ -66,7 +66,7 @@ def pages(workspace: Workspace, render: Renderer) -> APIRouter:
         return render.page(
             request, "runs", viewer, 400 if problem else 200,
             runs=found[:PAGE_SIZE], has_more=len(found) > PAGE_SIZE, before=before, problem=problem,
-            typed=typed, choices=CHOICES, sources=settings.sources, pruned=pruned,
+            typed=typed, choices=CHOICES, sources=workspace.settings.sources, pruned=pruned,
         )  # fmt: skip
 
     @router.get("/runs/{run_id}")
@@ -88,7 +88,7 @@ def pages(workspace: Workspace, render: Renderer) -> APIRouter:
         first = last - timedelta(int(period) - 1) if period.isdecimal() else last.replace(day=1)
         dates = {"since": str(first), "until": str(last)}
         filter = Visible(workspace, viewer).narrowed(RunFilter.parse(workspace.zone, **dates))
-        totals = stats(workspace.database, filter, settings.prices, workspace.zone)
+        totals = stats(workspace.database, filter, workspace.settings.prices, workspace.zone)
         days = charts.days(totals.by_day, first, last)
         return render.page(
             request, "overview", viewer,

@@ -1,6 +1,7 @@
 """Turns a template into a response, with the headers that every page carries."""
 
 import hashlib
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from importlib.resources import files
@@ -31,6 +32,16 @@ HEADERS = {
 }
 
 
+@dataclass(frozen=True)
+class _ZoneName:
+    """Read when it is shown, since Jinja copies a global into macros only once."""
+
+    workspace: Workspace
+
+    def __str__(self) -> str:
+        return self.workspace.settings.timezone
+
+
 class Renderer:
     def __init__(self, workspace: Workspace) -> None:
         def local(time: datetime, form: str = "%Y-%m-%d %H:%M") -> str:
@@ -47,9 +58,11 @@ class Renderer:
         self._templates.tests["figure"] = is_number
         version = hashlib.sha256(b"".join(map(asset, ASSETS))).hexdigest()[:8]
         self._templates.globals |= {"words": words, "charts": charts, "laid_out": laid_out, "query": query}
-        self._templates.globals |= {"version": version, "zone": workspace.settings.timezone}
+        self._templates.globals |= {"version": version, "zone": _ZoneName(workspace)}
+        self._workspace = workspace
 
     def page(self, request: Request, name: str, viewer: Viewer | None, status: int = 200, /, **values: Any) -> Response:
+        values["settings_faults"] = self._workspace.settings_faults
         html = self._templates.get_template(f"{name}.html").render(values, viewer=viewer, root=root(request))
         return Response(html.encode(errors="replace"), status, HEADERS, "text/html")
 
