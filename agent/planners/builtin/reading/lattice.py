@@ -7,19 +7,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
+from os.path import commonprefix
 
 from agent.language.lexicon import lexicon
 from agent.language.thesaurus import asked_term
 from agent.language.tokens import key, lowered, tidy
 from agent.planners.builtin.clause import Setting
 from agent.planners.builtin.reading.units import Pieces, Unit
+from agent.planners.builtin.reading.vocabulary.amounts import is_money
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Property, Quantity, Thing, having, identity
-from agent.planners.builtin.reading.vocabulary.sheet import Sheet
+from agent.planners.builtin.reading.vocabulary.sheet import PLANS, Sheet
 from agent.planners.builtin.reading.vocabulary.states import flag
 from agent.planners.builtin.reading.vocabulary.tables import Vocabulary, vocabulary
 from agent.planners.builtin.reading.vocabulary.values import mentioning, with_part
 from agent.query.plan import Field, Test
-from connectors.text import has_han
+from connectors.text import has_han, stem
 
 HOP = 0.9  # the cost of each join on the way to a word's table
 ASIDE = 1.0  # and of a figure that is measured apart, in a table which the rows don't lead to
@@ -106,7 +108,14 @@ class Lattice:
         plain = filter(
             None, (_beside_condition(it, tested.get((it.first, it.after)), home) for it in self.pieces.plain)
         )
-        telling = [it for it in senses if it.sense and it.sense.table in paths and not isinstance(it.sense, Property)]
+        telling = [
+            it
+            for it in senses
+            if it.sense
+            and it.sense.table in paths
+            and not isinstance(it.sense, Property)
+            and (isinstance(it.sense, Holds) or it.cost - HOP * it.hops < 1.95)
+        ]
         echoes = [
             it
             for it in self._echoes(home)
@@ -120,6 +129,8 @@ class Lattice:
         if unit.concepts & _FIGURES:
             is_led = any(it.after == unit.first and it.plays("in", "only") for it in self.pieces.plain)
             return replace(unit, cost=unit.cost + 1.3 * (isinstance(sense, Holds) and Quantity in kinds and not is_led))
+        if _is_date(unit) and Thing in kinds and not unit.text.endswith("ed"):
+            return replace(unit, cost=unit.cost + 1)
         if isinstance(sense, Quantity) and Thing in kinds and isinstance(sense.row, Field) and not sense.whole:
             is_its_own = any(it.sense == Thing(sense.table) for it in self.own(sense.table) if it.first == unit.first)
             if key(sense.name) != key(unit.text) and not is_its_own:
@@ -146,7 +157,8 @@ class Lattice:
         return [
             it
             for it in units
-            if it.period and not any(each.first < it.after and it.first < each.after for each in longer)
+            if (it.period or it.plays("unsplit"))
+            and not any(each.first < it.after and it.first < each.after for each in longer)
         ]
 
     def _vocabulary(self, table: str) -> Vocabulary:
@@ -154,7 +166,11 @@ class Lattice:
 
     def _in_table(self, words: Vocabulary) -> list[Unit]:
         named = [*self._names(words), *self._values(words.sheet)]
-        units = [*filter(None, map(self._weighed, named)), *self._with_their_columns(named)]
+        units = [
+            *filter(None, map(self._weighed, named)),
+            *self._with_their_columns(named),
+            *self._with_their_kinds(named),
+        ]
         dates = {(it.first, it.after) for it in units if _is_date(it)}
         if not any(it.period for it in self.pieces.spans):
             return [
@@ -168,6 +184,12 @@ class Lattice:
     def _names(self, words: Vocabulary) -> Iterator[Unit]:
         pieces, matches = self.pieces, list(words.names.matches(self.pieces.grams))
         states = [range(it.first, it.after) for it in matches if isinstance(it.sense, Holds) and not it.has_context]
+        ranks = [range(it.first, it.after) for it in pieces.plain if it.plays("highest", "lowest")]
+        columns = [
+            range(it.first, it.after)
+            for it in matches
+            if isinstance(it.sense, Property) and it.cost < 0.2 and has_han(pieces.written(it.first, it.after))
+        ]
         for it in matches:
             unit = pieces.unit(it.first, it.after, cost=1 + it.cost, sense=it.sense, is_inferred=it.is_inferred)
             # A word for a state is not swallowed as the name of its table.
@@ -176,6 +198,10 @@ class Lattice:
                 and not isinstance(it.sense, Quantity)
                 and sum(it.first <= each.start and each.stop <= it.after for each in set(states))
                 > isinstance(it.sense, Holds)
+            )
+            swallows |= it.is_inferred and any(
+                it.first <= each.start and each.stop <= it.after and len(each) < it.after - it.first
+                for each in ranks + (columns if not isinstance(it.sense, Property) else [])
             )
             # A look-alike must not stand in for the very column that is closed to the asker.
             if not swallows and not (it.cost and self.setting.catalog.denials([unit.text], [words.sheet.table])):
@@ -193,7 +219,11 @@ class Lattice:
             links = [it for it in span.linked("value", sheet.name) if not it.partial]
             for link in [it for it in links if lowered(tidy(it.value)) == lowered(span.text)] or links:
                 column = sheet.table.column(link.name)
-                if column and not (sheet.is_tracker and column.name in ("source", "category", "tracker")):
+                if (
+                    column
+                    and not sheet.is_scenario(Field(sheet.name, column))
+                    and not (sheet.is_tracker and column.name in ("source", "category", "tracker"))
+                ):
                     sense = Holds(sheet.name, having(field := Field(sheet.name, column), link.value))
                     # Where a key stands in two columns, it names the row that it is the key of.
                     cost = 1 + (
@@ -263,6 +293,15 @@ class Lattice:
                     cost = value.cost + min(column.cost, 1.5) - 1.2
                     yield replace(value, first=first, after=after, cost=cost)
 
+    def _with_their_kinds(self, units: list[Unit]) -> Iterator[Unit]:
+        """An amount and a word for money in or out are one unit, if that word names no other: "fee income"."""
+        amounts = [it for it in units if isinstance(it.sense, Quantity) and is_money(it.sense)]
+        for gram in (it for it in self.pieces.grams if it.term.means("revenue", "spend")):
+            others = [it.sense for it in amounts if (it.first, it.after) == (gram.first, gram.after)]
+            for unit in (it for it in amounts if it.after == gram.first and not it.concepts.intersection(PLANS)):
+                if all(it == unit.sense for it in others):
+                    yield replace(unit, after=gram.after, cost=unit.cost + 0.8)
+
     def _sought(self, home: Sheet) -> Iterator[Unit]:
         """Text to look for: what stands in quotes, or beside a word such as "mention"."""
         pieces = self.pieces
@@ -282,12 +321,10 @@ class Lattice:
             )
             if is_quoted or (is_led and not has_grammar):
                 text = pieces.written(first, after)
-                # The singular is found in the plural too.
+
                 if sense := mentioning(
                     home,
-                    text
-                    if is_quoted or not text.endswith("s") or text.endswith("ss")
-                    else text[:-1].removesuffix("ie"),
+                    text if is_quoted else _uninflected(text),
                 ):
                     yield pieces.unit(
                         first,
@@ -335,6 +372,12 @@ def covers(units: list[Unit], size: int) -> Iterator[tuple[float, tuple[Unit, ..
             )
 
 
+def _uninflected(text: str) -> str:
+    """As much of a word as all its forms share."""
+    shared = commonprefix([text.lower(), stem(text.lower())]).removesuffix("i")
+    return text[: len(shared)] if text.isalpha() and len(shared) > 3 else text
+
+
 def _is_date(unit: Unit) -> bool:
     return isinstance(unit.sense, Property) and unit.sense.field.column.is_date
 
@@ -346,7 +389,12 @@ def _tested(units: list[Unit]) -> set[tuple[int, int]]:
 def _beside_condition(unit: Unit, condition: Unit | None, home: Sheet) -> Unit | None:
     """A verb that a status is named for is never passed over. One that names a date, or a code such as IT, hardly."""
     is_verb = unit.plays("verb", "yielding")
-    if is_verb and condition and isinstance(condition.sense, Holds) and condition.sense.table == home.name:
+    if (
+        condition
+        and (is_verb or (unit.plays("filler") and condition.is_inferred))
+        and isinstance(condition.sense, Holds)
+        and condition.sense.table == home.name
+    ):
         return None
     is_column = condition and unit.plays("filler") and isinstance(condition.sense, Property) and len(unit.text) > 1
     is_verb &= not (condition and isinstance(condition.sense, Quantity | Thing))
