@@ -36,6 +36,8 @@ def start_quickly() -> None:
 
 @contextmanager
 def opened(folder: Path | None, demo: bool, as_json: bool) -> Iterator["Workspace"]:
+    import structlog
+
     from asktrail.logs import configure_logs
     from asktrail.workspace import Workspace
     from audit.database import StoreError
@@ -51,6 +53,8 @@ def opened(folder: Path | None, demo: bool, as_json: bool) -> Iterator["Workspac
         )
     except SettingsError as error:
         fail(str(error), 2, as_json)
+    if workspace.user_groups.fault:
+        structlog.get_logger().warning("slack groups unread", reason=workspace.user_groups.fault)
     try:
         yield workspace
     except StoreError as error:

@@ -22,6 +22,7 @@ from agent.loop import investigate
 from agent.planners.choice import planner_for
 from agent.recorder import Recorder
 from agent.run import Run
+from asktrail.slack.user_groups import UserGroups
 from asktrail.tracing import Tracing
 from audit.database import open_database
 from audit.records import Started
@@ -56,7 +57,10 @@ class Workspace:
 
     def __init__(self, folder: Path, default_home: Path | None = None) -> None:
         self.folder = folder.resolve()
-        self.settings = load_settings(self.folder)
+        self.opened_with = load_settings(self.folder)
+        self.user_groups = UserGroups()
+        self.user_groups.refresh(self.opened_with)
+        self.settings = self.user_groups.filled_in(self.opened_with)
         self.home = Path(os.environ.get("ASKTRAIL_HOME") or default_home or self.folder / ".asktrail").resolve()
         self.settings_faults: dict[str, str] = {}  # by kind: why the settings in force are not what the file says
         self.sandbox = Sandbox()

@@ -3,8 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator
-from itertools import combinations
+from itertools import chain, combinations
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,8 @@ from config.settings import Settings
 FILE_NAME = "asktrail.yaml"
 MAX_BYTES = 1_000_000
 MAX_VALUES = 200_000
+MAX_CHARS = 5_000_000
+MAX_FAULTS = 20
 NEAR_MISS = re.compile(r"\.?ask[-_ ]?tr(ai|ia)ls?(\.ya?ml(\.txt)?|\.toml|\.json)", re.IGNORECASE)
 
 
@@ -28,12 +29,29 @@ class SettingsError(Exception):
 class TextLoader(yaml.BaseLoader):
     """Leaves scalars as text, so that a glossary's `NO` stays a word, and refuses a repeated key."""
 
+    def construct_document(self, node: yaml.Node) -> Any:
+        """Aliases of aliases multiply, so a few lines can stand for more than any later step could get through."""
+        values, chars, waiting = 1, 0, [node]
+        while waiting:
+            it = waiting.pop()
+            if isinstance(it, yaml.ScalarNode):
+                chars += len(it.value)
+            else:
+                values += len(it.value)
+                waiting += chain.from_iterable(it.value) if isinstance(it, yaml.MappingNode) else it.value
+            if values > MAX_VALUES or chars > MAX_CHARS:
+                problem = f"it holds more than {MAX_VALUES:,} values or {MAX_CHARS:,} characters, aliases included"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=it.start_mark)
+        return super().construct_document(node)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
-            if str(key.value) in seen:
+            if not isinstance(key, yaml.ScalarNode):
+                raise yaml.MarkedYAMLError(problem="a key must be plain text", problem_mark=key.start_mark)
+            if key.value in seen:
                 raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} is repeated", problem_mark=key.start_mark)
-            seen.add(str(key.value))
+            seen.add(key.value)
         return super().construct_mapping(node, deep)
 
 
@@ -82,7 +100,7 @@ def settings_digest(settings: Settings) -> str:
 
 def _values(content: bytes) -> dict[str, Any]:
     try:
-        values = _expand(yaml.load(content, TextLoader) or {}, iter(range(MAX_VALUES)))
+        values = _expand(yaml.load(content, TextLoader) or {})
     except yaml.MarkedYAMLError as error:  # its own text quotes the line, which may hold a token
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         hint = " Put quotes around a value that starts with a sign such as * or @." * isinstance(error, ScannerError)
@@ -96,14 +114,12 @@ def _values(content: bytes) -> dict[str, Any]:
     return values
 
 
-def _expand(value: Any, budget: Iterator[int]) -> Any:
-    """Fills in ${VARIABLES}. The budget stops aliases of aliases from multiplying without end."""
-    if next(budget, None) is None:
-        raise SettingsError(f"{FILE_NAME} holds more than {MAX_VALUES:,} values.")
+def _expand(value: Any) -> Any:
+    """Fills in ${VARIABLES}."""
     if isinstance(value, dict):
-        return {key: _expand(item, budget) for key, item in value.items()}
+        return {key: _expand(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_expand(item, budget) for item in value]
+        return [_expand(item) for item in value]
     return re.sub(r"\$\{(\w+)\}", _variable, value)
 
 
@@ -115,16 +131,20 @@ def _variable(match: re.Match[str]) -> str:
 
 def explain(error: ValidationError) -> str:
     lines = []
-    for fault in error.errors():
+    for fault in error.errors(include_url=False, include_input=False)[:MAX_FAULTS]:
         reason = "unknown key" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
         place = list(map(str, fault["loc"]))
         if place[:1] == ["sources"]:
             del place[2:3]  # the source's type, which is no key of the file
+        elif place[:1] == ["groups"]:
+            del place[3:4]  # nor is the kind of a member
         if fault["type"] == "union_tag_not_found":
             place, reason = [*place, "type"], "Field required"
         elif fault["type"] == "union_tag_invalid":
             place, reason = [*place, "type"], f"must be one of {fault['ctx']['expected_tags']}"
         lines.append("  " + ": ".join(filter(None, [".".join(place), reason])))
+    if (more := error.error_count() - MAX_FAULTS) > 0:
+        lines.append(f"  and {more:,} more")
     return "\n".join(lines)
 
 

@@ -26,6 +26,7 @@ def _unguessable(key: SecretStr) -> SecretStr:
 
 
 SigningKey = Annotated[Token, AfterValidator(_unguessable)]
+HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9-]*$")]
 
 
 class AuditSettings(Section):
@@ -47,7 +48,8 @@ class ServerSettings(Section):
     public_url: Url | None = None
     concurrency: Annotated[int, Field(ge=1, le=256)] = 32  # runs at once in one process
     tokens: dict[str, Token] = {}  # email: what they log in with
-    identity_header: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9-]*$")] | None = None
+    identity_header: HeaderName | None = None
+    groups_header: HeaderName | None = None
     trusted_proxies: list[IPvAnyNetwork] = []
 
     @field_validator("tokens")
@@ -68,6 +70,8 @@ class ServerSettings(Section):
     def _the_proxy_is_known(self) -> Self:
         if bool(self.identity_header) != bool(self.trusted_proxies):
             raise ValueError("set both `identity_header` and `trusted_proxies`, or neither")
+        if self.groups_header and not self.identity_header:
+            raise ValueError("`groups_header` needs `identity_header` and `trusted_proxies`")
         if any(network.prefixlen == 0 for network in self.trusted_proxies):
             raise ValueError("`trusted_proxies` holds every address, so anyone could claim to be anyone")
         return self

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_va
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from config.database import DatabaseUrl
+from config.groups import Member, at_proxy, in_slack
 from config.review import AuditSettings, Price, ServerSettings
 from config.schedules import ScheduleSettings
 from config.sections import Section, Url
@@ -89,7 +90,7 @@ class Settings(BaseSettings):
     model: ModelSettings = ModelSettings()
     embeddings: EmbeddingSettings | None = None
     limits: Limits = Limits()
-    groups: dict[str, list[str]] = {}
+    groups: dict[str, list[Member]] = {}
     sources: dict[str, AnySource] = {"files": FilesSettings(type="files", path=".")}
     tables: dict[str, TableSettings] = {}
     metrics: dict[str, MetricSettings] = {}
@@ -113,6 +114,15 @@ class Settings(BaseSettings):
         for name, source in self.sources.items():
             if source.public and (source.readers is not None or self.varies_by_asker(name)):
                 raise ValueError(f"sources.{name} can't be `public` and also limit who reads it or its tables")
+        return self
+
+    @model_validator(mode="after")
+    def _outside_groups_can_be_read(self) -> Self:
+        for name, members in self.groups.items():
+            if in_slack(members) and not self.slack:
+                raise ValueError(f"groups.{name} lists a Slack user group, so `slack.bot_token` must be set")
+            if at_proxy(members) and not self.server.groups_header:
+                raise ValueError(f"groups.{name} lists a proxy's group, so `server.groups_header` must be set")
         return self
 
     @model_validator(mode="after")

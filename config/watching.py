@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from config.loading import FILE_NAME, SettingsError, parse_settings, read_settings_file, settings_digest
+from config.loading import FILE_NAME, SettingsError, parse_settings, read_settings_file
 from config.settings import Settings
 
 
@@ -43,6 +43,4 @@ class SettingsFile:
             raise SettingsError(
                 f"{FILE_NAME} no longer has `sources`, which would open the whole folder. If that is meant, restart."
             )
-        # Equality ignores the order of the sources, and the digest ignores secrets.
-        is_same = settings == self.settings and settings_digest(settings) == settings_digest(self.settings)
-        return self.settings if is_same else settings
+        return settings

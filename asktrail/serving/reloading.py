@@ -22,25 +22,33 @@ log = structlog.get_logger()
 class Reloader:
     def __init__(self, workspace: Workspace, *, records_start: bool = True) -> None:
         self._workspace = workspace
-        self._file = SettingsFile(workspace.folder, workspace.settings)
-        self._started_with = self._recorded = workspace.settings
+        self._file = SettingsFile(workspace.folder, workspace.opened_with)
+        self._recorded = workspace.settings
         self._owes_record = records_start  # the file may have changed while nothing ran
         self._lock = threading.Lock()
 
     def follow(self, until: threading.Event) -> list[threading.Thread]:
-        """Recording has a thread of its own: a store that is down must not keep a reader from being removed."""
+        """Each has its own thread: a store or a Slack that is down must not keep a reader from being removed."""
         self.record()
-        return [repeat(self.reload, LOOK_SECONDS, until), repeat(self.record, LOOK_SECONDS / 4, until)]
+        return [
+            repeat(self.reload, LOOK_SECONDS, until),
+            repeat(self.ask_slack, LOOK_SECONDS, until),
+            repeat(self.record, LOOK_SECONDS / 4, until),
+        ]
 
     def reload(self) -> None:
         self._file.look()
-        settings = self._file.settings
-        if settings is not self._workspace.settings:
+        settings = self._workspace.user_groups.filled_in(self._file.settings)
+        if not _is_same(settings, self._workspace.settings):
             hide_secrets(settings)
             self._workspace.settings = settings
             log.info("settings changed", settings=settings_digest(settings))
         self._report("settings_refused", self._file.fault)
-        self._report("settings_need_restart", ", ".join(_awaiting_restart(self._started_with, settings)))
+        self._report("settings_need_restart", ", ".join(_awaiting_restart(self._workspace.opened_with, settings)))
+
+    def ask_slack(self) -> None:
+        self._workspace.user_groups.refresh(self._file.settings)
+        self._report("slack_groups_unread", self._workspace.user_groups.fault)
 
     def record(self) -> None:
         workspace, settings = self._workspace, self._workspace.settings
@@ -66,6 +74,11 @@ class Reloader:
             log.error(kind.replace("_", " "), reason=reason)
         else:
             log.info("settings fault ended", fault=kind)
+
+
+def _is_same(one: Settings, other: Settings) -> bool:
+    """The order of the sources decides what their tables are called."""
+    return one == other and list(one.sources) == list(other.sources)
 
 
 def _awaiting_restart(started_with: Settings, now: Settings) -> list[str]:

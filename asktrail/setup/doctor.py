@@ -50,6 +50,7 @@ def examine(here: Workspace, asker: Asker, progress: Callable[[int, int], None] 
     findings += [_metric(name, metric, found, here) for name, metric in settings.metrics.items()]
     findings += [it for name in settings.schedules for it in _schedule(name, here)]
     findings += [_slack(settings.slack)] if settings.slack else []
+    findings += [Finding("groups", "failed", here.user_groups.fault)] if here.user_groups.fault else []
     return findings + [other.result() for other in others]
 
 

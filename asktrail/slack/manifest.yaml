@@ -18,6 +18,7 @@ oauth_config:
       - im:write  # answers that a channel may not see
       - users:read  # who is a guest
       - users:read.email  # who is asking
+      # - usergroups:read  # only if `groups` lists Slack user groups
       # Which channels are shared with another organisation, and which one has a given name.
       - channels:read
       - groups:read

@@ -8,6 +8,9 @@ from config.settings import Settings
 from connectors.files import list_files
 from tests.workspaces import write
 
+NESTED = "a: &a [x, x, x, x, x, x, x, x]\n" + "".join(
+    f"{b}: &{b} [{f'*{a}, ' * 9}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)
+)
 FILES = "sources:\n  a: {type: files, path: a%s}\n"
 
 
@@ -27,11 +30,16 @@ FILES = "sources:\n  a: {type: files, path: a%s}\n"
         ("default_asker: ${NOT_SET_ANYWHERE}", "NOT_SET_ANYWHERE"),
         ("- a list", "keys and values"),
         ("a: [" * 5000, "nested too deeply"),
-        (
-            "a: &a [x, x, x, x, x, x, x, x]\n"
-            + "".join(f"{b}: &{b} [{f'*{a}, ' * 9}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)),
-            "more than",
-        ),
+        (NESTED, "more than"),
+        (NESTED + "? *i\n: x", "more than"),
+        (f"a: &a {'x' * 100_000}\nb: &b [{'*a, ' * 300}]\nc: [{'*b, ' * 300}]", "more than"),
+        ("a: &a [*a]", "more than"),
+        ("? [a]\n: b", "plain text"),
+        ("".join(f"key{n}: x\n" for n in range(1_000)), "and 980 more"),
+        ("groups: {a: [{slak: b}]}", "groups.a.0.slak: unknown key"),
+        ("groups: {a: [{slack: b}]}", "slack.bot_token"),
+        ("groups: {a: [{proxy: b}]}", "server.groups_header"),
+        ("server: {groups_header: X-Groups}", "identity_header"),
     ],
     ids=lambda value: value[:30],
 )

@@ -43,6 +43,11 @@ class FakeSlack(SlackApi):
         self.users[id] = {"id": id, "team_id": TEAM, "name": id.lower(), "profile": profile} | fields
         return id
 
+    def add_user_group(self, handle, *users):
+        group = {"id": f"S{len(self.user_groups) + 1:04}", "handle": handle, "users": list(users), "date_delete": 0}
+        self.user_groups.append(group)
+        return group
+
     def add_channel(self, name, kind="channels", **fields):
         """`kind` is channels, groups (private) or mpim (a group message)."""
         id = f"C{len(self.channels) + 1:04}"

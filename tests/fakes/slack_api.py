@@ -19,6 +19,8 @@ SCOPES = {  # {} is the kind of conversation
     "auth.test": [],
     "users.info": ["users:read"],
     "users.lookupByEmail": ["users:read.email"],
+    "users.list": ["users:read"],
+    "usergroups.list": ["usergroups:read"],
     "users.conversations": ["channels:read", "groups:read"],
     "conversations.info": ["{}:read"],
     "conversations.open": ["im:write"],
@@ -63,6 +65,7 @@ class SlackApi(FakeServer):
         super().__init__()
         self.scopes = set(MANIFEST["oauth_config"]["scopes"]["bot"])
         self.users, self.channels, self.files = {}, {}, {}
+        self.user_groups = []
         self.messages, self.ephemerals = [], []
         self.refusals = []  # (method, error), of calls that were wrong in themselves
         self.refused_blocks = set()  # types, as in a workspace that doesn't have them yet
@@ -155,6 +158,14 @@ class SlackApi(FakeServer):
             if user["profile"].get("email", "").lower() == arguments["email"].lower():
                 return {"user": user}
         raise Refusal("users_not_found")
+
+    def _users_list(self, arguments):
+        return _paged("members", [self._users_info({"user": id})["user"] for id in self.users], arguments)
+
+    def _usergroups_list(self, arguments):
+        hidden = () if arguments.get("include_users") in ("1", "true") else ("users",)
+        shown = [it for it in self.user_groups if not it["date_delete"] or arguments.get("include_disabled")]
+        return {"usergroups": [{key: value for key, value in it.items() if key not in hidden} for it in shown]}
 
     def _users_conversations(self, arguments):
         joined = [it for it in self.channels.values() if it["is_member"] and it["kind"] in ("channels", "groups")]

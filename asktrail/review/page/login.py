@@ -6,6 +6,7 @@ import hmac
 import os
 import secrets
 import tempfile
+from collections.abc import Collection
 from dataclasses import dataclass
 from ipaddress import IPv6Address, ip_address
 from pathlib import Path
@@ -54,7 +55,7 @@ class Login:
         if scheme.lower() == "bearer" and (email := self.holder(token)) is not None:
             return self._viewer(email)
         if email := self._vouched_for(request):
-            return self._viewer(email)
+            return self._viewer(email, self._groups_named(request))
         session = request.cookies.get(COOKIE, "")
         for email, token in self._tokens().items():
             if session.startswith(f"{_id(email)}."):
@@ -94,8 +95,14 @@ class Login:
         is_one_email = len(named) == 1 and named[0].count("@") == 1 and "," not in named[0]
         return named[0] if is_one_email and any(peer in it for it in self._server.trusted_proxies) else ""
 
-    def _viewer(self, email: str, *, has_session: bool = False) -> Viewer:
-        asker = identify(self._workspace.settings, email)
+    def _groups_named(self, request: Request) -> list[str]:
+        """Only for a request that the proxy has vouched for. Of two such headers, one is the browser's."""
+        named = request.headers.getlist(self._server.groups_header or "")
+        text = named[0].encode("latin-1").decode(errors="replace") if len(named) == 1 else ""  # proxies send UTF-8
+        return [name.strip() for name in text.split(",")]
+
+    def _viewer(self, email: str, proxy_groups: Collection[str] = (), *, has_session: bool = False) -> Viewer:
+        asker = identify(self._workspace.settings, email, proxy_groups)
         return Viewer(asker, not email or asker.is_among(self._workspace.settings.auditors), has_session)
 
 
