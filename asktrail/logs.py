@@ -1,5 +1,6 @@
 """Operational logs: JSON lines on standard error, each with its run id. They hold no question and no data."""
 
+import contextlib
 import logging
 import os
 import sys
@@ -30,7 +31,7 @@ def configure_logs(default: int = logging.WARNING) -> None:
             structlog.processors.JSONRenderer(),
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
+        logger_factory=lambda *_: _Printer(sys.stderr),
     )
 
 
@@ -54,6 +55,16 @@ def without_secrets(text: str) -> str:
     for secret in sorted(_hidden, key=len, reverse=True):
         text = text.replace(secret, "***")
     return text
+
+
+class _Printer(structlog.PrintLogger):
+    """A log on a full disk loses its line, and must not end the work that wrote it."""
+
+    def msg(self, message: str) -> None:
+        with contextlib.suppress(OSError):
+            super().msg(message)
+
+    debug = info = warning = error = critical = msg
 
 
 class _Library(logging.Handler):

@@ -1,7 +1,6 @@
 """Durable jobs on DBOS. A job is queued once, and if its worker dies another goes on from its last finished step."""
 
 import contextlib
-import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -11,6 +10,7 @@ from typing import Any, TypeVar
 import structlog
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID, error
 
+from asktrail.serving.queue_file import queue_engine
 from asktrail.workspace import Workspace
 from audit.database import private_file
 from audit.job_state import JobState
@@ -44,6 +44,8 @@ class Jobs:
         self._stops = JobState(workspace.database, "stop")
         self._running: dict[str, Future[None]] = {}
         self._about_to_look = threading.Lock()
+        is_local = workspace.database.dialect.name == "sqlite"
+        self._engine = queue_engine(private_file(workspace.home, FILE_NAME)) if is_local else None
         DBOS(config=self._config())
 
     def define(self, name: str, work: Callable[[Payload], None]) -> None:
@@ -109,6 +111,8 @@ class Jobs:
     def stop(self, seconds: int) -> None:
         """Takes no more jobs, and waits that long for those that are running."""
         DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=seconds)
+        if self._engine:
+            self._engine.dispose()
 
     def _look_for_work_soon(self) -> None:
         """Sooner than the next poll, but once for all that happens meanwhile."""
@@ -122,15 +126,11 @@ class Jobs:
             DBOS.wake_queue(ERRANDS)
 
     def _config(self) -> DBOSConfig:
-        url = self._workspace.database.url
-        if url.get_backend_name() == "sqlite":
-            file = private_file(self._workspace.home, FILE_NAME)
-            with contextlib.closing(sqlite3.connect(file)) as store:
-                store.execute("PRAGMA journal_mode = WAL")  # ten times as fast, and DBOS doesn't set it
-            url = url.set(database=str(file))
+        url = (self._engine or self._workspace.database).url
         return {
             "name": "asktrail",
             "system_database_url": url.render_as_string(hide_password=False),
+            "system_database_engine": self._engine,
             "application_version": APPLICATION_VERSION,
             "executor_id": self.worker,
             "serializer": DBOSPortableJSONSerializer(),
