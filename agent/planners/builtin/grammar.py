@@ -1,18 +1,22 @@
 """Splits a question into clauses, and makes a goal of each."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from agent.catalog.catalog import WORK_ITEMS
 from agent.catalog.linker import Span, says
 from agent.language.thesaurus import is_about
 from agent.planners.builtin.clause import QUANTITIES, RANKS, WEAK, Setting
-from agent.planners.builtin.goals import Define, Goal, Measure, NotUnderstood
+from agent.planners.builtin.goals import Define, Explain, Goal, Measure, NotUnderstood
 from agent.planners.builtin.lookups import asks_definition, read_lookup, read_status, term_asked_about
 from agent.planners.builtin.open_questions import read_open_question
 from agent.planners.builtin.reading.reader import Reader, Reading
 
 _STATES = ("overdue", "blocked", "open", "in_progress", "at_risk", "unassigned", "done", "unpaid", "out_of_stock")
+_WAYS = {"up": ("went_up", "more", "above"), "down": ("went_down", "fewer", "below")}
+_CHANGING = ("why", "markedly", "than", "difference", "rose", "fell", "growth", "went_up", "went_down", "more", "fewer")
+_EXPLAINED = {"metric", "filters", "exclude", "where", "period", "compare", "date_column"}
 _HEADS = ("what", "which", "who", "why", "what_is", "how_long", *QUANTITIES, "define", "status", "fixing")
 
 
@@ -88,7 +92,7 @@ def _read_clause(
     spans: list[Span], text: str, context: Context, setting: Setting, *, continues: bool
 ) -> tuple[list[Goal], Context]:
     if says(spans, "why"):
-        raise NotUnderstood("cannot_explain")
+        return [_read_why(spans, text, context, setting, continues=continues)], Context()
     failure = NotUnderstood("not_a_question")
     names_project = (
         any(span.linked("project") for span in spans)
@@ -116,6 +120,35 @@ def _read_clause(
             return [Measure({"metric": it}) for it in closed], Context(Measure({"metric": closed[0]}))
         raise
     return [goal], Context(goal, context.measure if goal.of else None)
+
+
+def _read_why(spans: list[Span], text: str, context: Context, setting: Setting, *, continues: bool) -> Explain:
+    """What is left without the words for "why" and for a direction is read as a measure."""
+    periods = [it.period for it in spans if it.period]
+    has_two = len(periods) > 1 or says(spans, "year_back", "quarter_back", "month_back", "week_back")
+    words = [it for it in spans if it.plays(*_CHANGING) and all(link.partial for link in it.links)]
+    words += [
+        it
+        for it, after in pairwise(spans)
+        if it.plays("above", "below") and has_two and (after.period or not after.text[-1:].isdecimal())
+    ]
+    ways, has_than = [way for way in _WAYS if says(words, *_WAYS[way])], says(words, "than", "above", "below")
+    if all(it.plays("why") for it in words) or len(ways) > 1 or (has_than and not has_two):
+        raise NotUnderstood("cannot_explain")
+    if ways and has_than and periods[1:] and periods[0].start < periods[1].start:
+        ways = [way for way in _WAYS if way not in ways]  # "lower in May than in June" is a rise
+    # With two periods, one of the words stays, to set them against each other.
+    kept = [replace(words[-1], roles=frozenset({"difference"}), links=())] * has_two
+    rest = sorted([*(it for it in spans if it not in words), *kept], key=lambda it: it.start)
+    goal, *more = _read_measures(rest, text, context, setting, continues=continues)[0]
+    assert isinstance(goal, Measure)
+    arguments = {name: it for name, it in goal.arguments.items() if it}
+    is_one = isinstance(metrics := arguments.get("metric", []), str) or len(metrics) == 1
+    if more or goal.of or goal.single_rows or not is_one or not arguments.keys() <= _EXPLAINED:
+        raise NotUnderstood("cannot_explain")
+    return Explain(
+        arguments | {"metric": goal.metric} | ({"expected": ways[0]} if ways else {}), goal.table, goal.assumptions
+    )
 
 
 def _read_measures(
