@@ -27,6 +27,10 @@ class StoreError(Exception):
     """The store can't be read or written; the message says why."""
 
 
+class StoreFull(StoreError):
+    """Its disk has no space, which may pass."""
+
+
 def open_database(home: Path, url: str | None = None) -> Engine:
     """PostgreSQL at `url`, or else SQLite in `home`. Any number of processes may create or migrate it at once."""
     engine = engines.postgres(url) if url else engines.sqlite(private_file(home, FILE_NAME))
@@ -68,7 +72,8 @@ def explained(engine: Engine, write: bool) -> Iterator[None]:
         # PostgreSQL quotes the row in the lines after the first.
         reason = " ".join(str(getattr(error, "orig", error)).partition("\n")[0].split()).rstrip(".")
         action = "written" if write else "read"
-        raise StoreError(f"The audit store {engines.name(engine)} can't be {action}: {reason}.") from None
+        kind = StoreFull if engines.is_out_of_space(getattr(error, "orig", error)) else StoreError
+        raise kind(f"The audit store {engines.name(engine)} can't be {action}: {reason}.") from None
 
 
 def to_json(value: Any) -> str:

@@ -50,6 +50,12 @@ def is_sqlite(engine: Engine) -> bool:
     return engine.dialect.name == "sqlite"
 
 
+def is_out_of_space(error: BaseException) -> bool:
+    """Of a driver's error. To SQLite, a quota is an I/O error."""
+    name = getattr(error, "sqlite_errorname", "")
+    return name.startswith(("SQLITE_FULL", "SQLITE_IOERR")) or getattr(error, "sqlstate", "") == "53100"
+
+
 def beginning(engine: Engine, write: bool) -> str:
     """The first statement of a transaction."""
     if is_sqlite(engine):

@@ -7,7 +7,7 @@ from sqlalchemy import URL, Engine, create_engine, event
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import OperationalError
 
-from audit.engines import LOCK_WAIT_SECONDS
+from audit.engines import LOCK_WAIT_SECONDS, is_out_of_space
 
 
 def queue_engine(file: Path) -> Engine:
@@ -25,7 +25,6 @@ def _configure(connection: sqlite3.Connection, _: object) -> None:
 
 def _wait_for_space(context: ExceptionContext) -> None:
     """DBOS waits out a PostgreSQL that is down, but of SQLite's errors only a lock. On any other it drops the event
-    that it was storing, or strands the job that it was running. A quota shows as an I/O error."""
-    name = getattr(context.original_exception, "sqlite_errorname", "")
-    if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+    that it was storing, or strands the job that it was running."""
+    if is_out_of_space(context.original_exception):
         raise OperationalError(None, None, sqlite3.OperationalError("database is locked until the disk has space"))

@@ -10,13 +10,14 @@ from asktrail.serving.jobs import Payload
 from asktrail.slack.api import SlackError
 from asktrail.slack.audience import email_of, is_closed, objection_to_user
 from asktrail.slack.blocks import clip, notice
-from asktrail.slack.desk import ANSWER, Asked, Desk
+from asktrail.slack.desk import ANSWER, PAUSES, Asked, Desk
 from asktrail.slack.ledger import Place
 from asktrail.slack.listening import give_floor
 from asktrail.slack.markup import MENTION, plain_text, without_styles
 from asktrail.slack.pace import Pace
 from asktrail.slack.views import working_view
-from audit.database import StoreError
+from audit.database import StoreError, StoreFull
+from connectors.retries import retried
 
 NAMES_LOOKED_UP = 5
 
@@ -25,7 +26,9 @@ def receive(desk: Desk, payload: Payload) -> None:
     asked = Asked(**payload)
     if not asked.follows:
         asked = replace(asked, language=language_of(_typed(asked)) or "en")
-    if admitted := desk.step("admit", partial(_admit, desk, asked), partial(desk.apologise, asked, asked.place, None)):
+    # The queue's file may still have had room for the event when the trail's had none.
+    admit = partial(retried, partial(_admit, desk, asked), PAUSES, on=StoreFull)
+    if admitted := desk.step("admit", admit, partial(desk.apologise, asked, asked.place, None)):
         desk.jobs.submit(ANSWER, asked.job, admitted, line=asked.line)
     with contextlib.suppress(StoreError):  # then a follow-up waits a little
         Pace(desk.recent, asked).make_way()

@@ -2,12 +2,15 @@
 
 import json
 import resource
+import sqlite3
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 
+from asktrail.workspace import Workspace
+from audit.job_state import JobState
 from tests.serving.servers import QUESTION, serving
 from tests.workspaces import library
 
@@ -15,9 +18,9 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
 
 
 @contextmanager
-def full_disk(server):
+def full_disk(server, room=0):
     before = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (0, before[1]))
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (room, before[1]))
     yield
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, before)
 
@@ -54,3 +57,18 @@ def test_a_log_that_cannot_be_written_stops_nothing():
     with open("/dev/full", "w") as full:  # noqa: PTH123
         ended = subprocess.run([sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=full, text=True)
     assert ended.stdout == "went on\n"
+
+
+def test_a_question_waits_when_the_queue_has_room_and_the_trail_has_none(tmp_path, slack):
+    folder = library(tmp_path, slack=slack.settings())
+    with serving(folder) as server, closing(Workspace(folder)) as workspace:
+        server.logged("serving")
+        JobState(workspace.database, "ballast").put("", {"text": "x" * 3_000_000})
+        with closing(sqlite3.connect(workspace.home / "jobs.db")) as queue:
+            queue.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        with full_disk(server, room=2_000_000):
+            question = slack.dm(slack.add_user("reader@example.com"), QUESTION)
+            assert question.deliveries[0].wait().ack_seconds
+            slack.wait(lambda: sum("chore failed" in line for line in server.lines[:]) > 2)  # heartbeats
+        assert "590" in slack.answer_to(question, 30).shown
+    assert slack.ephemerals == []
