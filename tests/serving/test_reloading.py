@@ -1,8 +1,13 @@
 import json
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import yaml
+from dbos import DBOS
 
+from asktrail.schedules.clock import Clock
+from asktrail.schedules.status import overview
+from asktrail.serving.jobs import Jobs
 from asktrail.serving.reloading import Reloader
 from asktrail.workspace import Request
 from audit.database import StoreError
@@ -161,3 +166,26 @@ def test_a_change_applies_while_the_trail_cannot_be_written_and_is_recorded_late
     edit(sites.folder, audit={})
     settle(reloader)
     assert (workspace.settings_faults, len(recorded(workspace))) == ({}, 2)
+
+
+def test_a_schedule_is_added_is_retimed_and_stops_when_its_owner_leaves_the_group(sites):
+    workspace, report = sites.workspace(), sites.folder / "out/wages.md"
+    reloader, jobs, now = Reloader(workspace), Jobs(workspace, "worker"), datetime(2026, 5, 20, 8, tzinfo=UTC)
+    sites.callback(jobs.stop, 5)
+    clock = Clock(workspace, jobs)
+    jobs.start()
+
+    def tick(minutes, **changes):
+        edit(sites.folder, **changes)
+        settle(reloader)
+        clock.tick(now + timedelta(minutes=minutes))
+        for job in DBOS.list_workflows():
+            DBOS.retrieve_workflow(job.workflow_id).get_result()
+        return [it.result for it in overview(workspace)[0].firings]
+
+    schedule = {"cron": "0 0 1 1 *", "question": WAGES, "as": BOSS, "to": [{"file": "out/wages.md"}]}
+    assert tick(0, schedules={"wages": schedule}) == []
+    assert tick(1, schedules={"wages": schedule | {"cron": "* * * * *"}}) == []
+    assert (tick(2), "73,519" in report.read_text()) == (["delivered"], True)
+    report.unlink()
+    assert (tick(3, groups={"managers": []})[0], report.exists()) == ("could_not_check", False)
