@@ -1,5 +1,6 @@
 """Operational logs: JSON lines on standard error, each with its run id. They hold no question and no data."""
 
+import contextlib
 import logging
 import os
 import sys
@@ -16,6 +17,8 @@ from config.settings import Settings
 
 LIBRARY_CHARS = 200
 
+_hidden: set[str] = set()
+
 
 def configure_logs(default: int = logging.WARNING) -> None:
     level = logging.getLevelNamesMapping().get(os.environ.get("ASKTRAIL_LOG", "").upper(), default)
@@ -28,30 +31,46 @@ def configure_logs(default: int = logging.WARNING) -> None:
             structlog.processors.JSONRenderer(),
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
+        logger_factory=lambda *_: _Printer(sys.stderr),
     )
 
 
 def configure_server_logs(settings: Settings) -> None:
     """Also takes in the libraries' warnings. Nothing below a warning: there they log whole requests."""
     configure_logs(logging.INFO)
-    handler = _Library([*_secrets(settings), os.environ.get("OPENAI_API_KEY", "")])
+    hide_secrets(settings)
+    handler = _Library(logging.WARNING)
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
     logging.getLogger("dbos").handlers[:] = [handler]  # or it adds a handler of its own
     logging.getLogger("dbos").propagate = False
 
 
-class _Library(logging.Handler):
-    def __init__(self, secrets: list[str]) -> None:
-        super().__init__(logging.WARNING)
-        self._secrets = sorted(filter(None, secrets), key=len, reverse=True)
+def hide_secrets(settings: Settings) -> None:
+    """Those of earlier settings stay hidden, since they may still be valid."""
+    _hidden.update(filter(None, [*_secrets(settings), os.environ.get("OPENAI_API_KEY")]))
 
+
+def without_secrets(text: str) -> str:
+    for secret in sorted(_hidden, key=len, reverse=True):
+        text = text.replace(secret, "***")
+    return text
+
+
+class _Printer(structlog.PrintLogger):
+    """A log on a full disk loses its line, and must not end the work that wrote it."""
+
+    def msg(self, message: str) -> None:
+        with contextlib.suppress(OSError):
+            super().msg(message)
+
+    debug = info = warning = error = critical = msg
+
+
+class _Library(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # Libraries put a request's body or a statement's values after the first line, or in braces.
-        text = record.getMessage().partition("\n")[0].partition("{")[0]
-        for secret in self._secrets:
-            text = text.replace(secret, "***")
+        text = without_secrets(record.getMessage().partition("\n")[0].partition("{")[0])
         level = logging.ERROR if record.levelno >= logging.ERROR else logging.WARNING
         structlog.get_logger().log(level, text[:LIBRARY_CHARS], library=record.name, exc_info=record.exc_info)
 
