@@ -134,7 +134,7 @@ def _runs(clause: Clause, found: dict[int, Holds]) -> list[list[int]]:
         ]
         is_same = subject is not None and subject == found[second].listed[0]
         words = [lowered(clause.units[n].text) for n in between]
-        if is_same and words in (["to"], ["到"]) and not clause.free("compare", "ratio"):
+        if is_same and words in (["to"], ["到"]) and not clause.free("compare", "ratio", "difference"):
             raise clause.refuse(first, *between, second)  # a route or a range
         is_joined = all(clause.plays(n, *_JOINING) and not clause.plays(n, "not") for n in between)
         if (
@@ -188,11 +188,14 @@ def _read_sides(clause: Clause, runs: list[list[int]]) -> None:
             and all(clause.plays(n, *_AGAINST, "glue") for n in between)
             and any(clause.plays(n, *_AGAINST) for n in between)
         )
+        are_states = (
+            first.is_present or second.is_present or all(clause.units[it[0]].is_inferred for it in (one, other))
+        )
         if (is_same and not _are_states(first, second, [])) or is_against:
             if clause.parts.sides and clause.parts.sides[-1] != first:
                 raise clause.refuse(*one, *other)
             clause.parts.sides = [*(clause.parts.sides or [first]), second]
-        elif between and all(clause.plays(n, "and") for n in between) and not (first.is_present or second.is_present):
+        elif between and all(clause.plays(n, "and") for n in between) and not are_states:
             raise clause.refuse(*one, *between, *other)  # both at once, or each?
     for run in runs:
         clause.placed[run[0]] = [it for it in clause.placed[run[0]] if it not in clause.parts.sides]
