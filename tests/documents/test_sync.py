@@ -111,8 +111,8 @@ def test_a_changed_figure_in_the_index_is_never_quoted(tmp_path):
         return Library(tmp_path, {"wiki": Source(OFFICE), "other": Source({"a.md": "A boat."})}, Glossary({}))
 
     hits(both(), "hotel")
-    for path in tmp_path.glob("*.db"):
-        path.write_bytes(path.read_bytes().replace(b"4,500", b"9,500"))
+    [path] = [it for it in tmp_path.glob("*.db") if b"4,500 a night.Hotels" in it.read_bytes()]
+    path.write_bytes(path.read_bytes().replace(b"4,500 a night.Hotels", b"9,500 a night.Hotels"))
     found = both().search("hotel", 5, Deadline(60))
     assert (found.hits[0].passages[0].text, found.gaps) == ("A hotel may cost 4,500 a night.", ())
 
