@@ -1,5 +1,6 @@
 """Lookups with no planner, under the same access rules and on the same trail."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ from agent.answer.draft import Draft
 from agent.answer.gaps import gaps_of
 from agent.answer.wording import Wording
 from agent.catalog.catalog import WORK_ITEMS
+from agent.language.wording.voice import Voice
 from agent.loop import Loop
 from agent.results import Call, Result, Rows, Step
 from agent.run import Run
@@ -20,6 +22,7 @@ from connectors.deadline import Deadline
 from connectors.outcomes import Outcome
 
 MAX_ROWS = 10_000
+_NO_COLUMN = re.compile(r'Binder Error: .*?[Cc]olumn (?:named "(.+?)"|"(.+?)".* (?:not found|does not exist))')
 
 
 class Lookups(Loop):
@@ -63,7 +66,7 @@ class Lookups(Loop):
             blocks = [wording.table(step, rows, SHOWN_ROWS)] if len(rows.rows) > SHOWN_ROWS else wording.of(step)
             draft = Draft(tuple(blocks), unanswered=(say("query_too_long", f"{MAX_ROWS:,}"),) * rows.truncated)
         elif result.message:
-            draft = replace(draft, unanswered=(say("query_refused", result.message),))
+            draft = replace(draft, unanswered=(_refusal(result.message, say),))
         return conclude(self.run, draft, Account("builtin"))
 
     def _in_usual_time(self) -> Run:
@@ -75,3 +78,10 @@ class Lookups(Loop):
         self.record_call(step)
         self.record_result(replace(step, result=work()))
         return self.run.steps[-1].result
+
+
+def _refusal(error: str, say: Voice) -> str:
+    """The engine's error, for someone who is not at a SQL prompt."""
+    if absent := _NO_COLUMN.match(error):
+        return say("query_lacks_column", absent[1] or absent[2])
+    return say("query_refused", re.sub(r"^\w+ Error: ", "", error.partition("\n")[0]))

@@ -5,6 +5,8 @@ import io
 import re
 from collections.abc import Iterable
 
+from audit.inert import inert
+
 _FORMULA = re.compile(r"[\t\r\n]|[\s\x00-\x1f\ufeff]*[=+\-@＝＋－＠]")
 _NEGATIVE_NUMBER = re.compile(r"-([0-9][0-9,]*(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?%?")
 
@@ -17,5 +19,5 @@ def csv_line(cells: Iterable[object]) -> str:
 
 
 def _disarmed(cell: object) -> str:
-    text = "" if cell is None else str(cell)
+    text = "" if cell is None else inert(str(cell))
     return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text

@@ -1,5 +1,6 @@
 """The settings of a scheduled question or query."""
 
+import hashlib
 import re
 from datetime import UTC, datetime
 from pathlib import Path, PurePath
@@ -89,6 +90,15 @@ class ScheduleSettings(Section):
         if self.when == "rows" and not self.sql:
             raise ValueError("`when: rows` needs `sql`; for a question use `changed`")
         return self
+
+    @property
+    def asks(self) -> str:
+        return self.question or self.sql or ""
+
+    @property
+    def identity(self) -> str:
+        """Changes when it asks something else, or as someone else."""
+        return hashlib.sha256(ascii([self.question, self.sql, self.owner]).encode()).hexdigest()[:16]
 
     def files(self, workspace: Path) -> list[Path]:
         return [(workspace / it.file).resolve() for it in self.to if it.file]

@@ -9,6 +9,7 @@ from agent.answer.checks.evidence import unfounded
 from agent.answer.draft import Draft
 from agent.answer.gaps import gaps_of, still_missing
 from agent.answer.wording import Wording
+from agent.catalog.grounds import Grounds
 from agent.language.lexicon import Language
 from agent.language.wording.voice import marker
 from agent.results import Citation, Passages, Question, Rows, Step
@@ -51,6 +52,7 @@ class Answer:
     steps: tuple[Step, ...]
     left_open: bool  # a part of the question went unanswered for a reason other than a gap
     open_sources: tuple[str, ...]  # all that the planner could see, as `Sources.open_to_asker` gives them
+    grounds: Grounds  # those of them that its words may come from
 
     @property
     def options(self) -> tuple[str, ...]:
@@ -155,9 +157,19 @@ def conclude(run: Run, draft: Draft, account: Account) -> Answer:
         steps=run.steps,
         left_open=bool(draft.unanswered),
         open_sources=tuple(run.sources.open_to_asker()),
+        grounds=_grounds(run, draft, account, status),
     )
     run.record(_with_unmatched_terms(answer.as_record(), draft, run.steps))
     return answer
+
+
+def _grounds(run: Run, draft: Draft, account: Account, status: Status) -> Grounds:
+    """A model may repeat anything in its prompt, and a decline or an assumption may name anything in the catalog."""
+    grounds = run.sources.grounds()
+    if status != "answered" or account.usage["model_calls"] or draft.assumptions:
+        return grounds
+    read = {name for step in run.steps for name in (*step.result.reached, *(it.source for it in step.result.citations))}
+    return {name: it for name, it in grounds.items() if name in read}
 
 
 def _title(shown: Shown, run: Run) -> Part:

@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from agent.catalog.cataloguer import Cataloguer
+from agent.catalog.grounds import Grounds, sight_of
 from agent.catalog.kept_catalogs import KeptCatalogs
 from agent.catalog.table_rules import TableRules
 from config.access import Asker
@@ -70,6 +71,7 @@ class Sources:
         closed = {Gap(name, Outcome.PERMISSION_DENIED): it for name, it in connections.items() if name not in readable}
         self.glossary = _glossary(tuple((term, *others) for term, others in settings.glossary.items()))
         self.sandbox = sandbox
+        self._sight_of = partial(sight_of, person=asker, settings=settings)
         documents = {name: it.documents for name, it in readable.items() if it.documents}
         # Embedding a document sends it to an endpoint too.
         embeddings = None if documents.keys() & self.kept_from_model else settings.embeddings
@@ -88,6 +90,9 @@ class Sources:
     def open_to_asker(self) -> list[str]:
         """Each readable source, marked with the table rules that bind the asker, so that a change in either shows."""
         return [source.name + self._rules.mark for source in self.listed.values() if source.readable]
+
+    def grounds(self) -> Grounds:
+        return {source.name: self._sight_of(source.name) for source in self.listed.values() if source.readable}
 
     def denials(self, kind: Kind) -> tuple[Gap, ...]:
         closed = [source for source in self.listed.values() if not source.readable and kind in source.kinds]

@@ -37,6 +37,7 @@ STATES = {
     "failed": ("Failed", "bad"),
     "delivered": ("Delivered", "good"),
     "unchanged": ("Unchanged", "plain"),
+    "no_rows": ("No rows", "plain"),
     "could_not_check": ("Could not check", "bad"),
 }
 TOOLS = {

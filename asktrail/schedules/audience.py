@@ -1,9 +1,10 @@
-"""Narrows a schedule, before it reads anything, to the sources that all of its recipients may see."""
+"""What a schedule's recipients may see. It narrows a run before anything is read, and is asked again at each send."""
 
 from pathlib import Path
 
-from agent.catalog.table_rules import rule_for
-from config.access import Asker, identify
+from agent.catalog.grounds import Grounds, sight_of
+from asktrail.clearance import closed_to
+from config.access import identify
 from config.schedules import Recipient, ScheduleSettings
 from config.settings import Settings
 from config.sources import FilesSettings
@@ -12,13 +13,25 @@ from config.sources import FilesSettings
 def kept_from(schedule: ScheduleSettings, settings: Settings, folder: Path) -> dict[str, str]:
     """Each source that the owner may read and a recipient may not see, with that recipient."""
     owner = identify(settings, schedule.owner)
-    return {
-        name: recipient.name
-        for name, source in settings.sources.items()
-        if owner.may_read(source)
-        for recipient in reversed(schedule.to)
-        if not _may_see(recipient, name, owner, settings, folder)
-    }
+    readable = {name: sight_of(name, owner, settings) for name, it in settings.sources.items() if owner.may_read(it)}
+    hidden = [(it.name, hidden_from(it, schedule.owner, readable, settings, folder)) for it in reversed(schedule.to)]
+    return {name: recipient for name in readable for recipient, names in hidden if name in names}
+
+
+def hidden_from(recipient: Recipient, owner: str, grounds: Grounds, settings: Settings, folder: Path) -> list[str]:
+    """The sources behind a result that bar it from this recipient. What the owner has lost goes to nobody."""
+    is_person = bool(recipient.slack) and "@" in recipient.name
+    if closed := closed_to(owner, grounds, settings, in_channel=bool(recipient.slack) and not is_person):
+        return closed
+    if not recipient.file:
+        return closed_to(recipient.name, grounds, settings) if is_person else []
+    # Within a source's folder, a report is in reach of that source's readers.
+    around = sources_around((folder / recipient.file).resolve(), settings, folder)
+    return [
+        name
+        for name in grounds
+        if any(settings.varies_by_asker(name) or not _covers(settings.sources[name].readers, it.readers) for it in around)
+    ]
 
 
 def sources_around(file: Path, settings: Settings, folder: Path) -> list[FilesSettings]:
@@ -26,25 +39,5 @@ def sources_around(file: Path, settings: Settings, folder: Path) -> list[FilesSe
     return [it for it in of_files if file.is_relative_to((folder / it.path).resolve())]
 
 
-def _may_see(recipient: Recipient, name: str, owner: Asker, settings: Settings, folder: Path) -> bool:
-    source = settings.sources[name]
-    if recipient.file:
-        # Within a source's folder, a report is in reach of that source's readers.
-        around = sources_around((folder / recipient.file).resolve(), settings, folder)
-        return all(not settings.varies_by_asker(name) and _covers(source.readers, it.readers) for it in around)
-    if "@" not in recipient.name:
-        return source.public
-    person = identify(settings, recipient.name)
-    return person == owner or (person.may_read(source) and _sees_as_much(person, owner, name, settings))
-
-
 def _covers(readers: list[str] | None, others: list[str] | None) -> bool:
     return readers is None or (others is not None and set(others) <= set(readers))
-
-
-def _sees_as_much(person: Asker, owner: Asker, name: str, settings: Settings) -> bool:
-    if getattr(settings.sources[name], "asker_permissions", False):
-        return False  # only the service knows
-    ruled = [it for it in settings.tables.values() if it.is_rule and it.source_among(settings.sources) == name]
-    rules = [(rule_for(person, table, name), rule_for(owner, table, name)) for table in ruled]
-    return all(owners.closed or not theirs.restricts or theirs == owners for theirs, owners in rules)

@@ -10,20 +10,23 @@ from pydantic import TypeAdapter
 
 from agent.answer.answer import Answer
 from agent.catalog.withheld import are_rows
-from agent.direct import Lookups
 from agent.language.lexicon import Language
 from agent.results import Rows
 from agent.run import StopReason
+from asktrail.clearance import closed_to, restored, saved
 from asktrail.schedules.audience import kept_from
 from asktrail.schedules.changes import changes
 from asktrail.schedules.files import Report
 from asktrail.schedules.findings import Finding, doubts_of, findings_of, is_ranked, steps_used
+from asktrail.schedules.memory import recall, remember
+from asktrail.schedules.running import Ran, run_schedule
 from asktrail.schedules.status import Result
 from asktrail.schedules.upgrade import in_common, is_old
 from asktrail.schedules.wording import voice
 from asktrail.workspace import Request, Workspace
 from audit.job_state import JobState
 from config.schedules import ScheduleSettings
+from config.settings import Settings
 from connectors.outcomes import Kind, Outcome
 
 _FINDINGS = TypeAdapter(list[Finding])
@@ -42,6 +45,10 @@ class Checked:
     findings: list[Any] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)  # by suffix
     message: dict[str, Any] | None = None  # for Slack
+    rows: int | None = None  # that an alert found
+    # A job that an earlier release began has none of these.
+    grounds: dict[str, Any] | None = None  # the sources behind all of the above
+    schedule: dict[str, Any] | None = None  # as it stood
 
     @property
     def run_id(self) -> str | None:
@@ -55,52 +62,61 @@ def last_sent(workspace: Workspace) -> JobState:
     return JobState(workspace.database, "findings")
 
 
-def check(workspace: Workspace, name: str, job: str, today: date | None) -> Checked:
-    schedule, settings = workspace.settings.schedules[name], workspace.settings
+def check(workspace: Workspace, settings: Settings, name: str, job: str, today: date | None) -> Checked:
+    schedule = settings.schedules[name]
     kept = kept_from(schedule, settings, workspace.folder)
     only = frozenset(settings.sources.keys() - kept.keys()) if kept else None
-    request = Request(
-        schedule.question or schedule.sql or "", "schedule", schedule.owner, None, today, only=only, job=job
-    )
-    answer, access = _run(workspace, schedule, request)
-    checked = Checked("unchanged", answer.as_json(), answer.language)
-    if not _is_whole(answer):
-        return replace(checked, result="could_not_check", reason=_reason(answer, kept))
-    say, suffixes = voice(answer.language), {PurePath(it.file).suffix.lower() for it in schedule.to if it.file}
-    if (cut := _cut_list(answer)) and (schedule.when == "changed" or ".csv" in suffixes):
-        reason = say("schedule_cut", shown=len(cut.rows), total=f"{cut.total:,}")
+    request = Request(schedule.asks, "schedule", schedule.owner, None, today, only=only, job=job)
+    ran = run_schedule(workspace, settings, schedule, request, recall(workspace, name, schedule))
+    answer = ran.answer
+    checked = Checked("unchanged", answer.as_json(), answer.language, grounds=saved(answer.grounds))
+    if reason := _objection(ran, schedule, kept):
         return replace(checked, result="could_not_check", reason=reason)
+    remember(workspace, name, ran.memory)
 
-    # Earlier figures may be shown only to those who could have them then, and for the same question.
+    # Earlier figures may be shown only to those who could have them then and still may, and for the same question.
     what = schedule.model_dump_json(include={"question", "sql", "owner", "when", "to"})
-    basis = hashlib.sha256(ascii([what, access]).encode()).hexdigest()[:16]
+    basis = hashlib.sha256(ascii([what, list(answer.open_sources)]).encode()).hexdigest()[:16]
     findings, before = findings_of(answer), last_sent(workspace).get(name) or {}
-    is_comparable = schedule.when == "changed" and before.get("basis") == basis
+    earlier = restored(before.get("grounds"), None, workspace)
+    is_comparable = (
+        schedule.when == "changed" and before.get("basis") == basis and not closed_to(schedule.owner, earlier, settings)
+    )
     changed = _changes(before["findings"], findings, answer) if is_comparable else []
-    report = Report(name, datetime.now(workspace.zone), request.question, answer, changed, bool(schedule.sql))
     if is_comparable and not changed and not before.get("owed"):
         return checked
-    if schedule.when == "rows" and not any(it.rows for it in report.tables):
-        if doubts := doubts_of(answer):
-            return replace(checked, result="could_not_check", reason="\n".join([say("schedule_doubted"), *doubts]))
+    report = Report(name, datetime.now(workspace.zone), request.question, answer, changed, bool(schedule.sql))
+    rows = sum(it.total for it in report.tables) if schedule.when == "rows" else None
+    checked = replace(checked, rows=rows, files={suffix: report.as_text(suffix) for suffix in _suffixes(schedule)})
+    if rows == 0:
         return checked
     return replace(
         checked,
         result="delivered",
         basis=basis,
+        grounds=saved((earlier if changed else {}) | answer.grounds),
         findings=_FINDINGS.dump_python(findings) if schedule.when == "changed" else [],
-        files={suffix: report.as_text(suffix) for suffix in suffixes},
         message=_message(workspace, report) if any(it.slack for it in schedule.to) else None,
     )
 
 
-def _run(workspace: Workspace, schedule: ScheduleSettings, request: Request) -> tuple[Answer, list[str]]:
-    """The answer, and what it was allowed to rest on."""
-    if not schedule.sql:
-        answer, turn = workspace.answer(request)
-        return answer, list(turn.sources)
-    with workspace.run(request, "none", workspace.settings.limits.seconds) as run:
-        return Lookups(run).answer_with_sql(schedule.sql), run.sources.open_to_asker()
+def _objection(ran: Ran, schedule: ScheduleSettings, kept: dict[str, str]) -> str:
+    """Why the answer can't be relied on, or nothing."""
+    answer, say = ran.answer, voice(ran.answer.language)
+    if ran.hollow:
+        return "\n".join(ran.hollow)
+    if not _is_whole(answer):
+        return _reason(answer, kept)
+    if (cut := _cut_list(answer)) and (schedule.when == "changed" or ".csv" in _suffixes(schedule)):
+        return say("schedule_cut", shown=len(cut.rows), total=f"{cut.total:,}")
+    has_rows = any(it.rows for step in answer.steps if isinstance(it := step.result.data, Rows))
+    if schedule.when == "rows" and not has_rows and (doubts := doubts_of(answer)):
+        return "\n".join([say("schedule_doubted"), *doubts])
+    return ""
+
+
+def _suffixes(schedule: ScheduleSettings) -> set[str]:
+    return {PurePath(it.file).suffix.lower() for it in schedule.to if it.file}
 
 
 def _changes(kept: list[dict[str, Any]], now: list[Finding], answer: Answer) -> list[str]:

@@ -9,12 +9,13 @@ from typing import Any
 
 import structlog
 
+from asktrail.schedules.files import clashes
 from asktrail.schedules.firing import Firer
-from asktrail.schedules.slots import latest_slot, slots_after
+from asktrail.schedules.slots import SlotMarks, latest_slot, slots_after
 from asktrail.serving.jobs import Jobs, Payload, step
 from asktrail.workspace import Workspace
 from audit.database import StoreError
-from audit.job_state import JobState
+from config.settings import Settings
 
 STORE_PAUSES = (1, 2, 4, 8, 15, 30, *[60] * 59)  # an hour in all
 
@@ -24,39 +25,38 @@ log = structlog.get_logger()
 class Clock:
     def __init__(self, workspace: Workspace, jobs: Jobs, today: date | None = None) -> None:
         self._workspace, self._jobs, self._today = workspace, jobs, today
-        self._queued = JobState(workspace.database, "slot")
         self._next: dict[str, datetime] = {}
+        self._warned_of: Settings | None = None
         jobs.define("schedule", self._fire)
 
     def tick(self, now: datetime) -> None:
-        zone = self._workspace.zone
-        for name, schedule in self._workspace.settings.schedules.items():
-            if now < self._next.get(name, now):
+        settings, zone = self._workspace.settings, self._workspace.zone
+        if settings is not self._warned_of:
+            self._warned_of = settings
+            for clash in clashes(settings, self._workspace.folder):
+                log.warning("schedules share a file", detail=clash)
+        for name, schedule in settings.schedules.items():
+            marks = SlotMarks(self._workspace, name, schedule)
+            if now < self._next.get(marks.key, now):
                 continue
-            self._queued.claim(self._key(name), {"until": now.isoformat()})  # a new schedule has missed nothing
-            if slot := latest_slot(schedule.cron, zone, self._queued_until(name), now):
+            if slot := latest_slot(schedule.cron, zone, marks.begin(now), now):
                 job = f"schedule/{name}/{slot:%Y-%m-%dT%H:%MZ}"
                 self._jobs.submit(
                     "schedule", job, {"name": name, "slot": slot.isoformat(), "job": job}, line=f"schedule/{name}"
                 )
-                self._queued.put(self._key(name), {"until": slot.isoformat()})
-            self._next[name] = next(slots_after(schedule.cron, zone, now))
+                marks.note_queued(slot)
+            self._next[marks.key] = next(slots_after(schedule.cron, zone, now))
 
     def _fire(self, payload: Payload) -> None:
         name, slot = payload["name"], datetime.fromisoformat(payload["slot"])
         # While it waited, the schedule may have been removed, or a later slot queued.
-        if name in self._workspace.settings.schedules and _step("is latest", lambda: self._queued_until(name) <= slot):
+        if not (schedule := self._workspace.settings.schedules.get(name)):
+            return
+        marks = SlotMarks(self._workspace, name, schedule)
+        if _step("is latest", lambda: (marks.queued_until() or slot) <= slot):
             today = self._today or slot.astimezone(self._workspace.zone).date()
-            result = Firer(self._workspace, name, payload["job"], today, _step).fire().result
+            result = Firer(self._workspace, name, payload["job"], today, _step, slot).fire().result
             (log.warning if result == "could_not_check" else log.info)("schedule fired", schedule=name, result=result)
-
-    def _queued_until(self, name: str) -> datetime:
-        saved = self._queued.get(self._key(name)) or {"until": "1970-01-01T00:00Z"}
-        return datetime.fromisoformat(saved["until"])
-
-    def _key(self, name: str) -> str:
-        settings = self._workspace.settings
-        return f"{name} {settings.schedules[name].cron} {settings.timezone}"
 
 
 def _step(name: str, work: Callable[[], Any]) -> Any:

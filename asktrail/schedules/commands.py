@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from zoneinfo import ZoneInfo
 
     from asktrail.schedules.status import ScheduleStatus
+    from asktrail.workspace import Workspace
 
-STYLES = {"delivered": "green", "unchanged": "", "could_not_check": "red"}
+STYLES = {"delivered": "green", "unchanged": "", "no_rows": "", "could_not_check": "red"}
 
 app = typer.Typer(help="Scheduled questions and queries.", no_args_is_help=True)
 
@@ -28,9 +29,10 @@ def list_schedules(workspace: Folder = None, demo: Demo = False, as_json: AsJson
 
     with opened(workspace, demo, as_json) as here:
         found = overview(here)
+        _warn_of_clashes(here)
     if not as_json:
         return _show_list(found, here.zone)
-    shown = ("name", "cron", "owner", "when", "to", "next")
+    shown = ("name", "cron", "owner", "when", "to", "next", "missed", "worker")
     listed = [{key: getattr(it, key) for key in shown} | {"last": it.last and asdict(it.last)} for it in found]
     return print_json(to_jsonable_python(listed))
 
@@ -42,14 +44,19 @@ def run_schedule(
     demo: Demo = False,
     as_json: AsJson = False,
     today: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Run as of this date.")] = None,
+    afresh: Annotated[bool, typer.Option("--afresh", help="Forget its kept query, tables and columns first.")] = False,
 ) -> None:
     """Run a schedule now, and deliver as it says."""
     from asktrail.schedules.firing import Firer
+    from asktrail.schedules.memory import forget
     from asktrail.terminal import plain, show
 
     with opened(workspace, demo, as_json) as here:
         if name not in (schedules := here.settings.schedules):
             fail(f"There is no schedule {name}. The schedules are: {', '.join(schedules) or 'none'}.", 2, as_json)
+        _warn_of_clashes(here)
+        if afresh:
+            forget(here, name)
         day = today.date() if today else DEMO_TODAY if demo else None
         fired = Firer(here, name, f"schedule/{name}/{uuid.uuid4().hex[:16]}", day).fire()
     if as_json:
@@ -60,13 +67,21 @@ def run_schedule(
         recipients = ", ".join(it.name for it in schedules[name].to)
         said = {
             "delivered": f"Delivered to {recipients}.",
-            "unchanged": f"{'No rows' if schedules[name].when == 'rows' else 'Nothing changed'}, so nothing was sent.",
+            "unchanged": "No rows, so no alert was sent." if fired.rows == 0 else "Nothing changed, so nothing was sent.",
             "could_not_check": f"Could not check.\n{fired.reason}",
         }
         if fired.answer and not fired.reason:
             show(plain(fired.answer["text"] + "\n"))
         show(plain(said[fired.result], STYLES[fired.result]))
     raise typer.Exit(1 if fired.is_fault else 0)
+
+
+def _warn_of_clashes(here: "Workspace") -> None:
+    from asktrail.schedules.files import clashes
+    from asktrail.terminal import warn
+
+    for clash in clashes(here.settings, here.folder):
+        warn(f"warning: the schedules {clash}.")
 
 
 def _show_list(found: list["ScheduleStatus"], zone: "ZoneInfo") -> None:
@@ -77,13 +92,16 @@ def _show_list(found: list["ScheduleStatus"], zone: "ZoneInfo") -> None:
 
     if not found:
         return show(plain("No schedules. Add them under `schedules` in asktrail.yaml."))
-    rows = [
-        [it.name, it.cron, local(it.next)]
-        + ([local(it.last.time), plain(it.last.result, STYLES[it.last.result])] if it.last else ["never", ""])
-        for it in found
-    ]
+    def result(it: "ScheduleStatus") -> object:
+        if it.missed:
+            return plain("missed", "red")
+        return plain(it.last.state.replace("no_rows", "no rows"), STYLES[it.last.state]) if it.last else ""
+
+    rows = [[it.name, it.cron, local(it.next), local(it.last.time) if it.last else "never", result(it)] for it in found]
     show(grid(["name", "cron", "next", "last", "result"], rows))
     for it in found:
-        if it.last and it.last.reason:
-            show(plain(f"\n{it.name}: {it.last.reason}", "yellow"))
-    return show(plain(f"\nTimes are in {zone}. Schedules fire while `asktrail serve` runs.", "dim"))
+        if said := " ".join(filter(None, [it.lapse, *([it.last.remark, it.last.reason] if it.last else [])])):
+            show(plain(f"\n{it.name}: {said}", "yellow"))
+    if not found[0].worker:
+        show(plain("\nNo worker is running, so nothing will fire. Start `asktrail serve`.", "red"))
+    return show(plain(f"\nTimes are in {zone}.", "dim"))

@@ -3,6 +3,7 @@
 import json
 import re
 import uuid
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,7 +15,9 @@ from asktrail.answer_view import source_line
 from asktrail.schedules.changes import labelled
 from asktrail.schedules.findings import findings_of, steps_used
 from asktrail.schedules.wording import voice
+from audit.inert import inert
 from audit.spreadsheet import csv_line
+from config.settings import Settings
 
 _MARKUP = re.compile(r"[\\`*<>|&~]|\](?=[(:\[])|(?<!\w)_|_(?!\w)|^[#+=-]|(?<=^\d)\.(?= )")
 
@@ -41,6 +44,22 @@ class Report:
         return {".md": _markdown, ".csv": _csv, ".json": _json}[suffix.lower()](self)
 
 
+def shared_files(settings: Settings, folder: Path) -> dict[Path, list[str]]:
+    """Each file that several schedules write, with their names."""
+    writers = defaultdict(list)
+    for name, schedule in settings.schedules.items():
+        for path in dict.fromkeys(schedule.files(folder)):
+            writers[path].append(name)
+    return {path: names for path, names in writers.items() if len(names) > 1}
+
+
+def clashes(settings: Settings, folder: Path) -> list[str]:
+    return [
+        f"{' and '.join(names)} write the same file, {path.name}, so each replaces the other's report; give each its own"
+        for path, names in shared_files(settings, folder).items()
+    ]
+
+
 def replace_file(path: Path, text: str) -> None:
     """A reader finds the old file or the new one, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -48,7 +67,7 @@ def replace_file(path: Path, text: str) -> None:
     try:
         # Without the mark, spreadsheets misread a CSV's Chinese.
         encoding = "utf-8-sig" if path.suffix.lower() == ".csv" else "utf-8"
-        scratch.write_text(text, encoding, errors="replace", newline="")
+        scratch.write_text(inert(text), encoding, errors="replace", newline="")
         if path.exists():
             scratch.chmod(path.stat().st_mode)
         scratch.replace(path)

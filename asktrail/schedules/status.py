@@ -1,15 +1,19 @@
-"""When each schedule runs next, and how it last went."""
+"""When each schedule runs next, how it last went, and whether anything is there to run it."""
 
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
-from typing import Literal
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal
 
-from asktrail.schedules.slots import slots_after
+from asktrail.schedules.slots import MOST_COUNTED, SlotMarks, count_slots, slots_after
 from asktrail.workspace import Workspace
 from audit.job_state import JobState
+from audit.records import Started, read
+from config.schedules import ScheduleSettings
 
 Result = Literal["delivered", "unchanged", "could_not_check"]
 KEPT_FIRINGS = 10
+LATE_AFTER = timedelta(minutes=5)  # a slot may wait its turn in the queue
+SILENT_AFTER = timedelta(seconds=30)  # a worker beats every few seconds
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,17 @@ class Firing:
     result: Result
     run_id: str | None  # none if it failed before a run began
     reason: str  # why it could not check, or what went wrong in delivery
+    rows: int | None = None  # that an alert found
+    missed: int = 0  # slots that passed with no run, since the one before
+
+    @property
+    def state(self) -> str:
+        return "no_rows" if self.result == "unchanged" and self.rows == 0 else self.result
+
+    @property
+    def remark(self) -> str:
+        found = f"Found {self.rows:,} {'row' if self.rows == 1 else 'rows'}." if self.rows else ""
+        return " ".join(filter(None, [found, f"{_runs(self.missed)} missed before this one." * bool(self.missed)]))
 
 
 @dataclass(frozen=True)
@@ -31,38 +46,64 @@ class ScheduleStatus:
     to: tuple[str, ...]
     next: datetime
     firings: tuple[Firing, ...]  # newest first
+    missed: int  # slots that have passed with no run, since the last that had one
+    worker: bool  # whether `serve` is running
 
     @property
     def last(self) -> Firing | None:
         return self.firings[0] if self.firings else None
 
+    @property
+    def lapse(self) -> str:
+        return f"{_runs(self.missed)} missed." if self.missed else ""
 
-def overview(workspace: Workspace) -> list[ScheduleStatus]:
-    now = datetime.now(UTC)
-    return [
-        ScheduleStatus(
+
+def overview(workspace: Workspace, now: datetime | None = None) -> list[ScheduleStatus]:
+    now, settings, zone = now or datetime.now(UTC), workspace.settings, workspace.zone
+    has_worker = any(now - beat.time < SILENT_AFTER for beat in JobState(workspace.database, "worker").starting())
+
+    def status(name: str, it: ScheduleSettings) -> ScheduleStatus:
+        earlier = firings(workspace, name, it)
+        # One that `serve` has never seen is run by hand, or by another clock.
+        since = SlotMarks(workspace, name, it).run_until() or (earlier[0].time if earlier else now)
+        return ScheduleStatus(
             name=name,
             cron=it.cron,
             owner=it.owner,
-            asks=it.question or it.sql or "",
+            asks=it.asks,
             when=it.when,
             to=tuple(recipient.name for recipient in it.to),
-            next=next(slots_after(it.cron, workspace.zone, now)),
-            firings=_firings(workspace, name),
+            next=next(slots_after(it.cron, zone, now)),
+            firings=earlier,
+            missed=count_slots(it.cron, zone, since, now - LATE_AFTER),
+            worker=has_worker,
         )
-        for name, it in workspace.settings.schedules.items()
-    ]
+
+    return [status(name, it) for name, it in settings.schedules.items()]
 
 
-def note_firing(workspace: Workspace, name: str, firing: Firing) -> None:
-    earlier = [it for it in _firings(workspace, name) if it.job != firing.job]
+def note_firing(workspace: Workspace, name: str, firing: Firing, schedule: ScheduleSettings | None = None) -> None:
+    schedule = schedule or workspace.settings.schedules[name]
+    earlier = [it for it in firings(workspace, name, schedule) if it.job != firing.job]
     kept = [asdict(it) | {"time": it.time.isoformat()} for it in [firing, *earlier][:KEPT_FIRINGS]]
-    owner = workspace.settings.schedules[name].owner
-    JobState(workspace.database, "firings").put(name, {"owner": owner, "firings": kept})
+    JobState(workspace.database, "firings").put(name, {"owner": schedule.owner, "asks": schedule.asks, "firings": kept})
 
 
-def _firings(workspace: Workspace, name: str) -> tuple[Firing, ...]:
+def firings(workspace: Workspace, name: str, schedule: ScheduleSettings) -> tuple[Firing, ...]:
+    """Only those of the same question, and of the same owner, since a reason is for its owner's eyes."""
     saved = JobState(workspace.database, "firings").get(name)
-    if not saved or saved["owner"] != workspace.settings.schedules[name].owner:  # a reason is for its owner's eyes
+    if not saved or saved["owner"] != schedule.owner or _asked(workspace, saved) not in (schedule.asks, None):
         return ()
     return tuple(Firing(**it | {"time": datetime.fromisoformat(it["time"])}) for it in saved["firings"])
+
+
+def _asked(workspace: Workspace, saved: dict[str, Any]) -> str | None:
+    """An earlier release left it to the trail."""
+    if "asks" in saved:
+        return str(saved["asks"])
+    events = (event for it in saved["firings"] if it["run_id"] for event in workspace.trail.events(it["run_id"]))
+    return next((it.question for it in map(read, events) if isinstance(it, Started)), None)
+
+
+def _runs(count: int) -> str:
+    return "1 run was" if count == 1 else f"{'At least ' * (count == MOST_COUNTED)}{count:,} runs were"

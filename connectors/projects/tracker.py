@@ -109,6 +109,17 @@ class Trackers:
         held, gaps = self._listed(deadline)
         return *lay_out([self._row(it) for it in held if it.entry.members is None]), gaps
 
+    def filled(self, source: str, deadline: Deadline, *, by_file: bool) -> dict[str, set[str]]:
+        """The columns of `work_items` in which one source has any value: by export, or else all under ""."""
+        tracker, groups = self._fetch(source, deadline), defaultdict(list)
+        for entry in (it for it in tracker.entries.values() if it.members is None):
+            groups[entry.location if by_file else ""].append(self._row(_Held(tracker, entry)))
+        tables = {file: lay_out(rows) for file, rows in groups.items()}
+        return {
+            file: {name for n, name in enumerate(names) if any(row[n] is not None for row in rows)}
+            for file, (names, rows) in tables.items()
+        }
+
     def retrieved_at(self, deadline: Deadline) -> datetime | None:
         """Of the oldest row of `work_items`."""
         return min((it.entry.retrieved_at for it in self._listed(deadline)[0]), default=None)

@@ -55,6 +55,7 @@ _FIXED: dict[str, tuple[str, Callable[[Row], object]]] = {
     "components": ("VARCHAR", lambda row: ", ".join(row.item.components)),
     "url": ("VARCHAR", lambda row: row.item.url),
 }
+FOLLOWS_FROM = {"overdue": "due"}  # without the second column, the first is false on every row
 
 
 def lay_out(rows: Sequence[Row]) -> tuple[dict[str, str], list[list[object]]]:

@@ -1,0 +1,36 @@
+"""What a schedule keeps from its last good run for the next. It is void once the schedule asks something else."""
+
+from dataclasses import dataclass, field
+
+from pydantic import TypeAdapter
+
+from asktrail.schedules.footing import Support
+from asktrail.schedules.pinning import Pin
+from asktrail.workspace import Workspace
+from audit.job_state import JobState
+from config.schedules import ScheduleSettings
+
+KIND = "footing"
+
+
+@dataclass(frozen=True)
+class Memory:
+    identity: str
+    supports: list[Support] = field(default_factory=list)
+    pin: Pin | None = None
+
+
+_MEMORY = TypeAdapter(Memory)
+
+
+def recall(workspace: Workspace, name: str, schedule: ScheduleSettings) -> Memory:
+    kept = JobState(workspace.database, KIND).get(name)
+    return _MEMORY.validate_python(kept) if kept and kept["identity"] == schedule.identity else Memory(schedule.identity)
+
+
+def remember(workspace: Workspace, name: str, memory: Memory) -> None:
+    JobState(workspace.database, KIND).put(name, _MEMORY.dump_python(memory, mode="json"))
+
+
+def forget(workspace: Workspace, name: str) -> None:
+    JobState(workspace.database, KIND).forget(name)

@@ -1,0 +1,56 @@
+"""Runs a schedule's question or query, once it is sure that what the last run stood on is still there."""
+
+from dataclasses import dataclass, replace
+
+from agent.answer.answer import Account, Answer, conclude
+from agent.answer.draft import Draft
+from agent.direct import Lookups
+from agent.loop import investigate
+from agent.planners.choice import planner_for
+from agent.results import Rows
+from agent.run import Run
+from asktrail.schedules.findings import steps_used
+from asktrail.schedules.footing import Footing, Loss
+from asktrail.schedules.memory import Memory
+from asktrail.schedules.pinning import PinnedPlanner, pin_of
+from asktrail.schedules.wording import voice
+from asktrail.workspace import Request, Workspace
+from config.schedules import ScheduleSettings
+from config.settings import Settings
+from connectors.deadline import Deadline
+from connectors.outcomes import Gap, Outcome
+
+
+@dataclass(frozen=True)
+class Ran:
+    answer: Answer
+    memory: Memory  # for the next run, should this one prove good
+    hollow: tuple[str, ...] = ()  # why the answer means nothing, though it ran
+
+
+def run_schedule(
+    workspace: Workspace, settings: Settings, schedule: ScheduleSettings, request: Request, memory: Memory
+) -> Ran:
+    workspace.sandbox.warm()
+    named = "none" if schedule.sql or memory.pin else "model" if settings.model.name else "builtin"
+    with workspace.run(request, named, settings.limits.seconds) as run:
+        if losses := Footing(run, workspace.folder).lost(memory.supports):
+            return Ran(_without_footing(run, losses), memory)
+        pin = memory.pin if memory.pin and memory.pin.holds_for(run) else None
+        if schedule.sql:
+            answer = Lookups(run).answer_with_sql(schedule.sql)
+        else:
+            answer = investigate(run, PinnedPlanner(pin) if pin else planner_for(settings.model))
+        footing = Footing(replace(run, deadline=Deadline(settings.limits.seconds)), workspace.folder)
+        steps = steps_used(answer)
+        queries = [schedule.sql] if schedule.sql else [it.sql for step in steps if isinstance(it := step.result.data, Rows)]
+        hollow = (reason for sql in queries for reason in footing.hollow(sql, is_fixed=bool(schedule.sql)))
+        memory = replace(memory, supports=footing.under(steps), pin=pin or pin_of(answer, run))
+        return Ran(answer, memory, tuple(dict.fromkeys(hollow)))
+
+
+def _without_footing(run: Run, losses: dict[Loss, str]) -> Answer:
+    said = [it for it in losses if isinstance(it, str)]
+    gaps = [it if isinstance(it, Gap) else Gap(source, Outcome.NOT_FOUND) for it, source in losses.items()]
+    advice = [voice(run.language)("schedule_afresh")] if said else []
+    return conclude(run, Draft(unanswered=(*said, *advice), gaps=tuple(gaps)), Account("builtin"))
