@@ -30,7 +30,9 @@ def hidden_from(recipient: Recipient, owner: str, grounds: Grounds, settings: Se
     return [
         name
         for name in grounds
-        if any(settings.varies_by_asker(name) or not _covers(settings.sources[name].readers, it.readers) for it in around)
+        if any(
+            settings.varies_by_asker(name) or not _covers(settings.sources[name].readers, it.readers) for it in around
+        )
     ]
 
 

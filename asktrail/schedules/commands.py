@@ -67,7 +67,9 @@ def run_schedule(
         recipients = ", ".join(it.name for it in schedules[name].to)
         said = {
             "delivered": f"Delivered to {recipients}.",
-            "unchanged": "No rows, so no alert was sent." if fired.rows == 0 else "Nothing changed, so nothing was sent.",
+            "unchanged": "No rows, so no alert was sent."
+            if fired.rows == 0
+            else "Nothing changed, so nothing was sent.",
             "could_not_check": f"Could not check.\n{fired.reason}",
         }
         if fired.answer and not fired.reason:
@@ -92,6 +94,7 @@ def _show_list(found: list["ScheduleStatus"], zone: "ZoneInfo") -> None:
 
     if not found:
         return show(plain("No schedules. Add them under `schedules` in asktrail.yaml."))
+
     def result(it: "ScheduleStatus") -> object:
         if it.missed:
             return plain("missed", "red")

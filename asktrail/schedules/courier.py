@@ -1,4 +1,4 @@
-"""The second half of a firing. Each send is judged by the settings of that moment, which may be long after the check."""
+"""The second half of a firing. Each send is judged by the settings of its moment, however long after the check."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta

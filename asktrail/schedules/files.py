@@ -55,7 +55,7 @@ def shared_files(settings: Settings, folder: Path) -> dict[Path, list[str]]:
 
 def clashes(settings: Settings, folder: Path) -> list[str]:
     return [
-        f"{' and '.join(names)} write the same file, {path.name}, so each replaces the other's report; give each its own"
+        f"{' and '.join(names)} share the file {path.name}, so each replaces the other's report; give each its own"
         for path, names in shared_files(settings, folder).items()
     ]
 

@@ -136,7 +136,9 @@ class Footing:
         table = self._run.catalog.tables.get(it.table) if it.kind is Kind.TABLES else None
         if table and not table.column(column):
             hidden = self._run.catalog.denials([column], [table])
-            return hidden[0] if hidden else self._say("schedule_column_gone", column=column, table=it.table, place=place)
+            return (
+                hidden[0] if hidden else self._say("schedule_column_gone", column=column, table=it.table, place=place)
+            )
         return self._say("schedule_column_blank", column=column, table=it.table, place=place)
 
     def _is_local(self, source: str) -> bool:

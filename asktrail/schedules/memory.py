@@ -25,7 +25,9 @@ _MEMORY = TypeAdapter(Memory)
 
 def recall(workspace: Workspace, name: str, schedule: ScheduleSettings) -> Memory:
     kept = JobState(workspace.database, KIND).get(name)
-    return _MEMORY.validate_python(kept) if kept and kept["identity"] == schedule.identity else Memory(schedule.identity)
+    return (
+        _MEMORY.validate_python(kept) if kept and kept["identity"] == schedule.identity else Memory(schedule.identity)
+    )
 
 
 def remember(workspace: Workspace, name: str, memory: Memory) -> None:

@@ -90,7 +90,9 @@ def _stands_alone(step: Step, answer: Answer, run: Run) -> bool:
     if step.call.tool not in (QueryMetric.tool, QueryTables.tool) or step.derived_from:
         return False
     conditions = str([step.call.as_object().get(name, "") for name in CONDITIONS])
-    saw_rows = any(it.turn < step.turn and isinstance(it.result.data, Rows) and it.result.data.sql for it in answer.steps)
+    saw_rows = any(
+        it.turn < step.turn and isinstance(it.result.data, Rows) and it.result.data.sql for it in answer.steps
+    )
     suspect = _NUMBER if saw_rows else _YEAR
     return set(suspect.findall(conditions)) <= set(suspect.findall(run.question.replace(",", "")))
 

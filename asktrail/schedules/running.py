@@ -33,7 +33,7 @@ def run_schedule(
 ) -> Ran:
     workspace.sandbox.warm()
     named = "none" if schedule.sql or memory.pin else "model" if settings.model.name else "builtin"
-    with workspace.run(request, named, settings.limits.seconds) as run:
+    with workspace.run(request, named, settings.limits.seconds, settings) as run:
         if losses := Footing(run, workspace.folder).lost(memory.supports):
             return Ran(_without_footing(run, losses), memory)
         pin = memory.pin if memory.pin and memory.pin.holds_for(run) else None
@@ -43,7 +43,9 @@ def run_schedule(
             answer = investigate(run, PinnedPlanner(pin) if pin else planner_for(settings.model))
         footing = Footing(replace(run, deadline=Deadline(settings.limits.seconds)), workspace.folder)
         steps = steps_used(answer)
-        queries = [schedule.sql] if schedule.sql else [it.sql for step in steps if isinstance(it := step.result.data, Rows)]
+        queries = (
+            [schedule.sql] if schedule.sql else [it.sql for step in steps if isinstance(it := step.result.data, Rows)]
+        )
         hollow = (reason for sql in queries for reason in footing.hollow(sql, is_fixed=bool(schedule.sql)))
         memory = replace(memory, supports=footing.under(steps), pin=pin or pin_of(answer, run))
         return Ran(answer, memory, tuple(dict.fromkeys(hollow)))

@@ -8,10 +8,13 @@ from typing import Literal
 from agent.catalog.catalog import WORK_ITEMS
 from agent.language.wording.voice import Voice
 from asktrail.schedules.audience import kept_from
+from asktrail.schedules.files import clashes
+from asktrail.schedules.needs import needed_among
 from asktrail.setup.survey import Holdings, Survey, survey
 from asktrail.workspace import Workspace
 from audit.database import StoreError, transaction
-from config.access import Asker
+from config.access import Asker, identify
+from config.schedules import ScheduleSettings
 from config.settings import EmbeddingSettings, MetricSettings, ModelSettings, TableSettings
 from config.slack import SlackSettings
 from connectors.background import start
@@ -48,7 +51,8 @@ def examine(here: Workspace, asker: Asker, progress: Callable[[int, int], None] 
     findings = [it for name, held in found.sources.items() for it in _source(name, held)]
     findings += [it for name, about in settings.tables.items() for it in _table(name, about, found)]
     findings += [_metric(name, metric, found, here) for name, metric in settings.metrics.items()]
-    findings += [it for name in settings.schedules for it in _schedule(name, here)]
+    findings += [it for name in settings.schedules for it in _schedule(name, found, here)]
+    findings += [Finding("schedules", "warning", it) for it in clashes(settings, here.folder)]
     findings += [_slack(settings.slack)] if settings.slack else []
     return findings + [other.result() for other in others]
 
@@ -120,17 +124,39 @@ def _absent(subject: str, table: str, found: Survey) -> Finding:
     return Finding(subject, "failed", f"there is no table called {table}; {hint}")
 
 
-def _schedule(name: str, here: Workspace) -> Iterator[Finding]:
+def _schedule(name: str, found: Survey, here: Workspace) -> Iterator[Finding]:
     """It is not run, since that would deliver."""
     subject, schedule = f"schedule {name}", here.settings.schedules[name]
     faults = [fault for it in schedule.to if it.slack and (fault := _unreachable(it.slack, here))]
+    kept = kept_from(schedule, here.settings, here.folder)
+    faults += [
+        f"it needs {source}, but {kept[source]} may not see all that the owner sees of it; "
+        + _way_round(kept[source], schedule)
+        for source in _needed(name, kept, found, here)
+    ]
     if here.settings.slack and (fault := _unreachable(schedule.owner, here)):
         yield Finding(subject, "warning", f"its owner would not hear of a failure: {fault}")
     yield from (Finding(subject, "failed", fault) for fault in faults)
     if not faults:
-        kept = ", ".join(kept_from(schedule, here.settings, here.folder))
-        narrowed = f", so it can't use {kept}" if kept else ""
+        narrowed = f", so it can't use {', '.join(kept)}" if kept else ""
         yield Finding(subject, "ok", f"goes to {', '.join(it.name for it in schedule.to)}{narrowed}")
+
+
+def _needed(name: str, kept: dict[str, str], found: Survey, here: Workspace) -> list[str]:
+    """Of the sources that a schedule is kept from, those that it can't do without."""
+    settings, schedule = here.settings, here.settings.schedules[name]
+    owner = identify(settings, schedule.owner)
+    readable = {source: held for source, held in found.sources.items() if owner.may_read(settings.sources[source])}
+    if readable.keys() <= kept.keys():
+        return list(kept)
+    items = [found.tables[WORK_ITEMS]] if WORK_ITEMS in found.tables else []
+    tables = {source: held.tables + items * bool(held.work_items) for source, held in readable.items()}
+    return needed_among(kept, schedule, settings, tables)
+
+
+def _way_round(recipient: str, schedule: ScheduleSettings) -> str:
+    is_file = any(it.file == recipient for it in schedule.to)
+    return "write the report outside every source's folder" if is_file else "send it to someone who may"
 
 
 def _unreachable(to: str, here: Workspace) -> str:

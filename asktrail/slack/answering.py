@@ -11,15 +11,16 @@ from pydantic import TypeAdapter
 
 from agent.answer.answer import Answer
 from agent.run import StopReason
+from asktrail.clearance import closed_to, restored, saved
 from asktrail.serving.jobs import Payload
 from asktrail.slack import topics
-from asktrail.slack.api import SlackError
+from asktrail.slack.api import ACCESS_CHANGED, SlackError
 from asktrail.slack.blocks import clip, notice, small_print
 from asktrail.slack.desk import Asked, Desk
 from asktrail.slack.ledger import Place
 from asktrail.slack.outbox import Receipt
 from asktrail.slack.progress import Progress
-from asktrail.slack.reception import heading
+from asktrail.slack.reception import heading, is_still_welcome
 from asktrail.slack.views import answer_view, working_view
 from asktrail.workspace import Request
 from audit.database import StoreError
@@ -98,22 +99,32 @@ class _Reply:
 
     def deliver(self, found: Payload) -> None:
         desk, asked, place, turn = self.desk, self.asked, self.place, _TURN.validate_python(found["turn"])
+        receipt = Receipt(turn.run_id, asked.email if place.is_direct else place.channel, not place.is_direct)
+        grounds = restored(found.get("grounds"), turn.run_id, desk.workspace)
+
+        def is_allowed() -> bool:
+            return not closed_to(asked.email, grounds, desk.workspace.settings, in_channel=not place.is_direct)
+
+        if not (is_still_welcome(desk, asked, place) and is_allowed()):
+            desk.outbox.record(receipt, "failed", ACCESS_CHANGED)
+            self.apologise("access_changed")
+            return
         moved = place != asked.place
         thread = topics.remember(desk, asked, found["thread"], turn, moved=moved)
-        owner = {"user": asked.user, "email": asked.email, "language": found["language"]}
+        owner = {"user": asked.user, "email": asked.email, "language": found["language"], "grounds": saved(grounds)}
         desk.asked.put(asked.job, owner | {"run_id": turn.run_id, "thread": thread, "options": turn.options})
         mark = partial(topics.mark_direct, desk, place.channel, thread=thread, run_id=turn.run_id)
         known = [ts for ts in (None if moved else asked.ts, self.placeholder) if ts]
         if is_top_level := place.is_direct and not place.thread_ts:
             mark(known)
-        receipt = Receipt(turn.run_id, asked.email if place.is_direct else place.channel, not place.is_direct)
-        state, sent = desk.outbox.send(
+        state, sent = desk.outbox.only_while(is_allowed).send(
             f"{asked.job}/answer", place, found["message"], over=self.placeholder, receipt=receipt
         )
         if is_top_level and (others := set(sent) - set(known)):
             mark(others)
         if state == "failed":
-            desk.apologise(asked, place, None if sent else self.placeholder, "not_delivered")
+            why = "not_delivered" if is_allowed() else "access_changed"
+            desk.apologise(asked, place, None if sent else self.placeholder, why)
 
     def apologise(self, sentence: str) -> None:
         self.desk.apologise(self.asked, self.place, self.placeholder, sentence)
@@ -159,8 +170,8 @@ class _Reply:
         message = answer_view(
             self.desk.workspace, found, heading=small_print(self.heading), job=self.asked.job, footnote=footnote
         )
-        saved = _TURN.dump_python(turn, mode="json")
-        return {"message": message, "turn": saved, "thread": thread, "language": found.language}
+        kept = {"turn": _TURN.dump_python(turn, mode="json"), "grounds": saved(found.grounds)}
+        return kept | {"message": message, "thread": thread, "language": found.language}
 
 
 def _denied_in(event: Event) -> set[str]:

@@ -1,9 +1,10 @@
 """Slack's Web API, with its failures sorted by whether the call can have taken effect."""
 
+import copy
 import logging
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from http.client import HTTPException
 from typing import Any
 from urllib.error import URLError
@@ -13,6 +14,7 @@ from slack_sdk.errors import SlackApiError, SlackClientError
 
 from config.slack import SlackSettings
 
+ACCESS_CHANGED = "access_changed"  # our own refusal, beside Slack's
 TIMEOUT_SECONDS = 10
 RATE_LIMIT_WAITS = 10
 LONGEST_WAIT_SECONDS = 60
@@ -60,6 +62,7 @@ class Api:
     def __init__(self, settings: SlackSettings, pauses: Sequence[float] = ()) -> None:
         """`pauses` are the seconds between tries while Slack is down."""
         self.pauses = pauses
+        self._may: Callable[[], bool] = lambda: True
         # The library's own logs quote messages, and its own retry can post twice.
         self.client = WebClient(
             settings.bot_token.get_secret_value(),
@@ -69,7 +72,15 @@ class Api:
             logger=logging.Logger("slack", logging.CRITICAL + 1),
         )
 
+    def only_while(self, may: Callable[[], bool]) -> "Api":
+        """`may` is asked before every try, since a wait for Slack can outlast someone's access."""
+        guarded = copy.copy(self)
+        guarded._may = may
+        return guarded
+
     def once(self, method: str, **arguments: Any) -> dict[str, Any]:
+        if not self._may():
+            raise Refused(ACCESS_CHANGED)
         try:
             return dict(getattr(self.client, method)(**arguments).data)
         except SlackApiError as error:

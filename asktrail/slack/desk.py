@@ -49,6 +49,8 @@ class Asked:
     follows: str | None = None  # for a pressed option: the thread of turns in which it was offered
     email: str = ""
     placeholder: str | None = None
+    admitted_by: str = ""  # the worker that heard from Slack who is there, and when
+    admitted_at: float = 0
 
     @property
     def place(self) -> Place:

@@ -1,6 +1,7 @@
 """Gets a message to Slack: once, in a plainer form if need be, and on the trail."""
 
 import contextlib
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -41,6 +42,12 @@ class Outbox:
     def __init__(self, workspace: Workspace, api: Api) -> None:
         self._workspace, self._api = workspace, api
         self._ledger = Ledger(api, JobState(workspace.database, POSTS))
+
+    def only_while(self, may: Callable[[], bool]) -> "Outbox":
+        """Nothing more goes out once `may` is false. What has gone out can still be found."""
+        guarded = copy.copy(self)
+        guarded._api = self._api.only_while(may)
+        return guarded
 
     def send(
         self, key: str, place: Place, message: Message, *, over: str | None = None, receipt: Receipt | None = None

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from functools import partial
 
+from asktrail.clearance import closed_to, restored
 from asktrail.serving.jobs import Payload
 from asktrail.slack.blocks import notice
 from asktrail.slack.desk import RECEIVE, Asked, Desk, job_id
@@ -26,10 +27,11 @@ def _act(desk: Desk, pressed: Payload) -> Payload | None:
         desk.jobs.cancel(pressed["job"])
     elif "run_id" not in owner or not (events := trail.events(owner["run_id"])):
         tell("expired")
+    elif action == "steps" and not _may_still_read(desk, owner):
+        tell("steps_closed")
     elif action == "steps":
-        desk.outbox.tell(
-            _place(pressed), pressed["user"], steps_view(voice(owner["language"]), owner["run_id"], events)
-        )
+        steps = steps_view(voice(owner["language"]), owner["run_id"], events)
+        desk.outbox.only_while(partial(_may_still_read, desk, owner)).tell(_place(pressed), pressed["user"], steps)
     elif action in ("up", "down"):
         feedback = Feedback(owner["email"], action)
         if [read(it) for it in events if it.type == Feedback.event][-1:] != [feedback]:
@@ -40,6 +42,12 @@ def _act(desk: Desk, pressed: Payload) -> Payload | None:
     else:
         tell("moved_on")
     return None
+
+
+def _may_still_read(desk: Desk, owner: Payload) -> bool:
+    """A step's arguments can hold what an earlier step read."""
+    grounds = restored(owner.get("grounds"), owner["run_id"], desk.workspace)
+    return not closed_to(owner["email"], grounds, desk.workspace.settings)
 
 
 def _choose(desk: Desk, pressed: Payload, owner: Payload) -> Asked | None:

@@ -1,6 +1,7 @@
 """The errand before a run: who is asking, may they, and a message to say that work has begun."""
 
 import contextlib
+import time
 from dataclasses import asdict, replace
 from functools import partial
 
@@ -8,7 +9,7 @@ from agent.language.lexicon import language_of
 from asktrail.options import MAX_QUESTION_CHARS, valid_text
 from asktrail.serving.jobs import Payload
 from asktrail.slack.api import SlackError
-from asktrail.slack.audience import email_of, is_closed, objection_to_user
+from asktrail.slack.audience import Record, email_of, is_closed, objection_to_user
 from asktrail.slack.blocks import clip, notice
 from asktrail.slack.desk import ANSWER, Asked, Desk
 from asktrail.slack.ledger import Place
@@ -19,6 +20,7 @@ from asktrail.slack.views import working_view
 from audit.database import StoreError
 
 NAMES_LOOKED_UP = 5
+TRUSTED_SECONDS = 60  # asking Slack again for every answer would halve the rate that it allows
 
 
 def receive(desk: Desk, payload: Payload) -> None:
@@ -36,23 +38,41 @@ def heading(asked: Asked) -> str:
     return asked.say("chose", clip(asked.text, 200)) if asked.follows else ""
 
 
+def is_still_welcome(desk: Desk, asked: Asked, place: Place) -> bool:
+    """After a restart or a long wait, the asker may have become a guest, or the channel may have been shared."""
+    if asked.admitted_by == desk.jobs.worker and time.time() - asked.admitted_at < TRUSTED_SECONDS:
+        return True
+    try:
+        user, objection = _look_up(desk, asked, place)
+    except SlackError:
+        return False
+    return not objection and email_of(user) == asked.email
+
+
+def _look_up(desk: Desk, asked: Asked, place: Place) -> tuple[Record, str | None]:
+    """The asker, and the name of the sentence that says why they can't be answered there."""
+    user = desk.api.call("users_info", user=asked.user, include_locale=True)["user"]
+    channel = {} if place.is_direct else desk.api.call("conversations_info", channel=place.channel)["channel"]
+    objection = objection_to_user(user, desk.team, desk.settings)
+    return user, objection or ("shared_channel" if is_closed(channel, desk.settings) else None)
+
+
 def _admit(desk: Desk, asked: Asked) -> Payload | None:
     pace, limit = Pace(desk.recent, asked), desk.settings.questions_per_minute
     if not pace.allows(limit):
         _turn_away(desk, asked, asked.say("too_fast", limit))
         return None
     try:
-        user = desk.api.call("users_info", user=asked.user, include_locale=True)["user"]
-        channel = {} if asked.place.is_direct else desk.api.call("conversations_info", channel=asked.channel)["channel"]
+        user, objection = _look_up(desk, asked, asked.place)
     except SlackError:
         _turn_away(desk, asked, asked.say("not_verified"))
         return None
     if not (asked.follows or language_of(_typed(asked))) and user.get("locale", "").startswith("zh"):
         asked = replace(asked, language="zh")
-    objection = objection_to_user(user, desk.team, desk.settings)
-    if objection := objection or ("shared_channel" if is_closed(channel, desk.settings) else None):
+    if objection:
         _turn_away(desk, asked, asked.say(objection))
         return None
+    asked = replace(asked, admitted_by=desk.jobs.worker, admitted_at=time.time())
     if not asked.place.is_direct:
         give_floor(desk, asked, asked.user)
     asked = replace(asked, email=email_of(user), text=asked.text if asked.follows else _question(desk, asked))

@@ -1,5 +1,6 @@
 """Sends what a schedule found to a channel or a person. It needs no queue."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, cast
 
@@ -45,7 +46,9 @@ class Reports:
         """`to` is "#name", a channel's id or an email. Raises `Undeliverable`."""
         self._place(to)
 
-    def send(self, key: str, to: str, message: dict[str, Any], run_id: str | None) -> State:
+    def send(
+        self, key: str, to: str, message: dict[str, Any], run_id: str | None, may: Callable[[], bool] = lambda: True
+    ) -> State:
         """At most once for each key. After "unknown" or "failed", another call looks and sends only what is missing."""
         key = f"report/{key}"
         earlier: State = (self._states.get(key) or {"state": "failed"})["state"]
@@ -58,7 +61,7 @@ class Reports:
             return earlier
         receipt = Receipt(run_id, to if place.is_direct else place.channel, not place.is_direct) if run_id else None
         self._states.claim(key, {"state": "unknown"})  # in case this process dies while it posts
-        state, _ = self._outbox.send(key, place, cast(blocks.Message, message), receipt=receipt)
+        state, _ = self._outbox.only_while(may).send(key, place, cast(blocks.Message, message), receipt=receipt)
         self._states.put(key, {"state": state})
         return state
 
