@@ -32,7 +32,9 @@ def gaps_of(steps: Sequence[Step], missing: Iterable[Missing], sources: Sources)
     gaps = [gap for found in failed.values() for gap in found]
     for it in missing:
         gaps += [Gap(source, Outcome.NOT_FOUND, may_be_hidden=it.may_be_hidden) for source in it.sources]
-        gaps += [*it.unread, *sources.denials(it.kind)]
+        # Had a closed source a file of that metric's table, the lookup would have been denied.
+        bare = sources.bare() if it.reason == "metric" else ()
+        gaps += [*it.unread, *(bare or sources.denials(it.kind))]
     return list(dict.fromkeys(gaps))
 
 

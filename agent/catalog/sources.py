@@ -98,6 +98,11 @@ class Sources:
         closed = [source for source in self.listed.values() if not source.readable and kind in source.kinds]
         return tuple(Gap(source.name, Outcome.PERMISSION_DENIED) for source in closed)
 
+    def bare(self) -> tuple[Gap, ...]:
+        """Open sources with nothing in them, which best explain a table that isn't there."""
+        empty = [source for source in self.listed.values() if source.readable and not source.kinds]
+        return tuple(Gap(source.name, Outcome.NOT_FOUND, "its files are gone, or none can be read") for source in empty)
+
     def behind(self, table: Table) -> list[str]:
         """The sources whose data the table holds."""
         return [table.source] if table.file else self.readable(Kind.PROJECTS)

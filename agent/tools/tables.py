@@ -164,7 +164,7 @@ def _refusal(run: Run, sql: str, error: str) -> Result:
     has_closed = any(isinstance(gap, Withheld) and gap.part == "tables" for gap in catalog.gaps)
     if error.startswith("There is no table") and (has_closed or run.sources.denials(Kind.TABLES)):
         error += " Other tables are closed to you, and could not be checked."
-    return Result.invalid(error)
+    return replace(Result.invalid(error), gaps=run.sources.bare() if error.startswith("There is no table") else ())
 
 
 def _lacks(found: QueryResult, table: Table) -> bool:
@@ -218,7 +218,7 @@ def evidence_of(run: Run, tables: list[Table], columns: Iterable[str]) -> Result
 def no_tables(run: Run, name: str) -> Result:
     catalog, sources = run.catalog, run.sources
     if not catalog.tables and (gaps := catalog.gaps + sources.denials(Kind.TABLES)):
-        return Result.failed(gaps)
+        return Result.failed(gaps + sources.bare())
     if denials := catalog.denials([name], catalog.tables.values()):
         return Result.failed(denials)
     unread = tuple(gap for gap in catalog.gaps if not are_rows(gap))

@@ -12,7 +12,7 @@ from connectors.text import Glossary, identifier, mentions
 def needed_among(
     kept: Collection[str], schedule: ScheduleSettings, settings: Settings, tables: Mapping[str, list[Table]]
 ) -> list[str]:
-    """`tables` are by source. A word of a question that an open source holds too proves nothing."""
+    """`tables` are by source. Words that an open source holds too, or a source that fits better, prove nothing."""
     if schedule.sql:
         used = names_in(schedule.sql)
         return [source for source in kept if any(it.name in used for it in tables[source])]
@@ -27,7 +27,9 @@ def needed_among(
         for source, held in tables.items()
     }
     elsewhere = {word for source, words in asked.items() if source not in kept for word in words}
-    return [source for source in kept if asked[source] - elsewhere]
+    return [
+        source for source in kept if asked[source] - elsewhere and not any(asked[source] < it for it in asked.values())
+    ]
 
 
 def _words_for(table: Table, settings: Settings) -> list[str]:

@@ -69,8 +69,8 @@ def test_a_source_with_no_file_is_named_at_the_first_run_too(office, asks):
     (office.folder / "desk/loans.csv").unlink()
     office.schedule(owner="clerk@example.com", **asks)
     said = reason(office)
-    assert "desk holds no file" in said and "payroll" not in said and "closed" not in said
-    assert ("payroll", "permission_denied") not in gaps(office.fire().answer)
+    assert "its files are gone" in said and "payroll" not in said
+    assert gaps(office.fire().answer) == [("desk", "not_found")]
 
 
 @pytest.mark.parametrize("has_run", [True, False])
