@@ -56,6 +56,7 @@ class Site:
     home: Path  # all state; never indexed
     cache: Path  # this workspace's part of it, which can be rebuilt
     asker: Asker
+    old_reports: frozenset[Path] = frozenset()  # that no schedule names any more
 
     @cached_property
     def roots(self) -> dict[str, Path]:
@@ -67,7 +68,7 @@ class Site:
     def never_read(self) -> set[Path]:
         keys = [it.credentials for it in self.settings.sources.values() if isinstance(it, GoogleSettings)]
         reports = [path for schedule in self.settings.schedules.values() for path in schedule.files(self.workspace)]
-        return {self.home, *((self.workspace / key).resolve() for key in keys), *reports}
+        return {self.home, *((self.workspace / key).resolve() for key in keys), *reports, *self.old_reports}
 
 
 def connect(name: str, site: Site) -> Connection:

@@ -15,6 +15,7 @@ from asktrail.schedules.checking import Checked
 from asktrail.schedules.files import replace_file, shared_files
 from asktrail.schedules.status import firings
 from asktrail.schedules.wording import voice
+from asktrail.schedules.written import WrittenReports
 from asktrail.workspace import Workspace
 from audit.job_state import JobState
 from audit.records import Delivery
@@ -121,17 +122,17 @@ class Courier:
         return "" if state == "sent" else (state == "failed" and objection()) or self._say(f"schedule_slack_{state}")
 
     def _to_file(self, recipient: Recipient) -> str:
-        path, written = self._path(recipient), JobState(self.workspace.database, "report")
-        exists, is_ours = path.exists(), written.get(str(path)) is not None
+        path, written = self._path(recipient), WrittenReports(self.workspace.database)
+        exists, is_ours = path.exists(), written.include(path)
         if self.checked.rows == 0 and not (exists and is_ours):  # there are no old rows to clear
             return ""
         why = self._objection(recipient)
         if not why and exists and not is_ours and sources_around(path, self.workspace.settings, self.workspace.folder):
             why = self._say("schedule_not_ours")
         if not why:
-            written.put(str(path), {})
+            text = self.checked.files[Path(recipient.name).suffix.lower()]
             try:
-                replace_file(path, self.checked.files[Path(recipient.name).suffix.lower()])
+                written.write(path, partial(replace_file, path, text))
             except OSError as error:
                 why = error.strerror or type(error).__name__
         self._record(Delivery("file", recipient.name, state="failed" if why else "sent", detail=why))

@@ -1,7 +1,6 @@
 """Gets a message to Slack: once, in a plainer form if need be, and on the trail."""
 
 import contextlib
-import copy
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +9,7 @@ from typing import Any, Literal, TypeVar, cast
 import structlog
 
 from agent.language.lexicon import Language
-from asktrail.slack.api import Api, Lost, Refused, SlackError
+from asktrail.slack.api import Api, Faulted, Lost, Refused, SlackError
 from asktrail.slack.blocks import File, Message, Page, notice
 from asktrail.slack.ledger import Ledger, Place, mark_of
 from asktrail.slack.views import voice
@@ -24,7 +23,6 @@ State = Literal["sent", "unknown", "failed"]
 
 POSTS = "slack post"
 AS_WRITTEN = {"parse": "none", "link_names": False, "mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
-_GONE = ("message_not_found", "cant_update_message", "edit_window_closed")
 
 log = structlog.get_logger()
 
@@ -39,15 +37,13 @@ class Receipt:
 
 
 class Outbox:
-    def __init__(self, workspace: Workspace, api: Api) -> None:
-        self._workspace, self._api = workspace, api
+    def __init__(self, workspace: Workspace, api: Api, may: Callable[[], bool] = lambda: True) -> None:
+        self._workspace, self._api = workspace, api.only_while(may)
         self._ledger = Ledger(api, JobState(workspace.database, POSTS))
 
     def only_while(self, may: Callable[[], bool]) -> "Outbox":
         """Nothing more goes out once `may` is false. What has gone out can still be found."""
-        guarded = copy.copy(self)
-        guarded._api = self._api.only_while(may)
-        return guarded
+        return Outbox(self._workspace, self._api, may)
 
     def send(
         self, key: str, place: Place, message: Message, *, over: str | None = None, receipt: Receipt | None = None
@@ -98,10 +94,8 @@ class Outbox:
     def _replace(self, place: Place, ts: str, page: Page) -> bool:
         try:
             _plainly(page, partial(self._api.call, "chat_update", channel=place.channel, ts=ts, **AS_WRITTEN))
-        except Refused as refusal:
-            if str(refusal) in _GONE:
-                return False
-            raise
+        except (Refused, Faulted):  # a new message may still get through
+            return False
         return True
 
     def _post(self, place: Place, page: Page, mark: str) -> str:

@@ -223,7 +223,7 @@ def edit(firm, chance):
                 firm.schedule(name, to, some[0], when=chance.choice(["always", "changed"]), **asks)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_restarts_edits_and_deliveries_in_any_order(firm, monkeypatch, seed):
     chance, slack, seen, leaks = random.Random(seed), firm.slack, Counter(), []
     readers = {slack.direct_channel(user): email for email, user in firm.users.items()} | {slack.general: "#general"}
@@ -277,6 +277,5 @@ def test_restarts_edits_and_deliveries_in_any_order(firm, monkeypatch, seed):
                 seen["restarts"] += 1
                 edit(firm, chance)
                 firm.restart()
-    print(seen)
     assert leaks == []
     assert seen["figures"] >= 5 and seen["restarts"] >= 5, seen

@@ -158,6 +158,15 @@ def test_a_report_in_an_open_folder_holds_nothing_closed_and_never_becomes_a_sou
     assert not values(ask(office.folder, "Total parrots"))
 
 
+def test_a_report_that_no_schedule_names_any_more_is_no_source_until_it_is_replaced(office):
+    office.schedule("desk/summary.csv", sql="select 7 as parrots from loans limit 1")
+    office.fire()
+    office.set(schedules={})
+    assert not values(ask(office.folder, "Total parrots"))
+    office.edit("desk/summary.csv", "7", "8")
+    assert values(ask(office.folder, "Total parrots")) == [8]
+
+
 def test_a_source_file_is_never_overwritten(office):
     notes = office.read("notes/terms.md")
     office.schedule("notes/terms.md", question=BY_BRANCH)
