@@ -1,6 +1,5 @@
 """Slack's Web API, with its failures sorted by whether the call can have taken effect."""
 
-import copy
 import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -55,10 +54,11 @@ class Faulted(Lost):
 
 
 class Api:
-    def __init__(self, settings: SlackSettings, pauses: Sequence[float] = ()) -> None:
+    def __init__(
+        self, settings: SlackSettings, pauses: Sequence[float] = (), may: Callable[[], bool] = lambda: True
+    ) -> None:
         """`pauses` are the seconds between tries while Slack is down."""
-        self._pauses = pauses
-        self._may: Callable[[], bool] = lambda: True
+        self._settings, self._pauses, self._may = settings, pauses, may
         # The library's own logs quote messages, and its own retry can post twice.
         self.client = WebClient(
             settings.bot_token.get_secret_value(),
@@ -70,9 +70,7 @@ class Api:
 
     def only_while(self, may: Callable[[], bool]) -> "Api":
         """`may` is asked before every try, since a wait for Slack can outlast someone's access."""
-        guarded = copy.copy(self)
-        guarded._may = may
-        return guarded
+        return Api(self._settings, self._pauses, may)
 
     def once(self, method: str, **arguments: Any) -> dict[str, Any]:
         if not self._may():
