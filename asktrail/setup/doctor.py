@@ -54,6 +54,7 @@ def examine(here: Workspace, asker: Asker, progress: Callable[[int, int], None] 
     findings += [it for name in settings.schedules for it in _schedule(name, found, here)]
     findings += [Finding("schedules", "warning", it) for it in clashes(settings, here.folder)]
     findings += [_slack(settings.slack)] if settings.slack else []
+    findings += [Finding("groups", "failed", here.user_groups.fault)] if here.user_groups.fault else []
     return findings + [other.result() for other in others]
 
 
