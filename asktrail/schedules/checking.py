@@ -18,7 +18,7 @@ from asktrail.schedules.audience import kept_from
 from asktrail.schedules.changes import changes
 from asktrail.schedules.files import Report
 from asktrail.schedules.findings import Finding, doubts_of, findings_of, is_ranked, steps_used
-from asktrail.schedules.memory import recall, remember
+from asktrail.schedules.memory import remember
 from asktrail.schedules.running import Ran, run_schedule
 from asktrail.schedules.status import Result
 from asktrail.schedules.upgrade import in_common, is_old
@@ -67,7 +67,7 @@ def check(workspace: Workspace, settings: Settings, name: str, job: str, today: 
     kept = kept_from(schedule, settings, workspace.folder)
     only = frozenset(settings.sources.keys() - kept.keys()) if kept else None
     request = Request(schedule.asks, "schedule", schedule.owner, None, today, only=only, job=job)
-    ran = run_schedule(workspace, settings, schedule, request, recall(workspace, name, schedule))
+    ran = run_schedule(workspace, settings, name, request)
     answer = ran.answer
     checked = Checked("unchanged", answer.as_json(), answer.language, grounds=saved(answer.grounds))
     if reason := _objection(ran, schedule, kept):

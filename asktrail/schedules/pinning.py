@@ -46,8 +46,9 @@ class Pin:
 
 
 class PinnedPlanner(Planner):
-    def __init__(self, pin: Pin) -> None:
-        self.account, self._pin = Account("builtin"), pin
+    def __init__(self, pin: Pin, advice: str) -> None:
+        """`advice` is given if a query no longer runs."""
+        self.account, self._pin, self._advice = Account("builtin"), pin, advice
 
     def decide(self, run: Run) -> list[Call] | Draft:
         if not run.steps:
@@ -63,7 +64,7 @@ class PinnedPlanner(Planner):
             tuple(block for step in run.steps if step.is_evidence for block in Wording(run).of(step)),
             assumptions=tuple(self._pin.assumptions),
             missing=tuple(dict.fromkeys(it.result.missing for it in run.steps if it.result.missing)),
-            unanswered=(*refusals, say("schedule_afresh")) if refusals else (),
+            unanswered=(*refusals, self._advice) if refusals else (),
         )
 
 

@@ -1,5 +1,6 @@
 """Runs a schedule's question or query, once it is sure that what the last run stood on is still there."""
 
+import shlex
 from dataclasses import dataclass, replace
 
 from agent.answer.answer import Account, Answer, conclude
@@ -11,11 +12,10 @@ from agent.results import Rows
 from agent.run import Run
 from asktrail.schedules.findings import steps_used
 from asktrail.schedules.footing import Footing, Loss
-from asktrail.schedules.memory import Memory
+from asktrail.schedules.memory import Memory, recall
 from asktrail.schedules.pinning import PinnedPlanner, pin_of
 from asktrail.schedules.wording import voice
 from asktrail.workspace import Request, Workspace
-from config.schedules import ScheduleSettings
 from config.settings import Settings
 from connectors.deadline import Deadline
 from connectors.outcomes import Gap, Outcome
@@ -28,19 +28,20 @@ class Ran:
     hollow: tuple[str, ...] = ()  # why the answer means nothing, though it ran
 
 
-def run_schedule(
-    workspace: Workspace, settings: Settings, schedule: ScheduleSettings, request: Request, memory: Memory
-) -> Ran:
+def run_schedule(workspace: Workspace, settings: Settings, name: str, request: Request) -> Ran:
+    schedule = settings.schedules[name]
+    memory = recall(workspace, name, schedule)
     workspace.sandbox.warm()
     named = "none" if schedule.sql or memory.pin else "model" if settings.model.name else "builtin"
     with workspace.run(request, named, settings.limits.seconds, settings) as run:
+        advice = voice(run.language)("schedule_afresh", shlex.quote(name))
         if losses := Footing(run, workspace.folder).lost(memory.supports):
-            return Ran(_without_footing(run, losses), memory)
+            return Ran(_without_footing(run, losses, advice), memory)
         pin = memory.pin if memory.pin and memory.pin.holds_for(run) else None
         if schedule.sql:
             answer = Lookups(run).answer_with_sql(schedule.sql)
         else:
-            answer = investigate(run, PinnedPlanner(pin) if pin else planner_for(settings.model))
+            answer = investigate(run, PinnedPlanner(pin, advice) if pin else planner_for(settings.model))
         footing = Footing(replace(run, deadline=Deadline(settings.limits.seconds)), workspace.folder)
         steps = steps_used(answer)
         queries = (
@@ -51,8 +52,7 @@ def run_schedule(
         return Ran(answer, memory, tuple(dict.fromkeys(hollow)))
 
 
-def _without_footing(run: Run, losses: dict[Loss, str]) -> Answer:
+def _without_footing(run: Run, losses: dict[Loss, str], advice: str) -> Answer:
     said = [it for it in losses if isinstance(it, str)]
     gaps = [it if isinstance(it, Gap) else Gap(source, Outcome.NOT_FOUND) for it, source in losses.items()]
-    advice = [voice(run.language)("schedule_afresh")] if said else []
-    return conclude(run, Draft(unanswered=(*said, *advice), gaps=tuple(gaps)), Account("builtin"))
+    return conclude(run, Draft(unanswered=(*said, advice) if said else (), gaps=tuple(gaps)), Account("builtin"))

@@ -118,7 +118,7 @@ def test_a_column_that_was_emptied_can_be_accepted(office):
     office.schedule(sql="select bike from bikes where fault = 'stolen'", when="rows")
     office.fire()
     office.edit("desk/bikes.csv", "flat", "")
-    assert "--afresh" in reason(office)
+    assert "schedule run report --afresh" in reason(office)
     assert "No rows" in run("schedule", "run", "report", "-w", office.folder, "--afresh").stdout
     assert office.fire().result == "unchanged"
 

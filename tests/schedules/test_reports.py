@@ -53,16 +53,16 @@ def test_a_models_parts_come_in_order_and_a_change_in_any_measure_is_told(office
     parts = [{"cite": "1.1", "text": "{branch} had {borrowing}."}, {"show": 1}, {"text": "It may be seasonal."}]
     office.schedule(question="Borrowing by branch", when="changed")
     with FakeModel() as model:
-        model.script = [measured, call("answer", parts=parts)] * 2
+        model.script = [measured, call("answer", parts=parts)]
         office.set(model={"name": "any", "base_url": f"{model.url}/v1"})
         office.lend("2026-05-01,Millbrook,Maps,1000")
         office.fire()
+        assert rendered(office, "h1 + p + p") == ["Eastgate had 300 [1]."]
+        assert (len(rendered(office, "table")), rendered(office, "table + p em")) == (1, ["It may be seasonal.†"])
         office.edit("desk/loans.csv", "Maps,1000", "Maps,2500")
         office.fire()
     assert rendered(office, "h2 + ul li") == ["Millbrook, top: 1,000 → 2,500"]
-    assert rendered(office, "h2 + p") == ["Eastgate had 300 [1]."]
     assert rendered(office, "tbody tr:nth-child(2) td") == ["Millbrook", "201", "2,500"]
-    assert (len(rendered(office, "table")), rendered(office, "table + p em")) == (1, ["It may be seasonal.†"])
 
 
 def test_both_languages_have_every_sentence_with_the_same_blanks():
