@@ -16,8 +16,7 @@ def ever_shown(slack, channel):
 
 
 def change_slack(office, monkeypatch, **changes):
-    desk = office.bot._desk
-    monkeypatch.setattr(desk, "settings", desk.settings.model_copy(update=changes))
+    office.change_settings(monkeypatch, slack=office.workspace.settings.slack.model_copy(update=changes))
 
 
 @pytest.mark.parametrize("kind", ["channels", "groups", "mpim"])
