@@ -31,6 +31,10 @@ class Name:
         costs = (cost if fits(it) else old for it, old in zip(self.terms, self.omitting, strict=True))
         return replace(self, omitting=tuple(costs))
 
+    def literally(self) -> "Name":
+        """No other word stands for one of its own."""
+        return self.without(*(name for it in self.terms for name in it.concepts))
+
     def without(self, *concepts: str) -> "Name":
         """Its words lose those meanings."""
         return replace(self, terms=tuple(replace(it, concepts=it.concepts.difference(concepts)) for it in self.terms))
@@ -127,7 +131,11 @@ def _runs(
             yield gram.after, far, used | {n}
             onward = _runs(name, starting, gram.after, used | {n})
             yield from ((after, far + cost, every) for after, cost, every in onward)
-        elif used and "linking" in gram.term.kinds and gram.after - at == 1:
+        elif (
+            used
+            and gram.after - at == 1
+            and ("linking" in gram.term.kinds or (is_linked and "article" in gram.term.kinds))
+        ):
             yield from (
                 (after, cost + 0.2, every) for after, cost, every in _runs(name, starting, gram.after, used, True)
             )
