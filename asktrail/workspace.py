@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +22,7 @@ from agent.loop import investigate
 from agent.planners.choice import planner_for
 from agent.recorder import Recorder
 from agent.run import Run
+from asktrail.schedules.written import WrittenReports
 from asktrail.slack.user_groups import UserGroups
 from asktrail.tracing import Tracing
 from audit.database import open_database
@@ -129,6 +130,7 @@ class Workspace:
 
     def _sources(self, request: Request, site: Site, today: date, catalogs: KeptCatalogs) -> Sources:
         """Connected afresh for each run, which is how changed files are noticed."""
+        site = replace(site, old_reports=WrittenReports(self.database).besides(site.never_read))
         connections = {name: connect(name, site) for name in site.settings.sources}
         return Sources(
             site.settings,

@@ -37,9 +37,13 @@ class Receipt:
 
 
 class Outbox:
-    def __init__(self, workspace: Workspace, api: Api) -> None:
-        self._workspace, self._api = workspace, api
+    def __init__(self, workspace: Workspace, api: Api, may: Callable[[], bool] = lambda: True) -> None:
+        self._workspace, self._api = workspace, api.only_while(may)
         self._ledger = Ledger(api, JobState(workspace.database, POSTS))
+
+    def only_while(self, may: Callable[[], bool]) -> "Outbox":
+        """Nothing more goes out once `may` is false. What has gone out can still be found."""
+        return Outbox(self._workspace, self._api, may)
 
     def send(
         self, key: str, place: Place, message: Message, *, over: str | None = None, receipt: Receipt | None = None
