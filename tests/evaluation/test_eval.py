@@ -197,9 +197,9 @@ def test_bad_cases_are_refused_with_the_cause(evaluate, name, text, cause):
     assert (status, cause in report["error"]) == (2, True), report
 
 
-def test_the_built_in_planner_answers_the_demos_plain_cases_and_declines_the_rest(invoke):
+def test_the_built_in_planner_answers_the_demos_cases(invoke):
     report = json.loads(invoke("--demo", "--json").stdout)
-    assert verdicts(report) == ["right" if case.tier == "plain" else "declined" for case in load_cases(DEMO_CASES)]
+    assert verdicts(report) == ["right"] * len(load_cases(DEMO_CASES))
 
 
 def test_cases_inside_a_workspace_are_not_indexed(tmp_path):
@@ -208,7 +208,7 @@ def test_cases_inside_a_workspace_are_not_indexed(tmp_path):
     assert "holds no spreadsheet, document or tracker export" in done.stdout
 
 
-def test_the_figures_that_only_a_model_reaches_are_the_files():
+def test_the_figures_of_the_open_cases_are_the_files():
     rows = list(csv.DictReader((DEMO_CASES.parent / "support/requests.csv").read_text("utf-8").splitlines()))
     wanted = {case.id: float(case.figures[0].value) for case in load_cases(DEMO_CASES) if case.tier == "open"}
     assert wanted == {

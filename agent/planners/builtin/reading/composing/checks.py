@@ -23,6 +23,7 @@ def check_words(sketch: Sketch, goals: list[Measure]) -> None:
     is_in_place = {
         "each": has_several or parts.figures[1:] or goals[1:],
         "length": _has_length(sketch),
+        "list": has_several or "columns" in goals[0].arguments or not parts.amounts or parts.says("any"),
         "now": parts.periods or _is_standing(sketch),
         "when": "columns" in goals[0].arguments or isinstance(parts.noun, str),
     }

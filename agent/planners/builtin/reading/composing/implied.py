@@ -134,10 +134,10 @@ def _ranked_by(sketch: Sketch) -> Figure:
         return rows
     if metrics := metrics_of(home):
         return _declared(sketch, metrics)
-    if is_selling(home) or is_spending(home) or (noun == home.whole and worths(home)):
+    if not rank.plays("countable") and (is_selling(home) or is_spending(home) or (noun == home.whole and worths(home))):
         return Figure(worth(sketch, rank.text), parts.function)
-    names_rows = parts.passed or parts.where or home.is_staff
-    if not (noun and names_rows and rank.plays("top", "largest")) or home.is_row(noun):
+    names_rows = parts.passed or parts.where or home.is_staff or (rank.plays("countable") and home.time)
+    if not (noun and names_rows and rank.plays("top", "largest", "countable")) or home.is_row(noun):
         raise NotUnderstood("no_measure", rank.text)
     sketch.assume(rank.text, sketch.setting.say("count", sketch.setting.words.table(home.name)), cost=0.5)
     return rows

@@ -26,7 +26,7 @@ _STEPS = (
     read_periods, read_order_of_dates, read_lengths, read_products, read_rank, read_gap, read_bounds, read_conditions,
     read_presence, read_groups, read_subjects, read_dates,
 )  # fmt: skip
-_NOTED = ("avg", "each", "distinct", "combined", "or", "everything", "of_those")  # wherever else they were used
+_NOTED = ("avg", "any", "each", "distinct", "combined", "or", "everything", "of_those")  # wherever else they were used
 _HARMLESS = ("glue", "filler", "verb", "break", "what_is", "and", "trend", "rows")
 
 
@@ -86,7 +86,7 @@ def _is_idle(clause: Clause, n: int) -> bool:
     has_amount = bool(parts.amounts or parts.bounds)
     follows_count = clause.plays(n - 1, *QUANTITIES, "which", "by", "pronoun", "countable")
     follows_count |= n > 0 and bool(clause.units[n - 1].amount)
-    leads_nothing = after is None or after in clause.used or clause.plays(after, "by", "what", *QUANTITIES)
+    leads_nothing = after is None or after in clause.modifiers or clause.plays(after, "by", "what", *QUANTITIES)
     idle_as = {
         "classifier": follows_count and not unit.plays("currency"),
         "currency": follows_count and has_amount,

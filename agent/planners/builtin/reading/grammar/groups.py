@@ -29,7 +29,9 @@ def _read_after(clause: Clause, by: int) -> None:
         clause.use(by, at)
         return
     # Neither "top customers by orders" nor "across the fleet" has a grouping.
-    if clause.names_rows(at) and (clause.plays(by, "glue") or any(n < by for n in clause.subjects())):
+    if clause.names_rows(at) and (
+        clause.plays(by, "glue") or any(n < by and not clause.names_rows(n) for n in clause.subjects())
+    ):
         return
     while at is not None and (group := clause.group(at)):
         parts.by.append(group)

@@ -100,9 +100,7 @@ def _place(clause: Clause, n: int, figures: Figures) -> None:
     is_joined = clause.plays(clause.beside(n, -1, "article", "pronoun"), "and", "break") or clause.plays(
         n - 1, "pronoun"
     )
-    is_spread = clause.free("compare", "breakdown", "each") and not (
-        parts.by or parts.noun or states or parts.periods[1:]
-    )
+    is_spread = clause.free("compare", "breakdown", "each") and not (parts.by or parts.noun or states or parts.compares)
     averaged = [at for at, it in figures.items() if it.function == "avg" and _adds_up(it) and not it.per]
     if is_tested and clause.plays(n - 1, "possessive"):
         return  # the mayor's departments are not the one called Mayor

@@ -8,10 +8,10 @@ from agent.language.tokens import lowered, tidy
 from agent.planners.builtin.reading.lattice.units import Pieces, Unit
 from agent.planners.builtin.reading.vocabulary.amounts import is_money
 from agent.planners.builtin.reading.vocabulary.names import Match
-from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing, having, identity
+from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing, identity
 from agent.planners.builtin.reading.vocabulary.sheet import PLANS
 from agent.planners.builtin.reading.vocabulary.tables import Vocabulary
-from agent.planners.builtin.reading.vocabulary.values import cost_of_value, with_part, within
+from agent.planners.builtin.reading.vocabulary.values import cost_of_value, holding, with_part, within
 from connectors.text import has_han
 
 # These words keep their role when they name a figure too: the cheapest is the lowest, and a price.
@@ -63,7 +63,7 @@ class Candidates:
         states = {(it.first, it.after) for it in inside if isinstance(it.sense, Holds) and not it.has_context}
         if match.has_context and not isinstance(match.sense, Quantity) and len(states) > isinstance(match.sense, Holds):
             return True
-        stretches = [it.stretch for it in self.pieces.playing("highest", "lowest")]
+        stretches = [it.stretch for it in self.pieces.playing("highest", "lowest", "compare")]
         if isinstance(match.sense, Thing | Quantity) and has_han(self.pieces.written(match.first, match.after)):
             stretches += [(it.first, it.after) for it in inside if isinstance(it.sense, Property) and it.cost < 0.2]
         whole = match.first, match.after
@@ -75,7 +75,7 @@ class Candidates:
             links = [it for it in span.linked("value", sheet.name) if not it.partial]
             for link in [it for it in links if lowered(tidy(it.value)) == lowered(span.text)] or links:
                 if (cost := cost_of_value(field := sheet.field(link.name), sheet)) is not None:
-                    sense = Holds(sheet.name, having(field, link.value))
+                    sense = holding(field, link.value, sheet)
                     yield pieces.unit(*pieces.places(span.start, span.end), sense=sense, cost=1 + cost)
         for unit in pieces.plain:
             for sense in within(sheet, unit.period, Calendar(self.words.today)) if unit.period else ():

@@ -19,7 +19,7 @@ from agent.query.plan import Field
 
 MAX_CODES = 12  # a column of so few whole numbers may be grades
 _NUMBERED = ("site", "region", "warehouse", "department", "room", "machine", "plant", "shift", "production_line")
-_OF_WORK = {"name": ("note", 0), "parent_name": ("project", -0.8), "created": ("create", 0), "resolved": ("done", 0)}
+_OF_WORK = {"name": ("title", 0), "parent_name": ("project", -0.8), "created": ("create", 0), "resolved": ("done", 0)}
 
 
 def names_of_column(field: Field, sheet: Sheet) -> Iterator[Name]:

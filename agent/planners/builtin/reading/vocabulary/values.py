@@ -8,7 +8,7 @@ from agent.catalog.profiles.naming import called, spaced
 from agent.language.calendars import Calendar, Period
 from agent.language.lexicon import lexicon
 from agent.language.periods import find_periods
-from agent.language.thesaurus import other_names_of_countries, splits_of, term, terms_of
+from agent.language.thesaurus import is_about, other_names_of_countries, splits_of, term, terms_of
 from agent.language.tokens import Key, key, tidy
 from agent.planners.builtin.reading.vocabulary.names import Name, implied
 from agent.planners.builtin.reading.vocabulary.senses import Holds, having
@@ -33,6 +33,12 @@ def cost_of_value(field: Field, sheet: Sheet) -> float | None:
     return 1.5 * bool(flag(field))
 
 
+def holding(field: Field, value: str, sheet: Sheet) -> Holds:
+    """A deal is won or lost on the day that it closes."""
+    closed = sheet.dates("done")[:1] if is_about(value, "won", "lost") else []
+    return Holds(sheet.name, having(field, value), *closed)
+
+
 def names_of_values(field: Field, sheet: Sheet) -> Iterator[Name]:
     """By other words for them. The linker finds those that are named as they stand."""
     column, cost = field.column, cost_of_value(field, sheet)
@@ -42,7 +48,7 @@ def names_of_values(field: Field, sheet: Sheet) -> Iterator[Name]:
     own = [it for name in called(column) for it in terms_of(name)]
     countries = other_names_of_countries() if mentions_concept(column, "country") else {}
     for value in column.values:
-        sense = Holds(sheet.name, having(field, value))
+        sense = holding(field, value, sheet)
         if other := countries.get(key(value)):
             yield replace(Name.exactly(sense, terms_of(other)), cost=0.3)
         if value.upper() in ("F", "M") and mentions_concept(column, "gender"):
