@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
+from unittest.mock import ANY
 
 import pytest
 
@@ -184,6 +185,7 @@ def test_planning_fields_and_custom_fields_are_kept(site, tmp_path):
             "tracker": "jira",
             "reporter": "Ann",
             "components": "Desk, Web",
+            "url": ANY,
             "approvers": "Ann, Ben",
             "branch": "North -> Annex",
             "budget": 0,
