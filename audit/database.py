@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import threading
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -10,16 +9,18 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import Connection, Engine, exc, inspect, select
+from sqlalchemy import Connection, CursorResult, Engine, Executable, exc, inspect, select
 from sqlalchemy.engine.interfaces import DBAPICursor
 
 from audit import engines
 from audit.schema import VERSION, schema_version
+from audit.store_file import StoreFile
 
 FILE_NAME = "audit.db"
 
 # Threads queue here. Left to SQLite they would poll for the lock, and on PostgreSQL each would hold a connection.
 _turns: WeakKeyDictionary[Engine, threading.Lock] = WeakKeyDictionary()
+_files: WeakKeyDictionary[Engine, StoreFile] = WeakKeyDictionary()
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
 
@@ -27,21 +28,24 @@ class StoreError(Exception):
     """The store can't be read or written; the message says why."""
 
 
-def open_database(home: Path, url: str | None = None) -> Engine:
+def open_database(home: Path, url: str | None = None, file_name: str = FILE_NAME) -> Engine:
     """PostgreSQL at `url`, or else SQLite in `home`. Any number of processes may create or migrate it at once."""
-    engine = engines.postgres(url) if url else engines.sqlite(private_file(home, FILE_NAME))
+    engine = engines.postgres(url) if url else engines.sqlite(private_file(home, file_name))
     _turns[engine] = threading.Lock()
     try:
         _migrate(engine)
     except StoreError:
         engine.dispose()
         raise
+    if not url:
+        _files[engine] = StoreFile(home.resolve() / file_name)
     return engine
 
 
 @contextlib.contextmanager
 def transaction(engine: Engine, *, write: bool = False) -> Iterator[Connection]:
     """A reader sees one snapshot. A writer takes the lock first, so what it reads stays true until it commits."""
+    require_same_file(engine)
     with _turn(engine) if write else contextlib.nullcontext(), explained(engine, write), engine.begin() as connection:
         connection.exec_driver_sql(engines.beginning(engine, write))
         yield connection
@@ -50,11 +54,36 @@ def transaction(engine: Engine, *, write: bool = False) -> Iterator[Connection]:
 @contextlib.contextmanager
 def bare_write(engine: Engine) -> Iterator[DBAPICursor]:
     """A writer's transaction on the driver's own cursor, for the one write that every step waits on."""
+    require_same_file(engine)
     with _turn(engine), explained(engine, True), contextlib.closing(engine.raw_connection()) as connection:
         cursor = connection.cursor()
         cursor.execute(engines.beginning(engine, True))
         yield cursor
         connection.commit()  # without it, closing rolls back
+
+
+@contextlib.contextmanager
+def fresh_snapshot(engine: Engine) -> Iterator[Connection]:
+    """A reader of the store that is there now. One from the pool may hold the pages, or the file, of one that was."""
+    if file := _files.get(engine):
+        if not file.path.exists():
+            require_same_file(engine)
+        engine = engines.sqlite_reader(file.path, without_log=file.has_log_of_another)
+    with transaction(engine) as connection:
+        yield connection
+
+
+def require_same_file(engine: Engine) -> None:
+    """SQLite would go on reading and writing a file that is gone, and report success."""
+    if (file := _files.get(engine)) and (fate := file.fate):
+        name, advice = file.path.name, "Restart Asktrail."
+        if file.has_log_of_another:  # the next start would apply it to the new file, or delete it
+            advice = f"Stop Asktrail, move the old file's {name}-wal and {name}-shm to another folder, and start it."
+        raise StoreError(f"The audit store {file.path} was {fate} while it was in use. {advice}")
+
+
+def streamed(connection: Connection, query: Executable) -> CursorResult[Any]:
+    return connection.execute(query.execution_options(yield_per=500))
 
 
 @contextlib.contextmanager
@@ -102,9 +131,6 @@ def private_file(home: Path, name: str) -> Path:
 
 @contextlib.contextmanager
 def _turn(engine: Engine) -> Iterator[None]:
-    # SQLite would go on writing to a deleted file, and report success.
-    if engines.is_sqlite(engine) and not os.access(engine.url.database or "", os.F_OK):
-        raise StoreError(f"The audit store {engines.name(engine)} was removed while it was in use.")
     lock = _turns[engine]
     if not lock.acquire(timeout=engines.LOCK_WAIT_SECONDS):
         raise StoreError(f"The audit store {engines.name(engine)} can't be written: another writer holds it.")

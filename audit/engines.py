@@ -6,7 +6,7 @@ from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, make_url
 
 LOCK_WAIT_SECONDS = 30
 POOL_SIZE, POOL_OVERFLOW = 5, 5
@@ -22,6 +22,7 @@ SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('sync
 """
 # The timeout takes the lock from a writer that froze while it held it.
 _TAKE_TURN = f"SET LOCAL idle_in_transaction_session_timeout = '20s'; SELECT pg_advisory_xact_lock({WRITERS_LOCK})"
+_DECODE = methodcaller("decode", "utf-8", "surrogateescape")  # damaged text must reach `verify`, which names its event
 
 
 def sqlite(file: Path) -> Engine:
@@ -30,6 +31,18 @@ def sqlite(file: Path) -> Engine:
     )
     event.listen(engine, "connect", _configure_sqlite)
     return engine
+
+
+def sqlite_reader(file: Path, *, without_log: bool) -> Engine:
+    """It keeps no connection, and changes nothing in the file."""
+
+    def connect() -> sqlite3.Connection:
+        address = f"{file.as_uri()}?mode=ro&immutable={without_log:d}"
+        connection = sqlite3.connect(address, timeout=LOCK_WAIT_SECONDS, isolation_level=None, uri=True)
+        connection.text_factory = _DECODE
+        return connection
+
+    return create_engine(URL.create("sqlite", database=str(file)), creator=connect, poolclass=NullPool)
 
 
 def postgres(address: str) -> Engine:
@@ -92,8 +105,7 @@ def name(engine: Engine) -> str:
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None  # `beginning` says how each transaction begins
-    # Damaged text must reach `verify`, which names its event.
-    connection.text_factory = methodcaller("decode", "utf-8", "surrogateescape")
+    connection.text_factory = _DECODE
     connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA secure_delete = ON")  # what is pruned must not linger in free pages
     connection.execute("PRAGMA case_sensitive_like = ON")  # as on PostgreSQL

@@ -16,6 +16,7 @@ EventType = Literal[
     "feedback",
     "trail_signed",
     "trail_pruned",
+    "trail_reindexed",
 ]
 UNKNOWN_TIME = datetime(1970, 1, 1, tzinfo=UTC)
 _decode = json.JSONDecoder(parse_constant=int).decode  # NaN is no JSON, and `int` refuses it

@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, select
 
-from audit.database import to_key
+from audit.database import streamed, to_key
 from audit.events import looks, text
 from audit.schema import events, run_tags
 
@@ -82,6 +82,6 @@ def rebuild(connection: Connection) -> None:
 def _all_rows(connection: Connection) -> Iterator[Row]:
     tagger = Tagger(connection)
     tagged = select(events).where(events.c.type.in_(TAGGED)).order_by(events.c.seq)
-    with connection.execute(tagged.execution_options(yield_per=500)) as stored:
+    with streamed(connection, tagged) as stored:
         for *fields, _ in stored:
             yield from tagger.rows(*fields)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -10,7 +11,8 @@ from sqlalchemy import Connection, Engine, bindparam, func, select
 
 from audit import engines, liveness, tags
 from audit.chain import NO_RUN, Head, Key, append, hash_of, head_to_extend
-from audit.database import StoreError, explained, timestamp, to_json, transaction
+from audit.database import StoreError, explained, streamed, timestamp, to_json, transaction
+from audit.index_check import IndexCheck
 from audit.schema import GENESIS, events, run_tags, signatures, turns
 from audit.verification import Cut, recorded_cuts, verify
 
@@ -48,11 +50,26 @@ def sign(engine: Engine, key: Key | None, previous: Key | None, *, lost_key: boo
     return True
 
 
-def reindex(engine: Engine) -> None:
+def reindex(engine: Engine, key: Key | None) -> None:
+    """What the old index said otherwise may be all that is left of a rewritten event, so it goes on the trail."""
     with transaction(engine, write=True) as connection:
+        cursor = connection.connection.cursor()
+        head = head_to_extend(cursor, key)
         if engines.is_sqlite(engine):
             connection.exec_driver_sql("REINDEX events")
+        in_order = select(events).order_by(events.c.seq)
+        with closing(IndexCheck(connection)) as old, streamed(connection, in_order) as stored:
+            for *fields, _ in stored:
+                old.expect(*fields)
+            old.end()
+        if old.lost:
+            raise StoreError(
+                f"The index was not rebuilt, since it is the evidence that event {old.lost[0]} is missing."
+            )
         tags.rebuild(connection)
+        discarded = [[it if isinstance(it, int | str) else repr(it) for it in row] for row in old.altered]
+        record = {"first_difference": old.first_difference, "added": old.lacking, "discarded": discarded}
+        append(engine, cursor, head, key, NO_RUN, [("trail_reindexed", to_json(record))])
 
 
 def prunable(engine: Engine, before: datetime) -> Pruned:

@@ -7,16 +7,17 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, Engine, Select, exists, select
+from sqlalchemy import Connection, Engine, Select, exists, func, select
 
 from audit.chain import NO_RUN, Head, Key, hash_of
 from audit.checkpoints import Checkpoint
-from audit.database import timestamp, transaction
+from audit.database import fresh_snapshot, streamed, timestamp
 from audit.engines import has_sound_indexes
-from audit.schema import GENESIS, events, run_tags, signatures
-from audit.tags import Tagger
+from audit.events import Event
+from audit.index_check import IndexCheck
+from audit.schema import GENESIS, events, signatures
 
-REINDEX_ADVICE = "The events are whole, but lists and totals may miss runs until `asktrail audit verify --reindex`"
+_REINDEX = "Lists and totals may miss runs until `asktrail audit verify --reindex`, which records what it changes"
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Verdict:
     pruned: int = 0  # how many events were removed on the record
     notes: tuple[str, ...] = ()  # what limits the proof
     checkpoint: Checkpoint | None = field(default=None, compare=False)  # of a whole trail
+    can_reindex: bool = False  # only an index was found at fault, and it names no missing event
 
 
 class Cut(NamedTuple):
@@ -40,23 +42,31 @@ class Cut(NamedTuple):
     last_hash: str
 
 
+class _Unsigned(NamedTuple):
+    """The first event that the key didn't sign."""
+
+    seq: int
+    has_signature: bool
+    sound_before: int
+
+
 class _Broken(Exception):
-    def __init__(self, seq: int | None, reason: str) -> None:
-        self.seq, self.reason = seq, reason
+    def __init__(self, seq: int | None, reason: str, *, can_reindex: bool = False) -> None:
+        self.seq, self.reason, self.can_reindex = seq, reason, can_reindex
 
 
 def verify(engine: Engine, key: Key | None, checkpoints: Sequence[Checkpoint] = ()) -> Verdict:
-    with transaction(engine) as connection:
+    with fresh_snapshot(engine) as connection:
         walk = _Walk(connection, key, checkpoints)
         try:
             return walk.verdict()
         except _Broken as broken:
-            return Verdict(False, walk.sound, broken.seq, broken.reason)
+            return Verdict(False, walk.sound, broken.seq, broken.reason, can_reindex=broken.can_reindex)
 
 
 def recorded_cuts(connection: Connection) -> Iterator[tuple[int, Cut]]:
     """Each with the `seq` of the event that records it."""
-    for seq, _, data in connection.execute(_about_the_trail("trail_pruned")).all():
+    for seq, *_, data, _ in connection.execute(_about_the_trail("trail_pruned")).all():
         try:
             cuts = [Cut(int(first), int(last), *hashes) for first, last, *hashes in json.loads(data)["removed"]]
         except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
@@ -82,18 +92,23 @@ class _Walk:
         self._has_signatures = connection.scalar(select(exists().where(signatures.c.seq >= self._signed_from)))
         named = self._head.key_id if self._head else None
         self._checking = key if key and (named == key.id or (not named and self._has_signatures)) else None
+        # Until something shows that this key was signing, a misfit may only mean that the event which began it is gone.
+        self._was_signing = bool(key and self._signing and Event.of(self._signing[0]).data.get("key") == key.id)
+        self._unsigned: _Unsigned | None = None
 
     def verdict(self) -> Verdict:
         in_order = select(events, signatures.c.signature).outerjoin(signatures, signatures.c.seq == events.c.seq)
-        with closing(_Index(self._connection)) as index, _stream(self._connection, in_order, events.c.seq) as rows:
+        with (
+            closing(IndexCheck(self._connection)) as index,
+            streamed(self._connection, in_order.order_by(events.c.seq)) as rows,
+        ):
             for *fields, hash, signature in rows:
                 self._step(fields, hash, signature)
-                index.expect(fields)
-            head = self._end()
-            notes = [*self._checkpoint_notes(), *self._notes(head)]
+                index.expect(*fields)
             index.end()
-        if not has_sound_indexes(self._connection):
-            raise _Broken(None, f"the database's own index of events is damaged. {REINDEX_ADVICE}")
+        head = self._end(index)
+        notes = [*self._checkpoint_notes(), *self._notes(head), *self._reindex_notes()]
+        self._check_indexes(index)  # last, since an altered event upsets them too
         state: Any = "none" if not head.signature else "checked" if self._key else "unchecked"
         checkpoint = Checkpoint(head.seq, head.hash, timestamp())
         return Verdict(True, self.sound, None, "", state, head.seq - self.sound, tuple(notes), checkpoint)
@@ -110,12 +125,13 @@ class _Walk:
             raise _Broken(seq, f"event {seq} was inserted: it lies outside the trail")
         if {*map(type, fields[1:])} != {str} or hash != hash_of(self._hash, *fields):
             raise _Broken(seq, f"event {seq} does not match its hash: it was edited, inserted or moved")
-        if self._checking and seq >= self._signed_from and signature != self._checking.sign_event(hash):
-            which = "it or an earlier event" if seq == self._signed_from > 1 else "it"
-            fault = "its signature was removed, or it was written without the key"
-            raise _Broken(
-                seq, f"event {seq} is not signed by the key: {f'{which} was rewritten' if signature else fault}"
-            )
+        if self._checking and seq >= self._signed_from:
+            if signature == self._checking.sign_event(hash):
+                self._was_signing = True
+            elif not self._unsigned:
+                self._unsigned = _Unsigned(seq, bool(signature), self.sound)
+            if self._unsigned and self._was_signing:
+                raise self._blame(self._unsigned)
         if seq in self._wanted:
             if self._wanted[seq] != {hash}:
                 first = max(self._last_matched + 1, self._first_of_a_run or seq)
@@ -132,7 +148,15 @@ class _Walk:
         self._crossed.append((by, cut))
         self._next, self._hash = cut.last + 1, cut.last_hash
 
-    def _end(self) -> Head:
+    def _blame(self, event: _Unsigned) -> _Broken:
+        self.sound = event.sound_before
+        fault = "its signature was removed, or it was written without the key"
+        if event.has_signature:
+            fault = f"{'it or an earlier event' if event.seq == self._signed_from > 1 else 'it'} was rewritten"
+            fault += "" if self._was_signing else ", or the end was cut back to before a change of key"
+        return _Broken(event.seq, f"event {event.seq} is not signed by the key: {fault}")
+
+    def _end(self, index: IndexCheck) -> Head:
         head, last = self._head, self._next - 1
         if head is None:
             raise _Broken(self._next, "the record of the last event is missing, so the end may be cut")
@@ -140,13 +164,45 @@ class _Walk:
             raise _Broken(self._next, _missing(self._next, head.seq))
         if (head.seq, head.hash) != (last, self._hash):
             raise _Broken(last, f"event {last} is not the last event that was recorded")
-        if head.is_forged(self._key) or (self._has_signatures and not head.signature):
-            raise _Broken(self._next, f"event {last} was not signed as the last: the events after it were removed")
-        if self._newest > last:
-            raise _Broken(self._next, f"{_missing(self._next, self._newest)}: a checkpoint shows that the end was cut")
+        self._hear_witnesses(index)
+        is_forged = head.is_forged(self._key) or (self._has_signatures and not head.signature)
+        if self._unsigned and (self._unsigned.has_signature or not is_forged):
+            raise self._blame(self._unsigned)
+        if is_forged:
+            doubt = ", or the chain was rewritten and its signatures were removed" if self._unsigned else ""
+            raise _Broken(
+                self._next, f"event {last} was not signed as the last: the events after it were removed{doubt}"
+            )
+        if index.lost:
+            first = index.lost[0]
+            raise _Broken(
+                first,
+                f"the index of runs names events that are missing, from event {first}, where others now stand:"
+                " the end may have been cut there, and written over since",
+            )
         if self._key and (misfit := head.misfit(self._key)):
             raise _Broken(None, misfit)
         return head
+
+    def _hear_witnesses(self, index: IndexCheck) -> None:
+        """Whoever cuts the end and resets the head may leave other things that name the events."""
+        last_signed = self._connection.scalar(select(func.max(signatures.c.seq)))
+        witnesses = {
+            "a checkpoint shows that the end was cut": self._newest,
+            "later signatures are left, so the end may be cut": last_signed,
+            "the index of runs still names them, so the end may be cut": index.lost and index.lost[1],
+        }
+        if beyond := {said: seq for said, seq in witnesses.items() if isinstance(seq, int) and seq >= self._next}:
+            raise _Broken(self._next, f"{_missing(self._next, max(beyond.values()))}: {next(iter(beyond))}")
+
+    def _check_indexes(self, index: IndexCheck) -> None:
+        if index.lacking or index.altered:
+            seq = index.first_difference
+            where = f" at event {seq}" if seq else ""
+            doubt = ", or else that event was rewritten" if seq and index.altered and not self._checking else ""
+            raise _Broken(seq, f"the index of runs was altered{where}{doubt}. {_REINDEX}", can_reindex=True)
+        if not has_sound_indexes(self._connection):
+            raise _Broken(None, f"the database's own index of events is damaged. {_REINDEX}", can_reindex=True)
 
     def _checkpoint_notes(self) -> Iterator[str]:
         """A prune after the newest checkpoint parts the chain that it vouches for, and anyone can record one."""
@@ -168,45 +224,20 @@ class _Walk:
         if head.signature and not self._key:
             yield "It is signed, but audit.signing_key is not set here, so the signatures were not checked."
         elif self._key and self._signing:
-            seq, time, data = self._signing[0]
+            seq, _, time, _, data, _ = self._signing[0]
             change = json.loads(data)
             lost = change.get("previous_key") and not change.get("previous_checked")
             past = "were not checked against the key before it" if lost else "are fixed as they stood then"
             yield f"This key has signed since event {seq} ({time[:10]}). Earlier events {past}."
 
-
-class _Index:
-    """Compares `run_tags` with what the events give. An altered event upsets it too, so its fault is told last."""
-
-    def __init__(self, connection: Connection) -> None:
-        columns = (run_tags.c.seq, run_tags.c.tag, run_tags.c.started, run_tags.c.run_id)
-        self._stored = _stream(connection, select(*columns), *columns[:2])
-        self._rows: Iterator[tuple[Any, ...]] = map(tuple, self._stored)  # which compare quicker than rows
-        self._tagger = Tagger(connection)
-        self._differs: list[Any] = []
-
-    def expect(self, fields: list[Any]) -> None:
-        for row in () if self._differs else self._tagger.rows(*fields):
-            if (stored := next(self._rows, None)) != row:
-                self._differs = [row[0], stored and stored[0]]
-                return
-
-    def end(self) -> None:
-        if differs := self._differs or [row[0] for row in [next(self._rows, None)] if row]:
-            seq = min((it for it in differs if isinstance(it, int)), default=None)
-            raise _Broken(seq, f"the index of runs was altered{f' at event {seq}' if seq else ''}. {REINDEX_ADVICE}")
-
-    def close(self) -> None:
-        self._stored.close()
+    def _reindex_notes(self) -> Iterator[str]:
+        for event in map(Event.of, self._connection.execute(_about_the_trail("trail_reindexed"))):
+            kept = " That event keeps the rows that disagreed with the events." if event.data.get("discarded") else ""
+            yield f"The index was found altered, and was rebuilt in event {event.seq} ({event.time:%Y-%m-%d}).{kept}"
 
 
-def _about_the_trail(type: str) -> Select[int, str, str]:
-    query = select(events.c.seq, events.c.time, events.c.data).order_by(events.c.seq)
-    return query.where(events.c.run_id == NO_RUN, events.c.type == type)
-
-
-def _stream(connection: Connection, query: Any, *order: Any) -> Any:
-    return connection.execute(query.order_by(*order).execution_options(yield_per=500))
+def _about_the_trail(type: str) -> Select[int, str, str, str, str, str]:
+    return select(events).where(events.c.run_id == NO_RUN, events.c.type == type).order_by(events.c.seq)
 
 
 def _missing(first: int, last: int) -> str:

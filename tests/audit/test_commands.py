@@ -15,7 +15,7 @@ from asktrail.cli import app
 from asktrail.options import DEMO, DEMO_TODAY
 from audit.database import StoreError, open_database
 from audit.trail import Trail
-from tests.audit.trails import KEY, add_run, alter, day, step, stop
+from tests.audit.trails import KEY, add_run, alter, cut_back_to, day, step, stop
 from tests.workspaces import ask
 
 
@@ -177,6 +177,15 @@ def test_a_closed_source_that_a_search_passed_over_counts_as_denied():
     denied = as_json("list", "--source", "finance", "--outcome", "permission_denied")
     assert [run["question"] for run in denied] == ["asktrail search zorkiness", "What does ZQX stand for?"]
     assert as_json("stats")["denials"] == {"analyst@example.com": {"finance": 2}}
+
+
+def test_reindexing_leaves_the_evidence_of_a_cut_end(home):
+    engine = open_database(home)
+    for id in ("kept", "cut"):
+        add_run(Trail(engine), id, stop())
+    cut_back_to(engine, 2)
+    for words in ([], ["--reindex"], []):
+        assert "events 3 to 4 are missing" in audit("verify", *words, status=1).stdout
 
 
 def test_reindexing_mends_the_index_but_keeps_it_beside_altered_events(home):

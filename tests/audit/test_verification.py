@@ -9,7 +9,7 @@ from audit.checkpoints import CheckpointError, read_checkpoints
 from audit.database import StoreError
 from audit.runs import RunFilter, Runs
 from audit.trail import Trail, Verdict
-from tests.audit.trails import KEY, OTHER_KEY, add_run, alter, fault, only_sqlite, rechain, step, stop
+from tests.audit.trails import KEY, OTHER_KEY, add_run, alter, cut_back_to, fault, only_sqlite, rechain, step, stop
 
 COPY = "INSERT INTO events SELECT {}, run_id, time, type, data, hash FROM events WHERE seq = 2"
 EDIT = "UPDATE events SET data = '{\"n\":9}' WHERE seq = 3"
@@ -72,14 +72,97 @@ def test_a_run_hidden_in_the_index_is_found_out_and_brought_back(engine, trail):
         ("DELETE FROM run_tags WHERE tag = 'look:ok:vault'", 3),
         ("DELETE FROM run_tags WHERE seq = 5", 5),
         ("UPDATE run_tags SET started = '2001'", 1),
-        ("INSERT INTO run_tags VALUES ('run', '2001', 'x', 7)", 7),
+        ("INSERT INTO run_tags VALUES ('door:slack', '2001', 'run', 2)", 2),
     ]:
         alter(engine, change)
         assert fault(verdict := trail.verify()) == first_bad
         assert "--reindex" in verdict.reason
-        upkeep.reindex(engine)
+        upkeep.reindex(engine, None)
         assert trail.verify().ok
     assert len(Runs(engine).find(RunFilter(source="vault", outcome="ok"), 5)) == 1
+
+
+@pytest.mark.parametrize("later_runs", ["", "c", "cd"])
+def test_the_index_bears_witness_to_a_cut_end_and_is_kept(engine, trail, later_runs):
+    five_events(trail, "a")
+    five_events(trail, "b")
+    cut_back_to(engine, 5)
+    for id in later_runs:  # they take the numbers of the events that were cut
+        add_run(trail, id, *[step()] * 3, stop())
+    verdict = trail.verify()
+    assert (fault(verdict), verdict.can_reindex) == (6, False)
+    assert ("written over" if later_runs else "events 6 to 10 are missing") in verdict.reason
+    assert "reindex" not in verdict.reason and "whole" not in verdict.reason
+    with pytest.raises(StoreError, match="evidence"):
+        upkeep.reindex(engine, None)
+    assert trail.verify() == verdict
+
+
+def test_a_cut_end_is_never_met_with_the_advice_to_sign(engine, signed):
+    five_events(signed, "a")
+    five_events(signed, "b")
+    cut_back_to(engine, 5)
+    alter(engine, STRIP)
+    assert signed.verify().reason.startswith("events 6 to 10 are missing")
+
+
+def test_a_reindex_is_recorded_with_what_the_index_said_of_a_rewritten_event(engine, trail):
+    five_events(trail)
+    alter(engine, "CREATE TABLE kept AS SELECT * FROM run_tags; UPDATE events SET data = replace(data, 'ann@', 'bob@')")
+    rechain(engine)
+    alter(engine, "DELETE FROM run_tags; INSERT INTO run_tags SELECT * FROM kept")
+    assert "or else that event was rewritten" in trail.verify().reason
+    upkeep.reindex(engine, None)
+    with engine.connect() as connection:
+        record = json.loads(connection.exec_driver_sql("SELECT data FROM events WHERE seq = 6").scalar())
+    assert (record["added"], [row[:2] for row in record["discarded"]]) == (1, [[1, "asker:ann@example.com"]])
+    assert "rebuilt in event 6" in trail.verify().notes[0]
+
+
+def test_a_signed_trail_is_reindexed_only_with_its_key(engine, signed):
+    five_events(signed)
+    alter(engine, "DELETE FROM run_tags")
+    with pytest.raises(StoreError, match="signing_key"):
+        upkeep.reindex(engine, None)
+    upkeep.reindex(engine, signed.key)
+    assert (signed.verify().events, signed.verify().signatures) == (6, "checked")
+
+
+@pytest.mark.parametrize("earlier_key", [None, OTHER_KEY])
+@pytest.mark.parametrize(
+    ("is_head_reset", "change", "said"),
+    [
+        (False, "DELETE FROM events WHERE seq > 7", "events 8 to 16 are missing"),
+        (False, "DELETE FROM events WHERE seq BETWEEN 8 AND 11", "events 8 to 11 are missing"),
+        (True, "DELETE FROM run_tags WHERE seq > 7", "events 8 to 16 are missing"),
+        (True, "DELETE FROM signatures WHERE seq > 7", "events 8 to 16 are missing"),
+    ],
+)
+def test_a_cut_through_the_signing_names_the_missing_events(engine, signed, earlier_key, is_head_reset, change, said):
+    earlier = Trail(engine, earlier_key)
+    five_events(earlier, "a")
+    five_events(earlier, "b")
+    upkeep.sign(engine, signed.key, earlier.key)
+    five_events(signed, "c")
+    if is_head_reset:
+        cut_back_to(engine, 7)
+    alter(engine, change)
+    verdict = signed.verify()
+    assert (fault(verdict), verdict.events, verdict.reason[: len(said)]) == (8, 7, said)
+
+
+def test_a_cut_through_the_signing_that_leaves_no_witness_still_blames_no_earlier_event(engine, trail, signed):
+    five_events(trail)
+    upkeep.sign(engine, signed.key, None)
+    alter(engine, CUT)
+    rechain(engine)
+    assert fault(signed.verify()) == 4
+
+
+def test_signatures_that_were_removed_from_a_whole_chain_are_named_from_the_first(engine, signed):
+    five_events(signed)
+    alter(engine, "DELETE FROM signatures")
+    assert (fault(signed.verify()), signed.verify().events) == (1, 0)
 
 
 @only_sqlite
@@ -91,7 +174,7 @@ def test_an_event_dropped_from_the_databases_own_index_is_found_out(engine, trai
     engine.dispose()
     assert len(trail.events("run")) == 4
     assert "index of events" in trail.verify().reason
-    upkeep.reindex(engine)
+    upkeep.reindex(engine, None)
     assert (trail.verify().ok, len(trail.events("run"))) == (True, 5)
 
 

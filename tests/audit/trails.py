@@ -47,6 +47,12 @@ def alter(engine, script):
             connection.exec_driver_sql(statement)
 
 
+def cut_back_to(engine, seq):
+    """Removes the later events and resets the head, and leaves all else."""
+    last = f"(SELECT hash FROM events WHERE seq = {seq})"
+    alter(engine, f"DELETE FROM events WHERE seq > {seq}; UPDATE trail_head SET seq = {seq}, hash = {last}")
+
+
 def rechain(engine, key=None):
     """Computes every hash anew, with the head and the index. Only with a key are the signatures made anew too."""
     with transaction(engine, write=True) as connection:

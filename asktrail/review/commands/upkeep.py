@@ -21,7 +21,9 @@ def verify(
     checkpoint: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="Also check against the checkpoints in this file.")
     ] = None,
-    reindex: Annotated[bool, typer.Option("--reindex", help="Rebuild the index, if only it is at fault.")] = False,
+    reindex: Annotated[
+        bool, typer.Option("--reindex", help="Rebuild the index on the record, if only it is at fault.")
+    ] = False,
     workspace: Folder = None,
     demo: Demo = False,
     as_json: AsJson = False,
@@ -30,7 +32,6 @@ def verify(
     from asktrail.review.commands.trail_view import show_verdict
     from audit import upkeep
     from audit.checkpoints import CheckpointError, read_checkpoints
-    from audit.verification import REINDEX_ADVICE
 
     try:
         checkpoints = [it for file in checkpoint or [] for it in read_checkpoints(file)]
@@ -38,8 +39,8 @@ def verify(
         fail(str(error), 2, as_json)
     with opened(workspace, demo, as_json) as here:
         verdict = here.trail.verify(checkpoints)
-        if reindex and REINDEX_ADVICE in verdict.reason:  # beside altered events, the old index is evidence
-            upkeep.reindex(here.database)
+        if reindex and verdict.can_reindex:
+            upkeep.reindex(here.database, here.trail.key)
             verdict = here.trail.verify(checkpoints)
     if as_json:
         print_json(asdict(verdict))
