@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -101,6 +101,11 @@ def in_cell(cell: Cell, step: Step) -> str:
 
 def duration(seconds: float) -> str:
     return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:,.1f} s"
+
+
+def age(span: timedelta) -> str:
+    seconds = max(round(span.total_seconds()), 1)
+    return counted(seconds, "second") if seconds < 120 else counted(seconds // 60, "minute")
 
 
 def counted(count: int, noun: str) -> str:

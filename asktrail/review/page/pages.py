@@ -1,7 +1,7 @@
 """The pages behind the login."""
 
 from concurrent.futures import wait
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Annotated
 
@@ -11,7 +11,7 @@ from fastapi.responses import RedirectResponse
 from asktrail.review import words
 from asktrail.review.page import charts
 from asktrail.review.page.access import Visible
-from asktrail.review.page.chain import Chain
+from asktrail.review.page.chain import CHEAP_SECONDS, Chain
 from asktrail.review.page.login import Viewer
 from asktrail.review.page.rendering import HEADERS, Renderer
 from asktrail.schedules.status import overview
@@ -24,7 +24,7 @@ PAGE_SIZE = 25
 FILTERS = ("text", "asker", "since", "until", "source", *CHOICES)
 PERIODS = {"7": "7 days", "30": "30 days", "90": "90 days", "this-month": "This month", "last-month": "Last month"}
 NO_ASKER = "nobody"  # in the filter, where an empty box means anyone
-CHAIN_WAIT_SECONDS = 1
+CHAIN_WAIT_SECONDS = 3 * CHEAP_SECONDS  # a cheap check, and the rest before it, end within one visit
 
 
 def _viewer(request: Request) -> Viewer:
@@ -97,10 +97,9 @@ def pages(workspace: Workspace, render: Renderer) -> APIRouter:
 
     @router.get("/chain")
     def show_chain(request: Request, viewer: Auditor) -> Response:
-        check = chain.check()
-        is_done = bool(wait([check], CHAIN_WAIT_SECONDS).done)
-        checked = check.result() if is_done and not check.exception() else None
-        return render.page(request, "chain", viewer, is_done=is_done, checked=checked)
+        now, check = datetime.now(UTC), chain.check()
+        checked = check.result() if wait([check], CHAIN_WAIT_SECONDS).done else None
+        return render.page(request, "chain", viewer, checked=checked, now=now)
 
     @router.post("/chain")
     def check_chain(_: Auditor) -> Response:
