@@ -13,6 +13,7 @@ import requests
 from asktrail.review.page.app import review_app
 from asktrail.review.page.login import COOKIE, SESSION_SECONDS, TOKEN_FILE, login_hint
 from config.loading import SettingsError
+from tests.postgres import scratch_database, server_url
 from tests.review.sites import ANN, BOB, BOSS, TOKENS, record, texts
 from tests.workspaces import command
 
@@ -53,6 +54,17 @@ def test_a_session_works_on_any_worker_and_ends_with_its_token_or_in_time(sites,
     later = int(time.time()) + SESSION_SECONDS + 5
     monkeypatch.setattr("itsdangerous.TimestampSigner.get_timestamp", lambda _: later)
     assert who(first, cookies=entered.cookies) is None
+
+
+@pytest.mark.parametrize("store", ["sqlite", "postgres"])
+def test_logging_out_ends_that_session_and_its_copies_on_every_worker(sites, store):
+    settings = {"database": sites.enter_context(scratch_database(server_url()))} if store == "postgres" else {}
+    first, second = (sites.serve(sites.workspace(**settings)) for _ in range(2))
+    ended, other = (log_in(first, TOKENS[ANN]).cookies[COOKIE] for _ in range(2))
+    assert who(second, cookies={COOKIE: ended}) == ANN
+    requests.post(f"{first}/logout", cookies={COOKIE: ended})
+    for url in (first, second, sites.serve(sites.workspace(**settings))):
+        assert [who(url, cookies={COOKIE: it}) for it in (ended, f'"{ended}="', other)] == [None, None, ANN]
 
 
 def test_a_login_leads_only_to_our_own_pages_and_bad_ones_are_refused(sites):

@@ -66,9 +66,9 @@ def review_app(workspace: Workspace) -> FastAPI:
         return enter(request, login.holder(form.get("token", "")), form.get("then", ""))
 
     @app.post("/logout", dependencies=[Depends(_from_this_site)])
-    def log_out() -> Response:
+    def log_out(request: Request) -> Response:
         response = RedirectResponse("./", 303, HEADERS)
-        login.end(response)
+        login.end(request, response)
         return response
 
     @app.get("/static/{name}")

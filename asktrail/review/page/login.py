@@ -13,6 +13,7 @@ from pathlib import Path
 from fastapi import Request, Response
 from itsdangerous import BadData, TimestampSigner
 
+from asktrail.review.page.logouts import Logouts
 from asktrail.workspace import Workspace
 from config.access import Asker, identify
 from config.loading import SettingsError
@@ -39,6 +40,7 @@ class Login:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._server = workspace, workspace.settings.server
+        self._logouts = Logouts(workspace, SESSION_SECONDS)
         self.takes_tokens = bool(self._tokens())
 
     def viewer(self, request: Request) -> Viewer | None:
@@ -47,13 +49,8 @@ class Login:
             return self._viewer(email)
         if email := self._vouched_for(request):
             return self._viewer(email)
-        session = request.cookies.get(COOKIE, "")
-        for email, token in self._tokens().items():
-            if session.startswith(f"{_id(email)}."):
-                with contextlib.suppress(BadData):
-                    _signer(token).unsign(session, SESSION_SECONDS)
-                    return self._viewer(email, has_session=True)
-        return None
+        email, session = self._session(request)
+        return self._viewer(email, has_session=True) if session and session not in self._logouts else None
 
     def holder(self, token: str) -> str | None:
         """Their email; empty for the operator."""
@@ -61,10 +58,22 @@ class Login:
         return next((email for email, it in self._tokens().items() if hmac.compare_digest(it.encode(), given)), None)
 
     def begin(self, email: str, response: Response) -> None:
-        self._set(response, _signer(self._tokens()[email]).sign(_id(email)).decode(), SESSION_SECONDS)
+        session = f"{_id(email)}.{secrets.token_hex(16)}"
+        self._set(response, _signer(self._tokens()[email]).sign(session).decode(), SESSION_SECONDS)
 
-    def end(self, response: Response) -> None:
+    def end(self, request: Request, response: Response) -> None:
+        if session := self._session(request)[1]:
+            self._logouts.add(session)
         self._set(response, "", 0)
+
+    def _session(self, request: Request) -> tuple[str, str]:
+        """The holder and the id of the cookie's session. Both are empty unless it is ours and in time."""
+        cookie = request.cookies.get(COOKIE, "")
+        for email, token in self._tokens().items():
+            if cookie.startswith(f"{_id(email)}."):
+                with contextlib.suppress(BadData):
+                    return email, _signer(token).unsign(cookie, SESSION_SECONDS).decode().partition(".")[2]
+        return "", ""
 
     def _set(self, response: Response, session: str, seconds: int) -> None:
         is_https = (self._server.public_url or "").startswith("https:")
