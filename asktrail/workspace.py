@@ -117,8 +117,10 @@ class Workspace:
 
     def _started(self, request: Request, asker: Asker, planner: str, today: date) -> Started:
         only = None if request.only is None else sorted(request.only)
+        sources = self.settings.sources
+        readable = [name for name, it in sources.items() if asker.may_read(it) and (only is None or name in only)]
         asked = asker.email, request.front_door, request.question
-        return Started(*asked, planner, request.thread, today, self._digest, request.job, only)
+        return Started(*asked, planner, request.thread, today, self._digest, request.job, only, readable)
 
     def _sources(self, request: Request, asker: Asker, today: date) -> Sources:
         """Connected afresh for each run, which is how changed files are noticed."""

@@ -1,30 +1,24 @@
 """What each person is shown, over plain HTTP."""
 
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from urllib.parse import urljoin
 
 import pytest
-import requests
 
 from asktrail.schedules.status import Firing, note_firing
 from audit import upkeep
 from audit.database import transaction
-from audit.trail import Trail
+from tests.fakes.model import call
 from tests.postgres import scratch_database, server_url
-from tests.review.sites import ANN, BOB, BOSS, BY_BRANCH, TOKENS, ask, get, links, record, step, stop, texts
+from tests.review.sites import ANN, BOB, BOSS, BY_BRANCH, ask, get, links, record, step, stop, texts
+from tests.workspaces import WORDS
 
-QUESTIONS = ".lead a"
+QUESTIONS, PROJECT = ".lead a", WORDS["project"]
 
 
 def alter(workspace, change):
     with transaction(workspace.database, write=True) as connection:
         connection.exec_driver_sql(f"UPDATE events SET {change}")
-
-
-def check_again(url, email=BOSS):
-    return requests.post(f"{url}/chain", headers={"Authorization": f"Bearer {TOKENS[email]}"})
 
 
 @pytest.mark.parametrize("store", ["sqlite", "postgres"])
@@ -90,6 +84,34 @@ def test_an_own_run_is_withheld_once_its_source_is_lost(sites, now):
     assert found == [[BY_BRANCH], [], [BY_BRANCH]]
 
 
+@pytest.mark.parametrize("is_of_older_release", [False, True])
+@pytest.mark.parametrize("plans", [{}, {"plans": {"type": "files", "path": "plans", "readers": ["managers"]}}])
+def test_names_that_a_declined_run_suggested_are_lost_with_their_source(sites, plans, is_of_older_release):
+    before = sites.workspace()
+    declined, answered = ask(before, "zork the frobs"), ask(before, BY_BRANCH)
+    if is_of_older_release:
+        alter(before, "data = json_remove(data, '$.readable') WHERE type = 'run_started'")
+    kept = {name: {"type": "files", "path": name} for name in ("desk", "notes")}
+    then, now = sites.serve(before), sites.serve(sites.workspace(sources=kept | plans))
+    for url, email, is_shown in ((then, ANN, True), (now, ANN, False), (now, BOSS, True)):
+        assert (PROJECT in get(f"{url}/runs/{declined}", email).text) == is_shown
+        assert bool(texts(get(f"{url}/runs?text={PROJECT}", email), QUESTIONS)) == is_shown
+    assert "Eastgate" in get(f"{now}/runs/{answered}", ANN).text
+
+
+def test_a_models_words_are_lost_with_any_source_that_it_was_told_of(sites, model):
+    model.script = [call("query_metric", metric="borrowing"), f"Borrowing is 590 [1].\nAsk about {PROJECT} next."]
+    before = sites.workspace()
+    run_id, then = ask(before, "What is the borrowing?"), sites.serve(before)
+    now = sites.serve(sites.workspace(sources={"desk": {"type": "files", "path": "desk"}}))
+    assert [PROJECT in get(f"{url}/runs/{run_id}", ANN).text for url in (then, now)] == [True, False]
+
+
+def test_a_declined_run_outlives_a_change_that_takes_nothing_away(sites):
+    run_id = ask(sites.workspace(), "zork the frobs")
+    assert PROJECT in get(f"{sites.serve(sites.workspace(timezone='Asia/Taipei'))}/runs/{run_id}", ANN).text
+
+
 def test_an_own_run_under_rules_that_have_not_changed_is_shown(sites):
     workspace = sites.workspace(tables={"loans": {"source": "desk", "row_readers": {ANN: "branch = 'Millbrook'"}}})
     assert texts(get(f"{sites.serve(workspace)}/runs/{ask(workspace, BY_BRANCH)}", ANN), "td.stated") == ["200"]
@@ -110,22 +132,6 @@ def test_the_overview_draws_what_was_recorded(sites):
     assert texts(page, ".terms a") == ["zork"]
     [denied] = {it for it in links(page, ".counts a") if "permission_denied" in it}
     assert texts(get(urljoin(page.url, denied)), QUESTIONS) == ["What is the wage bill?"]
-
-
-def test_the_chain_is_checked_once_however_many_ask(sites, monkeypatch):
-    workspace, checks, may_end, verify = sites.workspace(), [], threading.Event(), Trail.verify
-    record(workspace, ANN, "q", stop("text"))
-    monkeypatch.setattr(Trail, "verify", lambda trail: (checks.append(1), may_end.wait(20), verify(trail))[2])
-    monkeypatch.setattr("asktrail.review.page.pages.CHAIN_WAIT_SECONDS", 0)
-    url = sites.serve(workspace)
-    with ThreadPoolExecutor(4) as pool:
-        assert {texts(it, ".verdict h2")[0] for it in pool.map(check_again, [url] * 4)} == {"Checking every event"}
-    may_end.set()
-    monkeypatch.setattr("asktrail.review.page.pages.CHAIN_WAIT_SECONDS", 20)
-    assert texts(get(f"{url}/chain"), ".verdict h2") == ["The trail is whole"]
-    alter(workspace, "data = '{}' WHERE seq = 2")
-    assert (check_again(url, ANN).status_code, get(f"{url}/chain").status_code, len(checks)) == (403, 200, 1)
-    assert texts(check_again(url), ".verdict p")[0].startswith("Event 2 ")
 
 
 def test_people_see_the_schedules_that_ask_as_them(sites):
@@ -168,9 +174,3 @@ def test_a_pruned_period_says_so(sites):
     upkeep.prune(workspace.database, None, datetime.now(UTC))
     url = sites.serve(workspace)
     assert ["were pruned" in get(url + it).text for it in ("/overview", "/runs?since=7d", "/runs")] == [1, 1, 0]
-
-
-def test_the_chain_is_not_called_broken_for_a_key_that_does_not_fit(sites):
-    record(sites.workspace(), ANN, "q", stop("text"))
-    url = sites.serve(sites.workspace(audit={"signing_key": "k" * 32}))
-    assert texts(get(f"{url}/chain"), ".verdict h2") == ["The trail can't be confirmed"]

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from agent.catalog.table_rules import rule_for
 from asktrail.review.page.login import Viewer
 from asktrail.review.story import Story, story_of
+from asktrail.review.withholding import why_withheld
 from asktrail.workspace import Workspace
 from audit.database import StoreError
 from audit.runs import SUMMED_UP, FilterError, RunFilter, Runs, RunSummary
-from config.loading import settings_digest
 
 
 class Visible:
@@ -50,19 +49,7 @@ class Visible:
         if self._viewer.is_auditor:
             return ""
         events = self._workspace.trail.events(run_id, even_damaged=True)
-        if not events or any(it.is_damaged for it in events):
-            return "Part of this run's record can't be read, so which sources it drew on is unknown."
-        lost = self._lost_sources(story_of(events))
-        return f"This run drew on {', '.join(lost)}, and your access may have changed since." if lost else ""
+        return why_withheld(events, self._viewer.asker, self._workspace.settings)
 
     def _may_know_of(self, run: RunSummary) -> bool:
         return self._viewer.is_auditor or run.asker.lower() == self._viewer.asker.email
-
-    def _lost_sources(self, story: Story) -> list[str]:
-        """Those that their run drew on and that they may have lost since, in whole or in part."""
-        settings, asker = self._workspace.settings, self._viewer.asker
-        lost = {name for name, it in settings.sources.items() if not asker.may_read(it)}
-        if story.asked.settings != settings_digest(settings):  # the trail doesn't say what the rules were then
-            rules = (rule_for(asker, it, it.source_among(settings.sources)) for it in settings.tables.values())
-            lost |= {rule.source for rule in rules if rule.restricts}
-        return [name for name in story.sources if name in lost or name not in settings.sources]

@@ -1,0 +1,36 @@
+"""Whether someone may still see the steps and the answer of a run of their own."""
+
+from agent.catalog.table_rules import rule_for
+from asktrail.review.story import Story, story_of
+from audit.trail import Event
+from config.access import Asker
+from config.loading import settings_digest
+from config.settings import Settings
+
+
+def why_withheld(events: list[Event], asker: Asker, settings: Settings) -> str:
+    """Empty if they may."""
+    if not events or any(it.is_damaged for it in events):
+        return "Part of this run's record can't be read, so which sources it drew on is unknown."
+    story = story_of(events)
+    has_changed = story.asked.settings != settings_digest(settings)
+    kept = {name for name, it in settings.sources.items() if asker.may_read(it)}
+    if has_changed:  # the trail doesn't say what the rules were then
+        rules = (rule_for(asker, it, it.source_among(settings.sources)) for it in settings.tables.values())
+        kept -= {rule.source for rule in rules if rule.restricts}
+    if lost := [name for name in story.sources if name not in kept]:
+        return f"This run drew on {', '.join(lost)}, and your access may have changed since."
+    if _says_only_what_it_found(story):
+        return ""
+    if story.asked.readable is None and has_changed:
+        return "This run may name things from any source that was open to you, and the settings have changed since."
+    if lost := [name for name in story.asked.readable or () if name not in kept]:
+        return f"This run may name things from {', '.join(lost)}, and your access may have changed since."
+    return ""
+
+
+def _says_only_what_it_found(story: Story) -> bool:
+    """Suggestions, near matches and a model's words can come from any open source, with no step to show it."""
+    stop, steps = story.stop, story.steps.values()
+    is_plain = bool(stop and stop.status == "answered" and not stop.asking and not story.model_calls)
+    return is_plain and all(it.seen.outcome == "ok" and it.seen.reached for it in steps)
