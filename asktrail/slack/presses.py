@@ -3,14 +3,12 @@
 from dataclasses import asdict
 from functools import partial
 
-from asktrail.review.withholding import why_withheld
 from asktrail.serving.jobs import Payload
 from asktrail.slack.blocks import notice
 from asktrail.slack.desk import RECEIVE, Asked, Desk, job_id
 from asktrail.slack.ledger import Place
 from asktrail.slack.views import steps_view, voice
 from audit.records import Feedback, read
-from config.access import identify
 
 
 def press(desk: Desk, pressed: Payload) -> None:
@@ -21,15 +19,13 @@ def press(desk: Desk, pressed: Payload) -> None:
 def _act(desk: Desk, pressed: Payload) -> Payload | None:
     """Gives the question that a chosen option stands for."""
     action, owner = pressed["action"], desk.asked.get(pressed["job"]) or {}
-    tell, trail, settings = partial(_tell, desk, pressed, owner), desk.workspace.trail, desk.workspace.settings
+    tell, trail = partial(_tell, desk, pressed, owner), desk.workspace.trail
     if owner and owner["user"] != pressed["user"]:
         tell("not_yours")
     elif owner and action == "stop":
         desk.jobs.cancel(pressed["job"])
     elif "run_id" not in owner or not (events := trail.events(owner["run_id"])):
         tell("expired")
-    elif action == "steps" and why_withheld(events, identify(settings, owner["email"]), settings):
-        tell("steps_withheld")
     elif action == "steps":
         desk.outbox.tell(
             _place(pressed), pressed["user"], steps_view(voice(owner["language"]), owner["run_id"], events)
