@@ -117,8 +117,7 @@ class Workspace:
 
     def _started(self, request: Request, asker: Asker, planner: str, today: date) -> Started:
         only = None if request.only is None else sorted(request.only)
-        sources = self.settings.sources
-        readable = [name for name, it in sources.items() if asker.may_read(it) and (only is None or name in only)]
+        readable = [name for name, it in self.settings.sources.items() if asker.may_read(it)]
         asked = asker.email, request.front_door, request.question
         return Started(*asked, planner, request.thread, today, self._digest, request.job, only, readable)
 

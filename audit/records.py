@@ -64,7 +64,7 @@ class Started(Record):
     settings: str = ""
     job: str | None = None
     only: Sequence[str] | None = None
-    readable: Sequence[str] | None = None  # the sources that were open to it; none in a run of an older release
+    readable: Sequence[str] | None = None  # by its asker, whatever `only` says; none in a run of an older release
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, Connection, Engine, Select, exists, func, 
 from audit import liveness
 from audit.chain import NO_RUN
 from audit.database import timestamp, to_key, transaction
-from audit.events import UNKNOWN_TIME, Event, Look, looks, text, time_of
+from audit.events import UNKNOWN_TIME, Event, Look, listed, looks, text, time_of
 from audit.filters import FilterError, RunFilter, choose
 from audit.schema import events, run_tags
 from audit.tags import EVERY_RUN, look_tag, tag
@@ -22,7 +22,9 @@ from audit.trail import Trail
 __all__ = ["FilterError", "Run", "RunFilter", "RunSummary", "Runs"]
 
 BATCH = 100
+LATER_RUNS = 200  # of one asker, among which a job's next attempt is looked for
 DAMAGED = "damaged"  # the status of a run with an event that can't be read
+DENIED = "permission_denied"
 UNSTOPPED = ("running", "interrupted")
 SHOWING = ("ok", "ambiguous")  # the outcomes that carry a source's data
 SUMMED_UP = ("run_started", "tool_observed", "run_stopped", "delivered", "feedback")
@@ -43,10 +45,17 @@ class RunSummary:
     looks: tuple[Look, ...]  # each source and outcome once
     recipients: tuple[str, ...]  # where it was sent, or may have been
     feedback: str | None
+    job: str  # the Slack message or the schedule's slot that it was an attempt at
+    left_out: tuple[str, ...]  # sources that it was denied only because others would see the answer
 
     @property
     def sources_seen(self) -> list[str]:
         return list(dict.fromkeys(it.source for it in self.looks if it.source and it.outcome in SHOWING))
+
+    @property
+    def sources_denied(self) -> list[str]:
+        """To its asker."""
+        return [it.source for it in self.looks if it.outcome == DENIED and it.source not in self.left_out]
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self) | {"time": self.time.isoformat(), "looks": [it._asdict() for it in self.looks]}
@@ -71,6 +80,14 @@ class Runs:
         """By its id, or a prefix that only it has."""
         whole = Trail(self._engine).whole_id(run_id)
         return next((run.summary for run in self._read([whole], SUMMED_UP)), None) if whole else None
+
+    def next_attempt(self, run: RunSummary) -> RunSummary | None:
+        """A job runs its question again when a channel's sources were too few, or when its worker died."""
+        if not run.job or run.recipients:
+            return None
+        later = self.each(RunFilter(asker=run.asker, since=run.time), SUMMED_UP, oldest_first=True, batch=20)
+        others = (it.summary for it in islice(later, LATER_RUNS) if it.summary.run_id != run.run_id)
+        return next((it for it in others if it.job == run.job), None)
 
     def each(
         self, filter: RunFilter, types: Collection[str] = (), *, oldest_first: bool = False, batch: int = BATCH
@@ -192,6 +209,7 @@ def _summary(its: list[Event], is_alive: bool) -> RunSummary | None:
     status = text(stop.data, "status") if stop else "running" if is_alive else "interrupted"
     if any(event.is_damaged for event in its):
         status, stop = DAMAGED, None
+    looked = tuple(dict.fromkeys(look for event in its for look in looks(event.type, event.data)))
     return RunSummary(
         run_id=start.run_id,
         time=next((event.time for event in (start, *its) if event.time != UNKNOWN_TIME), UNKNOWN_TIME),
@@ -203,10 +221,18 @@ def _summary(its: list[Event], is_alive: bool) -> RunSummary | None:
         stop_reason=text(stop.data, "stop_reason") if stop else "",
         ms=max(0, round((stop.time.timestamp() - start.time.timestamp()) * 1000)) if stop else None,
         steps=sum(event.type == "tool_observed" for event in its),
-        looks=tuple(dict.fromkeys(look for event in its for look in looks(event.type, event.data))),
+        looks=looked,
         recipients=tuple(dict.fromkeys(filter(None, (text(data, "to") for data in sent)))),
         feedback=text(feedback.data, "verdict") if feedback else None,
+        job=text(start.data, "job"),
+        left_out=tuple(it.source for it in looked if it.outcome == DENIED and _is_left_out(it.source, start.data)),
     )
+
+
+def _is_left_out(source: str, start: dict[str, Any]) -> bool:
+    """An older release didn't record what the asker could read."""
+    may_read = "readable" not in start or source in listed(start, "readable", str)
+    return may_read and "only" in start and source not in listed(start, "only", str)
 
 
 def _matches(run: Run, filter: RunFilter) -> bool:

@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
@@ -54,6 +54,7 @@ class Stats:
     feedback: dict[str, int]  # "up" and "down": runs
     not_understood: dict[str, int]  # term: runs
     not_found: dict[str, int]
+    run_again: dict[str, int]  # status: runs that went to nobody, and whose job made another attempt
 
 
 def stats(engine: Engine, filter: RunFilter, prices: Mapping[str, Price], zone: ZoneInfo) -> Stats:
@@ -75,6 +76,7 @@ def stats(engine: Engine, filter: RunFilter, prices: Mapping[str, Price], zone: 
         feedback={verdict: counts["feedback"][verdict] for verdict in ("up", "down")},
         not_understood=_ranked(counts["not_understood"], TOP_TERMS),
         not_found=_ranked(counts["not_found"], TOP_TERMS),
+        run_again=_ranked(counts["run_again"]),
     )
 
 
@@ -88,9 +90,14 @@ class _Tally:
     counts: _Table = field(default_factory=lambda: defaultdict(Counter))
     tables: defaultdict[str, _Table] = field(default_factory=lambda: defaultdict(lambda: defaultdict(Counter)))
     times: "array[int]" = field(default_factory=lambda: array("q"))
+    jobs: set[str] = field(default_factory=set)
 
     def add(self, run: Run) -> None:
+        """Newest first."""
         it = run.summary
+        if it.job and it.job in self.jobs and not it.recipients:
+            self.counts["run_again"][it.status] += 1
+        self.jobs.add(it.job)
         self.counts["status"][it.status] += 1
         self.counts["door"][it.front_door] += 1
         self.counts["feedback"][it.feedback or ""] += 1
@@ -99,7 +106,7 @@ class _Tally:
             self.times.append(it.ms)
         for source in filter(self._is_wanted, it.sources_seen):
             self.tables["seen"][source].update({to.lower() if "@" in to else to for to in (it.asker, *it.recipients)})
-        for source in filter(self._is_wanted, _denied(run)):
+        for source in filter(self._is_wanted, it.sources_denied):
             self.tables["denial"][it.asker.lower()][source] += 1
         for event in run.events:
             self._add_event(event.type, event.data)
@@ -121,14 +128,6 @@ class _Tally:
         return bool(source) and self.source in (None, source.lower())
 
 
-def _denied(run: Run) -> Iterator[str]:
-    """A source that was left out because others would see the answer was not denied to the asker."""
-    start = next(event.data for event in run.events if event.type == "run_started")
-    for source, outcome in run.summary.looks:
-        if outcome == "permission_denied" and ("only" not in start or source in listed(start, "only", str)):
-            yield source
-
-
 def _ranked(counts: Counter[str], limit: int | None = None) -> dict[str, int]:
     return dict(sorted(counts.items(), key=lambda it: (-it[1], it[0]))[:limit])
 
@@ -143,5 +142,5 @@ def _latency(times: list[int]) -> Latency | None:
 
 def _use(used: Counter[str], price: Price | None) -> ModelUse:
     tokens_in, tokens_out = used["input_tokens"], used["output_tokens"]
-    cost = round((tokens_in * price.input + tokens_out * price.output) / 1e6, 6) if price else None
+    cost = price.of(tokens_in, tokens_out) if price else None
     return ModelUse(used["calls"], used["failures"], tokens_in, tokens_out, cost)

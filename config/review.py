@@ -40,6 +40,9 @@ class Price(Section):
     input: NonNegativeFloat
     output: NonNegativeFloat
 
+    def of(self, input_tokens: int, output_tokens: int) -> float:
+        return round((input_tokens * self.input + output_tokens * self.output) / 1e6, 6)
+
 
 class ServerSettings(Section):
     host: str = "127.0.0.1"

@@ -24,7 +24,8 @@ def why_withheld(events: list[Event], asker: Asker, settings: Settings) -> str:
         return ""
     if story.asked.readable is None and has_changed:
         return "This run may name things from any source that was open to you, and the settings have changed since."
-    if lost := [name for name in story.asked.readable or () if name not in kept]:
+    were_open = [it for it in story.asked.readable or () if story.asked.only is None or it in story.asked.only]
+    if lost := [name for name in were_open if name not in kept]:
         return f"This run may name things from {', '.join(lost)}, and your access may have changed since."
     return ""
 

@@ -1,16 +1,19 @@
 """How the terminal and the page both word what the trail records."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from agent.language.figures import is_number
+from agent.language.wording.voice import templates
 from asktrail.review.cells import Cell
 from asktrail.review.story import Fact, Step
 from audit.records import Delivery, ModelCall
+from audit.stats import ModelUse
 from audit.verification import Verdict
+from config.review import Price
 
 # Each with its tone: good, warn (looked, and got no single answer), denied, or bad (could not look).
 STATES = {
@@ -18,6 +21,7 @@ STATES = {
     "not_found": ("Not found", "warn"),
     "ambiguous": ("Several match", "warn"),
     "permission_denied": ("No permission", "denied"),
+    "left_out": ("Left out", "plain"),
     "auth_failed": ("Credentials refused", "bad"),
     "rate_limited": ("Rate limited", "bad"),
     "timeout": ("Timed out", "bad"),
@@ -34,7 +38,7 @@ STATES = {
     "damaged": ("Damaged", "bad"),
     "sent": ("Sent", "good"),
     "unknown": ("May have been sent", "warn"),
-    "failed": ("Failed", "bad"),
+    "failed": ("Not sent", "bad"),
     "delivered": ("Delivered", "good"),
     "unchanged": ("Unchanged", "plain"),
     "could_not_check": ("Could not check", "bad"),
@@ -113,7 +117,20 @@ def counted(count: int, noun: str) -> str:
 
 
 def cost(amount: float) -> str:
-    return f"{amount:,.4f}" if 0 < amount < 1 else f"{amount:,.2f}"
+    return f"{amount:,.{6 if 0 < amount < 0.01 else 4 if 0 < amount < 1 else 2}f}"
+
+
+def spending(uses: Iterable[ModelCall] | Mapping[str, ModelUse], prices: Mapping[str, Price]) -> str:
+    """A sum that leaves a model out says so."""
+    named = uses.items() if isinstance(uses, Mapping) else [(it.model, it) for it in uses]
+    used = [(name, it) for name, it in named if it.input_tokens or it.output_tokens]
+    unpriced = sorted({name for name, _ in used} - prices.keys())
+    costs = [prices[name].of(it.input_tokens, it.output_tokens) for name, it in used if name in prices]
+    if unpriced and not costs:
+        return "No price is set"
+    return f"Cost {cost(sum(costs))}" + (
+        f", without {', '.join(unpriced)}, for which no price is set" if unpriced else ""
+    )
 
 
 def verdict(it: Verdict) -> str:
@@ -162,13 +179,15 @@ def caveats(step: Step) -> list[str]:
 
 def model_use(call: ModelCall) -> str:
     if call.failure:
-        return f"failed: {call.failure.removeprefix('model_').replace('_', ' ')}"
+        return f"failed ({templates('en').get(call.failure, call.failure)})"
     return f"{call.input_tokens:,} tokens in, {call.output_tokens:,} out"
 
 
 def destination(delivery: Delivery) -> str:
     via = {"slack": "in Slack", "file": "as a file"}.get(delivery.via, f"by {delivery.via}")
-    return f"{delivery.to} {via}{', where the channel can see it' if delivery.public else ''}"
+    seen = ", where the channel can see it" if delivery.public and delivery.state != "failed" else ""
+    detail = f": {delivery.detail.rstrip('.')}" if delivery.detail else ""
+    return f"{delivery.to} {via}{seen}{detail}."
 
 
 def narrowed(only: Sequence[str]) -> str:

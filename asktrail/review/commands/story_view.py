@@ -65,8 +65,8 @@ def _told(moment: Moment, story: Story, used: set[str]) -> Iterator[RenderableTy
         case Stopped() as stop:
             yield from _answer(stop, story)
         case Delivery() as sent:
-            said = f"{words.state(sent.state)[0]}: to {words.destination(sent)}. {sent.detail}"
-            yield plain(said.strip(), "" if sent.state == "sent" else "yellow")
+            said = f"{words.state(sent.state)[0]}: to {words.destination(sent)}"
+            yield plain(said, "" if sent.state == "sent" else "yellow")
         case Feedback() as feedback:
             yield plain(f"Feedback from {feedback.asker}: thumbs {feedback.verdict}")
 

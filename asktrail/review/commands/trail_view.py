@@ -40,8 +40,9 @@ def _run(run: RunSummary, zone: ZoneInfo) -> Group:
     notes += [
         plain(_line(f"{source} {outcome}"), OUTCOME_STYLES.get(outcome, "red"))
         for source, outcome in run.looks
-        if source and not (outcome in OUTCOME_STYLES and source in run.sources_seen)
+        if source and source not in run.left_out and not (outcome in OUTCOME_STYLES and source in run.sources_seen)
     ]
+    notes += [plain(f"left out {_line(', '.join(run.left_out))}", "dim")] if run.left_out else []
     notes += [plain(f"sent to {_line(', '.join(run.recipients))}", "dim")] if run.recipients else []
     notes += [plain(f"thumbs {_line(run.feedback)}", "dim")] if run.feedback else []
     below = [question, Text(" · ").join(notes)] if notes else [question]

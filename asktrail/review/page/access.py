@@ -41,6 +41,10 @@ class Visible:
             return None
         return found if found and self._may_know_of(found) else None
 
+    def next_attempt(self, run: RunSummary) -> RunSummary | None:
+        """It has the same asker, so whoever may know of the one may know of the other."""
+        return self._runs.next_attempt(run)
+
     def story(self, run_id: str) -> Story:
         return story_of(self._workspace.trail.events(run_id, even_damaged=True))
 

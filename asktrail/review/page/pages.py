@@ -77,7 +77,11 @@ def pages(workspace: Workspace, render: Renderer) -> APIRouter:
         if reason := visible.why_withheld(run_id):
             return render.page(request, "withheld", viewer, run=run, reason=reason)
         story = visible.story(run_id)
-        return render.page(request, "run", viewer, run=run, story=story, stated=story.stated, inputs=story.inputs)
+        return render.page(
+            request, "run", viewer,
+            run=run, story=story, stated=story.stated, inputs=story.inputs,
+            next_attempt=visible.next_attempt(run), prices=workspace.settings.prices,
+        )  # fmt: skip
 
     @router.get("/overview")
     def show_overview(request: Request, viewer: Anyone, period: str = "30") -> Response:
@@ -93,6 +97,7 @@ def pages(workspace: Workspace, render: Renderer) -> APIRouter:
         return render.page(
             request, "overview", viewer,
             stats=totals, days=days, dates=dates, period=period, periods=PERIODS, pruned=pruned_notice(filter),
+            prices=workspace.settings.prices,
         )  # fmt: skip
 
     @router.get("/chain")
