@@ -4,6 +4,7 @@ import threading
 import uuid
 from contextlib import ExitStack
 from functools import cache
+from urllib.parse import urljoin
 
 import requests
 from selectolax.lexbor import LexborHTMLParser
@@ -80,6 +81,20 @@ def texts(response, selector):
 
 def links(response, selector):
     return [node.attributes["href"] for node in LexborHTMLParser(response.text).css(selector)]
+
+
+def follow(response, selector, email=BOSS):
+    """The first link that matches."""
+    return get(urljoin(response.url, links(response, selector)[0]), email)
+
+
+def rows(response):
+    """Of the list of runs: each one's status and sources."""
+    return list(zip(texts(response, ".list .badge"), texts(response, ".list .sources"), strict=True))
+
+
+def pairs(response):
+    return dict(zip(texts(response, ".pairs dt"), texts(response, ".pairs dd"), strict=True))
 
 
 @cache

@@ -89,4 +89,5 @@ class SteadyModel(FakeModel):
             return Reply(_completion(turn, [("call_1", *turn.calls[0])]))
         self.held.append(last)
         self.released.wait(120)
-        return Reply(_completion(Turn(f"Total borrowing is {json.loads(last['content'])['rows'][0][0]} [1]."), []))
+        total = json.loads(last["content"])["rows"][0]["borrowing"]
+        return Reply(_completion(Turn(f"Total borrowing is {total} [1]."), []))
