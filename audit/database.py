@@ -82,7 +82,7 @@ def require_same_file(engine: Engine) -> None:
         raise StoreError(f"The audit store {file.path} was {fate} while it was in use. {advice}")
 
 
-def streamed(connection: Connection, query: Executable) -> CursorResult[Any]:
+def streamed(connection: Connection, query: Executable) -> CursorResult[*tuple[Any, ...]]:
     return connection.execute(query.execution_options(yield_per=500))
 
 

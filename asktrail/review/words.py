@@ -117,7 +117,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def cost(amount: float) -> str:
-    return f"{amount:,.{6 if 0 < amount < 0.01 else 4 if 0 < amount < 1 else 2}f}"
+    return f"{amount:,.{6 if 0 < amount < 0.001 else 4 if 0 < amount < 1 else 2}f}"
 
 
 def spending(uses: Iterable[ModelCall] | Mapping[str, ModelUse], prices: Mapping[str, Price]) -> str:

@@ -89,5 +89,4 @@ class SteadyModel(FakeModel):
             return Reply(_completion(turn, [("call_1", *turn.calls[0])]))
         self.held.append(last)
         self.released.wait(120)
-        total = json.loads(last["content"])["rows"][0]["borrowing"]
-        return Reply(_completion(Turn(f"Total borrowing is {total} [1]."), []))
+        return Reply(_completion(Turn(f"Total borrowing is {json.loads(last['content'])['rows']['1.1'][0]} [1]."), []))
