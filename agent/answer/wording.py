@@ -9,7 +9,7 @@ from agent.answer.draft import Block
 from agent.language.figures import amounts_in, written
 from agent.language.wording.voice import Text, Voice, as_pieces, marker, sentence
 from agent.query.plan import Declared, Field
-from agent.results import Calculation, Passages, Projects, Rows, Standouts, Step
+from agent.results import Calculation, Passages, Projects, Rollup, Rows, Standouts, Step
 from agent.run import Run
 from agent.tools.grounding import without_links
 from audit.records import Part, Piece, Shown
@@ -59,14 +59,18 @@ class Wording:
             return [self.line("figure", step, meaning=what, value=self.cell(cell))]
         return [self.table(step, rows, meaning=meaning)]
 
-    def table(self, step: Step, data: Rows, most: int | None = None, meaning: str = "") -> Shown:
+    def table(
+        self, step: Step, data: Rows, most: int | None = None, meaning: str = "", columns: Sequence[str] = ()
+    ) -> Shown:
         rows = rows_of(step, self.say)[:most]
-        cells = [[self.cell(it).text for it in row.cells] for row in rows]
-        headers, left = [it.title for it in data.headings], data.total - len(rows)
+        kept = [n for n, it in enumerate(data.columns) if it in columns or not columns]
+        values = [[row.values[n] for n in kept] for row in rows]
+        cells = [[self.cell(row.cells[n]).text for n in kept] for row in rows]
+        headers, left = [data.headings[n].title for n in kept], data.total - len(rows)
         more = self.say("more_rows", shown=written(len(rows)), total=written(data.total)) if left else ""
         return Shown(
-            step.n, meaning or data.meaning, data.sql, data.columns, headers, data.rows[:most], cells, data.total, more,
-            _chart(data, rows), data.headings[-1].style.unit,
+            step.n, meaning or data.meaning, data.sql, tuple(columns or data.columns), headers, values, cells,
+            data.total, more, _chart(data, rows), data.headings[-1].style.unit,
         )  # fmt: skip
 
     def ranking(
@@ -101,6 +105,8 @@ class Wording:
         )
 
     def cell(self, cell: Cell) -> Piece:
+        if isinstance(cell.value, Rollup):
+            return cell.piece(self.say(f"rollup_{cell.value.name.lower()}"))
         if cell.value is None or isinstance(cell.value, bool):
             return cell.piece(self.say({None: "blank", True: "yes", False: "no"}[cell.value]))
         return cell.piece(self.run.words.label(cell.value) if isinstance(cell.value, str) else None)

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 from agent.catalog.profiles.naming import is_named
 from agent.catalog.profiles.roles import holds_years
-from agent.language.calendars import Calendar, Period, month_end, period_around, whole_months
+from agent.language.calendars import Calendar, Period, month_end, period_around, shifted, whole_months
 from agent.language.periods import find_periods
 from agent.language.tokens import tidy
 from agent.query.joins import Reach
@@ -114,6 +114,51 @@ def latest(query: Query) -> Period:
 def is_short(period: Period, lacking: timedelta) -> bool:
     """Whether it matters that the data lacks that much at one end of the period."""
     return lacking.days > min(IDLE_DAYS, period.days // 10)
+
+
+def last_whole_period(source: Source, today: date) -> Period:
+    """A month, unless the dates are coarser than that or too few for two months."""
+    if not (source.time and source.covers):
+        raise Invalid(f"{source.table} has no column that dates its rows. If it has dates, set date_column.")
+    grain, last = grain_of(source.time.column), min(source.covers.end, today - timedelta(1))
+    for unit in ("month", "week", "day") if grain == "day" else (grain,):
+        period = period_around(last, unit)
+        if period.end >= today or is_short(period, period.end - last):
+            period = shifted(last, unit, -1)
+        if _is_covered(shifted(period.start, unit, -1), source.covers):
+            return period
+    raise Invalid(f"{source.table} does not hold two whole periods to compare.")
+
+
+def shared_part(query: Query) -> tuple[Period, Period]:
+    """The earlier and the later period of a comparison, both cut to the part that the data reaches in each."""
+    later, compare = query.period, query.compare
+    assert later and compare and compare.period
+    earlier, first = compare.period, max(it.covers.start for it in query.sources if it.covers)
+    if compare.like_for_like and compare.data_ends:
+        earlier, later = compare.like_for_like, Period(later.start, compare.data_ends)
+    if is_short(earlier, first - earlier.start):
+        start = _back(first, -compare.months, -compare.days)
+        if first > earlier.end or start > later.end:
+            raise Invalid(f"The data only starts on {first}, so there is nothing to compare with.")
+        earlier, later = Period(first, earlier.end), Period(start, later.end)
+    return earlier, later
+
+
+def periods_around(query: Query, most: int) -> list[Period]:
+    """The whole months or so nearest to its period, in order. Only a few summaries need that period among them."""
+    source, period = query.sources[0], query.period
+    assert source.time and source.covers and period
+    grain, covers = grain_of(source.time.column), source.covers
+    unit = grain if grain != "day" else "month" if period.days > 20 else "week"
+    near = (shifted(period.start, unit, n) for n in sorted(range(-most, most), key=lambda n: (n >= 0, abs(n))))
+    whole = [it for it in near if _is_covered(it, covers) and not is_short(it, it.end - covers.end)]
+    others = [it for it in whole if it.end < period.start or it.start > period.end]
+    return sorted((others if len(others) > 3 or grain == "day" else whole)[:most], key=lambda it: it.start)
+
+
+def _is_covered(period: Period, covers: Period) -> bool:
+    return not is_short(period, covers.start - period.start)
 
 
 def _length(period: Period, calendar: Calendar) -> tuple[int, int]:
