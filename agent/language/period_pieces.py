@@ -126,7 +126,7 @@ def _patterns(calendar: Calendar, in_chinese: bool) -> list[tuple[re.Pattern[str
         (r"(fiscal )?q([1-4])", lambda fiscal, n: part(int(n), 3, bool(fiscal))),
         (r"h([12])", lambda n: part(int(n), 6)),
         (rf"({'|'.join(_NTH)}) quarter", lambda n: part(_NTH[n], 3)),
-        (r"(first|1st|second|2nd) half(?: of the year)?", lambda n: part(_NTH[n], 6)),
+        (r"(first|1st|second|2nd)[ -]half(?: of the year)?", lambda n: part(_NTH[n], 6)),
         (_MONTH, lambda name: part(month(name), 1)),
         (rf"last {_MONTH}", last_named),
         (rf"this {_MONTH}", lambda name: Piece(today.year, month=month(name), months=1)),

@@ -101,6 +101,9 @@ def _read_clause(
     if says(spans, "why"):
         counting = replace(setting, wants_figure=True)
         read = partial(_read_measures, text=text, context=context, setting=counting, continues=continues)
+        if says(spans, *RANKS):  # "why do people cancel most often?" may ask for a column of reasons
+            with suppress(NotUnderstood):
+                return read(spans)
         return [read_why(spans, context.last, lambda rest: read(rest)[0])], Context()
     failure = NotUnderstood("not_a_question")
     if _may_be_for_tables(spans):
@@ -147,8 +150,22 @@ def _read_measures(
             if says(spans, "and") and any(map(setting.is_measure, others)):
                 return [*Reader(setting).read(others, text).goals, *closed], Context()
         return closed, Context(closed[-1])
-    reading = Reader(setting, earlier, continues).read(spans, text)
-    return list(reading.goals), Context(reading.goal, reading)
+    reader, story = Reader(setting, earlier, continues), _story(spans)
+    reading = reader.read(spans[len(story) + bool(story) :], text)
+    told = [setting.say("assume_story", text[story[0].start : story[-1].end])] if story else []
+    return [replace(it, assumptions=(*it.assumptions, *told)) for it in reading.goals], Context(reading.goal, reading)
+
+
+def _story(spans: list[Span]) -> list[Span]:
+    """What the asker says of themselves before a pause, as in "I'm off to a meeting, what were sales?"."""
+    pause = next((n for n, it in enumerate(spans[:-1]) if it.plays("break")), 0)
+    story = spans[:pause]
+    could_matter = any(
+        it.links or it.period or it.number or it.plays("not", "only", "what", *QUANTITIES) for it in story
+    )
+    return (
+        story if story and story[0].plays("asker") and any(it.is_unknown for it in story) and not could_matter else []
+    )
 
 
 def has_subject(spans: list[Span], setting: Setting) -> bool:

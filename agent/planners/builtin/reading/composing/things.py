@@ -100,7 +100,7 @@ def _counted(sketch: Sketch, noun: Subject | None) -> list[Measure]:
         raise NotUnderstood("not_a_question")
     is_label = isinstance(noun, Property) and noun != home.whole and not parts.says("how_many", "quantity")
     parts.noun = None
-    sketch.cost += 0.3 * (not noun or is_label)
+    sketch.cost += 0.3 * (is_label or not (noun or home.is_tracker))
     if noun and is_label and not home.is_party(noun):  # "the gender split"
         if not (parts.by or parts.says("breakdown", "share", "ratio")):
             raise NotUnderstood("no_measure", described(noun, sketch.setting))

@@ -192,7 +192,8 @@ def _read_sides(clause: Clause, runs: list[list[int]]) -> None:
             if clause.parts.sides and clause.parts.sides[-1] != first:
                 raise clause.refuse(*one, *other)
             clause.parts.sides = [*(clause.parts.sides or [first]), second]
-        elif between and all(clause.plays(n, "and") for n in between) and not (first.is_present or second.is_present):
+        elif between and all(clause.plays(n, "and") for n in between) and not all(clause.units[it[0]].is_inferred for it in (one, other))
+ and not (first.is_present or second.is_present):
             raise clause.refuse(*one, *between, *other)  # both at once, or each?
     for run in runs:
         clause.placed[run[0]] = [it for it in clause.placed[run[0]] if it not in clause.parts.sides]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agent.planners.builtin.clause import QUANTITIES
+from agent.planners.builtin.clause import QUANTITIES, RANKS
 from agent.planners.builtin.reading.grammar.bounds import read_bounds, read_gap
 from agent.planners.builtin.reading.grammar.clause import SLIGHT, Clause
 from agent.planners.builtin.reading.grammar.conditions import read_conditions, read_presence
@@ -95,6 +95,12 @@ def _is_idle(clause: Clause, n: int) -> bool:
         "as": bool(clause.free("share", "ratio")),
         "sum": bool(parts.figures or parts.function),
         "relative": clause.sense(n - 1) is not None and not unit.plays("who"),
+        "range": clause.plays(n + 1, "which"),  # 到哪個階段
+        "party": bool(parts.figures or parts.noun)
+        and not (follows_count or clause.plays(n - 1, "per", *RANKS) or clause.plays(n + 1, *QUANTITIES, "classifier"))
+        and bool(parts.home.time)
+        and not parts.home.is_register
+        and not is_tracker,
         "tail": isinstance(clause.sense(n - 1), Holds),
         "beneath": is_tracker and isinstance(clause.sense(after), Holds),  # "under that epic"
         "mention": is_tracker and (after is None or clause.plays(after, "break")),  # "what is it about?"

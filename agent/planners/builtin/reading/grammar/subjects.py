@@ -7,8 +7,10 @@ from agent.planners.builtin.reading.grammar.clause import Clause
 from agent.planners.builtin.reading.grammar.figures import Figures, read_figures, settle
 from agent.planners.builtin.reading.parts import Figure, Subject
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing
-from agent.planners.builtin.reading.vocabulary.sheet import mentions_concept
+from agent.planners.builtin.reading.vocabulary.sheet import PARTIES, mentions_concept
 from agent.query.plan import fields_in
+
+_ASKING = ("which", "by", "and", "how_many", "highest", "lowest")
 
 
 def read_subjects(clause: Clause) -> None:
@@ -115,7 +117,11 @@ def _place(clause: Clause, n: int, figures: Figures) -> None:
         parts.passed.append((clause.units[n].text, subject))
     elif not figures or (parts.noun and is_joined):
         parts.shown.append(subject)
-    elif subject != parts.home.whole:
+    elif subject != parts.home.whole and not (
+        isinstance(subject, Property)
+        and mentions_concept(subject.field.column, *PARTIES, "supplier")
+        and not clause.plays(n - 1, *_ASKING)
+    ):
         return
     clause.use(n)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from agent.language.calendars import Calendar
 from agent.language.tokens import lowered, tidy
 from agent.planners.builtin.reading.lattice.units import Pieces, Unit
 from agent.planners.builtin.reading.vocabulary.amounts import is_money
@@ -10,7 +11,7 @@ from agent.planners.builtin.reading.vocabulary.names import Match
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing, having, identity
 from agent.planners.builtin.reading.vocabulary.sheet import PLANS
 from agent.planners.builtin.reading.vocabulary.tables import Vocabulary
-from agent.planners.builtin.reading.vocabulary.values import cost_of_value, with_part
+from agent.planners.builtin.reading.vocabulary.values import cost_of_value, with_part, within
 from connectors.text import has_han
 
 # These words keep their role when they name a figure too: the cheapest is the lowest, and a price.
@@ -76,6 +77,9 @@ class Candidates:
                 if (cost := cost_of_value(field := sheet.field(link.name), sheet)) is not None:
                     sense = Holds(sheet.name, having(field, link.value))
                     yield pieces.unit(*pieces.places(span.start, span.end), sense=sense, cost=1 + cost)
+        for unit in pieces.plain:
+            for sense in within(sheet, unit.period, Calendar(self.words.today)) if unit.period else ():
+                yield pieces.unit(*unit.stretch, sense=sense)
         for first, after in pieces.unlinked:
             for sense in with_part(sheet, pieces.words(first, after)):
                 yield pieces.unit(first, after, cost=2.1, sense=sense, is_inferred=True)
@@ -110,7 +114,12 @@ class Candidates:
         if not any(it.period or it.plays("length") for it in self.pieces.plain):
             return [it.dearer(1.3 * (it.is_date and it.stretch in states)) for it in units]
         undated = (isinstance(it.sense, Holds) and not it.sense.date and it.stretch in dates for it in units)
-        return [it.dearer(1.5 * is_undated) for it, is_undated in zip(units, undated, strict=True)]
+        dated = {it.stretch for it in units if isinstance(it.sense, Holds) and it.sense.date}  # these have both
+        costs = (
+            1.5 * is_undated + 0.6 * (it.is_date and it.stretch in dated)
+            for it, is_undated in zip(units, undated, strict=True)
+        )
+        return [it.dearer(cost) for it, cost in zip(units, costs, strict=True)]
 
 
 def _with_their_columns(units: list[Unit]) -> Iterator[Unit]:

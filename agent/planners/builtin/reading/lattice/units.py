@@ -186,7 +186,10 @@ class Pieces:
                 roles -= {"verb", "yielding", "trading"}
             if roles - {"syllable"}:
                 yield self.unit(
-                    gram.first, gram.after, roles=roles, cost=1 if roles - _OF_OTHER_QUESTIONS else STRANGE - 1
+                    gram.first,
+                    gram.after,
+                    roles=roles,
+                    cost=1 if roles - _OF_OTHER_QUESTIONS - {"party"} else STRANGE - 1,
                 )
 
     def _is_all_grammar(self, at: int) -> bool:

@@ -80,7 +80,7 @@ def is_money(quantity: Quantity) -> bool:
 
 
 def is_spending(sheet: Sheet) -> bool:
-    is_named = sheet.is_about("spend", "purchase") or sheet.document.is_about("purchase")
+    is_named = sheet.is_about("spend", "opex", "purchase") or sheet.document.is_about("purchase")
     is_dated = bool(sheet.time) and not sheet.is_register and not sheet.is_about(*PLANS)
     return is_named or (is_dated and bool(sheet.document.about("supplier")) and not sheet.document.about(*PARTIES))
 
@@ -107,6 +107,9 @@ def implied_amounts(sheet: Sheet, today: date) -> Iterator[Name]:
         yield from _scenarios(sheet, it)
     for field in sheet.numbers("actual") or sheet.numbers("spend"):
         yield from implied(quantity_of(field, sheet), "actual", cost=0.1)
+    people = [it for it in sheet.numbers("headcount", "attendance", "visitor") if sheet.role(it) == "amount"]
+    for field in people if len(people) == 1 else ():
+        yield from implied(quantity_of(field, sheet), "headcount", cost=0.6)
     if sheet.is_staff:
         count = Quantity(sheet.name, "", whole=Aggregate("count", sheet.name, counts_things=True), alias="headcount")
         yield from implied(count, "headcount", cost=0)
@@ -156,7 +159,10 @@ def _nearest(sheet: Sheet, concept: str) -> Field | None:
 def _priced(sheet: Sheet) -> Value | None:
     """Price times quantity, less any discount."""
     count, price = _count(sheet), _nearest(sheet, "cost" if is_spending(sheet) else "price") or _nearest(sheet, "price")
-    price = price or next(iter(sheet.numbers("hourly_rate")), None)
+    rates = [
+        it for it in sheet.fields if called(it.column)[0].lower() in ("rate", "unit rate") and not it.column.percent
+    ]
+    price = price or next(iter(sheet.numbers("hourly_rate") or rates), None)
     if not (price and (count := _what_it_is_per(price, sheet) or count)):
         return None
     value: Value = Arithmetic("*", price, count)

@@ -94,6 +94,12 @@ class Sheet:
         return {}
 
     @cached_property
+    def lists_customers(self) -> bool:
+        """As a table of accounts does, unless it is a ledger's."""
+        is_named = [it.text for it in terms_of(self.titles[0]) if "generic" not in it.kinds] == ["account"]
+        return is_named and bool(self.about("industry", "segment", "plan", *PLACES))
+
+    @cached_property
     def is_staff(self) -> bool:
         return is_named_for(self.table, ("staff",)) or self.profile.former is not None
 
@@ -111,6 +117,7 @@ class Sheet:
         return (
             self.is_staff
             or bool(has_joined)
+            or self.lists_customers
             or self.is_about("roster")
             or any(it.means(*PARTIES, *TRADES, "product", "supplier") for it in last)
         )
@@ -171,7 +178,7 @@ class Sheet:
     def is_party(self, subject: object) -> bool:
         """Whether it stands for people or firms."""
         if isinstance(subject, Thing):
-            return self.at(subject.table).is_about(*PARTIES, "staff")
+            return self.at(subject.table).is_about(*PARTIES, "staff") or self.at(subject.table).lists_customers
         names = called(subject.field.column) if isinstance(subject, Property) else ()
         telling = [it for name in names[:1] for it in terms_of(name) if "generic" not in it.kinds]
         return bool(telling) and telling[-1].means(*PARTIES, "staff")

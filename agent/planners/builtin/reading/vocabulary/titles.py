@@ -35,13 +35,15 @@ def names_of_table(sheet: Sheet) -> Iterator[Name]:
         return
     if sheet.is_staff:
         yield from implied(thing, "staff", cost=-0.4)
+    if sheet.lists_customers:
+        yield from implied(thing, "customer")
     if len(sheet.key) == 1 and not sheet.time and sheet.numbers("price"):
         yield from implied(thing, "product", "service", cost=0.5)
     is_figure = _is_named_for_a_figure(sheet)
     for title in sheet.with_glossary(*sheet.titles):
         yield from _of_things(sheet, title, 0.6 * is_figure)
         for amount in _unnamed_amounts(sheet):
-            yield from named(amount, _undated(title), cost=0.1 if is_figure else 0.8, is_figure=True)
+            yield from named(amount, _undated(title), cost=0.1 if is_figure else 0.8)
 
 
 def main_words(sheet: Sheet) -> list[Term]:
@@ -95,7 +97,7 @@ def _unnamed_amounts(sheet: Sheet) -> list[Quantity]:
     has_own_plan = any(it.means(*PLANS) and (sheet.scenarios or it in sheet.figure_terms) for it in sheet.terms)
     if has_own_plan or sheet.is_register:
         return []
-    amounts = [it for it in sheet.fields if sheet.role(it) in ("amount", "level")]
+    amounts = [it for it in sheet.fields if sheet.role(it) in ("amount", "level") and it not in sheet.about("quantity")]
     is_summary = wide_form(sheet.table) or sheet.is_about(*PLANS, "actual", "revenue", "spend")
     return worths(sheet) or [quantity_of(it, sheet) for it in amounts if is_summary and len(amounts) == 1]
 

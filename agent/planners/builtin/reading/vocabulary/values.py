@@ -5,9 +5,11 @@ from dataclasses import replace
 from functools import lru_cache
 
 from agent.catalog.profiles.naming import called, spaced
+from agent.language.calendars import Calendar, Period
 from agent.language.lexicon import lexicon
+from agent.language.periods import find_periods
 from agent.language.thesaurus import other_names_of_countries, splits_of, term, terms_of
-from agent.language.tokens import Key, key
+from agent.language.tokens import Key, key, tidy
 from agent.planners.builtin.reading.vocabulary.names import Name, implied
 from agent.planners.builtin.reading.vocabulary.senses import Holds, having
 from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PARTIES, TRACKER_TWINS, Sheet, mentions_concept
@@ -47,9 +49,20 @@ def names_of_values(field: Field, sheet: Sheet) -> Iterator[Name]:
             yield from implied(sense, "female" if value.upper() == "F" else "male")
         for terms in splits_of(spaced(value)) if key(value) not in lexicon().roles else ():
             extras = [it for it in terms[1:] if it in own or not it.kinds.isdisjoint(("suffix", "linking"))]
+            extras += [it for it in terms[:1] if it.means("done") and any(each.means("won", "lost") for each in terms)]
             if 0 < len(terms) <= MAX_VALUE_WORDS:
                 name = replace(Name.exactly(sense, terms), cost=0.1 + cost).omitting_at(0.3, extras.__contains__)
                 yield name.without("open", "unpaid")  # which statuses are still open is worked out from all of them
+
+
+def within(sheet: Sheet, period: Period, calendar: Calendar) -> Iterator[Holds]:
+    """In a table with no dates, the labels such as "Q2 2025" that make up the period."""
+    for field in sheet.fields if not sheet.time else ():
+        values = field.column.values if field.column.distinct <= FEW_VALUES else ()
+        found = {value: it[0].period for value in values if len(it := find_periods(tidy(value), calendar)) == 1}
+        inside = {value: it for value, it in found.items() if period.holds(it)}
+        if len(found) == len(values) and sum(it.days for it in inside.values()) == period.days:
+            yield Holds(sheet.name, having(field, *inside))
 
 
 def with_part(sheet: Sheet, words: Key) -> Iterator[Holds]:
@@ -87,10 +100,15 @@ def _is_prose(field: Field, sheet: Sheet) -> bool:
 
 def _holds_names(field: Field, sheet: Sheet) -> bool:
     column = field.column
-    if sheet.role(field) != "label" or not column.values or len(column.values) < column.distinct:
+    if (
+        sheet.role(field) != "label"
+        or field in sheet.about("status")
+        or not column.values
+        or len(column.values) < column.distinct
+    ):
         return False
     if sheet.is_tracker:
-        return column.name in ("owner", "reporter", "parent_name", "project", "labels", "components", "status")
+        return column.name in ("owner", "reporter", "parent_name", "project", "labels", "components")
     sample: Sequence[str] = column.values[:20]
     return not _is_prose(field, sheet) and sum(it.count(" ") for it in sample) < SENTENCE_WORDS * len(sample)
 
