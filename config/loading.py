@@ -3,8 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator
-from itertools import combinations
+from itertools import chain, combinations
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,8 @@ from config.settings import Settings
 FILE_NAME = "asktrail.yaml"
 MAX_BYTES = 1_000_000
 MAX_VALUES = 200_000
+MAX_CHARS = 5_000_000
+MAX_FAULTS = 20
 NEAR_MISS = re.compile(r"\.?ask[-_ ]?tr(ai|ia)ls?(\.ya?ml(\.txt)?|\.toml|\.json)", re.IGNORECASE)
 
 
@@ -28,23 +29,58 @@ class SettingsError(Exception):
 class TextLoader(yaml.BaseLoader):
     """Leaves scalars as text, so that a glossary's `NO` stays a word, and refuses a repeated key."""
 
+    def construct_document(self, node: yaml.Node) -> Any:
+        """Aliases of aliases multiply, so a few lines can stand for more than any later step could get through."""
+        values, chars, waiting = 1, 0, [node]
+        while waiting:
+            it = waiting.pop()
+            if isinstance(it, yaml.ScalarNode):
+                chars += len(it.value)
+            else:
+                values += len(it.value)
+                waiting += chain.from_iterable(it.value) if isinstance(it, yaml.MappingNode) else it.value
+            if values > MAX_VALUES or chars > MAX_CHARS:
+                problem = f"it holds more than {MAX_VALUES:,} values or {MAX_CHARS:,} characters, aliases included"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=it.start_mark)
+        return super().construct_document(node)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
-            if str(key.value) in seen:
+            if not isinstance(key, yaml.ScalarNode):
+                raise yaml.MarkedYAMLError(problem="a key must be plain text", problem_mark=key.start_mark)
+            if key.value in seen:
                 raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} is repeated", problem_mark=key.start_mark)
-            seen.add(str(key.value))
+            seen.add(key.value)
         return super().construct_mapping(node, deep)
 
 
 def load_settings(workspace: Path) -> Settings:
-    if not workspace.is_dir():
-        raise SettingsError(f"The workspace {workspace} is not a folder.")
-    for entry in workspace.iterdir():
-        if entry.name != FILE_NAME and NEAR_MISS.fullmatch(entry.name):
-            raise SettingsError(f"{entry.name} would be ignored: the settings file must be called {FILE_NAME}.")
+    return parse_settings(workspace, read_settings_file(workspace))
+
+
+def read_settings_file(workspace: Path) -> bytes:
+    """Empty if there is none."""
     file = workspace / FILE_NAME
-    values = _read(file) if file.exists() or file.is_symlink() else {}
+    try:
+        if not workspace.is_dir():
+            raise SettingsError(f"The workspace {workspace} is not a folder.")
+        for name in (entry.name for entry in workspace.iterdir()):
+            if name != FILE_NAME and NEAR_MISS.fullmatch(name):
+                raise SettingsError(f"{name} would be ignored: the settings file must be called {FILE_NAME}.")
+        if not (file.exists() or file.is_symlink()):
+            return b""
+        if file.stat().st_size > MAX_BYTES:
+            raise SettingsError(f"{FILE_NAME} is larger than {MAX_BYTES:,} bytes.")
+        if not file.is_file():  # reading a pipe would never end
+            raise SettingsError(f"{FILE_NAME} is not a file.")
+        return file.read_bytes()
+    except OSError as error:
+        raise SettingsError(f"{FILE_NAME} can't be read: {error.strerror}") from None
+
+
+def parse_settings(workspace: Path, content: bytes) -> Settings:
+    values = _values(content)
     # Keys with an underscore in front would reach BaseSettings as its own options.
     if odd := [key for key in values if key.startswith("_")]:
         raise SettingsError(f"Bad settings:\n  {odd[0]}: unknown key")
@@ -62,11 +98,9 @@ def settings_digest(settings: Settings) -> str:
     return hashlib.sha256(settings.model_dump_json().encode()).hexdigest()[:16]
 
 
-def _read(file: Path) -> dict[str, Any]:
+def _values(content: bytes) -> dict[str, Any]:
     try:
-        if file.stat().st_size > MAX_BYTES:
-            raise SettingsError(f"{FILE_NAME} is larger than {MAX_BYTES:,} bytes.")
-        values = _expand(yaml.load(file.read_bytes(), TextLoader) or {}, iter(range(MAX_VALUES)))
+        values = _expand(yaml.load(content, TextLoader) or {})
     except yaml.MarkedYAMLError as error:  # its own text quotes the line, which may hold a token
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         hint = " Put quotes around a value that starts with a sign such as * or @." * isinstance(error, ScannerError)
@@ -75,21 +109,17 @@ def _read(file: Path) -> dict[str, Any]:
         raise SettingsError(f"{FILE_NAME} must be saved as UTF-8 text.") from None
     except RecursionError:
         raise SettingsError(f"{FILE_NAME} is nested too deeply.") from None
-    except OSError as error:
-        raise SettingsError(f"{FILE_NAME} can't be read: {error.strerror}") from None
     if not isinstance(values, dict):
         raise SettingsError(f"{FILE_NAME} must hold keys and values, such as `timezone: UTC`.")
     return values
 
 
-def _expand(value: Any, budget: Iterator[int]) -> Any:
-    """Fills in ${VARIABLES}. The budget stops aliases of aliases from multiplying without end."""
-    if next(budget, None) is None:
-        raise SettingsError(f"{FILE_NAME} holds more than {MAX_VALUES:,} values.")
+def _expand(value: Any) -> Any:
+    """Fills in ${VARIABLES}."""
     if isinstance(value, dict):
-        return {key: _expand(item, budget) for key, item in value.items()}
+        return {key: _expand(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_expand(item, budget) for item in value]
+        return [_expand(item) for item in value]
     return re.sub(r"\$\{(\w+)\}", _variable, value)
 
 
@@ -101,16 +131,20 @@ def _variable(match: re.Match[str]) -> str:
 
 def explain(error: ValidationError) -> str:
     lines = []
-    for fault in error.errors():
+    for fault in error.errors(include_url=False, include_input=False)[:MAX_FAULTS]:
         reason = "unknown key" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
         place = list(map(str, fault["loc"]))
         if place[:1] == ["sources"]:
             del place[2:3]  # the source's type, which is no key of the file
+        elif place[:1] == ["groups"]:
+            del place[3:4]  # nor is the kind of a member
         if fault["type"] == "union_tag_not_found":
             place, reason = [*place, "type"], "Field required"
         elif fault["type"] == "union_tag_invalid":
             place, reason = [*place, "type"], f"must be one of {fault['ctx']['expected_tags']}"
         lines.append("  " + ": ".join(filter(None, [".".join(place), reason])))
+    if (more := error.error_count() - MAX_FAULTS) > 0:
+        lines.append(f"  and {more:,} more")
     return "\n".join(lines)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from agent.language.calendars import Calendar
 from agent.language.tokens import lowered, tidy
 from agent.planners.builtin.reading.lattice.units import Pieces, Unit
 from agent.planners.builtin.reading.vocabulary.amounts import is_money
@@ -10,7 +11,7 @@ from agent.planners.builtin.reading.vocabulary.names import Match
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing, having, identity
 from agent.planners.builtin.reading.vocabulary.sheet import PLANS
 from agent.planners.builtin.reading.vocabulary.tables import Vocabulary
-from agent.planners.builtin.reading.vocabulary.values import cost_of_value, with_part
+from agent.planners.builtin.reading.vocabulary.values import cost_of_value, with_part, within
 from connectors.text import has_han
 
 # These words keep their role when they name a figure too: the cheapest is the lowest, and a price.
@@ -46,11 +47,10 @@ class Candidates:
         return list({(it.stretch, identity(it.sense)): it for it in found if it.sense}.values())
 
     def _names(self) -> Iterator[Unit]:
-        sheet, matches = self.words.sheet, list(self.words.names.matches(self.pieces.grams))
+        matches = list(self.words.names.matches(self.pieces.grams))
         for it in matches:
             unit = self.pieces.unit(it.first, it.after, cost=1 + it.cost, sense=it.sense, is_inferred=it.is_inferred)
-            # A look-alike must not stand in for the very column that is closed to the asker.
-            if self._swallows(it, matches) or (it.cost and sheet.catalog.denials([unit.text], [sheet.table])):
+            if self._swallows(it, matches):
                 continue
             is_participle = it.cost and it.after - it.first == 1 and unit.text.endswith("ed")
             if is_participle and isinstance(it.sense, Property | Thing):  # "shipped" is a date, and no ship's name
@@ -64,7 +64,7 @@ class Candidates:
         if match.has_context and not isinstance(match.sense, Quantity) and len(states) > isinstance(match.sense, Holds):
             return True
         stretches = [it.stretch for it in self.pieces.playing("highest", "lowest")]
-        if not isinstance(match.sense, Property) and has_han(self.pieces.written(match.first, match.after)):
+        if isinstance(match.sense, Thing | Quantity) and has_han(self.pieces.written(match.first, match.after)):
             stretches += [(it.first, it.after) for it in inside if isinstance(it.sense, Property) and it.cost < 0.2]
         whole = match.first, match.after
         return match.is_inferred and any(whole[0] <= it[0] and it[1] <= whole[1] and it != whole for it in stretches)
@@ -75,9 +75,11 @@ class Candidates:
             links = [it for it in span.linked("value", sheet.name) if not it.partial]
             for link in [it for it in links if lowered(tidy(it.value)) == lowered(span.text)] or links:
                 if (cost := cost_of_value(field := sheet.field(link.name), sheet)) is not None:
-                    cost += 0.6 * bool(span.period and sheet.time)  # "February" is a period before it is a label
                     sense = Holds(sheet.name, having(field, link.value))
                     yield pieces.unit(*pieces.places(span.start, span.end), sense=sense, cost=1 + cost)
+        for unit in pieces.plain:
+            for sense in within(sheet, unit.period, Calendar(self.words.today)) if unit.period else ():
+                yield pieces.unit(*unit.stretch, sense=sense)
         for first, after in pieces.unlinked:
             for sense in with_part(sheet, pieces.words(first, after)):
                 yield pieces.unit(first, after, cost=2.1, sense=sense, is_inferred=True)
@@ -89,6 +91,8 @@ class Candidates:
             if text.isupper() and (unit.first or text[1:]) and text in identity(unit.sense):  # a code, such as IT
                 return unit
             return None if unit.is_inferred or "glue" in roles else unit.dearer(2)
+        if isinstance(unit.sense, Holds) and self.words.sheet.time:  # "February" is a period before it is a label
+            unit = unit.dearer(0.6 * any(it.period and it.stretch == unit.stretch for it in self.pieces.plain))
         if isinstance(unit.sense, Quantity) and roles & _KEPT:
             return replace(unit, roles=roles & _KEPT)
         is_operator = unit.cost > 1 and not unit.is_date and bool(roles & _OPERATORS)
@@ -99,7 +103,7 @@ class Candidates:
         amounts = [it for it in units if isinstance(it.sense, Quantity) and is_money(it.sense)]
         for gram in (it for it in self.pieces.grams if it.term.means("revenue", "spend")):
             others = [it.sense for it in amounts if it.stretch == (gram.first, gram.after)]
-            for unit in (it for it in amounts if it.after == gram.first and it.concepts.isdisjoint(PLANS)):
+            for unit in (it for it in amounts if it.after == gram.first and it.concepts.isdisjoint((*PLANS, "worth"))):
                 if all(it == unit.sense for it in others):
                     yield replace(unit, after=gram.after).dearer(0.8)
 
@@ -107,10 +111,15 @@ class Candidates:
         """Where a word names both a date and a status, "closed in March" is the date and "closed" the status."""
         dates = {it.stretch for it in units if it.is_date}
         states = {it.stretch for it in units if isinstance(it.sense, Holds)}
-        if not any(it.period for it in self.pieces.spans):
+        if not any(it.period or it.plays("length") for it in self.pieces.plain):
             return [it.dearer(1.3 * (it.is_date and it.stretch in states)) for it in units]
         undated = (isinstance(it.sense, Holds) and not it.sense.date and it.stretch in dates for it in units)
-        return [it.dearer(1.5 * is_undated) for it, is_undated in zip(units, undated, strict=True)]
+        dated = {it.stretch for it in units if isinstance(it.sense, Holds) and it.sense.date}  # these have both
+        costs = (
+            1.5 * is_undated + 0.6 * (it.is_date and it.stretch in dated)
+            for it, is_undated in zip(units, undated, strict=True)
+        )
+        return [it.dearer(cost) for it, cost in zip(units, costs, strict=True)]
 
 
 def _with_their_columns(units: list[Unit]) -> Iterator[Unit]:

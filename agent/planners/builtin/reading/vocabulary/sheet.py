@@ -9,7 +9,7 @@ from agent.catalog.profiles.naming import called, is_named, is_named_for, spaced
 from agent.catalog.profiles.profile import Profile
 from agent.catalog.profiles.stamps import read_stamp
 from agent.language.thesaurus import Term, is_about, splits_of, terms_of
-from agent.language.tokens import tidy
+from agent.language.tokens import key, tidy
 from agent.planners.builtin.reading.vocabulary.senses import Property, Thing, having
 from agent.query.dating import time_of
 from agent.query.joins import Reach
@@ -94,6 +94,12 @@ class Sheet:
         return {}
 
     @cached_property
+    def lists_customers(self) -> bool:
+        """As a table of accounts does, unless it is a ledger's."""
+        is_named = [it.text for it in terms_of(self.titles[0]) if "generic" not in it.kinds] == ["account"]
+        return is_named and bool(self.about("industry", "segment", "plan", *PLACES))
+
+    @cached_property
     def is_staff(self) -> bool:
         return is_named_for(self.table, ("staff",)) or self.profile.former is not None
 
@@ -111,6 +117,7 @@ class Sheet:
         return (
             self.is_staff
             or bool(has_joined)
+            or self.lists_customers
             or self.is_about("roster")
             or any(it.means(*PARTIES, *TRADES, "product", "supplier") for it in last)
         )
@@ -163,17 +170,15 @@ class Sheet:
         """Whether each of its rows is one of those."""
         if isinstance(subject, Thing):
             return subject.table == self.name and (subject.as_lines or not self.profile.counted)
-        return (
-            isinstance(subject, Property)
-            and subject.table == self.name
-            and (subject.field,) == self.key
-            and not self.profile.counted
-        )
+        if not isinstance(subject, Property) or subject.table != self.name or self.profile.counted:
+            return False
+        is_named_as_table = key(subject.field.column.name) == key(self.name) and self.table.is_key(subject.field.column)
+        return is_named_as_table or (subject.field,) == self.key
 
     def is_party(self, subject: object) -> bool:
         """Whether it stands for people or firms."""
         if isinstance(subject, Thing):
-            return self.at(subject.table).is_about(*PARTIES, "staff")
+            return self.at(subject.table).is_about(*PARTIES, "staff") or self.at(subject.table).lists_customers
         names = called(subject.field.column) if isinstance(subject, Property) else ()
         telling = [it for name in names[:1] for it in terms_of(name) if "generic" not in it.kinds]
         return bool(telling) and telling[-1].means(*PARTIES, "staff")
