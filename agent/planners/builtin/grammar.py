@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 
 from agent.catalog.catalog import WORK_ITEMS
 from agent.catalog.linker import Span, says
@@ -15,6 +16,7 @@ from agent.planners.builtin.reading.reader import Reader, Reading
 from agent.planners.builtin.why import read_why
 
 _STATES = ("overdue", "blocked", "open", "in_progress", "at_risk", "unassigned", "done", "unpaid", "out_of_stock")
+_NARROWING = ("not", "only", "choice", "what", *QUANTITIES)
 _HEADS = ("what", "which", "who", "why", "what_is", "how_long", *QUANTITIES, "define", "status", "fixing")
 
 
@@ -160,9 +162,8 @@ def _story(spans: list[Span]) -> list[Span]:
     """What the asker says of themselves before a pause, as in "I'm off to a meeting, what were sales?"."""
     pause = next((n for n, it in enumerate(spans[:-1]) if it.plays("break")), 0)
     story = spans[:pause]
-    could_matter = any(
-        it.links or it.period or it.number or it.plays("not", "only", "what", *QUANTITIES) for it in story
-    )
+    could_matter = any(it.links or it.period or it.number or it.plays(*_NARROWING) for it in story)
+    could_matter |= any(it.plays("glue") and after.is_unknown for it, after in pairwise(story))
     return (
         story if story and story[0].plays("asker") and any(it.is_unknown for it in story) and not could_matter else []
     )
