@@ -113,7 +113,7 @@ class Workspace:
 
         with trail.running(run_id), bound_contextvars(run_id=run_id), self._tracing.of_run(settings.model) as trace:
             record = Recorder(trail, run_id, [trace, request.watch] if request.watch else [trace])
-            record(_started(request, asker, planner, today, digest))
+            record(_started(request, asker, planner, today, settings, digest))
             deadline = Deadline(seconds)
             sources = self._sources(request, self.site(asker, settings), today, catalogs)
             history = self.threads.history(asker.email, request.thread) if request.thread else []
@@ -155,7 +155,8 @@ class Workspace:
         return self.home / "cache" / hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:16]
 
 
-def _started(request: Request, asker: Asker, planner: str, today: date, digest: str) -> Started:
+def _started(request: Request, asker: Asker, planner: str, today: date, settings: Settings, digest: str) -> Started:
     only = None if request.only is None else sorted(request.only)
+    readable = [name for name, it in settings.sources.items() if asker.may_read(it)]
     asked = asker.email, request.front_door, request.question
-    return Started(*asked, planner, request.thread, today, digest, request.job, only)
+    return Started(*asked, planner, request.thread, today, digest, request.job, only, readable)

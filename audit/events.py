@@ -16,6 +16,7 @@ EventType = Literal[
     "feedback",
     "trail_signed",
     "trail_pruned",
+    "trail_reindexed",
     "settings_changed",
 ]
 UNKNOWN_TIME = datetime(1970, 1, 1, tzinfo=UTC)
