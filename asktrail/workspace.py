@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +22,7 @@ from agent.loop import investigate
 from agent.planners.choice import planner_for
 from agent.recorder import Recorder
 from agent.run import Run
+from asktrail.schedules.written import WrittenReports
 from asktrail.slack.user_groups import UserGroups
 from asktrail.tracing import Tracing
 from audit.database import open_database
@@ -112,7 +113,7 @@ class Workspace:
 
         with trail.running(run_id), bound_contextvars(run_id=run_id), self._tracing.of_run(settings.model) as trace:
             record = Recorder(trail, run_id, [trace, request.watch] if request.watch else [trace])
-            record(_started(request, asker, planner, today, digest))
+            record(_started(request, asker, planner, today, settings, digest))
             deadline = Deadline(seconds)
             sources = self._sources(request, self.site(asker, settings), today, catalogs)
             history = self.threads.history(asker.email, request.thread) if request.thread else []
@@ -129,6 +130,7 @@ class Workspace:
 
     def _sources(self, request: Request, site: Site, today: date, catalogs: KeptCatalogs) -> Sources:
         """Connected afresh for each run, which is how changed files are noticed."""
+        site = replace(site, old_reports=WrittenReports(self.database).besides(site.never_read))
         connections = {name: connect(name, site) for name in site.settings.sources}
         return Sources(
             site.settings,
@@ -153,7 +155,8 @@ class Workspace:
         return self.home / "cache" / hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:16]
 
 
-def _started(request: Request, asker: Asker, planner: str, today: date, digest: str) -> Started:
+def _started(request: Request, asker: Asker, planner: str, today: date, settings: Settings, digest: str) -> Started:
     only = None if request.only is None else sorted(request.only)
+    readable = [name for name, it in settings.sources.items() if asker.may_read(it)]
     asked = asker.email, request.front_door, request.question
-    return Started(*asked, planner, request.thread, today, digest, request.job, only)
+    return Started(*asked, planner, request.thread, today, digest, request.job, only, readable)

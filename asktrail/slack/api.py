@@ -18,6 +18,7 @@ from connectors.retries import Passing, retried, retry_after
 
 T = TypeVar("T")
 
+ACCESS_CHANGED = "access_changed"  # our own refusal, beside Slack's
 TIMEOUT_SECONDS = 10
 RATE_LIMIT_WAITS = 10
 LONGEST_WAIT_SECONDS = 60
@@ -53,9 +54,11 @@ class Faulted(Lost):
 
 
 class Api:
-    def __init__(self, settings: SlackSettings, pauses: Sequence[float] = ()) -> None:
+    def __init__(
+        self, settings: SlackSettings, pauses: Sequence[float] = (), may: Callable[[], bool] = lambda: True
+    ) -> None:
         """`pauses` are the seconds between tries while Slack is down."""
-        self._pauses = pauses
+        self._settings, self._pauses, self._may = settings, pauses, may
         # The library's own logs quote messages, and its own retry can post twice.
         self.client = WebClient(
             settings.bot_token.get_secret_value(),
@@ -65,7 +68,13 @@ class Api:
             logger=logging.Logger("slack", logging.CRITICAL + 1),
         )
 
+    def only_while(self, may: Callable[[], bool]) -> "Api":
+        """`may` is asked before every try, since a wait for Slack can outlast someone's access."""
+        return Api(self._settings, self._pauses, may)
+
     def once(self, method: str, **arguments: Any) -> dict[str, Any]:
+        if not self._may():
+            raise Refused(ACCESS_CHANGED)
         with _sorting_failures():
             return dict(getattr(self.client, method)(**arguments).data)
 

@@ -1,8 +1,12 @@
 import json
 import os
 import socket
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from asktrail.workspace import Workspace
+from audit.job_state import JobState
 from tests.serving.servers import QUESTION, serving
 from tests.workspaces import library, run
 
@@ -65,3 +69,31 @@ def test_a_port_in_use_or_a_refused_token_is_a_plain_error(tmp_path, slack):
         assert said in failed.stderr
         assert "Traceback" not in failed.stderr
         assert "xapp-wrong" not in failed.stderr
+
+
+def test_what_was_on_its_way_when_a_worker_died_is_judged_by_the_settings_it_wakes_to(tmp_path, slack):
+    boss, clerk = (slack.add_user(f"{it}@example.com") for it in ("boss", "clerk"))
+    due = datetime.now(UTC) - timedelta(hours=2)
+    pay = {
+        "cron": f"0 {due.hour} * * *",
+        "sql": "from wages",
+        "as": "boss@example.com",
+        "to": {"slack": "boss@example.com"},
+    }
+    managers = ["boss@example.com", "clerk@example.com"]
+    library(tmp_path, slack=slack.settings(), groups={"managers": managers}, schedules={"pay": pay})
+    with closing(Workspace(tmp_path)) as workspace:
+        JobState(workspace.database, "slot").put(f"pay {pay['cron']} UTC", {"until": str(due - timedelta(1))})
+    for method in ("users.lookupByEmail", "chat.update"):
+        slack.rate_limit(method, times=None, seconds=30)
+    with serving(tmp_path) as server:
+        server.logged("serving")
+        slack.wait(lambda: slack.events.connections and slack.calls("users.lookupByEmail"), 90)
+        slack.dm(clerk, "What is the wage bill?")
+        slack.wait(lambda: "73,519" in str(slack.calls("chat.update")), 90)
+    slack.mend()
+    library(tmp_path, slack=slack.settings(), schedules={"pay": pay | {"to": [{"slack": "#general"}, pay["to"]]}})
+    with serving(tmp_path) as server:
+        server.logged("schedule fired")
+        slack.wait(lambda: "held it back" in slack.posts(slack.direct_channel(clerk))[0].shown, 90)
+    assert [it["channel"] for it in slack.posts() if "73,519" in it.shown] == [slack.direct_channel(boss)]
