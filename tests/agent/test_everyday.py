@@ -60,6 +60,7 @@ DAYS = mean({it.order: (it.shipped - it.day).days for it in lines() if it.shippe
         ("How many people joined in 2025?", [2]),
         ("What percent of staff are women?", [0.5, 2, 4]),
         ("薪水超過四萬的員工有幾位？", [2]),
+        ("薪水四萬五以上的員工有幾位？", [1]),
         ("Tools budget vs actual in March", [120, 420, 300]),
         ("Which account is most over budget?", [480]),
         ("How many points are left in Sprint 4?", [7]),
@@ -161,11 +162,19 @@ def test_why_asks_about_the_change_that_was_just_shown(folder):
 
 def test_a_choice_made_once_holds_for_the_thread(tmp_path):
     write(
-        tmp_path, {"loans.csv": "Tool,Lent,Collected,Fee\nSaw,2026-03-30,2026-04-02,5\nAxe,2026-04-03,2026-05-04,7\n"}
+        tmp_path, {"loans.csv": "Tool,Lent,Collected,Fee\nSaw,2026-03-30,2026-04-02,5\nAxe,2026-05-09,2026-05-04,7\n"}
     )
     assert ask(tmp_path, "Total fee in April")["options"] == ["lent", "collected"]
     assert values(ask(tmp_path, "collected")) == [5]
     assert values(ask(tmp_path, "What was the total fee in May?")) == [7]
+
+
+def test_a_date_that_always_comes_first_dates_the_rows_and_is_named(tmp_path):
+    write(
+        tmp_path, {"loans.csv": "Tool,Lent,Collected,Fee\nSaw,2026-03-30,2026-04-02,5\nAxe,2026-04-09,2026-05-04,7\n"}
+    )
+    answer = ask(tmp_path, "Total fee in April")
+    assert values(answer) == [7] and "dated by lent" in answer["text"]
 
 
 def test_a_budgets_rows_are_never_added_to_its_actuals(tmp_path):

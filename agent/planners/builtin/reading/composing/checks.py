@@ -5,6 +5,7 @@ from agent.language.tokens import lowered
 from agent.planners.builtin.goals import Measure, NotUnderstood
 from agent.planners.builtin.reading.composing.sketch import Sketch, described
 from agent.planners.builtin.reading.parts import Figure
+from agent.planners.builtin.reading.vocabulary.amounts import MONEY
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import mentions_concept, terms_around
 from agent.query.plan import fields_in
@@ -62,6 +63,12 @@ def _is_used(thing: Thing, sketch: Sketch, tables: set[str]) -> bool:
 
 def _is_echoed(echo: Echo, sketch: Sketch, tables: set[str]) -> bool:
     term, home, fields = echo.term, sketch.home, sketch.fields
+    if (
+        term.means(*MONEY)
+        and not any(isinstance(it.of, Quantity) for it in sketch.figures)
+        and not sketch.parts.says("how_many")
+    ):
+        return False  # a word for money is no idle word beside a count
     if term.means("monthly", "yearly"):  # that the rows are dated by month doesn't make a figure monthly
         fields, tables = [it for it in fields if not it.column.is_date], set()
     terms = [

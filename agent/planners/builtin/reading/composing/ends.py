@@ -37,6 +37,8 @@ def _metric(figure: Figure) -> str:
 
 def _high_is_bad(sketch: Sketch, figure: Figure) -> bool | None:
     parts, of = sketch.parts, figure.of
+    if parts.gap == "over":
+        return True
     metric = sketch.home.catalog.metrics.get(_metric(figure))
     names = [of.name, of.alias] if isinstance(of, Quantity) else [of.table]
     names += [*metric.synonyms, _metric(figure)] if metric else []
@@ -47,7 +49,8 @@ def _high_is_bad(sketch: Sketch, figure: Figure) -> bool | None:
     )
     bad, good = (lexicon().hinted(hint, *names) for hint in ("bad", "good"))
     good |= not bad and (
-        is_selling(sketch.home) or not {"revenue", "sell", "profit", "score", "on_time"}.isdisjoint(parts.concepts)
+        is_selling(sketch.home)
+        or not {"revenue", "sell", "profit", "score", "on_time", "salary"}.isdisjoint(parts.concepts)
     )
     if metric and metric.worse and not (metric.worse == "lower" and is_failure):
         return metric.worse == "higher"

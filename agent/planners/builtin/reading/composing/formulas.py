@@ -8,8 +8,8 @@ from agent.planners.builtin.reading.composing.sketch import Sketch
 from agent.planners.builtin.reading.parts import Figure, Subject
 from agent.planners.builtin.reading.vocabulary.senses import Property, Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import Sheet, mentions_concept
-from agent.planners.builtin.reading.vocabulary.titles import as_aggregate, metrics_of
-from agent.query.kinds import kind_of
+from agent.planners.builtin.reading.vocabulary.titles import as_aggregate
+from agent.query.kinds import counts_rows, kind_of
 from agent.query.plan import Aggregate, Arithmetic, Condition, Constant, Declared, Field, Test, Value
 from connectors.tables.derived import wide_form
 
@@ -54,7 +54,7 @@ def count_of(subject: Subject, sketch: Sketch) -> Value:
         pointer = paths[0][-1].many[-1]
         sketch.cost += 0.2
         return Aggregate("count_distinct", pointer.table, pointer)
-    counts = (name for name, it in metrics_of(sheet).items() if isinstance(it, Thing))
+    counts = (name for name, it in home.catalog.metrics.items() if it.table == thing.table and counts_rows(it.sql))
     if name := thing.metric or next(counts, ""):
         return Declared(name, thing.table, home.catalog.metrics[name].sql)
     if not thing.as_lines and _holds_summaries(sheet, is_assumed=not sketch.parts.says("how_many", "quantity")):
@@ -84,7 +84,7 @@ def _is_its_own(function: str, whole: Value, sketch: Sketch) -> bool:
 def _holds_summaries(sheet: Sheet, *, is_assumed: bool) -> bool:
     """Whether the table is named for its figures, so that the number of its rows says nothing."""
     table, time = sheet.table, sheet.profile.time
-    if wide_form(table) or (is_assumed and sheet.is_about("revenue", "spend")):
+    if wide_form(table) or (is_assumed and any(it.means("revenue", "spend") for it in sheet.main_terms)):
         return True
     if sheet.has_periods_as_columns:
         return is_assumed or not any(is_named_for(table, it) for it in subjects(table.columns[0]))

@@ -7,6 +7,7 @@ from agent.planners.builtin.reading.parts import CHANGING, Figure
 from agent.planners.builtin.reading.vocabulary.amounts import (
     SUMS,
     cost_of_worth,
+    is_money,
     is_selling,
     is_spending,
     units,
@@ -28,6 +29,8 @@ def settled(sketch: Sketch) -> list[Figure]:
         _check_trade(sketch, has_amount=has_amount)
         if not has_amount and _asks_for_units(sketch) and (count := units(home)):
             return [Figure(_assumed(sketch, count), parts.function)]
+    if parts.says("by_number") and any(is_money(it) for it in parts.amounts):
+        raise sketch.refuse("by_number")
     if parts.figures:
         is_change = parts.says("growth", "rose", "fell", "more", "fewer", "difference")
         if parts.says("how_much") and not (has_amount or is_change):  # it wants money, and these would be counted
@@ -80,7 +83,7 @@ def _asks_for_units(sketch: Sketch) -> bool:
     """Both "how many did we sell" and "how many products did we sell" count units."""
     parts = sketch.parts
     is_of_products = all(_is_product(it.of, sketch) for it in parts.figures)
-    return parts.says("how_many") and not parts.says("distinct") and is_of_products
+    return parts.says("how_many", "by_number") and not parts.says("distinct") and is_of_products
 
 
 def _is_product(subject: object, sketch: Sketch) -> bool:

@@ -65,12 +65,13 @@ def _arranged(
     if has_shares and not groups:
         raise sketch.refuse("share")
     arguments: dict[str, Any] = {"add": ["share"] * has_shares}
+    is_judged = rank is not None and rank.plays("worst", "best") and not (parts.gap == "over" and rank.plays("worst"))
     is_reversed = parts.gap == "under" or (is_change and parts.says("fell"))
     if not rank:
         is_low = parts.says("ascending") or parts.gap == "under" or (parts.noun and parts.says("fell"))
         is_sorted = groups and not any(it in GRAINS for it in groups)
         return arguments | ({"sort": sort, "order": "lowest" if is_low else None} if is_sorted else {})
-    if (parts.periods[1:] and not is_change) or (is_change and sort) or (parts.gap and rank.plays("worst", "best")):
+    if (parts.periods[1:] and not is_change) or (is_change and sort) or (parts.gap and is_judged):
         raise sketch.refuse_rank()
     if is_change:
         sort = "change_pct" if parts.says("share", "rate") or rank.plays("speedy") else "change"

@@ -84,7 +84,9 @@ def _people(sketch: Sketch) -> list[Subject]:
         return [Property(home.field("owner"))]
     if home.is_register and (home.is_party(Thing(home.name)) or home.is_about(*TRADES)):
         return [Thing(home.name)]
-    staff = [Thing(it) for it in home.reach.paths if home.at(it).is_staff] + _about(sketch, *TRADES, "staff", "owner")
+    staff = [Thing(it) for it in home.reach.paths if home.at(it).is_staff] + _about(
+        sketch, *TRADES, "staff", "owner", "manager"
+    )
     labels = (it for sheet in (home, home.document) for it in sheet.fields if sheet.role(it) == "label")
     named: list[Subject] = [*map(Thing, home.reach.paths), *map(Property, labels)]
     others = [it for it in named if home.is_party(it) and it not in staff]

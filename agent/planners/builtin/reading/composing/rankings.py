@@ -11,7 +11,6 @@ from agent.planners.builtin.reading.composing.sketch import Sketch, is_fixed
 from agent.planners.builtin.reading.composing.things import of_figures
 from agent.planners.builtin.reading.parts import CHANGING, Figure
 from agent.planners.builtin.reading.vocabulary.senses import Quantity, Thing
-from connectors.text import has_han
 
 
 def ranking(sketch: Sketch, figures: list[Figure]) -> list[Measure]:
@@ -19,6 +18,8 @@ def ranking(sketch: Sketch, figures: list[Figure]) -> list[Measure]:
     assert rank
     if parts.ranks_by_date and not (figures and figures[0].of is rank.sense):
         return [_by_date(sketch, figures)]
+    if rank.concepts & {"price"} and any("sell" in it.concepts for it in parts.read_as):
+        raise sketch.refuse_rank()  # "the cheapest that we sell" is not the one that sells least
     first, cell = figures[0], _of_one_row(sketch, figures[0])
     if not parts.noun:
         return _extreme(sketch, first, cell)
@@ -57,7 +58,7 @@ def _extreme(sketch: Sketch, figure: Figure, cell: Quantity | None) -> list[Meas
     if not (cell and rank and rank.plays("highest", "lowest")) or figure.function or (parts.by and parts.top):
         raise sketch.refuse_rank()
     asks_which = parts.says("which") and not parts.says("what", "who")
-    if asks_which and not has_han(parts.asks["which"]) and " " not in parts.asks["which"]:
+    if asks_which and not parts.says("which_row"):
         raise sketch.refuse("which")  # which what?
     if not parts.by and (parts.top or asks_which or parts.says("who") or rank.sense):
         return [listing(sketch, parts.shown, cell, order_of(sketch, figure))]

@@ -9,6 +9,7 @@ from agent.planners.builtin.reading.composing.implied import worth
 from agent.planners.builtin.reading.composing.sketch import Sketch
 from agent.planners.builtin.reading.parts import Bound, Figure, Restriction
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Quantity
+from agent.query.dating import time_of
 from agent.query.plan import Condition, Constant, Field, Test, Value, fields_in
 from connectors.tables.derived import wide_form
 
@@ -26,7 +27,7 @@ def scope_of(sketch: Sketch, restrictions: list[Restriction], *, by_time: bool =
         ]
         if time.column.blanks and time != sketch.home.time and not (sketch.parts.periods or sketch.parts.limits):
             conditions.append(Test(time, "blank", negated=True))
-        if time != sketch.home.time and (sketch.parts.periods or by_time):
+        if time != time_of(sketch.home.reach) and (sketch.parts.periods or by_time):
             arguments["date_column"] = sketch.column(time)
     for it in conditions:
         listed = arguments["exclude" if it.negated else "filters"]
@@ -132,6 +133,8 @@ def _time(sketch: Sketch, by_time: bool) -> Field | None:
     if home.is_register and not home.profile.is_time_declared:
         raise NotUnderstood("past_state", sketch.setting.words.table(home.name))
     if home.time:
+        if not time_of(home.reach):
+            sketch.assumptions.append(sketch.setting.say("assume_date", sketch.setting.words.value(home.time)))
         return home.time
     if dates := {sketch.setting.words.value(it): it for it in home.fields if it.column.is_date}:
         return sketch.pick(dates)

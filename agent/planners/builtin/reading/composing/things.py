@@ -58,7 +58,9 @@ def of_things(sketch: Sketch) -> list[Measure]:
 def _counted_by_rows(sketch: Sketch, counted: Subject) -> list[Measure]:
     """To count those whose own total passes a mark, or that are two joins away, each is given a row."""
     parts, home = sketch.parts, sketch.home
-    if is_fixed(sketch, counted) and not parts.by:
+    if not parts.by and (
+        is_fixed(sketch, counted) or (is_fixed(sketch, Thing(home.name)) and not home.profile.counted)
+    ):
         raise NotUnderstood("not_a_question")  # there is one of it, so something else is meant
     if parts.is_about("staff", "headcount") and counted == Thing(home.name) and not home.is_party(counted):
         sketch.cost += 2  # its rows are not people
@@ -96,7 +98,8 @@ def _counted(sketch: Sketch, noun: Subject | None) -> list[Measure]:
         return measures(sketch, [rows], [])
     if not (noun or parts.says(*_COUNTING) or home.is_tracker or _names_rows_by_kind(sketch)):
         raise NotUnderstood("not_a_question")
-    if noun and noun.table not in home.reach.paths:
+    is_other = isinstance(noun, Thing) and noun not in (rows.of, home.whole) and not home.is_party(noun)
+    if (noun and noun.table not in home.reach.paths) or (is_other and not parts.says("how_many", "quantity")):
         raise NotUnderstood("not_a_question")
     is_label = isinstance(noun, Property) and noun != home.whole and not parts.says("how_many", "quantity")
     parts.noun = None

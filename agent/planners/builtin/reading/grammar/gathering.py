@@ -13,7 +13,7 @@ from agent.planners.builtin.reading.grammar.subjects import read_subjects
 from agent.planners.builtin.reading.grammar.times import read_dates, read_lengths, read_order_of_dates, read_periods
 from agent.planners.builtin.reading.lattice.units import Unit
 from agent.planners.builtin.reading.parts import CHANGING, Parts
-from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Quantity
+from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Property, Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import Sheet
 
 # What these ask for is settled when the query is composed, or a follow-up is laid over the last question.
@@ -26,7 +26,17 @@ _STEPS = (
     read_periods, read_order_of_dates, read_lengths, read_products, read_rank, read_gap, read_bounds, read_conditions,
     read_presence, read_groups, read_subjects, read_dates,
 )  # fmt: skip
-_NOTED = ("avg", "any", "each", "distinct", "combined", "or", "everything", "of_those")  # wherever else they were used
+_NOTED = (
+    "avg",
+    "which_row",
+    "any",
+    "each",
+    "distinct",
+    "combined",
+    "or",
+    "everything",
+    "of_those",
+)  # wherever else they were used
 _HARMLESS = ("glue", "filler", "verb", "break", "what_is", "and", "trend", "rows")
 
 
@@ -39,6 +49,8 @@ def gather(units: Sequence[Unit], home: Sheet) -> Parts:
     parts.where = [it for each in clause.placed.values() for it in each if it not in parts.part]
     parts.concepts = frozenset().union(*(it.concepts for it in units))
     parts.asks |= {role: it.text for it in units for role in _NOTED if it.plays(role)}
+    for n in (n for n in clause.free("classifier") if clause.plays(n - 1, "countable")):  # 最多件
+        parts.asks["by_number"] = units[n].text
     parts.read_as = [it for it in clause.units if it.is_inferred]
     for n in clause.free():
         if isinstance(echo := clause.sense(n), Echo):
@@ -106,8 +118,11 @@ def _is_idle(clause: Clause, n: int) -> bool:
         "mention": is_tracker and (after is None or clause.plays(after, "break")),  # "what is it about?"
         "project": is_tracker and not clause.plays(n - 1, "which", "by", *QUANTITIES),
     }
+    is_of_a_thing = isinstance(clause.sense(n + 2), Thing | Property) or parts.rank is not None
     is_article = unit.amount is not None and unit.amount.is_spelled and unit.amount.value == 1  # 一筆
-    return any(idle_as.get(it) for it in unit.roles) or (is_article and clause.plays(n + 1, "classifier"))
+    return any(idle_as.get(it) for it in unit.roles) or (
+        is_article and clause.plays(n + 1, "classifier") and is_of_a_thing
+    )
 
 
 def _joins_nothing(clause: Clause, n: int) -> bool:

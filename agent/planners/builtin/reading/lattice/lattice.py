@@ -89,6 +89,8 @@ class Lattice:
         if unit.concepts & _FIGURES:
             is_led = any(it.after == unit.first for it in self.pieces.playing("in", "only"))
             return unit.dearer(1.3 * (isinstance(sense, Holds) and Quantity in kinds and not is_led))
+        if isinstance(sense, Holds) and Property in kinds and self._is_a_header(unit):  # "manager" is a job title too
+            return unit.dearer(0.6)
         if Thing not in kinds:
             return unit
         is_its_own = sense and any(
@@ -100,6 +102,12 @@ class Lattice:
         if is_column and isinstance(sense, Quantity) and key(sense.name) != key(unit.text):  # not the units on order
             return unit.dearer(0.9) if lexicon().hinted("tally", sense.name) else None
         return unit.dearer(unit.is_date and not unit.text.endswith("ed"))
+
+    def _is_a_header(self, unit: Unit) -> bool:
+        senses = (
+            it.sense for table in self.tables for it in self.own(table) if it.stretch == unit.stretch and it.cost <= 1
+        )
+        return any(isinstance(it, Property) and not it.only_groups for it in senses)
 
     @cached_property
     def _named_outright(self) -> dict[Stretch, set[type]]:

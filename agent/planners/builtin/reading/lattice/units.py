@@ -101,7 +101,7 @@ class Pieces:
         ]
         amounts = [
             self.unit(*places, amount=it, cost=1.1)
-            for it in figures_in(self.text)
+            for it in _amounts(self.text)
             if (places := self.places(it.start, it.end)) != (-1, -1)
         ]
         return [*periods, *amounts, *self._roles(), *self._marks()]
@@ -203,3 +203,16 @@ class Pieces:
             roles = span.roles | ({_SIGNS[span.text]} if span.text in _SIGNS else set())
             roles |= {"or_more"} if span.text == "+" else set()
             yield self.unit(*self.places(span.start, span.end), roles=roles, cost=0.5 if roles else STRANGE)
+
+
+def _amounts(text: str) -> list[Figure]:
+    """Spoken Chinese leaves off the last power: 六萬五 is 65,000."""
+    found = list[Figure]()
+    for it in figures_in(text):
+        last = found[-1] if found else None
+        if last and last.end == it.start and last.scale >= 1e4 and has_han(text[last.end - 1]):
+            rest = it.value * last.scale / 10 if it.value < 10 else it.value
+            found[-1] = replace(last, end=it.end, number=last.number + rest / last.scale)
+        else:
+            found.append(it)
+    return found

@@ -14,7 +14,6 @@ from agent.planners.builtin.reading.vocabulary.names import GENERIC, MODIFIER, N
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Sense, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import TRACKER_TWINS, Sheet, asides_of, terms_around, unit_of
 from agent.planners.builtin.reading.vocabulary.states import flag
-from agent.planners.builtin.reading.vocabulary.titles import main_words
 from agent.query.plan import Field
 
 MAX_CODES = 12  # a column of so few whole numbers may be grades
@@ -30,11 +29,16 @@ def names_of_column(field: Field, sheet: Sheet) -> Iterator[Name]:
     asides = [
         it for aside in asides_of(column) for terms in splits_of(aside) for it in terms if not it.text.isdecimal()
     ]
-    owners = [*main_words(sheet), *[concept("staff")] * sheet.is_staff, *[concept("work_item")] * sheet.is_tracker]
+    owners = [
+        *(it for it in sheet.main_terms if it not in sheet.figure_terms),
+        *[concept("staff")] * sheet.is_staff,
+        *[concept("work_item")] * sheet.is_tracker,
+    ]
     for sense, cost in _senses(field, sheet):
         is_figure = isinstance(sense, Quantity)
         for text in texts:
-            names = named(sense, text, context=asides if is_figure else owners, cost=cost, is_figure=is_figure)
+            context = asides if is_figure else [] if isinstance(sense, Property) and sense.only_groups else owners
+            names = named(sense, text, context=context, cost=cost, is_figure=is_figure)
             yield from (_adjusted(it, field, sheet) for it in names)
         if isinstance(sense, Quantity):
             yield from _by_unit(sense, field)
@@ -70,7 +74,7 @@ def _senses_of_figure(field: Field, sheet: Sheet) -> Iterator[tuple[Sense, float
     if not (sheet.has_long_form and read_stamp(column.header).stamp):  # a period's column is asked about by its dates
         yield quantity_of(field, sheet), column.distinct == 1 < sheet.table.rows
     if column.type == "BIGINT" and not column.currency:
-        if column.distinct <= MAX_CODES:
+        if column.distinct <= MAX_CODES and field not in sheet.about("quantity"):
             yield Property(field, only_groups=True), 0.5
         elif not any(it.concepts for it in terms_around(field)):
             yield Property(field, only_groups=True), 1.5

@@ -50,7 +50,15 @@ class Sheet:
 
     @cached_property
     def time(self) -> Field | None:
-        return time_of(self.reach)
+        """Where the profile has no main date: the one that its title names, or the one that comes before the others."""
+        if found := time_of(self.reach):
+            return found
+        dates = [it for it in self.fields if it.column.is_date and not mentions_concept(it.column, "birth")]
+        titled = [it for it in dates if not set(self.terms).isdisjoint(terms_of(called(it.column)[0])[:1])]
+        first = [
+            it for it in dates if not it.column.blanks and all(_precedes(it, each) for each in dates if each != it)
+        ]
+        return next((it[0] for it in (titled, first) if len(it) == 1), None)
 
     @cached_property
     def titles(self) -> tuple[str, ...]:
@@ -65,6 +73,15 @@ class Sheet:
     @cached_property
     def fields(self) -> tuple[Field, ...]:
         return tuple(Field(self.name, it) for it in self.table.columns if it.distinct and not it.is_transcript)
+
+    @cached_property
+    def main_terms(self) -> list[Term]:
+        """Of each of its titles, the word that says what it lists."""
+        titles = (terms_of(it) for it in self.titles)
+        telling = (
+            [it for it in terms if it.kinds.isdisjoint(("generic", "line")) and it.text.isalpha()] for terms in titles
+        )
+        return [terms[-1] for terms in telling if terms]
 
     @cached_property
     def figure_terms(self) -> set[Term]:
@@ -106,9 +123,9 @@ class Sheet:
     @cached_property
     def is_register(self) -> bool:
         """Whether it lists people or things that last, so that its date says only when each began."""
-        if self.profile.has_readings or len(self.profile.key) > 1:
+        if self.profile.has_readings or (len(self.profile.key) > 1 and not self.is_about("roster")):
             return False
-        last = [it for it in terms_of(self.titles[0]) if "generic" not in it.kinds and not it.text.isdecimal()][-1:]
+
         has_joined = (
             self.profile.time
             and mentions_concept(self.profile.time, "hire")
@@ -119,7 +136,7 @@ class Sheet:
             or bool(has_joined)
             or self.lists_customers
             or self.is_about("roster")
-            or any(it.means(*PARTIES, *TRADES, "product", "supplier") for it in last)
+            or any(it.means(*PARTIES, *TRADES, "product", "supplier") for it in self.main_terms[:1])
         )
 
     @cached_property
@@ -178,7 +195,10 @@ class Sheet:
     def is_party(self, subject: object) -> bool:
         """Whether it stands for people or firms."""
         if isinstance(subject, Thing):
-            return self.at(subject.table).is_about(*PARTIES, "staff") or self.at(subject.table).lists_customers
+            sheet = self.at(subject.table)
+            return (
+                sheet.is_staff or sheet.lists_customers or any(it.means(*PARTIES, "staff") for it in sheet.main_terms)
+            )
         names = called(subject.field.column) if isinstance(subject, Property) else ()
         telling = [it for name in names[:1] for it in terms_of(name) if "generic" not in it.kinds]
         return bool(telling) and telling[-1].means(*PARTIES, "staff")
@@ -240,6 +260,11 @@ def unit_of(field: Field) -> str:
 
 def mentions_concept(column: Column, *concepts: str) -> bool:
     return any(is_about(it, *concepts) for it in called(column))
+
+
+def _precedes(one: Field, other: Field) -> bool:
+    ends = ((one.column.low, other.column.low), (one.column.high, other.column.high))
+    return all((ours or "") <= (theirs or "") for ours, theirs in ends)
 
 
 def _is_altered(field: Field, concepts: tuple[str, ...]) -> bool:

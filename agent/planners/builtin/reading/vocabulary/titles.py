@@ -11,7 +11,7 @@ from agent.language.thesaurus import Term, terms_of
 from agent.planners.builtin.reading.vocabulary.amounts import quantity_of, worths
 from agent.planners.builtin.reading.vocabulary.names import GENERIC, Name, implied, named
 from agent.planners.builtin.reading.vocabulary.senses import Quantity, Thing
-from agent.planners.builtin.reading.vocabulary.sheet import PLANS, Sheet
+from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PLANS, Sheet
 from agent.query.formulas import MeasureReader
 from agent.query.kinds import ADDITIVE, counts_rows, kind_of
 from agent.query.plan import Aggregate, Declared
@@ -40,17 +40,12 @@ def names_of_table(sheet: Sheet) -> Iterator[Name]:
     if len(sheet.key) == 1 and not sheet.time and sheet.numbers("price"):
         yield from implied(thing, "product", "service", cost=0.5)
     is_figure = _is_named_for_a_figure(sheet)
+    if not (is_figure or sheet.profile.things):  # "bookings", for a table of booking payments
+        yield from (replace(Name.exactly(thing, (it,)), cost=0.6) for it in sheet.terms if it.means(*DOCUMENTS))
     for title in sheet.with_glossary(*sheet.titles):
         yield from _of_things(sheet, title, 0.6 * is_figure)
         for amount in _unnamed_amounts(sheet):
             yield from named(amount, _undated(title), cost=0.1 if is_figure else 0.8)
-
-
-def main_words(sheet: Sheet) -> list[Term]:
-    """Of each of its titles, the one that says what it lists."""
-    titles = (terms_of(_undated(it)) for it in sheet.titles)
-    telling = ([it for it in terms if "generic" not in it.kinds and not _is_line(it)] for terms in titles)
-    return [terms[-1] for terms in telling if terms and terms[-1] not in sheet.figure_terms]
 
 
 def metrics_of(sheet: Sheet) -> dict[str, Thing | Quantity]:
@@ -87,9 +82,9 @@ def _of_things(sheet: Sheet, title: str, cost: float) -> Iterator[Name]:
 
 def _is_named_for_a_figure(sheet: Sheet) -> bool:
     """Then it lists no things of that name: a table of sales is asked about for their amount."""
-    is_reading = sheet.profile.has_readings and not sheet.figure_terms.isdisjoint(terms_of(sheet.titles[0])[-1:])
-    is_money = sheet.is_about("revenue", "spend", "budget", "target", "salary", "price")
-    return is_money or is_reading or bool(wide_form(sheet.table))
+    is_summary = sheet.profile.has_readings and not sheet.figure_terms.isdisjoint(sheet.terms)
+    is_money = any(it.means("revenue", "spend", "budget", "target", "salary", "price") for it in sheet.main_terms)
+    return is_money or is_summary or bool(wide_form(sheet.table))
 
 
 def _unnamed_amounts(sheet: Sheet) -> list[Quantity]:

@@ -35,8 +35,8 @@ def cost_of_value(field: Field, sheet: Sheet) -> float | None:
 
 def holding(field: Field, value: str, sheet: Sheet) -> Holds:
     """A deal is won or lost on the day that it closes."""
-    closed = sheet.dates("done")[:1] if is_about(value, "won", "lost") else []
-    return Holds(sheet.name, having(field, value), *closed)
+    closed = sheet.dates("done") if is_about(value, "won", "lost") else []
+    return Holds(sheet.name, having(field, value), next(iter(closed), None))
 
 
 def names_of_values(field: Field, sheet: Sheet) -> Iterator[Name]:
