@@ -113,29 +113,27 @@ class Names:
 
 
 def _runs(
-    name: Name, starting: dict[int, list[Gram]], at: int, used: frozenset[int], is_linked: bool = False
+    name: Name, starting: dict[int, list[Gram]], at: int, used: frozenset[int], *, is_linked: bool = False
 ) -> Iterator[tuple[int, float, frozenset[int]]]:
-    """The stretches from here on whose words each stand for another of the name's terms, in any order."""
-    terms = (*name.terms, *name.context)
+    """The stretches from here on whose words each stand for another of the name's terms."""
+    own = [n for n in used if n < len(name.terms)]
+    # What it belongs to is said before a name, or after a word such as "of".
+    terms = (*name.terms, *name.context) if is_linked or not own else name.terms
     for gram in starting.get(at, ()):
-        # What it belongs to is said before a name, or after "of".
-        open_terms = terms if is_linked or all(n >= len(name.terms) for n in used) else name.terms
-        near = [
-            (far, n) for n, it in enumerate(open_terms) if n not in used and (far := gram.term.distance(it)) is not None
-        ]
-        if has_han(gram.term.text):  # Chinese keeps the words of a name in their order
-            near = [(far, n) for far, n in near if all(n > it for it in used if it < len(name.terms))]
-        if near:
+        first = max(own) + 1 if own and has_han(gram.term.text) else 0  # Chinese keeps a name's words in their order
+        fits = ((gram.term.distance(it), n) for n, it in enumerate(terms) if n >= first and n not in used)
+        if near := [(far, n) for far, n in fits if far is not None]:
             far, n = min(near)
             far /= 1 + bool(used)  # a second word that fits is less likely to do so by chance
             yield gram.after, far, used | {n}
             onward = _runs(name, starting, gram.after, used | {n})
-            yield from ((after, far + cost, every) for after, cost, every in onward)
-        elif (
-            used
-            and gram.after - at == 1
-            and ("linking" in gram.term.kinds or (is_linked and "article" in gram.term.kinds))
-        ):
-            yield from (
-                (after, cost + 0.2, every) for after, cost, every in _runs(name, starting, gram.after, used, True)
-            )
+        elif gram.after - at == 1 and _links(gram.term, has_own=bool(own), is_linked=is_linked) and used:
+            far, onward = 0.2, _runs(name, starting, gram.after, used, is_linked=bool(own))
+        else:
+            continue
+        yield from ((after, far + cost, every) for after, cost, every in onward)
+
+
+def _links(term: Term, *, has_own: bool, is_linked: bool) -> bool:
+    """As "per" does in "price per unit", and doesn't in "orders per channel"."""
+    return "owning" in term.kinds or (has_own and "linking" in term.kinds) or (is_linked and "article" in term.kinds)
