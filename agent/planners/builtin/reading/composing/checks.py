@@ -98,6 +98,8 @@ def _is_standing(sketch: Sketch) -> bool:
         is_stock = any(home.at(it.table).role(it) == "level" for it in sketch.fields)
     else:
         is_stock = parts.is_about("balance", "stock")
-    has_state = any(it.is_present or it.condition.negated for it in parts.states)
+    has_state = any(
+        it.is_present or it.condition.negated for it in (*parts.states, *parts.part) if isinstance(it, Holds)
+    )
     has_state |= any(it.column.is_date or mentions_concept(it.column, "status") for it in parts.tested)
     return not home.time or home.is_register or home.is_tracker or is_stock or has_state

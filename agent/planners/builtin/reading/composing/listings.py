@@ -46,12 +46,15 @@ def listing(
     key = sort.row if isinstance(sort, Quantity) else sort
     tested = [_subject(it, sketch) for it in parts.where]
     columns: list[Value] = [*label, *([key] if key else []), *asked]
+    extras = list[Value]()
     if not is_lookup:
         columns += [it for each in tested for it in each] + ([parts.dated_by] if parts.dated_by else [])
         usual = [it for it in _usual(home) if it not in columns]
-        columns += usual if home.is_tracker else usual[: max(USUAL_COLUMNS - len(set(columns)), 0)]
+        extras = usual if home.is_tracker else usual[: max(USUAL_COLUMNS - len(set(columns)), 0)]
+        columns += extras
     aliases = {sort.row: sort.alias} if isinstance(sort, Quantity) and sort.row else {}
     names = {it: sketch.written(it, aliases.get(it, "")) for it in columns}
+    sketch.fields = [it for it in sketch.fields if it not in extras]  # no word asked for those
     arguments: dict[str, Any] = {"columns": list(names.values()), **scope_of(sketch, parts.where)}
     arguments["period"] = str(parts.periods[0]) if parts.periods else None
     if key:

@@ -84,7 +84,10 @@ def _unlisted(clause: Clause, n: int) -> Holds | None:
         if is_name
         and len(text) > 1
         and not clause.units[n].concepts
-        and not (clause.is_chinese(n) and lexicon().roles.get(key(text[:1]), set()) & {"how_many", "which", "by"})
+        and not (
+            clause.is_chinese(n) and lexicon().roles.get(key(text[:1]), set()) & {"how_many", "which", "by", "top"}
+        )
+        and key(text) not in lexicon().roles
         and n
         else ()
     ):

@@ -86,6 +86,10 @@ class Lattice:
     def _among_tables(self, unit: Unit) -> Unit | None:
         """A word that is a figure's or a table's own name is less likely to be a value, or a part of another name."""
         kinds, sense = self._named_outright.get(unit.stretch, set()), unit.sense
+        if isinstance(sense, Holds) and unit.is_inferred and "".join(key(unit.text)) in self._title_words:
+            return unit.dearer(2)  # "rentals" are no rental agents
+        if isinstance(sense, Thing) and "revenue" in unit.concepts:
+            return unit.dearer(0.6)
         if unit.concepts & _FIGURES:
             is_led = any(it.after == unit.first for it in self.pieces.playing("in", "only"))
             return unit.dearer(1.3 * (isinstance(sense, Holds) and Quantity in kinds and not is_led))
@@ -108,6 +112,10 @@ class Lattice:
             it.sense for table in self.tables for it in self.own(table) if it.stretch == unit.stretch and it.cost <= 1
         )
         return any(isinstance(it, Property) and not it.only_groups for it in senses)
+
+    @cached_property
+    def _title_words(self) -> set[str]:
+        return {it.text for table in self.tables for it in self._vocabulary(table).sheet.terms}
 
     @cached_property
     def _named_outright(self) -> dict[Stretch, set[type]]:

@@ -34,7 +34,11 @@ _DAYS_A_YEAR = 365.25
 def quantity_of(field: Field, sheet: Sheet) -> Quantity:
     column, role = field.column, sheet.role(field)
     is_typical = mentions_concept(column, "score", "satisfaction", "age", "tenure", "level")
-    is_price = mentions_concept(column, "price") and (role == "rate" or not sheet.time or bool(_count(sheet)))
+    is_price = (
+        mentions_concept(column, "price")
+        and not mentions_concept(column, "purchase")
+        and (role == "rate" or not sheet.time or bool(_count(sheet)))
+    )
     is_level = role == "level" and not sheet.profile.has_readings
     name = called(column)[0]
     if column.percent or is_level:

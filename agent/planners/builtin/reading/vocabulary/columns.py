@@ -12,7 +12,14 @@ from agent.language.tokens import key
 from agent.planners.builtin.reading.vocabulary.amounts import quantity_of
 from agent.planners.builtin.reading.vocabulary.names import GENERIC, MODIFIER, Name, implied, named
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Sense, Thing
-from agent.planners.builtin.reading.vocabulary.sheet import TRACKER_TWINS, Sheet, asides_of, terms_around, unit_of
+from agent.planners.builtin.reading.vocabulary.sheet import (
+    PLANS,
+    TRACKER_TWINS,
+    Sheet,
+    asides_of,
+    terms_around,
+    unit_of,
+)
 from agent.planners.builtin.reading.vocabulary.states import flag
 from agent.query.plan import Field
 
@@ -37,7 +44,13 @@ def names_of_column(field: Field, sheet: Sheet) -> Iterator[Name]:
     for sense, cost in _senses(field, sheet):
         is_figure = isinstance(sense, Quantity)
         for text in texts:
-            context = asides if is_figure else [] if isinstance(sense, Property) and sense.only_groups else owners
+            context = (
+                [*asides, *(it for it in sheet.terms if it.means("spend", "revenue") and field in sheet.about(*PLANS))]
+                if is_figure
+                else []
+                if isinstance(sense, Property) and sense.only_groups
+                else owners
+            )
             names = named(sense, text, context=context, cost=cost, is_figure=is_figure)
             yield from (_adjusted(it, field, sheet) for it in names)
         if isinstance(sense, Quantity):

@@ -40,12 +40,18 @@ def names_of_table(sheet: Sheet) -> Iterator[Name]:
     if len(sheet.key) == 1 and not sheet.time and sheet.numbers("price"):
         yield from implied(thing, "product", "service", cost=0.5)
     is_figure = _is_named_for_a_figure(sheet)
+    is_paperwork = any(it.means("contract") for it in sheet.main_terms)  # "rentals", for rental agreements
     if not (is_figure or sheet.profile.things):  # "bookings", for a table of booking payments
-        yield from (replace(Name.exactly(thing, (it,)), cost=0.6) for it in sheet.terms if it.means(*DOCUMENTS))
+        yield from (
+            replace(Name.exactly(thing, (it,)), cost=0.6)
+            for it in sheet.terms
+            if it.means(*DOCUMENTS) or (is_paperwork and not it.kinds)
+        )
     for title in sheet.with_glossary(*sheet.titles):
-        yield from _of_things(sheet, title, 0.6 * is_figure)
+        things = _of_things(sheet, title, 0.6 * is_figure + 0.6 * sheet.profile.has_readings)
+        yield from (it.without(*PLANS) for it in things)
         for amount in _unnamed_amounts(sheet):
-            yield from named(amount, _undated(title), cost=0.1 if is_figure else 0.8)
+            yield from (it.without("sale") for it in named(amount, _undated(title), cost=0.1 if is_figure else 0.8))
 
 
 def metrics_of(sheet: Sheet) -> dict[str, Thing | Quantity]:
