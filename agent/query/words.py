@@ -13,7 +13,7 @@ from agent.language.lexicon import lexicon
 from agent.language.tokens import key
 from agent.language.wording.voice import Voice, sentence
 from agent.query.dating import STEPS, finest
-from agent.query.kinds import column_style
+from agent.query.kinds import column_style, counts_rows
 from agent.query.plan import (
     WEEKDAYS,
     Across,
@@ -177,6 +177,11 @@ class Words:
                 return say("count_periods", say(part))
         if it.counts_things:
             return say("count_things", subject)
+        counts = (
+            name for name, each in self.catalog.metrics.items() if each.table == it.table and counts_rows(each.sql)
+        )
+        if it.function == "count" and it.where and not it.of and (name := next(counts, "")):
+            return self.name(name, *self.catalog.metrics[name].synonyms)
         if it.function == "count" and it.of:
             return say("count_values", subject)
         is_said = it.function in ("sum", "avg") and isinstance(it.of, Field) and mentions(subject, say(it.function, ""))

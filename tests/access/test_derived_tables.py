@@ -37,7 +37,7 @@ def test_a_closed_part_is_a_denial_and_never_a_smaller_whole(tmp_path):
 
 def test_a_part_that_is_left_alone_says_that_others_may_be_closed(tmp_path):
     ruled(tmp_path, takings_feb={"readers": [BOSS]}, takings_mar={"readers": [BOSS]})
-    assert gaps(ask(tmp_path, "Total takings amount", asker=EAST)) == [("files", "permission_denied")]
+    assert gaps(ask(tmp_path, "Total tip", asker=EAST)) == [("files", "permission_denied")]
 
 
 def test_a_hidden_year_is_denied_in_the_long_form(tmp_path):

@@ -9,6 +9,10 @@ from tests.fakes.model import call
 from tests.workspaces import ask
 
 BY_MARKET = call(METRIC, metric="request_count", group_by=["market"])
+SIDES = (
+    "request_count filter (where market = 'Hong Kong') as hong_kong",
+    "request_count filter (where market = 'Macau') as macau",
+)
 # Each script ends with its reply in English and in Chinese.
 SCRIPTS = {
     "worst market": (
@@ -74,9 +78,9 @@ SCRIPTS = {
         None,
     ),
     "difference": (
-        [BY_MARKET, call("calculate", expression="1640 - 320")],
-        final(("2", "Hong Kong had {value} more than Macau: {1.1.request_count} against {1.3.request_count}.")),
-        final(("2", "Hong Kong 比 Macau 多 {value} 件：香港 {1.1.request_count} 件，澳門 {1.3.request_count} 件。")),
+        [call(METRIC, metric=[*SIDES, "hong_kong - macau as gap"])],
+        final(("1.1", "Hong Kong had {gap} more than Macau: {hong_kong} against {macau}.")),
+        final(("1.1", "Hong Kong 比 Macau 多 {gap} 件：香港 {hong_kong} 件，澳門 {macau} 件。")),
     ),
 }
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)

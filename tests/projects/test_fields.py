@@ -11,7 +11,10 @@ from tests.workspaces import ask
 
 OLD_COLUMNS = """source key name type status category parent_key parent_name project owner labels versions created start
     due updated blocked overdue""".split()
-FIXED = [*OLD_COLUMNS, *"priority sprint carried_over points story_points resolved tracker reporter components".split()]
+FIXED = [
+    *OLD_COLUMNS,
+    *"priority sprint carried_over points story_points resolved tracker reporter components url".split(),
+]
 
 
 def read(folder, header, *rows, **settings):

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from connectors.tables import storage
 from tests.access.branches import BOSS, EAST, command, ruled
 from tests.workspaces import ask, values, write
 
@@ -13,15 +12,20 @@ TOWNS = ["alby", "Bree", "Crick", ""]
 KEYS = ["aB3x", "Ab3X", "zQ7w"]
 
 
+def loans(folder, count):
+    """The totals are the same however many rows share them."""
+    rows = "".join(f"{TOWNS[n % 4]},{KEYS[n % 3]},{ROWS // count}\n" for n in range(count))
+    return write(folder, {"desk/loans.csv": "town,key_id,fine\n" + rows})
+
+
 @pytest.fixture
 def folder(tmp_path):
-    rows = "".join(f"{TOWNS[n % 4]},{KEYS[n % 3]},1\n" for n in range(ROWS))
-    return write(tmp_path, {"desk/loans.csv": "town,key_id,fine\n" + rows})
+    return loans(tmp_path, ROWS)
 
 
 def described(home):
     [manifest] = (it for it in home.glob("cache/*/tables/*.json") if "key_id" in it.read_text())
-    return {column["name"]: column["coded"] for column in json.loads(manifest.read_text())[0]["columns"]}
+    return {column["name"]: column["coded"] for column in json.loads(manifest.read_text())["columns"]}
 
 
 @pytest.mark.parametrize(
@@ -32,8 +36,7 @@ def test_answers_are_those_from_plain_text(folder, question, monkeypatch):
     monkeypatch.setenv("ASKTRAIL_HOME", str(homes[0]))
     coded = ask(folder, question)
     monkeypatch.setenv("ASKTRAIL_HOME", str(homes[1]))
-    monkeypatch.setattr(storage, "MIN_CODED_ROWS", ROWS + 1)
-    plain = ask(folder, question)
+    plain = ask(loans(folder, 24), question)
     assert [[*described(home).values()] for home in homes] == [[True, False, False], [False] * 3]
     assert (coded["status"], coded["text"].lower()) == ("answered", plain["text"].lower())
     assert values(coded)

@@ -6,7 +6,8 @@ from agent.language.figures import written
 from agent.language.wording.voice import sentence
 from agent.planners.builtin.goals import Measure, NotUnderstood
 from agent.planners.builtin.pursuit import Finding, Pursuit
-from agent.query.plan import Aggregate, Query
+from agent.query.plan import Aggregate, Constant, Query, Test
+from agent.query.plan import Measure as Figure
 from agent.results import Rows, Step
 from audit.records import Part, Piece
 
@@ -59,7 +60,12 @@ class Measuring(Pursuit):
             names = [Piece(self.run.words.period(it)) for it in (query.period, query.compare.period)]
             change, percent = row.cell("change"), row.cell("change_pct")
         else:
-            names, change, percent = [Piece(it.heading.title) for it in row.cells[:2]], row.cells[2], None
+            sides = zip(query.measures, row.cells[:2], strict=False)
+            names, change, percent = (
+                [Piece(self._side(it, query) or cell.heading.title) for it, cell in sides],
+                row.cells[2],
+                None,
+            )
         if not change or not change.is_figure:
             return None
         style = change.heading.style
@@ -69,6 +75,15 @@ class Measuring(Pursuit):
             value += self.say.pieces("aside", percent.piece(written(abs(percent.value), percent.heading.style)))
         template = "above" if change.value > 0 else "below" if change.value < 0 else "level"
         return self.wording.line(template, row.step, first=names[0], second=names[1], value=value)
+
+    def _side(self, measure: Figure, query: Query) -> str:
+        """The values that set it apart from the query's other side, if that is all that does."""
+        match measure.formula, query.measures[0].formula, query.measures[1].formula:
+            case Aggregate(where=[*_, Test(_, "in", values, False)]), Aggregate(of=first), Aggregate(of=second) if (
+                first == second and not measure.name.isidentifier()
+            ):
+                return self.say.join(self.run.words.label(str(it.value)) for it in values if isinstance(it, Constant))
+        return ""
 
     def _query(self, goal: Measure) -> Step:
         step = self.look("query_metric", **goal.arguments)

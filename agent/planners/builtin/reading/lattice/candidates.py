@@ -12,6 +12,7 @@ from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Qu
 from agent.planners.builtin.reading.vocabulary.sheet import PLANS
 from agent.planners.builtin.reading.vocabulary.tables import Vocabulary
 from agent.planners.builtin.reading.vocabulary.values import cost_of_value, holding, with_part, within
+from agent.query.plan import GRAINS
 from connectors.text import has_han
 
 # These words keep their role when they name a figure too: the cheapest is the lowest, and a price.
@@ -111,7 +112,7 @@ class Candidates:
         """Where a word names both a date and a status, "closed in March" is the date and "closed" the status."""
         dates = {it.stretch for it in units if it.is_date}
         states = {it.stretch for it in units if isinstance(it.sense, Holds)}
-        if not any(it.period or it.plays("length") for it in self.pieces.plain):
+        if not any(it.period or it.plays("length", "regularly", *GRAINS[1:]) for it in self.pieces.plain):
             return [it.dearer(1.3 * (it.is_date and it.stretch in states)) for it in units]
         undated = (isinstance(it.sense, Holds) and not it.sense.date and it.stretch in dates for it in units)
         dated = {it.stretch for it in units if isinstance(it.sense, Holds) and it.sense.date}  # these have both

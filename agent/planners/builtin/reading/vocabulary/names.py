@@ -128,7 +128,8 @@ def _runs(
             yield gram.after, far, used | {n}
             onward = _runs(name, starting, gram.after, used | {n})
         elif gram.after - at == 1 and _links(gram.term, has_own=bool(own), is_linked=is_linked) and used:
-            far, onward = 0.2, _runs(name, starting, gram.after, used, is_linked=bool(own))
+            is_of = bool(own) and not has_han(gram.term.text)  # Chinese says the owner first, and never after the name
+            far, onward = 0.2, _runs(name, starting, gram.after, used, is_linked=is_of)
         else:
             continue
         yield from ((after, far + cost, every) for after, cost, every in onward)
