@@ -192,3 +192,9 @@ def test_a_look_alike_never_stands_in_for_a_closed_column(tmp_path):
     write(tmp_path, {"data/staff.csv": "Name,Salary,Travel Pay\nAda,900,7\nBen,800,5\n", "asktrail.yaml": settings})
     answer = ask(tmp_path, "Total salary", asker="clerk@example.com")
     assert (answer["facts"], gaps(answer)) == ([], [("files", "permission_denied")])
+
+
+def test_counting_things_never_adds_up_a_column_that_their_name_leads(tmp_path):
+    write(tmp_path, {"coast.csv": "Name,Resort Cabins,Pools\nDune,40,2\nCove,25,0\nReef,70,3\n"})
+    assert values(ask(tmp_path, "How many cabins are there?")) == [135]
+    assert values(ask(tmp_path, "How many resorts have at least 2 pools?")) in ([], [2])

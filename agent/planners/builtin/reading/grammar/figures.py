@@ -3,10 +3,12 @@
 from dataclasses import replace
 from itertools import pairwise
 
+from agent.language.tokens import key
 from agent.planners.builtin.clause import AGGREGATES
 from agent.planners.builtin.reading.grammar.clause import SLIGHT, Clause
 from agent.planners.builtin.reading.parts import Bound, Figure
 from agent.planners.builtin.reading.vocabulary.amounts import is_money
+from agent.planners.builtin.reading.vocabulary.names import MODIFIER
 from agent.planners.builtin.reading.vocabulary.senses import Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS
 from agent.query.plan import Arithmetic, Field
@@ -60,6 +62,8 @@ def _counts(clause: Clause) -> Figures:
             clause.parts.noun = clause.grain(at)  # "how many months had over 100 orders"
         elif subject := clause.subject(at):
             found[at] = Figure(subject)
+        elif clause.plays(n, "how_many") and _only_leads_a_name(clause, at):
+            raise clause.refuse(n, at)
         elif (quantity := clause.quantity(at)) and clause.plays(n, "how_many") and _is_no_tally(clause, n, quantity):
             if not (quantity.whole and quantity.row and quantity.usual == "sum") or clause.is_chinese(n):
                 raise clause.refuse(n, at)
@@ -79,6 +83,15 @@ def _counted(clause: Clause, word: int) -> int | None:
     is_after = (clause.subject(after) or clause.quantity(after)) and not clause.plays(word, "suffix")
     is_after = is_after or (clause.plays(word, "asking") and not clause.is_chinese(word))
     return after if is_after else clause.beside(word, -1, *SLIGHT, "sum", "verb", "yielding", "now")
+
+
+def _only_leads_a_name(clause: Clause, at: int) -> bool:
+    """Whether what is counted is not what the figure adds up: "how many hotels" asks for no hotel rooms."""
+    unit, quantity = clause.units[at], clause.quantity(at)
+    if not quantity or clause.is_chinese(at) or unit.cost < 1 + 2 * MODIFIER:
+        return False
+    said, name = key(unit.text), key(quantity.name.replace("_", " "))
+    return len(said) < len(name) and name[: len(said)] == said
 
 
 def _is_no_tally(clause: Clause, word: int, quantity: Quantity) -> bool:
