@@ -88,10 +88,11 @@ def _counted(clause: Clause, word: int) -> int | None:
 def _only_leads_a_name(clause: Clause, at: int) -> bool:
     """Whether what is counted is not what the figure adds up: "how many hotels" asks for no hotel rooms."""
     unit, quantity = clause.units[at], clause.quantity(at)
-    if not quantity or clause.is_chinese(at) or unit.cost < 1 + 2 * MODIFIER:
+    if not quantity or clause.is_chinese(at):
         return False
     said, name = key(unit.text), key(quantity.name.replace("_", " "))
-    return len(said) < len(name) and name[: len(said)] == said
+    ends_in_a_noun = unit.cost >= 1 + 2 * MODIFIER or quantity.name.lower().endswith("s")
+    return ends_in_a_noun and len(said) < len(name) and name[: len(said)] == said
 
 
 def _is_no_tally(clause: Clause, word: int, quantity: Quantity) -> bool:

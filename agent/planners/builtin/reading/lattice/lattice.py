@@ -88,9 +88,8 @@ class Lattice:
         kinds, sense = self._named_outright.get(unit.stretch, set()), unit.sense
         if isinstance(sense, Holds) and unit.is_inferred and "".join(key(unit.text)) in self._title_words:
             return unit.dearer(2)  # "rentals" are no rental agents
-        if isinstance(sense, Thing) and unit.concepts & {"revenue", "actual"}:  # "sales", but not "sales data"
-            is_padded = any(it.first == unit.after and "padding" in it.term.kinds for it in self.pieces.grams)
-            return unit.dearer(0.6 * (not is_padded))
+        if isinstance(sense, Thing) and unit.concepts & {"revenue", "actual"}:  # those are more often figures
+            return unit.dearer(0.6)
         if unit.concepts & _FIGURES:
             is_led = any(it.after == unit.first for it in self.pieces.playing("in", "only"))
             return unit.dearer(1.3 * (isinstance(sense, Holds) and Quantity in kinds and not is_led))
