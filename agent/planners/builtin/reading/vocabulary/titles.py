@@ -7,6 +7,7 @@ from datetime import date
 from math import inf
 from typing import Literal
 
+from agent.catalog.profiles.things import FIGURES
 from agent.language.thesaurus import Term, terms_of
 from agent.planners.builtin.reading.vocabulary.amounts import quantity_of, worths
 from agent.planners.builtin.reading.vocabulary.names import GENERIC, Name, implied, named
@@ -40,6 +41,7 @@ def names_of_table(sheet: Sheet) -> Iterator[Name]:
     if len(sheet.key) == 1 and not sheet.time and sheet.numbers("price"):
         yield from implied(thing, "product", "service", cost=0.5)
     is_figure = _is_named_for_a_figure(sheet)
+    is_measured = sheet.profile.has_readings and any(sheet.role(it) in FIGURES for it in sheet.fields)
     is_paperwork = any(it.means("contract") for it in sheet.main_terms)  # "rentals", for rental agreements
     if not (is_figure or sheet.profile.things):  # "bookings", for a table of booking payments
         yield from (
@@ -48,7 +50,7 @@ def names_of_table(sheet: Sheet) -> Iterator[Name]:
             if it.means(*DOCUMENTS) or (is_paperwork and not it.kinds)
         )
     for title in sheet.with_glossary(*sheet.titles):
-        things = _of_things(sheet, title, 0.6 * is_figure + 0.6 * sheet.profile.has_readings)
+        things = _of_things(sheet, title, 0.6 * is_figure + 0.6 * is_measured)
         yield from (it.without(*PLANS) for it in things)
         for amount in _unnamed_amounts(sheet):
             yield from (it.without("sale") for it in named(amount, _undated(title), cost=0.1 if is_figure else 0.8))
