@@ -57,11 +57,9 @@ def count_of(subject: Subject, sketch: Sketch) -> Value:
     counts = (name for name, it in home.catalog.metrics.items() if it.table == thing.table and counts_rows(it.sql))
     if name := thing.metric or next(counts, ""):
         return Declared(name, thing.table, home.catalog.metrics[name].sql)
-    if not thing.as_lines and _holds_summaries(
-        sheet,
-        is_assumed=not sketch.parts.says("how_many", "quantity")
-        and not (sketch.parts.part and not sketch.parts.is_about("revenue", "spend")),
-    ):
+    parts = sketch.parts
+    is_asked_for = parts.says("how_many", "quantity") or (parts.part and not parts.is_about("revenue", "spend"))
+    if not thing.as_lines and _holds_summaries(sheet, is_assumed=not is_asked_for):
         raise NotUnderstood("no_measure", sketch.setting.words.table(thing.table))
     return Aggregate("count", thing.table, counts_things=not (thing.as_lines and home.profile.counted))
 

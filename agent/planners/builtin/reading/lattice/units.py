@@ -174,6 +174,8 @@ class Pieces:
                     break
 
     def _roles(self) -> Iterator[Unit]:
+        periods = {(it.start, it.end) for it in self.spans if it.period}
+        compares = any(it.plays("compare", "than", "difference", "growth", "rose", "fell") for it in self.spans)
         for gram in self.grams:
             roles = self.roles(gram.first, gram.after)
             if (
@@ -184,14 +186,7 @@ class Pieces:
                 roles -= {"glue", "filler", "verb", "yielding", "pronoun", "classifier"}  # the 中 of 中區 is no "in"
             if self.written(gram.first, gram.after).lower().endswith("ings"):  # takings are no taking
                 roles -= {"verb", "yielding", "trading"}
-            is_a_period = any(
-                (it.start, it.end) == (self.extents[gram.first][0], self.extents[gram.after - 1][1])
-                for it in self.spans
-                if it.period
-            )
-            if is_a_period and not any(
-                it.plays("compare", "than", "difference", "growth", "rose", "fell") for it in self.spans
-            ):
+            if not compares and (self.extents[gram.first][0], self.extents[gram.after - 1][1]) in periods:
                 continue  # "and the year before?" compares nothing
             if roles - {"syllable"}:
                 yield self.unit(

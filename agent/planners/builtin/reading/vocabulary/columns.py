@@ -7,7 +7,7 @@ from math import inf
 from agent.catalog.profiles.naming import called, subjects
 from agent.catalog.profiles.stamps import read_stamp
 from agent.language.lexicon import lexicon
-from agent.language.thesaurus import concept, splits_of, terms_of
+from agent.language.thesaurus import Term, concept, splits_of, terms_of
 from agent.language.tokens import key
 from agent.planners.builtin.reading.vocabulary.amounts import quantity_of
 from agent.planners.builtin.reading.vocabulary.names import GENERIC, MODIFIER, Name, implied, named
@@ -43,14 +43,11 @@ def names_of_column(field: Field, sheet: Sheet) -> Iterator[Name]:
     ]
     for sense, cost in _senses(field, sheet):
         is_figure = isinstance(sense, Quantity)
+        if is_figure:
+            context = [*asides, *_what_is_planned(field, sheet)]
+        else:
+            context = [] if isinstance(sense, Property) and sense.only_groups else owners
         for text in texts:
-            context = (
-                [*asides, *(it for it in sheet.terms if it.means("spend", "revenue") and field in sheet.about(*PLANS))]
-                if is_figure
-                else []
-                if isinstance(sense, Property) and sense.only_groups
-                else owners
-            )
             names = named(sense, text, context=context, cost=cost, is_figure=is_figure)
             yield from (_adjusted(it, field, sheet) for it in names)
         if isinstance(sense, Quantity):
@@ -97,6 +94,12 @@ def _is_numbering(field: Field) -> bool:
     """Whether its whole numbers tell stores or machines apart."""
     names = (terms_of(it) for it in called(field.column) if not it.lower().endswith("s"))
     return field.column.type == "BIGINT" and any(len(it) == 1 and it[0].means(*_NUMBERED) for it in names)
+
+
+def _what_is_planned(field: Field, sheet: Sheet) -> list[Term]:
+    """The table's word for money in or out, which may be said with its budget or target."""
+    words = [it for it in sheet.terms if it.means("spend", "revenue")]
+    return words if words and field in sheet.about(*PLANS) else []
 
 
 def _adjusted(name: Name, field: Field, sheet: Sheet) -> Name:

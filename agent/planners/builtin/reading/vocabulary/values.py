@@ -58,9 +58,8 @@ def names_of_values(field: Field, sheet: Sheet) -> Iterator[Name]:
             extras += [it for it in terms[:1] if it.means("done") and any(each.means("won", "lost") for each in terms)]
             if 0 < len(terms) <= MAX_VALUE_WORDS:
                 name = replace(Name.exactly(sense, terms), cost=0.1 + cost).omitting_at(0.3, extras.__contains__)
-                yield name.without(
-                    "open", "unpaid", "create", "work"
-                )  # which statuses are still open is worked out from all of them
+                # Which statuses are still open is worked out from all of them.
+                yield name.without("open", "unpaid", "create", "work")
 
 
 def within(sheet: Sheet, period: Period, calendar: Calendar) -> Iterator[Holds]:
