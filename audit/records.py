@@ -107,6 +107,7 @@ class Passage(Record):
     section: str = ""
     page: int | None = None
     text: str = ""
+    ocr: bool = False
 
 
 @dataclass(frozen=True)

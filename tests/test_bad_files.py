@@ -14,7 +14,7 @@ import pytest
 from asktrail.workspace import Request, Workspace
 from connectors import cache_folder, files, isolation, writers
 from connectors.deadline import Deadline
-from connectors.documents import shelf
+from connectors.documents.search import shelf
 from connectors.isolation import Allowance, Refusal, isolated
 from connectors.outcomes import SourceError
 from connectors.projects import exports

@@ -13,7 +13,7 @@ from agent.catalog.table_rules import TableRules
 from config.access import Asker
 from config.settings import Settings
 from connectors.connect import Connection
-from connectors.documents.library import Library
+from connectors.documents.search.library import Library
 from connectors.outcomes import Gap, Kind, Outcome
 from connectors.projects.tracker import Trackers
 from connectors.tables.derived import DerivedCache

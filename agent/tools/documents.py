@@ -11,7 +11,7 @@ from agent.run import Run
 from agent.tools.arguments import Text, Tool
 from agent.tools.reach import Reach
 from connectors.documents.model import Document, Passage
-from connectors.documents.ranking import PASSAGES_SCORED, PASSAGES_SHOWN
+from connectors.documents.search.ranking import PASSAGES_SCORED, PASSAGES_SHOWN
 from connectors.outcomes import Kind, Outcome, SourceError
 
 HITS = 5

@@ -110,7 +110,7 @@ def _unit(heading: Heading) -> str:
 
 
 def _document(it: Document) -> records.Document:
-    passages = [records.Passage(passage.section, passage.page, passage.text) for passage in it.passages]
+    passages = [records.Passage(passage.section, passage.page, passage.text, passage.ocr) for passage in it.passages]
     return records.Document(it.document, it.title[:200], str(it.date or ""), passages)
 
 

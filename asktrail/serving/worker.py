@@ -11,8 +11,6 @@ import structlog
 from fastapi import FastAPI
 from fastapi.responses import JSONResponse
 
-from asktrail.review.page.app import review_app
-from asktrail.review.page.login import login_hint
 from asktrail.schedules.clock import Clock
 from asktrail.serving.chores import join, repeat
 from asktrail.serving.http import Listener
@@ -21,6 +19,8 @@ from asktrail.serving.peers import DEAD_AFTER_SECONDS, Peers
 from asktrail.serving.reloading import Reloader
 from asktrail.slack.bot import Bot
 from asktrail.slack.outbox import POSTS
+from asktrail.web.app import review_app
+from asktrail.web.login import login_hint
 from asktrail.workspace import Workspace
 from audit.job_state import JobState
 

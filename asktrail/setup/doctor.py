@@ -224,7 +224,7 @@ def _model(settings: Settings) -> Finding:
 
 
 def _embeddings(settings: EmbeddingSettings, seconds: float) -> Finding:
-    from connectors.documents.embeddings import Embedder
+    from connectors.documents.search.embeddings import Embedder
 
     try:
         with Embedder(settings, Deadline(seconds)) as embedder:

@@ -14,7 +14,7 @@ from config.settings import TableSettings
 from connectors.connect import Connection, Site, connect
 from connectors.deadline import Deadline, ask_each
 from connectors.documents.files import DocumentFiles
-from connectors.documents.library import Library
+from connectors.documents.search.library import Library
 from connectors.outcomes import Gap, Kind, SourceError
 from connectors.projects.source import ProjectSource
 from connectors.projects.tracker import Trackers

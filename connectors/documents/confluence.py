@@ -18,8 +18,8 @@ from config.sources import ConfluenceSettings
 from connectors.atlassian import CHINESE_DOUBT, all_of, any_text, one_of, unverified
 from connectors.deadline import Deadline
 from connectors.documents.confluence_text import page_html
+from connectors.documents.search.terms import keywords
 from connectors.documents.source import Entry, Selection
-from connectors.documents.terms import keywords
 from connectors.outcomes import Outcome, SourceError
 from connectors.projects.matching import spellings
 from connectors.text import Glossary, has_han

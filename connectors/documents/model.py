@@ -13,6 +13,7 @@ class Passage:
     text: str
     section: str = ""  # its headings below the title, outermost first, joined by " > "
     page: int | None = None  # page or slide
+    ocr: bool = False  # read from a picture, so a character may be wrong
 
 
 @dataclass(frozen=True)

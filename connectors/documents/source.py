@@ -11,14 +11,14 @@ from connectors.text import Glossary
 
 # Named, not imported: a search of an unchanged index needs no reader.
 READERS = {
-    ".md": "read_markdown:read",
-    ".markdown": "read_markdown:read",
-    ".txt": "read_text:read",
-    ".html": "read_html:read",
-    ".htm": "read_html:read",
-    ".pdf": "read_pdf:read",
-    ".docx": "read_office:read_docx",
-    ".pptx": "read_office:read_pptx",
+    ".md": "markdown:read",
+    ".markdown": "markdown:read",
+    ".txt": "text:read",
+    ".html": "html:read",
+    ".htm": "html:read",
+    ".pdf": "pdf:read",
+    ".docx": "office:read_docx",
+    ".pptx": "office:read_pptx",
 }
 
 

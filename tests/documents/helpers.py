@@ -1,8 +1,8 @@
 import io
 
 from connectors.deadline import Deadline
-from connectors.documents.library import Library
-from connectors.documents.reading import read_document
+from connectors.documents.reading.reader import read_document
+from connectors.documents.search.library import Library
 from connectors.documents.source import Entry
 from connectors.text import Glossary
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from connectors.documents import limits
-from connectors.documents.reading import PASSAGE_CHARS
+from connectors.documents.reading.reader import PASSAGE_CHARS
 from connectors.documents.source import READERS
 from tests.documents.helpers import lines, read, saved
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from connectors.deadline import Deadline
-from connectors.documents.library import Library
+from connectors.documents.search.library import Library
 from connectors.outcomes import Outcome, SourceError
 from connectors.text import Glossary
 from tests.documents.helpers import OFFICE, Source, hits, library

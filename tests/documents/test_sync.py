@@ -8,10 +8,11 @@ import pytest
 
 from config.sources import FilesSettings
 from connectors.deadline import Deadline
-from connectors.documents import limits, shelf
+from connectors.documents import limits
 from connectors.documents.files import DocumentFiles
-from connectors.documents.index import open_index, prepare
-from connectors.documents.library import Library
+from connectors.documents.search import shelf
+from connectors.documents.search.index import open_index, prepare
+from connectors.documents.search.library import Library
 from connectors.files import list_files
 from connectors.outcomes import Outcome, SourceError
 from connectors.text import Glossary

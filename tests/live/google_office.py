@@ -10,7 +10,7 @@ from config.access import identify
 from config.settings import Settings
 from connectors.connect import Site, connect
 from connectors.deadline import Deadline
-from connectors.documents.library import Library
+from connectors.documents.search.library import Library
 from connectors.tables.cache import TableCache
 from connectors.text import Glossary
 from tests.fakes.google import FakeGoogle

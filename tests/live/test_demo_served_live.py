@@ -11,7 +11,7 @@ import yaml
 from asktrail.options import DEMO, DEMO_TODAY
 from connectors.deadline import Deadline
 from connectors.documents import confluence
-from connectors.documents.reading import read_document
+from connectors.documents.reading.reader import read_document
 from connectors.documents.source import Entry
 from connectors.projects import jira_site
 from tests.demo_questions import CASES, verify

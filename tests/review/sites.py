@@ -9,9 +9,9 @@ from urllib.parse import urljoin
 import requests
 from selectolax.lexbor import LexborHTMLParser
 
-from asktrail.review.page.app import review_app
 from asktrail.review.story import story_of
 from asktrail.serving.http import Listener
+from asktrail.web.app import review_app
 from asktrail.workspace import Request, Workspace
 from connectors.tables.sandbox import Sandbox
 from tests.workspaces import TODAY, library

@@ -3,7 +3,7 @@
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from asktrail.review.page import charts
+from asktrail.web.review import charts
 from audit.records import Shown
 from tests.fakes.model import call
 from tests.review.sites import ANN, BY_BRANCH, ask, get, links, record, step, stop, texts

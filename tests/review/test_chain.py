@@ -28,8 +28,8 @@ def workspace(sites):
 @pytest.fixture(autouse=True)
 def patient(monkeypatch):
     """However busy the machine is."""
-    monkeypatch.setattr("asktrail.review.page.chain.CHEAP_SECONDS", 20)
-    monkeypatch.setattr("asktrail.review.page.pages.CHAIN_WAIT_SECONDS", 60)
+    monkeypatch.setattr("asktrail.web.review.chain.CHEAP_SECONDS", 20)
+    monkeypatch.setattr("asktrail.web.review.pages.CHAIN_WAIT_SECONDS", 60)
 
 
 def check_again(url, email=BOSS):
@@ -53,13 +53,13 @@ def test_a_cheap_check_is_made_on_each_visit(sites, workspace):
 def test_a_slow_check_is_made_once_however_many_ask_and_is_then_shown_as_old(sites, workspace, monkeypatch):
     checks, may_end, verify = [], threading.Event(), Trail.verify
     monkeypatch.setattr(Trail, "verify", lambda trail: (checks.append(1), may_end.wait(20), verify(trail))[2])
-    monkeypatch.setattr("asktrail.review.page.chain.CHEAP_SECONDS", 0)
-    monkeypatch.setattr("asktrail.review.page.pages.CHAIN_WAIT_SECONDS", 0)
+    monkeypatch.setattr("asktrail.web.review.chain.CHEAP_SECONDS", 0)
+    monkeypatch.setattr("asktrail.web.review.pages.CHAIN_WAIT_SECONDS", 0)
     url = sites.serve(workspace)
     with ThreadPoolExecutor(4) as pool:
         assert {texts(it, TITLE)[0] for it in pool.map(check_again, [url] * 4)} == {"Checking every event"}
     may_end.set()
-    monkeypatch.setattr("asktrail.review.page.pages.CHAIN_WAIT_SECONDS", 60)
+    monkeypatch.setattr("asktrail.web.review.pages.CHAIN_WAIT_SECONDS", 60)
     get(f"{url}/chain")
     alter(workspace.database, EDIT)
     assert check_again(url, ANN).status_code == 403

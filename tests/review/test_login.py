@@ -10,8 +10,8 @@ import time
 import pytest
 import requests
 
-from asktrail.review.page.app import review_app
-from asktrail.review.page.login import COOKIE, SESSION_SECONDS, TOKEN_FILE, login_hint
+from asktrail.web.app import review_app
+from asktrail.web.login import COOKIE, SESSION_SECONDS, TOKEN_FILE, login_hint
 from config.loading import SettingsError
 from tests.postgres import scratch_database, server_url
 from tests.review.sites import ANN, BOB, BOSS, TOKENS, record, texts

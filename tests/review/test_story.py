@@ -15,8 +15,8 @@ from typer.testing import CliRunner
 
 from asktrail.cli import app
 from asktrail.review.commands.story_view import show_story
-from asktrail.review.page.rendering import Renderer
 from asktrail.review.story import story_of
+from asktrail.web.rendering import Renderer
 from audit.trail import Event
 from tests.fakes.model import call
 from tests.review.sites import ANN, BY_BRANCH, CHAINED, ask, record, step, stop, story
@@ -185,7 +185,7 @@ def test_any_value_in_any_place_is_survived(data):
         patch.setattr("sys.stdout", out := StringIO())
         show_story(it, "answered", ZoneInfo("UTC"))
     assert "run run" in out.getvalue().encode().decode().replace("\n", "")
-    assert 'class="answer"' in RENDER._templates.get_template("answer.html").render(story=it, stated=it.stated)
+    assert 'class="answer"' in RENDER._templates.get_template("review/answer.html").render(story=it, stated=it.stated)
 
 
 def _places(value):

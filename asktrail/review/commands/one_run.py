@@ -59,9 +59,9 @@ def ui(
 ) -> None:
     """Serve the review page, without Slack or the schedules."""
     with listening(workspace, demo, as_json, host, port) as (here, listener, stopping):
-        from asktrail.review.page.app import review_app
-        from asktrail.review.page.login import login_hint, operator_token
         from asktrail.serving.reloading import Reloader
+        from asktrail.web.app import review_app
+        from asktrail.web.login import login_hint, operator_token
 
         listener.start(review_app(here))
         Reloader(here, records_start=False).follow(stopping)  # to open a trail for review must not add to it

@@ -1,0 +1,1 @@
+"""The web app: asking, the data, subscriptions and review, behind one login."""

@@ -1,0 +1,90 @@
+"""Turns a template into a response, with the headers that every page carries."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from fastapi import Request, Response
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from agent.answer.answer import laid_out
+from agent.language.figures import is_number
+from agent.language.wording.voice import Voice
+from asktrail.review import words
+from asktrail.web.preferences import language_of
+from asktrail.web.review import charts
+from asktrail.web.static_files import static_file, static_version
+from asktrail.web.viewer import Viewer
+from asktrail.workspace import Workspace
+from connectors.text import has_han
+
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; img-src 'self'; script-src 'self'; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+@dataclass(frozen=True)
+class _ZoneName:
+    """Read when it is shown, since Jinja copies a global into macros only once."""
+
+    workspace: Workspace
+
+    def __str__(self) -> str:
+        return self.workspace.settings.timezone
+
+
+class Renderer:
+    def __init__(self, workspace: Workspace) -> None:
+        def local(time: datetime, form: str = "%Y-%m-%d %H:%M") -> str:
+            return time.astimezone(workspace.zone).strftime(form)
+
+        self._templates = Environment(
+            loader=PackageLoader("asktrail.web"),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        self._templates.filters |= {"local": local, "lang": _lang, "segment": lambda text: quote(text, safe="")}
+        self._templates.tests["figure"] = is_number
+        self._templates.globals |= {"words": words, "charts": charts, "laid_out": laid_out, "query": query}
+        self._templates.globals |= {"version": static_version(), "zone": _ZoneName(workspace)}
+        self._workspace = workspace
+
+    def page(self, request: Request, name: str, viewer: Viewer | None, status: int = 200, /, **values: Any) -> Response:
+        """A template in a folder takes its sentences from the package of that name, and has its style sheet."""
+        area, language = name.rpartition("/")[0], language_of(request)
+        frame = Voice(language, "asktrail.web")
+        common = {
+            "viewer": viewer,
+            "root": root(request),
+            "frame": frame,
+            "say": Voice(language, f"asktrail.web.{area}") if area else frame,
+            "sheets": [it for it in ("base.css", f"{area}.css") if static_file(it)],
+            "settings_faults": self._workspace.settings_faults,
+        }
+        html = self._templates.get_template(f"{name}.html").render(common | values)
+        return Response(html.encode(errors="replace"), status, HEADERS, "text/html")
+
+
+def root(request: Request) -> str:
+    """Links are relative, so that the page works under whatever path a proxy gives it."""
+    return "../" * (request.scope["raw_path"].count(b"/") - 1) or "./"
+
+
+def query(**values: object) -> str:
+    given = {name: value for name, value in values.items() if value}
+    return f"?{urlencode(given, errors='replace')}" if given else ""
+
+
+def _lang(text: object) -> Markup:
+    """So that Chinese gets its own glyphs, line breaks and voice."""
+    return Markup(' lang="zh-Hant"' if has_han(str(text)) else "")

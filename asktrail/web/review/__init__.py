@@ -1,0 +1,1 @@
+"""The pages on which runs are found, explained and verified."""

@@ -1,0 +1,1 @@
+"""The pages of schedules, subscriptions and the inbox."""

@@ -1,0 +1,27 @@
+"""The person behind a request, once the login has let them in."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from config.access import Asker
+
+
+@dataclass(frozen=True)
+class Viewer:
+    asker: Asker
+    is_auditor: bool
+    has_session: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.asker.email or "Operator"
+
+
+def _viewer(request: Request) -> Viewer:
+    viewer: Viewer = request.state.viewer
+    return viewer
+
+
+Anyone = Annotated[Viewer, Depends(_viewer)]

@@ -1,0 +1,1 @@
+"""From a file's bytes to the text that a person would see in it."""

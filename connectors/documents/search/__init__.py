@@ -1,0 +1,1 @@
+"""The index of passages, and finding those that answer."""

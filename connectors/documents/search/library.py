@@ -1,0 +1,178 @@
+"""Search and reading over the sources that one asker may read."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from config.settings import EmbeddingSettings
+from connectors.deadline import Deadline, ask_each
+from connectors.documents.model import Document, Found, Passage
+from connectors.documents.search.index import Stored, open_index, rebuilding
+from connectors.documents.search.ranking import PASSAGES_SHOWN, Corpus, rank
+from connectors.documents.search.shelf import Select, Shelf
+from connectors.documents.search.terms import parse
+from connectors.documents.source import DocumentSource, Entry, SearchedSource, Selection
+from connectors.outcomes import Gap, Outcome, SourceError
+from connectors.text import Glossary, fold, near_matches
+
+SYNC_SHARE = 0.8  # of the time left; the rest is for searching what has been read
+UNSEEN = 250  # stands for the size of a source that was searched and not listed
+
+
+class _View(NamedTuple):
+    shelves: list[Shelf]
+    corpora: list[Corpus]  # one for each shelf
+    gaps: list[Gap]
+
+    @property
+    def may_hide(self) -> bool:
+        return any(shelf.is_searched for shelf in self.shelves)
+
+
+class Library:
+    """Each source is listed once, at the first call. A later call takes up whatever failed or was cut short.
+
+    `folder` belongs to one workspace. `progress` is called from other threads, one call at a time.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        sources: Mapping[str, DocumentSource | SearchedSource],
+        glossary: Glossary,
+        embeddings: EmbeddingSettings | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> None:
+        self._shelves = [Shelf(folder, name, source, self._advance) for name, source in sources.items()]
+        self._glossary = glossary
+        self._embeddings = embeddings
+        self._progress = progress
+        self._done = self._total = 0
+        self._counting = threading.Lock()
+
+    @rebuilding
+    def search(
+        self,
+        query: str,
+        k: int,
+        deadline: Deadline,
+        synonyms: Mapping[str, list[str]] | None = None,
+        shown: int = PASSAGES_SHOWN,
+    ) -> Found:
+        glossary = self._glossary.with_groups(synonyms) if synonyms else self._glossary
+        with self._view(lambda source: source.search(query, glossary, deadline), deadline) as view:
+            ranked = rank(parse(query, glossary), view.corpora, k, shown)
+            if self._embeddings and query.strip():
+                from connectors.documents.search.embeddings import fuse
+
+                paths = [shelf.path for shelf in view.shelves]
+                ranked = fuse(self._embeddings, query, ranked, view.corpora, paths, k, deadline)
+            hits = []
+            for n, document, passages in ranked:
+                corpus = view.corpora[n]
+                best = tuple(map(corpus.index.passage, passages))
+                hits.append(_document(view.shelves[n], corpus.documents[document], best))
+            if hits:
+                return Found(tuple(hits), tuple(view.gaps))
+            doubts = {it.name: it.selection.doubt for it in view.shelves if it.selection and it.selection.doubt}
+            gaps = [Gap(source, Outcome.NOT_FOUND, doubt, query[:200], True) for source, doubt in doubts.items()]
+            return Found((), (*view.gaps, *gaps), view.may_hide)
+
+    def listing(self, deadline: Deadline) -> Found:
+        """Without their passages. A file that could not be read is among the gaps instead."""
+
+        def refuse(_: SearchedSource) -> Selection:
+            raise SourceError(Outcome.UNAVAILABLE, "it can be searched, but not listed")
+
+        with self._view(refuse, deadline) as view:
+            held = zip(view.shelves, view.corpora, strict=True)
+            stored = ((shelf, it) for shelf, corpus in held for it in corpus.documents.values())
+            found = [_document(shelf, it, ()) for shelf, it in stored if it.is_readable]
+            return Found(tuple(sorted(found, key=lambda it: it.document)), tuple(view.gaps))
+
+    @rebuilding
+    def read(self, document: str, deadline: Deadline) -> Document:
+        """By location, or else by a file name or title that only one document has."""
+        with self._view(lambda source: source.locate(document, deadline), deadline) as view:
+            places = []
+            for shelf, corpus in zip(view.shelves, view.corpora, strict=True):
+                held = {each.location: each for each in corpus.documents.values()}
+                places += [_Place(shelf, corpus, x, held.get(x.location)) for x in (shelf.entries or {}).values()]
+            shelf, corpus, entry, stored = _find(document, places, view)
+            if stored and stored.is_readable:
+                return _document(shelf, stored, corpus.index.passages(stored.id))
+            gaps = [gap for gap in view.gaps if gap.source == shelf.name and gap.item in (entry.location, "")]
+            gap = max(gaps, key=lambda gap: gap.item)
+            raise SourceError(gap.outcome, f"{entry.location}: {gap.detail}", may_be_hidden=gap.may_be_hidden)
+
+    @contextmanager
+    def _view(self, select: Select, deadline: Deadline) -> Iterator[_View]:
+        syncs = {shelf.name: partial(shelf.sync, select, deadline) for shelf in self._shelves}
+        failed = {gap.source: gap for gap in ask_each(syncs, deadline.share(SYNC_SHARE))[1]}
+        view = _View([], [], [])
+        with ExitStack() as stack:
+            for shelf in self._shelves:
+                gap = failed.get(shelf.name)
+                if gap and shelf.entries is None:
+                    view.gaps.append(gap)
+                    continue
+                try:
+                    shelf.save()
+                    with ExitStack() as opening:
+                        index = opening.enter_context(open_index(shelf.path))
+                        holdings = shelf.holdings(index)
+                        stack.enter_context(opening.pop_all())
+                except SourceError as error:
+                    view.gaps.append(error.gap(shelf.name))
+                    continue
+                view.shelves.append(shelf)
+                view.corpora.append(Corpus(index, holdings.current, UNSEEN * shelf.is_partial))
+                view.gaps.extend(shelf.gaps(holdings, gap))
+            yield view
+
+    def _advance(self, done: int, found: int) -> None:
+        if self._progress and (done or found):
+            with self._counting:
+                self._done += done
+                self._total += found
+                self._progress(self._done, self._total)
+
+
+class _Place(NamedTuple):
+    shelf: Shelf
+    corpus: Corpus
+    entry: Entry
+    stored: Stored | None
+
+    @property
+    def names(self) -> list[str]:
+        title = self.stored.title if self.stored else self.entry.title
+        return [self.entry.location, self.entry.name, PurePosixPath(self.entry.name).stem, *filter(None, [title])]
+
+
+def _find(wanted: str, places: list[_Place], view: _View) -> _Place:
+    if exact := [place for place in places if place.entry.location == wanted]:
+        return exact[0]
+    folded = fold(wanted.strip())
+    named = [place for place in places if folded in map(fold, place.names)]
+    if len(named) == 1:
+        return named[0]
+    if named:
+        locations = sorted(place.entry.location for place in named)
+        raise SourceError(Outcome.AMBIGUOUS, f"several documents have that name: {', '.join(locations[:10])}")
+    if gap := next((gap for gap in view.gaps if not gap.item), None):
+        # It may be in the part that could not be checked.
+        raise SourceError(
+            gap.outcome, f"{gap.source} could not be checked: {gap.detail}", may_be_hidden=gap.may_be_hidden
+        )
+    by_name = {name: place.entry.location for place in places for name in place.names}
+    near = list(dict.fromkeys(by_name[name] for name in near_matches(wanted, by_name, 15)))[:5]
+    hint = f"; near matches: {', '.join(near)}" if near else ""
+    raise SourceError(Outcome.NOT_FOUND, f"no document is called {wanted!r}{hint}", may_be_hidden=view.may_hide)
+
+
+def _document(shelf: Shelf, stored: Stored, passages: tuple[Passage, ...]) -> Document:
+    return Document(stored.location, shelf.name, stored.title, stored.day, passages, shelf.listed_at)
