@@ -20,6 +20,21 @@ _BREAK_IN_CHINESE = re.compile(rf"(?<=[{CHINESE}])\n(?=[{CHINESE}])")
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff\ud800-\udfff]")
 _VALUE = re.compile(r"^(?!(19|20)\d\d$)\W?\d[\d,.]*%?$|\w{4}\.$|[,。]$")
 _PUNCTUATED = tuple(".,;:!。，；：！、")
+_RAISED = str.maketrans("0123456789-−+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁺")
+_RAISED_DIGITS = re.compile(r"⁽[^⁾]{1,12}⁾|[⁰¹²³⁴-⁹⁻⁺]+")
+_LENGTH = re.compile(r"(?<![A-Za-z])([kcm]?m|ft|yd)$")
+_FOLDS_TO_DIGITS = re.compile("(?<=[0-9])(?=[¼-¾⅐-⅞①-⑳])|(?<=[①-⑳])(?=[0-9])")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A table as it is laid out. A merged cell's text stands in every place that it covers."""
+
+    header: list[str]  # a name for each column, or empty
+    rows: list[Sequence[str]]
+    caption: str = ""
+    page: int | None = None  # where it starts
+    ocr: bool = False
 
 
 class Block(NamedTuple):
@@ -28,6 +43,7 @@ class Block(NamedTuple):
     page: int | None = None
     guessed: bool = False  # it only looks like a heading, so it is one only where there are no real ones
     ocr: bool = False
+    table: Table | None = None  # of which this line is a row
 
 
 @dataclass(frozen=True)
@@ -44,7 +60,29 @@ def tidy(text: str) -> str:
         text = _INVISIBLE.sub("", text)
         if not text.isascii():
             text = _BREAK_IN_CHINESE.sub("", "\n".join(line.strip() for line in text.split("\n")))
+    if not text.isascii():
+        text = _FOLDS_TO_DIGITS.sub(" ", _RAISED_DIGITS.sub(_bracketed, text))
     return " ".join(text.split())
+
+
+def raised(text: str) -> str:
+    """Superscript text, to be joined to what it follows and then tidied: `$640` and `1` become `$640⁽¹⁾`."""
+    mark = text.strip()
+    if re.fullmatch(r"[-−+]?[0-9]+", mark):
+        return text.translate(_RAISED)
+    if re.fullmatch(r"[(\[]?([0-9][0-9, –-]{0,9}|[a-z]|[ivx]{2,4})[)\]]?", mark):
+        return text.replace(mark, note_mark(mark.strip("()[]")))
+    return text  # such as the end of 1st, or an asterisk
+
+
+def note_mark(label: str) -> str:
+    """A footnote's mark. Search and the checks fold `¹` to `1`, and the brackets keep it apart even then."""
+    return f"⁽{label.translate(_RAISED)}⁾"
+
+
+def _bracketed(digits: re.Match[str]) -> str:
+    is_unit = digits[0] in "²³" and _LENGTH.search(digits.string[max(0, digits.start() - 3) : digits.start()])
+    return digits[0] if is_unit or digits[0][0] == "⁽" else note_mark(digits[0])
 
 
 def starts_item(line: str) -> bool:
@@ -81,25 +119,46 @@ def looks_like_heading(line: str) -> bool:
     )
 
 
+def table_blocks(
+    rows: Sequence[Sequence[str]],
+    header_rows: int | None = None,
+    *,
+    caption: str = "",
+    pages: Sequence[int] = (),
+    ocr: bool = False,
+) -> list[Block]:
+    """A line for the caption and for each row. `header_rows` is None where the format doesn't say.
+
+    `pages` gives each row's page, if the format has pages.
+    """
+    placed = [(row, page) for row, page in zip_longest(rows, pages[: len(rows)]) if any(row)]
+    first_page = placed[0][1] if placed else None
+    titles = [caption] if caption else []
+    while len(placed) > 1 and len(top := placed[0][0]) > 1 and len(set(top)) == 1:  # a title across the table
+        titles.append(top[0])
+        placed, header_rows = placed[1:], (header_rows or 1) - 1 or None
+    if header_rows is None or header_rows >= len(placed):
+        header_rows = int(len(placed) > 1 and _could_be_header(placed[0][0]))
+    head, body = [row for row, _ in placed[:header_rows]], placed[header_rows:]
+    header = [" ".join(dict.fromkeys(filter(None, names))) for names in zip_longest(*head)]
+    table = Table(header, [row for row, _ in body], " ".join(titles), first_page, ocr)
+    return [
+        *(Block(title, page=first_page, ocr=ocr) for title in titles),
+        *(Block(_row_line(header, row), page=page, ocr=ocr, table=table) for row, page in body),
+    ]
+
+
 def table_lines(rows: Sequence[Sequence[str]], header_rows: int | None = None) -> list[str]:
-    """A line for each row. `header_rows` is None where the format doesn't say."""
-    rows = [row for row in rows if any(row)]
-    lines = []
-    while len(rows) > 1 and len(rows[0]) > 1 and len(set(rows[0])) == 1:  # a title across the table
-        lines.append(rows[0][0])
-        rows, header_rows = rows[1:], (header_rows or 1) - 1 or None
-    if header_rows is None or header_rows >= len(rows):
-        header_rows = int(len(rows) > 1 and _could_be_header(rows[0]))
-    headers = [" ".join(dict.fromkeys(filter(None, names))) for names in zip_longest(*rows[:header_rows])]
-    for row in rows[header_rows:]:
-        if len(set(row)) == 1 and len(row) > 1 and not row[0][0].isdigit():
-            lines.append(row[0])
-        elif not headers and len(row) == 2 and all(row):
-            lines.append(f"{row[0].rstrip(':：')}: {row[1]}")
-        else:
-            cells = (f"{name}: {cell}" if name else cell for name, cell in zip_longest(headers, row) if cell)
-            lines.append(" | ".join(cell for cell, _ in groupby(cells)) if headers else " | ".join(filter(None, row)))
-    return lines
+    return [block.text for block in table_blocks(rows, header_rows)]
+
+
+def _row_line(header: Sequence[str], row: Sequence[str]) -> str:
+    if len(set(row)) == 1 and len(row) > 1 and not row[0][0].isdigit():
+        return row[0]
+    if not header:
+        return f"{row[0].rstrip(':：')}: {row[1]}" if len(row) == 2 and all(row) else " | ".join(filter(None, row))
+    cells = (f"{name}: {cell}" if name else cell for name, cell in zip_longest(header, row) if cell)
+    return " | ".join(cell for cell, _ in groupby(cells))
 
 
 def _could_be_header(row: Sequence[str]) -> bool:
