@@ -1,17 +1,67 @@
 """Decides, at the moment of sending, whether a result that was worked out earlier may go to someone."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from agent.catalog.grounds import Grounds, Sight, may_have, sight_of
+from agent.catalog.grounds import Grounds, Sight, marks_of, may_have, sight_of
+from asktrail.review.story import Story, story_of
+from asktrail.review.withholding import why_withheld
 from asktrail.workspace import Workspace
 from audit.records import ModelCall, Observed, Started, read
-from config.access import identify
+from audit.trail import AmbiguousRunError
+from config.access import Asker, identify, public_sources
 from config.settings import Settings
 
 _GROUNDS = TypeAdapter(Grounds)
+
+
+class Withheld(Exception):
+    """Why a person can't have a run's answer. Anyone may be told the names of sources."""
+
+    def __init__(self, reason: Literal["missing", "damaged", "closed"], sources: Sequence[str] = ()) -> None:
+        super().__init__(reason)
+        self.reason, self.sources = reason, sources
+
+
+def cleared(workspace: Workspace, run_id: str, person: Asker, *, in_channel: bool = False) -> Story:
+    """A recorded run, for anyone who may now read all that it rests on. Its `stop` is None while it goes on.
+
+    It takes a whole id. Being an auditor counts for nothing here, and nor does having asked it."""
+    settings, trail = workspace.settings, workspace.trail
+    try:
+        events = trail.events(run_id, even_damaged=True)
+    except AmbiguousRunError:
+        events = []
+    if not events or events[0].run_id != run_id:
+        raise Withheld("missing")
+    story = story_of(events)
+    if not story.start or any(it.is_damaged for it in events):
+        raise Withheld("damaged")
+    sights, names = events[0].data.get("sights"), _rests_on(story, settings)
+    if sights is None:  # an earlier release didn't record which table rules bound the asker
+        if story.asked.asker != person.email or why_withheld(events, person, settings):
+            raise Withheld("closed")
+        closed = []
+    else:
+        closed = [it for it in names if not may_have(person, it, sights.get(it, ()), settings)]
+    if in_channel:
+        closed += [it for it in names if it not in public_sources(settings) and it not in closed]
+    if closed:
+        raise Withheld("closed", closed)
+    return story
+
+
+def _rests_on(story: Story, settings: Settings) -> list[str]:
+    """A model may repeat anything in its prompt, and a decline or an assumption may name anything in the catalog."""
+    asked, stop = story.asked, story.stop
+    readable = list(settings.sources) if asked.readable is None else asked.readable
+    were_open = [it for it in readable if asked.only is None or it in asked.only]
+    is_plain = stop and stop.status == "answered" and not (stop.assumptions or story.model_calls)
+    is_traced = all(it.seen.outcome == "ok" and it.seen.reached for it in story.steps.values())
+    return [it for it in were_open if it in story.sources] if is_plain and is_traced else were_open
 
 
 def closed_to(email: str, grounds: Grounds, settings: Settings, *, in_channel: bool = False) -> list[str]:
@@ -20,7 +70,7 @@ def closed_to(email: str, grounds: Grounds, settings: Settings, *, in_channel: b
     return [
         name
         for name, seen in grounds.items()
-        if not may_have(person, name, seen, settings) or (in_channel and not settings.sources[name].public)
+        if not may_have(person, name, marks_of(seen), settings) or (in_channel and not settings.sources[name].public)
     ]
 
 

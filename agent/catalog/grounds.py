@@ -1,6 +1,7 @@
 """How much of each source a result was made from, so that access can be decided again when it is sent."""
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass
 from os.path import normpath
 from pathlib import PurePath
@@ -31,13 +32,18 @@ def sight_of(source: str, person: Asker, settings: Settings) -> Sight:
     return Sight(_content(source, person, settings), {name: it for name, it in rules.items() if it.restricts})
 
 
-def may_have(person: Asker, source: str, seen: Sight, settings: Settings) -> bool:
+def marks_of(seen: Sight) -> list[str]:
+    """A sight as the trail keeps it. The asker may read the trail, so it must not name what is hidden from them."""
+    return [seen.content, *(_digest(table, rule) for table, rule in seen.rules.items())]
+
+
+def may_have(person: Asker, source: str, marks: Collection[str], settings: Settings) -> bool:
     """Whether these settings let the person read all that was seen."""
     if source not in settings.sources or not person.may_read(settings.sources[source]):
         return False
-    now = sight_of(source, person, settings)
-    return now.content == seen.content and all(
-        (then := seen.rules.get(table)) and (then.closed or then == rule) for table, rule in now.rules.items()
+    now, closed = sight_of(source, person, settings), Rule(source, closed=True)
+    return now.content in marks and all(
+        _digest(table, closed) in marks or _digest(table, rule) in marks for table, rule in now.rules.items()
     )
 
 
@@ -49,4 +55,8 @@ def _content(name: str, person: Asker, settings: Settings) -> str:
     if source.type == "files":  # a source inside its folder takes those files out of it
         others = (normpath(it.path) for it in settings.sources.values() if it.type == "files" and it is not source)
         where += sorted(it for it in others if PurePath(it).is_relative_to(normpath(source.path)))
-    return hashlib.sha256(ascii(where).encode()).hexdigest()[:16]
+    return _digest(*where)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(list(parts)).encode()).hexdigest()[:16]
