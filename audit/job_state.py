@@ -1,6 +1,7 @@
 """What workers remember between them: who is alive, what was posted, and how each schedule last went."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -29,7 +30,8 @@ class JobState:
 
     def starting(self, prefix: str = "") -> list[Entry]:
         """Oldest first."""
-        return self._entries(self._mine, job_state.c.key.startswith(to_key(prefix), autoescape=True))
+        first = to_key(prefix)  # a range, since SQLite's LIKE ignores case and can't use the index
+        return self._entries(self._mine, job_state.c.key >= first, job_state.c.key < first + "\U0010ffff")
 
     def put(self, key: str, data: dict[str, Any]) -> None:
         with transaction(self._engine, write=True) as connection:
@@ -43,6 +45,14 @@ class JobState:
                 return False
             connection.execute(job_state.insert(), self._row(key, data))
         return True
+
+    def change(self, key: str, changed: Callable[[dict[str, Any] | None], dict[str, Any] | None]) -> None:
+        """Puts what `changed` makes of the present value, if anything. No other writer comes between."""
+        with transaction(self._engine, write=True) as connection:
+            before = connection.scalar(select(job_state.c.data).where(self._at(key)))
+            if (data := changed(before and json.loads(before))) is not None:
+                connection.execute(job_state.delete().where(self._at(key)))
+                connection.execute(job_state.insert(), self._row(key, data))
 
     def forget(self, key: str) -> None:
         with transaction(self._engine, write=True) as connection:

@@ -4,10 +4,13 @@ import json
 from dataclasses import asdict, dataclass
 from datetime import date
 
-from sqlalchemy import Engine, select
+from sqlalchemy import Engine, Select, select
 
 from audit.database import StoreError, timestamp, to_json, to_key, transaction
 from audit.schema import turns
+
+REPEAT_TURNS = 10
+EXCHANGES = "exchange"  # the kind of job state that holds the page's messages; it is pruned with the turns
 
 
 @dataclass(frozen=True)
@@ -28,17 +31,23 @@ class Threads:
         self._engine = engine
 
     def append(self, asker: str, thread: str, turn: Turn) -> None:
+        """A turn that is among the thread's last few is not added again, so a job may repeat this."""
         data = to_json(asdict(turn) | {"today": turn.today.isoformat()})
         row = {"asker": to_key(asker), "thread": to_key(thread), "time": timestamp(), "data": data}
         with transaction(self._engine, write=True) as connection:
-            connection.execute(turns.insert(), row)
+            if data not in connection.scalars(_latest(asker, thread, REPEAT_TURNS)).all():
+                connection.execute(turns.insert(), row)
 
     def history(self, asker: str, thread: str, limit: int = 50) -> list[Turn]:
         """The last `limit` turns, oldest first."""
-        query = select(turns.c.data).where(turns.c.asker == to_key(asker), turns.c.thread == to_key(thread))
         with transaction(self._engine) as connection:
-            newest_first = connection.scalars(query.order_by(turns.c.id.desc()).limit(max(limit, 0))).all()
+            newest_first = connection.scalars(_latest(asker, thread, limit)).all()
         return [_turn(data) for data in reversed(newest_first)]
+
+
+def _latest(asker: str, thread: str, limit: int) -> Select[str]:
+    query = select(turns.c.data).where(turns.c.asker == to_key(asker), turns.c.thread == to_key(thread))
+    return query.order_by(turns.c.id.desc()).limit(max(limit, 0))
 
 
 def _turn(data: str) -> Turn:

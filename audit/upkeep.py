@@ -13,7 +13,8 @@ from audit import engines, liveness, tags
 from audit.chain import NO_RUN, Head, Key, append, hash_of, head_to_extend
 from audit.database import StoreError, explained, streamed, timestamp, to_json, transaction
 from audit.index_check import IndexCheck
-from audit.schema import GENESIS, events, run_tags, signatures, turns
+from audit.schema import GENESIS, events, job_state, run_tags, signatures, turns
+from audit.threads import EXCHANGES
 from audit.verification import Cut, recorded_cuts, verify
 
 BATCH = 2_000  # events in one transaction, about: runs that are going on wait for each
@@ -136,6 +137,8 @@ def _remove(
             within = table.c.seq.between(bindparam("first"), bindparam("last"))
             connection.execute(table.delete().where(within), [{"first": it.first, "last": it.last} for it in cuts])
         gone = connection.execute(turns.delete().where(turns.c.time < cutoff)).rowcount if with_turns else 0
+        if with_turns:
+            connection.execute(job_state.delete().where(job_state.c.kind == EXCHANGES, job_state.c.time < cutoff))
         done = Pruned(len(old), len(rows), gone)
         if done != Pruned():
             record = to_json({"before": cutoff, **vars(done), "removed": cuts})

@@ -21,7 +21,8 @@ Payload = dict[str, Any]
 # DBOS resumes only jobs of the same version. A job whose steps change must get a new name instead.
 APPLICATION_VERSION = "1"
 FILE_NAME = "jobs.db"
-RUNS, ERRANDS = "runs", "errands"
+RUNS, ERRANDS = "runs", "errands"  # only `serve` takes from these two
+OPEN_RUNS = "open runs"  # any worker does
 ERRANDS_AT_ONCE = 8
 POLL_SECONDS = 0.5
 SETTLE_SECONDS = 0.05  # for DBOS to see that a job has ended, and that its place is free
@@ -37,8 +38,11 @@ def step(name: str, work: Callable[[], T]) -> T:
 class Jobs:
     """One to a process. Define each kind of job, then start."""
 
-    def __init__(self, workspace: Workspace, worker: str) -> None:
+    def __init__(self, workspace: Workspace, worker: str, *, takes_all: bool = True) -> None:
+        """Without `takes_all`, it takes only the kinds of job that run `anywhere`."""
         self.worker = worker
+        self._listened = [OPEN_RUNS, RUNS, ERRANDS] if takes_all else [OPEN_RUNS]
+        self._anywhere: set[str] = set()
         self._workspace = workspace
         self._kinds: dict[str, Callable[[Payload], None]] = {}
         self._stops = JobState(workspace.database, "stop")
@@ -48,7 +52,9 @@ class Jobs:
         self._engine = queue_engine(private_file(workspace.home, FILE_NAME)) if is_local else None
         DBOS(config=self._config())
 
-    def define(self, name: str, work: Callable[[Payload], None]) -> None:
+    def define(self, name: str, work: Callable[[Payload], None], *, anywhere: bool = False) -> None:
+        """`anywhere` is for a kind that every worker defines, those of `ui` too."""
+
         def job(payload: Payload) -> None:
             try:
                 with structlog.contextvars.bound_contextvars(job=DBOS.workflow_id):
@@ -58,18 +64,25 @@ class Jobs:
 
         job.__qualname__ = name
         self._kinds[name] = DBOS.workflow(name=name)(job)
+        if anywhere:
+            self._anywhere.add(name)
 
     def start(self) -> None:
+        DBOS.listen_queues(self._listened)
         DBOS.launch()
         shared: dict[str, Any] = {"polling_interval_sec": POLL_SECONDS, "on_conflict": "always_update"}
         at_once = self._workspace.settings.server.concurrency
-        self._runs = DBOS.register_queue(RUNS, worker_concurrency=at_once, partition_concurrency=1, **shared)
-        self._errands = DBOS.register_queue(ERRANDS, worker_concurrency=ERRANDS_AT_ONCE, **shared)
+        in_lines = {"worker_concurrency": at_once, "partition_concurrency": 1}
+        limits = {OPEN_RUNS: in_lines, RUNS: in_lines, ERRANDS: {"worker_concurrency": ERRANDS_AT_ONCE}}
+        self._queues = {name: DBOS.register_queue(name, **shared | limits[name]) for name in self._listened}
 
     def submit(self, name: str, id: str, payload: Payload, *, line: str | None = None) -> None:
         """Returns once the job is stored; an id that was ever submitted is ignored. Jobs of one `line` run in turn.
         A job without one is a short errand, and doesn't wait behind those. A job may submit, but not in a step."""
-        queue = self._runs if line else self._errands
+        if name in self._anywhere:
+            queue, line = self._queues[OPEN_RUNS], line or id
+        else:
+            queue = self._queues[RUNS if line else ERRANDS]
         with SetWorkflowID(id), SetEnqueueOptions(queue_partition_key=line):
             queue.enqueue(self._kinds[name], payload)
         self._look_for_work_soon()
@@ -122,8 +135,8 @@ class Jobs:
     def _look_for_work(self) -> None:
         self._about_to_look.release()
         with contextlib.suppress(error.DBOSException):  # it has been stopped meanwhile
-            DBOS.wake_queue(RUNS)
-            DBOS.wake_queue(ERRANDS)
+            for name in self._listened:
+                DBOS.wake_queue(name)
 
     def _config(self) -> DBOSConfig:
         url = (self._engine or self._workspace.database).url

@@ -45,10 +45,8 @@ def _carry(desk: Desk, asked: Asked, source: str, last_run: str, target: str) ->
 
 
 def _add(desk: Desk, asked: Asked, thread: str, turns: list[Turn]) -> None:
-    there = {turn.run_id for turn in _history(desk, asked, thread)}  # from an attempt that was cut short
     for turn in turns:
-        if turn.run_id not in there:
-            desk.workspace.threads.append(asked.email, thread, turn)
+        desk.workspace.threads.append(asked.email, thread, turn)
 
 
 def _history(desk: Desk, asked: Asked, thread: str, limit: int = CARRIED_TURNS) -> list[Turn]:
