@@ -5,7 +5,18 @@ from collections.abc import Callable
 from sqlalchemy import Connection
 
 from audit import tags
-from audit.schema import GENESIS, events, job_state, run_tags, schema_version, signatures, trail_head, turns
+from audit.schema import (
+    GENESIS,
+    events,
+    inbox,
+    job_state,
+    run_tags,
+    schema_version,
+    signatures,
+    subscriptions,
+    trail_head,
+    turns,
+)
 
 
 def _create_trail_and_threads(connection: Connection) -> None:
@@ -27,6 +38,11 @@ def _allow_signing(connection: Connection) -> None:
     signatures.create(connection)
 
 
+def _allow_subscribing(connection: Connection) -> None:
+    for table in (subscriptions, inbox):
+        table.create(connection)
+
+
 # Migration n takes the store from version n - 1 to n. Only ever append, and raise `schema.VERSION`. When a table
 # changes, give the earlier migration its own copy of the old definition.
 MIGRATIONS: list[Callable[[Connection], None]] = [
@@ -35,4 +51,5 @@ MIGRATIONS: list[Callable[[Connection], None]] = [
     _index_runs,
     _allow_signing,
     tags.rebuild,
+    _allow_subscribing,
 ]

@@ -1,8 +1,8 @@
 """The store's tables. `migrations` leads to them."""
 
-from sqlalchemy import BigInteger, Column, Index, Integer, MetaData, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, MetaData, Table, Text
 
-VERSION = 5
+VERSION = 6
 GENESIS = "0" * 64  # stands for the hash before the first event
 
 _metadata = MetaData()
@@ -57,6 +57,29 @@ job_state = Table(
     Column("key", _Text, primary_key=True),
     Column("time", _Text, nullable=False),
     Column("data", _Text, nullable=False),
+)
+
+# A row stays when its subscription ends, so that its number is never given to another.
+subscriptions = Table(
+    "subscriptions",
+    _metadata,
+    Column("id", _Counter, primary_key=True),
+    Column("owner", _Text, nullable=False),
+    Column("state", _Text, nullable=False),
+    Column("data", _Text, nullable=False),
+    Index("subscriptions_by_state", "state", "owner"),
+)
+
+inbox = Table(
+    "inbox",
+    _metadata,
+    Column("id", _Counter, primary_key=True),
+    Column("owner", _Text, nullable=False),
+    Column("key", _Text, nullable=False, unique=True),
+    Column("time", _Text, nullable=False),
+    Column("is_read", Boolean, nullable=False),
+    Column("data", _Text, nullable=False),
+    Index("inbox_by_owner", "owner", "is_read"),
 )
 
 # Derived from the events: see `tags`. `started` is the time of the run's first event.
