@@ -42,7 +42,9 @@ def _slack_place(place: str) -> str:
 def _recipients(to: object) -> object:
     listed = to if isinstance(to, list) else [to]
     if any(isinstance(it, str) for it in listed):
-        raise ValueError('each must be {file: PATH}, {slack: "#channel"} or {slack: EMAIL}')
+        raise ValueError(
+            'each must be {file: PATH}, {slack: "#channel"}, {slack: EMAIL}, {email: EMAIL} or {inbox: true}'
+        )
     return listed
 
 
@@ -63,16 +65,22 @@ def _text(most: int) -> StringConstraints:
 class Recipient(Section):
     file: Annotated[str, AfterValidator(_report_file)] | None = None
     slack: Annotated[str, Field(max_length=200), AfterValidator(_slack_place)] | None = None
+    email: Annotated[str, AfterValidator(_email)] | None = None
+    inbox: Literal[True] | None = None  # the owner's, on the page
 
     @model_validator(mode="after")
     def _one_place(self) -> Self:
-        if (self.file is None) == (self.slack is None):
-            raise ValueError("give either `file` or `slack`")
+        if sum(it is not None for it in (self.file, self.slack, self.email, self.inbox)) != 1:
+            raise ValueError("give one of `file`, `slack`, `email` and `inbox`")
         return self
 
     @property
+    def via(self) -> str:
+        return "file" if self.file else "slack" if self.slack else "email" if self.email else "inbox"
+
+    @property
     def name(self) -> str:
-        return self.file or self.slack or ""
+        return self.file or self.slack or self.email or "inbox"
 
 
 class ScheduleSettings(Section):
@@ -89,6 +97,8 @@ class ScheduleSettings(Section):
             raise ValueError("give either `question` or `sql`")
         if self.when == "rows" and not self.sql:
             raise ValueError("`when: rows` needs `sql`; for a question use `changed`")
+        if any(it.email not in (None, self.owner) for it in self.to):
+            raise ValueError("email goes only to the owner's own address, which is given in `as`")
         return self
 
     @property
