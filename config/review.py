@@ -1,6 +1,7 @@
 """The settings of the trail and of the page that shows it."""
 
 from typing import Annotated, Self
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -9,6 +10,7 @@ from pydantic import (
     NonNegativeFloat,
     PositiveInt,
     SecretStr,
+    StringConstraints,
     field_validator,
     model_validator,
 )
@@ -45,6 +47,28 @@ class Price(Section):
         return round((input_tokens * self.input + output_tokens * self.output) / 1e6, 6)
 
 
+def _issuer(url: str) -> str:
+    if not url.startswith("https:") and urlsplit(url).hostname not in ("localhost", "127.0.0.1", "::1"):
+        raise ValueError("must begin with https://")
+    return url.removesuffix("/.well-known/openid-configuration").rstrip("/")
+
+
+Domain = Annotated[str, StringConstraints(to_lower=True, pattern=r"^[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)+$")]
+
+
+class OpenIdSettings(Section):
+    issuer: Annotated[Url, AfterValidator(_issuer)]
+    client_id: str
+    client_secret: SigningKey  # it signs sessions too
+    domains: Annotated[tuple[Domain, ...], Field(min_length=1)]  # some providers will sign in anyone at all
+    name: str = ""  # on the button
+    trust_unverified_email: bool = False  # for a provider that doesn't say whether it is verified
+
+    def admits(self, email: str) -> bool:
+        name, _, domain = email.partition("@")
+        return bool(name) and domain in self.domains
+
+
 class ServerSettings(Section):
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65_535)] = 8420
@@ -54,6 +78,7 @@ class ServerSettings(Section):
     identity_header: HeaderName | None = None
     groups_header: HeaderName | None = None
     trusted_proxies: list[IPvAnyNetwork] = []
+    openid: OpenIdSettings | None = None
 
     @field_validator("tokens")
     @classmethod
@@ -68,6 +93,12 @@ class ServerSettings(Section):
         if len({token.get_secret_value() for token in tokens.values()}) < len(tokens):
             raise ValueError("two people have the same token")
         return tokens
+
+    @model_validator(mode="after")
+    def _the_provider_can_send_people_back(self) -> Self:
+        if self.openid and not self.public_url:
+            raise ValueError("`openid` needs `public_url`, the address that the provider sends people back to")
+        return self
 
     @model_validator(mode="after")
     def _the_proxy_is_known(self) -> Self:

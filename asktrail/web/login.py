@@ -1,7 +1,6 @@
-"""Who is looking at the review page: by a token, a session that a token began, or a trusted proxy's word."""
+"""Who a request is from: by a token, a session, or a trusted proxy's word."""
 
 import contextlib
-import hashlib
 import hmac
 import os
 import secrets
@@ -10,27 +9,22 @@ from collections.abc import Collection
 from ipaddress import IPv6Address, ip_address
 from pathlib import Path
 
-from fastapi import Request, Response
-from itsdangerous import BadData, TimestampSigner
+from fastapi import Request
 
-from asktrail.web.logouts import Logouts
+from asktrail.web.sessions import Sessions, Way
 from asktrail.web.viewer import Viewer
 from asktrail.workspace import Workspace
 from config.access import identify
 from config.loading import SettingsError
 from config.review import MIN_TOKEN_CHARS, ServerSettings
 
-COOKIE = "asktrail_session"
-SESSION_SECONDS = 12 * 3_600
 TOKEN_FILE = ".review-token"  # hidden, so that no source ever indexes it
 
 
 class Login:
-    """A session is signed with its holder's token. So every worker can check it, and it ends with the token."""
-
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._logouts = Logouts(workspace, SESSION_SECONDS)
+        self.sessions = Sessions(workspace, self._secret_of)
         self._tokens()  # so that a token that can't be kept stops the start
 
     @property
@@ -47,36 +41,19 @@ class Login:
             return self._viewer(email)
         if email := self._vouched_for(request):
             return self._viewer(email, self._groups_named(request))
-        email, session = self._session(request)
-        return self._viewer(email, has_session=True) if session and session not in self._logouts else None
+        email = self.sessions.holder(request)
+        return None if email is None else self._viewer(email, has_session=True)
 
     def holder(self, token: str) -> str | None:
         """Their email; empty for the operator."""
         given = token.strip().encode(errors="replace")
         return next((email for email, it in self._tokens().items() if hmac.compare_digest(it.encode(), given)), None)
 
-    def begin(self, email: str, response: Response) -> None:
-        session = f"{_id(email)}.{secrets.token_hex(16)}"
-        self._set(response, _signer(self._tokens()[email]).sign(session).decode(), SESSION_SECONDS)
-
-    def end(self, request: Request, response: Response) -> None:
-        if session := self._session(request)[1]:
-            self._logouts.add(session)
-        self._set(response, "", 0)
-
-    def _session(self, request: Request) -> tuple[str, str]:
-        """The holder and the id of the cookie's session. Both are empty unless it is ours and in time."""
-        cookie = request.cookies.get(COOKIE, "")
-        for email, token in self._tokens().items():
-            if cookie.startswith(f"{_id(email)}."):
-                with contextlib.suppress(BadData):
-                    return email, _signer(token).unsign(cookie, SESSION_SECONDS).decode().partition(".")[2]
-        return "", ""
-
-    def _set(self, response: Response, session: str, seconds: int) -> None:
-        is_https = (self._server.public_url or "").startswith("https:")
-        # Not "strict", which would ask for a login again after each link from Slack.
-        response.set_cookie(COOKIE, session, seconds, secure=is_https, httponly=True, samesite="lax")
+    def _secret_of(self, way: Way, email: str) -> str | None:
+        if way == "token":
+            return self._tokens().get(email)
+        openid = self._server.openid
+        return openid.client_secret.get_secret_value() if openid and openid.admits(email) else None
 
     def _tokens(self) -> dict[str, str]:
         if token := operator_token(self._workspace):
@@ -107,7 +84,7 @@ class Login:
 def operator_token(workspace: Workspace) -> str | None:
     """None once the settings name a way to log in. It is read each time, so deleting its file ends its sessions."""
     server, file = workspace.settings.server, workspace.home / TOKEN_FILE
-    if server.tokens or server.identity_header:
+    if server.tokens or server.identity_header or server.openid:
         return None
     try:
         if not file.exists():
@@ -124,6 +101,7 @@ def login_hint(workspace: Workspace, url: str) -> str:
     """How to log in. It holds no secret, so it may go into a log."""
     server = workspace.settings.server
     ways = ["with your token from `server.tokens`"] if server.tokens else []
+    ways += [f"through {server.openid.issuer}"] if server.openid else []
     ways += [f"through the proxy that sets {server.identity_header}"] if server.identity_header else []
     how = " or ".join(ways) or f"with the token in {workspace.home / TOKEN_FILE}"
     return f"Log in at {server.public_url} (served from {url}) {how}" if server.public_url else f"Log in at {url} {how}"
@@ -136,11 +114,3 @@ def _create(file: Path) -> None:
         print(secrets.token_urlsafe(32), file=draft, flush=True)
         with contextlib.suppress(FileExistsError):
             os.link(draft.name, file)
-
-
-def _signer(token: str) -> TimestampSigner:
-    return TimestampSigner(token, COOKIE, digest_method=hashlib.sha256)
-
-
-def _id(email: str) -> str:
-    return hashlib.sha256(email.encode(errors="replace")).hexdigest()[:16]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
 from fastapi import Request, Response
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -13,7 +13,8 @@ from agent.answer.answer import laid_out
 from agent.language.figures import is_number
 from agent.language.wording.voice import Voice
 from asktrail.review import words
-from asktrail.web.preferences import language_of
+from asktrail.web.addresses import here, query, root
+from asktrail.web.preferences import language_of, theme_of
 from asktrail.web.review import charts
 from asktrail.web.static_files import static_file, static_version
 from asktrail.web.viewer import Viewer
@@ -26,7 +27,7 @@ HEADERS = {
         "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "Cache-Control": "no-store",
-    "Referrer-Policy": "no-referrer",
+    "Referrer-Policy": "same-origin",  # with none at all, a form's origin is sent as "null"
     "X-Content-Type-Options": "nosniff",
 }
 
@@ -59,30 +60,25 @@ class Renderer:
         self._templates.globals |= {"version": static_version(), "zone": _ZoneName(workspace)}
         self._workspace = workspace
 
+    @staticmethod
+    def say(request: Request, area: str = "") -> Voice:
+        return Voice(language_of(request), f"asktrail.web.{area}".rstrip("."))
+
     def page(self, request: Request, name: str, viewer: Viewer | None, status: int = 200, /, **values: Any) -> Response:
         """A template in a folder takes its sentences from the package of that name, and has its style sheet."""
-        area, language = name.rpartition("/")[0], language_of(request)
-        frame = Voice(language, "asktrail.web")
+        area = name.rpartition("/")[0]
         common = {
             "viewer": viewer,
             "root": root(request),
-            "frame": frame,
-            "say": Voice(language, f"asktrail.web.{area}") if area else frame,
+            "here": here(request),
+            "theme": theme_of(request),
+            "frame": self.say(request),
+            "say": self.say(request, area),
             "sheets": [it for it in ("base.css", f"{area}.css") if static_file(it)],
             "settings_faults": self._workspace.settings_faults,
         }
         html = self._templates.get_template(f"{name}.html").render(common | values)
         return Response(html.encode(errors="replace"), status, HEADERS, "text/html")
-
-
-def root(request: Request) -> str:
-    """Links are relative, so that the page works under whatever path a proxy gives it."""
-    return "../" * (request.scope["raw_path"].count(b"/") - 1) or "./"
-
-
-def query(**values: object) -> str:
-    given = {name: value for name, value in values.items() if value}
-    return f"?{urlencode(given, errors='replace')}" if given else ""
 
 
 def _lang(text: object) -> Markup:

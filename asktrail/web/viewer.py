@@ -14,10 +14,6 @@ class Viewer:
     is_auditor: bool
     has_session: bool = False
 
-    @property
-    def name(self) -> str:
-        return self.asker.email or "Operator"
-
 
 def _viewer(request: Request) -> Viewer:
     viewer: Viewer = request.state.viewer

@@ -1,5 +1,6 @@
 """Getting in, over plain HTTP."""
 
+import itertools
 import os
 import pty
 import re
@@ -11,10 +12,11 @@ import pytest
 import requests
 
 from asktrail.web.app import review_app
-from asktrail.web.login import COOKIE, SESSION_SECONDS, TOKEN_FILE, login_hint
+from asktrail.web.login import TOKEN_FILE, login_hint
+from asktrail.web.sessions import SESSION_SECONDS
 from config.loading import SettingsError
 from tests.postgres import scratch_database, server_url
-from tests.review.sites import ANN, BOB, BOSS, TOKENS, record, texts
+from tests.review.sites import ANN, BOB, BOSS, TOKENS, Sites, record, texts
 from tests.workspaces import command
 
 PROXY = {"identity_header": "X-Forwarded-Email", "trusted_proxies": ["127.0.0.1"]}
@@ -49,8 +51,9 @@ def test_a_session_works_on_any_worker_and_ends_with_its_token_or_in_time(sites,
     assert who(second, cookies=entered.cookies) == ANN
     for tokens in ({BOB: TOKENS[BOB]}, {ANN: "new" * 10}):
         assert who(sites.serve(sites.workspace(server={"tokens": tokens})), cookies=entered.cookies) is None
-    as_boss = log_in(first, TOKENS[BOSS]).cookies[COOKIE].partition(".")[0]
-    assert who(first, cookies={COOKIE: f"{as_boss}.{entered.cookies[COOKIE].partition('.')[2]}"}) is None
+    [(name, as_boss)] = log_in(first, TOKENS[BOSS]).cookies.items()
+    for forged in (f"{as_boss.rpartition('.')[0]}.{entered.cookies[name].rpartition('.')[2]}", "W10.a.b", ".x.y", "."):
+        assert who(first, cookies={name: forged}) is None
     later = int(time.time()) + SESSION_SECONDS + 5
     monkeypatch.setattr("itsdangerous.TimestampSigner.get_timestamp", lambda _: later)
     assert who(first, cookies=entered.cookies) is None
@@ -60,11 +63,11 @@ def test_a_session_works_on_any_worker_and_ends_with_its_token_or_in_time(sites,
 def test_logging_out_ends_that_session_and_its_copies_on_every_worker(sites, store):
     settings = {"database": sites.enter_context(scratch_database(server_url()))} if store == "postgres" else {}
     first, second = (sites.serve(sites.workspace(**settings)) for _ in range(2))
-    ended, other = (log_in(first, TOKENS[ANN]).cookies[COOKIE] for _ in range(2))
-    assert who(second, cookies={COOKIE: ended}) == ANN
-    requests.post(f"{first}/logout", cookies={COOKIE: ended})
+    [(name, ended)], [(_, other)] = (log_in(first, TOKENS[ANN]).cookies.items() for _ in range(2))
+    assert who(second, cookies={name: ended}) == ANN
+    requests.post(f"{first}/logout", cookies={name: ended})
     for url in (first, second, sites.serve(sites.workspace(**settings))):
-        assert [who(url, cookies={COOKIE: it}) for it in (ended, f'"{ended}="', other)] == [None, None, ANN]
+        assert [who(url, cookies={name: it}) for it in (ended, f'"{ended}="', other)] == [None, None, ANN]
 
 
 def test_a_login_leads_only_to_our_own_pages_and_bad_ones_are_refused(sites):
@@ -78,6 +81,37 @@ def test_a_login_leads_only_to_our_own_pages_and_bad_ones_are_refused(sites):
     refused.append(requests.get(f"{url}/login?token={TOKENS[ANN]}"))
     assert [it.status_code for it in refused] == [401, 401, 401, 413, 403, 401]
     assert not any(it.cookies for it in refused)
+
+
+def test_two_installations_on_one_host_do_not_log_each_other_out(tmp_path, monkeypatch):
+    monkeypatch.delenv("ASKTRAIL_HOME")
+    browser = requests.Session()
+    with Sites(tmp_path / "one") as one, Sites(tmp_path / "other") as other:
+        urls = {one.serve(one.workspace()): ANN, other.serve(other.workspace()): BOB}
+        for url, email in urls.items():
+            browser.post(f"{url}/login", {"token": TOKENS[email]})
+        assert [who(url, cookies=browser.cookies) for url in urls] == [ANN, BOB]
+
+
+def test_no_route_takes_a_change_from_another_site(sites):
+    workspace = sites.workspace(server={"tokens": TOKENS, "public_url": "http://example.com/ask"})
+    app = review_app(workspace)
+    url = sites.serve(workspace, app)
+    cookies = log_in(url, TOKENS[BOSS]).cookies
+    posted = [re.sub(r"{.*?}", "1", path) for path, methods in app.openapi()["paths"].items() if "post" in methods]
+    assert {"/login", "/logout", "/chain"} < set(posted)
+    elsewhere = [{"Sec-Fetch-Site": "same-site"}, {"Origin": "null"}, {"Origin": "http://127.0.0.1:1"}]
+    for path, headers in itertools.product(posted, elsewhere):
+        assert requests.post(url + path, cookies=cookies, headers=headers).status_code == 403, path
+    assert [log_in(url, TOKENS[ANN], Origin=it).status_code for it in (url, "http://example.com")] == [303, 303]
+
+
+def test_the_language_follows_the_browser_until_one_is_chosen(sites):
+    url, browser = sites.serve(sites.workspace()), requests.Session()
+    browser.headers["Accept-Language"] = "ja,zh-TW;q=0.9,en;q=0.8"
+    assert texts(browser.get(f"{url}/runs"), "h1") == ["登入 Asktrail"]
+    page = browser.post(f"{url}/preferences", {"language": "en", "theme": "dark", "then": "runs"})
+    assert (page.url, texts(page, "[data-theme=dark] h1")) == (f"{url}/runs", ["Log in to Asktrail"])
 
 
 def test_the_identity_header_is_believed_only_from_a_trusted_proxy(sites):
