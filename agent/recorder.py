@@ -2,9 +2,14 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from typing import Protocol
 
 from audit.records import Record
 from audit.trail import Event, Trail
+
+
+class Recording(Protocol):
+    def __call__(self, record: Record, *, with_next: bool = False) -> None: ...
 
 
 class Recorder:

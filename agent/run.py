@@ -12,7 +12,7 @@ from agent.language.calendars import Calendar
 from agent.language.lexicon import Language, language_of
 from agent.language.wording.voice import Voice
 from agent.query.words import Words
-from agent.recorder import Recorder
+from agent.recorder import Recording
 from agent.results import Step
 from audit.threads import Turn
 from config.settings import Settings
@@ -51,7 +51,7 @@ class Run:
     settings: Settings
     sources: Sources
     deadline: Deadline
-    record: Recorder
+    record: Recording
     cancelled: Future[None] = field(default_factory=Future)  # given a result, it stops the run
     steps: tuple[Step, ...] = ()
     turn: int = 0

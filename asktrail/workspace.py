@@ -16,17 +16,18 @@ from sqlalchemy import Engine
 from structlog.contextvars import bound_contextvars
 
 from agent.answer.answer import Answer
+from agent.catalog.grounds import marks_of, sight_of
 from agent.catalog.kept_catalogs import KeptCatalogs
 from agent.catalog.sources import Sources
 from agent.loop import investigate
 from agent.planners.choice import planner_for
-from agent.recorder import Recorder
+from agent.recorder import Recorder, Recording
 from agent.run import Run
 from asktrail.schedules.written import WrittenReports
 from asktrail.slack.user_groups import UserGroups
 from asktrail.tracing import Tracing
 from audit.database import open_database
-from audit.records import Started
+from audit.records import Record, Started
 from audit.threads import Threads, Turn
 from audit.trail import Event, Trail
 from config.access import Asker, identify
@@ -51,6 +52,13 @@ class Request:
     only: frozenset[str] | None = None  # when others will see the answer: the sources that they may all read
     job: str | None = None  # the Slack message or the schedule's slot; the same on each attempt
     cancelled: Future[None] = field(default_factory=Future)  # give it a result to stop the run
+    proxy_groups: tuple[str, ...] = ()  # that a trusted proxy named for the asker
+
+    def person(self, settings: Settings) -> Asker:
+        return identify(settings, self.asker, self.proxy_groups)
+
+    def day(self, settings: Settings) -> date:
+        return self.today or datetime.now(ZoneInfo(settings.timezone)).date()
 
 
 class Workspace:
@@ -107,17 +115,18 @@ class Workspace:
     def run(self, request: Request, planner: str, seconds: float, settings: Settings | None = None) -> Iterator[Run]:
         """Records the start of a run, before any source is read. The run keeps the settings that it began with."""
         settings = settings or self.settings
-        run_id, asker = uuid.uuid4().hex[:16], identify(settings, request.asker)
-        today, trail = request.today or datetime.now(ZoneInfo(settings.timezone)).date(), self.trail
-        digest, catalogs = self._derived_from(settings)
+        run_id, trail = uuid.uuid4().hex[:16], self.trail
+        request = replace(request, today=request.day(settings))  # once, since midnight may pass
+        digest, _ = self._derived_from(settings)
 
         with trail.running(run_id), bound_contextvars(run_id=run_id), self._tracing.of_run(settings.model) as trace:
             record = Recorder(trail, run_id, [trace, request.watch] if request.watch else [trace])
-            record(_started(request, asker, planner, today, settings, digest))
-            deadline = Deadline(seconds)
-            sources = self._sources(request, self.site(asker, settings), today, catalogs)
-            history = self.threads.history(asker.email, request.thread) if request.thread else []
-            yield Run(run_id, request.question, today, history, settings, sources, deadline, record, request.cancelled)
+            record(_started(request, planner, settings, digest))
+            yield self._opened(request, settings, Deadline(seconds), run_id, record)
+
+    def preview(self, request: Request, seconds: float) -> Run:
+        """For a page that lists or suggests what may be asked. It is not on the trail, so it can take no step."""
+        return self._opened(request, self.settings, Deadline(seconds), "", _refuse_to_record)
 
     def site(self, asker: Asker, settings: Settings | None = None) -> Site:
         return Site(settings or self.settings, self.folder, self.home, self._cache, asker)
@@ -127,6 +136,12 @@ class Workspace:
         self.sandbox.close()
         if "database" in vars(self):
             self.database.dispose()
+
+    def _opened(self, request: Request, settings: Settings, deadline: Deadline, run_id: str, record: Recording) -> Run:
+        asker, today = request.person(settings), request.day(settings)
+        sources = self._sources(request, self.site(asker, settings), today, self._derived_from(settings)[1])
+        history = self.threads.history(asker.email, request.thread) if request.thread else []
+        return Run(run_id, request.question, today, history, settings, sources, deadline, record, request.cancelled)
 
     def _sources(self, request: Request, site: Site, today: date, catalogs: KeptCatalogs) -> Sources:
         """Connected afresh for each run, which is how changed files are noticed."""
@@ -155,8 +170,14 @@ class Workspace:
         return self.home / "cache" / hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:16]
 
 
-def _started(request: Request, asker: Asker, planner: str, today: date, settings: Settings, digest: str) -> Started:
+def _refuse_to_record(record: Record, *, with_next: bool = False) -> None:
+    raise RuntimeError("A preview is not on the trail, and must not read data.")
+
+
+def _started(request: Request, planner: str, settings: Settings, digest: str) -> Started:
+    asker = request.person(settings)
     only = None if request.only is None else sorted(request.only)
     readable = [name for name, it in settings.sources.items() if asker.may_read(it)]
+    sights = {name: marks_of(sight_of(name, asker, settings)) for name in readable}
     asked = asker.email, request.front_door, request.question
-    return Started(*asked, planner, request.thread, today, digest, request.job, only, readable)
+    return Started(*asked, planner, request.thread, request.today, digest, request.job, only, readable, sights)

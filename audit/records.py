@@ -25,6 +25,7 @@ from audit.events import Event, EventType
 
 _SCALARS = {str, int, float, bool, type(None)}
 Count = Annotated[int, Field(ge=0, lt=2**63)]
+ShortfallKind = Literal["refused", "absent", "failed", "unconfirmed"]
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ class Started(Record):
     job: str | None = None
     only: Sequence[str] | None = None
     readable: Sequence[str] | None = None  # by its asker, whatever `only` says; none in a run of an older release
+    sights: dict[str, Sequence[str]] | None = None  # digests of how much of each of those its asker could see
 
 
 @dataclass(frozen=True)
@@ -203,6 +205,7 @@ class Part(Record):
     reading: bool = False  # a model's words, which code can't vouch for
     basis: bool = False  # says what a cited query measured
     show: Count = 0  # the step
+    offers: str = ""  # the question that this line suggests asking
 
     @property
     def text(self) -> str:
@@ -260,6 +263,8 @@ class Stopped(Record):
     usage: dict[str, int] = field(default_factory=dict)
     not_understood: Sequence[str] = ()
     not_found: Sequence[str] = ()
+    shortfall_kinds: Sequence[ShortfallKind] = ()  # one for each shortfall; none in a run of an older release
+    prompt: str = ""  # `asking` without its options
     replay_of: str = ""
 
     @property
@@ -283,6 +288,7 @@ class Feedback(Record):
     event, always = "feedback", "asker verdict"
     asker: str = ""
     verdict: str = ""
+    comment: str = ""
 
 
 _TYPES: dict[str, type[Record]] = {

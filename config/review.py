@@ -74,6 +74,7 @@ class ServerSettings(Section):
     port: Annotated[int, Field(ge=0, le=65_535)] = 8420
     public_url: Url | None = None
     concurrency: Annotated[int, Field(ge=1, le=256)] = 32  # runs at once in one process
+    questions_per_minute: PositiveInt = 10  # of one person
     tokens: dict[str, Token] = {}  # email: what they log in with
     identity_header: HeaderName | None = None
     groups_header: HeaderName | None = None

@@ -10,6 +10,7 @@ from config.database import DatabaseUrl
 from config.groups import Member, at_proxy, in_slack
 from config.review import AuditSettings, Price, ServerSettings
 from config.schedules import ScheduleSettings
+from config.search import LocalSearch
 from config.sections import Section, Url
 from config.slack import SlackSettings
 from config.sources import AnySource, FilesSettings
@@ -89,6 +90,7 @@ class Settings(BaseSettings):
     default_asker: str | None = None
     model: ModelSettings = ModelSettings()
     embeddings: EmbeddingSettings | None = None
+    local_search: LocalSearch = None
     limits: Limits = Limits()
     groups: dict[str, list[Member]] = {}
     sources: dict[str, AnySource] = {"files": FilesSettings(type="files", path=".")}

@@ -8,6 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse
 from starlette.exceptions import HTTPException as AnyHTTPError
 
+from asktrail.answering.page import Answering
 from asktrail.web import preferences
 from asktrail.web.addresses import here, own_page
 from asktrail.web.forms import Form, is_from_elsewhere
@@ -26,7 +27,7 @@ EXPLAINED = (403, 404, 413, 429, 500, 503)  # these have sentences of their own;
 log = structlog.get_logger()
 
 
-def review_app(workspace: Workspace) -> FastAPI:
+def review_app(workspace: Workspace, answering: Answering | None = None) -> FastAPI:
     # FastAPI's own telemetry would send addresses, which hold searches.
     app = FastAPI(openapi_url=None, redirect_slashes=False, telemetry={"auto_configure": False, "tracing": False})
     _ = workspace.database  # so that a store that can't be opened stops the start

@@ -77,8 +77,10 @@ class Login:
         return [name.strip() for name in text.split(",")]
 
     def _viewer(self, email: str, proxy_groups: Collection[str] = (), *, has_session: bool = False) -> Viewer:
-        asker = identify(self._workspace.settings, email, proxy_groups)
-        return Viewer(asker, not email or asker.is_among(self._workspace.settings.auditors), has_session)
+        """The operator has no email, reviews everything, and asks as the default asker."""
+        settings = self._workspace.settings
+        asker = identify(settings, email or None, proxy_groups)
+        return Viewer(asker, not email or asker.is_among(settings.auditors), has_session, tuple(proxy_groups))
 
 
 def operator_token(workspace: Workspace) -> str | None:

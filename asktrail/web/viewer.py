@@ -13,6 +13,7 @@ class Viewer:
     asker: Asker
     is_auditor: bool
     has_session: bool = False
+    proxy_groups: tuple[str, ...] = ()  # as the proxy named them, for a job to apply its own moment's settings to
 
 
 def _viewer(request: Request) -> Viewer:
