@@ -1,0 +1,1 @@
+"""Asking in the browser: conversations, answers, feedback and the link that passes an answer on."""

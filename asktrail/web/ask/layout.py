@@ -1,0 +1,118 @@
+"""Arranges a recorded answer for the page. It works from the trail's typed records, and reads nothing out of prose."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+from agent.answer.answer import laid_out
+from agent.language.figures import is_number
+from agent.results import Rollup
+from asktrail.review.cells import Cell
+from asktrail.review.story import Step, Story
+from audit.records import Cited, Part, Piece, Shown, Stopped
+
+HEADLINE_CHARS = 200
+_SOUGHT = ("query", "name", "about", "document", "table")  # the arguments that say what a lookup was for
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One cell of a table that the answer shows."""
+
+    text: str
+    order: Any  # what a sort goes by; none if it is blank
+    figure: Piece | None = None
+    cell: Cell | None = None  # none for a row that the trail doesn't hold
+
+
+@dataclass(frozen=True)
+class Table:
+    n: int  # its place among the answer's results, from 1
+    shown: Shown
+    rows: list[list[Entry]]
+    totals: list[list[Entry]]  # they stay below the others, however those are sorted
+
+    @cached_property
+    def figure_columns(self) -> set[int]:
+        return {n for row in self.rows for n, it in enumerate(row) if it.figure}
+
+
+@dataclass(frozen=True)
+class Layout:
+    story: Story
+
+    @property
+    def stop(self) -> Stopped:
+        return self.story.stop or Stopped()
+
+    @cached_property
+    def blocks(self) -> list[tuple[Part, Table | None]]:
+        """The findings in order. What a query measured, and the questions on offer, have their own places."""
+        lines = [(part, shown) for part, shown in laid_out(self.stop.parts, self.stop.results) if not part.basis]
+        tables = (self._table(n, it) for n, it in enumerate(self.stop.results, 1))
+        return [(part, next(tables) if shown else None) for part, shown in lines]
+
+    @property
+    def headline(self) -> Part | None:
+        """The opening line, if it is checked and short enough to be set large."""
+        first = next((part for part, _ in self.blocks), None)
+        is_fit = first and not (first.reading or self.offers or self.lone_figure) and len(first.text) <= HEADLINE_CHARS
+        return first if is_fit else None
+
+    @cached_property
+    def lone_figure(self) -> Piece | None:
+        """When the whole answer is one checked sentence with one figure from a table."""
+        if len(self.blocks) != 1 or self.blocks[0][0].reading:
+            return None
+        figures = [it for it in self.blocks[0][0].pieces if it.value is not None]
+        step = self.story.steps.get(figures[0].step) if len(figures) == 1 else None
+        return figures[0] if step and [len(row) for row in step.groups] == [1] and step.seen.result.meaning else None
+
+    @property
+    def offers(self) -> list[str]:
+        return [it.offers for it in self.stop.parts if it.offers]
+
+    @property
+    def shortfalls(self) -> list[tuple[str, list[str]]]:
+        """By kind. A run of an older release doesn't say which kind each is."""
+        texts, kinds = self.stop.shortfalls, self.stop.shortfall_kinds
+        named = zip(kinds if len(kinds) == len(texts) else ["gap"] * len(texts), texts, strict=True)
+        return [(kind, [text for _, text in its]) for kind, its in groupby(named, lambda it: it[0])]
+
+    @property
+    def cited_steps(self) -> list[Step]:
+        cited = {piece.step for part in self.stop.parts for piece in part.pieces}
+        return [step for n, step in self.story.steps.items() if n in cited]
+
+    @property
+    def readings(self) -> list[str]:
+        """What each query that the answer rests on measured."""
+        return list(dict.fromkeys(filter(None, (it.seen.result.meaning for it in self.cited_steps))))
+
+    @property
+    def sources(self) -> list[Cited]:
+        return list({(it.source, it.location): it for it in self.stop.sources}.values())
+
+    def _table(self, n: int, shown: Shown) -> Table:
+        rows, totals = list[list[Entry]](), list[list[Entry]]()
+        for at, values in enumerate(shown.rows):
+            entries = [self._entry(shown, at, column) for column in range(len(values))]
+            (totals if values and values[0] in tuple(Rollup) else rows).append(entries)
+        return Table(n, shown, rows, sorted(totals, key=lambda row: row[0].order == Rollup.ALL))
+
+    def _entry(self, shown: Shown, row: int, column: int) -> Entry:
+        value, text = shown.rows[row][column], shown.cells[row][column]
+        step = self.story.steps.get(shown.step)
+        names_row = bool(step and step.labels) and shown.columns[column] in step.seen.result.columns[: step.labels]
+        if not is_number(value) or names_row:
+            return Entry(text, value if is_number(value) or value is None or value in tuple(Rollup) else text)
+        figure = Piece(text, shown.step, row + 1, shown.columns[column], value)
+        return Entry(text, value, figure, self.story.cell_shown(shown, row, column))
+
+
+def subject_of(step: Step) -> str:
+    """What a step looked for: the query in words once it has run, or else the words that it searched by."""
+    result, arguments = step.seen.result, step.call.arguments
+    sought = (it for name in _SOUGHT if isinstance(it := arguments.get(name), str))
+    return result.meaning or result.expression or next(filter(None, sought), "")[:200]

@@ -1,0 +1,30 @@
+"""What a viewer is shown in reply to one of their messages. Access is decided here, each time."""
+
+from dataclasses import dataclass
+
+from asktrail.answering.exchanges import Exchange
+from asktrail.clearance import Withheld, cleared
+from asktrail.web.ask.layout import Layout
+from asktrail.workspace import Workspace
+from config.access import Asker
+
+
+@dataclass(frozen=True)
+class Reply:
+    exchange: Exchange
+    layout: Layout | None = None  # none before its run starts, and if it has no run or is withheld
+    withheld: Withheld | None = None
+
+
+def reply_to(exchange: Exchange, person: Asker, workspace: Workspace) -> Reply:
+    if not exchange.run_id or exchange.state == "failed":
+        return Reply(exchange)
+    try:
+        return Reply(exchange, Layout(cleared(workspace, exchange.run_id, person)))
+    except Withheld as withheld:
+        return Reply(exchange, withheld=withheld)
+
+
+def contacts_for(withheld: Withheld, workspace: Workspace) -> list[str]:
+    sources = workspace.settings.sources
+    return list(dict.fromkeys(sources[it].contact for it in withheld.sources if it in sources and sources[it].contact))
