@@ -18,6 +18,7 @@ EventType = Literal[
     "trail_pruned",
     "trail_reindexed",
     "settings_changed",
+    "subscription_changed",
 ]
 UNKNOWN_TIME = datetime(1970, 1, 1, tzinfo=UTC)
 _decode = json.JSONDecoder(parse_constant=int).decode  # NaN is no JSON, and `int` refuses it

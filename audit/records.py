@@ -66,7 +66,7 @@ class Started(Record):
     job: str | None = None
     only: Sequence[str] | None = None
     readable: Sequence[str] | None = None  # by its asker, whatever `only` says; none in a run of an older release
-    sights: dict[str, Sequence[str]] | None = None  # digests of how much of each of those its asker could see
+    sights: dict[str, list[str]] | None = None  # digests of how much of each of those its asker could see
 
 
 @dataclass(frozen=True)
@@ -163,6 +163,33 @@ class Seen(Record):
 
 
 @dataclass(frozen=True)
+class Column(Record):
+    """What a column of a result is, and how its figures are written."""
+
+    title: str = ""
+    role: str = ""  # that of its heading, or "period" for the days, months and so on that a query groups by
+    kind: str = ""  # of a figure: a count, a total, an average and so on
+    percent: bool = False
+    prefix: str = ""
+    suffix: str = ""
+    decimals: Annotated[int, Field(ge=0, le=30)] | None = None
+    is_code: bool = False
+    units: Sequence[str] = ()  # of each row, where they differ
+
+
+@dataclass(frozen=True)
+class Layout(Record):
+    """What a chart or an export needs to know of a result, beyond its cells."""
+
+    columns: Sequence[Column] = ()
+    sort: Count | None = None  # the place of the column that the rows are in order of
+    top: Count = 0  # how many rows were asked for, where the query gives more
+    periods: Sequence[str] = ()  # the earlier and the later in words, where two are compared on equal terms
+    partial: Sequence[str] = ()  # the days, months and so on that are only partly covered
+    contributors: Sequence[Count] = ()  # the rows whose shares make up the change in the first row
+
+
+@dataclass(frozen=True)
 class Observed(Record):
     event, always = "tool_observed", "step outcome ms reached sources result"
     step: Count = 0
@@ -171,6 +198,7 @@ class Observed(Record):
     reached: Sequence[str] = ()
     sources: Sequence[Cited] = ()
     result: Seen = field(default_factory=Seen)
+    layout: Layout | None = None
 
 
 @dataclass(frozen=True)
@@ -228,6 +256,7 @@ class Shown(Record):
     more: str = ""  # says that rows are left out
     chart: Literal["", "bar", "line"] = ""  # that suits it: of the last column, by the others
     unit: str = ""  # of the chart; with "%", its values are fractions
+    layout: Layout | None = None
 
 
 @dataclass(frozen=True)
