@@ -15,7 +15,7 @@ from agent.language.wording.voice import marker, sentence
 from agent.results import Citation, Passages, Question, Rows, Step
 from agent.run import Run, Stop, StopReason
 from agent.tools.shortfalls import gap_sentences, missing_sentence
-from audit.records import Cited, Fact, Part, Piece, Shown, Stopped
+from audit.records import Cited, Fact, Part, Piece, ShortfallKind, Shown, Stopped
 from connectors.outcomes import Gap, Outcome
 
 Status = Literal["answered", "partial", "needs_input", "unanswered"]
@@ -131,10 +131,9 @@ def conclude(run: Run, draft: Draft, account: Account) -> Answer:
     remarks += [say("assumed", say.join(draft.assumptions, "semicolon"))] if draft.assumptions else []
     said = " ".join(it.text for it in blocks if isinstance(it, Part) and not it.reading)
     remarks += [say("note", note) for step in used for note in _notes(step, run) if sentence(note) not in said]
-    shortfalls = [missing_sentence(missing, run.language) for missing in draft.missing]
-    shortfalls += [*gap_sentences(gaps, run.sources.listed, run.language), *draft.unanswered]
+    shortfalls = dict(_shortfalls(run, draft, gaps))
     if not (used or shortfalls or question):
-        shortfalls.append(say("nothing_confirmed"))
+        shortfalls[say("nothing_confirmed")] = "unconfirmed"
 
     status: Status = (
         "needs_input" if is_asking else "unanswered" if not used else "partial" if shortfalls else "answered"
@@ -149,7 +148,7 @@ def conclude(run: Run, draft: Draft, account: Account) -> Answer:
         parts=tuple(it if isinstance(it, Part) else _title(it, run) for it in blocks),
         results=tuple(it for it in blocks if isinstance(it, Shown)),
         remarks=tuple(dict.fromkeys(filter(None, remarks))),
-        shortfalls=tuple(dict.fromkeys(shortfalls)),
+        shortfalls=tuple(shortfalls),
         question=question,
         facts=tuple(dict.fromkeys(facts_of(pieces, run.steps, say))),
         assumptions=draft.assumptions,
@@ -160,8 +159,21 @@ def conclude(run: Run, draft: Draft, account: Account) -> Answer:
         open_sources=tuple(run.sources.open_to_asker()),
         grounds=_grounds(run, draft, account, status),
     )
-    run.record(_with_unmatched_terms(answer.as_record(), draft, run.steps))
+    stop = replace(
+        answer.as_record(), shortfall_kinds=list(shortfalls.values()), prompt=question.question if question else ""
+    )
+    run.record(_with_unmatched_terms(stop, draft, run.steps))
     return answer
+
+
+def _shortfalls(run: Run, draft: Draft, gaps: Sequence[Gap]) -> Iterator[tuple[str, ShortfallKind]]:
+    sources = run.sources.listed
+    yield from ((missing_sentence(it, run.language), "absent") for it in draft.missing)
+    for gap in gaps:
+        is_kept = gap.source in sources and sources[gap.source].kept_from_model
+        kind: ShortfallKind = "refused" if gap.outcome is Outcome.PERMISSION_DENIED and not is_kept else "failed"
+        yield from ((it, kind) for it in gap_sentences([gap], sources, run.language))
+    yield from ((it, "unconfirmed") for it in draft.unanswered)
 
 
 def _grounds(run: Run, draft: Draft, account: Account, status: Status) -> Grounds:

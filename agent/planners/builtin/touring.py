@@ -18,7 +18,7 @@ class Touring(Pursuit):
         said = [self._source(list(rows)) for _, rows in groupby(rows_of(step, say), lambda it: it.values[0])]
         questions = list(dict.fromkeys(samples(self.run)))
         said += [Part([Piece(say("tour_samples"))])] if questions else []
-        return Finding((*said, *(Part([Piece(say("tour_sample", it))]) for it in questions)))
+        return Finding((*said, *(Part([Piece(say("tour_sample", it))], offers=it) for it in questions)))
 
     def _source(self, rows: list[Row]) -> Part:
         """Not through `Wording.line`, which would change the case of the source's name."""
