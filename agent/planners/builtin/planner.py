@@ -81,8 +81,9 @@ def _decline(failure: NotUnderstood, run: Run) -> Draft:
     unknown = failure.words if failure.template == "unknown_words" else ()
     gaps = tuple(dict.fromkeys(catalog.gaps + tables_out_of_sight(run) + _closed_to(unknown, run)))
     offer = Question(say("nearest"), nearest) if nearest else None
+    strange = failure.words if failure.template in ("unknown_words", "unplaced_words", "only_in_glossary") else ()
     return Draft(
-        unanswered=tuple(said), gaps=gaps, reason=StopReason.NOT_UNDERSTOOD, unknown_words=unknown, offer=offer
+        unanswered=tuple(said), gaps=gaps, reason=StopReason.NOT_UNDERSTOOD, unknown_words=strange, offer=offer
     )
 
 
