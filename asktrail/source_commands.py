@@ -90,6 +90,7 @@ def search(
                     "text": best.text,
                     "section": best.section,
                     "page": best.page,
+                    "ocr": best.ocr,
                 }
                 for it in found
                 for best in it.passages[:1]

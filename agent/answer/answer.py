@@ -131,6 +131,8 @@ def conclude(run: Run, draft: Draft, account: Account) -> Answer:
     remarks += [say("assumed", say.join(draft.assumptions, "semicolon"))] if draft.assumptions else []
     said = " ".join(it.text for it in blocks if isinstance(it, Part) and not it.reading)
     remarks += [say("note", note) for step in used for note in _notes(step, run) if sentence(note) not in said]
+    pieces = [it for block in blocks for it in (block.pieces if isinstance(block, Part) else _figures(block, run))]
+    remarks += [say("note", note) for step in used for note in _ocr_notes(step, pieces, run)]
     shortfalls = dict(_shortfalls(run, draft, gaps))
     if not (used or shortfalls or question):
         shortfalls[say("nothing_confirmed")] = "unconfirmed"
@@ -138,7 +140,6 @@ def conclude(run: Run, draft: Draft, account: Account) -> Answer:
     status: Status = (
         "needs_input" if is_asking else "unanswered" if not used else "partial" if shortfalls else "answered"
     )
-    pieces = [it for block in blocks for it in (block.pieces if isinstance(block, Part) else _figures(block, run))]
     answer = Answer(
         run_id=run.id,
         account=account,
@@ -207,6 +208,14 @@ def _notes(step: Step, run: Run) -> Iterator[str]:
     yield from (run.say("filtered", table) for table in step.result.filtered)
     yield from (run.say("unread", item=gap.item) for gap in step.result.unread[:3])
     yield from step.result.data.notes if isinstance(step.result.data, Rows) else ()
+
+
+def _ocr_notes(step: Step, pieces: Sequence[Piece], run: Run) -> Iterator[str]:
+    """Words that cite a whole step may rest on any of its passages."""
+    cited = {it.row for it in pieces if it.step == step.n}
+    for row in rows_of(step, run.say) if isinstance(step.result.data, Passages) else ():
+        if row.document and row.passage and row.passage.ocr and cited & {0, row.n}:
+            yield run.say("ocr_doubt", document=run.say("quoted", row.document.title))
 
 
 def _citations(step: Step, pieces: Sequence[Piece], run: Run) -> list[Citation]:

@@ -22,6 +22,7 @@ class Row:
     headings: Sequence[Heading]
     values: Sequence[Any]
     document: Document | None = None
+    passage: Passage | None = None
     project: Project | None = None
 
     @property
@@ -78,7 +79,7 @@ def rows_of(step: Step, say: Voice) -> list[Row]:
             return [Row(step, n, data.headings, values) for n, values in enumerate(data.rows, 1)]
         case Passages(documents=documents):
             passages = ((it, passage) for it in documents for passage in it.passages)
-            return [named(n, _of_passage(*it), document=it[0]) for n, it in enumerate(passages, 1)]
+            return [named(n, _of_passage(*it), document=it[0], passage=it[1]) for n, it in enumerate(passages, 1)]
         case Projects(projects=projects):
             return [named(n, _of_project(it, say), project=it) for n, it in enumerate(projects, 1)]
         case Calculation(value=value):

@@ -137,6 +137,7 @@ class Wording:
         """`is_placed`: it is all from this passage, so its section and page are given."""
         say, (_, section, page, title, _, date) = self.say, row.values
         where = [title, *([section, say("page", page) if page else ""] if is_placed else []), date or ""]
+        where += [say("by_ocr")] if row.passage and row.passage.ocr else []
         text, pieces, done = without_links(text), [], 0
         for it in amounts_in(text, self.run.calendar):
             pieces += [

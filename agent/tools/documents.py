@@ -17,6 +17,7 @@ from connectors.outcomes import Kind, Outcome, SourceError
 HITS = 5
 WIDE_CHARS = 5_000  # of each hit
 LISTED = 100
+OCR_DOUBT = "A passage with `ocr` was read from a picture and may be misread. Don't correct it; code tells the asker."
 
 
 class SearchDocuments(Tool):
@@ -33,7 +34,7 @@ class SearchDocuments(Tool):
             return result
         share = WIDE_CHARS if self.wide else MAX_DATA_CHARS // len(result.data.documents)
         hits = tuple(replace(hit, passages=_first(hit.passages, share)) for hit in result.data.documents)
-        return replace(result, data=Passages(hits))
+        return replace(result, data=Passages(hits), doubts=result.doubts + _ocr_doubts(hits))
 
     def inputs(self) -> list[str]:
         return [self.query]
@@ -63,7 +64,8 @@ class ReadDocument(Tool):
                 return Result.invalid(f"It ends with page {n}.")
             page = _first(rest, MAX_DATA_CHARS)
         data = Passages((replace(whole, passages=page),), self.page + 1 if len(page) < len(rest) else 0)
-        return Result(Outcome.OK, data, reached=(whole.source,), citations=(_citation(whole),))
+        doubts = _ocr_doubts(data.documents)
+        return Result(Outcome.OK, data, reached=(whole.source,), citations=(_citation(whole),), doubts=doubts)
 
     def inputs(self) -> list[str]:
         return [self.document] if self.document else []
@@ -103,6 +105,10 @@ def _first(passages: tuple[Passage, ...], chars: int) -> tuple[Passage, ...]:
         kept.append(replace(passage, text=passage.text[:chars]))
         chars -= len(passage.text) + len(passage.section) + 30
     return tuple(kept)
+
+
+def _ocr_doubts(documents: tuple[Document, ...]) -> tuple[str, ...]:
+    return (OCR_DOUBT,) * any(passage.ocr for it in documents for passage in it.passages)
 
 
 def _citation(document: Document) -> Citation:

@@ -61,7 +61,8 @@ class Quoting(Pursuit):
         if not near or in_force_instead(near.document, documents, self.run.calendar.today):
             return Finding(missing=(replace(missing, near=tuple(it.document for it in documents[:2])),), gaps=gaps)
         # It is no finding, so it is said among the shortfalls and the answer stays unanswered.
-        where = say.join(dict.fromkeys([near.document.title, near.passage.section, near.document.document]))
+        about = [near.document.title, near.passage.section, near.document.document, say("by_ocr") * near.passage.ocr]
+        where = say.join(dict.fromkeys(about))
         said = say("closest_passage", text=say("quoted", without_links(near.text)), where=where)
         return Finding(missing=(missing,), unanswered=(said,), gaps=gaps)
 
@@ -112,7 +113,9 @@ class Quoting(Pursuit):
         lines = [line for passage in read[0].passages for line in lines_of(passage)]
         shown = fitting(lines, OVERVIEW_CHARS) or [line[:OVERVIEW_CHARS] for line in lines[:1]]
         text = " ".join(shown if shown == lines else [*shown, "…"])
-        return Finding((self.wording.quotation(text, self.wording.passage(step, read[0]), is_placed=False),))
+        scanned = (it for it in read[0].passages if it.ocr and any(line in shown for line in lines_of(it)))
+        cited = self.wording.passage(step, read[0], next(scanned, read[0].passages[0]).text)  # says if any is OCR
+        return Finding((self.wording.quotation(text, cited, is_placed=False),))
 
 
 def tables_out_of_sight(run: Run) -> tuple[Gap, ...]:
