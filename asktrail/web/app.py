@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException as AnyHTTPError
 from asktrail.answering.page import Answering
 from asktrail.web import preferences
 from asktrail.web.addresses import here, own_page
+from asktrail.web.data.pages import pages as data_pages
 from asktrail.web.forms import Form, is_from_elsewhere
 from asktrail.web.login import Login
 from asktrail.web.login_pages import LoginPages
@@ -58,7 +59,12 @@ def review_app(workspace: Workspace, answering: Answering | None = None) -> Fast
 
     for router in (entrance.router, _for_anyone()):
         app.include_router(router, dependencies=[Depends(from_this_site)])
-    for router in (review_pages(workspace, render), schedule_pages(workspace, render)):
+    areas = (
+        data_pages(workspace, render, answering.today if answering else None),
+        review_pages(workspace, render),
+        schedule_pages(workspace, render),
+    )
+    for router in areas:
         app.include_router(router, dependencies=[Depends(logged_in), Depends(from_this_site)])
     return app
 

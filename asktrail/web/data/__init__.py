@@ -1,0 +1,1 @@
+"""The pages that show what a person may ask about."""
