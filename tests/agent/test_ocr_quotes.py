@@ -41,7 +41,7 @@ def test_a_typed_passage_of_the_same_document_does_not(scan):
 
 
 def test_the_closest_passage_says_so(scan):
-    answer = ask(scan, "Who approves a hotel?")
+    answer = ask(scan, "Do I need approval for a hotel?")
     assert answer["status"] == "unanswered" and "read by OCR" in answer["text"]
 
 
