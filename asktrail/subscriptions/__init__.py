@@ -1,0 +1,1 @@
+"""Schedules that people set up for themselves, from an answer."""
