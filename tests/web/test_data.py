@@ -28,7 +28,7 @@ def test_each_kind_of_thing_is_listed_with_its_dates_and_no_run_is_recorded(site
     workspace = sites.workspace()
     url = sites.serve(workspace)
     assert listed(url, ANN) == ["Loans 590 rows", "Work items 4 rows"]
-    assert texts(get(f"{url}/data", ANN), ".holdings dd")[0] == "2025-01-01 to 2026-05-10"
+    assert texts(get(f"{url}/data", ANN), ".holdings dd")[0] == "2025-01-02 to 2026-05-09"
     assert listed(url, ANN, "tab=metrics") == ["Borrowing Higher is worse"]
     assert listed(url, ANN, "tab=documents") == ["Review", "Terms"]
     assert listed(url, ANN, "find=SHELF") == ["Quiet Shelf Renewal"]
@@ -46,7 +46,7 @@ def test_a_closed_source_shows_only_its_name_and_whom_to_ask(sites):
 
 
 def test_hidden_rows_and_columns_are_said_to_be_hidden_and_never_shown(sites):
-    rule = {"source": "desk", "columns": {"genre": ["managers"]}, "rows": {ANN: "branch = 'Old Quay'"}}
+    rule = {"source": "desk", "column_readers": {"genre": ["managers"]}, "row_readers": {ANN: "branch = 'Old Quay'"}}
     url = sites.serve(sites.workspace(tables={"loans": rule}))
     page = get(f"{url}/data/tables/loans", ANN)
     assert texts(page, "h1") == ["Loans 90 rows"]

@@ -93,6 +93,11 @@ class Described:
     def title_of(self, name: str) -> str:
         return sentence(Words(self.say, self.catalog).table(name))
 
+    def role(self, column: Column) -> str:
+        is_joined = any(column.name in it.columns for it in self.catalog.profiler.relations(self.table))
+        role = self.profile.roles[column.name]
+        return self.say(f"role_{'id' if is_joined and role == 'amount' else role}")
+
     def unit(self, column: Column) -> str:
         return " ".join(filter(None, [column.currency, column.unit, "%" * column.percent]))
 
