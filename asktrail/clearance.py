@@ -40,7 +40,7 @@ def cleared(workspace: Workspace, run_id: str, person: Asker, *, in_channel: boo
     story = story_of(events)
     if not story.start or any(it.is_damaged for it in events):
         raise Withheld("damaged")
-    sights, names = events[0].data.get("sights"), _rests_on(story, settings)
+    sights, names = story.start.sights, _rests_on(story, settings)
     if sights is None:  # an earlier release didn't record which table rules bound the asker
         if story.asked.asker != person.email or why_withheld(events, person, settings):
             raise Withheld("closed")
