@@ -14,4 +14,4 @@ class SlackSettings(Section):
     allow_guests: bool = False
     allow_shared_channels: bool = False
     allow_unconfirmed_emails: bool = False  # for a workspace where everyone signs in by SSO
-    questions_per_minute: PositiveInt = 10  # of one user
+    questions_per_minute: PositiveInt | None = None  # the older place of server.questions_per_minute

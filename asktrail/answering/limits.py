@@ -36,7 +36,7 @@ class Pace:
     def count(self, settings: Settings, job: str, asked_at: float, note: Mapping[str, Any] = {}) -> None:
         """By when each was asked, so that questions which piled up while nothing ran are not held against anyone."""
         cutoff = datetime.now(UTC) - KEEP
-        limit = settings.slack.questions_per_minute if settings.slack else 10
+        limit = (settings.slack and settings.slack.questions_per_minute) or settings.server.questions_per_minute
         while True:
             entries = self.entries()
             if any(entry.data["job"] == job for entry in entries):

@@ -103,15 +103,15 @@ class _PageReply(Reply):
     def message(self) -> Message:
         asked, workspace = self.asked, self.door.workspace
         asker = identify(workspace.settings, asked.asker, self.proxy_groups)
-        earlier = partial(workspace.threads.history, asked.asker, asked.thread)
-        return Message(asked.text, asker, FRONT_DOOR, _job(asked), language_of(asked.text) or "en", earlier)
+        language = language_of(asked.text) or "en"
+        return Message(asked.text, asker, FRONT_DOOR, _job(asked), language, asked.thread, self.door.today)
 
     def run(self) -> Payload:
         asked, door = self.asked, self.door
         with door.jobs.cancellable(_job(asked)) as stop:
             request = Request(
                 asked.text, FRONT_DOOR, asked.asker, asked.thread, door.today, self._watch,
-                job=_job(asked), cancelled=stop,
+                job=_job(asked), cancelled=stop, proxy_groups=self.proxy_groups,
             )  # fmt: skip
             found, turn = door.workspace.answer(request)
         state = "stopped" if found.stop_reason is StopReason.CANCELLED else "done"

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
 from agent.language.lexicon import Language
 from asktrail.workspace import Workspace
-from audit.threads import Turn
 from config.access import Asker
 
 
@@ -17,7 +17,9 @@ class Message:
     front_door: str
     job: str  # the same on each attempt, so that what a handler does can be done once
     language: Language
-    earlier: Callable[[], list[Turn]]  # the conversation so far, oldest first
+    thread: str
+    today: date | None = None
+    about: str | None = None  # the run whose button was pressed; otherwise it is about the thread's last answer
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Handled:
     """What came of a request. It is kept with the job, so a new field needs a default."""
 
     kind: str  # "export", "subscription", or "notice" when there is nothing but the text
-    text: str  # for the asker, in their language; it holds no figure from a source
+    text: str  # for the asker, in their language; a subscription's may hold a figure of that answer
     run_id: str = ""  # of the answer that it is about
     detail: dict[str, Any] = field(default_factory=dict)  # an export's `format`, or a subscription's `id`
 

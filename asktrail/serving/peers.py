@@ -2,11 +2,16 @@
 
 import time
 import uuid
+from datetime import UTC, datetime
 
 import structlog
 
 from asktrail.serving.jobs import Jobs
+from asktrail.serving.roles import Role
+from asktrail.workspace import Workspace
+from audit.engines import is_sqlite
 from audit.job_state import JobState
+from config.loading import SettingsError
 
 DEAD_AFTER_SECONDS = 15
 
@@ -16,13 +21,25 @@ log = structlog.get_logger()
 class Peers:
     """A beat is judged by how long it has stood still on this machine's clock, so clocks need not agree."""
 
-    def __init__(self, beats: JobState, jobs: Jobs) -> None:
-        self._beats, self._jobs = beats, jobs
+    def __init__(self, workspace: Workspace, jobs: Jobs, role: Role) -> None:
+        self._beats, self._jobs = JobState(workspace.database, "worker"), jobs
+        # Workers on PostgreSQL may each have the workspace in another folder.
+        self._folder = str(workspace.folder) if is_sqlite(workspace.database) else None
+        self._role = role
         self._seen: dict[str, tuple[object, float]] = {}  # a worker's last beat, and since when
         self._looked = time.monotonic()
 
+    def require_one_workspace(self) -> None:
+        """Workers share the questions, so one would answer the other's from its own files."""
+        for beat in self._beats.starting():
+            is_alive = (datetime.now(UTC) - beat.time).total_seconds() < DEAD_AFTER_SECONDS
+            if is_alive and (other := beat.data.get("folder", self._folder)) != self._folder:
+                raise SettingsError(
+                    f"This store is serving the workspace {other}. Set ASKTRAIL_HOME to another folder."
+                )
+
     def beat(self) -> None:
-        self._beats.put(self._jobs.worker, {"beat": uuid.uuid4().hex})
+        self._beats.put(self._jobs.worker, {"beat": uuid.uuid4().hex, "role": self._role, "folder": self._folder})
 
     def leave(self) -> None:
         self._beats.forget(self._jobs.worker)

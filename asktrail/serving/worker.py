@@ -1,27 +1,32 @@
-"""One `serve` process: Slack, the schedules and the review page, around one queue."""
+"""One serving process: the web app, Slack and the schedules, around one queue."""
 
 import os
 import socket
 import threading
 import time
 import uuid
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 
 import structlog
 from fastapi import FastAPI
 from fastapi.responses import JSONResponse
 
+from asktrail.answering.page import Answering
 from asktrail.schedules.clock import Clock
 from asktrail.serving.chores import join, repeat
 from asktrail.serving.http import Listener
 from asktrail.serving.jobs import Jobs
 from asktrail.serving.peers import DEAD_AFTER_SECONDS, Peers
 from asktrail.serving.reloading import Reloader
+from asktrail.serving.roles import Role
 from asktrail.slack.bot import Bot
 from asktrail.slack.outbox import POSTS
 from asktrail.web.app import review_app
 from asktrail.web.login import login_hint
 from asktrail.workspace import Workspace
+from audit.database import StoreError
 from audit.job_state import JobState
 
 DRAIN_SECONDS = 20  # with the rest of the stop, within the 30 that supervisors commonly allow
@@ -31,28 +36,30 @@ log = structlog.get_logger()
 
 
 class Worker:
-    def __init__(self, workspace: Workspace, listener: Listener, today: date | None = None) -> None:
-        self._workspace, self._listener = workspace, listener
-        self._jobs = Jobs(workspace, f"{socket.gethostname()}-{os.getpid()}-{uuid.uuid4().hex[:6]}")
-        self._peers = Peers(JobState(workspace.database, "worker"), self._jobs)
+    def __init__(self, workspace: Workspace, listener: Listener, today: date | None, role: Role) -> None:
+        self._workspace, self._listener, self._role = workspace, listener, role
+        name = f"{socket.gethostname()}-{os.getpid()}-{uuid.uuid4().hex[:6]}"
+        self._jobs = Jobs(workspace, name, takes_all=role is Role.SERVE)
+        self._peers = Peers(workspace, self._jobs, role)
+        self._answering = Answering(workspace, self._jobs, today)
         self._clock = Clock(workspace, self._jobs, today)
-        slack = workspace.settings.slack
+        slack = workspace.settings.slack if role is Role.SERVE else None
         self._bot = Bot(workspace, self._jobs, today) if slack and (slack.app_token or slack.signing_secret) else None
         self._last_beat = time.monotonic()
 
-    def serve_until(self, stopping: threading.Event) -> None:
+    def serve_until(self, stopping: threading.Event, on_open: Callable[[], None] = lambda: None) -> None:
         drained = threading.Event()
+        self._peers.require_one_workspace()
         self._beat()
-        following = Reloader(self._workspace).follow(drained)
+        # To open a trail and look at it must not add to it.
+        following = Reloader(self._workspace, records_start=self._role is Role.SERVE).follow(drained)
         self._jobs.start()
         while_draining = [repeat(self._beat, 2, drained), repeat(self._jobs.pass_on_cancellations, 0.5, drained)]
-        chores = [
-            repeat(self._tick, 1, stopping),
-            repeat(self._peers.relieve_the_dead, 2, stopping),
-            repeat(self._forget_old_jobs, 3_600, stopping),
-        ]
+        chores = [repeat(self._peers.relieve_the_dead, 2, stopping), repeat(self._forget_old_jobs, 3_600, stopping)]
+        chores += [repeat(self._tick, 1, stopping)] if self._role is Role.SERVE else []
         try:
             self._open_doors()
+            on_open()
             stopping.wait()
         finally:
             stopping.set()
@@ -64,11 +71,12 @@ class Worker:
             self._jobs.stop(DRAIN_SECONDS)
             drained.set()
             join([*while_draining, *following])
-            self._peers.leave()
+            with suppress(StoreError):  # then the others see it fall silent
+                self._peers.leave()
             log.info("stopped")
 
     def _open_doors(self) -> None:
-        app: FastAPI = review_app(self._workspace)
+        app: FastAPI = review_app(self._workspace, self._answering)
         app.get("/health")(self._health)
         if self._bot:
             app.include_router(self._bot.router)
@@ -98,6 +106,7 @@ class Worker:
     def _forget_old_jobs(self) -> None:
         cutoff = datetime.now(UTC) - KEEP_JOBS
         self._jobs.forget_before(cutoff)
+        self._answering.forget_before(cutoff)
         if self._bot:
             self._bot.forget_before(cutoff)
         JobState(self._workspace.database, POSTS).forget_before(cutoff)

@@ -1,16 +1,18 @@
-"""The job that runs a question and delivers its answer.
+"""Slack's side of the answering job: where a question runs, and how its answer is delivered.
 
 A model can repeat anything in its prompt, so what a channel sees comes from a run that had only public sources."""
 
 import contextlib
+from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from dataclasses import dataclass, replace
 from functools import partial
-
-from pydantic import TypeAdapter
+from typing import TypeVar
 
 from agent.answer.answer import Answer
 from agent.run import StopReason
+from asktrail.answering.job import NEEDS_MORE, TURN, Reply, answer
+from asktrail.answering.requests import Handled, Message
 from asktrail.clearance import closed_to, restored, saved
 from asktrail.serving.jobs import Payload
 from asktrail.slack import topics
@@ -30,25 +32,16 @@ from audit.trail import Event
 from config.access import identify, public_sources
 from connectors.outcomes import Outcome
 
-_TURN = TypeAdapter(Turn)
-_NEEDS_MORE: Payload = {"needs_more": True}
+T = TypeVar("T")
 
 
-def answer(desk: Desk, progress: Progress, payload: Payload) -> None:
+def reply_to(desk: Desk, progress: Progress, payload: Payload) -> None:
     asked = Asked(**payload)
-    reply = _Reply(desk, progress, asked, asked.place, asked.placeholder, heading(asked))
-    found = desk.step("run", reply.run_privately if asked.place.is_direct else reply.run_in_public, reply.give_up)
-    if found == _NEEDS_MORE:
-        if not (moved := desk.step("move", reply.move, reply.apologise)):
-            return
-        reply = replace(reply, place=Place(moved["channel"]), placeholder=moved["ts"], heading=_origin(asked))
-        found = desk.step("run privately", reply.run_privately, reply.give_up)
-    if found:
-        desk.step("deliver", partial(reply.deliver, found), reply.apologise)
+    answer(desk.workspace, _Reply(desk, progress, asked, asked.place, asked.placeholder, heading(asked)))
 
 
 @dataclass(frozen=True)
-class _Reply:
+class _Reply(Reply):
     desk: Desk
     progress: Progress
     asked: Asked
@@ -56,18 +49,37 @@ class _Reply:
     placeholder: str | None
     heading: str
 
-    def run_privately(self) -> Payload:
+    def message(self) -> Message:
+        asked, desk = self.asked, self.desk
+        asker, thread = identify(desk.workspace.settings, asked.email), topics.thread_of(desk, asked)
+        return Message(asked.text, asker, "slack", asked.job, asked.language, thread, desk.today, asked.about)
+
+    def step(self, name: str, work: Callable[[], T], on_failure: Callable[[str], None]) -> T | None:
+        return self.desk.step(name, work, on_failure)
+
+    def run(self) -> Payload | None:
+        return self._run_privately() if self.place.is_direct else self._run_in_public()
+
+    def moved(self) -> "_Reply | None":
+        if not (moved := self.step("move", self._move, self.apologise)):
+            return None
+        return replace(self, place=Place(moved["channel"]), placeholder=moved["ts"], heading=_origin(self.asked))
+
+    def acknowledge(self, handled: Handled) -> None:
+        self.desk.outbox.send(f"{self.asked.job}/handled", self.place, notice(handled.text), over=self.placeholder)
+
+    def _run_privately(self) -> Payload:
         assert self.place.is_direct
         thread = topics.thread_of(self.desk, self.asked)
         with self.desk.jobs.cancellable(self.asked.job) as stop:
             return self._found(*self._run(thread, None, stop), thread)
 
-    def run_in_public(self) -> Payload | None:
+    def _run_in_public(self) -> Payload | None:
         settings, thread = self.desk.workspace.settings, topics.thread_of(self.desk, self.asked)
         public, asker = public_sources(settings), identify(settings, self.asked.email)
         more = frozenset(name for name, source in settings.sources.items() if asker.may_read(source)) - public
         if not public or self._replies_to_private_question(thread):
-            return _NEEDS_MORE
+            return NEEDS_MORE
         cancelled: Future[None] = Future()
         with self.desk.jobs.cancellable(self.asked.job) as stop:
             stop.add_done_callback(lambda _: _cancel(cancelled))
@@ -79,10 +91,10 @@ class _Reply:
                 self.give_up("stopped")
                 return None
         elif is_denied or (more and found.status == "unanswered"):
-            return _NEEDS_MORE
+            return NEEDS_MORE
         return self._found(found, turn, thread, footnote="only_public" if more else "")
 
-    def move(self) -> Payload | None:
+    def _move(self) -> Payload | None:
         """Opens the direct message that the answer will go to, and says so in the thread."""
         asked, outbox = self.asked, self.desk.outbox
         try:
@@ -98,7 +110,7 @@ class _Reply:
         return {"channel": direct.channel, "ts": sent[0] if sent else None}
 
     def deliver(self, found: Payload) -> None:
-        desk, asked, place, turn = self.desk, self.asked, self.place, _TURN.validate_python(found["turn"])
+        desk, asked, place, turn = self.desk, self.asked, self.place, TURN.validate_python(found["turn"])
         receipt = Receipt(turn.run_id, asked.email if place.is_direct else place.channel, not place.is_direct)
         grounds = restored(found.get("grounds"), turn.run_id, desk.workspace)
 
@@ -170,7 +182,7 @@ class _Reply:
         message = answer_view(
             self.desk.workspace, found, heading=small_print(self.heading), job=self.asked.job, footnote=footnote
         )
-        kept = {"turn": _TURN.dump_python(turn, mode="json"), "grounds": saved(found.grounds)}
+        kept = {"turn": TURN.dump_python(turn, mode="json"), "grounds": saved(found.grounds)}
         return kept | {"message": message, "thread": thread, "language": found.language}
 
 

@@ -13,7 +13,7 @@ from slack_bolt.adapter.socket_mode.websocket_client import SocketModeHandler
 from slack_bolt.authorization import AuthorizeResult
 
 from asktrail.serving.jobs import Jobs
-from asktrail.slack.answering import answer
+from asktrail.slack.answering import reply_to
 from asktrail.slack.api import Api
 from asktrail.slack.desk import ANSWER, PRESS, RECEIVE, Desk
 from asktrail.slack.listening import on_message, on_press
@@ -42,7 +42,7 @@ class Bot:
         team = team_of(self._api)
         self._desk = desk = Desk(workspace, settings, jobs, team, today)
         jobs.define(RECEIVE, partial(receive, desk))
-        jobs.define(ANSWER, partial(answer, desk, Progress(settings)))
+        jobs.define(ANSWER, partial(reply_to, desk, Progress(settings)))
         jobs.define(PRESS, partial(press, desk))
         self._app = _bolt(desk)
         self._socket: SocketModeHandler | None = None

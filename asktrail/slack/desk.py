@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import TypeVar
 
-import structlog
-
 from agent.language.lexicon import Language
 from agent.language.wording.voice import Voice
-from asktrail.serving.jobs import Jobs, step
+from asktrail.answering.job import guarded_step
+from asktrail.serving.jobs import Jobs
 from asktrail.slack.api import Api
 from asktrail.slack.audience import Record
 from asktrail.slack.blocks import notice
@@ -27,8 +26,6 @@ T = TypeVar("T")
 
 RECEIVE, ANSWER, PRESS = "slack_receive", "slack_answer", "slack_press"
 PAUSES = (0.5, 1, 2, 4, 8, 15, 30, 60, 60, 120)  # five minutes in all
-
-log = structlog.get_logger()
 
 
 def job_id(channel: str, ts: str) -> str:
@@ -51,6 +48,12 @@ class Asked:
     placeholder: str | None = None
     admitted_by: str = ""  # the worker that heard from Slack who is there, and when
     admitted_at: float = 0
+    is_pressed: bool = False  # its text is what a button stands for
+    about: str | None = None  # the run that the button was under
+
+    @property
+    def is_typed(self) -> bool:
+        return not (self.follows or self.is_pressed)
 
     @property
     def place(self) -> Place:
@@ -88,18 +91,8 @@ class Desk:
         return self.workspace.settings.slack or self.connected_with
 
     def step(self, name: str, work: Callable[[], T], on_failure: Callable[[str], None]) -> T | None:
-        """A job's step. If it fails it gives None, and `on_failure` gets the name of a sentence to say."""
-
-        def guarded() -> T | None:
-            try:
-                return work()
-            except Exception as error:  # its text may hold anything
-                log.error("slack job failed", step=name, error=type(error).__name__)
-                on_failure("no_trail" if isinstance(error, StoreError) else "fault")
-                return None
-
         self.intake.await_lull()
-        return step(name, guarded)
+        return guarded_step(name, work, on_failure)
 
     def apologise(self, asked: Asked, place: Place, over: str | None, sentence: str) -> None:
         message = notice(asked.say(sentence))

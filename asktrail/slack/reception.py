@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from functools import partial
 
 from agent.language.lexicon import language_of
+from asktrail.answering.limits import Refused, check_length
 from asktrail.options import MAX_QUESTION_CHARS, valid_text
 from asktrail.serving.jobs import Payload
 from asktrail.slack.api import SlackError
@@ -15,7 +16,7 @@ from asktrail.slack.desk import ANSWER, PAUSES, Asked, Desk
 from asktrail.slack.ledger import Place
 from asktrail.slack.listening import give_floor
 from asktrail.slack.markup import MENTION, plain_text, without_styles
-from asktrail.slack.pace import Pace
+from asktrail.slack.order import Order
 from asktrail.slack.views import working_view
 from audit.database import StoreError, StoreFull
 from connectors.retries import retried
@@ -26,19 +27,19 @@ TRUSTED_SECONDS = 60  # asking Slack again for every answer would halve the rate
 
 def receive(desk: Desk, payload: Payload) -> None:
     asked = Asked(**payload)
-    if not asked.follows:
+    if asked.is_typed:
         asked = replace(asked, language=language_of(_typed(asked)) or "en")
     # The queue's file may still have had room for the event when the trail's had none.
     admit = partial(retried, partial(_admit, desk, asked), PAUSES, on=StoreFull)
     if admitted := desk.step("admit", admit, partial(desk.apologise, asked, asked.place, None)):
         desk.jobs.submit(ANSWER, asked.job, admitted, line=asked.line)
     with contextlib.suppress(StoreError):  # then a follow-up waits a little
-        Pace(desk.recent, asked).make_way()
+        Order(desk.recent, asked).make_way()
 
 
 def heading(asked: Asked) -> str:
     """A press leaves no message of its own, so the reply says what was chosen."""
-    return asked.say("chose", clip(asked.text, 200)) if asked.follows else ""
+    return "" if asked.is_typed else asked.say("chose", clip(asked.text, 200))
 
 
 def is_still_welcome(desk: Desk, asked: Asked, place: Place) -> bool:
@@ -61,16 +62,18 @@ def _look_up(desk: Desk, asked: Asked, place: Place) -> tuple[Record, str | None
 
 
 def _admit(desk: Desk, asked: Asked) -> Payload | None:
-    pace, limit = Pace(desk.recent, asked), desk.settings.questions_per_minute
-    if not pace.allows(limit):
-        _turn_away(desk, asked, asked.say("too_fast", limit))
+    order = Order(desk.recent, asked)
+    try:
+        order.join(desk.workspace.settings)
+    except Refused as refusal:
+        _turn_away(desk, asked, _reason(asked, refusal))
         return None
     try:
         user, objection = _look_up(desk, asked, asked.place)
     except SlackError:
         _turn_away(desk, asked, asked.say("not_verified"))
         return None
-    if not (asked.follows or language_of(_typed(asked))) and user.get("locale", "").startswith("zh"):
+    if asked.is_typed and not language_of(_typed(asked)) and user.get("locale", "").startswith("zh"):
         asked = replace(asked, language="zh")
     if objection:
         _turn_away(desk, asked, asked.say(objection))
@@ -78,15 +81,20 @@ def _admit(desk: Desk, asked: Asked) -> Payload | None:
     asked = replace(asked, admitted_by=desk.jobs.worker, admitted_at=time.time())
     if not asked.place.is_direct:
         give_floor(desk, asked, asked.user)
-    asked = replace(asked, email=email_of(user), text=asked.text if asked.follows else _question(desk, asked))
-    if not 0 < len(asked.text) <= MAX_QUESTION_CHARS:
-        said = asked.say("too_long", f"{MAX_QUESTION_CHARS:,}") if asked.text else asked.say("help")
-        desk.outbox.send(f"{asked.job}/unfit", asked.place, notice(said))
+    asked = replace(asked, email=email_of(user), text=_question(desk, asked) if asked.is_typed else asked.text)
+    try:
+        check_length(asked.text)
+    except Refused as refusal:
+        desk.outbox.send(f"{asked.job}/unfit", asked.place, notice(_reason(asked, refusal)))
         return None
     desk.asked.put(asked.job, {"user": asked.user, "email": asked.email, "language": asked.language})
-    pace.await_earlier()
+    order.await_earlier()
     _, sent = desk.outbox.send(f"{asked.job}/working", asked.place, working_view(asked.say, asked.job, heading(asked)))
     return asdict(replace(asked, placeholder=sent[0] if sent else None))
+
+
+def _reason(asked: Asked, refusal: Refused) -> str:
+    return asked.say(refusal.reason, f"{refusal.limit:,}")
 
 
 def _turn_away(desk: Desk, asked: Asked, why: str) -> None:

@@ -8,10 +8,11 @@ from functools import partial
 
 import yaml
 
+from asktrail.answering import job as answering_job
 from asktrail.schedules.firing import Firer
 from asktrail.serving.reloading import Reloader
 from asktrail.slack import desk
-from asktrail.slack.answering import answer
+from asktrail.slack.answering import reply_to
 from asktrail.slack.presses import press
 from asktrail.slack.progress import Progress
 from asktrail.slack.reception import receive
@@ -76,7 +77,7 @@ class Firm:
         self.folder, self.slack, self._sandbox = folder, slack, sandbox
         self.queue, self.workspace, self._count = Queue(), None, 0
         self.users = {email: slack.add_user(email) for email in PEOPLE}
-        patch.setattr(desk, "step", self.queue.step)
+        patch.setattr(answering_job, "step", self.queue.step)
         for table, (source, column, cells) in FIGURES.items():
             lines = "".join(f"{site},{figure}\n" for site, figure in cells.items())
             write(folder, {f"{source}/{table}.csv": f"site,{column}\n{lines}"})
@@ -103,7 +104,7 @@ class Firm:
         at = desk.Desk(self.workspace, slack, self.queue, {"team_id": TEAM, "user_id": BOT}, TODAY)
         self._kinds = {
             desk.RECEIVE: partial(receive, at),
-            desk.ANSWER: partial(answer, at, Progress(slack)),
+            desk.ANSWER: partial(reply_to, at, Progress(slack)),
             desk.PRESS: partial(press, at),
             "schedule": lambda it: Firer(self.workspace, it["name"], it["job"], TODAY, self.queue.step).fire(),
         }

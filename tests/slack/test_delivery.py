@@ -10,7 +10,8 @@ import urllib.request
 import pytest
 from dbos import DBOS
 
-from asktrail.slack import answering, desk, reception
+from asktrail.answering import job
+from asktrail.slack import answering, reception
 from asktrail.slack.signed import MAX_BODY_BYTES
 from asktrail.workspace import Workspace
 from audit.database import StoreError
@@ -178,8 +179,8 @@ def test_with_no_store_at_all_the_asker_is_still_told(office, slack, user, monke
 
 
 def test_every_step_is_safe_to_repeat_as_after_a_kill(office, slack, monkeypatch):
-    step = desk.step
-    monkeypatch.setattr(desk, "step", lambda name, work: step(name, lambda: (work(), work())[1]))
+    step = job.step
+    monkeypatch.setattr(job, "step", lambda name, work: step(name, lambda: (work(), work())[1]))
     cfo = slack.add_user(CFO)
     question = slack.mention(cfo, "revenue by month and market")
     assert "direct message" in office.reply(question).shown
