@@ -1,4 +1,4 @@
-"""A step as the trail records it. The model is shown the same."""
+"""A step as the trail records it. The model is shown the same result."""
 
 from dataclasses import replace
 from typing import Any
@@ -19,14 +19,15 @@ from agent.results import (
     counts_of,
     fitting,
 )
+from agent.tools.layout import columns_of
 from agent.tools.shortfalls import missing_sentence
 from audit import records
-from audit.records import Cited, Observed, Seen, Unchecked
+from audit.records import Cited, Layout, Observed, Seen, Unchecked
 from connectors.documents.model import Document
 from connectors.outcomes import Outcome
 from connectors.projects.model import Project, WorkItem
 
-LISTED_ITEMS = 15
+LISTED_ITEMS, ITEM_NAME_CHARS = 15, 120
 
 
 def observed(step: Step) -> Observed:
@@ -42,7 +43,8 @@ def observed(step: Step) -> Observed:
         only_the_askers_rows_of=result.filtered,
     )
     cited = [Cited(0, it.source, it.location, it.retrieved_at) for it in result.citations]
-    return Observed(step.n, str(result.outcome), step.ms, result.reached, cited, seen)
+    layout = Layout(columns_of(result.data)[: len(seen.columns)]) if isinstance(result.data, Rows) else None
+    return Observed(step.n, str(result.outcome), step.ms, result.reached, cited, seen, layout)
 
 
 def _view(data: Data | None, outcome: Outcome) -> Seen:
@@ -61,7 +63,7 @@ def _view(data: Data | None, outcome: Outcome) -> Seen:
             )
             if outcome is Outcome.AMBIGUOUS:
                 return replace(seen, candidates=[project.name for project in data.projects])
-            return replace(seen, projects=[_project(project, listed) for project in data.projects])
+            return replace(seen, projects=[project_view(project, listed) for project in data.projects])
         case Calculation():
             return Seen(expression=data.expression, value=data.value)
         case Schema():
@@ -114,10 +116,10 @@ def _document(it: Document) -> records.Document:
     return records.Document(it.document, it.title[:200], str(it.date or ""), passages)
 
 
-def _project(project: Project, listed: int) -> dict[str, Any]:
+def project_view(project: Project, listed: int, name_chars: int = ITEM_NAME_CHARS) -> dict[str, Any]:
     def items(found: tuple[WorkItem, ...], *more: str) -> list[dict[str, Any]]:
         return [
-            _present(key=it.key, name=it.name[:120], due=it.due, **{k: getattr(it, k) for k in more})
+            _present(key=it.key, name=it.name[:name_chars], due=it.due, **{k: getattr(it, k) for k in more})
             for it in found[:listed]
         ]
 
