@@ -1,6 +1,4 @@
-import io
 import textwrap
-import zipfile
 
 import docx
 import pptx
@@ -101,7 +99,7 @@ def test_html_keeps_content_only():
     )
     assert reading.title == "Fees"
     assert [line for _, line in lines(reading)] == [
-        "Pay within 5^1 days.",
+        "Pay within 5⁽¹⁾ days.",
         "Or ask.",
         "Site: Oslo | Fee Day: 1 | Fee Night: 2",
         "Site: Oslo | Fee Day: 3 | Fee Night: 3",
@@ -181,6 +179,6 @@ def test_limits(monkeypatch):
     assert "nested too deeply" in read("a.html", "<div>" * 3_000 + "x").problem
     monkeypatch.setattr(limits, "MAX_MARKUP_BYTES", 1_000_000)
     assert "limit of 1 MB" in read("a.txt", "a " * 600_000).problem
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("word/document.xml", " " * 2_000_000)
-    assert "once expanded" in read("a.docx", buffer.getvalue()).problem
+    document = docx.Document()
+    document.add_paragraph("a" * 2_000_000)
+    assert "once expanded" in read("a.docx", saved(document)).problem

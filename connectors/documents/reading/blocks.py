@@ -33,8 +33,6 @@ class Table:
     header: list[str]  # a name for each column, or empty
     rows: list[Sequence[str]]
     caption: str = ""
-    page: int | None = None  # where it starts
-    ocr: bool = False
 
 
 class Block(NamedTuple):
@@ -52,6 +50,11 @@ class Content:
     title: str = ""  # where the format has a place for one
     fields: dict[str, str] = field(default_factory=dict)  # front matter
     unread: str = ""  # says which part could not be read, or may be garbled
+    margins: list[str] = field(default_factory=list)  # the lines of its headers and footers, once each
+
+
+def on_page(blocks: Iterable[Block], page: int) -> list[Block]:
+    return [block._replace(page=page) for block in blocks]
 
 
 def tidy(text: str) -> str:
@@ -102,7 +105,8 @@ def unwrap(lines: Iterable[str]) -> list[str]:
 
 def without_bullet(line: str) -> str:
     bullet = BULLET.match(line)
-    return line[bullet.end() :] if bullet else line
+    is_check_box = line.startswith("□") or (line.startswith("■") and "□" in line)
+    return line[bullet.end() :] if bullet and not is_check_box else line
 
 
 def width(text: str) -> int:
@@ -141,7 +145,7 @@ def table_blocks(
         header_rows = int(len(placed) > 1 and _could_be_header(placed[0][0]))
     head, body = [row for row, _ in placed[:header_rows]], placed[header_rows:]
     header = [" ".join(dict.fromkeys(filter(None, names))) for names in zip_longest(*head)]
-    table = Table(header, [row for row, _ in body], " ".join(titles), first_page, ocr)
+    table = Table(header, [row for row, _ in body], " ".join(titles))
     return [
         *(Block(title, page=first_page, ocr=ocr) for title in titles),
         *(Block(_row_line(header, row), page=page, ocr=ocr, table=table) for row, page in body),

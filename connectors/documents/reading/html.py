@@ -1,4 +1,4 @@
-"""HTML, which Markdown and Word files become on their way in."""
+"""HTML, which Markdown becomes on its way in."""
 
 import re
 from collections.abc import Iterator
@@ -8,13 +8,17 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from connectors.deadline import Deadline
 from connectors.documents import limits
-from connectors.documents.reading.blocks import Block, Content, looks_like_heading, table_lines, tidy, unwrap
+from connectors.documents.reading.blocks import Block, Content, looks_like_heading, note_mark, raised, tidy, unwrap
+from connectors.documents.reading.html_styles import LIST_STYLE, RAISES, apply_styles, style_of
+from connectors.documents.reading.numerals import numeral
+from connectors.documents.reading.symbols import BLANK, TICKED, UNTICKED
+from connectors.documents.reading.tables import Cell, laid_out
 from connectors.documents.reading.text import read_decoded
 from connectors.outcomes import Outcome, SourceError
 
 NOT_CONTENT = (
-    "script, style, noscript, template, svg, iframe, button, select, nav, body > footer, del, s, strike, rt, [hidden],"
-    "[role=navigation], [role=banner], [role=contentinfo], [style*='display:none'], [style*='display: none'],"
+    "script, style, noscript, template, svg, iframe, button, nav, body > footer, rt, rp, datalist,"
+    "[role=navigation], [role=banner], [role=contentinfo], dialog:not([open]),"
     "a.headerlink, #breadcrumbs, .breadcrumb, .breadcrumbs"
 )
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -53,8 +57,16 @@ BLOCK_TAGS = frozenset(
 )
 # Without those that may be left unclosed, which a browser closes by itself.
 NESTING_TAGS = BLOCK_TAGS - {"br", "caption", "dd", "dt", "hr", "li", "p", "td", "th", "tr"} | {"table"}
-MAX_COLUMNS = 200
-MAX_CELLS = 1_000_000
+LIST_STYLES = {
+    **dict.fromkeys(["a", "lower-alpha", "lower-latin"], "lowerLetter"),
+    **dict.fromkeys(["A", "upper-alpha", "upper-latin"], "upperLetter"),
+    **dict.fromkeys(["i", "lower-roman"], "lowerRoman"),
+    **dict.fromkeys(["I", "upper-roman"], "upperRoman"),
+    **dict.fromkeys(["cjk-ideographic", "trad-chinese-informal", "simp-chinese-informal"], "taiwaneseCountingThousand"),
+    "trad-chinese-formal": "ideographLegalTraditional",
+    "cjk-heavenly-stem": "ideographTraditional",
+}
+TYPED_INPUTS = ("text", "number", "date", "month", "time", "email", "tel", "url")
 MAX_DEPTH = 5_000
 
 
@@ -67,6 +79,7 @@ def from_html(html: str, *, typed_lines: bool = False) -> Content:
     _check_depth(html)
     tree = LexborHTMLParser(html)
     title = tree.css_first("head > title")
+    apply_styles(tree)
     for node in reversed(tree.css(NOT_CONTENT)):
         node.decompose()
     root = tree.css_first("main, [role=main]") or tree.body
@@ -106,6 +119,7 @@ class _Walk:
         self._typed_lines = typed_lines
         self._pending: list[str] = []
         self._bold = ""
+        self._label = ""  # a list item's number or a footnote's mark, for the next line
 
     def read(self, root: LexborNode) -> list[Block]:
         self._children(root)
@@ -113,25 +127,34 @@ class _Walk:
         return self.blocks
 
     def _children(self, parent: LexborNode) -> None:
+        labels = _item_labels(parent) if parent.tag == "ol" else None
         for node in parent.iter(include_text=True):
             tag = node.tag
             if tag == "-text":
                 self._pending.append(node.text_content or "")
             elif tag in BLOCK_TAGS:
                 self._end_line()
+                if labels and tag == "li":
+                    self._label = f"{self._label} {next(labels)}"
                 self._children(node)
                 self._end_line(may_be_heading=tag == "p")
+                if tag == "li":
+                    self._label = ""
             elif tag in HEADINGS:
                 self._end_line()
-                self.blocks.append(Block(_one_line(node), HEADINGS[tag]))
+                self.blocks.append(Block(self._labelled(_one_line(node)), HEADINGS[tag]))
             elif tag == "pre":
                 self._end_line()
                 self.blocks += [Block(tidy(line)) for line in node.text().splitlines()]
-            elif tag == "table" and not node.css_first("td table, td h1, td h2, td h3"):  # else it lays out the page
+            elif tag == "table":
                 self._end_line()
-                self.blocks += [Block(line) for line in _table(node)]
-            elif tag == "sup" and self._pending and self._pending[-1][-1:].isdigit():
-                self._pending.append(f"^{node.text()}")  # or a footnote mark would become another digit
+                self.blocks += _table(node)
+            elif tag in ("input", "select"):
+                self._pending.append(f" {_control(node)} ")
+            elif tag == "sup" and node.attrs.get("class") == "footnote-definition-label":
+                self._label = note_mark(node.text())
+            elif tag == "sup" or (tag in ("span", "a") and RAISES.search(style_of(node))):
+                self._pending.append(raised(node.text()))
             else:
                 if tag in ("b", "strong"):
                     self._bold += node.text()
@@ -144,53 +167,54 @@ class _Walk:
             return
         for line in unwrap(text.split("\n")) if self._typed_lines and "\n" in text else [tidy(text)]:
             guessed = bool(may_be_heading and bold and line) and line == tidy(bold) and looks_like_heading(line)
-            self.blocks.append(Block(line, 7 if guessed else None, guessed=guessed))
+            self.blocks.append(Block(self._labelled(line), 7 if guessed else None, guessed=guessed))
+
+    def _labelled(self, line: str) -> str:
+        label, self._label = self._label, ""
+        return f"{label} {line}".strip() if label else line
 
 
 def _one_line(node: LexborNode) -> str:
     return " ".join(block.text for block in _Walk().read(node) if block.text)
 
 
-def _table(table: LexborNode) -> Iterator[str]:
-    if caption := table.css_first("caption"):
-        yield _one_line(caption)
-    rows = [[cell for cell in row.iter() if cell.tag in ("td", "th")] for row in table.css("tr")]
-    rows = [row for row in rows if row]
-    if all(len(row) == 1 for row in rows):  # a box around paragraphs
-        yield from (block.text for row in rows for block in _Walk().read(row[0]))
-        return
-    grid = _grid(rows)
-    marked = next((n for n, row in enumerate(rows) if any(cell.tag == "td" for cell in row)), len(rows))
-    header_rows: int | None = sum(any(row) for row in grid[:marked])
-    if not marked and not (len(rows[0]) == 2 and _stands_out(rows[0][0]) and not _stands_out(rows[0][1])):
-        header_rows = 1 if len(rows[0]) > 1 and all(map(_stands_out, rows[0])) else None
-    yield from table_lines(grid, header_rows)
+def _item_labels(ordered: LexborNode) -> Iterator[str]:
+    items = [it for it in ordered.iter() if it.tag == "li"]
+    named = [ordered.attrs.get("type") or "", *LIST_STYLE.findall(style_of(ordered))][-1]
+    step = -1 if "reversed" in ordered.attrs else 1
+    number = _count(ordered, "start", len(items) if step < 0 else 1)
+    for item in items:
+        number = _count(item, "value", number)
+        label = numeral(number, LIST_STYLES.get(named, "decimal"))
+        yield "" if named in ("none", "disc", "circle", "square") else label + ("." if label.isascii() else "、")
+        number += step
 
 
-def _stands_out(cell: LexborNode) -> bool:
-    return cell.tag == "th" or cell.css_first("b, strong") is not None
+def _control(node: LexborNode) -> str:
+    """What a form's control shows. A hint in an empty one is no value."""
+    if node.tag == "select":
+        options = node.css("option[selected]") or node.css("option")[: "multiple" not in node.attrs]
+        return ", ".join(it.text() for it in options if it.attrs.get("value", "-")) or BLANK
+    kind = (node.attrs.get("type") or "text").lower()
+    if kind in ("checkbox", "radio"):
+        return TICKED if "checked" in node.attrs else UNTICKED
+    return (node.attrs.get("value") or BLANK) if kind in TYPED_INPUTS else ""
 
 
-def _grid(rows: list[list[LexborNode]]) -> list[list[str]]:
-    """A merged cell's text stands in every place that it covers."""
-    grid: list[dict[int, str]] = [{} for _ in rows]
-    filled = 0
-    for n, row in enumerate(rows):
-        column = 0
-        for cell in row:
-            while column in grid[n]:
-                column += 1
-            spanned = range(column, column + min(_span(cell, "colspan"), MAX_COLUMNS))
-            below = grid[n : n + _span(cell, "rowspan")]
-            filled += len(spanned) * len(below)
-            if filled > MAX_CELLS:
-                raise SourceError(Outcome.MALFORMED, f"a table in it has more than {MAX_CELLS:,} cells")
-            text = _one_line(cell)
-            for places in below:
-                places.update(dict.fromkeys(spanned, text))
-    return [[places.get(column, "") for column in range(max(places) + 1)] for places in grid]
+def _table(table: LexborNode) -> list[Block]:
+    parts = list(table.iter())
+    rows = [row for part in parts for row in part.iter() if row.tag == "tr"]
+    cells = [[_cell(it, row) for it in row.iter() if it.tag in ("td", "th")] for row in rows]
+    return laid_out(cells, " ".join(_one_line(it) for it in parts if it.tag == "caption"))
 
 
-def _span(cell: LexborNode, name: str) -> int:
-    digits = re.match(r"[1-9][0-9]{0,4}", cell.attrs.get(name) or "")
-    return int(digits[0]) if digits else 1
+def _cell(node: LexborNode, row: LexborNode) -> Cell:
+    blocks, bold = _Walk().read(node), "".join(it.text() for it in node.css("b, strong"))
+    is_header = node.tag == "th" or (row.parent is not None and row.parent.tag == "thead")
+    is_bold = bool(bold) and len(bold) > len(node.text().strip()) / 2
+    return Cell(blocks, _count(node, "colspan", 1) or 1, _count(node, "rowspan", 1) or 1, is_header, is_bold)
+
+
+def _count(node: LexborNode, name: str, default: int) -> int:
+    digits = re.match(r"[0-9]{1,5}", node.attrs.get(name) or "")
+    return int(digits[0]) if digits else default

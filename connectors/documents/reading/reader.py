@@ -9,7 +9,7 @@ from connectors.deadline import Deadline
 from connectors.documents import limits
 from connectors.documents.model import Passage, Reading
 from connectors.documents.reading.blocks import SENTENCE_END, Block, Content, looks_like_heading, tidy
-from connectors.documents.reading.dating import date_of
+from connectors.documents.reading.dating import EFFECTIVE_SIGNS, date_of
 from connectors.documents.source import READERS, Entry
 from connectors.files import check_size
 from connectors.outcomes import Outcome, SourceError
@@ -30,8 +30,11 @@ def read_document(entry: Entry, data: bytes, deadline: Deadline) -> Reading:
         return Reading(entry.title or name.stem, None, problem=error.detail)
     title, blocks = _take_title(_settle_headings(content.blocks), entry.title or "", content.title)
     title = (title or name.stem)[:HEADING_CHARS]
-    day = date_of(entry, title, blocks, content.fields)
-    passages = tuple(_passages(blocks))
+    margins = [Block(line) for line in content.margins]
+    # Any other date in a footer is more likely that of the printing, or of the template.
+    dated = [it for it in margins if any(sign in it.text for sign in EFFECTIVE_SIGNS)]
+    day = date_of(entry, title, blocks + dated, content.fields)
+    passages = (*_passages(blocks), *_passages(margins))
     if not passages and any(block.text for block in content.blocks):
         passages = (Passage(title),)
     return Reading(title, day, passages, content.unread)

@@ -14,7 +14,7 @@ from connectors.documents.reading.blocks import (
     Block,
     Content,
     looks_like_heading,
-    table_lines,
+    table_blocks,
     tidy,
     unwrap,
     width,
@@ -34,7 +34,8 @@ def read_decoded(data: bytes, encoding: str | None, parse: Callable[[str], Conte
     """A guessed encoding is reported, since garbled words would seem absent."""
     check_size(len(data), limits.MAX_MARKUP_BYTES)
     text, doubt = decode(data, encoding)
-    return replace(parse(text), unread=doubt and f"{doubt}; {SETTLE}")
+    content = parse(text)
+    return replace(content, unread=f"{doubt}; {SETTLE}") if doubt else content
 
 
 def _from_text(text: str) -> Content:
@@ -47,7 +48,7 @@ def _blocks(lines: list[str]) -> list[Block]:
     if len(lines) > 1 and RULE.fullmatch(lines[1]) and looks_like_heading(first):
         return [Block(first, 1 if "=" in lines[1] else 2), *_paragraphs(lines[2:])]
     if len(lines) > 1 and len({line.count("\t") for line in lines}) == 1 and "\t" in lines[0].strip():
-        return [Block(row) for row in table_lines([[tidy(cell) for cell in line.split("\t")] for line in lines])]
+        return table_blocks([[tidy(cell) for cell in line.split("\t")] for line in lines])
     blocks = _paragraphs(lines)
     # Short lines one under another are a list, and have no heading.
     if blocks and looks_like_heading(first) and blocks[0].text == first:
