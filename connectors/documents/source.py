@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from connectors.deadline import Deadline
@@ -23,6 +24,14 @@ READERS = {
 
 
 @dataclass(frozen=True)
+class OcrTurn:
+    """Leave to run OCR on one document for a while. It is slow, so a long scan takes several turns."""
+
+    folder: Path  # keeps the pages that earlier turns have read
+    deadline: Deadline  # no page is begun after it
+
+
+@dataclass(frozen=True)
 class Entry:
     location: str  # the path or URL, as it is cited; unique within its source
     name: str  # a file name, whose suffix picks the reader
@@ -32,6 +41,7 @@ class Entry:
     date: datetime.date | None = None  # used when the document gives none; never the time of the last edit
     encoding: str | None = None  # of text, Markdown and HTML
     date_order: str | None = None  # "dmy" or "mdy": settles 03/04/2026
+    ocr: OcrTurn | None = None  # set by the index, never by a source
 
 
 class DocumentSource(Protocol):
