@@ -1,7 +1,7 @@
 """Words results exactly as they came back: the built-in planner's answers, and what is shown in place of a draft."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from agent.answer.cells import Cell, Row, listed_items, rows_of
@@ -12,6 +12,7 @@ from agent.query.plan import Declared, Field
 from agent.results import Calculation, Passages, Projects, Rollup, Rows, Standouts, Step
 from agent.run import Run
 from agent.tools.grounding import without_links
+from agent.tools.layout import layout_of
 from audit.records import Part, Piece, Shown
 from connectors.documents.model import Document
 
@@ -68,9 +69,10 @@ class Wording:
         cells = [[self.cell(row.cells[n]).text for n in kept] for row in rows]
         headers, left = [data.headings[n].title for n in kept], data.total - len(rows)
         more = self.say("more_rows", shown=written(len(rows)), total=written(data.total)) if left else ""
+        layout = layout_of(data, kept, self.run)
         return Shown(
             step.n, meaning or data.meaning, data.sql, tuple(columns or data.columns), headers, values, cells,
-            data.total, more, _chart(data, rows), data.headings[-1].style.unit,
+            data.total, more, _chart(data, rows), data.headings[-1].style.unit, layout,
         )  # fmt: skip
 
     def ranking(
@@ -82,7 +84,8 @@ class Wording:
         words = self.run.words.about(query)
         meaning, figures = words.query(query, combined=combined), [row.cells[sort] for row in leaders]
         if figures[0].value != figures[-1].value:
-            return [self.table(step, data, leaders[-1].n, meaning)]
+            top = self.table(step, data, leaders[-1].n, meaning)
+            return [replace(top, layout=top.layout and replace(top.layout, top=leaders[-1].n))]
         formula = [*query.sources[0].groups, *(it.formula for it in query.measures)][sort]
         is_named = data.columns[sort].isidentifier() and not isinstance(formula, Declared | Field)
         measure = data.headings[sort].title if is_named else words.value(formula, combined=combined)
