@@ -74,6 +74,7 @@ class MetricRows(Rows):
 
     labels: int = 0  # how many leading columns name a row
     row_headings: tuple[tuple[Heading, ...], ...] = ()
+    queries: tuple[Query, ...] = ()  # whose SQL it holds
 
 
 @dataclass(frozen=True)
