@@ -13,7 +13,7 @@ from audit import engines, liveness, tags
 from audit.chain import NO_RUN, Head, Key, append, hash_of, head_to_extend
 from audit.database import StoreError, explained, streamed, timestamp, to_json, transaction
 from audit.index_check import IndexCheck
-from audit.schema import GENESIS, events, job_state, run_tags, signatures, turns
+from audit.schema import GENESIS, events, inbox, job_state, run_tags, signatures, turns
 from audit.threads import EXCHANGES
 from audit.verification import Cut, recorded_cuts, verify
 
@@ -82,7 +82,8 @@ def prunable(engine: Engine, before: datetime) -> Pruned:
 
 
 def prune(engine: Engine, key: Key | None, before: datetime) -> Pruned:
-    """Removes each run whose events are all older than `before`, and turns of that age. It can be stopped anywhere."""
+    """Removes each run whose events are all older than `before`, and conversations and inbox items of that age.
+    It can be stopped anywhere."""
     cutoff, total = timestamp(before), Pruned()
     _require_whole(engine, key, "pruned")
     with transaction(engine) as connection:
@@ -137,7 +138,8 @@ def _remove(
             within = table.c.seq.between(bindparam("first"), bindparam("last"))
             connection.execute(table.delete().where(within), [{"first": it.first, "last": it.last} for it in cuts])
         gone = connection.execute(turns.delete().where(turns.c.time < cutoff)).rowcount if with_turns else 0
-        if with_turns:
+        if with_turns:  # these hold questions and answers too
+            connection.execute(inbox.delete().where(inbox.c.time < cutoff))
             connection.execute(job_state.delete().where(job_state.c.kind == EXCHANGES, job_state.c.time < cutoff))
         done = Pruned(len(old), len(rows), gone)
         if done != Pruned():
