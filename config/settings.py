@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_va
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from config.database import DatabaseUrl
+from config.email import EmailSettings
 from config.groups import Member, at_proxy, in_slack
 from config.review import AuditSettings, Price, ServerSettings
 from config.schedules import ScheduleSettings
@@ -103,6 +104,7 @@ class Settings(BaseSettings):
     prices: dict[str, Price] = {}  # by model
     server: ServerSettings = ServerSettings()
     slack: SlackSettings | None = None
+    email: EmailSettings | None = None
     schedules: dict[str, ScheduleSettings] = {}
 
     @model_validator(mode="after")
@@ -132,6 +134,8 @@ class Settings(BaseSettings):
         for name, schedule in self.schedules.items():
             if not self.slack and any(recipient.slack for recipient in schedule.to):
                 raise ValueError(f"schedules.{name} sends to Slack, so `slack.bot_token` must be set")
+            if not self.email and any(recipient.email for recipient in schedule.to):
+                raise ValueError(f"schedules.{name} sends email, so `email.host` must be set")
         return self
 
     def varies_by_asker(self, source: str) -> bool:

@@ -19,6 +19,8 @@ from asktrail.web.review import charts
 from asktrail.web.static_files import static_file, static_version
 from asktrail.web.viewer import Viewer
 from asktrail.workspace import Workspace
+from audit.database import StoreError
+from audit.inbox import Inbox
 from connectors.text import has_han
 
 HEADERS = {
@@ -75,10 +77,17 @@ class Renderer:
             "frame": self.say(request),
             "say": self.say(request, area),
             "sheets": [it for it in ("base.css", f"{area}.css") if static_file(it)],
+            "unread_count": self._unread(viewer),
             "settings_faults": self._workspace.settings_faults,
         }
         html = self._templates.get_template(f"{name}.html").render(common | values)
         return Response(html.encode(errors="replace"), status, HEADERS, "text/html")
+
+    def _unread(self, viewer: Viewer | None) -> int:
+        try:
+            return Inbox(self._workspace.database, viewer.asker.email).unread() if viewer else 0
+        except StoreError:  # the page that says so must still be drawn
+            return 0
 
 
 def _lang(text: object) -> Markup:
