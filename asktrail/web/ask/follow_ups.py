@@ -19,7 +19,7 @@ from agent.query.values import Speller
 from agent.run import Run
 from agent.tools.metric import QueryMetric
 from agent.tools.scan.subjects import dividers
-from asktrail.web.ask.layout import Layout
+from asktrail.web.ask.view import AnswerView
 
 BREAKDOWNS = 2
 GRAINS = (("month", 80), ("week", 27), ("day", 5))  # each with the fewest days that make a trend of it
@@ -35,7 +35,7 @@ class _Idea:
     wordings: tuple[str, ...]  # the shortest first; the last can be read without the conversation
 
 
-def follow_ups(answer: Layout, run: Run) -> list[str]:
+def follow_ups(answer: AnswerView, run: Run) -> list[str]:
     """`run` has the conversation's history, up to and with this answer."""
     steps = [it for it in answer.cited_steps if it.call.tool in _MEASURING]
     if not steps or not (query := _planned(steps[0].call.arguments, run)) or len(_figures(query)) != 1:
@@ -72,7 +72,7 @@ class _Ideas:
         for unit in (unit for unit, days in GRAINS if unit in units and dates.days >= days):
             name = self.say(unit)
             wordings = self.say("follow_trend", name), self._in_full("follow_trend_in_full", name)
-            yield _Idea(Measure, (Grain(source.time, unit),), wordings)
+            yield _Idea(Measure, (Grain(unit),), wordings)
 
     def causes(self) -> Iterator[_Idea]:
         """Only where the data holds the period before."""
@@ -129,7 +129,9 @@ def _planned(arguments: Mapping[str, Any], run: Run) -> Query | None:
         return [it.value for it in test.operands[:1] if isinstance(it, Constant)]
 
     try:
-        asked = QueryMetric.model_validate({name: it for name, it in arguments.items() if name in QueryMetric.model_fields})
+        asked = QueryMetric.model_validate(
+            {name: it for name, it in arguments.items() if name in QueryMetric.model_fields}
+        )
         return plan(asked, run.catalog, run.calendar, Speller(run.catalog.glossary, as_spelled))
     except (ValidationError, Invalid, Closed, Absent):
         return None

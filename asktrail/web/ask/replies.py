@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from asktrail.answering.exchanges import Exchange
 from asktrail.clearance import Withheld, cleared
-from asktrail.web.ask.layout import Layout
+from asktrail.web.ask.view import AnswerView
 from asktrail.workspace import Workspace
 from config.access import Asker
 
@@ -12,7 +12,7 @@ from config.access import Asker
 @dataclass(frozen=True)
 class Reply:
     exchange: Exchange
-    layout: Layout | None = None  # none before its run starts, and if it has no run or is withheld
+    view: AnswerView | None = None  # none before its run starts, and if it has no run or is withheld
     withheld: Withheld | None = None
 
 
@@ -20,7 +20,7 @@ def reply_to(exchange: Exchange, person: Asker, workspace: Workspace) -> Reply:
     if not exchange.run_id or exchange.state == "failed":
         return Reply(exchange)
     try:
-        return Reply(exchange, Layout(cleared(workspace, exchange.run_id, person)))
+        return Reply(exchange, AnswerView(cleared(workspace, exchange.run_id, person)))
     except Withheld as withheld:
         return Reply(exchange, withheld=withheld)
 

@@ -39,7 +39,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Layout:
+class AnswerView:
     story: Story
 
     @property
@@ -68,6 +68,10 @@ class Layout:
         figures = [it for it in self.blocks[0][0].pieces if it.value is not None]
         step = self.story.steps.get(figures[0].step) if len(figures) == 1 else None
         return figures[0] if step and [len(row) for row in step.groups] == [1] and step.seen.result.meaning else None
+
+    @property
+    def has_rows(self) -> bool:
+        return any(it.seen.result.columns and it.seen.result.rows for it in self.cited_steps)
 
     @property
     def offers(self) -> list[str]:
