@@ -1,4 +1,4 @@
-"""Questions to offer after an answer. Each is read in its conversation first, and offered only if it is read as meant."""
+"""Questions to offer after an answer. Each is offered only if, in its conversation, it is read as it is meant."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -105,10 +105,10 @@ def _unit_of(period: Period) -> str:
 
 def _is_read_as(idea: _Idea, question: str, last: Query, run: Run) -> bool:
     try:
-        goal, *more = understand(replace(run, question=question)) or [None]
+        goals = understand(replace(run, question=question))
     except (NotUnderstood, Unclear):
         return False
-    if more or not isinstance(goal, idea.goal) or not (query := _planned(goal.arguments, run)):
+    if len(goals) != 1 or not isinstance(goal := goals[0], idea.goal) or not (query := _planned(goal.arguments, run)):
         return False
     is_whole = not (query.compare or query.having or query.limit)
     return is_whole and query.sources[0].groups == idea.groups and _subject(query) == _subject(last)

@@ -108,8 +108,8 @@ class AnswerView:
     def _entry(self, shown: Shown, row: int, column: int) -> Entry:
         value, text = shown.rows[row][column], shown.cells[row][column]
         step = self.story.steps.get(shown.step)
-        names_row = bool(step and step.labels) and shown.columns[column] in step.seen.result.columns[: step.labels]
-        if not is_number(value) or names_row:
+        labels = step.seen.result.columns[: step.labels or 0] if step else ()
+        if not is_number(value) or shown.columns[column] in labels:
             return Entry(text, value if is_number(value) or value is None or value in tuple(Rollup) else text)
         figure = Piece(text, shown.step, row + 1, shown.columns[column], value)
         return Entry(text, value, figure, self.story.cell_shown(shown, row, column))
