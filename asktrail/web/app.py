@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException as AnyHTTPError
 from asktrail.answering.page import Answering
 from asktrail.web import preferences
 from asktrail.web.addresses import here, own_page
+from asktrail.web.ask.pages import pages as ask_pages
 from asktrail.web.data.pages import pages as data_pages
 from asktrail.web.forms import Form, is_from_elsewhere
 from asktrail.web.login import Login
@@ -50,6 +51,8 @@ def review_app(workspace: Workspace, answering: Answering | None = None) -> Fast
     @app.exception_handler(SettingsError)
     @app.exception_handler(Exception)
     def explain(request: Request, error: Exception) -> Response:
+        if isinstance(error, AnyHTTPError) and error.status_code == 303:
+            return Response(None, 303, HEADERS | dict(error.headers or {}))
         viewer = getattr(request.state, "viewer", None)
         status, detail = _fault(error, for_auditor=bool(viewer and viewer.is_auditor))
         if status == 401:
@@ -59,14 +62,24 @@ def review_app(workspace: Workspace, answering: Answering | None = None) -> Fast
 
     for router in (entrance.router, _for_anyone()):
         app.include_router(router, dependencies=[Depends(from_this_site)])
-    areas = (
+    areas = [
         data_pages(workspace, render, answering.today if answering else None),
         review_pages(workspace, render),
         schedule_pages(workspace, render),
-    )
+    ]
+    guards = [Depends(logged_in), Depends(from_this_site)]
+    if answering:
+        areas.append(ask_pages(workspace, render, answering))
+        guards.insert(0, Depends(_start_by_asking))
     for router in areas:
-        app.include_router(router, dependencies=[Depends(logged_in), Depends(from_this_site)])
+        app.include_router(router, dependencies=guards)
     return app
+
+
+async def _start_by_asking(request: Request) -> None:
+    """For a script, or with a filter, the root is still the list of runs."""
+    if not here(request) and request.method == "GET" and "text/html" in request.headers.get("accept", ""):
+        raise HTTPException(303, headers={"Location": "./ask"})
 
 
 def _for_anyone() -> APIRouter:
