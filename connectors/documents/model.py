@@ -17,11 +17,26 @@ class Passage:
 
 
 @dataclass(frozen=True)
+class RecordTable:
+    """A table in a document, each of whose rows is one record."""
+
+    header: list[str]
+    rows: list[list[str]]
+    merges: list[list[int]]  # top, left, bottom and right among the rows; the last two are just past the end
+    caption: str  # its own, or else the heading that it stands under
+    pages: list[int]  # its first, and its last if that is another
+    ocr: bool
+    notes: list[str]  # the footnotes that its cells refer to
+
+
+@dataclass(frozen=True)
 class Reading:
     title: str
     date: date | None
     passages: tuple[Passage, ...] = ()
     problem: str = ""  # why all or part of it could not be read
+    awaits_ocr: bool = False  # what is unread is a scan, which OCR may yet read
+    tables: tuple[RecordTable, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,12 @@ _LENGTH = re.compile(r"(?<![A-Za-z])([kcm]?m|ft|yd)$")
 _FOLDS_TO_DIGITS = re.compile("(?<=[0-9])(?=[¼-¾⅐-⅞①-⑳])|(?<=[①-⑳])(?=[0-9])")
 
 
+class Covered(str):
+    """A merged cell's text, in one of the further places that the cell covers. A sum must not count it again."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """A table as it is laid out. A merged cell's text stands in every place that it covers."""
@@ -51,6 +57,7 @@ class Content:
     fields: dict[str, str] = field(default_factory=dict)  # front matter
     unread: str = ""  # says which part could not be read, or may be garbled
     margins: list[str] = field(default_factory=list)  # the lines of its headers and footers, once each
+    awaits_ocr: bool = False  # what is unread is a scan, which OCR may yet read
 
 
 def on_page(blocks: Iterable[Block], page: int) -> list[Block]:

@@ -10,6 +10,7 @@ from connectors.documents import limits
 from connectors.documents.model import Passage, Reading
 from connectors.documents.reading.blocks import SENTENCE_END, Block, Content, looks_like_heading, tidy
 from connectors.documents.reading.dating import EFFECTIVE_SIGNS, date_of
+from connectors.documents.reading.records import record_tables
 from connectors.documents.source import READERS, Entry
 from connectors.files import check_size
 from connectors.outcomes import Outcome, SourceError
@@ -23,7 +24,7 @@ def read_document(entry: Entry, data: bytes, deadline: Deadline) -> Reading:
     """A fault in the document is a `problem`, which lasts as long as its version. Only a timeout raises."""
     name = PurePosixPath(entry.name)
     try:
-        content = _content(name.suffix.lower(), data, entry.encoding, deadline)
+        content = _content(name.suffix.lower(), data, entry, deadline)
     except SourceError as error:
         if error.outcome is Outcome.TIMEOUT:
             raise
@@ -37,16 +38,16 @@ def read_document(entry: Entry, data: bytes, deadline: Deadline) -> Reading:
     passages = (*_passages(blocks), *_passages(margins))
     if not passages and any(block.text for block in content.blocks):
         passages = (Passage(title),)
-    return Reading(title, day, passages, content.unread)
+    return Reading(title, day, passages, content.unread, content.awaits_ocr, tuple(record_tables(blocks)))
 
 
-def _content(suffix: str, data: bytes, encoding: str | None, deadline: Deadline) -> Content:
+def _content(suffix: str, data: bytes, entry: Entry, deadline: Deadline) -> Content:
     if suffix not in READERS:
         raise SourceError(Outcome.MALFORMED, f"its kind can't be read; these can: {', '.join(READERS)}")
     check_size(len(data), limits.MAX_BYTES)
     reader = pkgutil.resolve_name(f"{__package__}.{READERS[suffix]}")
     try:
-        content: Content = reader(data, encoding, deadline)
+        content: Content = reader(data, entry.encoding, deadline, *filter(None, [entry.ocr]))
     except (SourceError, ImportError, MemoryError):
         raise
     except RecursionError:

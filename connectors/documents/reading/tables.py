@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from connectors.documents.reading.blocks import Block, table_blocks
+from connectors.documents.reading.blocks import Block, Covered, table_blocks
 from connectors.outcomes import Outcome, SourceError
 
 MAX_COLUMNS = 200
@@ -78,6 +78,8 @@ def _grid(rows: Sequence[Sequence[Cell]]) -> list[list[str]]:
             filled += len(spanned) * len(below)
             if filled > MAX_CELLS:
                 raise SourceError(Outcome.MALFORMED, f"a table in it has more than {MAX_CELLS:,} cells")
+            text = cell.text
             for places in below:
-                places.update(dict.fromkeys(spanned, cell.text))
+                places.update(dict.fromkeys(spanned, Covered(text)))
+            grid[n][column] = text
     return [[places.get(column, "") for column in range(max(places, default=-1) + 1)] for places in grid]

@@ -211,8 +211,8 @@ class _Story:
                 self._part.package.unread["field"] += 1
 
     def _drawing(self, element: Element, area: int) -> list[Block]:
-        name, about = name_of(element), next(element.iterchildren("{*}docPr", "{*}cNvPr"), {})
-        if is_true(about.get("hidden")) or "visibility:hidden" in element.get("style", ""):
+        name, about = name_of(element), element.iterchildren("{*}docPr", "{*}cNvPr")
+        if any(is_true(it.get("hidden")) for it in about) or "visibility:hidden" in element.get("style", ""):
             return []
         if name == "txbxContent":
             return _Story(self._document, self._part).read(element, is_boxed=True)
