@@ -1,7 +1,8 @@
 """Loads one asker's catalog from their readable sources, without letting a slow source hold up the others."""
 
+import re
 import threading
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ from itertools import chain
 from pathlib import PurePosixPath
 
 from agent.catalog.catalog import WORK_ITEMS, Catalog, names_in
+from agent.catalog.document_tables import NAME, DocumentTable, named_tables
 from agent.catalog.kept_catalogs import KeptCatalogs
 from agent.catalog.linker import Linker, Span, linker_for
 from agent.catalog.profiles.kinship import with_kin
@@ -19,9 +21,11 @@ from agent.catalog.table_rules import TableRules
 from agent.catalog.withheld import Withheld, closed_tables
 from agent.language.calendars import Calendar
 from config.settings import MetricSettings, Settings
+from config.sources import FilesSettings
 from connectors.background import start
 from connectors.connect import Connection
 from connectors.deadline import Deadline
+from connectors.documents.search.library import Library
 from connectors.outcomes import Gap, Outcome, SourceError
 from connectors.projects.tracker import Trackers
 from connectors.projects.work_items_cache import load_work_items
@@ -68,18 +72,21 @@ class Cataloguer:
         tables: DerivedCache,
         rules: TableRules,
         kept: KeptCatalogs,
+        library: Library | None = None,
     ) -> None:
         self._settings, self._readable, self._closed = settings, readable, closed
         self._trackers, self._glossary, self._cache, self._rules = trackers, glossary, tables, rules
         self._table_settings = {identifier(name): about for name, about in settings.tables.items()}
-        self._kept = kept
+        self._kept, self._library = kept, library
+        self._in_documents: list[DocumentTable] | None = None
+        self._brought: dict[str, Table] = {}  # those of them that this run has asked for
         self._loads: list[_Load] = []
         self._catalog: Catalog | None = None
         self._linked: tuple[Catalog, Callable[[str, Calendar], list[Span]]] | None = None
         self._lock = threading.Lock()
 
     def current(self, deadline: Deadline) -> Catalog:
-        """Local sources, and the live ones that were quick. It doesn't change until `complete` is called."""
+        """Local sources, and the live ones that were quick. Only `complete` and `bring` change it."""
         with self._lock:
             if self._catalog is None:
                 key = self._key()
@@ -88,14 +95,31 @@ class Cataloguer:
                     self._catalog = self._load(deadline)
                     if key:
                         self._kept.put(key, self._catalog)
+                declared = [identifier(it.table) for it in self._settings.metrics.values()]
+                self._bring(self._called(declared, self._catalog, deadline), self._catalog)
             return self._catalog
+
+    def in_documents(self, deadline: Deadline) -> list[DocumentTable]:
+        """The tables that `bring` can add. Finding them brings the search index up to date."""
+        return self._find_in_documents(self.current(deadline), deadline)
+
+    def bring(self, tables: Iterable[DocumentTable], deadline: Deadline) -> bool:
+        """Adds tables of documents to this run's catalog. False if that changed nothing."""
+        before = self.current(deadline)
+        with self._lock:
+            self._bring(tables, self._catalog or before)
+        return self._catalog is not before
+
+    def bring_named_in(self, query: str, deadline: Deadline) -> None:
+        names = map(identifier, re.findall(r"\w+", query))
+        self.bring(self._called(names, self.current(deadline), deadline), deadline)
 
     def complete(self, deadline: Deadline, *, projects: bool = True) -> Catalog:
         if self.current(deadline).pending:
             needed = [it for it in self._loads if projects or any(self._readable[name].tables for name in it.sources)]
             wait([it.future for it in needed], deadline.remaining)
             with self._lock:
-                self._catalog = self._assemble()
+                self._catalog = self._with_brought(self._assemble())
         return self.current(deadline)
 
     def link(self, text: str, calendar: Calendar, deadline: Deadline) -> list[Span]:
@@ -110,6 +134,36 @@ class Cataloguer:
             if rare := list(rare_values(text, catalog, self._cache)):
                 linker = Linker(rare, self._glossary, linker)
         return linker.link(text, calendar)
+
+    def _called(self, names: Iterable[str], catalog: Catalog, deadline: Deadline) -> list[DocumentTable]:
+        wanted = {name for name in names if NAME.fullmatch(name) and name not in catalog.tables}
+        return [it for it in self._find_in_documents(catalog, deadline) if it.name in wanted] if wanted else []
+
+    def _find_in_documents(self, catalog: Catalog, deadline: Deadline) -> list[DocumentTable]:
+        if self._in_documents is None:
+            # A rule that fits no spreadsheet may be meant for one of these, so it closes them all.
+            closed = {rule.source for name, rule in self._rules.binding.items() if NAME.fullmatch(name)}
+            closed |= {it.source for it in catalog.gaps if isinstance(it, Withheld) and it.fault == "unmatched"}
+            local = [name for name, it in self._readable.items() if it.documents and not it.live and name not in closed]
+            found = self._library.tables(local, deadline) if local and self._library else []
+            self._in_documents = list(named_tables(found, catalog.tables))
+        return self._in_documents
+
+    def _bring(self, tables: Iterable[DocumentTable], catalog: Catalog) -> None:
+        for it in (it for it in tables if it.name not in self._brought):
+            source = self._readable[it.document.source].settings
+            assert isinstance(source, FilesSettings)
+            with suppress(SourceError):  # it can still be quoted
+                self._brought[it.name] = it.load(self._cache, source, self._table_settings)
+        self._catalog = self._with_brought(catalog)
+
+    def _with_brought(self, catalog: Catalog) -> Catalog:
+        if not (added := {name: it for name, it in self._brought.items() if name not in catalog.tables}):
+            return catalog
+        tables = catalog.tables | added
+        descriptions = {name: self._description(table) for name, table in tables.items()}
+        profiler = Profiler(tables, self._table_settings, self._glossary, self._cache)
+        return self._with_metrics(replace(catalog, tables=tables, descriptions=descriptions, profiler=profiler))
 
     def _key(self) -> Hashable | None:
         """All that the catalog depends on besides the settings. None if that takes in more than local files."""

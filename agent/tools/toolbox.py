@@ -65,6 +65,8 @@ def execute(tool: Tool | Result, run: Run) -> Result:
     if isinstance(tool, Result):
         return tool
     try:
+        if tool.kind is Kind.TABLES:
+            run.sources.cataloguer.bring_named_in(" ".join(str(value) for _, value in tool), run.deadline)
         result = tool.run(run)
         # What it lacked may be in a source that was still loading.
         may_gain = tool.kind is Kind.TABLES and _may_be_pending(result)

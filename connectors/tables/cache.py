@@ -13,6 +13,7 @@ from config.settings import TableSettings
 from connectors.cache_folder import CacheFolder, entry_name
 from connectors.checksums import is_intact, replacing
 from connectors.deadline import Deadline
+from connectors.documents.model import Document, RecordTable
 from connectors.isolation import Allowance, isolated
 from connectors.outcomes import Gap, SourceError
 from connectors.tables.model import Column, Grouping, Structure, Table
@@ -77,6 +78,19 @@ class TableCache:
             return Loaded(name, None, typed_rows(types, rows), [])
 
         return self._made(entry_name((source, name), version or (dict(types), list(rows))), source, "", read)
+
+    def from_document(
+        self, name: str, document: Document, table: RecordTable, options: ReadOptions, settings: TableSettings
+    ) -> Table:
+        def read() -> "Loaded":
+            from connectors.tables.from_documents import typed_table
+
+            return typed_table(name, table, options, settings, self._timezone)
+
+        entry = entry_name(
+            (document.source, document.document, name), (table, options, _read_settings(settings), self._timezone)
+        )
+        return self._made(entry, document.source, document.document, read, document.retrieved_at)
 
     def stored(self, name: str, source: str, version: str) -> Table | None:
         """What `store` was given with this version, if it is still whole."""

@@ -103,6 +103,14 @@ class Table:
     names: tuple[str, ...] = ()  # what else it is called
     successor: str = ""  # the table that a question means instead: a later version, or the whole that it is part of
     lacks: tuple[Gap, ...] = ()  # what may be more of it, and is closed or could not be read
+    pages: tuple[int, ...] = ()  # of a table in a document: its first, and its last if that is another
+
+    @property
+    def location(self) -> str:
+        """As it is cited."""
+        pages = "–".join(map(str, self.pages))
+        place = self.sheet or (pages and f"p. {pages}")
+        return f"{self.file} ({place})" if place else self.file or self.name
 
     @property
     def folder(self) -> str:

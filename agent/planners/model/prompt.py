@@ -5,19 +5,22 @@ from itertools import count
 from typing import Any
 
 from agent.catalog.catalog import Catalog
+from agent.catalog.document_tables import best_fitting
 from agent.catalog.linker import Span
 from agent.planners.builtin.acronyms import acronym_in
 from agent.planners.builtin.planner import BuiltinPlanner
 from agent.planners.model.outline import LINE_CHARS, listing, outline, ranked_tables
-from agent.results import Rows, Step
+from agent.results import Passages, Rows, Step
 from agent.run import Run
 from agent.tools.observations import observed
 from audit.threads import Turn
 from connectors.outcomes import Kind
+from connectors.tables.naming import column_names
 from connectors.text import has_han
 
 LISTED_WORDS = 8
 DESCRIBED_SOURCES = 12
+DOCUMENT_TABLES = 4
 HISTORY_CHARS = 6_000
 UNSENT = (
     "sql",
@@ -86,8 +89,30 @@ def result_for_model(step: Step, run: Run) -> dict[str, Any]:
             holder[name] = {next(places): it for it in holder[name]}
     doubts = {"warnings": step.result.doubts[:10]} if step.result.doubts else {}
     return (
-        {name: value for name, value in seen.items() if name not in UNSENT} | doubts | _advice(step, run) | _leads(step)
+        {name: value for name, value in seen.items() if name not in UNSENT}
+        | doubts
+        | _advice(step, run)
+        | _leads(step)
+        | _tables_within(step, run)
     )
+
+
+def _tables_within(step: Step, run: Run) -> dict[str, Any]:
+    """Tables of documents are in no outline, so a model learns of one where it meets the document or misses a table."""
+    data, missing, cataloguer = step.result.data, step.result.missing, run.sources.cataloguer
+    if isinstance(data, Passages):
+        shown = {it.document for it in data.documents if any(": " in passage.text for passage in it.passages)}
+        held = [it for it in cataloguer.in_documents(run.deadline) if it.document.document in shown] if shown else []
+        tables = best_fitting(held, [run.question], DOCUMENT_TABLES) or held[:DOCUMENT_TABLES]
+    elif missing and missing.reason in ("table", "metric"):
+        tables = best_fitting(cataloguer.in_documents(run.deadline), [missing.what, run.question], DOCUMENT_TABLES)
+    else:
+        return {}
+    described = {
+        it.name: f"{len(it.table.rows)} rows of {', '.join(column_names(it.table.header))}"[:LINE_CHARS]
+        for it in tables
+    }
+    return {"tables_in_documents_to_query": described} if described else {}
 
 
 def _leads(step: Step) -> dict[str, Any]:
