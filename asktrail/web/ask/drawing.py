@@ -1,5 +1,6 @@
 """Draws this area's templates, with what all of them need."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from functools import partial
@@ -8,6 +9,7 @@ from typing import Any
 
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
+from markupsafe import Markup
 
 from agent.tools.toolbox import TOOLS
 from asktrail.answering.exchanges import Conversation
@@ -20,6 +22,8 @@ from asktrail.web.rendering import HEADERS, Renderer
 from asktrail.web.viewer import Viewer
 from asktrail.workspace import Workspace
 
+_DATE = re.compile(r"(\d{4}-\d\d(?:-\d\d)?)")
+
 
 class Drawing:
     def __init__(self, workspace: Workspace, render: Renderer) -> None:
@@ -30,6 +34,7 @@ class Drawing:
             "nonce": new_id(),
             "thread": "",
             "tools": TOOLS,
+            "unbroken": _unbroken,
             "subject_of": subject_of,
             "contacts_for": partial(contacts_for, workspace=self._workspace),
             "comment_chars": MAX_COMMENT_CHARS,
@@ -46,6 +51,12 @@ class Drawing:
 
 def go_to(request: Request, page: str, place: str = "") -> Response:
     return RedirectResponse(own_page(request, page) + (f"#{place}" if place else ""), 303, HEADERS)
+
+
+def _unbroken(text: str) -> Markup:
+    """A browser would break a line at a date's hyphens."""
+    date = Markup('<span class="nowrap">{}</span>')
+    return Markup().join(date.format(it) if n % 2 else it for n, it in enumerate(_DATE.split(text)))
 
 
 def _age(day: date, today: date) -> str:

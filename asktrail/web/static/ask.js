@@ -27,6 +27,7 @@ async function fetched(address, options) {
 
 function enliven(part) {
   part.querySelectorAll("[data-sortable]").forEach(makeSortable);
+  part.querySelectorAll(".result table").forEach(makeOneTabStop);
   part.querySelectorAll("[data-load]").forEach(load);
 }
 
@@ -47,6 +48,7 @@ async function follow(exchange) {
       next = parsed(await fetched(exchange.dataset.pending)).querySelector(".exchange");
     } catch (failure) {
       if (failure.status === 401) return tell(toast.dataset.loggedOut);
+      if (failure.status === 404) return location.reload();
       tell(toast.dataset.offline);
       wait = OFFLINE_POLL_MS;
       continue;
@@ -129,6 +131,24 @@ function byColumn(column, direction) {
   };
 }
 
+// A table may hold hundreds of figures, so Tab reaches one of them and the arrow keys reach the rest.
+function makeOneTabStop(table) {
+  const figures = () => [...table.querySelectorAll("a.figure")];
+  const stopAt = (figure) => figures().forEach((it) => (it.tabIndex = it === figure ? 0 : -1));
+  stopAt(figures()[0]);
+  table.addEventListener("keydown", (event) => {
+    const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
+    if (!step || !event.target.matches("a.figure")) return;
+    const column = (figure) => figure.parentElement.cellIndex, isVertical = /Up|Down/.test(event.key);
+    const along = figures().filter((it) => !isVertical || column(it) === column(event.target));
+    const next = along[along.indexOf(event.target) + step];
+    if (!next) return;
+    event.preventDefault();
+    stopAt(next);
+    next.focus();
+  });
+}
+
 // Where a figure comes from
 
 let opened;
@@ -148,7 +168,7 @@ function openOrigin(link) {
   const cell = panel.querySelector(`.evidence #${CSS.escape(target.id)}`);
   cell?.classList.add("chosen");
   panel.querySelectorAll("[id]").forEach((it) => it.removeAttribute("id"));
-  link.closest(".line, .result, .basis").after(panel);
+  (link.closest(".line, .result, .basis") ?? link.parentElement.nextElementSibling).after(panel);
   link.setAttribute("aria-expanded", "true");
   opened = { link, panel };
 
