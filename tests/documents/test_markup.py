@@ -28,6 +28,7 @@ def said(name, text):
         ('{% include note.html content="Pay now." %}', ["Pay now."]),
         ('!!! warning "Mind"\n\n    Pay\n    now.\n\nLater.', ["Mind", "Pay now.", "Later."]),
         ("import Tabs from '@theme/Tabs';\n\n:::tip[Mind]\nPay now.\n:::", ["Mind", "Pay now."]),
+        ('Ask in {% channel "desk" %}.', ["Ask in [channel: desk]."]),
         ("Write `{{ name }}` or {% raw %}{{ x }}{% endraw %}.", ["Write {{ name }} or {{ x }}."]),
         ("```\n{% if a %}\n\n{: .b}\n```\nDone.", ["{% if a %}", "{: .b}", "Done."]),
         ("The set {1, 2} and /a/{id}.", ["The set {1, 2} and /a/{id}."]),

@@ -177,7 +177,10 @@ def test_headers_and_footers_that_show_are_read_once():
         footer1=paragraph("Desk 4410 | Page ", field("PAGE", "1"), " of ", field("NUMPAGES", "9")),
     )
     reading = read("a.docx", file, title="Given")
-    assert lines(reading) == [("Scope", "All staff."), ("", "Effective 1 March 2031"), ("", "Desk 4410")]
+    assert lines(reading) == [
+        ("Scope", "All staff."),
+        *(("Header and footer", it) for it in ["Effective 1 March 2031", "Desk 4410"]),
+    ]
     assert reading.date == datetime.date(2031, 3, 1)
 
 

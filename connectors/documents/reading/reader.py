@@ -3,6 +3,7 @@
 import pkgutil
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from connectors.deadline import Deadline
@@ -14,6 +15,7 @@ from connectors.documents.reading.records import record_tables
 from connectors.documents.source import READERS, Entry
 from connectors.files import check_size
 from connectors.outcomes import Outcome, SourceError
+from connectors.text import has_han
 
 PASSAGE_CHARS = 900
 HEADING_CHARS = 200
@@ -35,7 +37,7 @@ def read_document(entry: Entry, data: bytes, deadline: Deadline) -> Reading:
     # Any other date in a footer is more likely that of the printing, or of the template.
     dated = [it for it in margins if any(sign in it.text for sign in EFFECTIVE_SIGNS)]
     day = date_of(entry, title, blocks + dated, content.fields)
-    passages = (*_passages(blocks), *_passages(margins))
+    passages = (*_passages(blocks), *_in_margins(margins))
     if not passages and any(block.text for block in content.blocks):
         passages = (Passage(title),)
     return Reading(title, day, passages, content.unread, content.awaits_ocr, tuple(record_tables(blocks)))
@@ -85,6 +87,11 @@ def _take_title(blocks: list[Block], given: str, named: str) -> tuple[str, list[
     if not (given or named) and len(blocks) > 1 and blocks[0].level is None and looks_like_heading(blocks[0].text):
         return blocks[0].text, blocks
     return tidy(given or named), blocks
+
+
+def _in_margins(blocks: list[Block]) -> Iterator[Passage]:
+    for passage in _passages(blocks):
+        yield replace(passage, section="頁首頁尾" if has_han(passage.text) else "Header and footer")
 
 
 def _passages(blocks: list[Block]) -> Iterator[Passage]:

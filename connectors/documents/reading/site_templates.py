@@ -1,8 +1,9 @@
 """The tags of Liquid, Jinja, Hugo and MDX, which a site fills in when it is built. Code must be set aside first."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
+from connectors.documents.reading.set_aside import Aside
 from connectors.text import identifier
 
 # Each of these stops at the next of its own kind, so that unclosed ones don't each cost a pass over the text.
@@ -29,10 +30,10 @@ NO_TEXT = re.compile(r"toc|.*contents|figure|im(g|age)|icon|youtube|vimeo|video|
 
 
 class Template:
-    def __init__(self, fields: Mapping[str, str], set_aside: Callable[[str], str]) -> None:
-        """`set_aside` gives a stand-in for a value that the file doesn't hold."""
+    def __init__(self, fields: Mapping[str, str], aside: Aside) -> None:
+        self._closed: set[str] = set()  # tags that come in pairs around text
         self._values: dict[str, str | None] = dict(fields)
-        self._unknown = set_aside
+        self._aside = aside
 
     def fill(self, text: str) -> str:
         if "{" not in text and "8<" not in text and "/>" not in text:
@@ -60,11 +61,13 @@ class Template:
             return f"{shown} " if shown else ""
         if re.search(r"\b(text|content)=", rest) and shown:
             return shown
-        return self._unknown(rest.partition(" ")[0].strip("\"'") if name in INCLUDES else body)
+        if name not in INCLUDES and (given := re.findall(r"""["']([^"']+)["']""", rest)):
+            return self._aside.shown(f"[{name}: {' '.join(given)}]")  # a link or a name, which the site only dresses up
+        return self._aside.unknown(rest.partition(" ")[0].strip("\"'") if name in INCLUDES else body)
 
     def _value(self, expression: str) -> str:
         known = self._known(expression)
-        return self._unknown(expression.partition("|")[0].strip()) if known is None else known
+        return self._aside.unknown(expression.partition("|")[0].strip()) if known is None else known
 
     def _known(self, expression: str) -> str | None:
         """A filter may change a value, so one that has any is not known."""

@@ -55,7 +55,9 @@ class _Slide:
                     yield from self._text(shape)
 
     def _blocks(self, shapes: Iterable[Element]) -> Iterator[Block]:
-        for shape in sorted(shapes, key=lambda it: self._box(it)[1::-1]):
+        shapes = list(shapes)
+        # A layout lists its placeholders in reading order, column by column.
+        for shape in shapes if all(map(_placeholder, shapes)) else sorted(shapes, key=lambda it: self._box(it)[1::-1]):
             role, area = _placeholder(shape).get("type"), self._box(shape)[2] * self._box(shape)[3]
             if name_of(shape) == "grpSp":
                 yield from self._blocks(_shapes(shape))
