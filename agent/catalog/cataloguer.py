@@ -35,6 +35,7 @@ from connectors.tables.naming import may_hold, name_apart
 from connectors.tables.restriction import is_filtered
 from connectors.text import Glossary, identifier
 
+LISTED_FROM_DOCUMENTS = 30
 PATIENCE_SECONDS = 0.5  # for a live source, before it is known to be needed
 
 
@@ -109,6 +110,12 @@ class Cataloguer:
         with self._lock:
             self._bring(tables, self._catalog or before)
         return self._catalog is not before
+
+    def bring_largest(self, deadline: Deadline) -> int:
+        """For a list of the tables. Gives how many are left out."""
+        tables = sorted(self.in_documents(deadline), key=lambda it: -len(it.table.rows))
+        self.bring(tables[:LISTED_FROM_DOCUMENTS], deadline)
+        return len(tables[LISTED_FROM_DOCUMENTS:])
 
     def bring_named_in(self, query: str, deadline: Deadline) -> None:
         names = map(identifier, re.findall(r"\w+", query))

@@ -45,7 +45,9 @@ class Package:
         return self.part("").linked("officeDocument")[0]
 
     def gap(self, blocks: list[Block]) -> str:
-        if any("media/" in name for name in self.names) and not any(block.text for block in blocks):
+        if any("media/" in name or "pictures/" in name for name in self.names) and not any(
+            block.text for block in blocks
+        ):
             raise SourceError(Outcome.MALFORMED, ONLY_PICTURES)
         parts = [f"{count} {kind}{'s' * (count > 1)}" for kind, count in self.unread.items()]
         return f"its text was read, but not {' and '.join(parts)} in it" if parts else ""

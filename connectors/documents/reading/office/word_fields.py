@@ -65,7 +65,7 @@ def control_text(control: Element) -> str | None:
 
 
 def without_paging(line: str) -> str:
-    return PAGING.sub(" ", line).strip(" \t|·-–—") if PAGE in line else line
+    return PAGING.sub(" ", line).strip(" \t|,·-–—") if PAGE in line else line
 
 
 def _box(is_ticked: bool) -> str:
