@@ -23,7 +23,7 @@ def hidden_from(recipient: Recipient, owner: str, grounds: Grounds, settings: Se
     is_person = bool(recipient.slack) and "@" in recipient.name
     if closed := closed_to(owner, grounds, settings, in_channel=bool(recipient.slack) and not is_person):
         return closed
-    if not recipient.file:
+    if not recipient.file:  # email and the inbox are the owner's own
         return closed_to(recipient.name, grounds, settings) if is_person else []
     # Within a source's folder, a report is in reach of that source's readers.
     around = sources_around((folder / recipient.file).resolve(), settings, folder)

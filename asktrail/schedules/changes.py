@@ -21,6 +21,10 @@ def changes(before: list[Finding], now: list[Finding], say: Voice) -> list[str]:
         for name, it in (old | new).items()
         for line in _between(old.get(name, replace(it, rows=[])), new.get(name, replace(it, rows=[])), say)
     ]
+    return listed(lines, say)
+
+
+def listed(lines: list[str], say: Voice) -> list[str]:
     more = [say("schedule_more", len(lines) - LISTED_CHANGES)] if len(lines) > LISTED_CHANGES else []
     return lines[:LISTED_CHANGES] + more
 

@@ -18,13 +18,14 @@ from asktrail.schedules.audience import kept_from
 from asktrail.schedules.changes import changes
 from asktrail.schedules.files import Report
 from asktrail.schedules.findings import Finding, doubts_of, findings_of, is_ranked, steps_used
-from asktrail.schedules.memory import remember
+from asktrail.schedules.memory import last_sent, remember
 from asktrail.schedules.running import Ran, run_schedule
 from asktrail.schedules.status import Result
+from asktrail.schedules.subscription import Subscription, title_of
+from asktrail.schedules.thresholds import Standing, Threshold, Unreadable, read, watch
 from asktrail.schedules.upgrade import in_common, is_old
 from asktrail.schedules.wording import voice
 from asktrail.workspace import Request, Workspace
-from audit.job_state import JobState
 from config.schedules import ScheduleSettings
 from config.settings import Settings
 from connectors.outcomes import Kind, Outcome
@@ -49,43 +50,51 @@ class Checked:
     # A job that an earlier release began has none of these.
     grounds: dict[str, Any] | None = None  # the sources behind all of the above
     schedule: dict[str, Any] | None = None  # as it stood
+    changes: list[str] = field(default_factory=list)
+    standing: dict[str, Any] | None = None  # of a threshold
 
     @property
     def run_id(self) -> str | None:
         return self.answer["run_id"] if self.answer else None
 
+    @property
+    def to_compare(self) -> dict[str, Any]:
+        return {"basis": self.basis, "findings": self.findings, "grounds": self.grounds, "standing": self.standing}
+
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
 
 
-def last_sent(workspace: Workspace) -> JobState:
-    return JobState(workspace.database, "findings")
-
-
-def check(workspace: Workspace, settings: Settings, name: str, job: str, today: date | None) -> Checked:
-    schedule = settings.schedules[name]
+def check(
+    workspace: Workspace, settings: Settings, name: str, schedule: ScheduleSettings, job: str, today: date | None
+) -> Checked:
     kept = kept_from(schedule, settings, workspace.folder)
     only = frozenset(settings.sources.keys() - kept.keys()) if kept else None
     request = Request(schedule.asks, "schedule", schedule.owner, None, today, only=only, job=job)
-    ran = run_schedule(workspace, settings, name, request)
+    ran = run_schedule(workspace, settings, name, schedule, request)
     answer = ran.answer
     checked = Checked("unchanged", answer.as_json(), answer.language, grounds=saved(answer.grounds))
-    if reason := _objection(ran, schedule, kept):
+    if reason := objection(ran, schedule, kept):
         return replace(checked, result="could_not_check", reason=reason)
     remember(workspace, name, ran.memory)
 
     # Earlier figures may be shown only to those who could have them then and still may, and for the same question.
-    what = schedule.model_dump_json(include={"question", "sql", "owner", "when", "to"})
-    basis = hashlib.sha256(ascii([what, list(answer.open_sources)]).encode()).hexdigest()[:16]
-    findings, before = findings_of(answer), last_sent(workspace).get(name) or {}
+    basis, findings, before = _basis(schedule, answer), findings_of(answer), last_sent(workspace).get(name) or {}
     earlier = restored(before.get("grounds"), None, workspace)
     is_comparable = (
         schedule.when == "changed" and before.get("basis") == basis and not closed_to(schedule.owner, earlier, settings)
     )
-    changed = _changes(before["findings"], findings, answer) if is_comparable else []
-    if is_comparable and not changed and not before.get("owed"):
+    if threshold := _threshold(schedule):
+        standing, changed = watch(threshold, answer, Standing(**before["standing"]) if is_comparable else Standing())
+        checked = replace(checked, basis=basis, standing=asdict(standing))
+        is_news = bool(changed)
+    else:
+        changed = _changes(before["findings"], findings, answer) if is_comparable else []
+        is_news = not is_comparable or bool(changed or before.get("owed"))
+    if not is_news:
         return checked
-    report = Report(name, datetime.now(workspace.zone), request.question, answer, changed, bool(schedule.sql))
+    title, now = title_of(name, schedule), datetime.now(workspace.zone)
+    report = Report(title, now, request.question, answer, changed, bool(schedule.sql))
     rows = sum(it.total for it in report.tables) if schedule.when == "rows" else None
     checked = replace(checked, rows=rows, files={suffix: report.as_text(suffix) for suffix in _suffixes(schedule)})
     if rows == 0:
@@ -95,24 +104,56 @@ def check(workspace: Workspace, settings: Settings, name: str, job: str, today: 
         result="delivered",
         basis=basis,
         grounds=saved((earlier if changed else {}) | answer.grounds),
-        findings=_FINDINGS.dump_python(findings) if schedule.when == "changed" else [],
+        findings=_FINDINGS.dump_python(findings) if schedule.when == "changed" and not threshold else [],
+        changes=changed,
         message=_message(workspace, report) if any(it.slack for it in schedule.to) else None,
     )
 
 
-def _objection(ran: Ran, schedule: ScheduleSettings, kept: dict[str, str]) -> str:
+def baseline(schedule: ScheduleSettings, answer: Answer) -> dict[str, Any]:
+    """What a delivery of this answer would leave for the next check to compare with."""
+    checked = Checked("delivered", basis=_basis(schedule, answer), grounds=saved(answer.grounds))
+    if threshold := _threshold(schedule):
+        return replace(checked, standing=asdict(watch(threshold, answer, Standing())[0])).to_compare
+    findings = findings_of(answer) if schedule.when == "changed" else []
+    return replace(checked, findings=_FINDINGS.dump_python(findings)).to_compare
+
+
+def objection(ran: Ran, schedule: ScheduleSettings, kept: dict[str, str]) -> str:
     """Why the answer can't be relied on, or nothing."""
     answer, say = ran.answer, voice(ran.answer.language)
     if ran.hollow:
         return "\n".join(ran.hollow)
     if not _is_whole(answer):
         return _reason(answer, kept)
-    if (cut := _cut_list(answer)) and (schedule.when == "changed" or ".csv" in _suffixes(schedule)):
-        return say("schedule_cut", shown=len(cut.rows), total=f"{cut.total:,}")
+    if threshold := _threshold(schedule):
+        try:
+            read(threshold, answer)
+        except Unreadable as why:
+            return str(why)
+    elif (cut := _cut_list(answer)) and (schedule.when == "changed" or ".csv" in _suffixes(schedule)):
+        kind = "subscription" if isinstance(schedule, Subscription) else "schedule"
+        return say(f"{kind}_cut", shown=len(cut.rows), total=f"{cut.total:,}")
     has_rows = any(it.rows for step in answer.steps if isinstance(it := step.result.data, Rows))
     if schedule.when == "rows" and not has_rows and (doubts := doubts_of(answer)):
         return "\n".join([say("schedule_doubted"), *doubts])
     return ""
+
+
+def _basis(schedule: ScheduleSettings, answer: Answer) -> str:
+    what = schedule.model_dump_json(
+        include={"question": True, "sql": True, "owner": True, "when": True, "to": {"__all__": _placed(schedule)}}
+    )
+    return hashlib.sha256(ascii([what, list(answer.open_sources)]).encode()).hexdigest()[:16]
+
+
+def _placed(schedule: ScheduleSettings) -> set[str]:
+    """An earlier release knew only the first two, and its findings must still have the same basis."""
+    return {"file", "slack", *(it.via for it in schedule.to)}
+
+
+def _threshold(schedule: ScheduleSettings) -> Threshold | None:
+    return schedule.threshold if isinstance(schedule, Subscription) else None
 
 
 def _suffixes(schedule: ScheduleSettings) -> set[str]:

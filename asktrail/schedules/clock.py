@@ -10,6 +10,7 @@ import structlog
 
 from asktrail.schedules.files import clashes
 from asktrail.schedules.firing import Firer
+from asktrail.schedules.roster import in_force, subscriptions
 from asktrail.schedules.slots import SlotMarks, latest_slot, slots_after
 from asktrail.serving.jobs import Jobs, Payload, step
 from asktrail.workspace import Workspace
@@ -23,26 +24,34 @@ log = structlog.get_logger()
 
 
 class Clock:
-    def __init__(self, workspace: Workspace, jobs: Jobs, today: date | None = None) -> None:
+    def __init__(
+        self, workspace: Workspace, jobs: Jobs, today: date | None = None, *, from_settings: bool = True
+    ) -> None:
+        """Without `from_settings` it keeps time for subscriptions alone, which any worker may fire."""
+        self._from_settings = from_settings
         self._workspace, self._jobs, self._today = workspace, jobs, today
         self._next: dict[str, datetime] = {}
         self._warned_of: Settings | None = None
-        jobs.define("schedule", self._fire)
+        jobs.define("subscription", self._fire, anywhere=True)
+        if from_settings:
+            jobs.define("schedule", self._fire)
 
     def tick(self, now: datetime) -> None:
         settings, zone = self._workspace.settings, self._workspace.zone
-        if settings is not self._warned_of:
+        if self._from_settings and settings is not self._warned_of:
             self._warned_of = settings
             for clash in clashes(settings, self._workspace.folder):
                 log.warning("schedules share a file", detail=clash)
-        for name, schedule in settings.schedules.items():
+        written = [("schedule", *it) for it in settings.schedules.items()] if self._from_settings else []
+        stored = [("subscription", it.name, it) for it in subscriptions(self._workspace) if it.state == "active"]
+        for kind, name, schedule in (*written, *stored):
             marks = SlotMarks(self._workspace, name, schedule)
             if now < self._next.get(marks.key, now):
                 continue
             if slot := latest_slot(schedule.cron, zone, marks.begin(now), now):
                 job = f"schedule/{name}/{slot:%Y-%m-%dT%H:%MZ}"
                 self._jobs.submit(
-                    "schedule", job, {"name": name, "slot": slot.isoformat(), "job": job}, line=f"schedule/{name}"
+                    kind, job, {"name": name, "slot": slot.isoformat(), "job": job}, line=f"schedule/{name}"
                 )
                 marks.note_queued(slot)
             self._next[marks.key] = next(slots_after(schedule.cron, zone, now))
@@ -50,7 +59,7 @@ class Clock:
     def _fire(self, payload: Payload) -> None:
         name, slot = payload["name"], datetime.fromisoformat(payload["slot"])
         # While it waited, the schedule may have been removed, or a later slot queued.
-        if not (schedule := self._workspace.settings.schedules.get(name)):
+        if not (schedule := retried(lambda: in_force(self._workspace, name), STORE_PAUSES, on=StoreError)):
             return
         marks = SlotMarks(self._workspace, name, schedule)
         if _step("is latest", lambda: (marks.queued_until() or slot) <= slot):

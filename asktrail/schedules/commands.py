@@ -32,14 +32,14 @@ def list_schedules(workspace: Folder = None, demo: Demo = False, as_json: AsJson
         _warn_of_clashes(here)
     if not as_json:
         return _show_list(found, here.zone)
-    shown = ("name", "cron", "owner", "when", "to", "next", "missed", "worker")
+    shown = ("name", "cron", "owner", "when", "to", "next", "missed", "worker", "asks")
     listed = [{key: getattr(it, key) for key in shown} | {"last": it.last and asdict(it.last)} for it in found]
     return print_json(to_jsonable_python(listed))
 
 
 @app.command("run")
 def run_schedule(
-    name: Annotated[str, typer.Argument(help="A name under `schedules`.")],
+    name: Annotated[str, typer.Argument(help="A name from `schedule list`.")],
     workspace: Folder = None,
     demo: Demo = False,
     as_json: AsJson = False,
@@ -49,11 +49,13 @@ def run_schedule(
     """Run a schedule now, and deliver as it says."""
     from asktrail.schedules.firing import Firer
     from asktrail.schedules.memory import forget
+    from asktrail.schedules.roster import in_force, subscriptions
     from asktrail.terminal import plain, show
 
     with opened(workspace, demo, as_json) as here:
-        if name not in (schedules := here.settings.schedules):
-            fail(f"There is no schedule {name}. The schedules are: {', '.join(schedules) or 'none'}.", 2, as_json)
+        if not (schedule := in_force(here, name)):
+            names = [*here.settings.schedules, *(it.name for it in subscriptions(here) if it.state == "active")]
+            fail(f"There is no schedule {name}. The schedules are: {', '.join(names) or 'none'}.", 2, as_json)
         _warn_of_clashes(here)
         if afresh:
             forget(here, name)
@@ -64,7 +66,7 @@ def run_schedule(
             {"result": fired.result, "answer": fired.answer} | ({"reason": fired.reason} if fired.reason else {})
         )
     else:
-        recipients = ", ".join(it.name for it in schedules[name].to)
+        recipients = ", ".join(it.name for it in schedule.to)
         said = {
             "delivered": f"Delivered to {recipients}.",
             "unchanged": "No rows, so no alert was sent."
@@ -89,11 +91,11 @@ def _warn_of_clashes(here: "Workspace") -> None:
 def _show_list(found: list["ScheduleStatus"], zone: "ZoneInfo") -> None:
     from asktrail.terminal import grid, plain, show
 
-    def local(time: datetime) -> str:
-        return f"{time.astimezone(zone):%Y-%m-%d %H:%M}"
+    def local(time: datetime | None) -> str:
+        return f"{time.astimezone(zone):%Y-%m-%d %H:%M}" if time else "paused"
 
     if not found:
-        return show(plain("No schedules. Add them under `schedules` in asktrail.yaml."))
+        return show(plain("No schedules. Subscribe to an answer, or add them under `schedules` in asktrail.yaml."))
 
     def result(it: "ScheduleStatus") -> object:
         if it.missed:
@@ -103,8 +105,10 @@ def _show_list(found: list["ScheduleStatus"], zone: "ZoneInfo") -> None:
     rows = [[it.name, it.cron, local(it.next), local(it.last.time) if it.last else "never", result(it)] for it in found]
     show(grid(["name", "cron", "next", "last", "result"], rows))
     for it in found:
+        if it.subscription:
+            show(plain(f"\n{it.name} is {it.owner or 'the operator'}'s: {it.asks}", "dim"))
         if said := " ".join(filter(None, [it.lapse, *([it.last.remark, it.last.reason] if it.last else [])])):
             show(plain(f"\n{it.name}: {said}", "yellow"))
-    if not found[0].worker:
+    if not all(it.worker for it in found):
         show(plain("\nNo worker is running, so nothing will fire. Start `asktrail serve`.", "red"))
     return show(plain(f"\nTimes are in {zone}.", "dim"))

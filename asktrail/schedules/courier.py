@@ -1,11 +1,13 @@
 """The second half of a firing. Each send is judged by the settings of its moment, however long after the check."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property, partial
 from pathlib import Path
 
 import structlog
+from pydantic import TypeAdapter
 
 from agent.catalog.grounds import Grounds
 from agent.language.wording.voice import Voice
@@ -13,16 +15,21 @@ from asktrail.clearance import restored
 from asktrail.schedules.audience import hidden_from, sources_around
 from asktrail.schedules.checking import Checked
 from asktrail.schedules.files import replace_file, shared_files
+from asktrail.schedules.inbox_items import Note, leave
+from asktrail.schedules.mailing import Mailer, NotMailed
+from asktrail.schedules.roster import in_force
 from asktrail.schedules.status import firings
+from asktrail.schedules.subscription import Subscription, title_of
 from asktrail.schedules.wording import voice
 from asktrail.schedules.written import WrittenReports
 from asktrail.workspace import Workspace
 from audit.job_state import JobState
-from audit.records import Delivery
+from audit.records import Delivery, Stopped
 from config.loading import SettingsError
 from config.schedules import Recipient, ScheduleSettings, warning_file
 
 REMINDER_AFTER = timedelta(hours=23)  # of the same failure; a daily schedule's owner hears each day
+_STOP = TypeAdapter(Stopped)
 
 log = structlog.get_logger()
 
@@ -37,12 +44,20 @@ class Courier:
 
     def is_current(self) -> bool:
         """Whether the schedule still asks the same thing, as the same person."""
-        now = self.workspace.settings.schedules.get(self.name)
+        now = in_force(self.workspace, self.name)
         return bool(now and now.identity == self.schedule.identity)
 
     def send(self, recipient: Recipient) -> str:
         """Why it did not arrive, or nothing."""
-        why = self._to_file(recipient) if recipient.file else self._to_slack(recipient)
+        if self.checked.rows == 0 and not recipient.file:  # an alert with no rows only clears its files
+            return ""
+        ways: dict[str, Callable[[Recipient], str]] = {
+            "file": self._to_file,
+            "slack": self._to_slack,
+            "email": self._to_email,
+            "inbox": self._to_inbox,
+        }
+        why = ways[recipient.via](recipient)
         return why and self._say("schedule_unsent", recipient=recipient.name, why=why.rstrip("."))
 
     def mark_files(self, now: datetime) -> None:
@@ -59,24 +74,59 @@ class Courier:
                 log.warning("report not marked", schedule=self.name, why=error.strerror)
 
     def tell_owner(self, now: datetime) -> None:
+        told = JobState(self.workspace.database, "warning")
+        for place in self._owners_places():
+            key = self.name if place.slack else f"{self.name} {place.via}"
+            last, warning = told.get(key), self._warning(place)
+            if not warning:
+                if last:
+                    told.forget(key)
+            elif last and last["text"] == warning and now - datetime.fromisoformat(last["time"]) < REMINDER_AFTER:
+                continue
+            elif self._warn(place, warning):
+                told.put(key, {"text": warning, "time": now.isoformat()})
+            else:
+                log.error("owner not told", schedule=self.name, via=place.via)
+
+    def _owners_places(self) -> list[Recipient]:
+        """The inbox is among them wherever it is used, since it works when Slack or email does not."""
+        it, inbox = self.schedule, Recipient(inbox=True)
+        if isinstance(it, Subscription):
+            return list(dict.fromkeys([*it.to, inbox]))
+        own = [place for place in it.to if place.email or place.inbox]
+        in_slack = [Recipient(slack=it.owner)] if self.workspace.settings.slack else []
+        return list(dict.fromkeys([*in_slack, *own, *[inbox] * bool(own)]))
+
+    def _warn(self, place: Recipient, warning: str) -> bool:
+        key = f"{self.job}/owner"
+
+        def holds() -> bool:
+            return self._warning(place) == warning
+
+        if place.inbox:
+            grounds = None if self.checked.is_fault or self._hidden_from(place) else self.checked.grounds
+            leave(
+                self.workspace,
+                self.schedule.owner,
+                key,
+                Note(self._title, True, [warning], self.checked.run_id, grounds),
+            )
+            return True
+        if place.email:
+            try:
+                self._mail(key, [warning], None, lambda: "" if holds() else self._say("schedule_reason_withheld"))
+            except NotMailed:
+                return False
+            return True
         if not self.workspace.settings.slack:
-            return
-        told, owner = JobState(self.workspace.database, "warning"), Recipient(slack=self.schedule.owner)
-        if not (warning := self._warning(owner)):
-            told.forget(self.name)
-            return
-        last = told.get(self.name)
-        if last and last["text"] == warning and now - datetime.fromisoformat(last["time"]) < REMINDER_AFTER:
-            return
+            return False
         from asktrail.slack.reports import Reports, notice
 
-        state = Reports(self.workspace).send(
-            f"{self.job}/owner", owner.name, notice(warning), None, lambda: self._warning(owner) == warning
-        )
-        if state == "sent":
-            told.put(self.name, {"text": warning, "time": now.isoformat()})
-        else:
-            log.error("owner not told", schedule=self.name)
+        return Reports(self.workspace).send(key, place.name, notice(warning), None, holds) == "sent"
+
+    @property
+    def _title(self) -> str:
+        return title_of(self.name, self.schedule)
 
     @property
     def _say(self) -> Voice:
@@ -91,7 +141,7 @@ class Courier:
         return hidden_from(recipient, self.schedule.owner, self._grounds, here.settings, here.folder)
 
     def _objection(self, recipient: Recipient) -> str:
-        now = self.workspace.settings.schedules.get(self.name)
+        now = in_force(self.workspace, self.name)
         if not (now and now.identity == self.schedule.identity and recipient in now.to):
             return self._say("schedule_edited")
         hidden = self._hidden_from(recipient)
@@ -103,10 +153,12 @@ class Courier:
             return ""
         is_withheld = not self.checked.is_fault and self._hidden_from(reader)
         reason = self._say("schedule_reason_withheld") if is_withheld else self.checked.reason
+        if isinstance(self.schedule, Subscription):
+            return self._say("subscription_failed", id=self.schedule.id, title=self._title, reason=reason)
         return self._say("schedule_failed", name=self.name, reason=reason)
 
     def _to_slack(self, recipient: Recipient) -> str:
-        if not self.checked.message:  # an alert with no rows
+        if not self.checked.message:
             return ""
         from asktrail.slack.reports import Reports, Undeliverable
 
@@ -120,6 +172,35 @@ class Courier:
             return why
         state = slack.send(f"{self.job}/{to}", to, self.checked.message, self.checked.run_id, lambda: not objection())
         return "" if state == "sent" else (state == "failed" and objection()) or self._say(f"schedule_slack_{state}")
+
+    def _to_email(self, recipient: Recipient) -> str:
+        stop = _STOP.validate_python(self.checked.answer)
+        try:
+            state = self._mail(f"{self.job}/email", self.checked.changes, stop, partial(self._objection, recipient))
+        except NotMailed as why:
+            self._record(Delivery("email", recipient.name, state="failed", detail=str(why)))
+            return str(why)
+        self._record(Delivery("email", recipient.name, state=state))
+        # Counted as a failure, it would be mailed again at every check.
+        return "" if state == "sent" else self._to_inbox(recipient, self._say("schedule_mail_unknown"))
+
+    def _mail(self, key: str, news: list[str], stop: Stopped | None, objection: Callable[[], str]) -> str:
+        from asktrail.schedules.letters import letter
+
+        settings, it = self.workspace.settings, self.schedule
+        if not settings.email:
+            raise NotMailed(self._say("schedule_no_email"))
+        about = [self._say("mail_subscription", it.id), it.in_words(self._say)] if isinstance(it, Subscription) else []
+        message = letter(self._say, self._title, news, stop, about, settings.server.public_url)
+        return Mailer(settings.email, self.workspace.database).send(key, it.owner, message, objection)
+
+    def _to_inbox(self, recipient: Recipient, *remarks: str) -> str:
+        checked, owner = self.checked, self.schedule.owner
+        if not (why := self._objection(recipient)):
+            note = Note(self._title, False, [*remarks, *checked.changes], checked.run_id, checked.grounds)
+            leave(self.workspace, owner, self.job, note)
+        self._record(Delivery("inbox", owner, state="failed" if why else "sent", detail=why))
+        return why
 
     def _to_file(self, recipient: Recipient) -> str:
         path, written = self._path(recipient), WrittenReports(self.workspace.database)

@@ -140,10 +140,10 @@ def _of_rows(rows: Rows, say: Voice) -> Iterator[Finding]:
 
 
 def _plain(rows: list[list[Any]]) -> list[list[Any]]:
-    return list(to_jsonable_python([list(map(_rounded, row)) for row in rows], inf_nan_mode="strings"))
+    return list(to_jsonable_python([list(map(rounded, row)) for row in rows], inf_nan_mode="strings"))
 
 
-def _rounded(cell: object) -> object:
+def rounded(cell: Any) -> Any:
     """The last digits of a sum of fractions depend on the order of adding."""
     if not isinstance(cell, float):
         return cell

@@ -7,15 +7,21 @@ from functools import partial
 from typing import Any
 
 import structlog
+from pydantic import TypeAdapter
 
-from asktrail.schedules.checking import Checked, check, last_sent
+from asktrail.schedules.checking import Checked, check
 from asktrail.schedules.courier import Courier
+from asktrail.schedules.memory import last_sent
+from asktrail.schedules.roster import in_force
 from asktrail.schedules.slots import SlotMarks, count_slots
 from asktrail.schedules.status import Firing, note_firing
+from asktrail.schedules.subscription import Subscription
 from asktrail.schedules.wording import voice
 from asktrail.workspace import Workspace
 from audit.database import StoreError
 from config.schedules import ScheduleSettings
+
+_SCHEDULE: TypeAdapter[ScheduleSettings] = TypeAdapter(ScheduleSettings | Subscription)
 
 log = structlog.get_logger()
 
@@ -37,7 +43,7 @@ class Firer:
         """The steps follow the schedule as it was checked, so a resumed job takes the same ones."""
         checked = Checked(**self.step("check", lambda: self._check().as_json()))
         standing = self.workspace.settings.schedules.get(self.name)
-        if not (schedule := ScheduleSettings.model_validate(checked.schedule) if checked.schedule else standing):
+        if not (schedule := _SCHEDULE.validate_python(checked.schedule) if checked.schedule else standing):
             return checked
         courier = Courier(self.workspace, self.name, self.job, schedule, checked)
         if checked.result == "delivered" or checked.files:
@@ -50,10 +56,10 @@ class Firer:
 
     def _check(self) -> Checked:
         settings = self.workspace.settings
-        if not (schedule := settings.schedules.get(self.name)):
+        if not (schedule := in_force(self.workspace, self.name, settings)):
             return Checked("could_not_check", reason=voice("en")("schedule_edited"))
         try:
-            checked = check(self.workspace, settings, self.name, self.job, self.today)
+            checked = check(self.workspace, settings, self.name, schedule, self.job, self.today)
         except Exception as error:  # whatever it was, the owner must hear
             log.exception("schedule failed", schedule=self.name)
             said = str(error) if isinstance(error, StoreError) else voice("en")("schedule_fault", type(error).__name__)
@@ -63,8 +69,8 @@ class Firer:
     def _close(self, schedule: ScheduleSettings, checked: Checked) -> None:
         courier, now = Courier(self.workspace, self.name, self.job, schedule, checked), datetime.now(UTC)
         sent, marks = last_sent(self.workspace), SlotMarks(self.workspace, self.name, schedule)
-        if checked.result == "delivered":
-            sent.put(self.name, {"basis": checked.basis, "findings": checked.findings, "grounds": checked.grounds})
+        if checked.result == "delivered" or (checked.result == "unchanged" and checked.standing):
+            sent.put(self.name, checked.to_compare)
         elif checked.basis and (before := sent.get(self.name)):
             # Some may have got it, so a return to the earlier figures would be news to them.
             sent.put(self.name, before | {"owed": True})

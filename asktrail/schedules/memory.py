@@ -34,5 +34,9 @@ def remember(workspace: Workspace, name: str, memory: Memory) -> None:
     JobState(workspace.database, KIND).put(name, _MEMORY.dump_python(memory, mode="json"))
 
 
+def last_sent(workspace: Workspace) -> JobState:
+    return JobState(workspace.database, "findings")
+
+
 def forget(workspace: Workspace, name: str) -> None:
     JobState(workspace.database, KIND).forget(name)

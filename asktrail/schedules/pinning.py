@@ -1,6 +1,7 @@
 """Keeps the queries that a model chose for a question, so that later firings measure the same thing without it."""
 
 import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import Any
@@ -11,18 +12,28 @@ from agent.answer.wording import Wording
 from agent.language.calendars import Calendar, Period
 from agent.language.periods import find_periods
 from agent.planners.planner import Planner
-from agent.results import Call, Rows, Step
+from agent.results import Call, Rows
 from agent.run import Run
 from agent.tools.metric import QueryMetric
 from agent.tools.tables import QueryTables
 from asktrail.schedules.findings import steps_used
 from asktrail.schedules.wording import voice
 
+QUERIES = (QueryMetric.tool, QueryTables.tool)
 PERIOD_ARGUMENTS = ("period", "compare")
 CONDITIONS = ("sql", "metric", "where", "having", "filters", "exclude")
 _YEAR = re.compile(r"(?<![\d.])(?:19|20)\d\d(?!\d)")
 _NUMBER = re.compile(r"(?<![\w.])\d[\d.]*\d")
 _CLOCK = re.compile(r"\bcurrent_date\b|\b(?:today|now)\(\)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A call that a model made, and that its answer rests on."""
+
+    call: Call
+    is_derived: bool  # from an earlier result
+    saw_rows: bool  # the model had by then seen the rows of a query
 
 
 @dataclass(frozen=True)
@@ -40,7 +51,7 @@ class Pin:
     open_sources: list[str]  # all that the model saw, any of which it may have repeated
 
     def holds_for(self, run: Run) -> bool:
-        named = len(_periods(run.question, run.calendar))
+        named = len(_named(run))
         is_open = set(self.open_sources) <= set(run.sources.open_to_asker())
         return is_open and all(n < named for it in self.lookups for n in it.periods.values())
 
@@ -52,7 +63,7 @@ class PinnedPlanner(Planner):
 
     def decide(self, run: Run) -> list[Call] | Draft:
         if not run.steps:
-            periods = _periods(run.question, run.calendar)
+            periods = _named(run)
             return [
                 Call(it.tool, it.arguments | {name: str(periods[n]) for name, n in it.periods.items()})
                 for it in self._pin.lookups
@@ -72,40 +83,60 @@ def pin_of(answer: Answer, run: Run) -> Pin | None:
     """None unless the queries alone gave the answer, and would mean the same on another day."""
     if answer.account.planner != "model" or answer.status != "answered":
         return None
-    steps = steps_used(answer)
-    lookups = [it for step in steps if _stands_alone(step, answer, run) and (it := _lookup(step.call, run))]
-    if not lookups or len(lookups) < len(steps):
+    with_rows = [it for it in answer.steps if isinstance(it.result.data, Rows) and it.result.data.sql]
+    choices = [
+        Choice(step.call, bool(step.derived_from), any(it.turn < step.turn for it in with_rows))
+        for step in steps_used(answer)
+    ]
+    pin = pinned(choices, answer.assumptions, run, _questions(run), QUERIES)
+    return pin and replace(pin, open_sources=list(answer.open_sources))
+
+
+def pinned(
+    choices: Sequence[Choice], assumptions: Sequence[str], run: Run, meant: Sequence[str], tools: Collection[str]
+) -> Pin | None:
+    """`run` has the day on which they were chosen. `meant` are those of its questions that the answer is to."""
+    lookups = [
+        it
+        for choice in choices
+        if choice.call.tool in tools and _stands_alone(choice, run) and (it := _lookup(choice.call, run))
+    ]
+    if not lookups or len(lookups) < len(choices):
         return None
-    moves = any(
-        it.periods or _CLOCK.search(str(it.arguments)) or any(_moves(_text(it, name), run) for name in PERIOD_ARGUMENTS)
+    follows = any(
+        it.periods or _CLOCK.search(str(it.arguments)) or any(moves(_text(it, name), run) for name in PERIOD_ARGUMENTS)
         for it in lookups
     )
-    if _moves(run.question, run) and not moves:
+    if any(moves(it, run) for it in meant) and not follows:
         return None
-    lasting = [it for it in answer.assumptions if not any(map(str.isdecimal, it)) and not _periods(it, run.calendar)]
-    return Pin(lookups, run.today, lasting, list(answer.open_sources))
+    lasting = [it for it in assumptions if not any(map(str.isdecimal, it)) and not _periods(it, run.calendar)]
+    return Pin(lookups, run.today, lasting, list(run.sources.open_to_asker()))
 
 
-def _stands_alone(step: Step, answer: Answer, run: Run) -> bool:
+def _stands_alone(choice: Choice, run: Run) -> bool:
     """Whether its conditions hold no year that was worked out that day, and nothing from an earlier result."""
-    if step.call.tool not in (QueryMetric.tool, QueryTables.tool) or step.derived_from:
-        return False
-    conditions = str([step.call.as_object().get(name, "") for name in CONDITIONS])
-    saw_rows = any(
-        it.turn < step.turn and isinstance(it.result.data, Rows) and it.result.data.sql for it in answer.steps
-    )
-    suspect = _NUMBER if saw_rows else _YEAR
-    return set(suspect.findall(conditions)) <= set(suspect.findall(run.question.replace(",", "")))
+    conditions = str([choice.call.as_object().get(name, "") for name in CONDITIONS])
+    suspect, asked = _NUMBER if choice.saw_rows else _YEAR, "\n".join(_questions(run)).replace(",", "")
+    return not choice.is_derived and set(suspect.findall(conditions)) <= set(suspect.findall(asked))
+
+
+def _questions(run: Run) -> list[str]:
+    """The latest first, since it overrides those before it."""
+    return [run.question, *(it.question for it in reversed(run.earlier_turns))]
+
+
+def _named(run: Run) -> list[Period]:
+    return [period for question in _questions(run) for period in _periods(question, run.calendar)]
 
 
 def _lookup(call: Call, run: Run) -> Lookup | None:
     """None if it names fixed dates that the question doesn't."""
-    lookup, asked = Lookup(call.tool, call.as_object(), {}), _periods(run.question, run.calendar)
+    lookup, asked = Lookup(call.tool, call.as_object(), {}), _named(run)
     for name in PERIOD_ARGUMENTS:
         for period in _periods(text := _text(lookup, name), run.calendar):
             if period in asked:
                 lookup.periods[name] = asked.index(period)
-            elif not _moves(text, run):
+            elif not moves(text, run):
                 return None
     return lookup
 
@@ -114,7 +145,7 @@ def _text(lookup: Lookup, argument: str) -> str:
     return str(lookup.arguments.get(argument) or "")
 
 
-def _moves(text: str, run: Run) -> bool:
+def moves(text: str, run: Run) -> bool:
     later = replace(run.calendar, today=run.today + timedelta(400))
     return _periods(text, run.calendar) != _periods(text, later)
 

@@ -46,6 +46,11 @@ class SlotMarks:
         self._run.claim(self.key, {"until": queued.isoformat()})
         return queued
 
+    def restart(self, now: datetime) -> None:
+        """Slots before now are neither run nor counted as missed."""
+        self.note_queued(now)
+        self.note_run(now)
+
     def queued_until(self) -> datetime | None:
         return _until(self._queued, self.key)
 

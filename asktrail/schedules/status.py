@@ -4,7 +4,9 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
+from asktrail.schedules.roster import subscriptions
 from asktrail.schedules.slots import MOST_COUNTED, SlotMarks, count_slots, slots_after
+from asktrail.schedules.subscription import Subscription
 from asktrail.workspace import Workspace
 from audit.job_state import JobState
 from audit.records import Started, read
@@ -44,10 +46,11 @@ class ScheduleStatus:
     asks: str  # the question or the SQL
     when: str
     to: tuple[str, ...]
-    next: datetime
+    next: datetime | None  # none while it is paused
     firings: tuple[Firing, ...]  # newest first
     missed: int  # slots that have passed with no run, since the last that had one
-    worker: bool  # whether `serve` is running
+    worker: bool  # whether one that would fire it is running
+    subscription: Subscription | None = None
 
     @property
     def last(self) -> Firing | None:
@@ -58,28 +61,42 @@ class ScheduleStatus:
         return f"{_runs(self.missed)} missed." if self.missed else ""
 
 
-def overview(workspace: Workspace, now: datetime | None = None) -> list[ScheduleStatus]:
+def overview(workspace: Workspace, now: datetime | None = None, *, owner: str | None = None) -> list[ScheduleStatus]:
+    """Of everyone, unless an owner is given."""
     now, settings, zone = now or datetime.now(UTC), workspace.settings, workspace.zone
-    has_worker = any(now - beat.time < SILENT_AFTER for beat in JobState(workspace.database, "worker").starting())
+    running = workers(workspace, now)
 
     def status(name: str, it: ScheduleSettings) -> ScheduleStatus:
-        earlier = firings(workspace, name, it)
+        earlier, own = firings(workspace, name, it), it if isinstance(it, Subscription) else None
+        is_paused = own and own.state == "paused"
         # One that `serve` has never seen is run by hand, or by another clock.
         since = SlotMarks(workspace, name, it).run_until() or (earlier[0].time if earlier else now)
         return ScheduleStatus(
             name=name,
             cron=it.cron,
             owner=it.owner,
-            asks=it.asks,
-            when=it.when,
+            asks=own.title if own else it.asks,
+            when=own.sends if own else it.when,
             to=tuple(recipient.name for recipient in it.to),
-            next=next(slots_after(it.cron, zone, now)),
+            next=None if is_paused else next(slots_after(it.cron, zone, now)),
             firings=earlier,
-            missed=count_slots(it.cron, zone, since, now - LATE_AFTER),
-            worker=has_worker,
+            missed=0 if is_paused else count_slots(it.cron, zone, since, now - LATE_AFTER),
+            worker=bool(running) if own else "serve" in running,
+            subscription=own,
         )
 
-    return [status(name, it) for name, it in settings.schedules.items()]
+    written = [status(name, it) for name, it in settings.schedules.items() if owner in (None, it.owner)]
+    return written + [status(it.name, it) for it in subscriptions(workspace, owner)]
+
+
+def workers(workspace: Workspace, now: datetime) -> set[str]:
+    """The commands that are running. `serve` fires every schedule, and `ui` only subscriptions."""
+    beats = JobState(workspace.database, "worker").starting()
+    return {it.data.get("role", "serve") for it in beats if now - it.time < SILENT_AFTER} & {"serve", "ui"}
+
+
+def forget_firings(workspace: Workspace, name: str) -> None:
+    JobState(workspace.database, "firings").forget(name)
 
 
 def note_firing(workspace: Workspace, name: str, firing: Firing, schedule: ScheduleSettings | None = None) -> None:

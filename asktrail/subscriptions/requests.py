@@ -48,7 +48,7 @@ class Subscribe:
     condition: Limit | Literal["changed"] | None = None
     subject: str = ""  # the words that say which figure is meant
     via: Via | None = None
-    figure: int | None = None  # or its place among the answer's figures, from a form
+    figure: str | None = None  # or its key, from a form; empty to be asked whenever there are several
 
 
 @dataclass(frozen=True)
@@ -112,8 +112,10 @@ def _subscribing(words: list[Word], text: str, language: Language) -> Request | 
     if not _is_about_later({it.role for it in rest}, has_subject=bool(subject)):
         return Unclear(language) if "alert" in roles and not subject else None
     places = {PLACES[it.role] for it in rest if it.role in PLACES}
+    if len(places) > 1:
+        return Unclear(language)
+    via = next(iter(places), None)
     try:
-        (via,) = places or {None}
         return Subscribe(language, timing_of(rest), _condition(rest, _quoted(unit, text)), _quoted(subject, text), via)
     except ValueError:
         return Unclear(language)

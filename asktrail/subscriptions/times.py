@@ -20,17 +20,18 @@ def timing_of(words: Sequence[Word]) -> Timing | None:
     if not (words := [it for it in words if it.role in TIME_ROLES]):
         return None
     roles = [it.role for it in words]
-    units = {unit for it in roles if (unit := it.removeprefix("every_")) in UNITS}
+    units: set[Any] = {unit for it in roles if (unit := it.removeprefix("every_")) in UNITS}
     weekdays = sorted({it.place % 7 + 1 for it in words if it.role in WEEKDAYS})
     days = [_day(it) for it in words if it.role in ("month_day", "first_day", "last_day")]
     parts, clocks = [it for it in roles if it in USUAL_HOURS], [it.text for it in words if it.role == "clock"]
     units |= {"week"} if weekdays else set()
-    (every,) = units or ({"day"} if parts else ())
+    units = units or ({"day"} if parts else set())
     is_stray = any(
         it == "further_weekday" and before not in WEEKDAYS for before, it in zip(["", *roles], roles, strict=False)
     )
-    if is_stray or not set(roles) & set(RECURRING) or max(map(len, (days, parts, clocks))) > 1:
+    if is_stray or len(units) != 1 or not set(roles) & set(RECURRING) or max(len(days), len(parts), len(clocks)) > 1:
         raise ValueError
+    every = units.pop()
     if (days and every not in ("month", "quarter")) or (every == "hour" and (parts or clocks)):
         raise ValueError
     given: dict[str, Any] = {"weekdays": weekdays, "day": days and days[0]}

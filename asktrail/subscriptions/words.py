@@ -41,6 +41,10 @@ def words_of(text: str) -> list[Word]:
     return list(_cut(lowered(text)))
 
 
+def listed(role: str) -> list[str]:
+    return _lists()[role]
+
+
 def _cut(text: str) -> Iterator[Word]:
     at, last = _after_gap(text, 0), ""
     while at < len(text):
@@ -76,7 +80,12 @@ def _lists() -> dict[str, list[str]]:
 
 @cache
 def _roles() -> dict[str, tuple[str, int]]:
-    return {it.replace(" ", ""): (role, n) for role, phrases in _lists().items() for n, it in enumerate(phrases)}
+    return {
+        it.replace(" ", ""): (role, n)
+        for role, phrases in _lists().items()
+        for n, it in enumerate(phrases)
+        if role != "naming"
+    }
 
 
 @cache
@@ -85,5 +94,5 @@ def _phrases() -> re.Pattern[str]:
         between = r"\s+" if phrase.isascii() else r"\s*"
         return between.join(map(re.escape, phrase.split())) + "(?![a-z'])" * ("a" <= phrase[-1] <= "z")
 
-    phrases = sorted({it for listed in _lists().values() for it in listed}, key=len, reverse=True)
+    phrases = sorted({it for role, its in _lists().items() for it in its if role != "naming"}, key=len, reverse=True)
     return re.compile("|".join(map(pattern, phrases)))

@@ -1,0 +1,34 @@
+"""Every schedule, whether it is in the settings or in the store. Both are read afresh for each decision."""
+
+import json
+import re
+from functools import lru_cache
+
+from asktrail.schedules.subscription import PREFIX, Subscription
+from asktrail.workspace import Workspace
+from audit.subscriptions import Stored, SubscriptionStore
+from config.schedules import ScheduleSettings
+from config.settings import Settings
+
+
+def store_of(workspace: Workspace) -> SubscriptionStore:
+    return SubscriptionStore(workspace.database, workspace.trail.key)
+
+
+def subscriptions(workspace: Workspace, owner: str | None = None) -> list[Subscription]:
+    """Paused ones too."""
+    return list(map(_read, store_of(workspace).live(owner)))
+
+
+def in_force(workspace: Workspace, name: str, settings: Settings | None = None) -> ScheduleSettings | None:
+    """None if it is paused, has ended or was removed."""
+    if schedule := (settings or workspace.settings).schedules.get(name):
+        return schedule
+    number = re.fullmatch(rf"{PREFIX}([1-9][0-9]{{0,11}})", name)
+    stored = store_of(workspace).get(int(number[1])) if number else None
+    return _read(stored) if stored and stored.state == "active" else None
+
+
+@lru_cache(maxsize=10_000)  # the clock reads them all every second
+def _read(stored: Stored) -> Subscription:
+    return Subscription.model_validate(json.loads(stored.data) | {"id": stored.id, "state": stored.state})
