@@ -310,6 +310,12 @@ class Delivery(Record):
     public: bool = False
     state: str = ""
     detail: str = ""
+    # Of an export, whose `detail` is its format:
+    front_door: str = ""
+    rows: Count = 0
+    rerun: str = ""  # the run that fetched the rows which the trail lacked
+    differs: bool = False  # from the answer
+    denied: bool = False
 
 
 @dataclass(frozen=True)
