@@ -32,17 +32,20 @@ def pages(workspace: Workspace, render: Renderer, today: date | None) -> APIRout
         request: Request, viewer: Anyone, tab: Tab | None = None, find: str = "", page: Annotated[int, Query(ge=1)] = 1
     ) -> Response:
         held = inventory(request, viewer, find.strip()[:200])
+        left_out = held.run.sources.cataloguer.bring_largest(held.run.deadline)
         lists = {name: getattr(held, name) for name in get_args(Tab)}
         tab = tab or next((name for name, it in lists.items() if it), "tables")
         rest = lists[tab][(page - 1) * PAGE_SIZE :]
         return render.page(
             request, "data/inventory", viewer,
-            held=held, lists=lists, tab=tab, shown=rest[:PAGE_SIZE], page=page, has_more=len(rest) > PAGE_SIZE,
+            held=held, lists=lists, tab=tab, left_out=left_out,
+            shown=rest[:PAGE_SIZE], page=page, has_more=len(rest) > PAGE_SIZE,
         )  # fmt: skip
 
     @router.get("/data/tables/{name}")
     def show_table(request: Request, viewer: Anyone, name: str) -> Response:
         held = inventory(request, viewer)
+        held.run.sources.cataloguer.bring_named_in(name, held.run.deadline)
         if not (table := held.run.catalog.tables.get(name)):
             raise HTTPException(404, held.say("no_such_table"))
         return render.page(request, "data/table", viewer, held=held, it=Described(table, held.run, held.say))
