@@ -14,12 +14,14 @@ from agent.loop import Loop
 from agent.results import Call, Result, Rows, Step
 from agent.run import Run
 from agent.tools.documents import search
+from agent.tools.metric import QueryMetric
+from agent.tools.projects import GetProjectStatus
 from agent.tools.tables import MAX_ROWS as SHOWN_ROWS
-from agent.tools.tables import listing, no_tables, select
+from agent.tools.tables import QueryTables, listing, no_tables, select
 from agent.tools.toolbox import execute, validate
 from audit.records import Stopped
 from connectors.deadline import Deadline
-from connectors.outcomes import Outcome
+from connectors.outcomes import Outcome, SourceError
 
 MAX_ROWS = 10_000
 _NO_COLUMN = re.compile(r'Binder Error: .*?[Cc]olumn (?:named "(.+?)"|"(.+?)".* (?:not found|does not exist))')
@@ -33,12 +35,12 @@ class Lookups(Loop):
 
         return self._step(Call("list_tables", {}), load)
 
-    def sql(self, sql: str) -> Result:
+    def sql(self, sql: str, max_rows: int = MAX_ROWS) -> Result:
         def query() -> Result:
             self.run.await_sources(projects=WORK_ITEMS in sql.lower())
             if not self.run.catalog.tables and (failed := no_tables(self.run, sql)).gaps:
                 return failed
-            return select(self._in_usual_time(), sql, MAX_ROWS)
+            return select(self._in_usual_time(), sql, max_rows)
 
         return self._step(Call("query_tables", {"sql": sql}), query)
 
@@ -49,6 +51,24 @@ class Lookups(Loop):
         if after_loading:
             self.run.await_sources()
         return self._step(call, lambda: execute(validate(call), self._in_usual_time() if after_loading else self.run))
+
+    def whole(self, call: Call, max_rows: int) -> Result:
+        """Past the bounds on what a planner is shown."""
+        tool = validate(call)
+        if isinstance(tool, QueryTables):
+            return self.sql(tool.sql, max_rows)
+        if not isinstance(tool, QueryMetric | GetProjectStatus):
+            return self.call(call, after_loading=True)
+
+        def unbounded() -> Result:
+            try:
+                if isinstance(tool, QueryMetric):
+                    self.run.await_sources()
+                return tool.run(self._in_usual_time(), max_rows)
+            except SourceError as error:
+                return Result(error.outcome, message=error.detail)
+
+        return self._step(call, unbounded)
 
     def finish(self) -> None:
         steps = self.run.steps

@@ -28,7 +28,7 @@ class GetProjectStatus(Tool):
             raise ValueError("give `name` or `about`")
         return self
 
-    def run(self, run: Run) -> Result:
+    def run(self, run: Run, max_rows: int = MAX_PROJECTS) -> Result:
         found = run.sources.trackers.find(self.name or "", self.about or "", run.deadline)
         reach = Reach.of(run.sources, Kind.PROJECTS, found.gaps)
         if not found.projects:
@@ -42,7 +42,7 @@ class GetProjectStatus(Tool):
                 may_be_hidden=found.may_be_hidden,
             )
             return reach.nothing(missing, unreadable=found.outcome is not Outcome.NOT_FOUND)
-        shown = found.projects[:MAX_PROJECTS]
+        shown = found.projects[:max_rows]
         citations = tuple(dict.fromkeys(Citation(it.source, it.location, it.retrieved_at) for it in shown))
         return reach.found(found.outcome, Projects(shown, len(found.projects) + found.more), citations)
 

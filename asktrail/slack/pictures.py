@@ -1,10 +1,10 @@
 """A shown result as a chart or a table. Slack draws both itself, with the reader's fonts, so any script shows."""
 
-import math
 from collections.abc import Sequence
 
 from agent.language.figures import is_number
 from agent.language.wording.voice import Voice, sentence
+from asktrail.charts.choice import chart_for
 from asktrail.slack.blocks import PART_BYTES, Block, File, Part, clip, size, small_print
 from audit.records import Shown
 from audit.spreadsheet import csv_line
@@ -15,29 +15,37 @@ SHOWN_CELL_CHARS = 400  # of one row, so that a wide one still fits
 
 
 def picture(shown: Shown, say: Voice) -> list[Part]:
-    drawn = chart(shown, say)
-    return [drawn] if drawn else table(shown, say)
+    if not (described := chart_for(shown)) or not (drawn := chart(shown, say)):
+        return table(shown, say)
+    return [drawn, *small_print(" ".join(described.notes(say.language)))]
 
 
 def chart(shown: Shown, say: Voice) -> Part | None:
-    """For one figure by one group, unless a label would be cut or a row left out."""
-    if not shown.chart or len(shown.headers) != 2 or not len(shown.cells) == shown.total_rows <= CHART_POINTS:
+    """It stands in place of the table, so only if it holds every cell. Slack has no waterfall, and no gaps."""
+    drawn = chart_for(shown)
+    if not drawn or not drawn.has_every_column or drawn.has_gaps or drawn.cut or len(shown.rows) < shown.total_rows:
         return None
-    labels, values = [label for label, _ in shown.cells], [value for _, value in shown.rows]
-    if len(set(labels)) < len(labels) or any(not label or clip(label, LABEL_CHARS) != label for label in labels):
+    labels, scale = list(drawn.categories), 100 if drawn.style.percent else 1
+    names = [it.name for it in drawn.series] if drawn.series[1:] else [clip(drawn.measure, LABEL_CHARS) or "–"]
+    if len(labels) > CHART_POINTS or any(not it or clip(it, LABEL_CHARS) != it for it in (*labels, *names)):
         return None
-    if not all(is_number(value) and math.isfinite(value) for value in values):
+    if len(set(names)) < len(names):
         return None
-    (group, measure), scale = shown.headers, 100 if shown.unit == "%" else 1
-    points = [{"label": label, "value": round(value * scale, 6)} for label, value in zip(labels, values, strict=True)]
+    series, figures = [], []
+    for name, it in zip(names, drawn.series, strict=True):
+        points = [(label, point) for label, point in zip(labels, it.points, strict=True) if point]
+        data = [{"label": label, "value": round(point.value * scale, 6)} for label, point in points]
+        series.append({"name": name, "data": data})
+        figures += [f"{name}, " * (len(names) > 1) + f"{label}: {clip(point.text, 30)}" for label, point in points]
+    unit = drawn.style.unit
     drawing = {
-        "type": shown.chart,
-        "series": [{"name": clip(measure, LABEL_CHARS) or "–", "data": points}],
-        "axis_config": {"categories": labels} | ({"y_label": clip(shown.unit, TITLE_CHARS)} if shown.unit else {}),
+        "type": "line" if drawn.kind == "lines" else "bar",
+        "series": series,
+        "axis_config": {"categories": labels} | ({"y_label": clip(unit, TITLE_CHARS)} if unit else {}),
     }
-    title = clip(sentence(say("chart_title", measure=measure, group=group)), TITLE_CHARS)
-    figures = "\n".join(f"{label}: {clip(figure, 30)}" for label, figure in shown.cells)
-    return Part({"type": "data_visualization", "title": title, "chart": drawing}, figures)
+    title = clip(sentence(say("chart_title", measure=drawn.measure, group=drawn.by)), TITLE_CHARS)
+    part = Part({"type": "data_visualization", "title": title, "chart": drawing}, "\n".join(figures))
+    return part if size(part.text) <= PART_BYTES else None
 
 
 def table(shown: Shown, say: Voice) -> list[Part]:

@@ -1,0 +1,1 @@
+"""Takes an answer's whole results away as a CSV or an Excel file."""

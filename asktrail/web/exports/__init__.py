@@ -1,0 +1,1 @@
+"""Charts on a page, and the files that can be taken away from it."""
