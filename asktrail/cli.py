@@ -12,6 +12,7 @@ import typer
 
 from asktrail import source_commands
 from asktrail.evaluation import command as eval_command
+from asktrail.exports import command as exporting
 from asktrail.options import (
     DEMO_TODAY,
     MAX_QUESTION_CHARS,
@@ -50,6 +51,7 @@ def ask(
     thread: Annotated[str | None, typer.Option(metavar="ID", help="Any name; reuse it to follow up.")] = None,
     today: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Ask as of this date.")] = None,
     no_model: Annotated[bool, typer.Option("--no-model", help="Use the built-in planner.")] = False,
+    export: exporting.ExportFile = None,
 ) -> None:
     """Answer a question, showing each step."""
     start_quickly()
@@ -62,10 +64,12 @@ def ask(
     question = valid_text(question)
     if not 0 < len(question) <= MAX_QUESTION_CHARS:
         fail(f"A question has between 1 and {MAX_QUESTION_CHARS:,} characters.", 2, as_json)
+    exporting.check_file(export, as_json)
     request = Request(
         question, "cli", asker, thread, today.date() if today else DEMO_TODAY if demo else None, use_model=not no_model
     )
     with opened(workspace, demo, as_json) as here:
+        exporting.export_last(here, request, export, as_json)
         if os.environ.get("OPENAI_API_KEY") and not here.settings.model.name:
             warn("No model is named, so the built-in planner answers. To use your key, set ASKTRAIL_MODEL__NAME.")
         if as_json:
@@ -76,6 +80,8 @@ def ask(
             with steps.spinner:
                 answer = here.ask(replace(request, watch=steps, progress=steps.indexing))
             show_answer(answer, here.zone, thread)
+        if export and answer.stop_reason not in EXIT_STATUSES:
+            exporting.export_answer(here, request, answer.run_id, export, as_json)
     raise typer.Exit(EXIT_STATUSES.get(answer.stop_reason, 0))
 
 

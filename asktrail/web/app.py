@@ -13,6 +13,7 @@ from asktrail.web import preferences
 from asktrail.web.addresses import here, own_page
 from asktrail.web.ask.pages import pages as ask_pages
 from asktrail.web.data.pages import pages as data_pages
+from asktrail.web.exports.pages import pages as export_pages
 from asktrail.web.forms import Form, is_from_elsewhere
 from asktrail.web.login import Login
 from asktrail.web.login_pages import LoginPages
@@ -64,6 +65,7 @@ def review_app(workspace: Workspace, answering: Answering | None = None) -> Fast
         app.include_router(router, dependencies=[Depends(from_this_site)])
     areas = [
         data_pages(workspace, render, answering.today if answering else None),
+        export_pages(workspace, render),
         review_pages(workspace, render),
         schedule_pages(workspace, render),
     ]

@@ -14,6 +14,7 @@ from agent.language.figures import is_number
 from agent.language.wording.voice import Voice
 from asktrail.review import words
 from asktrail.web.addresses import here, query, root
+from asktrail.web.exports import takeaway
 from asktrail.web.preferences import language_of, theme_of
 from asktrail.web.review import charts
 from asktrail.web.static_files import static_file, static_version
@@ -59,7 +60,11 @@ class Renderer:
         self._templates.filters |= {"local": local, "lang": _lang, "segment": lambda text: quote(text, safe="")}
         self._templates.tests["figure"] = is_number
         self._templates.globals |= {"words": words, "charts": charts, "laid_out": laid_out, "query": query}
-        self._templates.globals |= {"version": static_version(), "zone": _ZoneName(workspace)}
+        self._templates.globals |= {
+            "version": static_version(),
+            "zone": _ZoneName(workspace),
+            "takeaway_parts": takeaway,
+        }
         self._workspace = workspace
 
     @staticmethod
