@@ -36,7 +36,7 @@ class Exchange:
 
     @property
     def key(self) -> str:
-        return _key(self.asker, self.thread, self.id)
+        return key_of(self.asker, self.thread, self.id)
 
 
 @dataclass(frozen=True)
@@ -72,15 +72,15 @@ class Exchanges:
             self._saved.change(exchange.key, lambda data: data and data | {"is_hidden": True})
 
     def get(self, asker: str, thread: str, id: str) -> Exchange | None:
-        data = self._saved.get(_key(asker, thread, id))
+        data = self._saved.get(key_of(asker, thread, id))
         return EXCHANGE.validate_python(data) if data else None
 
     def of(self, asker: str, thread: str) -> list[Exchange]:
-        return [it for it in self._starting(_key(asker, thread, "")) if it.thread == thread]
+        return [it for it in self._starting(key_of(asker, thread, "")) if it.thread == thread]
 
     def conversations(self, asker: str) -> list[Conversation]:
         threads: dict[str, list[Exchange]] = {}
-        for exchange in self._starting(_key(asker, "")):
+        for exchange in self._starting(key_of(asker, "")):
             threads.setdefault(exchange.thread, []).append(exchange)
         listed = [
             Conversation(thread, its[0].text, its[-1].time, any(it.is_pending for it in its))
@@ -103,5 +103,5 @@ def person_key(email: str) -> str:
     return hashlib.sha256(email.encode(errors="replace")).hexdigest()[:32]
 
 
-def _key(asker: str, *names: str) -> str:
+def key_of(asker: str, *names: str) -> str:
     return "/".join([person_key(asker), *names])

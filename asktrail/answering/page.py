@@ -6,12 +6,15 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import partial
+from typing import TypeVar
 
 from agent.language.lexicon import language_of
 from agent.run import StopReason
-from asktrail.answering.exchanges import EXCHANGE, Conversation, Exchange, Exchanges, person_key, saved
+from asktrail.answering.exchanges import EXCHANGE, Conversation, Exchange, Exchanges, key_of, person_key, saved
+from asktrail.answering.intake import Intake
 from asktrail.answering.job import TURN, Reply, answer
 from asktrail.answering.limits import Pace, Refused, check_length
+from asktrail.answering.news import News
 from asktrail.answering.requests import Handled, Message
 from asktrail.options import valid_text
 from asktrail.serving.jobs import Jobs, Payload
@@ -22,6 +25,8 @@ from audit.records import Started
 from audit.trail import Event
 from config.access import identify
 from connectors.retries import retried
+
+T = TypeVar("T")
 
 FRONT_DOOR, ANSWER = "web", "web_answer"
 STORE_PAUSES = (0.5, 1, 2, 4, 8, 15, 30, *[60] * 59)  # an hour in all
@@ -37,6 +42,7 @@ class Answering:
 
     def __init__(self, workspace: Workspace, jobs: Jobs, today: date | None = None) -> None:
         self.workspace, self.jobs, self.today = workspace, jobs, today
+        self.intake, self.news = Intake(workspace.database), News()
         self._exchanges = Exchanges(workspace.database)
         self._recent = JobState(workspace.database, "web recent")
         jobs.define(ANSWER, self._answer, anywhere=True)
@@ -51,15 +57,21 @@ class Answering:
         if not (_ID.fullmatch(id) and _ID.fullmatch(thread)):
             raise Refused("bad_id")
         check_length(text)
-        if known := self._exchanges.get(asker, thread, id):
-            return known
-        exchange = Exchange(asker, thread, id, text, datetime.now(UTC))
-        job, person = _job(exchange), person_key(asker)
-        Pace(self._recent, person).count(self.workspace.settings, job, exchange.time.timestamp())
-        payload = {"exchange": saved(exchange), "proxy_groups": sorted(proxy_groups)}
-        self.jobs.submit(ANSWER, job, payload, line=f"web:{person}/{thread}")
-        self._exchanges.add(exchange)  # second, so that none waits for a job that was never stored
+        with self.intake.storing():
+            if known := self._exchanges.get(asker, thread, id):
+                return known
+            exchange = Exchange(asker, thread, id, text, datetime.now(UTC))
+            job, person = _job(exchange), person_key(asker)
+            Pace(self._recent, person).count(self.workspace.settings, job, exchange.time.timestamp())
+            self.news.expect(exchange.key)
+            payload = {"exchange": saved(exchange), "proxy_groups": sorted(proxy_groups)}
+            self.jobs.submit(ANSWER, job, payload, line=f"web:{person}/{thread}")
+            self._exchanges.add(exchange)  # second, so that none waits for a job that was never stored
         return exchange
+
+    async def await_news(self, email: str, thread: str, id: str) -> None:
+        """Call it before reading a pending exchange again. It returns within a second."""
+        await self.news.wait(key_of(self._asker(email), thread, id))
 
     def exchange(self, email: str, thread: str, id: str) -> Exchange | None:
         return self._exchanges.get(self._asker(email), thread, id)
@@ -82,13 +94,18 @@ class Answering:
 
     def forget_before(self, time: datetime) -> None:
         self._recent.forget_before(time)
+        self.news.clear()  # of questions that other workers answered
 
     def _asker(self, email: str) -> str:
         return identify(self.workspace.settings, email or None).email
 
     def _answer(self, payload: Payload) -> None:
         exchange = EXCHANGE.validate_python(payload["exchange"])
-        answer(self.workspace, _PageReply(self, self._exchanges, exchange, tuple(payload["proxy_groups"])))
+        self.news.expect(exchange.key)
+        try:
+            answer(self.workspace, _PageReply(self, self._exchanges, exchange, tuple(payload["proxy_groups"])))
+        finally:
+            self.news.tell(exchange.key, is_last=True)
 
 
 @dataclass(frozen=True)
@@ -105,6 +122,10 @@ class _PageReply(Reply):
         asker = identify(workspace.settings, asked.asker, self.proxy_groups)
         language = language_of(asked.text) or "en"
         return Message(asked.text, asker, FRONT_DOOR, _job(asked), language, asked.thread, self.door.today)
+
+    def step(self, name: str, work: Callable[[], T], on_failure: Callable[[str], None]) -> T | None:
+        self.door.intake.await_lull()
+        return super().step(name, work, on_failure)
 
     def run(self) -> Payload:
         asked, door = self.asked, self.door
@@ -131,6 +152,7 @@ class _PageReply(Reply):
     def _watch(self, event: Event) -> None:
         if event.type == Started.event:
             self.exchanges.advance(self.asked, state="running", run_id=event.run_id)
+        self.door.news.tell(self.asked.key)
 
 
 def _patiently(work: Callable[[], None]) -> None:

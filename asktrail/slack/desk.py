@@ -8,12 +8,12 @@ from typing import TypeVar
 
 from agent.language.lexicon import Language
 from agent.language.wording.voice import Voice
+from asktrail.answering.intake import Intake
 from asktrail.answering.job import guarded_step
-from asktrail.serving.jobs import Jobs
+from asktrail.serving.jobs import Jobs, Payload
 from asktrail.slack.api import Api
 from asktrail.slack.audience import Record
 from asktrail.slack.blocks import notice
-from asktrail.slack.intake import Intake
 from asktrail.slack.ledger import Place
 from asktrail.slack.outbox import Outbox
 from asktrail.slack.views import voice
@@ -77,8 +77,7 @@ class Desk:
     ) -> None:
         self.workspace, self.jobs, self.team, self.today = workspace, jobs, team, today
         self.connected_with = settings
-        # SQLite has one writer, and those who find it busy sleep for longer than it takes.
-        self.intake = Intake(jobs, at_once=1 if workspace.database.dialect.name == "sqlite" else 4)
+        self._intake = Intake(workspace.database)
         self.api = Api(settings, PAUSES)
         self.outbox = Outbox(workspace, self.api)
         self.asked = JobState(workspace.database, "slack asked")  # by job: whose buttons they are, and for which run
@@ -90,8 +89,13 @@ class Desk:
     def settings(self) -> SlackSettings:
         return self.workspace.settings.slack or self.connected_with
 
+    def store(self, name: str, id: str, payload: Payload) -> None:
+        """The errand for an event."""
+        with self._intake.storing():
+            self.jobs.submit(name, id, payload)
+
     def step(self, name: str, work: Callable[[], T], on_failure: Callable[[str], None]) -> T | None:
-        self.intake.await_lull()
+        self._intake.await_lull()
         return guarded_step(name, work, on_failure)
 
     def apologise(self, asked: Asked, place: Place, over: str | None, sentence: str) -> None:

@@ -26,7 +26,7 @@ def on_message(desk: Desk, event: dict[str, Any]) -> None:
     if _is_thanks(text):
         return
     if asked.place.is_direct or is_mention or _follows_up(desk, asked):
-        desk.intake.store(RECEIVE, f"{asked.job}:received", asdict(asked))
+        desk.store(RECEIVE, f"{asked.job}:received", asdict(asked))
 
 
 def on_press(desk: Desk, body: dict[str, Any]) -> None:
@@ -38,7 +38,7 @@ def on_press(desk: Desk, body: dict[str, Any]) -> None:
         "channel": channel,
         "thread_ts": None if message.get("thread_ts") == message.get("ts") else message.get("thread_ts"),
     }
-    desk.intake.store(PRESS, f"{job_id(channel, press['ts'])}:{user}:pressed", press | where)
+    desk.store(PRESS, f"{job_id(channel, press['ts'])}:{user}:pressed", press | where)
 
 
 def give_floor(desk: Desk, asked: Asked, user: str | None) -> None:

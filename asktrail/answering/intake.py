@@ -1,24 +1,29 @@
-"""Stores the jobs for events. Slack waits three seconds for each, so in a burst this goes before all other work."""
+"""Taking a message in goes before all other work, since Slack or a browser is waiting to hear that it is stored."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from asktrail.serving.jobs import Jobs, Payload
+from sqlalchemy import Engine
+
+from audit.engines import is_sqlite
 
 YIELD_SECONDS = 10
 
 
 class Intake:
-    def __init__(self, jobs: Jobs, *, at_once: int) -> None:
-        self._jobs = jobs
-        self._places = threading.Semaphore(at_once)
+    def __init__(self, store: Engine) -> None:
+        # SQLite has one writer, and those who find it busy sleep for longer than it takes.
+        self._places = threading.Semaphore(1 if is_sqlite(store) else 4)
         self._changed = threading.Condition()
         self._waiting = 0
 
-    def store(self, name: str, id: str, payload: Payload) -> None:
+    @contextmanager
+    def storing(self) -> Iterator[None]:
         self._count(+1)
         try:
             with self._places:
-                self._jobs.submit(name, id, payload)
+                yield
         finally:
             self._count(-1)
 
