@@ -1,7 +1,8 @@
-"""`asktrail serve` as processes of its own, and a model that can answer many of them at once."""
+"""`asktrail serve` or `ui` as processes of its own, and a model that can answer many of them at once."""
 
 import json
 import os
+import re
 import subprocess
 import threading
 import time
@@ -17,11 +18,13 @@ QUESTION = "What is the total borrowing?"  # of the lending library
 
 
 class Server:
-    def __init__(self, folder, **env):
-        words = command("serve", "-w", folder, "--port", 0)
-        self.process = subprocess.Popen(words, env=os.environ | env, stderr=subprocess.PIPE, text=True)
+    def __init__(self, folder, name="serve", *options, **env):
+        words = command(name, *(["-w", folder] if folder else []), *options, "--port", 0)
+        env = os.environ | {"BROWSER": "true"} | env  # a browser that opens nothing
+        self.process = subprocess.Popen(words, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        self._name = name
         self.lines = []
-        self._reader = threading.Thread(target=lambda: self.lines.extend(self.process.stderr), daemon=True)
+        self._reader = threading.Thread(target=lambda: self.lines.extend(self.process.stdout), daemon=True)
         self._reader.start()
 
     @property
@@ -30,14 +33,19 @@ class Server:
 
     @property
     def url(self):
-        return self.logged("serving")["url"]
+        if self._name == "serve":
+            return self.logged("serving")["url"]
+        return re.search(r"http://[\d.:]+", self._line_with("Log in at"))[0]
 
     def logged(self, event, seconds=90):
+        return json.loads(self._line_with(f'"event": "{event}"', seconds))
+
+    def _line_with(self, text, seconds=90):
         give_up = time.monotonic() + seconds
         while True:
             is_alive = self._reader.is_alive()
-            if found := [line for line in self.lines[:] if f'"event": "{event}"' in line]:
-                return json.loads(found[0])
+            if found := [line for line in self.lines[:] if text in line]:
+                return found[0]
             assert is_alive and time.monotonic() < give_up, "".join(self.lines)
             time.sleep(0.05)
 
@@ -55,8 +63,8 @@ class Server:
 
 
 @contextmanager
-def serving(folder, **env):
-    server = Server(folder, **env)
+def serving(folder, *words, **env):
+    server = Server(folder, *words, **env)
     try:
         yield server
     finally:
