@@ -31,13 +31,16 @@ class Lookups(Loop):
     def tables(self) -> Result:
         def load() -> Result:
             self.run.await_sources()
-            return listing(self.run)
+            unlisted = self.run.sources.cataloguer.bring_largest(self.run.deadline)
+            said = f"{unlisted:,} smaller tables inside documents are not listed; questions still find them"
+            return replace(listing(self.run), warnings=(said,) * bool(unlisted))
 
         return self._step(Call("list_tables", {}), load)
 
     def sql(self, sql: str, max_rows: int = MAX_ROWS) -> Result:
         def query() -> Result:
             self.run.await_sources(projects=WORK_ITEMS in sql.lower())
+            self.run.sources.cataloguer.bring_named_in(sql, self.run.deadline)
             if not self.run.catalog.tables and (failed := no_tables(self.run, sql)).gaps:
                 return failed
             return select(self._in_usual_time(), sql, max_rows)
@@ -64,6 +67,7 @@ class Lookups(Loop):
             try:
                 if isinstance(tool, QueryMetric):
                     self.run.await_sources()
+                    self.run.sources.cataloguer.bring_named_in(" ".join(str(it) for _, it in tool), self.run.deadline)
                 return tool.run(self._in_usual_time(), max_rows)
             except SourceError as error:
                 return Result(error.outcome, message=error.detail)

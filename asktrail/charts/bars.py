@@ -4,7 +4,7 @@ from itertools import accumulate
 from typing import Any
 
 from asktrail.charts.chart import Chart, Point
-from asktrail.charts.looks import Look, clipped, width_of
+from asktrail.charts.looks import Look, clipped, on_one_line, width_of
 
 BAR, GROUPED_BAR, SPACE, LABEL_HEIGHT = 20, 15, 12, 19
 LABEL_SHARE = 0.36  # of the width; longer labels stand above their bars
@@ -50,7 +50,7 @@ def _is_partial(chart: Chart, category: str, series: str) -> bool:
 
 def _bar(start: float, point: Point, colour: str) -> Spec:
     low, high = sorted((start, start + point.value))
-    return {"x": low, "x2": high, "text": point.text, "colour": colour, "opacity": 1}
+    return {"x": low, "x2": high, "text": on_one_line(point.text), "colour": colour, "opacity": 1}
 
 
 def _laid_out(chart: Chart, groups: list[list[Spec]], look: Look, scale: list[float], rules: Any) -> Spec:

@@ -6,7 +6,7 @@ from typing import Any
 
 from agent.language.lexicon import Language
 from asktrail.charts.chart import Chart, Series
-from asktrail.charts.looks import Look, width_of
+from asktrail.charts.looks import Look, on_one_line, width_of
 
 SCALES = {"en": ((1e9, "B"), (1e6, "M"), (1e3, "K")), "zh": ((1e8, "億"), (1e4, "萬"))}
 DOTTED_POINTS = 32  # with more, only a point that stands alone gets a dot
@@ -55,7 +55,7 @@ def lines(chart: Chart, look: Look, colours: list[str], language: Language) -> S
         text = {"type": "text", "dy": {"expr": "datum.is_dip ? 14 : -13"}, "fontSize": 12}
         layers.append(layer(_labelled(points, room), text, text={"field": "text"}, color={"value": palette.text}))
     # Labels go in as values, and never into an expression.
-    values = _units(chart, language) | {"periods": list(chart.categories)}
+    values = _units(chart, language) | {"periods": [on_one_line(it) for it in chart.categories]}
     return {
         "width": look.width,
         "height": 190 if look.is_narrow else 240,
@@ -71,7 +71,7 @@ def _points(chart: Chart, series: Series, colour: str) -> Iterator[Spec]:
         yield {
             "x": n,
             "y": it.value if it else None,
-            "text": it.text if it else "",
+            "text": on_one_line(it.text) if it else "",
             "colour": colour,
             "is_partial": n in partial,
             "is_beside_partial": bool({n - 1, n + 1} & partial),
@@ -98,4 +98,5 @@ def _units(chart: Chart, language: Language) -> dict[str, object]:
     if style.percent:
         return {"prefix": "", "unit": 0.01, "scale": "", "suffix": "%"}
     unit, scale = next((it for it in SCALES[language] if largest >= max(it[0], 10_000)), (1, ""))
-    return {"prefix": style.prefix, "unit": unit, "scale": scale, "suffix": style.suffix}
+    suffix = " " * style.suffix.startswith(" ") + on_one_line(style.suffix)
+    return {"prefix": on_one_line(style.prefix), "unit": unit, "scale": scale, "suffix": suffix}

@@ -1,5 +1,6 @@
 """The colours, sizes and fonts of a drawn chart."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ FONT_SIZE = 13
 # These are all as wide as Liberation Sans, by which the library measures text.
 LATIN_FONTS = "Helvetica, Arial, Liberation Sans"
 HAN_FONTS = "PingFang TC, Microsoft JhengHei, Noto Sans TC, Noto Sans CJK TC, WenQuanYi Micro Hei"
+_UNDRAWABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,14 @@ def width_of(text: str, size: int = FONT_SIZE) -> int:
     )
 
 
+def on_one_line(text: str) -> str:
+    """Without the characters that XML refuses, or that would reorder the text around them."""
+    return " ".join(_UNDRAWABLE.sub(" ", text).split())
+
+
 def clipped(text: str, width: int) -> str:
     """On one line. The middle goes, since labels that start alike differ at the end."""
-    text = " ".join("".join(it if it.isprintable() else " " for it in text).split())
+    text = on_one_line(text)
     keep = min(len(text) // 2, width // 6)
     shorter = (f"{text[:n]}…{text[-n:]}" for n in range(keep, 0, -1))
     return next((it for it in (text, *shorter) if width_of(it) <= width), "…")
@@ -64,7 +71,7 @@ def clipped(text: str, width: int) -> str:
 def wrapped(text: str, width: int, size: int) -> list[str]:
     """Lines break at a space, or anywhere in Chinese."""
     lines, line = [], ""
-    for character in " ".join("".join(it if it.isprintable() else " " for it in text).split()):
+    for character in on_one_line(text):
         if width_of(line + character, size) > width:
             head, space, tail = line.rpartition(" ")
             is_in_word = bool(space) and character.isascii() and character != " " and tail.isascii()

@@ -13,7 +13,7 @@ from typing import Literal
 from connectors.children import end, pipes_to_parent, spawn
 
 SECONDS = 30
-FOR_FONTS = ("HOME", "XDG_DATA_HOME", "WINDIR")
+FOR_FONTS = ("HOME", "FONTCONFIG_FILE", "XDG_DATA_HOME", "WINDIR")
 NO_GLYPH = "\U0010fffd"
 
 

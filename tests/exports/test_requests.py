@@ -13,13 +13,15 @@ from tests.workspaces import _sandbox, library
 
 FOR_EXCEL = [
     "export that", "Export", "Can you export this to Excel, please?", "download the full list", "now export it",
-    "give me that as a spreadsheet", "I’d like it in Excel", "xlsx please", "匯出", "幫我把這個匯出成 Excel", "可以下載嗎？",
+    "give me that as a spreadsheet", "I’d like it in Excel", "xlsx please",
+    "匯出", "幫我把這個匯出成 Excel", "可以下載嗎？",
     "請給我Excel檔", "导出表格", "把剛才的結果存成試算表",
 ]  # fmt: skip
 FOR_CSV = ["export as CSV", "csv", "send me the .csv", "匯出成ＣＳＶ", "給我 csv 檔"]
 QUESTIONS = [
     "export sales by month", "exports", "and export?", "and Excel?", "what about export", "give me the export data",
-    "how many downloads", "export 2025", "don't export that", "export the top 5", "please", "", "匯出金額是多少", "下載次數",
+    "how many downloads", "export 2025", "don't export that", "export the top 5", "please", "",
+    "匯出金額是多少", "下載次數",
     "不要匯出", "那匯出呢？", "出口", "export that to bob@example.com",
 ]  # fmt: skip
 
