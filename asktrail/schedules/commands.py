@@ -100,6 +100,8 @@ def _show_list(found: list["ScheduleStatus"], zone: "ZoneInfo") -> None:
     def result(it: "ScheduleStatus") -> object:
         if it.missed:
             return plain("missed", "red")
+        if it.last and it.last.rows and it.last.result == "delivered":
+            return plain("found rows", "yellow")
         return plain(it.last.state.replace("no_rows", "no rows"), STYLES[it.last.state]) if it.last else ""
 
     rows = [[it.name, it.cron, local(it.next), local(it.last.time) if it.last else "never", result(it)] for it in found]

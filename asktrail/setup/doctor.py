@@ -8,11 +8,13 @@ from agent.catalog.catalog import WORK_ITEMS
 from agent.language.wording.voice import Voice
 from asktrail.schedules.audience import kept_from
 from asktrail.schedules.files import clashes
+from asktrail.schedules.mailing import Mailer, NotMailed
 from asktrail.schedules.needs import needed_among
 from asktrail.setup.survey import Holdings, Survey, survey
 from asktrail.workspace import Workspace
 from audit.database import StoreError, transaction
 from config.access import Asker, identify
+from config.email import EmailSettings
 from config.loading import SettingsError
 from config.schedules import ScheduleSettings
 from config.settings import EmbeddingSettings, MetricSettings, Settings, TableSettings
@@ -54,6 +56,7 @@ def examine(here: Workspace, asker: Asker, progress: Callable[[int, int], None] 
     findings += [it for name in settings.schedules for it in _schedule(name, found, here)]
     findings += [Finding("schedules", "warning", it) for it in clashes(settings, here.folder)]
     findings += [_slack(settings.slack)] if settings.slack else []
+    findings += [_email(settings.email, here)] if settings.email else []
     findings += [Finding("groups", "failed", here.user_groups.fault)] if here.user_groups.fault else []
     return findings + [other.result() for other in others]
 
@@ -189,6 +192,14 @@ def _slack(settings: SlackSettings) -> Finding:
         "only an event can try the signing secret" if settings.signing_secret else "with it alone, only schedules post"
     )
     return Finding("slack", "ok", f"the bot's token works; {limit}")
+
+
+def _email(settings: EmailSettings, here: Workspace) -> Finding:
+    try:
+        Mailer(settings, here.database).check()
+    except (NotMailed, StoreError) as error:
+        return Finding("email", "failed", str(error))
+    return Finding("email", "ok", f"{settings.host} takes mail from {settings.sender}; none was sent")
 
 
 def _trail(here: Workspace) -> Finding:

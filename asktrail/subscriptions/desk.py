@@ -47,7 +47,10 @@ class Desk:
                     return self._change(self._meant(request.id, run_id), request.state)
             raise Refusal("unclear_words" if request.words else "unclear", request.words)
         except Refusal as refusal:
-            return Reply(self._say(refusal.template, *refusal.values), figures=refusal.figures)
+            return self.refused(refusal)
+
+    def refused(self, refusal: Refusal) -> Reply:
+        return Reply(self._say(refusal.template, *refusal.values), figures=refusal.figures)
 
     def places(self) -> list[Via]:
         settings, has_address = self._workspace.settings, is_address(self._owner)

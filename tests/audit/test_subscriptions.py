@@ -2,6 +2,7 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from audit.database import open_database
 from audit.inbox import Inbox
 from audit.subscriptions import SubscriptionStore
 from audit.trail import Trail
+from audit.upkeep import prune
 
 ANN, BOB = "ann@example.com", "bob@example.com"
 
@@ -65,3 +67,11 @@ def test_an_inbox_is_one_persons_takes_a_key_once_and_is_bounded(engine, monkeyp
     assert [it.data["key"] for it in ann.items()] == ["d", "c", "b"]
     ann.mark_read(ann.items()[1].id)
     assert (ann.unread(), bob.unread()) == (1, 1)
+
+
+def test_pruning_takes_old_items_and_leaves_subscriptions(engine):
+    Inbox(engine, ANN).put("old", {})
+    SubscriptionStore(engine).add(ANN, {}, {}, 1)
+    prune(engine, None, datetime.now(UTC))
+    assert (Inbox(engine, ANN).items(), len(SubscriptionStore(engine).live())) == ([], 1)
+    assert Trail(engine).verify().events == 1
