@@ -66,11 +66,11 @@ class Recipient(Section):
     file: Annotated[str, AfterValidator(_report_file)] | None = None
     slack: Annotated[str, Field(max_length=200), AfterValidator(_slack_place)] | None = None
     email: Annotated[str, AfterValidator(_email)] | None = None
-    inbox: Literal[True] | None = None  # the owner's, on the page
+    inbox: bool | None = None  # the owner's, on the page
 
     @model_validator(mode="after")
     def _one_place(self) -> Self:
-        if sum(it is not None for it in (self.file, self.slack, self.email, self.inbox)) != 1:
+        if sum(map(bool, (self.file, self.slack, self.email, self.inbox))) != 1:
             raise ValueError("give one of `file`, `slack`, `email` and `inbox`")
         return self
 

@@ -55,10 +55,11 @@ def letter(
 def _picture(shown: Shown, say: Voice) -> bytes | None:
     from asktrail.charts.choice import chart_for
     from asktrail.charts.drawing import MissingFont, png
+    from asktrail.charts.painter import NotDrawn
 
     try:
-        return png(chart, say.language) if (chart := chart_for(shown)) else None
-    except MissingFont:  # the table has the same figures
+        return png(chart, say.language, shown.meaning) if (chart := chart_for(shown)) else None
+    except (MissingFont, NotDrawn):  # the table has the same figures
         return None
 
 

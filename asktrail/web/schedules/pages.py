@@ -1,11 +1,15 @@
 """The routes of the schedules, the form that subscribes to an answer, and the inbox."""
 
+import time
+import uuid
 from datetime import date
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
+from asktrail.answering.exchanges import person_key
+from asktrail.answering.limits import Pace, Refused
 from asktrail.review.story import Story
 from asktrail.schedules.inbox_items import open_inbox
 from asktrail.schedules.status import overview
@@ -21,6 +25,7 @@ from asktrail.web.schedules.form import DEFAULTS, BadField, request_of
 from asktrail.web.viewer import Anyone, Viewer
 from asktrail.workspace import Workspace
 from audit.inbox import KEPT_ITEMS, Inbox
+from audit.job_state import JobState
 
 ITEMS_ON_A_PAGE = 10
 Id = Annotated[int, Path(ge=0, lt=2**62)]
@@ -63,7 +68,12 @@ def pages(workspace: Workspace, render: Renderer, today: date | None = None) -> 
     def subscribe(request: Request, viewer: Anyone, run_id: str, form: Form) -> Response:
         story = answer(request, viewer, run_id)
         try:
-            reply = desk(request, viewer).respond(request_of(form, language_of(request)), run_id)
+            wanted = request_of(form, language_of(request))
+            pace = Pace(JobState(workspace.database, "subscribe recent"), person_key(viewer.asker.email))
+            pace.count(workspace.settings, uuid.uuid4().hex, time.time())  # each one runs the question
+            reply = desk(request, viewer).respond(wanted, run_id)
+        except Refused:
+            raise HTTPException(429) from None
         except BadField as fault:
             reply = Reply(render.say(request, "schedules")(str(fault)))
         if not reply.id:
