@@ -63,11 +63,12 @@ def review_app(workspace: Workspace, answering: Answering | None = None) -> Fast
 
     for router in (entrance.router, _for_anyone()):
         app.include_router(router, dependencies=[Depends(from_this_site)])
+    today = answering.today if answering else None
     areas = [
-        data_pages(workspace, render, answering.today if answering else None),
+        data_pages(workspace, render, today),
         export_pages(workspace, render),
         review_pages(workspace, render),
-        schedule_pages(workspace, render),
+        schedule_pages(workspace, render, today),
     ]
     guards = [Depends(logged_in), Depends(from_this_site)]
     if answering:
