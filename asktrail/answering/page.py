@@ -118,10 +118,8 @@ class _PageReply(Reply):
     proxy_groups: tuple[str, ...]
 
     def message(self) -> Message:
-        asked, workspace = self.asked, self.door.workspace
-        asker = identify(workspace.settings, asked.asker, self.proxy_groups)
-        language = language_of(asked.text) or "en"
-        return Message(asked.text, asker, FRONT_DOOR, _job(asked), language, asked.thread, self.door.today)
+        asked = self.asked
+        return Message(asked.text, asked.asker, asked.thread, language_of(asked.text) or "en", "inbox", self.door.today)
 
     def step(self, name: str, work: Callable[[], T], on_failure: Callable[[str], None]) -> T | None:
         self.door.intake.await_lull()

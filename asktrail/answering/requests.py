@@ -6,18 +6,23 @@ from datetime import date
 from typing import Any
 
 from agent.language.lexicon import Language
+from agent.language.wording.voice import Voice
+from asktrail.exports.request import export_asked, last_exportable
+from asktrail.review.story import story_of
+from asktrail.schedules.roster import subscriptions
+from asktrail.subscriptions.desk import Desk
+from asktrail.subscriptions.requests import Subscribe, Via, recognise
 from asktrail.workspace import Workspace
-from config.access import Asker
+from audit.threads import Turn
 
 
 @dataclass(frozen=True)
 class Message:
     text: str
-    asker: Asker
-    front_door: str
-    job: str  # the same on each attempt, so that what a handler does can be done once
-    language: Language
+    asker: str
     thread: str
+    language: Language
+    via: Via  # where this front door's subscriptions go, unless the words name a place
     today: date | None = None
     about: str | None = None  # the run whose button was pressed; otherwise it is about the thread's last answer
 
@@ -27,14 +32,39 @@ class Handled:
     """What came of a request. It is kept with the job, so a new field needs a default."""
 
     kind: str  # "export", "subscription", or "notice" when there is nothing but the text
-    text: str  # for the asker, in their language; a subscription's may hold a figure of that answer
-    run_id: str = ""  # of the answer that it is about
-    detail: dict[str, Any] = field(default_factory=dict)  # an export's `format`, or a subscription's `id`
-
-
-# Each gives None for a message that is not its own. The first to take a message has it.
-HANDLERS: list[Callable[[Workspace, Message], Handled | None]] = []
+    text: str  # for the asker, in their language
+    run_id: str = ""  # of the answer that it draws on; only someone who may have that may be shown this
+    detail: dict[str, Any] = field(default_factory=dict)  # an export's `format`; a subscription's `id` and `state`
 
 
 def handle(workspace: Workspace, message: Message) -> Handled | None:
-    return next(filter(None, (handler(workspace, message) for handler in HANDLERS)), None)
+    """None for a question."""
+    last = next(iter(workspace.threads.history(message.asker, message.thread, 1)), None)
+    if last and not message.about and message.text.casefold() in map(str.casefold, last.options):
+        return None  # "Export" may be one of the choices that were just offered
+    return next(filter(None, (handler(workspace, message, last) for handler in _HANDLERS)), None)
+
+
+def _export(workspace: Workspace, message: Message, _: Turn | None) -> Handled | None:
+    """The file is made only as it is sent, so that access is decided then."""
+    if not (format := export_asked(message.text)):
+        return None
+    run_id = message.about or last_exportable(workspace, message.asker, message.thread)
+    if not (run_id and (events := workspace.trail.events(run_id, even_damaged=True))):
+        return Handled("notice", Voice(message.language, "asktrail.exports")("no_answer"))
+    text = Voice(message.language, __package__)("exported", story_of(events).asked.question)
+    return Handled("export", text, run_id, {"format": format})
+
+
+def _subscription(workspace: Workspace, message: Message, last: Turn | None) -> Handled | None:
+    if not (request := recognise(message.text)):
+        return None
+    run_id = message.about or (last.run_id if last else None)
+    reply = Desk(workspace, message.asker, request.language, message.today).respond(request, run_id, message.via)
+    draws_on = run_id if isinstance(request, Subscribe) and (reply.id or reply.figures) else None
+    live = [{"id": it.id, "state": it.state} for it in subscriptions(workspace, message.asker) if it.id == reply.id]
+    return Handled("subscription", reply.text, draws_on or "", live[0] if live else {})
+
+
+# Each gives None for a message that is not its own, and is safe to repeat. The first to take a message has it.
+_HANDLERS: tuple[Callable[[Workspace, Message, Turn | None], Handled | None], ...] = (_subscription, _export)

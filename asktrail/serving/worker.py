@@ -42,7 +42,7 @@ class Worker:
         self._jobs = Jobs(workspace, name, takes_all=role is Role.SERVE)
         self._peers = Peers(workspace, self._jobs, role)
         self._answering = Answering(workspace, self._jobs, today)
-        self._clock = Clock(workspace, self._jobs, today)
+        self._clock = Clock(workspace, self._jobs, today, from_settings=role is Role.SERVE)
         slack = workspace.settings.slack if role is Role.SERVE else None
         self._bot = Bot(workspace, self._jobs, today) if slack and (slack.app_token or slack.signing_secret) else None
         self._last_beat = time.monotonic()
@@ -56,7 +56,7 @@ class Worker:
         self._jobs.start()
         while_draining = [repeat(self._beat, 2, drained), repeat(self._jobs.pass_on_cancellations, 0.5, drained)]
         chores = [repeat(self._peers.relieve_the_dead, 2, stopping), repeat(self._forget_old_jobs, 3_600, stopping)]
-        chores += [repeat(self._tick, 1, stopping)] if self._role is Role.SERVE else []
+        chores += [repeat(self._tick, 1, stopping)] if self._role is not Role.REVIEW else []
         try:
             self._open_doors()
             on_open()

@@ -23,6 +23,7 @@ from asktrail.slack.ledger import Place
 from asktrail.slack.outbox import Receipt
 from asktrail.slack.progress import Progress
 from asktrail.slack.reception import heading, is_still_welcome
+from asktrail.slack.takeaways import Takeaway
 from asktrail.slack.views import answer_view, working_view
 from asktrail.workspace import Request
 from audit.database import StoreError
@@ -50,9 +51,8 @@ class _Reply(Reply):
     heading: str
 
     def message(self) -> Message:
-        asked, desk = self.asked, self.desk
-        asker, thread = identify(desk.workspace.settings, asked.email), topics.thread_of(desk, asked)
-        return Message(asked.text, asker, "slack", asked.job, asked.language, thread, desk.today, asked.about)
+        asked, thread = self.asked, topics.thread_of(self.desk, self.asked)
+        return Message(asked.text, asked.email, thread, asked.language, "slack", self.desk.today, asked.about)
 
     def step(self, name: str, work: Callable[[], T], on_failure: Callable[[str], None]) -> T | None:
         return self.desk.step(name, work, on_failure)
@@ -66,7 +66,13 @@ class _Reply(Reply):
         return replace(self, place=Place(moved["channel"]), placeholder=moved["ts"], heading=_origin(self.asked))
 
     def acknowledge(self, handled: Handled) -> None:
-        self.desk.outbox.send(f"{self.asked.job}/handled", self.place, notice(handled.text), over=self.placeholder)
+        takeaway, over = Takeaway(self.desk, self.asked, handled, self.place), self.placeholder
+        if not (self.place.is_direct or takeaway.is_allowed()):
+            if not (moved := self._move("replied_privately")):
+                return
+            takeaway, over = replace(takeaway, place=Place(moved["channel"])), moved["ts"]
+        if failure := takeaway.send(over):
+            self.desk.apologise(self.asked, takeaway.place, over, failure)
 
     def _run_privately(self) -> Payload:
         assert self.place.is_direct
@@ -94,7 +100,7 @@ class _Reply(Reply):
             return NEEDS_MORE
         return self._found(found, turn, thread, footnote="only_public" if more else "")
 
-    def _move(self) -> Payload | None:
+    def _move(self, sentence: str = "sent_privately") -> Payload | None:
         """Opens the direct message that the answer will go to, and says so in the thread."""
         asked, outbox = self.asked, self.desk.outbox
         try:
@@ -106,7 +112,7 @@ class _Reply(Reply):
             self.apologise("no_direct_message")
             return None
         self.desk.asked.put(f"{asked.job}/moved", {})
-        outbox.send(f"{asked.job}/privately", self.place, notice(asked.say("sent_privately")), over=self.placeholder)
+        outbox.send(f"{asked.job}/privately", self.place, notice(asked.say(sentence)), over=self.placeholder)
         return {"channel": direct.channel, "ts": sent[0] if sent else None}
 
     def deliver(self, found: Payload) -> None:
@@ -123,8 +129,14 @@ class _Reply(Reply):
             return
         moved = place != asked.place
         thread = topics.remember(desk, asked, found["thread"], turn, moved=moved)
-        owner = {"user": asked.user, "email": asked.email, "language": found["language"], "grounds": saved(grounds)}
-        desk.asked.put(asked.job, owner | {"run_id": turn.run_id, "thread": thread, "options": turn.options})
+        owner: Payload = {
+            "user": asked.user,
+            "email": asked.email,
+            "language": found["language"],
+            "grounds": saved(grounds),
+        }
+        owner |= {"run_id": turn.run_id, "thread": thread, "thread_ts": place.thread_ts, "options": turn.options}
+        desk.asked.put(asked.job, owner)
         mark = partial(topics.mark_direct, desk, place.channel, thread=thread, run_id=turn.run_id)
         known = [ts for ts in (None if moved else asked.ts, self.placeholder) if ts]
         if is_top_level := place.is_direct and not place.thread_ts:

@@ -88,9 +88,23 @@ def small_print(text: str, links: dict[str, str] | None = None) -> list[Part]:
 
 def buttons(value: str, labels: dict[str, str]) -> Part:
     """`labels` is by action id."""
-    texts = {id: {"type": "plain_text", "text": clip(label, BUTTON_CHARS)} for id, label in labels.items()}
-    elements = [{"type": "button", "action_id": id, "value": value, "text": text} for id, text in texts.items()]
+    return row([button(id, label, value) for id, label in labels.items()])
+
+
+def button(action: str, label: str, value: str) -> Block:
+    text = {"type": "plain_text", "text": clip(label, BUTTON_CHARS)}
+    return {"type": "button", "action_id": action, "value": value, "text": text}
+
+
+def row(elements: list[Block]) -> Part:
     return Part({"type": "actions", "elements": elements})
+
+
+def text_box(action: str, label: str, value: str, most: int) -> Part:
+    """Enter sends what was typed. A box has no value of its own, so that goes in the id of its block."""
+    box = {"type": "plain_text_input", "action_id": action, "max_length": most}
+    named = {"block_id": value, "label": {"type": "plain_text", "text": label}}
+    return Part({"type": "input", "dispatch_action": True, "element": box} | named)
 
 
 def pack(parts: Iterable[Part]) -> Message:

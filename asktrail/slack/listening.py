@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from agent.language.wording.voice import templates
+from asktrail.answering.feedback import MAX_COMMENT_CHARS
 from asktrail.slack.desk import PRESS, RECEIVE, Asked, Desk, job_id
 from asktrail.slack.markup import MENTION, without_emoji
 from connectors.text import TOKEN
@@ -31,7 +32,9 @@ def on_message(desk: Desk, event: dict[str, Any]) -> None:
 
 def on_press(desk: Desk, body: dict[str, Any]) -> None:
     action, user, channel = body["actions"][0], body["user"]["id"], body["channel"]["id"]
-    press = {"action": action["action_id"], "job": action["value"], "ts": action["action_ts"], "user": user}
+    press = {"action": action["action_id"], "job": action.get("value"), "ts": action["action_ts"], "user": user}
+    if action["type"] == "plain_text_input":
+        press |= {"job": action["block_id"], "typed": (action.get("value") or "")[:MAX_COMMENT_CHARS]}
     message = body.get("message", {})
     # A message that has replies names itself as its thread.
     where = {

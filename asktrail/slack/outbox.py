@@ -4,13 +4,14 @@ import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import PurePath
 from typing import Any, Literal, TypeVar, cast
 
 import structlog
 
 from agent.language.lexicon import Language
 from asktrail.slack.api import Api, Faulted, Lost, Refused, SlackError
-from asktrail.slack.blocks import File, Message, Page, notice
+from asktrail.slack.blocks import Message, Page, notice
 from asktrail.slack.ledger import Ledger, Place, mark_of
 from asktrail.slack.views import voice
 from asktrail.workspace import Workspace
@@ -64,12 +65,25 @@ class Outbox:
             self.record(receipt, state, f"{error}, after {len(sent)} of its parts" if sent else str(error))
             return state, sent
         detail, files = "", [message["file"]] if "file" in message else message.get("files", [])
-        attached = [self._attach(f"{key}/file{n or ''}", place, file) for n, file in enumerate(files)]
+        attached = [
+            self.attach(f"{key}/file{n or ''}", place, file["name"], file["content"].encode(errors="replace"))
+            for n, file in enumerate(files)
+        ]
         if not all(attached):
             detail = "its file could not be attached"
             self.send(f"{key}/no file", place, notice(voice(cast(Language, message["language"]))("not_attached")))
         self.record(receipt, "sent", detail)
         return "sent", sent
+
+    def attach(self, key: str, place: Place, name: str, content: bytes) -> bool:
+        def upload() -> str:
+            file = {"filename": f"{PurePath(name).stem}-{mark_of(key)}{PurePath(name).suffix}", "title": name}
+            where: dict[str, Any] = {"channel": place.channel, "thread_ts": place.thread_ts}
+            return str(self._api.once("files_upload_v2", content=content, **file, **where)["file"]["id"])
+
+        with contextlib.suppress(SlackError):
+            return bool(self._ledger.once(key, place, upload, lambda: None, calls=3))
+        return False
 
     def tell(self, place: Place, user: str, message: Message) -> None:
         """For that person's eyes only. It needs no store, so it works when nothing else does."""
@@ -105,20 +119,6 @@ class Outbox:
         where = {"channel": place.channel, "thread_ts": place.thread_ts, "metadata": metadata}
         post = partial(self._api.once, "chat_postMessage", **where, **AS_WRITTEN)
         return str(_plainly({"text": page["text"], "forms": forms}, post)["ts"])
-
-    def _attach(self, key: str, place: Place, file: File) -> bool:
-        def upload() -> str:
-            name, content = file["name"].replace(".", f"-{mark_of(key)}."), file["content"].encode(errors="replace")
-            where: dict[str, Any] = {"channel": place.channel, "thread_ts": place.thread_ts}
-            return str(
-                self._api.once("files_upload_v2", filename=name, title=file["name"], content=content, **where)["file"][
-                    "id"
-                ]
-            )
-
-        with contextlib.suppress(SlackError):
-            return bool(self._ledger.once(key, place, upload, lambda: None, calls=3))
-        return False
 
 
 def _plainly(page: Page, send: Callable[..., T]) -> T:

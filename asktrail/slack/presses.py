@@ -1,15 +1,17 @@
-"""The errand for a pressed button. A press carries only a job's id; what it means is looked up here."""
+"""The errand for a pressed button. A press under an answer carries only a job's id; what it means is looked up here."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 
+from agent.language.lexicon import language_of
+from asktrail.answering.feedback import record_feedback
 from asktrail.clearance import closed_to, restored
 from asktrail.serving.jobs import Payload
 from asktrail.slack.blocks import notice
+from asktrail.slack.controls import ABOUT_ANSWER, ABOUT_SUBSCRIPTION, subscribe_menu
 from asktrail.slack.desk import RECEIVE, Asked, Desk, job_id
 from asktrail.slack.ledger import Place
-from asktrail.slack.views import steps_view, voice
-from audit.records import Feedback, read
+from asktrail.slack.views import COMMENTS, feedback_view, steps_view, voice
 
 
 def press(desk: Desk, pressed: Payload) -> None:
@@ -18,25 +20,33 @@ def press(desk: Desk, pressed: Payload) -> None:
 
 
 def _act(desk: Desk, pressed: Payload) -> Payload | None:
-    """Gives the question that a chosen option stands for."""
-    action, owner = pressed["action"], desk.asked.get(pressed["job"]) or {}
-    tell, trail = partial(_tell, desk, pressed, owner), desk.workspace.trail
-    if owner and owner["user"] != pressed["user"]:
+    """Gives the message that the button stands for, if it stands for one."""
+    if (action := pressed["action"]) in ABOUT_SUBSCRIPTION:
+        return asdict(_said(pressed, pressed["job"], {"language": language_of(pressed["job"]) or "en"}))
+    owner = desk.asked.get(pressed["job"]) or {}
+    tell, say = partial(_tell, desk, pressed, owner), voice(owner.get("language", "en"))
+    place, user = _place(pressed, owner), pressed["user"]
+    if owner and owner["user"] != user:
         tell("not_yours")
     elif owner and action == "stop":
         desk.jobs.cancel(pressed["job"])
-    elif "run_id" not in owner or not (events := trail.events(owner["run_id"])):
+    elif "run_id" not in owner or not (events := desk.workspace.trail.events(owner["run_id"])):
         tell("expired")
     elif action == "steps" and not _may_still_read(desk, owner):
         tell("steps_closed")
     elif action == "steps":
-        steps = steps_view(voice(owner["language"]), owner["run_id"], events)
-        desk.outbox.only_while(partial(_may_still_read, desk, owner)).tell(_place(pressed), pressed["user"], steps)
+        steps = steps_view(say, owner["run_id"], events)
+        desk.outbox.only_while(partial(_may_still_read, desk, owner)).tell(place, user, steps)
     elif action in ("up", "down"):
-        feedback = Feedback(owner["email"], action)
-        if [read(it) for it in events if it.type == Feedback.event][-1:] != [feedback]:
-            trail.record(owner["run_id"], feedback.event, feedback.as_json())
-        tell("noted")
+        record_feedback(desk.workspace, owner["run_id"], owner["email"], action)
+        desk.outbox.tell(place, user, feedback_view(say, pressed["job"], action))
+    elif action in COMMENTS:
+        record_feedback(desk.workspace, owner["run_id"], owner["email"], COMMENTS[action], pressed["typed"])
+        tell("comment_noted")
+    elif action == "subscribe":
+        desk.outbox.tell(place, user, subscribe_menu(say, pressed["job"]))
+    elif action in ABOUT_ANSWER:
+        return asdict(replace(_said(pressed, say(f"says_{action}"), owner), about=owner["run_id"]))
     elif chosen := _choose(desk, pressed, owner):
         return asdict(chosen)
     else:
@@ -56,16 +66,23 @@ def _choose(desk: Desk, pressed: Payload, owner: Payload) -> Asked | None:
     last = desk.workspace.threads.history(owner["email"], owner["thread"], 1)
     if option is None or [turn.run_id for turn in last] != [owner["run_id"]]:
         return None
-    key, job = f"{pressed['job']}/choice", job_id(pressed["channel"], pressed["ts"])
-    if not desk.asked.claim(key, {"job": job}) and desk.asked.get(key) != {"job": job}:
+    key, chosen = f"{pressed['job']}/choice", _said(pressed, option, owner)
+    if not desk.asked.claim(key, {"job": chosen.job}) and desk.asked.get(key) != {"job": chosen.job}:
         return None
-    where = pressed["channel"], pressed["ts"], pressed["thread_ts"]
-    return Asked(job, pressed["user"], *where, option, owner["language"], owner["thread"])
+    return chosen
+
+
+def _said(pressed: Payload, text: str, owner: Payload) -> Asked:
+    """It is then admitted and counted like any message."""
+    place, ts = _place(pressed, owner), pressed["ts"]
+    where = job_id(place.channel, ts), pressed["user"], place.channel, ts, place.thread_ts
+    return Asked(*where, text, owner["language"], owner.get("thread"), is_pressed=True)
 
 
 def _tell(desk: Desk, pressed: Payload, owner: Payload, sentence: str) -> None:
-    desk.outbox.tell(_place(pressed), pressed["user"], notice(voice(owner.get("language", "en"))(sentence)))
+    desk.outbox.tell(_place(pressed, owner), pressed["user"], notice(voice(owner.get("language", "en"))(sentence)))
 
 
-def _place(pressed: Payload) -> Place:
-    return Place(pressed["channel"], pressed["thread_ts"])
+def _place(pressed: Payload, owner: Payload) -> Place:
+    """A press on a message that only one person sees comes without that message, and so without its thread."""
+    return Place(pressed["channel"], pressed["thread_ts"] or owner.get("thread_ts"))

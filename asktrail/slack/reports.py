@@ -9,6 +9,7 @@ from agent.results import Rows
 from asktrail.slack import blocks
 from asktrail.slack.api import Api, Refused, SlackError
 from asktrail.slack.audience import Record, is_closed, objection_to_user
+from asktrail.slack.controls import subscription_buttons
 from asktrail.slack.ledger import Place
 from asktrail.slack.outbox import POSTS, Outbox, Receipt, State
 from asktrail.slack.views import answer_view, voice
@@ -101,7 +102,12 @@ class Reports:
 
 
 def compose(
-    workspace: Workspace, answer: Answer, title: str, changes: list[str], rows: Rows | None = None
+    workspace: Workspace,
+    answer: Answer,
+    title: str,
+    changes: list[str],
+    rows: Rows | None = None,
+    subscription: int | None = None,
 ) -> dict[str, Any]:
     """`rows` is a fixed query's whole result, which is attached where the table is cut."""
     say = voice(answer.language)
@@ -112,7 +118,8 @@ def compose(
         heading += blocks.paragraphs("\n".join([say("changed"), *lines]), quoted=True)
     if rows:
         answer = replace(answer, results=tuple(replace(it, rows=rows.rows) for it in answer.results))
-    return dict(answer_view(workspace, answer, heading=heading))
+    ending = [subscription_buttons(say, subscription)] if subscription else []
+    return dict(answer_view(workspace, answer, heading=heading, ending=ending))
 
 
 def notice(text: str) -> dict[str, Any]:

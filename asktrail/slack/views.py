@@ -11,13 +11,15 @@ from agent.language.lexicon import Language
 from agent.language.wording.voice import Voice
 from agent.tools.toolbox import TOOLS
 from asktrail.answer_view import source_line
-from asktrail.slack.blocks import Message, Part, buttons, clip, notice, pack, paragraphs, small_print
+from asktrail.answering.feedback import MAX_COMMENT_CHARS
+from asktrail.slack.blocks import Message, Part, buttons, clip, notice, pack, paragraphs, small_print, text_box
 from asktrail.slack.pictures import picture
 from asktrail.workspace import Workspace
 from audit.records import Called, Observed, read
 from audit.trail import Event
 
 SHOWN_STEPS = 12
+COMMENTS = {"comment_up": "up", "comment_down": "down"}  # each box's verdict
 _ADDRESS = re.compile(r"https?://[^\s<>|]{1,300}")
 
 
@@ -32,6 +34,7 @@ def answer_view(
     heading: Sequence[Part] = (),
     job: str | None = None,  # with one, it has buttons
     footnote: str = "",  # names a sentence
+    ending: Sequence[Part] = (),
 ) -> Message:
     say = voice(answer.language)
     parts = [*heading, *_findings(answer, say)]
@@ -42,8 +45,8 @@ def answer_view(
         parts.append(buttons(job, {f"option_{n}": f"{n}. {option}" for n, option in enumerate(answer.options, 1)}))
     parts += _footer(workspace, answer, say, footnote)
     if job:
-        labels = {"steps": say("show_steps"), "up": f"👍 {say('helpful')}", "down": f"👎 {say('unhelpful')}"}
-        parts.append(buttons(job, labels))
+        parts.append(buttons(job, _labels(answer, say)))
+    parts += ending
     message = pack(parts)
     if files := [part.file for part in parts if part.file]:
         message["files"], message["language"] = files, answer.language
@@ -73,6 +76,18 @@ def steps_view(say: Voice, run_id: str, events: Sequence[Event]) -> Message:
     if not lines:
         return notice(say("no_steps"))
     return pack([*paragraphs(say("steps", run_id), "bold"), *paragraphs("\n".join(lines))])
+
+
+def feedback_view(say: Voice, job: str, verdict: str) -> Message:
+    box = text_box(f"comment_{verdict}", say(f"comment_{verdict}"), job, MAX_COMMENT_CHARS)
+    return pack([*paragraphs(say("noted")), box])
+
+
+def _labels(answer: Answer, say: Voice) -> dict[str, str]:
+    labels = {"steps": say("show_steps")}
+    labels |= {"export": say("export")} if answer.parts else {}
+    labels |= {"subscribe": say("subscribe")} if answer.status in ("answered", "partial") else {}
+    return labels | {"up": f"👍 {say('helpful')}", "down": f"👎 {say('unhelpful')}"}
 
 
 def _steps(events: Sequence[Event]) -> list[tuple[Called, str]]:

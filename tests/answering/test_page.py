@@ -8,11 +8,14 @@ from asktrail.answering import job, news
 from asktrail.answering.feedback import record_feedback
 from asktrail.answering.limits import Refused
 from asktrail.answering.page import new_id
+from asktrail.schedules.roster import subscriptions
 from asktrail.workspace import Workspace
 from audit.database import StoreError
+from audit.threads import Turn
 from audit.upkeep import prune
 from tests.answering.harness import ended, until
 from tests.serving.servers import QUESTION
+from tests.workspaces import TODAY
 
 WAGES = "What is the wage bill?"
 
@@ -180,3 +183,21 @@ def test_pruning_the_trail_removes_old_conversations(answering, me):
     ask(answering, me, QUESTION)
     prune(answering.workspace.database, None, between)
     assert [it.title for it in answering.conversations(me)] == [QUESTION]
+
+
+def test_requests_about_the_last_answer_are_handled_and_start_no_run(answering, me):
+    asked = ask(answering, me, QUESTION)
+    exported, subscribed = (ask(answering, me, it, asked.thread) for it in ("匯出成 CSV", "send me this every Monday"))
+    assert (exported.state, exported.run_id, subscribed.run_id) == ("done", None, None)
+    assert (exported.handled.kind, exported.handled.run_id) == ("export", asked.run_id)
+    assert exported.handled.detail == {"format": "csv"} and f"「{QUESTION}」" in exported.handled.text
+    [made] = subscriptions(answering.workspace, me)
+    assert subscribed.handled.detail == {"id": made.id, "state": "active"} and made.to[0].via == "inbox"
+    assert len(answering.workspace.threads.history(me, asked.thread)) == 1
+
+
+def test_a_choice_that_was_just_offered_is_no_request(answering, me):
+    asking = Turn("run", "Sales?", TODAY, "Which kind?", "needs_input", ("Domestic", "Export"), ())
+    answering.workspace.threads.append(me, "choosing", asking)
+    assert ask(answering, me, "export", "choosing").handled is None
+    assert ask(answering, me, "export").handled.kind == "notice"

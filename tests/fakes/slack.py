@@ -81,9 +81,18 @@ class FakeSlack(SlackApi):
         return [self.events.send(delivery.payload, resent=True) for delivery in message.deliveries]
 
     def press(self, user, message, action):
-        pressed = message.buttons[action] | {"block_id": "b", "action_ts": self.next_ts()}
-        container = {"type": "message", "channel_id": message["channel"], "message_ts": message["ts"]}
-        where = {"channel": {"id": message["channel"]}, "message": dict(message), "container": container}
+        return self._act(user, message, message.buttons[action] | {"block_id": "b"})
+
+    def type_in(self, user, message, text):
+        [block] = [it for it in message.blocks("input") if it.get("dispatch_action")]
+        return self._act(user, message, block["element"] | {"block_id": block["block_id"], "value": text})
+
+    def _act(self, user, message, action):
+        """Slack doesn't send back a message that only one person sees."""
+        pressed, is_ephemeral = action | {"action_ts": self.next_ts()}, "to" in message
+        container = {"type": "message", "channel_id": message["channel"], "is_ephemeral": is_ephemeral}
+        where = {"channel": {"id": message["channel"]}, "container": container}
+        where |= {} if is_ephemeral else {"message": dict(message)}
         who = {"user": {"id": user, "team_id": TEAM}, "team": {"id": TEAM}}
         return self.events.send({"type": "block_actions", "actions": [pressed]} | who | where)
 

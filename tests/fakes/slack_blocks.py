@@ -82,6 +82,13 @@ def _actions(block):
         _fits(button["value"], 2_000)
 
 
+def _input(block):
+    _text(block["label"], 2_000, ["plain_text"])
+    box = block["element"]
+    _need(box["type"] == "plain_text_input" and 1 <= box.get("max_length", 1) <= 3_000)
+    _fits(box["action_id"], 255)
+
+
 def _rich_text(block):
     _need(block["elements"])
     for section in block["elements"]:
@@ -119,6 +126,7 @@ _BLOCKS = {
     "header": lambda block: _text(block["text"], 150, ["plain_text"]),
     "context": _context,
     "actions": _actions,
+    "input": _input,
     "rich_text": _rich_text,
     "table": _table,
     "data_visualization": _chart,
