@@ -78,11 +78,11 @@ def test_a_value_that_the_site_fills_in_is_marked_and_named(tag, name):
     assert name in reading.problem
 
 
-@given(st.lists(st.sampled_from([*"{}%<>|`~:-\n #x", "{{", "{%", "%}", "}}", "```", "!!! a", "\ue0010\ue002", "    "])))
+@given(st.lists(st.sampled_from([*"{}%<>|`~:-\n #x", "{{", "{%", "%}", "}}", "```", "!!! a", "\ufdd00\ufdd0", "    "])))
 def test_no_markup_fails_the_file_or_leaves_a_stand_in(pieces):
     reading = read("a.md", "".join(pieces))
     assert "damaged" not in reading.problem
-    assert not any("\ue001" in passage.text for passage in reading.passages)
+    assert not any({"\ufdd0", "\ufdd1"} & set(passage.text) for passage in reading.passages)
 
 
 @pytest.mark.parametrize(

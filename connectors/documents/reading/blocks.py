@@ -22,6 +22,7 @@ _VALUE = re.compile(r"^(?!(19|20)\d\d$)\W?\d[\d,.]*%?$|\w{4}\.$|[,。]$")
 _PUNCTUATED = tuple(".,;:!。，；：！、")
 _RAISED = str.maketrans("0123456789-−+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁺")
 _RAISED_DIGITS = re.compile(r"⁽[^⁾]{1,12}⁾|[⁰¹²³⁴-⁹⁻⁺]+")
+_FOLDING = re.compile("[²³¹⁰-⁻¼-¾⅐-⅞①-⑳]")  # a quick test before the patterns
 _LENGTH = re.compile(r"(?<![A-Za-z])([kcm]?m|ft|yd)$")
 _FOLDS_TO_DIGITS = re.compile("(?<=[0-9])(?=[¼-¾⅐-⅞①-⑳])|(?<=[①-⑳])(?=[0-9])")
 
@@ -70,7 +71,7 @@ def tidy(text: str) -> str:
         text = _INVISIBLE.sub("", text)
         if not text.isascii():
             text = _BREAK_IN_CHINESE.sub("", "\n".join(line.strip() for line in text.split("\n")))
-    if not text.isascii():
+    if not text.isascii() and _FOLDING.search(text):
         text = _FOLDS_TO_DIGITS.sub(" ", _RAISED_DIGITS.sub(_bracketed, text))
     return " ".join(text.split())
 
@@ -149,7 +150,7 @@ def table_blocks(
         titles.append(top[0])
         placed, header_rows = placed[1:], (header_rows or 1) - 1 or None
     if header_rows is None or header_rows >= len(placed):
-        header_rows = int(len(placed) > 1 and _could_be_header(placed[0][0]))
+        header_rows = int(len(placed) > 1 and could_be_header(placed[0][0]))
     head, body = [row for row, _ in placed[:header_rows]], placed[header_rows:]
     header = [" ".join(dict.fromkeys(filter(None, names))) for names in zip_longest(*head)]
     table = Table(header, [row for row, _ in body], " ".join(titles))
@@ -172,7 +173,7 @@ def _row_line(header: Sequence[str], row: Sequence[str]) -> str:
     return " | ".join(cell for cell, _ in groupby(cells))
 
 
-def _could_be_header(row: Sequence[str]) -> bool:
+def could_be_header(row: Sequence[str]) -> bool:
     """Names head columns; amounts and sentences don't. Two columns are often just names and values."""
     if len(row) < 2 or any(_VALUE.search(cell) for cell in row):
         return False

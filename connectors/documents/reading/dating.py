@@ -40,7 +40,7 @@ EFFECTIVE_BEFORE = re.compile(
     r"(\W|\b(from|on|as of|as from|since|is|starting)\b|[自於于為为])*$"
 )
 EFFECTIVE_AFTER = re.compile(r"\s*(起|[開开]始)?[,\s]*(正式)?(生效|[實实]施|施行|[適适]用)")
-EFFECTIVE_SIGNS = ("ffect", "FFECT", "force", "生效", "施", "適用", "适用")  # a quick test before the patterns
+EFFECTIVE_SIGNS = re.compile("ffect|FFECT|force|生效|施|適用|适用")  # a quick test before the patterns
 ABOUT_ITSELF = re.compile(r"\W*(effective|this \w+|these \w+|本|生效|[實实]施日|施行日)")
 ABOUT_ANOTHER = re.compile(r"replac|supersed|previous|earlier|former|\bwas\b|取代|[廢废]止|[舊旧前]版|原[訂订]")
 NOT_ITS_OWN = re.compile(
@@ -79,7 +79,7 @@ def _candidates(entry: Entry, title: str, blocks: list[Block], fields: Mapping[s
     yield within(*(fields[field] for field in EFFECTIVE_FIELDS if field in fields))
     early = [each for each in within(title, *opening) if not ABOUT_ANOTHER.search(each.before)]
     yield [each for each in early if _is_effective(each)]
-    later = within(*(line for line in rest if any(sign in line for sign in EFFECTIVE_SIGNS)))
+    later = within(*(line for line in rest if EFFECTIVE_SIGNS.search(line)))
     yield [x for x in later if _is_effective(x) and ABOUT_ITSELF.match(x.before) and not ABOUT_ANOTHER.search(x.before)]
     yield within(*(fields[field] for field in DATE_FIELDS if field in fields))
     yield within(title)

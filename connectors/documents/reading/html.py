@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from connectors.deadline import Deadline
 from connectors.documents import limits
 from connectors.documents.reading.blocks import Block, Content, looks_like_heading, note_mark, raised, tidy, unwrap
-from connectors.documents.reading.html_styles import LIST_STYLE, RAISES, apply_styles, style_of
+from connectors.documents.reading.html_styles import HIDDEN, LIST_STYLE, RAISES, apply_styles, style_of
 from connectors.documents.reading.numerals import numeral
 from connectors.documents.reading.symbols import BLANK, TICKED, UNTICKED
 from connectors.documents.reading.tables import Cell, laid_out
@@ -80,7 +80,7 @@ def from_html(html: str, *, typed_lines: bool = False) -> Content:
     tree = LexborHTMLParser(html)
     title = tree.css_first("head > title")
     apply_styles(tree)
-    for node in reversed(tree.css(NOT_CONTENT)):
+    for node in reversed(tree.css(f"{NOT_CONTENT}, {HIDDEN}")):
         node.decompose()
     root = tree.css_first("main, [role=main]") or tree.body
     walk = _Walk(typed_lines)
@@ -116,6 +116,7 @@ class _Depth:
 class _Walk:
     def __init__(self, typed_lines: bool = False) -> None:
         self.blocks: list[Block] = []
+        self.bold_chars = 0
         self._typed_lines = typed_lines
         self._pending: list[str] = []
         self._bold = ""
@@ -131,7 +132,8 @@ class _Walk:
         for node in parent.iter(include_text=True):
             tag = node.tag
             if tag == "-text":
-                self._pending.append(node.text_content or "")
+                if (text := node.text_content or "") != "\n" or self._pending:
+                    self._pending.append(text)
             elif tag in BLOCK_TAGS:
                 self._end_line()
                 if labels and tag == "li":
@@ -161,7 +163,10 @@ class _Walk:
                 self._children(node)
 
     def _end_line(self, *, may_be_heading: bool = False) -> None:
+        if not self._pending:
+            return
         text, bold = "".join(self._pending).strip(), self._bold
+        self.bold_chars += len(bold)
         self._pending, self._bold = [], ""
         if not text:
             return
@@ -203,16 +208,17 @@ def _control(node: LexborNode) -> str:
 
 def _table(table: LexborNode) -> list[Block]:
     parts = list(table.iter())
-    rows = [row for part in parts for row in part.iter() if row.tag == "tr"]
-    cells = [[_cell(it, row) for it in row.iter() if it.tag in ("td", "th")] for row in rows]
+    rows = [(row, part.tag == "thead") for part in parts for row in part.iter() if row.tag == "tr"]
+    cells = [[_cell(it, is_in_head) for it in row.iter() if it.tag in ("td", "th")] for row, is_in_head in rows]
     return laid_out(cells, " ".join(_one_line(it) for it in parts if it.tag == "caption"))
 
 
-def _cell(node: LexborNode, row: LexborNode) -> Cell:
-    blocks, bold = _Walk().read(node), "".join(it.text() for it in node.css("b, strong"))
-    is_header = node.tag == "th" or (row.parent is not None and row.parent.tag == "thead")
-    is_bold = bool(bold) and len(bold) > len(node.text().strip()) / 2
-    return Cell(blocks, _count(node, "colspan", 1) or 1, _count(node, "rowspan", 1) or 1, is_header, is_bold)
+def _cell(node: LexborNode, is_in_head: bool) -> Cell:
+    walk = _Walk()
+    blocks, is_header = walk.read(node), is_in_head or node.tag == "th"
+    spans = [_count(node, it, 1) or 1 for it in ("colspan", "rowspan")] if node.attributes else [1, 1]
+    is_bold = walk.bold_chars > 0 and walk.bold_chars > sum(len(it.text) for it in blocks) / 2
+    return Cell(blocks, spans[0], spans[1], is_header, is_bold)
 
 
 def _count(node: LexborNode, name: str, default: int) -> int:

@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-MAX_RULES = 500  # that matter here; each is a pass over the page
 WITHHOLDS = re.compile(
     r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse)|text-decoration[\w-]*\s*:[^;]*line-through"
     r"|(?:opacity|font-size)\s*:\s*0[a-z%]*\s*(?:[;!]|$))",
@@ -16,11 +15,14 @@ SHOWS = re.compile(r"display\s*:\s*(?!none)\w|visibility\s*:\s*visible|opacity\s
 RAISES = re.compile(r"vertical-align\s*:\s*super", re.I)
 LIST_STYLE = re.compile(r"list-style(?:-type)?\s*:\s*([\w-]+)", re.I)
 # The usual style sheets are not in the file, and these classes mean the same in all of them.
-HIDDEN = "[hidden]:not([role=tabpanel]), .hidden:not([class*=':']), .d-none:not([class*=-block], [class*=-flex])"
+HIDDEN = (
+    "del, s, strike, [hidden]:not([role=tabpanel]), .hidden:not([class*=':']),"
+    ".d-none:not([class*=-block], [class*=-flex])"
+)
 
 
 def apply_styles(tree: LexborHTMLParser) -> None:
-    """Removes what a reader doesn't see, and leaves on each other element the style that `style_of` gives."""
+    """Removes what a style withholds, and leaves on each other element the style that `style_of` gives."""
     rules = [it for sheet in tree.css("style") if sheet.attrs.get("media") != "print" for it in _rules(sheet.text())]
     # What one rule hides and another shows is a tab or a folded answer, which a click opens.
     opened = {name for selector, style, _ in rules if SHOWS.search(style) for name in _classes(selector)}
@@ -30,18 +32,16 @@ def apply_styles(tree: LexborHTMLParser) -> None:
         if not is_conditional and any(it.search(style) for it in (WITHHOLDS, RAISES, LIST_STYLE))
         if "line-through" in style or not (WITHHOLDS.search(style) and opened & _classes(selector))
     ]
-    for selector, style in reversed(telling[:MAX_RULES]):
+    for selector, style in dict.fromkeys(reversed(telling)):
         with suppress(SelectolaxError):  # a browser skips a selector that it doesn't know, too
             for node in tree.css(selector):
                 node.attrs["style"] = f"{style};{style_of(node)}"
     for node in reversed(tree.css("body [style]")):
         if WITHHOLDS.search(style_of(node)):
-            withhold(node)
-    for node in reversed(tree.css(f"del, s, strike, {HIDDEN}")):
-        withhold(node)
+            _withhold(node)
 
 
-def withhold(node: LexborNode) -> None:
+def _withhold(node: LexborNode) -> None:
     """A struck cell keeps its column, and a struck item its number."""
     if node.tag in ("td", "th", "li") and "line-through" in style_of(node):
         for child in list(node.iter(include_text=True)):

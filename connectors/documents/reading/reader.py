@@ -35,7 +35,7 @@ def read_document(entry: Entry, data: bytes, deadline: Deadline) -> Reading:
     title = (title or name.stem)[:HEADING_CHARS]
     margins = [Block(line) for line in content.margins]
     # Any other date in a footer is more likely that of the printing, or of the template.
-    dated = [it for it in margins if any(sign in it.text for sign in EFFECTIVE_SIGNS)]
+    dated = [it for it in margins if EFFECTIVE_SIGNS.search(it.text)]
     day = date_of(entry, title, blocks + dated, content.fields)
     passages = (*_passages(blocks), *_in_margins(margins))
     if not passages and any(block.text for block in content.blocks):
@@ -56,7 +56,7 @@ def _content(suffix: str, data: bytes, entry: Entry, deadline: Deadline) -> Cont
         raise SourceError(Outcome.MALFORMED, limits.TOO_DEEP) from None
     except Exception:  # parsers raise errors of every kind on a damaged file
         raise SourceError(Outcome.MALFORMED, f"it is damaged, or not a {suffix} file") from None
-    if any(PRIVATE_KEY.search(block.text) for block in content.blocks):
+    if PRIVATE_KEY.search("\n".join([*(block.text for block in content.blocks), *content.margins])):
         raise SourceError(Outcome.MALFORMED, "it holds a private key, so it is not indexed")
     return content
 

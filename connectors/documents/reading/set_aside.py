@@ -1,53 +1,29 @@
-"""Keeps code, and the marks for missing values, out of the way while Markdown is rewritten and parsed."""
+"""Keeps pieces of a Markdown text out of the way while the rest is rewritten."""
 
-import html
 import re
+from collections.abc import Callable
 
-from connectors.documents.reading.blocks import Content
-
-AS_TYPED = re.compile(
-    r"^(?P<indent>[ \t]*)(?P<fence>`{3,}(?=[^`\n]*$)|~{3,}(?=[^~\n]*$)).*\n"
-    r"(?P<block>(?:.*\n)*?)(?:[ \t]*(?P=fence)[`~]* *$|\Z)"
-    r"|(?<![\\`])(?P<ticks>`{1,3})(?P<code>[^`\n]+)(?P=ticks)"
-    r"|\{%-? *raw *-?%\}(?P<raw>(?:(?!\{%-? *raw).)*?)\{%-? *endraw *-?%\}",
+CODE = re.compile(
+    r"^[ \t>*+-]*(?P<fence>```+(?=[^`\n]*\n)|~~~+(?=[^~\n]*\n)).*\n(?:.*\n)*?(?:[ \t>]*(?P=fence)[`~]* *$|\Z)"
+    r"|``[^\n]+?``|`[^`\n]+`"
+    r"|\{%-? *raw *-?%\}(?P<raw>(?:(?!\{%-? *raw)[\s\S])*?)\{%-? *endraw *-?%\}",
     re.M,
 )
-STAND_IN = re.compile("\ue001([0-9]+)\ue002")
-MOST_NAMED = 3
+LINE = re.compile(r"\S.*")  # without its indent, which may yet be changed
 
 
 class Aside:
-    """Holds what no rule for markup may touch, and leaves a stand-in for it."""
-
-    def __init__(self) -> None:
+    def __init__(self, sign: str) -> None:
+        """`sign` is a character that no text holds. It stands at both ends of each stand-in."""
+        self._sign = sign
         self._held: list[str] = []
-        self._unknown: dict[str, str] = {}
 
-    def without_code(self, text: str) -> str:
-        return AS_TYPED.sub(self._code, text.replace("\ue001", ""))
+    def hold(self, text: str) -> str:
+        self._held.append(text)
+        return f"{self._sign}{len(self._held) - 1}{self._sign}"
 
-    def _code(self, typed: re.Match[str]) -> str:
-        if typed["fence"]:
-            return f"{typed['indent']}<pre>{self.shown(typed['block'])}</pre>"
-        return self.shown(typed["code"] or typed["raw"] or "")
+    def hold_code(self, text: str) -> str:
+        return CODE.sub(lambda code: LINE.sub(lambda line: self.hold(line[0]), code["raw"] or code[0]), text)
 
-    def unknown(self, name: str) -> str:
-        name = STAND_IN.sub("", name)[:60]
-        self._unknown[name] = f"[{name}: ?]"
-        return self.shown(self._unknown[name])
-
-    def put_back(self, page: str) -> str:
-        return STAND_IN.sub(lambda it: html.escape(self._held[int(it[1])]), page)
-
-    def gap(self, content: Content) -> str:
-        """Most are in the addresses of links, where they are not missed."""
-        shown = {
-            it for block in content.blocks if ": ?]" in block.text for it in re.findall(r"\[[^][]*: \?\]", block.text)
-        }
-        names = [name for name, mark in self._unknown.items() if mark in shown]
-        listed = ", ".join(names[:MOST_NAMED]) + " and more" * (len(names) > MOST_NAMED)
-        return f"its text was read, but not what its site fills in for {listed}" if names else ""
-
-    def shown(self, text: str) -> str:
-        self._held.append(STAND_IN.sub(lambda it: self._held[int(it[1])], text))
-        return f"\ue001{len(self._held) - 1}\ue002"
+    def put_back(self, text: str, written: Callable[[str], str] = str) -> str:
+        return re.sub(f"{self._sign}([0-9]+){self._sign}", lambda it: written(self._held[int(it[1])]), text)

@@ -4,8 +4,29 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
+from connectors.documents.reading.blocks import could_be_header
+
+# A text with none of these is plain already.
+SIGNS = (
+    "|",
+    "~~",
+    "!!!",
+    "???",
+    '=== "',
+    ":::",
+    "\n///",
+    "TOC",
+    "*[",
+    " from '",
+    ' from "',
+    "8<",
+    "/>",
+    "</Tab",
+    "markdown=",
+)
+BRACED = re.compile(r"\{(?:[{%:/~+=>-]| ?[.#]| ?[\w-]+=|frontMatter|props)")
 _ATTRIBUTE = r"""(?:[.#][A-Za-z_][^\s{}]*|[\w-]+=(?:"[^"\n]*"|'[^'\n]*'|[^\s{}"']+))"""
-ATTRIBUTES = re.compile(rf"\{{:(?![^{{}}\n]*\\)[^{{}}\n]*\}}|(?<![{{$\\])\{{ ?{_ATTRIBUTE}(?: +{_ATTRIBUTE})* ?\}}")
+ATTRIBUTES = re.compile(rf"\{{:(?![^{{}}\n]*\\)[^{{}}\n]*\}}|\{{(?<![{{$\\]\{{) ?{_ATTRIBUTE}(?: +{_ATTRIBUTE})* ?\}}")
 CONTENTS = re.compile(r"^(?:(?:[*+-]|1\.) .*\n *\{: ?toc *\}|\[\[?_?TOC_?\]\]?) *$", re.M | re.I)
 EDITS = re.compile(r"\{--[^{}]*--\}|\{>>[^{}]*<<\}|\{~~[^{}~]*~>|~~\}|\{\+\+|\+\+\}|\{==|==\}")
 MODULE = re.compile(r"""^import (?:[^\n'"]* from )?['"].*['"];?$""", re.M)
@@ -19,12 +40,16 @@ RULE = re.compile(r"[ |+:]*[-=][-= |+:]*")
 CELL_BREAK = re.compile(r"(?<!\\)\|")
 
 
+def is_plain(text: str) -> bool:
+    return not (BRACED.search(text) or any(sign in text for sign in SIGNS))
+
+
 def plain_markdown(text: str) -> str:
     if "{" in text or "TOC" in text:
-        text = EDITS.sub("", CONTENTS.sub("", text))
-        text = "\n".join(ATTRIBUTES.sub("", line) for line in text.split("\n"))
-    text = ABBREVIATION.sub(r"\n\1:", MODULE.sub("", text))
-    runs = groupby(_unboxed(text.split("\n")), lambda line: line.lstrip().startswith("|"))
+        text = ATTRIBUTES.sub("", EDITS.sub("", CONTENTS.sub("", text)))
+    if "*[" in text or "import " in text:
+        text = ABBREVIATION.sub(r"\n\1:", MODULE.sub("", text))
+    runs = groupby(_unboxed(text.split("\n")), lambda line: "|" in line and line.lstrip()[0] == "|")
     return "\n".join(line for is_table, lines in runs for line in (_table([*lines]) if is_table else lines))
 
 
@@ -66,8 +91,8 @@ def _table(lines: list[str]) -> list[str]:
         return lines  # the header may stand above, without a bar at its start
     columns, indent = max(map(len, rows)), lines[0][: lines[0].index("|")]
     has_header = any(map(_is_rule, lines[1:3])) and _is_rule(lines[1 + _is_rule(lines[0])])
-    header = rows.pop(0) if has_header else []
-    table = [header + [" "] * (columns - len(header)), ["-"] * columns, *rows]
+    header = rows.pop(0) if has_header or (len(rows) > 1 and could_be_header([it.strip() for it in rows[0]])) else []
+    table = [header + (header if len(header) == 1 else [" "]) * (columns - len(header)), ["-"] * columns, *rows]
     return ["", *(f"{indent}|{'|'.join(row)} |" for row in table)]
 
 

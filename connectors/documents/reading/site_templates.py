@@ -1,9 +1,9 @@
 """The tags of Liquid, Jinja, Hugo and MDX, which a site fills in when it is built. Code must be set aside first."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
-from connectors.documents.reading.set_aside import Aside
+from connectors.documents.reading.blocks import Block
 from connectors.text import identifier
 
 # Each of these stops at the next of its own kind, so that unclosed ones don't each cost a pass over the text.
@@ -24,16 +24,19 @@ ASSIGNMENT = re.compile(r"(?:assign|set) +(\w+) *= *(.*)")
 LITERAL = re.compile(r""""([^"]*)"|'([^']*)'|(-?\d[\d.]*)""")
 OWN_FIELD = re.compile(r"^(?:page\.(?:meta\.)?|frontMatter\.|\$?\.(?:Page\.)?(?:Params\.)?)")
 SHOWN_ARGUMENT = re.compile(r"""\b(?:title|header|name|label|text|content|caption)=(?:"([^"]*)"|'([^']*)')""")
+MOST_NAMED = 3
 BRANCHES = ("if", "unless", "elsif", "elif", "else", "case", "when", "endif", "endunless", "endcase")
 INCLUDES = ("include", "include_relative", "include-markdown", "render")
 NO_TEXT = re.compile(r"toc|.*contents|figure|im(g|age)|icon|youtube|vimeo|video|br|children|doccardlist", re.I)
 
 
 class Template:
-    def __init__(self, fields: Mapping[str, str], aside: Aside) -> None:
+    def __init__(self, fields: Mapping[str, str], hold: Callable[[str], str]) -> None:
+        """`hold` gives a stand-in for a mark that is to be shown as it is."""
         self._closed: set[str] = set()  # tags that come in pairs around text
         self._values: dict[str, str | None] = dict(fields)
-        self._aside = aside
+        self._hold = hold
+        self._missing: dict[str, None] = {}
 
     def fill(self, text: str) -> str:
         if "{" not in text and "8<" not in text and "/>" not in text:
@@ -41,6 +44,17 @@ class Template:
         text = TAG_LINE.sub("", COMMENT.sub("", text))
         self._closed = set(re.findall(r"\{\{[<%] */ *([\w/-]+)", text)) | set(re.findall(r"\{%-? *end(\w+)", text))
         return TAG.sub(self._shown, text)
+
+    def gap(self, blocks: list[Block]) -> str:
+        """Most missing values are in the addresses of links, where nobody reads them."""
+        shown = {name for it in blocks if self._missing for name in re.findall(r"\[([^][]*): \?\]", it.text)}
+        names = [name for name in self._missing if name in shown]
+        listed = ", ".join(names[:MOST_NAMED]) + " and more" * (len(names) > MOST_NAMED)
+        return f"its text was read, but not what its site fills in for {listed}" if names else ""
+
+    def _unknown(self, name: str) -> str:
+        self._missing[name[:60]] = None
+        return self._hold(f"[{name[:60]}: ?]")
 
     def _shown(self, tag: re.Match[str]) -> str:
         kind = tag.lastgroup or ""
@@ -62,12 +76,12 @@ class Template:
         if re.search(r"\b(text|content)=", rest) and shown:
             return shown
         if name not in INCLUDES and (given := re.findall(r"""["']([^"']+)["']""", rest)):
-            return self._aside.shown(f"[{name}: {' '.join(given)}]")  # a link or a name, which the site only dresses up
-        return self._aside.unknown(rest.partition(" ")[0].strip("\"'") if name in INCLUDES else body)
+            return self._hold(f"[{name}: {' '.join(given)}]")  # a link or a name, which the site only dresses up
+        return self._unknown(rest.partition(" ")[0].strip("\"'") if name in INCLUDES else body)
 
     def _value(self, expression: str) -> str:
         known = self._known(expression)
-        return self._aside.unknown(expression.partition("|")[0].strip()) if known is None else known
+        return self._unknown(expression.partition("|")[0].strip()) if known is None else known
 
     def _known(self, expression: str) -> str | None:
         """A filter may change a value, so one that has any is not known."""

@@ -19,7 +19,7 @@ class Cell(NamedTuple):
 
     @property
     def text(self) -> str:
-        return " ".join(block.text for block in self.blocks if block.text)
+        return " ".join([block.text for block in self.blocks if block.text])
 
 
 def laid_out(rows: Sequence[Sequence[Cell]], caption: str = "") -> list[Block]:
@@ -55,7 +55,7 @@ def _header_rows(rows: Sequence[Sequence[Cell]], grid: list[list[str]]) -> int |
     named = [cell for cell in rows[top] if cell.text]
     if marked > top or all(cell.stands_out or cell.is_header for cell in named) or _has_two_tiers(rows[top]):
         depth = max(cell.rows for cell in rows[top]) if _has_two_tiers(rows[top]) else 1
-        return sum(any(row) for row in grid[: max(marked, top + depth)]) or None
+        return sum(any(row) for row in grid[: max(marked, top + depth)])
     return None
 
 
@@ -79,7 +79,7 @@ def _grid(rows: Sequence[Sequence[Cell]]) -> list[list[str]]:
             if filled > MAX_CELLS:
                 raise SourceError(Outcome.MALFORMED, f"a table in it has more than {MAX_CELLS:,} cells")
             text = cell.text
-            for places in below:
+            for places in below if cell.rows * cell.columns > 1 else ():
                 places.update(dict.fromkeys(spanned, Covered(text)))
             grid[n][column] = text
     return [[places.get(column, "") for column in range(max(places, default=-1) + 1)] for places in grid]
