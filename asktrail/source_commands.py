@@ -101,6 +101,26 @@ def search(
 
 
 @app.command()
+def index(workspace: Folder = None, demo: Demo = False, as_json: AsJson = False, asker: Asker = None) -> None:
+    """Read the documents now, and embed them if search by meaning is on, so that no question has to wait."""
+    from agent.language.wording.voice import Voice
+    from agent.results import Call
+    from agent.tools.documents import shortfall_sentences
+    from asktrail.terminal import warn
+
+    with _run("index", workspace, demo, as_json, asker) as lookups:
+        found = lookups.run.sources.library.prepare(lookups.run.deadline)
+        _report(lookups.call(Call("read_document", {})), lookups.run, with_missing=False)
+    for line in (problems := shortfall_sentences(found.shortfall, Voice("en"))):
+        warn(f"warning: {line}")
+    if as_json:
+        print_json({"documents": len(found.hits), "warnings": problems})
+    else:
+        typer.echo(f"Documents indexed: {len(found.hits):,}")
+    raise typer.Exit(int(bool(problems)))
+
+
+@app.command()
 def project(
     name: str, workspace: Folder = None, demo: Demo = False, as_json: AsJson = False, asker: Asker = None
 ) -> None:

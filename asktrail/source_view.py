@@ -63,7 +63,7 @@ def show_hits(documents: Sequence[Document]) -> None:
     for document in documents:
         for passage in document.passages[:1]:
             where = [document.document, passage.section, passage.page and f"page {passage.page}", document.date]
-            where.append(passage.ocr and "read by OCR")
+            where.append("read by OCR" * passage.ocr)
             show(plain(document.title, "bold cyan") + plain("  " + ", ".join(map(str, filter(None, where))), "dim"))
             show(Padding(plain(passage.text), (0, 2, 1, 2), expand=False))
 

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator
 from config.sections import Section
 
 _ON_THE_HUB = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-_SWITCH = {"true": {}, "false": None}
+_SWITCH: dict[str, object] = {"true": {}, "false": None}
 
 
 def _name_or_folder(value: str) -> str:

@@ -132,7 +132,10 @@ def conclude(run: Run, draft: Draft, account: Account) -> Answer:
     said = " ".join(it.text for it in blocks if isinstance(it, Part) and not it.reading)
     remarks += [say("note", note) for step in used for note in _notes(step, run) if sentence(note) not in said]
     pieces = [it for block in blocks for it in (block.pieces if isinstance(block, Part) else _figures(block, run))]
-    remarks += [say("note", note) for step in used for note in _ocr_notes(step, pieces, run)]
+    remarks += [say("note", note) for step in used for note in _passage_notes(step, pieces, run)]
+    # A search that found nothing is no step that the answer rests on, but it matters most there how well it searched.
+    searches = [it for it in run.steps if it.call.tool == "search_documents"]
+    remarks += [say("note", note) for it in searches[-1:] for note in it.result.warnings]
     shortfalls = dict(_shortfalls(run, draft, gaps))
     if not (used or shortfalls or question):
         shortfalls[say("nothing_confirmed")] = "unconfirmed"
@@ -204,18 +207,25 @@ def _figures(shown: Shown, run: Run) -> list[Piece]:
 
 def _notes(step: Step, run: Run) -> Iterator[str]:
     """What limits a result: doubts from loading, files left unread, dates that the data doesn't reach."""
-    yield from step.result.warnings
+    yield from () if isinstance(step.result.data, Passages) else step.result.warnings
     yield from (run.say("filtered", table) for table in step.result.filtered)
-    yield from (run.say("unread", item=gap.item) for gap in step.result.unread[:3])
+    partly_read = step.result.data.partly_read if isinstance(step.result.data, Passages) else ()
+    yield from [run.say("unread", item=gap.item) for gap in step.result.unread if gap.item not in partly_read][:3]
     yield from step.result.data.notes if isinstance(step.result.data, Rows) else ()
 
 
-def _ocr_notes(step: Step, pieces: Sequence[Piece], run: Run) -> Iterator[str]:
-    """Words that cite a whole step may rest on any of its passages."""
+def _passage_notes(step: Step, pieces: Sequence[Piece], run: Run) -> Iterator[str]:
+    """What limits the passages that were cited. Words that cite a whole step may rest on any of them."""
+    if not isinstance(found := step.result.data, Passages):
+        return
     cited = {it.row for it in pieces if it.step == step.n}
-    for row in rows_of(step, run.say) if isinstance(step.result.data, Passages) else ():
-        if row.document and row.passage and row.passage.ocr and cited & {0, row.n}:
+    for row in (it for it in rows_of(step, run.say) if cited & {0, it.n}):
+        assert row.document and row.passage
+        if row.passage.ocr:
             yield run.say("ocr_doubt", document=run.say("quoted", row.document.title))
+        for gap in step.result.unread:
+            if gap.item == row.document.document and gap.item in found.partly_read:
+                yield run.say("partly_read", item=gap.item, why=run.say.aside(gap.detail))
 
 
 def _citations(step: Step, pieces: Sequence[Piece], run: Run) -> list[Citation]:

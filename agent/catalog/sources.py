@@ -75,13 +75,13 @@ class Sources:
         documents = {name: it.documents for name, it in readable.items() if it.documents}
         # Embedding a document sends it to an endpoint too.
         embeddings = None if documents.keys() & self.kept_from_model else settings.embeddings
-        self.library = Library(cache / "index", documents, self.glossary, embeddings, progress)
+        self.library = Library(cache / "index", documents, self.glossary, embeddings, progress, settings.local_search)
         projects = {name: it.projects for name, it in readable.items() if it.projects}
         self.trackers = Trackers(projects, self.glossary, today)
         tables = DerivedCache(cache / "tables", settings.timezone)
         self._rules = TableRules(settings, asker, today, tables, sandbox)
         self.cataloguer = Cataloguer(
-            settings, readable, closed, self.trackers, self.glossary, tables, self._rules, catalogs
+            settings, readable, closed, self.trackers, self.glossary, tables, self._rules, catalogs, self.library
         )
 
     def readable(self, kind: Kind) -> list[str]:

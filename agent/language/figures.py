@@ -20,6 +20,7 @@ _FIGURE = re.compile(
     r"(?:(?<![a-z\d_])(?<!\d\.)(\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.(\d+))?"
     rf"|({SPELLED}))(?:\s?({PERCENT})|\s?({SCALE}))?"
 )
+FOOTNOTE_MARK = re.compile("⁽[^⁾]{1,12}⁾")
 _MINUS = re.compile(r"(?:^|[^a-z\d%])[-−](?:[a-z]{0,3}[$£€¥])?$")
 
 
@@ -87,7 +88,8 @@ def written(value: object, style: Style = Style()) -> str:
 
 def figures_in(text: str) -> list[Figure]:
     """In digits or in words. The caller leaves out whatever it knows to be a date or a name."""
-    return [_figure(match) for match in _FIGURE.finditer(lowered(text))]
+    unmarked = FOOTNOTE_MARK.sub(lambda mark: "*" * len(mark[0]), text)
+    return [_figure(match) for match in _FIGURE.finditer(lowered(unmarked))]
 
 
 def amounts_in(text: str, calendar: Calendar) -> list[Figure]:

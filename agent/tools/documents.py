@@ -5,12 +5,15 @@ from dataclasses import replace
 from pydantic import Field
 
 from agent.language.tokens import tidy
+from agent.language.wording.voice import Voice
 from agent.language.workplace.phrases import phrases_in
 from agent.results import MAX_DATA_CHARS, Citation, Heading, Missing, Passages, Result, Rows
 from agent.run import Run
 from agent.tools.arguments import Text, Tool
 from agent.tools.reach import Reach
 from connectors.documents.model import Document, Passage
+from connectors.documents.search.local.loading import StillLoading
+from connectors.documents.search.meaning import Shortfall
 from connectors.documents.search.ranking import PASSAGES_SCORED, PASSAGES_SHOWN
 from connectors.outcomes import Kind, Outcome, SourceError
 
@@ -34,7 +37,7 @@ class SearchDocuments(Tool):
             return result
         share = WIDE_CHARS if self.wide else MAX_DATA_CHARS // len(result.data.documents)
         hits = tuple(replace(hit, passages=_first(hit.passages, share)) for hit in result.data.documents)
-        return replace(result, data=Passages(hits), doubts=result.doubts + _ocr_doubts(hits))
+        return replace(result, data=replace(result.data, documents=hits), doubts=result.warnings + _ocr_doubts(hits))
 
     def inputs(self) -> list[str]:
         return [self.query]
@@ -92,9 +95,22 @@ def search(run: Run, query: str, hits: int, *, wide: bool = False) -> Result:
     others = {it.text: [*it.sense.names, *it.sense.broader] for it in phrases if it.sense.names or it.sense.broader}
     found = run.sources.library.search(query, hits, run.deadline, others, PASSAGES_SCORED if wide else PASSAGES_SHOWN)
     reach = Reach.of(run.sources, Kind.DOCUMENTS, found.gaps)
-    if not found.hits:
-        return reach.nothing(Missing(Kind.DOCUMENTS, "passage", query, (), may_be_hidden=found.may_be_hidden))
-    return reach.found(Outcome.OK, Passages(found.hits), tuple(map(_citation, found.hits)))
+    if found.hits:
+        result = reach.found(Outcome.OK, Passages(found.hits, 0, found.partly_read), tuple(map(_citation, found.hits)))
+    else:
+        result = reach.nothing(Missing(Kind.DOCUMENTS, "passage", query, (), may_be_hidden=found.may_be_hidden))
+    return replace(result, warnings=shortfall_sentences(found.shortfall, run.say))
+
+
+def shortfall_sentences(short: Shortfall, say: Voice) -> tuple[str, ...]:
+    said = [say("not_embedded", missing=f"{short.unembedded:,}", total=f"{short.passages:,}")] * bool(short.unembedded)
+    if short.error:
+        said.append(
+            say("meaning_loading")
+            if isinstance(short.error, StillLoading)
+            else say("meaning_failed", short.error.detail)
+        )
+    return tuple(said)
 
 
 def _first(passages: tuple[Passage, ...], chars: int) -> tuple[Passage, ...]:

@@ -3,7 +3,11 @@
 import re
 
 _END = re.compile(r"(?<=[。！？；])|(?<=[.!?;])\s+")
+# A clause's or an item's own number, with its full stop.
+_LABEL = re.compile(r"\s*(?:(?:article|art\.|clause|section|rule|§) ?)?(?:[\d.]{1,12}|[a-z]|[ivx]{1,6})\.\s+", re.I)
 
 
 def sentences(line: str) -> list[str]:
-    return [part for part in _END.split(line) if part.strip()]
+    label = found[0] if (found := _LABEL.match(line)) else ""
+    first, *rest = _END.split(line[len(label) :])
+    return [part for part in (label + first, *rest) if part.strip()]

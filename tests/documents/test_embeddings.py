@@ -3,7 +3,6 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from structlog.testing import capture_logs
 
 from config.settings import EmbeddingSettings
 from connectors.deadline import Deadline
@@ -61,19 +60,17 @@ def test_only_new_passages_are_sent(tmp_path, endpoint):
 @pytest.mark.parametrize(
     "reply", [(401, '{"error": {"message": "bad key sk-secret"}}'), (429, "{}"), (200, "<html>"), (200, '{"data": []}')]
 )
-def test_a_failing_endpoint_leaves_keywords_and_a_log_line(tmp_path, endpoint, monkeypatch, reply):
+def test_a_failing_endpoint_leaves_keywords_and_says_so(tmp_path, endpoint, monkeypatch, reply):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
     endpoint.reply = reply
-    with capture_logs() as logs:
-        assert hits(library(tmp_path, embeddings=endpoint.settings), "kiln") == ["notes.md"]
-    assert ["keywords only" in line["event"] for line in logs] == [True]
-    assert "sk-secret" not in str(logs)
+    found = library(tmp_path, embeddings=endpoint.settings).search("kiln", 5, Deadline(60))
+    assert [hit.document for hit in found.hits] == ["notes.md"]
+    assert "endpoint" in found.shortfall.error.detail and "sk-secret" not in repr(found)
 
 
 def test_a_hung_endpoint_leaves_time_to_answer(tmp_path, endpoint):
     office = library(tmp_path, embeddings=endpoint.settings)
     hits(office, "kiln")
     endpoint.running.clear()
-    with capture_logs() as logs:
-        assert [hit.document for hit in office.search("kiln", 5, Deadline(1)).hits] == ["notes.md"]
-    assert "time limit" in logs[0]["reason"]
+    found = office.search("kiln", 5, Deadline(1))
+    assert [hit.document for hit in found.hits] == ["notes.md"] and "time limit" in found.shortfall.error.detail

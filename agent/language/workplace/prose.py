@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
+from agent.language.figures import FOOTNOTE_MARK
 from agent.language.numbers import whole_number
 from agent.language.tokens import Key
 from agent.language.workplace.vocabulary import Sense, vocabulary
@@ -16,7 +17,7 @@ MAX_TOKENS = 9
 _SIGNS = str.maketrans(dict.fromkeys("$£€¥", " dollar ") | dict.fromkeys("%％", " percent "))
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 _PENCE = re.compile(r"(?<=\d)p\b")
-_LIST_MARK = re.compile(r"^\s*[(（]?(?:\d{1,2}|[一二三四五六七八九十]+)(?:[、)）]|\.\s)")
+_LIST_MARK = re.compile(r"^\s*[(（]?(?:\d{1,2}|[一二三四五六七八九十]+)(?:[、)）]|\.\s|(?:\.\d{1,2})+\.?\s(?![a-z%]))")
 _CLOCK = re.compile(r"\d:\d\d|\d ?[ap]\.?m\b|\d(?:st|nd|rd|th)\b|\d[-/]\d+[-/]\d|[\d一二三四五六七八九十] ?[時點號]")
 
 
@@ -44,7 +45,7 @@ class Prose:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        plain = _THOUSANDS.sub("", _LIST_MARK.sub("", text))
+        plain = _THOUSANDS.sub("", _LIST_MARK.sub("", FOOTNOTE_MARK.sub("", text)))
         self.words = stems(_PENCE.sub(" pence", plain).translate(_SIGNS))
         self.is_row = " | " in text
 
@@ -73,7 +74,7 @@ class Prose:
         """Where it gives that kind of answer. Without `ahead`, a period of notice is not a duration."""
         match wanted.kind:
             case "duration":
-                periods = self._periods()
+                periods = self._periods() + ([] if wanted.counted else self._before(self.shows("length")))
                 return [it for it in periods if ahead or not self.is_marked(it, "ahead")] + self.shows("duration")
             case "time":
                 clock = self.numbers if _CLOCK.search(self.text) else []

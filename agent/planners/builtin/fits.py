@@ -50,7 +50,7 @@ class Fit:
         score += MINOR * any(it.start == 0 for it in self._asked)
         score -= MINOR * min(2, len(self._others(said, "subjects", "aspects")))
         score -= MAJOR * bool(self._others(heading, "subjects"))
-        score -= 2 * MAJOR * bool(said.shows("aside") or self._opens_with(prose(self.place.line), "aside"))
+        score -= 2 * MAJOR * self._is_aside
         score -= MINOR * self._opens_with(said, "condition")
         if not goal.wanted:
             has_figure = bool(said.answers(Wanted("figure", is_timed=True)))
@@ -81,6 +81,21 @@ class Fit:
         if self._defines or self._places(said, [term for term in goal.terms if term.optional]):
             return True
         return bool(said.shows("ruling")) and not (goal.required[0].is_detail or self._others(said, "subjects"))
+
+    @property
+    def unmatched(self) -> tuple[Term, ...] | None:
+        """The question's words that it lacks, if it may be saying them another way.
+
+        A word that the vocabulary knows was looked for under all its names, so it is really absent. And a sentence
+        on another subject is not this one in other words, however alike the two are.
+        """
+        goal, said = self.goal, self._said
+        lacking = tuple(term for term in goal.required if not self._weights[term])
+        is_of_the_kind = not goal.definition and (not goal.wanted or self._answers) and not self._is_aside
+        is_plain = all(len(term.names) == 1 and not term.broader and not _is_a_name(term) for term in lacking)
+        holds_enough = bool(self._asked) and 2 * len(lacking) <= len(goal.required)
+        is_elsewhere = (lacking and self._others(said, "subjects")) or said.text.rstrip().endswith(("?", "？"))
+        return lacking if is_of_the_kind and is_plain and holds_enough and not is_elsewhere else None
 
     @property
     def _is_placed_under_subject(self) -> bool:
@@ -119,6 +134,11 @@ class Fit:
 
     def leans_on(self, neighbour: str) -> bool:
         return any(self._weights[term] <= NEARBY and self._holds(neighbour, term) for term in self.goal.required)
+
+    @property
+    def _is_aside(self) -> bool:
+        in_itself = self._said.shows("aside") or prose(self.place.heading).shows("aside")
+        return bool(in_itself) or self._opens_with(prose(self.place.line), "aside")
 
     @property
     def _grants(self) -> bool:
@@ -195,13 +215,16 @@ class Fit:
         return [place for place, sense in said.phrases if sense.kinds & {*kinds} and asked.isdisjoint(place)]
 
 
+def _is_a_name(term: Term) -> bool:
+    """Or a number. Neither has another way to be said."""
+    return term.names[0][0].isupper() or any(map(str.isdigit, term.names[0]))
+
+
 def _holds_in_pieces(text: str, term: Term) -> bool:
-    """A long Chinese word may be two, which the text can hold apart."""
+    """A long Chinese word may be two, which the text can hold apart, and a short one may be a particle and a verb."""
     word = term.names[0]
-    return (
-        len(term.names) == 1
-        and len(word) > 3
-        and has_han(word)
-        and mentions(text, word[:2])
-        and mentions(text, word[2:])
-    )
+    if len(term.names) > 1 or not has_han(word):
+        return False
+    if len(word) > 3:
+        return mentions(text, word[:2]) and mentions(text, word[2:])
+    return len(word) > 1 and bool(prose(word[0]).shows("passive")) and mentions(text, word[1:])

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar
 
 from agent.language.calendars import Period
 from agent.language.workplace.prose import Quantity, Wanted
+from connectors.documents.search.provisions import Provision
 
 T = TypeVar("T")
 
@@ -64,9 +65,12 @@ class Define:
     given: Quantity | None = None  # the asker's own case, such as "3 years", which picks a step of a scale
     overview: bool = False  # of a whole policy, which its title may name
     expansion: bool = False  # of an acronym
+    provision: Provision | None = None  # the numbered clause that it cites
+    citation: str = ""  # and how
     of: Measure | None = None
     further: tuple["Define", ...] = ()  # questions that were asked in the same breath
     asked: str = ""  # all the text that it was read from
+    question: str = ""  # its own part of that
     # It is more likely about tables, so this is what to say if no passage answers.
     otherwise: "NotUnderstood | None" = field(default=None, compare=False)
 

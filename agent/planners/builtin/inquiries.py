@@ -12,6 +12,7 @@ from agent.language.tokens import Key, key
 from agent.language.workplace.phrases import Phrase, phrases_in
 from agent.language.workplace.prose import Want, Wanted, prose
 from agent.planners.builtin.goals import Define, NotUnderstood, Term
+from connectors.documents.search.provisions import mentioned
 from connectors.text import Glossary, has_han
 
 WANTS: tuple[Want, ...] = get_args(Want)
@@ -50,6 +51,22 @@ def read_inquiries(
     return replace(goals[0], further=tuple(goals[1:]), asked=asked)
 
 
+def read_citation(spans: list[Span], text: str, glossary: Glossary, failure: NotUnderstood) -> Define | None:
+    """For a clause that asks after a numbered provision. Its other words name the document, or the point."""
+    start, end = spans[0].start, spans[-1].end
+    if not (cited := mentioned(text[start:end])):
+        return None
+    first, last = start + cited.start, start + cited.end
+    rest = " " * start + text[start:first] + ";" * (last - first) + text[last:end]
+    phrases = [it for it in phrases_in(rest, _own_names(spans, glossary)) if _is_content(it)]
+    in_tables = any(link.table for it in spans for link in it.links if not first <= it.start < last)
+    terms = tuple(_term(it, definition=False) for it in phrases)
+    wording = text[
+        min([first, *(it.start for it in phrases)]) : max([last, *(it.end for it in phrases if _is_telling(it))])
+    ]
+    return Define(terms, wording, provision=cited, citation=text[first:last], otherwise=failure if in_tables else None)
+
+
 @dataclass(frozen=True)
 class _Inquiry:
     """One question, with whatever was told before it."""
@@ -73,6 +90,10 @@ class _Inquiry:
         content = [it for it in self.phrases if _is_content(it) and it.start not in sums]
         content = [it for it in content if not (given and _is_quantity(it))]
         terms = [_term(it, definition=definition) for it in content]
+        terms = [
+            replace(term, optional=False) if self._ends_a_name(it) else term
+            for it, term in zip(content, terms, strict=True)
+        ]
         if definition and all(term.optional for term in terms):  # "what is a period?" has nothing more telling
             terms = [replace(term, optional=False) for term in terms]
         named = [it for it, term in zip(content, terms, strict=True) if not term.optional or it.is_a("policy")]
@@ -85,6 +106,7 @@ class _Inquiry:
             given,
             overview=self.says("policy") and not (wanted or definition),
             expansion=lexicon().cued("expands", self.text),
+            question=self._stretch(self.phrases) + "?",
         )
 
     def may_be_documented(self, goal: Define) -> bool:
@@ -158,6 +180,11 @@ class _Inquiry:
             return Wanted("duration")
         return Wanted(kind, tuple(counted))
 
+    def _ends_a_name(self, phrase: Phrase) -> bool:
+        """As "hours" does in "how many credit hours", where it is more than the unit of the answer."""
+        n = self.phrases.index(phrase)
+        return n > 1 and self.phrases[n - 2].is_a("count") and not self.phrases[n - 1].sense.kinds
+
     def _opens(self, n: int) -> bool:
         following = self.phrases[n + 1 : n + 2]
         return not following or following[0].is_a("auxiliary", "modal", "past") or following[0].text in ("s", "will")
@@ -212,7 +239,7 @@ def _leaning_on(last: Define, goal: Define) -> Define:
         return goal
     subjects = tuple(term for term in last.required if not term.is_aspect)
     wording = " ".join(filter(None, [*(term.names[0] for term in subjects), goal.wording]))
-    return replace(goal, terms=subjects + goal.terms, wording=wording)
+    return replace(goal, terms=subjects + goal.terms, wording=wording, question=f"{last.wording}: {goal.question}")
 
 
 def _is_content(phrase: Phrase) -> bool:

@@ -6,7 +6,7 @@ from agent.language.tokens import key
 from agent.language.workplace.phrases import phrases_in
 from agent.planners.builtin.clause import QUANTITIES, RANKS, WEAK, Setting
 from agent.planners.builtin.goals import Define, Goal, Measure, NotUnderstood, Status
-from agent.planners.builtin.inquiries import asks_for_a_rule, read_inquiries
+from agent.planners.builtin.inquiries import asks_for_a_rule, read_citation, read_inquiries
 
 _ASKING = (*WEAK, "and", "what", "which", "who", "now", "what_is", *QUANTITIES, "how_long")
 _ABOUT_PROJECTS = (*_ASKING, "or", "project", "status", "detail", "topic", "fixing", "modal", "problem")
@@ -49,6 +49,8 @@ def read_status(spans: list[Span], text: str, last: Goal | None, setting: Settin
 
 def read_lookup(spans: list[Span], text: str, last: Goal | None, setting: Setting, failure: NotUnderstood) -> Define:
     """`failure` is why the clause is no measure. It stands if the clause is more likely about tables."""
+    if setting.has_documents and (cited := read_citation(spans, text, setting.catalog.glossary, failure)):
+        return cited
     definition = asks_definition(spans)
     if definition and not _without_antecedent([span for span in spans if _is_term(span)], last):
         if isinstance(last, Measure) and last.top:

@@ -66,6 +66,7 @@ def _next(goals: list[Goal], run: Run) -> list[Call] | Draft:
     except Needs as needs:  # a question to the asker ends the run, so it waits for everything else
         return [call for call in needs.calls if call.tool != "ask_user"] or list(needs.calls[:1])
     assumptions = [it for goal in goals if isinstance(goal, Measure | Explain) for it in goal.assumptions]
+    assumptions += found.assumptions
     return Draft(
         once(found.blocks), None, tuple(dict.fromkeys(assumptions)), found.missing, found.unanswered, found.gaps
     )

@@ -25,6 +25,7 @@ class Finding:
     missing: tuple[Missing, ...] = ()
     unanswered: tuple[str, ...] = ()
     gaps: tuple[Gap, ...] = ()
+    assumptions: tuple[str, ...] = ()
 
     def __add__(self, other: "Finding") -> "Finding":
         return Finding(**{name: mine + getattr(other, name) for name, mine in vars(self).items()})

@@ -61,10 +61,10 @@ def best_quotes(goal: Define, documents: tuple[Document, ...]) -> list[Quote]:
 def closest(goal: Define, documents: tuple[Document, ...]) -> Quote | None:
     """The line that comes nearest, when none answers."""
     near = [
-        Quote(_excerpt(fits, [n]), document, passage, fit.score)
+        Quote(excerpt(fits, [n]), document, passage, fit.score)
         for document in documents
         for passage in document.passages
-        for fits in [_fits(goal, document, passage)]
+        for fits in [fits_in(goal, document, passage)]
         for n, fit in enumerate(fits)
         if fit.is_close
     ]
@@ -108,7 +108,7 @@ def restates(one: Quote, other: Quote) -> bool:
     return 2 * len(first & second) > max(len(first), len(second))
 
 
-def _fits(goal: Define, document: Document, passage: Passage) -> list[Fit]:
+def fits_in(goal: Define, document: Document, passage: Passage) -> list[Fit]:
     lines = list(lines_of(passage))
     parts = [(it, line) for line in lines for it in ([line] if " | " in line else sentences(line))]
     above, heading = f"{document.title}. {passage.section.rpartition(' > ')[0]}", heading_of(document, passage)
@@ -128,7 +128,7 @@ def _fits(goal: Define, document: Document, passage: Passage) -> list[Fit]:
 
 
 def _quote(goal: Define, document: Document, passage: Passage) -> Quote | None:
-    fits = _fits(goal, document, passage)
+    fits = fits_in(goal, document, passage)
     if not (answering := [n for n, it in enumerate(fits) if it.answers]):
         return None
     best = fits[max(answering, key=lambda n: fits[n].score)]
@@ -138,10 +138,10 @@ def _quote(goal: Define, document: Document, passage: Passage) -> Quote | None:
         shown = steps
     elif best.is_titled and is_short(best.place.passage) and " | " not in best.place.passage:
         shown = list(range(len(fits)))
-    return Quote(_excerpt(fits, shown), document, passage, best.score, best.place.sentence)
+    return Quote(excerpt(fits, shown), document, passage, best.score, best.place.sentence)
 
 
-def _excerpt(fits: list[Fit], chosen: list[int]) -> str:
+def excerpt(fits: list[Fit], chosen: list[int]) -> str:
     """The chosen sentences with those that they need or that may qualify them. An ellipsis marks what is left out."""
     places, shown = [it.place for it in fits], set(chosen)
     for n in chosen:

@@ -5,7 +5,9 @@ from dataclasses import replace
 from agent.answer.gaps import in_vain
 from agent.language.wording.voice import marker
 from agent.planners.builtin.goals import Define
-from agent.planners.builtin.pursuit import Finding, Pursuit
+from agent.planners.builtin.judging import judged
+from agent.planners.builtin.numbered import provisions_for
+from agent.planners.builtin.pursuit import MAX_LEADS, Finding, Pursuit
 from agent.planners.builtin.quotes import (
     AS_GOOD,
     Quote,
@@ -31,6 +33,8 @@ OVERVIEW_CHARS = 900
 
 class Quoting(Pursuit):
     def pursue(self, goal: Define) -> Finding:
+        if goal.provision:
+            return self._provision(goal)
         quoted = set[str]()
         return sum((self._answer(it, quoted) for it in (goal, *goal.further)), Finding())
 
@@ -48,16 +52,43 @@ class Quoting(Pursuit):
             return self._quote(quotes, step)
         if goal.otherwise:
             raise goal.otherwise
-        return self._not_found(goal, step)
+        judgement = None
+        if self.run.settings.local_search and goal.question and not step.result.gaps:
+            whole = self.look("search_documents", query=goal.question, wide=True)
+            if judgement := judged(goal, documents_in(whole), self.run):
+                step = whole
+        if judgement and judgement.in_other_words is not None:
+            words = self.say.join(self.say("quoted", it.names[0]) for it in judgement.in_other_words)
+            return self._quote([judgement.quote], step) + Finding(
+                assumptions=(self.say("taken_for", words),) * bool(words)
+            )
+        return self._not_found(goal, step, judgement.quote if judgement else closest(goal, documents_in(step)))
 
-    def _not_found(self, goal: Define, step: Step) -> Finding:
+    def _provision(self, goal: Define) -> Finding:
+        """Each document numbers its own, so without a name several may be meant."""
+        named = " ".join([goal.citation, *(it.names[0] for it in goal.terms)])
+        for query in dict.fromkeys([named, goal.citation]):
+            step = self.look("search_documents", query=query, wide=True)
+            if (found := provisions_for(goal, documents := documents_in(step))) or step.result.gaps:
+                break
+        found = [it for it in found if not in_force_instead(it[0].document, documents, self.run.calendar.today)]
+        if not found:
+            if goal.otherwise:
+                raise goal.otherwise
+            missing = step.result.missing or (in_vain(step) if documents else None)
+            return Finding(missing=(replace(missing, what=goal.wording),) if missing else ())
+        lines = tuple(self._quotation(it, step) for parts in found[:MAX_LEADS] for it in parts)
+        titles = self.say.join(self.say("quoted", it[0].document.title) for it in found)
+        several = (self.say("provision_in_several", provision=goal.citation, documents=titles),) * (len(found) > 1)
+        return Finding(lines, unanswered=several + self._newer_versions(found[0][0].document, step))
+
+    def _not_found(self, goal: Define, step: Step, near: Quote | None) -> Finding:
         documents, say = documents_in(step), self.say
         if not (step.result.missing or documents):
             return Finding()
         missing = replace(step.result.missing or in_vain(step), what=goal.wording)
         # It may have been about a table after all, and one that didn't load.
         gaps = () if goal.definition else tables_out_of_sight(self.run)
-        near = closest(goal, documents)
         if not near or in_force_instead(near.document, documents, self.run.calendar.today):
             return Finding(missing=(replace(missing, near=tuple(it.document for it in documents[:2])),), gaps=gaps)
         # It is no finding, so it is said among the shortfalls and the answer stays unanswered.

@@ -11,13 +11,14 @@ from functools import wraps
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
-from connectors.documents.model import Passage, Reading
+from connectors.documents.model import Passage, Reading, RecordTable
+from connectors.documents.search.provisions import terms_of
 from connectors.documents.search.terms import Term, by_sentence, indexed
 from connectors.documents.source import Entry
 from connectors.outcomes import Outcome, SourceError
 
-FORMAT = 7  # raise it when the same file would be stored differently
-LAYOUT = 2  # raise it when the tables change; an index with another is made again
+FORMAT = 8  # raise it when the same file would be stored differently
+LAYOUT = 3  # raise it when the tables change; an index with another is made again
 SHIFT = 24  # a passage's id is its document's, shifted, plus its place there
 SCHEMA = """
 BEGIN IMMEDIATE;
@@ -32,6 +33,7 @@ CREATE TABLE IF NOT EXISTS passages (
 CREATE VIRTUAL TABLE IF NOT EXISTS postings USING fts5(
     heading_terms, terms, content = passages, content_rowid = id, tokenize = ascii, columnsize = 0
 );
+CREATE TABLE IF NOT EXISTS tables (document INTEGER PRIMARY KEY, json TEXT);
 CREATE TABLE IF NOT EXISTS vectors (id INTEGER PRIMARY KEY, model TEXT, vector BLOB);
 PRAGMA application_id = {layout};
 PRAGMA user_version = {made};
@@ -72,7 +74,10 @@ class Prepared(NamedTuple):
 def prepare(entry: Entry, reading: Reading) -> Prepared:
     title, name = indexed(reading.title), indexed(PurePosixPath(entry.name).stem)
     titles = " ".join([title, *(stem for stem in name.split() if stem not in title.split())])
-    terms = [(f" {titles} {indexed(each.section)} ", by_sentence(each.text)) for each in reading.passages]
+    terms = [
+        (" ".join(["", titles, indexed(each.section), *provisions, ""]), by_sentence(each.text))
+        for each, provisions in zip(reading.passages, terms_of(reading.title, reading.passages), strict=True)
+    ]
     return Prepared(entry, reading, terms)
 
 
@@ -91,7 +96,7 @@ class IndexDiscarded(SourceError):
 class Index:
     def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
         self._db = connection
-        self._path = path
+        self.path = path
 
     def stamp(self) -> tuple[int, ...]:
         """Changes whenever the documents do."""
@@ -110,6 +115,7 @@ class Index:
             )
             self._db.execute("DELETE FROM passages WHERE id BETWEEN ? AND ?", _span(document))
             self._db.execute("DELETE FROM vectors WHERE id BETWEEN ? AND ?", _span(document))
+            self._db.execute("DELETE FROM tables WHERE document = ?", (document,))
             self._db.execute("DELETE FROM documents WHERE id = ?", (document,))
 
     def add(self, documents: Collection[Prepared]) -> None:
@@ -122,6 +128,9 @@ class Index:
                 "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
                 (entry.location, version_of(entry), reading.title, day, reading.problem, len(terms), length),
             )
+            if reading.tables:
+                tables = json.dumps([vars(it) for it in reading.tables])
+                self._db.execute("INSERT INTO tables VALUES (?, ?)", (added.lastrowid, tables))
             first = (added.lastrowid or 0) << SHIFT
             rows += [
                 (first + n, *terms[n], p.text, p.section, p.page, p.ocr, _checksum(p))
@@ -149,6 +158,10 @@ class Index:
     def passages(self, document: int) -> tuple[Passage, ...]:
         return self._passages(*_span(document))
 
+    def tables(self) -> dict[int, tuple[RecordTable, ...]]:
+        rows = self._rows("SELECT document, json FROM tables")
+        return {document: tuple(RecordTable(**it) for it in json.loads(tables)) for document, tables in rows}
+
     def without_vectors(self, model: str) -> list[int]:
         rows = self._rows("SELECT id FROM passages EXCEPT SELECT id FROM vectors WHERE model = ?", model)
         return [passage for (passage,) in rows]
@@ -170,7 +183,7 @@ class Index:
         )
         passages = tuple(Passage(text, section, page, bool(ocr)) for text, section, page, ocr, _ in rows)
         if [*map(_checksum, passages)] != [row[-1] for row in rows]:
-            raise _discard(self._path)
+            raise _discard(self.path)
         return passages
 
     def _rows(self, sql: str, *values: object) -> list[Any]:
@@ -178,7 +191,7 @@ class Index:
         try:
             return self._db.execute(sql, values).fetchall()
         except sqlite3.DatabaseError as error:
-            raise _fault(self._path, error) from None
+            raise _fault(self.path, error) from None
 
 
 @contextmanager

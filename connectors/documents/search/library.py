@@ -1,16 +1,20 @@
 """Search and reading over the sources that one asker may read."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from config.search import LocalSearchSettings
 from config.settings import EmbeddingSettings
 from connectors.deadline import Deadline, ask_each
-from connectors.documents.model import Document, Found, Passage
+from connectors.documents.model import Document, Found, Passage, RecordTable
+from connectors.documents.search.fusion import DOCUMENTS_JUDGED
 from connectors.documents.search.index import Stored, open_index, rebuilding
+from connectors.documents.search.meaning import Meaning, Shortfall
 from connectors.documents.search.ranking import PASSAGES_SHOWN, Corpus, rank
 from connectors.documents.search.shelf import Select, Shelf
 from connectors.documents.search.terms import parse
@@ -20,6 +24,12 @@ from connectors.text import Glossary, fold, near_matches
 
 SYNC_SHARE = 0.8  # of the time left; the rest is for searching what has been read
 UNSEEN = 250  # stands for the size of a source that was searched and not listed
+
+
+@dataclass(frozen=True)
+class Searched(Found):
+    shortfall: Shortfall = field(default_factory=Shortfall)
+    partly_read: frozenset[str] = frozenset()  # of the gaps, the documents whose other parts were searched
 
 
 class _View(NamedTuple):
@@ -45,10 +55,11 @@ class Library:
         glossary: Glossary,
         embeddings: EmbeddingSettings | None = None,
         progress: Callable[[int, int], None] | None = None,
+        local: LocalSearchSettings | None = None,
     ) -> None:
         self._shelves = [Shelf(folder, name, source, self._advance) for name, source in sources.items()]
         self._glossary = glossary
-        self._embeddings = embeddings
+        self._meaning = Meaning(embeddings, local, self._advance) if embeddings or local else None
         self._progress = progress
         self._done = self._total = 0
         self._counting = threading.Lock()
@@ -61,37 +72,56 @@ class Library:
         deadline: Deadline,
         synonyms: Mapping[str, list[str]] | None = None,
         shown: int = PASSAGES_SHOWN,
-    ) -> Found:
+    ) -> Searched:
         glossary = self._glossary.with_groups(synonyms) if synonyms else self._glossary
         with self._view(lambda source: source.search(query, glossary, deadline), deadline) as view:
-            ranked = rank(parse(query, glossary), view.corpora, k, shown)
-            if self._embeddings and query.strip():
-                from connectors.documents.search.embeddings import fuse
-
-                paths = [shelf.path for shelf in view.shelves]
-                ranked = fuse(self._embeddings, query, ranked, view.corpora, paths, k, deadline)
+            parsed, shortfall = parse(query, glossary), Shortfall()
+            # A cited provision is found by its number, which has no meaning.
+            meaning = self._meaning if query.strip() and not parsed.provision else None
+            ranked = rank(parsed, view.corpora, max(k, DOCUMENTS_JUDGED) if meaning else k, shown)
+            if meaning:
+                ranked, shortfall = meaning.improve(query, ranked, view.corpora, deadline)
             hits = []
-            for n, document, passages in ranked:
+            for n, document, passages, _ in ranked[:k]:
                 corpus = view.corpora[n]
-                best = tuple(map(corpus.index.passage, passages))
+                best = tuple(map(corpus.index.passage, passages[:shown]))
                 hits.append(_document(view.shelves[n], corpus.documents[document], best))
             if hits:
-                return Found(tuple(hits), tuple(view.gaps))
+                held = (it for corpus in view.corpora for it in corpus.documents.values()) if view.gaps else ()
+                partly_read = frozenset(it.location for it in held if it.problem and it.is_readable)
+                return Searched(tuple(hits), tuple(view.gaps), False, shortfall, partly_read)
             doubts = {it.name: it.selection.doubt for it in view.shelves if it.selection and it.selection.doubt}
             gaps = [Gap(source, Outcome.NOT_FOUND, doubt, query[:200], True) for source, doubt in doubts.items()]
-            return Found((), (*view.gaps, *gaps), view.may_hide)
+            return Searched((), (*view.gaps, *gaps), view.may_hide, shortfall)
+
+    def judge(self, question: str, texts: Sequence[str], deadline: Deadline) -> list[float]:
+        """As `Meaning.judge`. It is empty if the reranker fails, which the search before it has reported."""
+        with suppress(SourceError):
+            return self._meaning.judge(question, texts, deadline.share(SYNC_SHARE)) if self._meaning else []
+        return []
+
+    @rebuilding
+    def prepare(self, deadline: Deadline) -> Searched:
+        """Does ahead of time all that a first question would wait for. The hits are the documents held."""
+        with self._view(_refuse, deadline) as view:
+            shortfall = self._meaning.prepare(view.corpora, deadline) if self._meaning else Shortfall()
+            return Searched(_held(view), tuple(view.gaps), shortfall=shortfall)
 
     def listing(self, deadline: Deadline) -> Found:
         """Without their passages. A file that could not be read is among the gaps instead."""
+        with self._view(_refuse, deadline) as view:
+            return Found(_held(view), tuple(view.gaps))
 
-        def refuse(_: SearchedSource) -> Selection:
-            raise SourceError(Outcome.UNAVAILABLE, "it can be searched, but not listed")
-
-        with self._view(refuse, deadline) as view:
-            held = zip(view.shelves, view.corpora, strict=True)
-            stored = ((shelf, it) for shelf, corpus in held for it in corpus.documents.values())
-            found = [_document(shelf, it, ()) for shelf, it in stored if it.is_readable]
-            return Found(tuple(sorted(found, key=lambda it: it.document)), tuple(view.gaps))
+    @rebuilding
+    def tables(self, sources: Collection[str], deadline: Deadline) -> list[tuple[Document, tuple[RecordTable, ...]]]:
+        """Each document of these listed sources, without its passages and with its tables of records."""
+        with self._view(_refuse, deadline, sources) as view:
+            return [
+                (_document(shelf, it, ()), tables.get(it.id, ()))
+                for shelf, corpus in zip(view.shelves, view.corpora, strict=True)
+                for tables in [corpus.index.tables()]
+                for it in corpus.documents.values()
+            ]
 
     @rebuilding
     def read(self, document: str, deadline: Deadline) -> Document:
@@ -109,12 +139,13 @@ class Library:
             raise SourceError(gap.outcome, f"{entry.location}: {gap.detail}", may_be_hidden=gap.may_be_hidden)
 
     @contextmanager
-    def _view(self, select: Select, deadline: Deadline) -> Iterator[_View]:
-        syncs = {shelf.name: partial(shelf.sync, select, deadline) for shelf in self._shelves}
+    def _view(self, select: Select, deadline: Deadline, only: Collection[str] | None = None) -> Iterator[_View]:
+        shelves = [it for it in self._shelves if only is None or it.name in only]
+        syncs = {shelf.name: partial(shelf.sync, select, deadline) for shelf in shelves}
         failed = {gap.source: gap for gap in ask_each(syncs, deadline.share(SYNC_SHARE))[1]}
         view = _View([], [], [])
         with ExitStack() as stack:
-            for shelf in self._shelves:
+            for shelf in shelves:
                 gap = failed.get(shelf.name)
                 if gap and shelf.entries is None:
                     view.gaps.append(gap)
@@ -172,6 +203,16 @@ def _find(wanted: str, places: list[_Place], view: _View) -> _Place:
     near = list(dict.fromkeys(by_name[name] for name in near_matches(wanted, by_name, 15)))[:5]
     hint = f"; near matches: {', '.join(near)}" if near else ""
     raise SourceError(Outcome.NOT_FOUND, f"no document is called {wanted!r}{hint}", may_be_hidden=view.may_hide)
+
+
+def _refuse(_: SearchedSource) -> Selection:
+    raise SourceError(Outcome.UNAVAILABLE, "it can be searched, but not listed")
+
+
+def _held(view: _View) -> tuple[Document, ...]:
+    held = zip(view.shelves, view.corpora, strict=True)
+    found = [_document(shelf, it, ()) for shelf, corpus in held for it in corpus.documents.values() if it.is_readable]
+    return tuple(sorted(found, key=lambda it: it.document))
 
 
 def _document(shelf: Shelf, stored: Stored, passages: tuple[Passage, ...]) -> Document:

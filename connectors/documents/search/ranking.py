@@ -33,11 +33,22 @@ class Corpus:
     documents: Mapping[int, Stored]
     unseen: int = 0  # documents that a search passed over: a word is not common because all that it picked have it
 
+    def in_context(self, passage: int) -> str:
+        """Its text under its title and headings, as a model is shown it."""
+        held = self.index.passage(passage)
+        return f"{self.documents[passage >> SHIFT].title}\n{held.section}\n{held.text}"
+
+
+class Spot(NamedTuple):
+    corpus: int
+    passage: int
+
 
 class Ranked(NamedTuple):
     corpus: int
     document: int
     passages: list[int]  # best first
+    score: float = 0
 
 
 def rank(query: Query, corpora: Sequence[Corpus], limit: int, shown: int = PASSAGES_SHOWN) -> list[Ranked]:
@@ -83,10 +94,16 @@ class _Search:
             terms = [term for term, counts in self._counts[n].items() if document in counts]
             passages = sorted(self._passage(terms, passage, *texts[passage]) for passage in candidates)
             if any(self._is_relevant(has, texts[passage][0]) for _, passage, has in passages):
-                shown = [(score, passage) for score, passage, has in passages if any(has)][:most_shown]
+                shown = [(score, passage) for score, passage, has in passages if any(has)]
                 score = shown[0][0] - self._document(terms, self._corpora[n].documents[document], texts.values())
-                scored.append((score, location, Ranked(n, document, [passage for _, passage in shown])))
+                scored.append((score, location, Ranked(n, document, self._in_order(shown, texts, most_shown), -score)))
         return [ranked for _, _, ranked in sorted(scored)[:limit]]
+
+    def _in_order(self, shown: list[tuple[float, int]], texts: Mapping[int, tuple[str, str]], most: int) -> list[int]:
+        """Best first, except that a cited provision is given alone, from its beginning."""
+        passages = [passage for _, passage in shown]
+        cited = sorted(it for it, (headings, _) in texts.items() if _count(self._query.provision or (), headings))
+        return (cited or passages)[:most]
 
     def _candidates(self, n: int, size: int) -> list[tuple[float, str, int, int, list[int]]]:
         """A first pass that knows which passages hold a term, but not how often. Scores are negated, to sort."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import groupby, pairwise
 
+from connectors.documents.search.provisions import mentioned
 from connectors.text import HAN, Glossary, fold, has_han, stems
 
 STOP_WORDS = """a about after again all also am an and any anyone anything are as at be because been before being both
@@ -24,6 +25,7 @@ KIND_WORDS = """policy rule guide guideline procedure process document doc page 
 stand explain information info detail project initiative improvement plan status cause reason current latest company say
 政策 規定 辦法 流程 文件 說明 定義 意思 縮寫 專案 改善 計畫 計劃 進度 原因 目前 現在 最新 公司"""
 PAIR_WEIGHT = 0.2  # two English words next to each other, on top of each alone
+PROVISION_WEIGHT = 3.0  # so that a clause comes before those that refer to it
 MAX_CHARS = 1_000  # of a query; the rest is ignored
 SENTENCE_BREAK = "\n"
 _SENTENCES = re.compile(r"\n|[.!?] |[。！？]")
@@ -72,6 +74,7 @@ class Word:
 class Query:
     terms: dict[Term, float]  # with their weights in ranking
     subject: list[Word]
+    provision: Term | None = None  # the numbered clause that it cites
 
 
 def parse(text: str, glossary: Glossary) -> Query:
@@ -87,7 +90,13 @@ def parse(text: str, glossary: Glossary) -> Query:
     for group in glossary.groups_in(text):
         words = _with_other_names(words, group)
     subject = [word for word in words if word.share] or [replace(word, share=1) for word in words]
-    return Query(pairs | {term: 1.0 for word in words for term in word.terms}, list(dict.fromkeys(subject)))
+    terms = pairs | {term: 1.0 for word in words for term in word.terms}
+    if not (cited := mentioned(text)):
+        return Query(terms, list(dict.fromkeys(subject)))
+    # However it is written, the provision itself has every word of its citation.
+    own, typed = cited.terms[-1:], indexed(text[cited.start : cited.end]).split()
+    subject = [replace(it, terms=(*it.terms, own)) if it.stem in typed else it for it in subject]
+    return Query(terms | {own: PROVISION_WEIGHT}, list(dict.fromkeys(subject)), own)
 
 
 def keywords(text: str) -> list[str]:
