@@ -4,7 +4,7 @@ The script fetches parts of a page from that page's own address, so that the rel
 
 import hashlib
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
 from asktrail.answering.limits import Refused
 from asktrail.answering.page import Answering
@@ -58,7 +58,12 @@ def pages(workspace: Workspace, render: Renderer, answering: Answering) -> APIRo
         questions = Suggestions(workspace, viewer, answering.today).to_begin(render.say(request, "ask"))
         return draw(request, "suggestions", viewer, heading="try_asking", questions=questions)
 
-    @router.get("/ask/{thread}")
+    async def news(viewer: Anyone, thread: str, exchange: str = "") -> None:
+        """A poll waits here for a new step, since drawing the same steps again takes the processor from the runs."""
+        if exchange:
+            await answering.await_news(viewer.asker.email, thread, exchange)
+
+    @router.get("/ask/{thread}", dependencies=[Depends(news)])
     def resume(request: Request, viewer: Anyone, thread: str, exchange: str = "", part: str = "") -> Response:
         if exchange:
             return progress(request, viewer, thread, exchange)

@@ -8,6 +8,7 @@ from typing import Any
 from agent.answer.answer import laid_out
 from agent.language.figures import is_number
 from agent.results import Rollup
+from asktrail.exports.tables import exported_steps
 from asktrail.review.cells import Cell
 from asktrail.review.story import Step, Story
 from audit.records import Cited, Part, Piece, Shown, Stopped
@@ -70,8 +71,8 @@ class AnswerView:
         return figures[0] if step and [len(row) for row in step.groups] == [1] and step.seen.result.meaning else None
 
     @property
-    def has_rows(self) -> bool:
-        return any(it.seen.result.columns and it.seen.result.rows for it in self.cited_steps)
+    def can_be_exported(self) -> bool:
+        return bool(exported_steps(self.story))
 
     @property
     def offers(self) -> list[str]:

@@ -1,7 +1,7 @@
 // The Ask page works without this. It adds live steps, suggestions, sorting, and evidence beside a figure.
 "use strict";
 
-const FIRST_POLL_MS = 120, SLOWEST_POLL_MS = 700, OFFLINE_POLL_MS = 2000, TOAST_MS = 4000;
+const POLL_MS = 100, OFFLINE_POLL_MS = 2000, TOAST_MS = 4000;
 const toast = document.querySelector(".toast");
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 let toastTimer;
@@ -40,9 +40,7 @@ async function load(section) {
 // Following a question until it is answered
 
 async function follow(exchange) {
-  let wait = FIRST_POLL_MS, lastSteps;
-  while (exchange.dataset.pending) {
-    await pause(wait);
+  for (let lastSteps; ; await pause(POLL_MS)) {  // the server holds each request until there is news
     let next;
     try {
       next = parsed(await fetched(exchange.dataset.pending)).querySelector(".exchange");
@@ -50,11 +48,10 @@ async function follow(exchange) {
       if (failure.status === 401) return tell(toast.dataset.loggedOut);
       if (failure.status === 404) return location.reload();
       tell(toast.dataset.offline);
-      wait = OFFLINE_POLL_MS;
+      await pause(OFFLINE_POLL_MS);
       continue;
     }
     if (toast.textContent === toast.dataset.offline) tell("");
-    wait = Math.min(wait * 1.3, SLOWEST_POLL_MS);
     if (!next.dataset.pending) return finish(exchange, next);
     const steps = next.querySelector(".working ol");  // only these are replaced, so that Stop keeps its focus
     if (steps.innerHTML !== lastSteps) exchange.querySelector(".working ol").replaceWith(steps);
