@@ -46,8 +46,9 @@ class _Table:
 
     @cached_property
     def labels(self) -> list[int]:
-        named = (n for n, it in enumerate(self.layout.columns) if it.role in ("label", "period", "field"))
-        return [n for n in named if n not in self.figures]
+        """Those before the first figure name a row. Later ones only tell more of it."""
+        named = [n for n, it in enumerate(self.layout.columns) if it.role in ("label", "period", "field")]
+        return [n for n in named if n < self.figures[0]] or [n for n in named if n not in self.figures]
 
     @cached_property
     def names(self) -> list[str]:

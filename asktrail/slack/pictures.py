@@ -1,6 +1,7 @@
 """A shown result as a chart or a table. Slack draws both itself, with the reader's fonts, so any script shows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from agent.language.figures import is_number
 from agent.language.wording.voice import Voice, sentence
@@ -15,15 +16,19 @@ SHOWN_CELL_CHARS = 400  # of one row, so that a wide one still fits
 
 
 def picture(shown: Shown, say: Voice) -> list[Part]:
+    """A chart of one series that holds every cell needs no table."""
     if not (described := chart_for(shown)) or not (drawn := chart(shown, say)):
         return table(shown, say)
-    return [drawn, *small_print(" ".join(described.notes(say.language)))]
+    notes = small_print(" ".join(described.notes(say.language)))
+    if described.has_every_column and len(described.series) == 1:
+        return [drawn, *notes]
+    return [*table(shown, say), replace(drawn, text=drawn.block["title"]), *notes]
 
 
 def chart(shown: Shown, say: Voice) -> Part | None:
-    """It stands in place of the table, so only if it holds every cell. Slack has no waterfall, and no gaps."""
+    """Unless a label would be cut or a row left out. Slack has no waterfall, and can't leave a gap."""
     drawn = chart_for(shown)
-    if not drawn or not drawn.has_every_column or drawn.has_gaps or drawn.cut or len(shown.rows) < shown.total_rows:
+    if not drawn or drawn.kind == "waterfall" or drawn.has_gaps or drawn.cut or len(shown.rows) < shown.total_rows:
         return None
     labels, scale = list(drawn.categories), 100 if drawn.style.percent else 1
     names = [it.name for it in drawn.series] if drawn.series[1:] else [clip(drawn.measure, LABEL_CHARS) or "–"]
@@ -43,7 +48,8 @@ def chart(shown: Shown, say: Voice) -> Part | None:
         "series": series,
         "axis_config": {"categories": labels} | ({"y_label": clip(unit, TITLE_CHARS)} if unit else {}),
     }
-    title = clip(sentence(say("chart_title", measure=drawn.measure, group=drawn.by)), TITLE_CHARS)
+    subject = say("chart_title", measure=drawn.measure, group=drawn.by) if drawn.by else drawn.measure
+    title = clip(sentence(subject), TITLE_CHARS) or "–"
     part = Part({"type": "data_visualization", "title": title, "chart": drawing}, "\n".join(figures))
     return part if size(part.text) <= PART_BYTES else None
 
