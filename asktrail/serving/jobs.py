@@ -73,7 +73,7 @@ class Jobs:
         shared: dict[str, Any] = {"polling_interval_sec": POLL_SECONDS, "on_conflict": "always_update"}
         at_once = self._workspace.settings.server.concurrency
         in_lines = {"worker_concurrency": at_once, "partition_concurrency": 1}
-        limits = {OPEN_RUNS: in_lines, RUNS: in_lines, ERRANDS: {"worker_concurrency": ERRANDS_AT_ONCE}}
+        limits: dict[str, Any] = {OPEN_RUNS: in_lines, RUNS: in_lines, ERRANDS: {"worker_concurrency": ERRANDS_AT_ONCE}}
         self._queues = {name: DBOS.register_queue(name, **shared | limits[name]) for name in self._listened}
 
     def submit(self, name: str, id: str, payload: Payload, *, line: str | None = None) -> None:
