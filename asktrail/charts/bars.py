@@ -1,5 +1,6 @@
 """Bars and waterfalls as Vega-Lite. They lie on their side, so that long labels fit, and each has its figure."""
 
+from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
 
@@ -53,7 +54,9 @@ def _bar(start: float, point: Point, colour: str) -> Spec:
     return {"x": low, "x2": high, "text": on_one_line(point.text), "colour": colour, "opacity": 1}
 
 
-def _laid_out(chart: Chart, groups: list[list[Spec]], look: Look, scale: list[float], rules: Any) -> Spec:
+def _laid_out(
+    chart: Chart, groups: list[list[Spec]], look: Look, scale: list[float], rules: Callable[[list[Spec]], list[Spec]]
+) -> Spec:
     """Heights are in pixels from the top."""
     widest = max(map(width_of, chart.categories))
     is_above = widest > LABEL_SHARE * look.width

@@ -192,12 +192,18 @@ def _waterfall(table: _Table) -> Chart | None:
     if not (first and last and all(map(is_number, shares)) and isclose(sum(shares), 1, abs_tol=1e-6)):
         return None
     style, (earlier, later) = _style(table.layout.columns[now]), table.layout.periods
-    amounts = [float(f"{it * (last.value - first.value):.9g}") for it in shares]
-    steps = [Point(it, "+" * (it > 0) + written(int(it) if it.is_integer() else it, style)) for it in amounts]
+    steps = [_step(table, n, it * (last.value - first.value), style) for n, it in zip(rows, shares, strict=True)]
     by, measure = table.labels[0], shown.headers[now]
     categories = [earlier, *(shown.cells[n][by] for n in rows), later]
     series = [Series(measure, [first, *steps, last])]
     return Chart("waterfall", measure, shown.headers[by], style, categories, series, has_every_column=False)
+
+
+def _step(table: _Table, row: int, amount: float, style: Style) -> Point:
+    """The row's own cell where that is the same, since a share is rounded."""
+    own = (table.point(row, n) for n in table.with_role("change"))
+    worked_out = Point(amount, "+" * (amount > 0) + written(float(f"{amount:.9g}"), style))
+    return next((it for it in own if it and isclose(it.value, amount, rel_tol=1e-6)), worked_out)
 
 
 def _style(column: Column) -> Style:

@@ -11,6 +11,7 @@ from html import escape, unescape
 from typing import Literal
 
 from connectors.children import end, pipes_to_parent, spawn
+from connectors.outcomes import SourceError
 
 SECONDS = 30
 FOR_FONTS = ("HOME", "FONTCONFIG_FILE", "XDG_DATA_HOME", "WINDIR")
@@ -40,8 +41,6 @@ class _Painter:
                 child.stdin.write(request + b"\n")
                 child.stdin.flush()
                 return child.stdout.readline()
-            except OSError:
-                return b""
             finally:
                 patience.cancel()
 
@@ -56,7 +55,10 @@ _painter = _Painter()
 @lru_cache(maxsize=64)
 def paint(form: Literal["svg", "png"], source: str) -> str | None:
     """An SVG from Vega-Lite, or a PNG in base 64 from an SVG. None if no font has some character of the PNG."""
-    reply = _painter.ask(json.dumps([form, source]).encode())
+    try:
+        reply = _painter.ask(json.dumps([form, source]).encode())
+    except (OSError, SourceError) as error:
+        raise NotDrawn from error
     if not reply.endswith(b"\n"):
         raise NotDrawn
     picture: str | None = json.loads(reply)
