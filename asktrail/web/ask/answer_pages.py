@@ -6,6 +6,7 @@ from asktrail.answering.feedback import record_feedback
 from asktrail.answering.limits import Refused
 from asktrail.answering.page import FRONT_DOOR
 from asktrail.clearance import Withheld, cleared
+from asktrail.exports.export import cleared_for, record
 from asktrail.review.story import Story
 from asktrail.web.ask.drawing import Drawing, go_to
 from asktrail.web.ask.view import AnswerView
@@ -19,11 +20,6 @@ from audit.records import Delivery
 def answer_pages(workspace: Workspace, render: Renderer) -> APIRouter:
     router, draw = APIRouter(), Drawing(workspace, render)
 
-    def record_opening(run_id: str, viewer: Viewer, state: str, detail: str = "") -> None:
-        """Before anything is shown, so that nothing is if the trail can't be written."""
-        opening = Delivery("link", viewer.asker.email, False, state, detail)
-        workspace.trail.record(run_id, opening.event, opening.as_json())
-
     def own_story(run_id: str, viewer: Viewer) -> Story:
         try:
             story = cleared(workspace, run_id, viewer.asker)
@@ -35,14 +31,14 @@ def answer_pages(workspace: Workspace, render: Renderer) -> APIRouter:
 
     @router.get("/answers/{run_id}")
     def show_answer(request: Request, viewer: Anyone, run_id: str) -> Response:
+        opening = Delivery("link", viewer.asker.email, state="opened", front_door=FRONT_DOOR)
         try:
-            story = cleared(workspace, run_id, viewer.asker)
+            story = cleared_for(opening, workspace, run_id, viewer.asker)
         except Withheld as withheld:
             if withheld.reason == "missing":
                 raise HTTPException(404) from None
-            record_opening(run_id, viewer, "failed", "no permission" if withheld.reason == "closed" else "damaged")
             return draw(request, "shared", viewer, 403, view=None, withheld=withheld, own_thread="")
-        record_opening(run_id, viewer, "opened")
+        record(opening, workspace, run_id)  # first, so that nothing is shown if the trail can't be written
         return draw(request, "shared", viewer, view=AnswerView(story), own_thread=_own_thread(story, viewer))
 
     @router.post("/feedback/{run_id}")

@@ -110,7 +110,8 @@ def _is_read_as(idea: _Idea, question: str, last: Query, run: Run) -> bool:
         return False
     if len(goals) != 1 or not isinstance(goal := goals[0], idea.goal) or not (query := _planned(goal.arguments, run)):
         return False
-    is_whole = not (query.compare or query.having or query.limit)
+    adds_up = not any(it.single for source in query.sources for it in source.handlings)
+    is_whole = adds_up and not (query.compare or query.having or query.limit)
     return is_whole and query.sources[0].groups == idea.groups and _subject(query) == _subject(last)
 
 

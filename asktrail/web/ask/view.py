@@ -1,6 +1,6 @@
 """Arranges a recorded answer for the page. It works from the trail's typed records, and reads nothing out of prose."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from typing import Any
@@ -52,7 +52,7 @@ class AnswerView:
         """The findings in order. What a query measured, and the questions on offer, have their own places."""
         lines = [(part, shown) for part, shown in laid_out(self.stop.parts, self.stop.results) if not part.basis]
         tables = (self._table(n, it) for n, it in enumerate(self.stop.results, 1))
-        return [(part, next(tables) if shown else None) for part, shown in lines]
+        return [(_with_fewer_markers(part), next(tables) if shown else None) for part, shown in lines]
 
     @property
     def headline(self) -> Part | None:
@@ -114,6 +114,17 @@ class AnswerView:
             return Entry(text, value if is_number(value) or value is None or value in tuple(Rollup) else text)
         figure = Piece(text, shown.step, row + 1, shown.columns[column], value)
         return Entry(text, value, figure, self.story.cell_shown(shown, row, column))
+
+
+def _with_fewer_markers(part: Part) -> Part:
+    """A step needs no marker in a line where one of its figures already leads to it."""
+    reached, kept = {it.step for it in part.pieces if it.value is not None}, list[Piece]()
+    for piece in part.pieces:
+        if piece.column or piece.row or piece.step not in reached:
+            kept.append(piece)
+        elif kept:
+            kept[-1] = replace(kept[-1], text=kept[-1].text.rstrip())
+    return replace(part, pieces=kept)
 
 
 def subject_of(step: Step) -> str:

@@ -65,7 +65,7 @@ function finish(pending, answered) {
   pending.replaceWith(answered);
   answered.classList.add("arrived");
   enliven(answered);
-  if (wasInView) answered.scrollIntoView();
+  if (wasInView && answered.previousElementSibling) answered.scrollIntoView();
   if (hadFocus) box.focus({ preventScroll: true });
   const announcer = document.getElementById("announcer");
   announcer.textContent = `${announcer.dataset.ready} ${answered.querySelector(".line, .callout")?.textContent ?? ""}`;
@@ -75,12 +75,23 @@ function finish(pending, answered) {
 
 const box = document.querySelector(".composer textarea");
 
+const SENT = "asktrail sent";
+
+// Only once it is seen in its conversation, so that a question which never arrived is still in the box.
+function forgetSentDraft() {
+  const draft = sessionStorage.getItem(SENT), words = (text) => text?.replace(/\s/g, "");
+  const asked = [...document.querySelectorAll(".question")].map((it) => words(it.textContent));
+  if (asked.includes(words(sessionStorage.getItem(draft)))) sessionStorage.removeItem(draft);
+  sessionStorage.removeItem(SENT);
+}
+
 function prepareBox() {
-  const draft = `asktrail draft ${location.pathname}`;
+  const draft = `asktrail draft ${box.dataset.asker} ${location.pathname}`;
   const fit = () => {
     box.style.height = "auto";
     box.style.height = `${box.scrollHeight}px`;
   };
+  forgetSentDraft();
   box.value ||= sessionStorage.getItem(draft) ?? "";
   box.setSelectionRange(box.value.length, box.value.length);
   fit();
@@ -94,7 +105,7 @@ function prepareBox() {
     event.preventDefault();
     if (box.value.trim()) box.form.requestSubmit();
   });
-  box.form.addEventListener("submit", () => sessionStorage.removeItem(draft));
+  box.form.addEventListener("submit", () => sessionStorage.setItem(SENT, draft));
   if (matchMedia("(pointer: fine)").matches && !document.querySelector("[autofocus]")) {
     addEventListener("load", () => box.focus({ preventScroll: true }));
   }
