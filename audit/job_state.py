@@ -6,10 +6,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Engine, select
+from sqlalchemy import Connection, Engine, bindparam, select
 
 from audit.database import timestamp, to_json, to_key, transaction
 from audit.schema import job_state
+
+# Built once, since building a statement takes longer than running it.
+_OF_KIND = job_state.c.kind == bindparam("kind")
+_AT_KEY = _OF_KIND & (job_state.c.key == bindparam("key"))
+_IN_RANGE = _OF_KIND & job_state.c.key.between(bindparam("first"), bindparam("last"))
+_RANGE = select(job_state).where(_IN_RANGE).order_by(job_state.c.time)
+_DATA, _DELETE, _INSERT = select(job_state.c.data).where(_AT_KEY), job_state.delete().where(_AT_KEY), job_state.insert()
 
 
 @dataclass(frozen=True)
@@ -26,53 +33,47 @@ class JobState:
         self._engine, self._kind = engine, to_key(kind)
 
     def get(self, key: str) -> dict[str, Any] | None:
-        return next((entry.data for entry in self._entries(self._at(key))), None)
+        with transaction(self._engine) as connection:
+            return self._data(connection, key)
 
     def starting(self, prefix: str = "") -> list[Entry]:
         """Oldest first."""
-        first = to_key(prefix)  # a range, since SQLite's LIKE ignores case and can't use the index
-        return self._entries(self._mine, job_state.c.key >= first, job_state.c.key < first + "\U0010ffff")
+        keys = {"kind": self._kind, "first": to_key(prefix), "last": to_key(prefix) + "\U0010ffff"}
+        with transaction(self._engine) as connection:
+            rows = connection.execute(_RANGE, keys).all()
+        return [Entry(json.loads(f'"{it.key}"'), datetime.fromisoformat(it.time), json.loads(it.data)) for it in rows]
 
     def put(self, key: str, data: dict[str, Any]) -> None:
         with transaction(self._engine, write=True) as connection:
-            connection.execute(job_state.delete().where(self._at(key)))
-            connection.execute(job_state.insert(), self._row(key, data))
+            self._put(connection, key, data)
 
     def claim(self, key: str, data: dict[str, Any]) -> bool:
         """Puts it unless the key is taken. Of several workers that try, one gets True."""
-        with transaction(self._engine, write=True) as connection:
-            if connection.scalar(select(job_state.c.key).where(self._at(key))) is not None:
-                return False
-            connection.execute(job_state.insert(), self._row(key, data))
-        return True
+        return self.change(key, lambda before: data if before is None else None)
 
-    def change(self, key: str, changed: Callable[[dict[str, Any] | None], dict[str, Any] | None]) -> None:
-        """Puts what `changed` makes of the present value, if anything. No other writer comes between."""
+    def change(self, key: str, changed: Callable[[dict[str, Any] | None], dict[str, Any] | None]) -> bool:
+        """Puts what `changed` makes of the present value, unless that is None. No other writer comes between."""
         with transaction(self._engine, write=True) as connection:
-            before = connection.scalar(select(job_state.c.data).where(self._at(key)))
-            if (data := changed(before and json.loads(before))) is not None:
-                connection.execute(job_state.delete().where(self._at(key)))
-                connection.execute(job_state.insert(), self._row(key, data))
+            if (data := changed(self._data(connection, key))) is not None:
+                self._put(connection, key, data)
+        return data is not None
 
     def forget(self, key: str) -> None:
         with transaction(self._engine, write=True) as connection:
-            connection.execute(job_state.delete().where(self._at(key)))
+            connection.execute(_DELETE, self._at(key))
 
     def forget_before(self, time: datetime) -> None:
+        old = job_state.delete().where(job_state.c.kind == self._kind, job_state.c.time < timestamp(time))
         with transaction(self._engine, write=True) as connection:
-            connection.execute(job_state.delete().where(self._mine, job_state.c.time < timestamp(time)))
+            connection.execute(old)
 
-    @property
-    def _mine(self) -> ColumnElement[bool]:
-        return job_state.c.kind == self._kind
+    def _at(self, key: str) -> dict[str, str]:
+        return {"kind": self._kind, "key": to_key(key)}
 
-    def _at(self, key: str) -> ColumnElement[bool]:
-        return self._mine & (job_state.c.key == to_key(key))
+    def _data(self, connection: Connection, key: str) -> dict[str, Any] | None:
+        saved = connection.scalar(_DATA, self._at(key))
+        return None if saved is None else dict(json.loads(saved))
 
-    def _row(self, key: str, data: dict[str, Any]) -> dict[str, str]:
-        return {"kind": self._kind, "key": to_key(key), "time": timestamp(), "data": to_json(data)}
-
-    def _entries(self, *conditions: ColumnElement[bool]) -> list[Entry]:
-        with transaction(self._engine) as connection:
-            rows = connection.execute(select(job_state).where(*conditions).order_by(job_state.c.time)).all()
-        return [Entry(json.loads(f'"{it.key}"'), datetime.fromisoformat(it.time), json.loads(it.data)) for it in rows]
+    def _put(self, connection: Connection, key: str, data: dict[str, Any]) -> None:
+        connection.execute(_DELETE, self._at(key))
+        connection.execute(_INSERT, self._at(key) | {"time": timestamp(), "data": to_json(data)})

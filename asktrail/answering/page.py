@@ -11,7 +11,6 @@ from typing import TypeVar
 from agent.language.lexicon import language_of
 from agent.run import StopReason
 from asktrail.answering.exchanges import EXCHANGE, Conversation, Exchange, Exchanges, key_of, person_key, saved
-from asktrail.answering.intake import Intake
 from asktrail.answering.job import TURN, Reply, answer
 from asktrail.answering.limits import Pace, Refused, check_length
 from asktrail.answering.news import News
@@ -42,7 +41,7 @@ class Answering:
 
     def __init__(self, workspace: Workspace, jobs: Jobs, today: date | None = None) -> None:
         self.workspace, self.jobs, self.today = workspace, jobs, today
-        self.intake, self.news = Intake(workspace.database), News()
+        self.news = News()
         self._exchanges = Exchanges(workspace.database)
         self._recent = JobState(workspace.database, "web recent")
         jobs.define(ANSWER, self._answer, anywhere=True)
@@ -57,7 +56,7 @@ class Answering:
         if not (_ID.fullmatch(id) and _ID.fullmatch(thread)):
             raise Refused("bad_id")
         check_length(text)
-        with self.intake.storing():
+        with self.jobs.intake.storing():
             if known := self._exchanges.get(asker, thread, id):
                 return known
             exchange = Exchange(asker, thread, id, text, datetime.now(UTC))
@@ -122,7 +121,7 @@ class _PageReply(Reply):
         return Message(asked.text, asked.asker, asked.thread, language_of(asked.text) or "en", "inbox", self.door.today)
 
     def step(self, name: str, work: Callable[[], T], on_failure: Callable[[str], None]) -> T | None:
-        self.door.intake.await_lull()
+        self.door.jobs.intake.await_lull()
         return super().step(name, work, on_failure)
 
     def run(self) -> Payload:

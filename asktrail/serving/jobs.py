@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import structlog
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID, error
 
+from asktrail.serving.intake import Intake
 from asktrail.serving.queue_file import queue_engine
 from asktrail.workspace import Workspace
 from audit.database import private_file
@@ -42,12 +43,13 @@ class Jobs:
         """Without `takes_all`, it takes only the kinds of job that run `anywhere`."""
         self.worker = worker
         self._listened = [OPEN_RUNS, RUNS, ERRANDS] if takes_all else [OPEN_RUNS]
+        self.intake = Intake(workspace.database)
         self._anywhere: set[str] = set()
         self._workspace = workspace
         self._kinds: dict[str, Callable[[Payload], None]] = {}
         self._stops = JobState(workspace.database, "stop")
         self._running: dict[str, Future[None]] = {}
-        self._about_to_look = threading.Lock()
+        self._about_to_look = {name: threading.Lock() for name in self._listened}
         is_local = workspace.database.dialect.name == "sqlite"
         self._engine = queue_engine(private_file(workspace.home, FILE_NAME)) if is_local else None
         DBOS(config=self._config())
@@ -60,7 +62,7 @@ class Jobs:
                 with structlog.contextvars.bound_contextvars(job=DBOS.workflow_id):
                     work(payload)
             finally:
-                self._look_for_work_soon()
+                self._look_for_work_soon(*([OPEN_RUNS] if anywhere else [RUNS, ERRANDS]))
 
         job.__qualname__ = name
         self._kinds[name] = DBOS.workflow(name=name)(job)
@@ -85,7 +87,7 @@ class Jobs:
             queue = self._queues[RUNS if line else ERRANDS]
         with SetWorkflowID(id), SetEnqueueOptions(queue_partition_key=line):
             queue.enqueue(self._kinds[name], payload)
-        self._look_for_work_soon()
+        self._look_for_work_soon(queue.name)
 
     def cancel(self, id: str) -> None:
         """Stops the job's run on whichever worker has it, now or when it starts."""
@@ -127,16 +129,17 @@ class Jobs:
         if self._engine:
             self._engine.dispose()
 
-    def _look_for_work_soon(self) -> None:
+    def _look_for_work_soon(self, *queues: str) -> None:
         """Sooner than the next poll, but once for all that happens meanwhile."""
-        if self._about_to_look.acquire(blocking=False):
-            threading.Timer(SETTLE_SECONDS, self._look_for_work).start()
+        for queue in queues:
+            if self._about_to_look[queue].acquire(blocking=False):
+                threading.Timer(SETTLE_SECONDS, self._look_for_work, [queue]).start()
 
-    def _look_for_work(self) -> None:
-        self._about_to_look.release()
+    def _look_for_work(self, queue: str) -> None:
+        self.intake.await_lull()
+        self._about_to_look[queue].release()
         with contextlib.suppress(error.DBOSException):  # it has been stopped meanwhile
-            for name in self._listened:
-                DBOS.wake_queue(name)
+            DBOS.wake_queue(queue)
 
     def _config(self) -> DBOSConfig:
         url = (self._engine or self._workspace.database).url

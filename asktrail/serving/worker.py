@@ -1,5 +1,6 @@
 """One serving process: the web app, Slack and the schedules, around one queue."""
 
+import gc
 import os
 import socket
 import threading
@@ -82,6 +83,7 @@ class Worker:
             app.include_router(self._bot.router)
             self._bot.connect()
         self._workspace.sandbox.warm()
+        gc.freeze()  # or each full collection walks all that was imported, and holds up every request meanwhile
         self._listener.start(app)
         url, schedules = self._listener.url, len(self._workspace.settings.schedules)
         hint = login_hint(self._workspace, url)

@@ -8,7 +8,6 @@ from typing import TypeVar
 
 from agent.language.lexicon import Language
 from agent.language.wording.voice import Voice
-from asktrail.answering.intake import Intake
 from asktrail.answering.job import guarded_step
 from asktrail.serving.jobs import Jobs, Payload
 from asktrail.slack.api import Api
@@ -77,7 +76,6 @@ class Desk:
     ) -> None:
         self.workspace, self.jobs, self.team, self.today = workspace, jobs, team, today
         self.connected_with = settings
-        self._intake = Intake(workspace.database)
         self.api = Api(settings, PAUSES)
         self.outbox = Outbox(workspace, self.api)
         self.asked = JobState(workspace.database, "slack asked")  # by job: whose buttons they are, and for which run
@@ -91,11 +89,11 @@ class Desk:
 
     def store(self, name: str, id: str, payload: Payload) -> None:
         """The errand for an event."""
-        with self._intake.storing():
+        with self.jobs.intake.storing():
             self.jobs.submit(name, id, payload)
 
     def step(self, name: str, work: Callable[[], T], on_failure: Callable[[str], None]) -> T | None:
-        self._intake.await_lull()
+        self.jobs.intake.await_lull()
         return guarded_step(name, work, on_failure)
 
     def apologise(self, asked: Asked, place: Place, over: str | None, sentence: str) -> None:

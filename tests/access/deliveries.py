@@ -10,6 +10,7 @@ import yaml
 
 from asktrail.answering import job as answering_job
 from asktrail.schedules.firing import Firer
+from asktrail.serving.intake import Intake
 from asktrail.serving.reloading import Reloader
 from asktrail.slack import desk
 from asktrail.slack.answering import reply_to
@@ -99,6 +100,7 @@ class Firm:
         self._write_settings()
         self.workspace = Workspace(self.folder)
         self.workspace.sandbox = self._sandbox
+        self.queue.intake = Intake(self.workspace.database)
         self._reloader, self.queue.worker = Reloader(self.workspace), self._id("worker")
         slack = self.workspace.settings.slack
         at = desk.Desk(self.workspace, slack, self.queue, {"team_id": TEAM, "user_id": BOT}, TODAY)
