@@ -1,7 +1,9 @@
 """Turns a template into a response, with the headers that every page carries."""
 
+from collections.abc import MutableMapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
@@ -45,17 +47,24 @@ class _ZoneName:
         return self.workspace.settings.timezone
 
 
+class _Templates(Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Jinja's own chain of mappings is walked key by key on every import in a template."""
+        return {**self.globals, **(d or {})}
+
+
 class Renderer:
     def __init__(self, workspace: Workspace) -> None:
         def local(time: datetime, form: str = "%Y-%m-%d %H:%M") -> str:
             return time.astimezone(workspace.zone).strftime(form)
 
-        self._templates = Environment(
+        self._templates = _Templates(
             loader=PackageLoader("asktrail.web"),
             autoescape=True,
             undefined=StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
+            auto_reload=False,
         )
         self._templates.filters |= {"local": local, "lang": _lang, "segment": lambda text: quote(text, safe="")}
         self._templates.tests["figure"] = is_number
@@ -82,7 +91,7 @@ class Renderer:
             "frame": self.say(request),
             "say": self.say(request, area),
             "sheets": [it for it in ("base.css", f"{area}.css") if static_file(it)],
-            "unread_count": self._unread(viewer),
+            "count_unread": partial(self._unread, viewer),
             "settings_faults": self._workspace.settings_faults,
         }
         html = self._templates.get_template(f"{name}.html").render(common | values)
