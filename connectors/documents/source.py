@@ -10,6 +10,7 @@ from connectors.deadline import Deadline
 from connectors.outcomes import SourceError
 from connectors.text import Glossary
 
+PICTURES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp")
 # Named, not imported: a search of an unchanged index needs no reader.
 READERS = {
     ".md": "markdown:read",
@@ -17,16 +18,29 @@ READERS = {
     ".txt": "text:read",
     ".html": "html:read",
     ".htm": "html:read",
-    ".pdf": "pdf:read",
-    ".docx": "office:read_docx",
-    ".pptx": "office:read_pptx",
+    ".pdf": "pdf.document:read",
+    **dict.fromkeys(PICTURES, "ocr.picture:read"),
+    ".docx": "office.word:read",
+    ".docm": "office.word:read",
+    ".pptx": "office.slides:read",
+    ".pptm": "office.slides:read",
+    ".ppsx": "office.slides:read",
+    ".mdx": "markdown:read",
+    **dict.fromkeys([".doc", ".odt", ".rtf", ".ppt", ".odp", ".pages", ".eml", ".msg"], "other_kinds:read"),
 }
+
+
+@dataclass(frozen=True)
+class Tesseract:
+    program: str
+    languages: str  # their folder
 
 
 @dataclass(frozen=True)
 class OcrTurn:
     """Leave to run OCR on one document for a while. It is slow, so a long scan takes several turns."""
 
+    tesseract: Tesseract
     folder: Path  # keeps the pages that earlier turns have read
     deadline: Deadline  # no page is begun after it
 
@@ -42,6 +56,10 @@ class Entry:
     encoding: str | None = None  # of text, Markdown and HTML
     date_order: str | None = None  # "dmy" or "mdy": settles 03/04/2026
     ocr: OcrTurn | None = None  # set by the index, never by a source
+
+    @property
+    def is_picture(self) -> bool:
+        return self.name.lower().endswith(PICTURES)
 
 
 class DocumentSource(Protocol):

@@ -1,7 +1,7 @@
 import io
 
+import pypdfium2
 import pytest
-from PIL import Image as Picture
 from reportlab import platypus
 from reportlab.lib.styles import ParagraphStyle, getSampleStyleSheet
 from reportlab.pdfbase import cidfonts, pdfmetrics
@@ -32,7 +32,7 @@ def pdf(*parts, footer=False, **options):
 
 
 def scan():
-    Picture.new("L", (20, 20)).save(buffer := io.BytesIO(), "png")
+    pypdfium2.PdfDocument(pdf(text(LONG)))[0].render(2).to_pil().save(buffer := io.BytesIO(), "png")
     return platypus.Image(buffer, 430, 680)
 
 

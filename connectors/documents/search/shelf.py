@@ -7,13 +7,22 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 
 from connectors.deadline import Deadline
 from connectors.documents.model import Reading
+from connectors.documents.scanning import (
+    INSTALL,
+    SHARE,
+    UNDER_WAY,
+    KeptPages,
+    allowance_for,
+    awaiting_ocr,
+    installed_tesseract,
+)
 from connectors.documents.search.index import Index, Prepared, Stored, open_index, prepare, rebuilding, version_of
-from connectors.documents.source import DocumentSource, Entry, SearchedSource, Selection
+from connectors.documents.source import DocumentSource, Entry, OcrTurn, SearchedSource, Selection, Tesseract
 from connectors.isolation import Allowance, Refusal, isolated
 from connectors.outcomes import Gap, Outcome, SourceError
 from connectors.reuse import Latest, lock_for
@@ -35,6 +44,7 @@ class Holdings:
     current: dict[int, Stored]  # by id. Nothing else is searched, so old text is never passed off as new
     missing: list[Entry]
     deleted: list[str]
+    scans: dict[str, Entry]  # by location. They are held, but for the parts that await OCR
 
 
 _holdings = Latest[Holdings]()
@@ -55,6 +65,8 @@ class Shelf:
         self.selection: Selection | None = None  # the latest
         self._source = source
         self._advance = advance
+        self._kept_pages = KeptPages(self.path.with_suffix(".ocr"))
+        self._has_run_ocr = False  # a question waits for it once, however often it searches
         self._unsaved: list[Prepared] = []
         self._counted: dict[str, int] = {}  # progress counts a document once, however often it is tried
         self._syncing = threading.Lock()
@@ -91,6 +103,12 @@ class Shelf:
                         self._read(self._holdings_now().missing, deadline)
                     finally:
                         self.save()
+                holdings = self._holdings_now()
+            if holdings.scans and not self._has_run_ocr and self._tesseract:
+                self._has_run_ocr = True
+                self._read_scans(self._tesseract, deadline.share(SHARE), deadline)
+                holdings = self._holdings_now()
+            self._kept_pages.keep_only(holdings.scans.values())
 
     def save(self) -> None:
         with self._saving:
@@ -103,7 +121,7 @@ class Shelf:
     def gaps(self, holdings: Holdings, stopped_by: Gap | None) -> list[Gap]:
         """Accounts for every document that can't be searched. `stopped_by` is what cut the sync short."""
         held = holdings.current.values()
-        gaps = [Gap(self.name, Outcome.MALFORMED, each.problem, each.location) for each in held if each.problem]
+        gaps = [self._gap(each, each.location in holdings.scans) for each in held if each.problem]
         failures = dict(self.failures)
         failed = [entry.location for entry in holdings.missing if entry.location in failures]
         gaps += [failures[location].gap(self.name, location) for location in failed]
@@ -116,6 +134,17 @@ class Shelf:
         if self.selection and self.selection.problem:
             gaps.append(self.selection.problem.gap(self.name))
         return sorted(gaps, key=lambda gap: gap.item)
+
+    def _gap(self, stored: Stored, awaits_ocr: bool) -> Gap:
+        if awaits_ocr and stored.location in self.failures:
+            return self.failures[stored.location].gap(self.name, stored.location)
+        if awaits_ocr and self._tesseract:
+            return Gap(self.name, Outcome.TIMEOUT, f"{stored.problem}; {UNDER_WAY}", stored.location)
+        return Gap(self.name, Outcome.MALFORMED, stored.problem + f"; {INSTALL}" * awaits_ocr, stored.location)
+
+    @cached_property
+    def _tesseract(self) -> Tesseract | None:
+        return installed_tesseract()
 
     def _holdings_now(self) -> Holdings:
         with open_index(self.path) as index:
@@ -143,7 +172,7 @@ class Shelf:
         self._counted |= dict.fromkeys(new, 1)
         self._advance(0, len(new))
         saved, streak = time.monotonic(), 0
-        for entry in entries:
+        for entry in sorted(entries, key=lambda it: it.is_picture):  # a folder of photographs must not hold up the rest
             deadline.check()
             self.failures.pop(entry.location, None)
             try:
@@ -174,17 +203,55 @@ class Shelf:
                 raise
             self.failures[entry.location] = error
             return
-        self._unsaved.append(prepare(entry, reading))
+        self._unsaved.append(prepare(awaiting_ocr(entry) if reading.awaits_ocr else entry, reading))
+
+    def _read_scans(self, tesseract: Tesseract, time_for_ocr: Deadline, deadline: Deadline) -> None:
+        lock = lock_for(self.path.with_suffix(".ocr"))
+        if not lock.acquire(timeout=time_for_ocr.remaining):
+            return
+        try:
+            scans = list(self._holdings_now().scans.values())
+            self._advance(0, len(scans))
+            for entry in scans:
+                if not time_for_ocr.remaining:
+                    break
+                try:
+                    reading = _read_with_ocr(entry, self._kept_pages.turn(entry, tesseract, time_for_ocr), deadline)
+                except SourceError as error:
+                    if error.outcome is not Outcome.TIMEOUT:
+                        self.failures[entry.location] = error
+                else:
+                    self._unsaved.append(prepare(awaiting_ocr(entry) if reading.awaits_ocr else entry, reading))
+                    self.save()
+                self._advance(1, 0)
+        finally:
+            lock.release()
+
+
+def _read_with_ocr(entry: Entry, turn: OcrTurn, deadline: Deadline) -> Reading:
+    data = entry.fetch()
+    plain = replace(entry, fetch=bytes)
+    try:
+        return isolated(partial(_read, replace(plain, ocr=turn), data, deadline), allowance_for(data, turn), deadline)
+    except Refusal as refusal:  # the rest of the document is still of use
+        reading = isolated(partial(_read, plain, data, deadline), Allowance.for_file(data), deadline)
+        return replace(reading, problem=f"{reading.problem}; OCR failed, as {refusal.detail}", awaits_ocr=False)
 
 
 def _compare(index: Index, entries: dict[str, Entry], is_partial: bool) -> Holdings:
     stored = index.documents()
-    current = [x for x in stored if x.location in entries and x.version == version_of(entries[x.location])]
-    held = {each.location for each in current}
+    listed = [(each, entries[each.location]) for each in stored if each.location in entries]
+    held = {it.location: it for it, entry in listed if it.version == version_of(entry)}
+    scans = [(it, entry) for it, entry in listed if it.problem and it.version == version_of(awaiting_ocr(entry))]
+    held |= {it.location: it for it, _ in scans}
     missing = [entry for entry in entries.values() if entry.location not in held]
     deleted = [each.location for each in stored if each.location not in entries]
     return Holdings(
-        {each.id: each for each in current}, missing, deleted[:-KEPT_FROM_SEARCHES] if is_partial else deleted
+        # A picture with no text in it is no document.
+        {it.id: it for it in held.values() if it.passages or it.problem or not entries[it.location].is_picture},
+        missing,
+        deleted[:-KEPT_FROM_SEARCHES] if is_partial else deleted,
+        {entry.location: entry for _, entry in scans},
     )
 
 

@@ -1,0 +1,1 @@
+"""From words placed on pages to headings, paragraphs and tables. It serves PDFs and OCR alike."""
