@@ -70,6 +70,7 @@ def check(
 ) -> Checked:
     kept = kept_from(schedule, settings, workspace.folder)
     only = frozenset(settings.sources.keys() - kept.keys()) if kept else None
+    only = schedule.only if isinstance(schedule, Subscription) else only  # which goes to its owner alone
     request = Request(schedule.asks, "schedule", schedule.owner, None, today, only=only, job=job)
     ran = run_schedule(workspace, settings, name, schedule, request)
     answer = ran.answer

@@ -80,6 +80,25 @@ def run_schedule(
     raise typer.Exit(1 if fired.is_fault else 0)
 
 
+@app.command("end")
+def end_subscription(
+    number: Annotated[int, typer.Argument(help="The number in its name, from `schedule list`.")],
+    owner: Annotated[str, typer.Option("--as", help="Its owner's email.")],
+    workspace: Folder = None,
+    demo: Demo = False,
+) -> None:
+    """End a subscription for its owner, such as one who has left."""
+    from asktrail.subscriptions.desk import Desk
+    from asktrail.subscriptions.requests import Change
+    from asktrail.terminal import plain, show
+
+    with opened(workspace, demo, False) as here:
+        reply = Desk(here, owner, "en").respond(Change("en", "ended", number))
+    if not reply.id:
+        fail(f"{owner} has no subscription {number}. `asktrail schedule list` gives each one's owner.", 2, False)
+    show(plain(reply.text))
+
+
 def _warn_of_clashes(here: "Workspace") -> None:
     from asktrail.schedules.files import clashes
     from asktrail.terminal import warn

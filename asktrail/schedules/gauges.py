@@ -24,6 +24,7 @@ class Gauge:
     is_main: bool = True  # as against a share, a rank or an earlier period beside it
     is_cut: bool = False
     has_lasting_rows: bool = False  # unlike months or the top few, which come and go
+    by: str = ""  # what each of several rows is, in words
 
     @property
     def rows(self) -> list[str]:
@@ -47,7 +48,9 @@ def _of_step(step: Step, say: Voice) -> Iterator[Gauge]:
     query = table.query if table else None
     if table and not (query.measures if query else len(table.rows) == 1):
         yield Gauge(ROW_COUNT, say("threshold_row_count"), [("", table.total)])
-    columns: Iterator[tuple[Cell, ...]] = zip(*(row.cells for row in rows_of(step, say)), strict=True)
+    rows = rows_of(step, say)
+    by = say.join(it.title for it in rows[0].headings if it.role == "label") or say("threshold_row") if rows else ""
+    columns: Iterator[tuple[Cell, ...]] = zip(*(row.cells for row in rows), strict=True)
     for cells in (it for it in columns if any(cell.is_figure for cell in it)):
         heading = cells[0].heading
         yield Gauge(
@@ -58,4 +61,5 @@ def _of_step(step: Step, say: Voice) -> Iterator[Gauge]:
             heading.role in ("figure", "field"),
             bool(table and table.truncated),
             bool(query and query.measures and not (query.grains or query.limit or query.having)),
+            by if len(rows) > 1 else "",
         )

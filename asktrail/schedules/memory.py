@@ -40,3 +40,11 @@ def last_sent(workspace: Workspace) -> JobState:
 
 def forget(workspace: Workspace, name: str) -> None:
     JobState(workspace.database, KIND).forget(name)
+
+
+def forget_all(workspace: Workspace, name: str) -> None:
+    """Of a subscription that has ended: all that could quote its question or its figures."""
+    for kind in (KIND, "findings", "firings", "warning"):
+        state = JobState(workspace.database, kind)
+        for key in (name, *(it.key for it in state.starting(f"{name} "))):
+            state.forget(key)

@@ -4,11 +4,15 @@ import json
 import re
 from functools import lru_cache
 
+import structlog
+
 from asktrail.schedules.subscription import PREFIX, Subscription
 from asktrail.workspace import Workspace
 from audit.subscriptions import Stored, SubscriptionStore
 from config.schedules import ScheduleSettings
 from config.settings import Settings
+
+log = structlog.get_logger()
 
 
 def store_of(workspace: Workspace) -> SubscriptionStore:
@@ -17,7 +21,7 @@ def store_of(workspace: Workspace) -> SubscriptionStore:
 
 def subscriptions(workspace: Workspace, owner: str | None = None) -> list[Subscription]:
     """Paused ones too."""
-    return list(map(_read, store_of(workspace).live(owner)))
+    return [it for stored in store_of(workspace).live(owner) if (it := _read(stored))]
 
 
 def in_force(workspace: Workspace, name: str, settings: Settings | None = None) -> ScheduleSettings | None:
@@ -30,5 +34,9 @@ def in_force(workspace: Workspace, name: str, settings: Settings | None = None) 
 
 
 @lru_cache(maxsize=10_000)  # the clock reads them all every second
-def _read(stored: Stored) -> Subscription:
-    return Subscription.model_validate(json.loads(stored.data) | {"id": stored.id, "state": stored.state})
+def _read(stored: Stored) -> Subscription | None:
+    try:
+        return Subscription.model_validate({**json.loads(stored.data), "id": stored.id, "state": stored.state})
+    except (ValueError, TypeError):  # one damaged row must not stop the clock for everyone
+        log.error("a subscription is damaged, and is left out", subscription=stored.id)
+        return None

@@ -95,10 +95,6 @@ def workers(workspace: Workspace, now: datetime) -> set[str]:
     return {it.data.get("role", "serve") for it in beats if now - it.time < SILENT_AFTER} & {"serve", "ui"}
 
 
-def forget_firings(workspace: Workspace, name: str) -> None:
-    JobState(workspace.database, "firings").forget(name)
-
-
 def note_firing(workspace: Workspace, name: str, firing: Firing, schedule: ScheduleSettings | None = None) -> None:
     schedule = schedule or workspace.settings.schedules[name]
     earlier = [it for it in firings(workspace, name, schedule) if it.job != firing.job]

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from agent.language.lexicon import Language
 from agent.language.wording.voice import Voice
 from asktrail.schedules.thresholds import Threshold
 from asktrail.schedules.timing import Timing
@@ -36,9 +35,9 @@ class Subscription(ScheduleSettings):
     question: str
     title: str
     run_id: str  # of the answer that it began with
-    language: Language
     planner: Literal["builtin", "model"]  # that gave that answer
     earlier: tuple[Earlier, ...] = ()
+    only: frozenset[str] | None = None  # the sources that it was narrowed to, if it was asked in a channel
     timing: Timing
     threshold: Threshold | None = None  # narrows `when: changed` to its crossings
 

@@ -27,14 +27,18 @@ class Threshold(Section):
     row: str | None = None  # none for every row
     comparison: Comparison
     value: float
-    figure: str  # in words
+    title: str  # of the column
+    by: str = ""  # what each of its rows is, if it has several
     written: str  # the value, with its unit
 
     def is_past(self, value: float) -> bool:
         return bool(_TESTS[self.comparison](rounded(value), self.value))
 
+    def figure(self, say: Voice) -> str:
+        return figure_name(self.title, self.row, self.by, say)
+
     def in_words(self, say: Voice) -> str:
-        return say(f"goes_{_NAMES[self.comparison]}", figure=self.figure, value=self.written)
+        return say(f"goes_{_NAMES[self.comparison]}", figure=self.figure(say), value=self.written)
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,10 @@ class Standing:
     doubts: list[str] = field(default_factory=list)
 
 
+def figure_name(title: str, row: str | None, by: str, say: Voice) -> str:
+    return say("figure_of_row" if row is not None else "figure_of_any" if by else "figure", title, row or by or "–")
+
+
 def watch(threshold: Threshold, answer: Answer, before: Standing) -> tuple[Standing, list[str]]:
     """How it stands now, and the news. A row that has gone or a new doubt is news too, as it may hide a crossing."""
     say, (gauge, readings) = voice(answer.language), read(threshold, answer)
@@ -53,7 +61,7 @@ def watch(threshold: Threshold, answer: Answer, before: Standing) -> tuple[Stand
     news = [
         say(
             f"is_{_NAMES[threshold.comparison]}",
-            figure=say.join([row, gauge.title]),
+            figure=say("threshold_of", row, gauge.title) if row else gauge.title,
             now=written(value, gauge.style),
             value=threshold.written,
         )
@@ -71,7 +79,7 @@ def read(threshold: Threshold, answer: Answer) -> tuple[Gauge, list[tuple[str, f
     gauge = next((it for it in gauges_of(answer) if it.column == threshold.column), None)
     watched = [it for it in gauge.readings if threshold.row in (None, it[0])] if gauge else []
     if gauge and gauge.is_cut and threshold.row is None:
-        raise Unreadable(say("threshold_cut", threshold.figure))
+        raise Unreadable(say("threshold_cut", threshold.figure(say)))
     if not (gauge and (readings := [(row, value) for row, value in watched if value is not None])):
-        raise Unreadable(say("threshold_missing", threshold.figure))
+        raise Unreadable(say("threshold_missing", threshold.figure(say)))
     return gauge, readings

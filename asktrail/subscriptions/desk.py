@@ -9,10 +9,10 @@ from asktrail.clearance import Withheld, cleared
 from asktrail.review.story import Story
 from asktrail.schedules import wording
 from asktrail.schedules.checking import baseline, objection
-from asktrail.schedules.memory import forget, last_sent, remember
+from asktrail.schedules.memory import forget_all, last_sent, remember
 from asktrail.schedules.roster import store_of, subscriptions
 from asktrail.schedules.slots import SlotMarks, slots_after
-from asktrail.schedules.status import forget_firings, workers
+from asktrail.schedules.status import workers
 from asktrail.schedules.subscription import Subscription
 from asktrail.schedules.thresholds import read
 from asktrail.schedules.timing import Timing
@@ -75,19 +75,20 @@ class Desk:
             raise Refusal("not_answered")
         return story
 
-    def in_words(self, it: Subscription) -> str:
+    def _in_words(self, it: Subscription) -> list[str]:
         """What was set up, and when it is next due."""
-        say, zone, now = wording.voice(self._language), self._workspace.zone, datetime.now(UTC)
-        due = next(slots_after(it.cron, zone, now)).astimezone(zone)
+        say, zone = wording.voice(self._language), self._workspace.zone
+        due = next(slots_after(it.cron, zone, datetime.now(UTC))).astimezone(zone)
         next_time = self._say("next", day=say(f"weekday_{due.isoweekday()}"), time=f"{due:%Y-%m-%d %H:%M}", zone=zone)
-        return self._say.join(
-            [it.in_words(say), next_time if it.state == "active" else self._say("is_paused")], "space"
-        )
+        return [it.in_words(say), next_time if it.state == "active" else self._say("is_paused")]
+
+    def _told(self, template: str, it: Subscription) -> str:
+        return self._say(template, id=it.id, title=it.title, how=self._say.join(self._in_words(it), "space"))
 
     def _subscribe(self, request: Subscribe, story: Story, via: Via) -> Reply:
         trial = try_out(self._workspace, story, self._draft(request, story, via), self._today)
         wanted = self._settled(request, trial)
-        same = {"id", "state", "run_id", "language"}
+        same = {"id", "state", "run_id"}
         twin = next((it for it in self._own() if it.model_dump(exclude=same) == wanted.model_dump(exclude=same)), None)
         it = twin or self._add(wanted)
         # A twin with no memory was left by a worker that died just here.
@@ -95,7 +96,7 @@ class Desk:
             SlotMarks(self._workspace, it.name, it).restart(datetime.now(UTC))
             remember(self._workspace, it.name, trial.ran.memory)
             last_sent(self._workspace).put(it.name, baseline(it, trial.ran.answer))
-        said = [self._say("already" if twin else "subscribed", id=it.id, title=it.title), self.in_words(it)]
+        said = [self._told("already" if twin else "subscribed", it), *self._in_words(it)]
         return Reply(
             "\n".join(filter(None, [*said, *self._remarks(it, trial), self._say("how_to_stop", it.id)])), it.id
         )
@@ -110,7 +111,7 @@ class Desk:
                 "question": story.asked.question,
                 "title": story.asked.question,
                 "run_id": story.run_id,
-                "language": self._language,
+                "only": story.asked.only if story.stop and story.stop.status == "answered" else None,
                 "planner": "model" if story.stop and story.stop.planner == "model" else "builtin",
                 "timing": timing,
                 "cron": timing.cron,
@@ -122,7 +123,7 @@ class Desk:
     def _settled(self, request: Subscribe, trial: Trial) -> Subscription:
         """The draft, with what only its trial could tell."""
         it, answer = trial.subscription, trial.ran.answer
-        figures = Figures(answer, it.title, self._workspace.settings, self._say)
+        figures = Figures(answer, it.title, self._workspace.settings, wording.voice(self._language))
         if isinstance(request.condition, Limit) and answer.status in ("answered", "partial"):
             if not trial.is_steady:
                 raise Refusal("not_steady")
@@ -162,7 +163,7 @@ class Desk:
         return subscriptions(self._workspace, self._owner)
 
     def _listed(self) -> str:
-        lines = [self._say("entry", id=it.id, title=it.title, how=self.in_words(it)) for it in self._own()]
+        lines = [self._told("entry", it) for it in self._own()]
         return "\n".join(lines) or self._say("none")
 
     def _meant(self, id: int | None, run_id: str | None) -> Subscription:
@@ -187,8 +188,5 @@ class Desk:
         if not store_of(here).change(self._owner, it.id, state):
             raise Refusal("not_found", it.id)
         if state == "ended":
-            forget(here, it.name)
-            forget_firings(here, it.name)
-            last_sent(here).forget(it.name)
-        how = self.in_words(it.model_copy(update={"state": state}))
-        return Reply(self._say(f"now_{state}", id=it.id, title=it.title, how=how), it.id)
+            forget_all(here, it.name)
+        return Reply(self._told(f"now_{state}", it.model_copy(update={"state": state})), it.id)

@@ -9,7 +9,7 @@ from agent.answer.answer import Answer
 from agent.language.figures import figures_in, written
 from agent.language.wording.voice import Voice
 from asktrail.schedules.gauges import Gauge, gauges_of
-from asktrail.schedules.thresholds import Comparison, Threshold
+from asktrail.schedules.thresholds import Comparison, Threshold, figure_name
 from asktrail.subscriptions.replies import Refusal
 from asktrail.subscriptions.requests import Limit, Subscribe
 from asktrail.subscriptions.words import listed
@@ -33,9 +33,7 @@ class Figure:
         return [value for row, value in self.gauge.readings if self.row in (None, row) and value is not None]
 
     def name(self, say: Voice) -> str:
-        if self.row is None and len(self.gauge.readings) > 1:
-            return say("figure_of_any_row", self.gauge.title)
-        return say("figure_of_row", self.gauge.title, self.row) if self.row else say("figure", self.gauge.title)
+        return figure_name(self.gauge.title, self.row, self.gauge.by, say)
 
 
 class Figures:
@@ -60,7 +58,8 @@ class Figures:
             row=figure.row,
             comparison=cast(Comparison, comparison),
             value=value,
-            figure=figure.name(self._say),
+            title=figure.gauge.title,
+            by=figure.gauge.by,
             written=written(value, replace(style, decimals=max(places, 0))),
         )
 
@@ -88,9 +87,9 @@ class Figures:
         def words(it: Figure) -> set[str]:
             own = it.gauge.rows if len(it.gauge.rows) == 1 else [it.row or ""]
             labels = [part for row in own for part in (row, *row.split(", "))]
-            return self._words([it.gauge.title, it.gauge.column, *labels]) | self._words([context]) - self._words(
-                it.gauge.rows
-            )
+            return self._words([it.gauge.title, it.gauge.column, it.gauge.by, *labels]) | self._words(
+                [context]
+            ) - self._words(it.gauge.rows)
 
         found = [it for it in self._all if wanted <= words(it)]
         exact = [it for it in found if wanted in (_meaningful(it.gauge.title), _meaningful(it.row or ""))]

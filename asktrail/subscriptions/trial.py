@@ -44,7 +44,9 @@ class Trial:
 def try_out(workspace: Workspace, story: Story, draft: Subscription, today: date | None) -> Trial:
     """Gives the draft its title and the earlier questions that it leans on."""
     settings, turns = workspace.settings, _turns_before(workspace, story)
-    request = Request(draft.question, "schedule", draft.owner, None, today, job=f"subscribe/{story.run_id}")
+    request = Request(
+        draft.question, "schedule", draft.owner, None, today, only=draft.only, job=f"subscribe/{story.run_id}"
+    )
     workspace.sandbox.warm()
     with workspace.run(request, draft.planner, settings.limits.seconds, settings) as run:
         then = replace(run, today=story.asked.today or run.today, earlier_turns=turns)

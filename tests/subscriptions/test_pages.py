@@ -46,7 +46,7 @@ def test_from_the_form_to_the_inbox(office, url):
 def test_the_form_asks_which_figure_when_there_are_several(office, url):
     form = f"{url}/subscribe/{office.ask('Borrowing by branch', who=ANN).run_id}"
     page = post(form, send="threshold", comparison="<", value="1.5k")
-    assert texts(page, "[name=figure] option")[:2] == ["“borrowing” of any row", "“borrowing” of Eastgate"]
+    assert texts(page, "[name=figure] option")[:2] == ["“borrowing” of any branch", "“borrowing” of Eastgate"]
     assert (page.status_code, subscriptions(office.workspace)) == (422, [])
     post(form, send="threshold", comparison="<", value="1.5k", figure="['borrowing', 'Eastgate']")
     assert "When “borrowing” of Eastgate goes below 1,500" in texts(get(f"{url}/schedules", ANN), "dd")

@@ -11,6 +11,9 @@ from asktrail.schedules.clock import Clock
 from asktrail.schedules.firing import Firer
 from asktrail.schedules.status import overview
 from asktrail.serving.jobs import Jobs
+from asktrail.workspace import Request
+from audit.database import transaction
+from audit.schema import job_state, subscriptions
 from tests.fakes.model import call
 from tests.fakes.slack import FakeSlack
 from tests.subscriptions.conftest import BOSS, CLERK
@@ -139,6 +142,34 @@ def test_only_the_owner_sees_or_changes_it_and_each_change_is_on_the_trail(offic
     events = [json.loads(line) for line in command("audit", "export").splitlines()]
     changes = [it["data"]["change"] for it in events if it.get("type") == "subscription_changed"]
     assert (changes, office.workspace.trail.verify().ok) == (["created", "paused", "resumed", "ended"], True)
+
+
+def test_the_operator_can_end_it_for_its_owner_and_nothing_of_it_is_kept(office):
+    office.ask("Borrowing by branch")
+    office.say("tell me when it changes")
+    office.fire()
+    ends = [
+        CliRunner().invoke(app, ["schedule", "end", "1", "--as", it, "-w", str(office.folder)]) for it in (CLERK, BOSS)
+    ]
+    assert ([it.exit_code for it in ends], overview(office.workspace)) == ([2, 0], [])
+    with transaction(office.workspace.database) as connection:
+        assert "orrowing" not in str([connection.execute(it.select()).all() for it in (job_state, subscriptions)])
+
+
+def test_a_damaged_one_does_not_stop_the_others(office):
+    office.ask("Borrowing")
+    for it in ("daily", "weekly"):
+        office.say(f"send me this {it}")
+    with transaction(office.workspace.database, write=True) as connection:
+        connection.execute(subscriptions.update().where(subscriptions.c.id == 1).values(data="[]"))
+    assert [it.name for it in overview(office.workspace)] == ["subscription:2"]
+
+
+def test_an_answer_from_a_channel_keeps_to_the_sources_that_it_had(office):
+    request = Request("Borrowing", "slack", BOSS, today=TODAY, only=frozenset({"desk"}))
+    office.last = office.workspace.ask(request)
+    office.say("send me this daily")
+    assert office.workspace.trail.events(office.fire().run_id)[0].data["only"] == ["desk"]
 
 
 def test_lost_access_stops_it_aloud_and_withholds_what_was_delivered(office):
