@@ -107,7 +107,7 @@ def check(
         grounds=saved((earlier if changed else {}) | answer.grounds),
         findings=_FINDINGS.dump_python(findings) if schedule.when == "changed" and not threshold else [],
         changes=changed,
-        message=_message(workspace, report) if any(it.slack for it in schedule.to) else None,
+        message=_message(workspace, report, schedule) if any(it.slack for it in schedule.to) else None,
     )
 
 
@@ -198,7 +198,8 @@ def _reason(answer: Answer, kept: dict[str, str]) -> str:
     return "\n".join([*narrowed, *answer.shortfalls, *asking])
 
 
-def _message(workspace: Workspace, report: Report) -> dict[str, Any]:
+def _message(workspace: Workspace, report: Report, schedule: ScheduleSettings) -> dict[str, Any]:
     from asktrail.slack.reports import compose
 
-    return compose(workspace, report.answer, report.name, report.changes, report.whole)
+    id = schedule.id if isinstance(schedule, Subscription) else None
+    return compose(workspace, report.answer, report.name, report.changes, report.whole, id)

@@ -23,6 +23,7 @@ from asktrail.schedules.subscription import Subscription, title_of
 from asktrail.schedules.wording import voice
 from asktrail.schedules.written import WrittenReports
 from asktrail.workspace import Workspace
+from audit.database import StoreError
 from audit.job_state import JobState
 from audit.records import Delivery, Stopped
 from config.loading import SettingsError
@@ -57,7 +58,13 @@ class Courier:
             "email": self._to_email,
             "inbox": self._to_inbox,
         }
-        why = ways[recipient.via](recipient)
+        try:
+            why = ways[recipient.via](recipient)
+        except StoreError:  # the job waits for it
+            raise
+        except Exception as error:  # whatever it was, the owner must hear
+            log.exception("send failed", schedule=self.name, via=recipient.via)
+            why = self._say("schedule_fault", type(error).__name__)
         return why and self._say("schedule_unsent", recipient=recipient.name, why=why.rstrip("."))
 
     def mark_files(self, now: datetime) -> None:
@@ -105,12 +112,8 @@ class Courier:
 
         if place.inbox:
             grounds = None if self.checked.is_fault or self._hidden_from(place) else self.checked.grounds
-            leave(
-                self.workspace,
-                self.schedule.owner,
-                key,
-                Note(self._title, True, [warning], self.checked.run_id, grounds),
-            )
+            note = Note(self._title, True, [warning], self.checked.run_id, grounds)
+            leave(self.workspace, self.schedule.owner, key, note)
             return True
         if place.email:
             try:

@@ -142,7 +142,7 @@ def _is_about_later(roles: set[str], *, has_subject: bool) -> bool:
     recurs, sends = bool(roles & set(RECURRING)), bool(roles & {"alert", *SENDING})
     if not (roles & set(CONDITIONS) and roles & {"when", "if", "alert"}):
         return recurs and sends and not roles & set(CONDITIONS)
-    if recurs or sends:
+    if sends or (recurs and not has_subject):
         return True
     if roles & {"changes", "changed"}:
         return "changes" in roles and not (has_subject and "tell" in roles)

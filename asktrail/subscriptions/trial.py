@@ -5,7 +5,7 @@ from datetime import date
 
 from agent.language.periods import find_periods
 from agent.planners.builtin.conversation import understand
-from agent.planners.builtin.goals import Goal, NotUnderstood, Unclear
+from agent.planners.builtin.goals import Define, Goal, NotUnderstood, Unclear
 from agent.planners.builtin.grammar import leans_back
 from agent.results import Call
 from agent.run import Run
@@ -50,7 +50,7 @@ def try_out(workspace: Workspace, story: Story, draft: Subscription, today: date
     workspace.sandbox.warm()
     with workspace.run(request, draft.planner, settings.limits.seconds, settings) as run:
         then = replace(run, today=story.asked.today or run.today, earlier_turns=turns)
-        meant = _leaned_on(then, is_builtin=draft.planner == "builtin")
+        meant = _leaned_on(then, story, is_builtin=draft.planner == "builtin")
         kept = meant if draft.planner == "builtin" else turns[-MODEL_TURNS:]
         questions = [*(it.question for it in meant), draft.question]
         earlier = tuple(Earlier(question=it.question, options=it.options, sources=it.sources) for it in kept)
@@ -71,11 +71,13 @@ def _turns_before(workspace: Workspace, story: Story) -> list[Turn]:
     return turns[: ids.index(story.run_id)][-50:] if turns else []
 
 
-def _leaned_on(run: Run, *, is_builtin: bool) -> list[Turn]:
+def _leaned_on(run: Run, story: Story, *, is_builtin: bool) -> list[Turn]:
     """The fewest earlier turns after which the question means what it did."""
     turns = run.earlier_turns if is_builtin else run.earlier_turns[-MODEL_TURNS:]
     suffixes = [turns[n:] for n in range(len(turns), -1, -1)]
-    if turns and (meaning := _goals(run)) is not None:
+    meaning, queried = _goals(run) if turns else None, any(it.call.tool in QUERIES for it in story.steps.values())
+    # The built-in planner takes words that it can't place for a search, which is not what a model's query means.
+    if meaning and (is_builtin or not (queried and any(isinstance(it, Define) for it in meaning))):
         return next((it for it in suffixes if _goals(replace(run, earlier_turns=it)) == meaning), turns)
     if is_builtin:
         return turns

@@ -122,6 +122,15 @@ def test_a_busy_server_is_tried_again_and_a_refusal_is_told_and_made_up_for(offi
     assert (len(mailbox.taken), "refused the message (554)" in office.inbox()[0].news[0]) == (1, True)
 
 
+def test_a_fault_in_writing_the_message_is_told_in_the_inbox(office, serve, monkeypatch):
+    serve()
+    office.ask("Borrowing by branch")
+    office.say("email me this daily")
+    monkeypatch.setattr("asktrail.schedules.letters._picture", lambda *_: 1 / 0)
+    assert office.fire().result == "could_not_check"
+    assert "ZeroDivisionError" in office.inbox()[0].news[0]
+
+
 def test_a_failure_to_check_is_mailed_once(office, serve):
     mailbox = serve()
     office.ask("借閱量是多少")
