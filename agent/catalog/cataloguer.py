@@ -73,7 +73,7 @@ class Cataloguer:
         tables: DerivedCache,
         rules: TableRules,
         kept: KeptCatalogs,
-        library: Library | None = None,
+        library: Library,
     ) -> None:
         self._settings, self._readable, self._closed = settings, readable, closed
         self._trackers, self._glossary, self._cache, self._rules = trackers, glossary, tables, rules
@@ -104,12 +104,11 @@ class Cataloguer:
         """The tables that `bring` can add. Finding them brings the search index up to date."""
         return self._find_in_documents(self.current(deadline), deadline)
 
-    def bring(self, tables: Iterable[DocumentTable], deadline: Deadline) -> bool:
-        """Adds tables of documents to this run's catalog. False if that changed nothing."""
+    def bring(self, tables: Iterable[DocumentTable], deadline: Deadline) -> None:
+        """Adds tables of documents to this run's catalog."""
         before = self.current(deadline)
         with self._lock:
             self._bring(tables, self._catalog or before)
-        return self._catalog is not before
 
     def bring_largest(self, deadline: Deadline) -> int:
         """For a list of the tables. Gives how many are left out."""
@@ -152,7 +151,7 @@ class Cataloguer:
             closed = {rule.source for name, rule in self._rules.binding.items() if NAME.fullmatch(name)}
             closed |= {it.source for it in catalog.gaps if isinstance(it, Withheld) and it.fault == "unmatched"}
             local = [name for name, it in self._readable.items() if it.documents and not it.live and name not in closed]
-            found = self._library.tables(local, deadline) if local and self._library else []
+            found = self._library.tables(local, deadline) if local else []
             self._in_documents = list(named_tables(found, catalog.tables))
         return self._in_documents
 

@@ -50,7 +50,9 @@ class DocumentTable:
         notes += [Note("has_footnotes", {"notes": self.table.notes})] * bool(self.table.notes)
         notes += [Note("same_columns_in_document", {"tables": self.alike})] * bool(self.alike)
         names = tuple(filter(None, dict.fromkeys([self.table.caption, self.document.title])))
-        return replace(table, notes=(*notes, *table.notes), names=names, pages=tuple(self.table.pages))
+        return replace(
+            table, notes=(*notes, *table.notes), names=names, in_document=True, pages=tuple(self.table.pages)
+        )
 
 
 def named_tables(

@@ -163,10 +163,10 @@ class Words:
         return self.say.local(self.catalog.glossary, name, *synonyms).replace("_", " ")
 
     def table(self, name: str) -> str:
-        """A table that we made goes by what its sources are called."""
+        """A table that we made goes by what its sources are called, and one in a document by its caption."""
         it = self.catalog.tables[name]
         it = self.catalog.tables.get(wide_form(it), it)
-        return self.name(it.names[0] if isinstance(it, Derived) and it.names else name)
+        return self.name(it.names[0] if (isinstance(it, Derived) or it.in_document) and it.names else name)
 
     def _aggregate(self, it: Aggregate) -> str:
         say, subject = self.say, self._subject(it)

@@ -1,6 +1,6 @@
 """Reads every source in full for whoever sets the workspace up. They hold the files, so `readers` doesn't apply."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
@@ -8,9 +8,11 @@ from typing import Protocol, runtime_checkable
 from zoneinfo import ZoneInfo
 
 from agent.catalog.catalog import WORK_ITEMS
+from agent.catalog.document_tables import NAME, named_tables
 from agent.catalog.profiles.kinship import with_kin
 from agent.catalog.profiles.profiler import Profiler
 from config.settings import TableSettings
+from config.sources import FilesSettings
 from connectors.connect import Connection, Site, connect
 from connectors.deadline import Deadline, ask_each
 from connectors.documents.files import DocumentFiles
@@ -65,9 +67,22 @@ def survey(site: Site, progress: Callable[[int, int], None] | None = None) -> Su
     shared = [cache.store(WORK_ITEMS, ", ".join(trackers), types, rows)] if rows else []
     loaded = {it.name: it for it in name_apart([*shared, *tables])}
     found = with_kin(loaded, about, cache, (), {})
-    for table in (it for it in found.values() if isinstance(it, Derived)):
+    found |= {it.name: it for it in _declared_in_documents(site, connections, found)}
+    for table in (it for it in found.values() if isinstance(it, Derived) or it.in_document):
         sources[table.source].tables.append(table)
     return Survey(sources, found, Profiler(found, about, Glossary(site.settings.glossary), cache))
+
+
+def _declared_in_documents(site: Site, connections: dict[str, Connection], found: dict[str, Table]) -> Iterator[Table]:
+    """A rule can't protect a table whose rows can be quoted, so one that has a rule is reported as absent."""
+    about = _table_settings(site)
+    declared = {*about, *(identifier(it.table) for it in site.settings.metrics.values())} - found.keys()
+    wanted = {name for name in declared if NAME.fullmatch(name) and not (name in about and about[name].is_rule)}
+    local = {name: it.documents for name, it in connections.items() if isinstance(it.documents, DocumentFiles)}
+    library = Library(site.cache / "index", local, Glossary({}))
+    for it in named_tables(library.tables(local, Deadline(LOADING_SECONDS)), found) if wanted else ():
+        if it.name in wanted and isinstance(source := site.settings.sources[it.document.source], FilesSettings):
+            yield it.load(_cache(site), source, about)
 
 
 def _table_settings(site: Site) -> dict[str, TableSettings]:

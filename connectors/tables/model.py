@@ -103,6 +103,7 @@ class Table:
     names: tuple[str, ...] = ()  # what else it is called
     successor: str = ""  # the table that a question means instead: a later version, or the whole that it is part of
     lacks: tuple[Gap, ...] = ()  # what may be more of it, and is closed or could not be read
+    in_document: bool = False
     pages: tuple[int, ...] = ()  # of a table in a document: its first, and its last if that is another
 
     @property

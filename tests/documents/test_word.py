@@ -142,6 +142,7 @@ def test_numerals(number, form, written):
         ("<m:oMath><m:f><m:num><m:t>1</m:t></m:num><m:den><m:t>2</m:t></m:den></m:f></m:oMath>", "(1)/(2)"),
         (run("$640") + run("2", setting("vertAlign", "superscript")), "$640⁽²⁾"),
         (run("$640") + run("2", setting("position", 8)), "$640⁽²⁾"),
+        (run("$640") + run("2*", setting("vertAlign", "superscript")), "$640⁽²*⁾"),
         (run("$640²"), "$640⁽²⁾"),
         (run("40 m") + run("2", setting("vertAlign", "superscript")), "40 m²"),
     ],

@@ -81,9 +81,9 @@ def raised(text: str) -> str:
     mark = text.strip()
     if re.fullmatch(r"[-−+]?[0-9]+", mark):
         return text.translate(_RAISED)
-    if re.fullmatch(r"[(\[]?([0-9][0-9, –-]{0,9}|[a-z]|[ivx]{2,4})[)\]]?", mark):
+    if re.fullmatch(r"[(\[]?([0-9][0-9a-z,*† –-]{0,9}|[a-z]|[ivx]{2,4})[)\]]?", mark):
         return text.replace(mark, note_mark(mark.strip("()[]")))
-    return text  # such as the end of 1st, or an asterisk
+    return f" {text}" if mark[:1].isdigit() else text  # the rest are such as an asterisk, or the end of 1st
 
 
 def note_mark(label: str) -> str:
@@ -158,10 +158,6 @@ def table_blocks(
         *(Block(title, page=first_page, ocr=ocr) for title in titles),
         *(Block(_row_line(header, row), page=page, ocr=ocr, table=table) for row, page in body),
     ]
-
-
-def table_lines(rows: Sequence[Sequence[str]], header_rows: int | None = None) -> list[str]:
-    return [block.text for block in table_blocks(rows, header_rows)]
 
 
 def _row_line(header: Sequence[str], row: Sequence[str]) -> str:

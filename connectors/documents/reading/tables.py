@@ -26,7 +26,7 @@ def laid_out(rows: Sequence[Sequence[Cell]], caption: str = "") -> list[Block]:
     """Each row lists the cells that start in it."""
     inner = [block for row in rows for cell in row for block in cell.blocks]
     body = [block for row in rows[1:] for cell in row for block in cell.blocks] if len(rows) > 2 else inner
-    is_box = all(len(row) < 2 for row in rows)
+    is_box = all(len(row) < 2 for row in rows) or (len(rows) == 1 and len(inner) > 2 * len(rows[0]))
     if is_box or any(block.table for block in inner) or any(block.level and not block.guessed for block in body):
         return [Block(caption), *inner]
     grid = _grid(rows)

@@ -100,6 +100,8 @@ class _Story:
             self._document.deadline.check()
             blocks += [*self._blocks(element, is_boxed), *self._notes]
             self._notes = []
+        if not all(it.shows_result for it in self._fields):  # one that never ends has swallowed what follows it
+            self._part.package.unread["damaged field"] += 1
         return [block for block in [*blocks, *self._end_line()] if block.text]
 
     def _blocks(self, element: Element, is_boxed: bool) -> list[Block]:

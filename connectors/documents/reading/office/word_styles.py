@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from connectors.documents.reading.office.package import Element, Part, name_of, whole
+from connectors.documents.reading.office.package import Element, Part, is_true, name_of, whole
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 OFF = ("0", "false", "off")
@@ -57,7 +57,7 @@ class Styles:
         usual = (
             name
             for name, it in self._styles.items()
-            if it.get(f"{W}type") == "paragraph" and it.get(f"{W}default") == "1"
+            if it.get(f"{W}type") == "paragraph" and is_true(it.get(f"{W}default"))
         )
         self._usual = next(usual, None) or ""
         self._inherited = cache(self._inherit)
