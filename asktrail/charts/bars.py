@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
 
-from asktrail.charts.chart import Chart, Point
+from asktrail.charts.chart import Chart, Point, Series
 from asktrail.charts.looks import Look, clipped, on_one_line, width_of
 
 BAR, GROUPED_BAR, SPACE, LABEL_HEIGHT = 20, 15, 12, 19
@@ -15,15 +15,13 @@ Spec = dict[str, Any]
 
 
 def bars(chart: Chart, look: Look, colours: list[str]) -> Spec:
-    groups = [
-        [
-            _bar(0, point, colour) | {"opacity": PARTIAL_OPACITY if _is_partial(chart, category, it.name) else 1}
-            if (point := it.points[n])
-            else _bar(0, Point(0, "–"), colour)
-            for it, colour in zip(chart.series, colours, strict=True)
-        ]
-        for n, category in enumerate(chart.categories)
-    ]
+    def bar(n: int, series: Series, colour: str) -> Spec:
+        point = series.points[n] or Point(0, "–")
+        colour = look.palette.series[1] if point.value < 0 and len(chart.series) == 1 else colour
+        is_partial = any(it in chart.categories[n] or it == series.name for it in chart.partial)
+        return _bar(0, point, colour) | {"opacity": PARTIAL_OPACITY if is_partial else 1}
+
+    groups = [[bar(n, *it) for it in zip(chart.series, colours, strict=True)] for n in range(len(chart.categories))]
     return _laid_out(chart, groups, look, [0, *chart.values], lambda bars: [_rule(look, [{"x": 0}])])
 
 
@@ -43,10 +41,6 @@ def waterfall(chart: Chart, look: Look) -> Spec:
         return [_rule(look, ends, y=_at("y"), y2={"field": "y2"})]
 
     return _laid_out(chart, [[it] for it in (start, *moves, end)], look, levels + [0] * (not is_zoomed), links)
-
-
-def _is_partial(chart: Chart, category: str, series: str) -> bool:
-    return any(it in category or it == series for it in chart.partial)
 
 
 def _bar(start: float, point: Point, colour: str) -> Spec:

@@ -28,7 +28,7 @@ def lines(chart: Chart, look: Look, colours: list[str], language: Language) -> S
     y = {
         "field": "y",
         "type": "quantitative",
-        "scale": {"zero": True},
+        "scale": {"zero": True} | ({"padding": 22} if min(chart.values) < 0 else {}),
         "axis": {"tickCount": 4, "labelExpr": f"{TICK} + suffix", "ticks": False, "domain": False}
         | ({"tickMinStep": 1} if all(isinstance(it, int) for it in chart.values) else {}),
     }
@@ -84,7 +84,7 @@ def _is_dip(series: Series, n: int) -> bool:
     """Then its figure goes under it, clear of the line, unless that is where the axis is."""
     it, around = series.points[n], [each.value for each in series.points[max(n - 1, 0) : n + 2] if each]
     highest = max(each.value for each in series.points if each) if it else 0
-    return bool(it and highest / 8 < it.value < sum(around) / len(around))
+    return bool(it and not 0 <= it.value <= highest / 8 and it.value < sum(around) / len(around))
 
 
 def _labelled(points: list[Spec], room: float) -> list[Spec]:

@@ -54,3 +54,10 @@ def test_a_character_that_no_font_has_gives_an_svg_and_never_a_png_with_boxes(si
     held = post(url)
     assert (held.status_code, texts(held, "main button")) == (409, ["Save as SVG"])
     assert "\U0002ceaa" in post(url, format="svg").content.decode()
+
+
+def test_an_auditor_sees_the_chart_of_any_run_and_takes_away_only_what_they_may_read(sites):
+    workspace = sites.workspace(tables={"loans": {"source": "desk", "readers": [ANN]}})
+    url = f"{sites.serve(workspace)}/exports/{ask(workspace, BY_BRANCH)}"
+    replies = get(f"{url}/1.svg", BOSS), post(f"{url}/1", BOSS), post(url, BOSS, format="csv")
+    assert [it.status_code for it in replies] == [200, 403, 403]

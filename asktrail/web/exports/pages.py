@@ -15,7 +15,7 @@ from asktrail.charts.choice import chart_for
 from asktrail.clearance import Withheld, cleared
 from asktrail.exports import export as exports
 from asktrail.exports.sheet import Format
-from asktrail.review.story import Story
+from asktrail.review.story import Story, story_of
 from asktrail.web.forms import Form
 from asktrail.web.rendering import HEADERS, Renderer
 from asktrail.web.viewer import Anyone
@@ -69,8 +69,10 @@ def pages(workspace: Workspace, render: Renderer) -> APIRouter:
         theme: Literal["light", "dark"] = "light",
         size: Literal["wide", "narrow"] = "wide",
     ) -> Response:
+        """An auditor sees every run's tables on the review pages, and so may see their charts."""
         with refusals(request):
-            story = cleared(workspace, run_id, viewer.asker)
+            events = workspace.trail.events(run_id, even_damaged=True) if viewer.is_auditor else []
+            story = story_of(events) if events else cleared(workspace, run_id, viewer.asker)
         svg = drawing.svg(_chart(story, n)[1], theme == "dark", size == "narrow", exports.language_of_answer(story))
         return Response(svg, 200, SVG_HEADERS, SVG)
 
