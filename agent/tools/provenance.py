@@ -11,8 +11,13 @@ def derived_from(tool: Tool, question: str, steps: Sequence[Step]) -> tuple[int,
     """The fewest steps that explain the words which the question did not supply."""
     unexplained = set(stems(" ".join(tool.inputs()))) - set(stems(question))
     held = {step.n: set(stems(content_of(step))) for step in steps} if unexplained else {}
+    found = {step.n for step in steps if step.is_evidence}  # these come before a miss that only named something near
+
+    def merit(n: int) -> tuple[int, bool]:
+        return len(held[n] & unexplained), n in found
+
     origins = []
-    while held and (origin := max(held, key=lambda n: len(held[n] & unexplained))) and held[origin] & unexplained:
+    while held and (origin := max(held, key=merit)) and held[origin] & unexplained:
         origins.append(origin)
         unexplained -= held.pop(origin)
     return tuple(sorted(origins))
