@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from agent.query.plan import Declared, walk
+from agent.query.plan import Declared, Query, walk
 from agent.results import (
     ROW_CHARS,
     Calculation,
@@ -91,13 +91,14 @@ def _rows(data: Rows) -> Seen:
             for row, it in zip(rows, data.row_headings, strict=False)
             if (unit := _unit(it[data.labels]))
         )
-        return replace(seen, labels=data.labels, sql=data.sql, unit="; ".join([*dict.fromkeys(own), seen.unit]))
+        unit = "; ".join([*dict.fromkeys(own), seen.unit])
+        return replace(seen, labels=data.labels, formulas=_formulas(*data.queries), sql=data.sql, unit=unit)
     if not (query := data.query):
         return seen
     return replace(
         seen,
         labels=sum(it.role == "label" for it in data.headings) if query.measures else None,
-        formulas={it.name: it.sql for it in walk(*(it.formula for it in query.measures)) if isinstance(it, Declared)},
+        formulas=_formulas(query),
         sql=data.sql,
         filters=query.listed(),
         exclude=query.listed(negated=True),
@@ -105,6 +106,11 @@ def _rows(data: Rows) -> Seen:
         data_covers=str(query.sources[0].covers or ""),
         no_rows_for=data.absent,
     )
+
+
+def _formulas(*queries: Query) -> dict[str, str]:
+    parts = walk(*(it.formula for query in queries for it in query.measures))
+    return {it.name: it.sql for it in parts if isinstance(it, Declared)}
 
 
 def _unit(heading: Heading) -> str:

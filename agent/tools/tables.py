@@ -28,6 +28,7 @@ from connectors.text import fold, mentions, near_matches
 MAX_ROWS = 200
 SAMPLE_VALUES = 12
 UNLISTED = "its issues are not in work_items until `projects` or `jql` is set"
+_NO_TABLE = re.compile(r"There is no table named (.*?)\. ", re.DOTALL)
 MULTIPLIED = "The join multiplies rows: {}. Join on every key, or aggregate each table in a subquery first."
 
 
@@ -162,9 +163,14 @@ def _refusal(run: Run, sql: str, error: str) -> Result:
         if denials := catalog.denials(blamed, [it for it in catalog.tables.values() if it.name in used]):
             return Result.failed(denials)
     has_closed = any(isinstance(gap, Withheld) and gap.part == "tables" for gap in catalog.gaps)
-    if error.startswith("There is no table") and (has_closed or run.sources.denials(Kind.TABLES)):
+    if not (absent := _NO_TABLE.match(error)):
+        return Result.invalid(error)
+    bare, missing = run.sources.bare(), None
+    if has_closed or run.sources.denials(Kind.TABLES):
+        # Unless a later step makes it good, the run ends refused, whether or not a closed table has that name.
+        missing = None if bare else no_tables(run, absent[1]).missing
         error += " Other tables are closed to you, and could not be checked."
-    return replace(Result.invalid(error), gaps=run.sources.bare() if error.startswith("There is no table") else ())
+    return replace(Result.invalid(error), gaps=bare, missing=missing)
 
 
 def _lacks(found: QueryResult, table: Table) -> bool:
@@ -206,9 +212,7 @@ def evidence_of(run: Run, tables: list[Table], columns: Iterable[str]) -> Result
             *(gap for table in tables for gap in table.lacks),
         ),
         reached=sources,
-        citations=tuple(
-            Citation(it.source, _location(it), it.retrieved_at) for table in tables for it in origins(table)
-        ),
+        citations=tuple(Citation(it.source, it.location, it.retrieved_at) for table in tables for it in origins(table)),
         warnings=tuple(run.say("about_table", name, note.with_advice(run.say.language)) for name, note in notes),
         doubts=tuple(run.say("about_table", name, note.finding(run.say.language)) for name, note in notes),
         filtered=tuple(table.name for table in tables if is_filtered(table)),
@@ -256,7 +260,3 @@ def describe_column(column: Column, samples: int) -> str:
     if column.percent:
         words.append("a fraction: 0.12 is 12%")
     return " ".join(filter(None, [*words, column.currency, column.unit]))
-
-
-def _location(table: Table) -> str:
-    return f"{table.file} ({table.sheet})" if table.sheet else table.file or table.name

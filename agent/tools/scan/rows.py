@@ -31,6 +31,7 @@ def standout_rows(looks: Sequence[Look], run: Run) -> Standouts:
     figures: dict[str, Role] = {"value": "figure", "expected": "previous", "vs_expected": "change"}
     scope = say.join(_scope(looks[0], run))
     behind = [it.result.data for it in shown if isinstance(it.result.data, Rows)]
+    ran = behind or [look.rows[1] for look in looks]
     notes = [say("scan_more", written(len(found) - len(shown)))] if len(found) > len(shown) else []
     notes += [
         *(note for look in looks for note in _looked_at(look, run)),
@@ -38,7 +39,7 @@ def standout_rows(looks: Sequence[Look], run: Run) -> Standouts:
     ]
     return Standouts(
         _headings(figures, Heading("", ""), run), rows, len(rows), say("scan_meaning") + say.aside(scope), tuple(notes),
-        _sql(behind or [look.rows[1] for look in looks]), tables=tuple(by_table), labels=len(LABELS),
+        _sql(ran), queries=tuple(it.query for it in ran if it.query), tables=tuple(by_table), labels=len(LABELS),
         shape=looks[0].rows[0].shape, row_headings=tuple(_headings(figures, it.heading, run) for it in shown),
         scope=scope, segments=tuple(dict.fromkeys(it.segment for it in everything if it.divider)),
         watched=tuple(dict.fromkeys(_title(it.heading, by_table[it.table], run) for it in everything)),
@@ -66,6 +67,7 @@ def comparison_rows(looks: Sequence[Look], run: Run) -> MetricRows:
         _headings(figures, Heading("", ""), run, labels), rows, len(rows), meaning, tuple(notes),
         _sql([look.rows[-1] for look in looks]), tables=tuple(look.subject.table.name for look in looks),
         shape=looks[0].rows[0].shape, labels=len(labels),
+        queries=tuple(filter(None, (it.rows[-1].query for it in looks))),
         row_headings=tuple(_headings(figures, it[3], run, labels) for it in shown),
     )  # fmt: skip
 
