@@ -4,17 +4,21 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Any
+from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
-FRONT_DOORS = ("cli", "slack", "schedule", "eval", "replay")
+FRONT_DOORS = ("cli", "web", "slack", "schedule", "eval", "replay", "export")
 STATUSES = ("answered", "partial", "needs_input", "unanswered", "running", "interrupted", "damaged")
 OUTCOMES = (
     "ok", "not_found", "ambiguous", "permission_denied", "auth_failed",
     "rate_limited", "timeout", "unavailable", "malformed", "invalid_request",
 )  # fmt: skip
 FEEDBACK = ("up", "down")
-CHOICES = {"front_door": FRONT_DOORS, "status": STATUSES, "outcome": OUTCOMES, "feedback": FEEDBACK}
+CHOICES = {
+    "front_door": FRONT_DOORS, "status": STATUSES, "outcome": OUTCOMES, "feedback": FEEDBACK,
+    "left_out": ("yes", "no"), "planner": ("model", "builtin", "none"),
+}  # fmt: skip
+TERMS = ("not_understood", "not_found")
 MAX_TEXT_CHARS = 2_000
 
 _CALENDAR = re.compile(r"(\d{4})(?:[-/.年](\d\d?)(?:[-/.月](\d\d?)日?|月)?|年)?")
@@ -22,10 +26,15 @@ _MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d.*")
 _SPAN = re.compile(r"(\d{1,6}) ?(h|d|w|hours?|days?|weeks?)")
 _UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
 _FORMS = "2026-11-03, 2026-11, 2026, 2026-11-03T14:00, today, yesterday, this-month, last-month, 12h, 7d or 2w"
+Fault = Literal["choice", "asker", "page", "length", "order", "time", "number"]
 
 
 class FilterError(ValueError):
     """A value that could match nothing, or could mean two things. The message gives the choices."""
+
+    def __init__(self, message: str, kind: Fault, value: str = "") -> None:
+        super().__init__(message)
+        self.kind, self.value = kind, value[:80]  # for a page, which has words of its own
 
 
 @dataclass(frozen=True)
@@ -40,20 +49,28 @@ class RunFilter:
     outcome: str | None = None  # with `source`: at that source
     status: str | None = None
     feedback: str | None = None
-    text: str | None = None  # in the question or the answer
+    text: str | None = None  # words in the question, the answer or a comment; or the start of the id
+    thread: str | None = None  # in its own letter case
+    id: str | None = None  # its start
+    planner: str | None = None
+    left_out: str | None = None  # whether the denial was only because others would see the answer
+    seen_by: str | None = None  # an asker or recipient who was shown data; with `source`: of that source
+    not_understood: str | None = None  # a whole term
+    not_found: str | None = None
+    slower_than: int | None = None  # milliseconds
     before: str | None = None  # for paging: the id of the last run of the page before
 
     def __post_init__(self) -> None:
-        for name in ("asker", "source", "text", "before", *CHOICES):
+        for name in ("asker", "source", "text", "id", "seen_by", "before", *TERMS, *CHOICES):
             if (value := getattr(self, name)) is not None:
-                value = value.strip().lower()
+                value = evened_term(value) if name in TERMS else value.strip().lower()
                 if name in CHOICES and value:
                     value = choose(name.replace("_", " "), re.sub("[- ]", "_", value), CHOICES[name])
-                object.__setattr__(self, name, value if name == "asker" else value or None)
+                object.__setattr__(self, name, value if name in ("asker", "seen_by") else value or None)
         if len(self.text or "") > MAX_TEXT_CHARS:
-            raise FilterError(f"The text to look for has at most {MAX_TEXT_CHARS:,} characters.")
+            raise FilterError(f"The text to look for has at most {MAX_TEXT_CHARS:,} characters.", "length")
         if self.since and self.until and self.since >= self.until:
-            raise FilterError("The period ends before it starts.")
+            raise FilterError("The period ends before it starts.", "order")
 
     @staticmethod
     def parse(
@@ -61,20 +78,26 @@ class RunFilter:
     ) -> "RunFilter":
         """From what a person typed. Both ends are included: until 2026-11 is to the end of that month."""
         if during and (since or until):
-            raise FilterError("Give either `during`, or `since` and `until`.")
+            raise FilterError("Give either `during`, or `since` and `until`.", "time", during)
         if during:
             start, end = period(during, zone)
             if start == end and not _SPAN.fullmatch(during.strip().lower()):
-                raise FilterError(f"{during.strip()} is a moment, not a period. Use `since` or `until`.")
+                raise FilterError(
+                    f"{during.strip()} is a moment, not a period. Use `since` or `until`.", "time", during
+                )
             return RunFilter(since=start, until=None if start == end else end, **others)
         return RunFilter(
             since=period(since, zone)[0] if since else None, until=period(until, zone)[1] if until else None, **others
         )
 
 
+def evened_term(term: str) -> str:
+    return " ".join(term.lower().split())
+
+
 def choose(what: str, value: str, choices: Collection[str]) -> str:
     if value not in choices:
-        raise FilterError(f"There is no {what} {value[:80]!r}. The choices are: {', '.join(choices)}.")
+        raise FilterError(f"There is no {what} {value[:80]!r}. The choices are: {', '.join(choices)}.", "choice", value)
     return value
 
 
@@ -93,7 +116,7 @@ def period(typed: str, zone: ZoneInfo, now: datetime | None = None) -> tuple[dat
         raise
     except (ValueError, OverflowError):
         raise FilterError(
-            f"{typed.strip()[:80]!r} is not a time that can be read one way. Write it as {_FORMS}."
+            f"{typed.strip()[:80]!r} is not a time that can be read one way. Write it as {_FORMS}.", "time", typed
         ) from None
 
 
@@ -102,7 +125,9 @@ def _moment(said: str, zone: ZoneInfo) -> datetime:
     if not moment.tzinfo:
         moment = moment.replace(tzinfo=zone)
         if moment.utcoffset() != moment.replace(fold=1).utcoffset():
-            raise FilterError(f"The clocks of {zone} changed at {said}. Add the offset, as in {moment.isoformat()}.")
+            raise FilterError(
+                f"The clocks of {zone} changed at {said}. Add the offset, as in {moment.isoformat()}.", "time", said
+            )
     return moment
 
 

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, Engine, Select, exists, func, select
@@ -18,6 +18,8 @@ from audit.index_check import IndexCheck
 from audit.schema import GENESIS, events, signatures
 
 _REINDEX = "Lists and totals may miss runs until `asktrail audit verify --reindex`, which records what it changes"
+Fault = Literal["missing", "inserted", "edited", "rewritten", "cut", "index", "key"]
+Doubt = Literal["pruned", "unchecked", "signed_later", "lost_key", "reindexed"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,11 @@ class Verdict:
     notes: tuple[str, ...] = ()  # what limits the proof
     checkpoint: Checkpoint | None = field(default=None, compare=False)  # of a whole trail
     can_reindex: bool = False  # only an index was found at fault, and it names no missing event
+    fault: Fault | None = field(default=None, compare=False)  # the kind of `reason`, for other languages
+    doubts: tuple[Doubt, ...] = field(default=(), compare=False)  # and the kind of each note
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: it for name, it in asdict(self).items() if name not in ("fault", "doubts")}
 
 
 class Cut(NamedTuple):
@@ -51,8 +58,8 @@ class _Unsigned(NamedTuple):
 
 
 class _Broken(Exception):
-    def __init__(self, seq: int | None, reason: str, *, can_reindex: bool = False) -> None:
-        self.seq, self.reason, self.can_reindex = seq, reason, can_reindex
+    def __init__(self, fault: Fault, seq: int | None, reason: str) -> None:
+        self.fault, self.seq, self.reason = fault, seq, reason
 
 
 def verify(engine: Engine, key: Key | None, checkpoints: Sequence[Checkpoint] = ()) -> Verdict:
@@ -61,7 +68,9 @@ def verify(engine: Engine, key: Key | None, checkpoints: Sequence[Checkpoint] = 
         try:
             return walk.verdict()
         except _Broken as broken:
-            return Verdict(False, walk.sound, broken.seq, broken.reason, can_reindex=broken.can_reindex)
+            return Verdict(
+                False, walk.sound, broken.seq, broken.reason, can_reindex=broken.fault == "index", fault=broken.fault
+            )
 
 
 def recorded_cuts(connection: Connection) -> Iterator[tuple[int, Cut]]:
@@ -111,20 +120,25 @@ class _Walk:
         self._check_indexes(index)  # last, since an altered event upsets them too
         state: Any = "none" if not head.signature else "checked" if self._key else "unchecked"
         checkpoint = Checkpoint(head.seq, head.hash, timestamp())
-        return Verdict(True, self.sound, None, "", state, head.seq - self.sound, tuple(notes), checkpoint)
+        doubts, said = tuple(it for it, _ in notes), tuple(it for _, it in notes)
+        return Verdict(True, self.sound, None, "", state, head.seq - self.sound, said, checkpoint, doubts=doubts)
 
     def _step(self, fields: list[Any], hash: str, signature: str | None) -> None:
         seq = fields[0]
         while self._next in self._cuts:
             self._cross(*self._cuts.pop(self._next))
         if not isinstance(seq, int):
-            raise _Broken(self._next, f"an event without a number stands in the place of event {self._next}")
+            raise _Broken(
+                "inserted", self._next, f"an event without a number stands in the place of event {self._next}"
+            )
         if seq > self._next and not (self._head and self._next > self._head.seq):
-            raise _Broken(self._next, _missing(self._next, min([seq, *(n for n in self._cuts if n > self._next)]) - 1))
+            raise _Broken(
+                "missing", self._next, _missing(self._next, min([seq, *(n for n in self._cuts if n > self._next)]) - 1)
+            )
         if seq < self._next or (self._head and seq > self._head.seq):
-            raise _Broken(seq, f"event {seq} was inserted: it lies outside the trail")
+            raise _Broken("inserted", seq, f"event {seq} was inserted: it lies outside the trail")
         if {*map(type, fields[1:])} != {str} or hash != hash_of(self._hash, *fields):
-            raise _Broken(seq, f"event {seq} does not match its hash: it was edited, inserted or moved")
+            raise _Broken("edited", seq, f"event {seq} does not match its hash: it was edited, inserted or moved")
         if self._checking and seq >= self._signed_from:
             if signature == self._checking.sign_event(hash):
                 self._was_signing = True
@@ -135,7 +149,11 @@ class _Walk:
         if seq in self._wanted:
             if self._wanted[seq] != {hash}:
                 first = max(self._last_matched + 1, self._first_of_a_run or seq)
-                raise _Broken(first, f"a checkpoint differs: the chain was rewritten between events {first} and {seq}")
+                raise _Broken(
+                    "rewritten",
+                    first,
+                    f"a checkpoint differs: the chain was rewritten between events {first} and {seq}",
+                )
             self._last_matched = seq
         if not self._first_of_a_run and fields[1] != NO_RUN:
             self._first_of_a_run = seq
@@ -144,7 +162,11 @@ class _Walk:
     def _cross(self, by: int, cut: Cut) -> None:
         if cut.hash_before != self._hash:
             seq = max(cut.first - 1, 1)
-            raise _Broken(seq, f"event {seq} is not as it was at the prune in event {by}: it or an earlier one changed")
+            raise _Broken(
+                "rewritten",
+                seq,
+                f"event {seq} is not as it was at the prune in event {by}: it or an earlier one changed",
+            )
         self._crossed.append((by, cut))
         self._next, self._hash = cut.last + 1, cut.last_hash
 
@@ -154,16 +176,16 @@ class _Walk:
         if event.has_signature:
             fault = f"{'it or an earlier event' if event.seq == self._signed_from > 1 else 'it'} was rewritten"
             fault += "" if self._was_signing else ", or the end was cut back to before a change of key"
-        return _Broken(event.seq, f"event {event.seq} is not signed by the key: {fault}")
+        return _Broken("rewritten", event.seq, f"event {event.seq} is not signed by the key: {fault}")
 
     def _end(self, index: IndexCheck) -> Head:
         head, last = self._head, self._next - 1
         if head is None:
-            raise _Broken(self._next, "the record of the last event is missing, so the end may be cut")
+            raise _Broken("cut", self._next, "the record of the last event is missing, so the end may be cut")
         if head.seq > last:
-            raise _Broken(self._next, _missing(self._next, head.seq))
+            raise _Broken("cut", self._next, _missing(self._next, head.seq))
         if (head.seq, head.hash) != (last, self._hash):
-            raise _Broken(last, f"event {last} is not the last event that was recorded")
+            raise _Broken("rewritten", last, f"event {last} is not the last event that was recorded")
         self._hear_witnesses(index)
         is_forged = head.is_forged(self._key) or (self._has_signatures and not head.signature)
         if self._unsigned and (self._unsigned.has_signature or not is_forged):
@@ -171,17 +193,18 @@ class _Walk:
         if is_forged:
             doubt = ", or the chain was rewritten and its signatures were removed" if self._unsigned else ""
             raise _Broken(
-                self._next, f"event {last} was not signed as the last: the events after it were removed{doubt}"
+                "cut", self._next, f"event {last} was not signed as the last: the events after it were removed{doubt}"
             )
         if index.lost:
             first = index.lost[0]
             raise _Broken(
+                "cut",
                 first,
                 f"the index of runs names events that are missing, from event {first}, where others now stand:"
                 " the end may have been cut there, and written over since",
             )
         if self._key and (misfit := head.misfit(self._key)):
-            raise _Broken(None, misfit)
+            raise _Broken("key", None, misfit)
         return head
 
     def _hear_witnesses(self, index: IndexCheck) -> None:
@@ -193,18 +216,18 @@ class _Walk:
             "the index of runs still names them, so the end may be cut": index.lost and index.lost[1],
         }
         if beyond := {said: seq for said, seq in witnesses.items() if isinstance(seq, int) and seq >= self._next}:
-            raise _Broken(self._next, f"{_missing(self._next, max(beyond.values()))}: {next(iter(beyond))}")
+            raise _Broken("cut", self._next, f"{_missing(self._next, max(beyond.values()))}: {next(iter(beyond))}")
 
     def _check_indexes(self, index: IndexCheck) -> None:
         if index.lacking or index.altered:
             seq = index.first_difference
             where = f" at event {seq}" if seq else ""
             doubt = ", or else that event was rewritten" if seq and index.altered and not self._checking else ""
-            raise _Broken(seq, f"the index of runs was altered{where}{doubt}. {_REINDEX}", can_reindex=True)
+            raise _Broken("index", seq, f"the index of runs was altered{where}{doubt}. {_REINDEX}")
         if not has_sound_indexes(self._connection):
-            raise _Broken(None, f"the database's own index of events is damaged. {_REINDEX}", can_reindex=True)
+            raise _Broken("index", None, f"the database's own index of events is damaged. {_REINDEX}")
 
-    def _checkpoint_notes(self) -> Iterator[str]:
+    def _checkpoint_notes(self) -> Iterator[tuple[Doubt, str]]:
         """A prune after the newest checkpoint parts the chain that it vouches for, and anyone can record one."""
         later = [cut for by, cut in self._crossed if cut.first <= self._newest < by]
         if not later:
@@ -212,28 +235,38 @@ class _Walk:
         is_gone, is_signed = self._last_matched < self._newest, bool(self._checking)
         if not is_signed and (is_gone or 0 < self._first_of_a_run < later[-1].first):
             raise _Broken(
+                "key",
                 None,
                 "the newest checkpoint can't vouch for what is left after a later prune, and no key shows who pruned."
                 " If that prune was yours, take a new checkpoint",
             )
         proof = "The prune is signed." if is_signed else "Without a key, nothing shows who pruned."
         reach = "its own event" if is_gone else f"events up to {later[-1].last}"
-        yield f"A prune after the newest checkpoint removed {reach}. {proof}"
+        yield "pruned", f"A prune after the newest checkpoint removed {reach}. {proof}"
 
-    def _notes(self, head: Head) -> Iterator[str]:
+    def _notes(self, head: Head) -> Iterator[tuple[Doubt, str]]:
         if head.signature and not self._key:
-            yield "It is signed, but audit.signing_key is not set here, so the signatures were not checked."
+            yield (
+                "unchecked",
+                "It is signed, but audit.signing_key is not set here, so the signatures were not checked.",
+            )
         elif self._key and self._signing:
             seq, _, time, _, data, _ = self._signing[0]
             change = json.loads(data)
             lost = change.get("previous_key") and not change.get("previous_checked")
             past = "were not checked against the key before it" if lost else "are fixed as they stood then"
-            yield f"This key has signed since event {seq} ({time[:10]}). Earlier events {past}."
+            yield (
+                "lost_key" if lost else "signed_later",
+                f"This key has signed since event {seq} ({time[:10]}). Earlier events {past}.",
+            )
 
-    def _reindex_notes(self) -> Iterator[str]:
+    def _reindex_notes(self) -> Iterator[tuple[Doubt, str]]:
         for event in map(Event.of, self._connection.execute(_about_the_trail("trail_reindexed"))):
             kept = " That event keeps the rows that disagreed with the events." if event.data.get("discarded") else ""
-            yield f"The index was found altered, and was rebuilt in event {event.seq} ({event.time:%Y-%m-%d}).{kept}"
+            yield (
+                "reindexed",
+                f"The index was found altered, and was rebuilt in event {event.seq} ({event.time:%Y-%m-%d}).{kept}",
+            )
 
 
 def _about_the_trail(type: str) -> Select[int, str, str, str, str, str]:

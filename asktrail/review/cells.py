@@ -31,17 +31,6 @@ class Cell:
     def label(self) -> str:
         return ", ".join(filter(None, [self.owner, self.name]))
 
-    @property
-    def place(self) -> str:
-        match self.kind:
-            case "row":
-                return f"row {self.group + 1}, column {self.name}"
-            case "field":
-                return f"field {self.name}"
-            case "passage":
-                return f"passage “{self.name}”" if self.name else f"passage {self.index + 1}"
-        return "the calculation"
-
 
 Groups = list[list[Cell]]
 

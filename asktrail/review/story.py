@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from agent.language.figures import is_number
 from asktrail.review.cells import Cell, Groups, cell_at, cell_of, cells_of, labels_of, supplied
@@ -21,6 +21,7 @@ from audit.records import (
     Stopped,
     read,
 )
+from audit.summaries import DENIED
 from audit.trail import Event
 
 # They say how to look, and don't come from an earlier result.
@@ -67,6 +68,10 @@ class Step:
         return labels_of(self.call, self.seen.result)
 
     @property
+    def is_refused_in_part(self) -> bool:
+        return self.seen.outcome != DENIED and any(it.outcome == DENIED for it in self.seen.result.could_not_check)
+
+    @property
     def row_count(self) -> int:
         return self.seen.result.total_rows or len(self.groups)
 
@@ -93,6 +98,15 @@ class Moment:
         return type(self.what).__name__
 
 
+class Damage(NamedTuple):
+    """Something odd in a run's record."""
+
+    kind: Literal["start", "event", "fields", "place"]
+    seq: int = 0
+    type: str = ""
+    fields: tuple[str, ...] = ()
+
+
 @dataclass
 class Story:
     run_id: str
@@ -104,7 +118,7 @@ class Story:
     stop: Stopped | None = None
     seconds: float | None = None  # until the stop
     facts: list[Fact] = field(default_factory=list)
-    damage: list[str] = field(default_factory=list)  # what is odd in the record
+    damage: list[Damage] = field(default_factory=list)
 
     @property
     def model_calls(self) -> list[ModelCall]:
@@ -136,6 +150,11 @@ class Story:
         """The ids of the cells that later steps used."""
         return {cell.id for step in self.steps.values() for it in step.origins for cell in it.values.values()}
 
+    def closed_parts(self, source: str) -> list[str]:
+        """The tables or files of a source that the run was refused. Empty if it was refused the whole."""
+        gaps = [it for it in self.stop.gaps if it.get("source") == source] if self.stop else []
+        return sorted({str(it["item"]) for it in gaps if it.get("outcome") == DENIED and it.get("item")})
+
     def cell_behind(self, piece: Piece) -> Cell | None:
         """A figure's cell, or the passage that a marker cites."""
         if piece.step not in self.steps or (piece.column and piece.value is None):
@@ -154,10 +173,10 @@ def story_of(events: list[Event]) -> Story:
     """Takes the events of one run, in order and at least one."""
     story = Story(events[0].run_id, events[0].time)
     if events[0].type != "run_started":
-        story.damage.append("The start of this run is missing.")
+        story.damage.append(Damage("start"))
     for event in events:
         if event.is_damaged:
-            story.damage.append(f"Event {event.seq} ({event.type[:40]!a}) is damaged, and is left out.")
+            story.damage.append(Damage("event", event.seq, event.type))
             continue
         odd: list[str] = []
         data = read(event, odd)
@@ -165,13 +184,11 @@ def story_of(events: list[Event]) -> Story:
             data = replace(data, parts=(), results=(), remarks=(), shortfalls=(), asking="")  # its text has them all
             odd.append("results")
         if odd:
-            story.damage.append(
-                f"In event {event.seq} ({event.type}), these can't be read: {', '.join(dict.fromkeys(odd))}."
-            )
+            story.damage.append(Damage("fields", event.seq, event.type, tuple(dict.fromkeys(odd))))
         if isinstance(data, Started) and event is events[0]:
             story.asked, story.start = data, None if odd else data
         elif not _placed(data, event.time, story):
-            story.damage.append(f"Event {event.seq} ({event.type[:40]!a}) has no place in this run, and is left out.")
+            story.damage.append(Damage("place", event.seq, event.type))
     for step in story.steps.values():
         inputs = _strings([value for name, value in step.call.arguments.items() if name not in _NOT_INPUTS])
         earlier = [story.steps[n] for n in dict.fromkeys(step.call.derived_from) if n in story.steps]

@@ -2,16 +2,17 @@
 
 from agent.catalog.table_rules import rule_for
 from asktrail.review.story import Story, story_of
+from asktrail.review.words import Words, english
 from audit.trail import Event
 from config.access import Asker
 from config.loading import settings_digest
 from config.settings import Settings
 
 
-def why_withheld(events: list[Event], asker: Asker, settings: Settings) -> str:
+def why_withheld(events: list[Event], asker: Asker, settings: Settings, words: Words = english) -> str:
     """Empty if they may."""
     if not events or any(it.is_damaged for it in events):
-        return "Part of this run's record can't be read, so which sources it drew on is unknown."
+        return words.say("withheld_damaged")
     story = story_of(events)
     has_changed = story.asked.settings != settings_digest(settings)
     kept = {name for name, it in settings.sources.items() if asker.may_read(it)}
@@ -19,14 +20,14 @@ def why_withheld(events: list[Event], asker: Asker, settings: Settings) -> str:
         rules = (rule_for(asker, it, it.source_among(settings.sources)) for it in settings.tables.values())
         kept -= {rule.source for rule in rules if rule.restricts}
     if lost := [name for name in story.sources if name not in kept]:
-        return f"This run drew on {', '.join(lost)}, and your access may have changed since."
+        return words.say("withheld_drew_on", words.say.join(lost))
     if _says_only_what_it_found(story):
         return ""
     if story.asked.readable is None and has_changed:
-        return "This run may name things from any source that was open to you, and the settings have changed since."
+        return words.say("withheld_any")
     were_open = [it for it in story.asked.readable or () if story.asked.only is None or it in story.asked.only]
     if lost := [name for name in were_open if name not in kept]:
-        return f"This run may name things from {', '.join(lost)}, and your access may have changed since."
+        return words.say("withheld_may_name", words.say.join(lost))
     return ""
 
 

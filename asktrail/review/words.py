@@ -1,4 +1,4 @@
-"""How the terminal and the page both word what the trail records."""
+"""How the terminal and the page both word what the trail records. The sentences are in en.toml and zh.toml."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,193 +7,186 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from agent.language.figures import is_number
-from agent.language.wording.voice import templates
+from agent.language.lexicon import Language
+from agent.language.wording.voice import Voice, templates
 from asktrail.review.cells import Cell
-from asktrail.review.story import Fact, Step
+from asktrail.review.story import Damage, Fact, Step, Story
+from audit.changes import Change
 from audit.records import Delivery, ModelCall
 from audit.stats import ModelUse
+from audit.summaries import DENIED, RunSummary
 from audit.verification import Verdict
 from config.review import Price
 
-# Each with its tone: good, warn (looked, and got no single answer), denied, or bad (could not look).
-STATES = {
-    "ok": ("OK", "good"),
-    "not_found": ("Not found", "warn"),
-    "ambiguous": ("Several match", "warn"),
-    "permission_denied": ("No permission", "denied"),
-    "left_out": ("Left out", "plain"),
-    "auth_failed": ("Credentials refused", "bad"),
-    "rate_limited": ("Rate limited", "bad"),
-    "timeout": ("Timed out", "bad"),
-    "unavailable": ("Unavailable", "bad"),
-    "malformed": ("Unreadable", "bad"),
-    "invalid_request": ("Invalid request", "bad"),
-    "": ("No result recorded", "plain"),
-    "answered": ("Answered", "good"),
-    "partial": ("Partial", "warn"),
-    "needs_input": ("Asked back", "info"),
-    "unanswered": ("Unanswered", "plain"),
-    "running": ("Running", "info"),
-    "interrupted": ("Interrupted", "bad"),
-    "damaged": ("Damaged", "bad"),
-    "sent": ("Sent", "good"),
-    "unknown": ("May have been sent", "warn"),
-    "failed": ("Not sent", "bad"),
-    "delivered": ("Delivered", "good"),
-    "unchanged": ("Unchanged", "plain"),
-    "no_rows": ("No rows", "plain"),
-    "could_not_check": ("Could not check", "bad"),
-}
-TOOLS = {
-    "query_metric": "Measure",
-    "explain_change": "Explain a change",
-    "query_tables": "Query the tables",
-    "describe_table": "Describe a table",
-    "list_tables": "List the tables",
-    "search_documents": "Search the documents",
-    "read_document": "Read a document",
-    "get_project_status": "Look up a project",
-    "scan_metrics": "Scan the metrics",
-    "query_open_trackers": "Look at tracked work",
-    "list_sources": "List the sources",
-    "calculate": "Calculate",
-    "ask_user": "Ask the person",
-}
-STOPS = {
-    "final_answer": "The planner had nothing more to look up.",
-    "asked_user": "It asked the person a question.",
-    "not_understood": "It did not understand the question.",
-    "turn_limit": "It reached the limit on turns.",
-    "tool_call_limit": "It reached the limit on tool calls.",
-    "time_limit": "It reached the time limit.",
-    "token_limit": "It reached the token limit.",
-    "no_progress": "It repeated a lookup with nothing new.",
-    "check_failed": "Its draft failed the checks twice, and was left out.",
-    "cancelled": "It was cancelled.",
-    "model_error": "The model could not be used.",
-}
-DOORS = {"cli": "Command line", "slack": "Slack", "schedule": "Schedule", "eval": "Evaluation", "replay": "Replay"}
-PLANNERS = {"model": "A model", "builtin": "Built in, with no model", "none": "None"}
-NO_STOP = {
-    "running": "The run is still going.",
-    "interrupted": "No stop is recorded: its process died, or was killed.",
-    "damaged": "Part of its record can't be read.",
-}
+# In the order of stacking. "warn" looked and got no single answer, and "bad" could not look.
+TONES = {
+    "good": ("ok", "answered", "sent", "delivered", "opened"),
+    "info": ("needs_input", "running"),
+    "warn": ("not_found", "ambiguous", "partial", "unknown"),
+    "plain": (),
+    "denied": ("permission_denied",),
+    "bad": (
+        "auth_failed", "rate_limited", "timeout", "unavailable", "malformed", "invalid_request",
+        "interrupted", "damaged", "failed", "could_not_check",
+    ),
+}  # fmt: skip
 
 
-def state(name: str) -> tuple[str, str]:
-    return STATES.get(name, (name.replace("_", " "), "plain"))
+class Words:
+    def __init__(self, language: Language) -> None:
+        self.say = Voice(language, "asktrail.review")
+
+    def named(self, kind: str, name: str, otherwise: str | None = None) -> str:
+        """An altered trail, or a later release, may hold a name that has no words."""
+        known = templates(self.say.language, self.say.package)
+        return known.get(f"{kind}_{name}", name if otherwise is None else otherwise)
+
+    def state(self, name: str) -> tuple[str, str]:
+        """With its tone."""
+        return self.named("state", name or "none", name.replace("_", " ")), tone_of(name)
+
+    def tool(self, name: str) -> str:
+        return self.named("tool", name, self.say("unknown_tool"))
+
+    def door(self, name: str) -> str:
+        return self.named("door", name)
+
+    def shown(self, value: Any) -> str:
+        if is_number(value):
+            return f"{value:,}"
+        if isinstance(value, dict):
+            return "; ".join(f"{name}: {self.shown(item)}" for name, item in value.items())
+        if isinstance(value, list):
+            return ", ".join(map(self.shown, value))
+        return "–" if value is None else json.dumps(value) if isinstance(value, bool) else str(value)
+
+    def in_cell(self, cell: Cell, step: Step) -> str:
+        """A whole number in a row may be a year or an id, which takes no separators."""
+        is_figure = cell.kind != "row" or (step.labels is not None and cell.index >= step.labels)
+        return str(cell.value) if type(cell.value) is int and not is_figure else self.shown(cell.value)
+
+    def duration(self, seconds: float) -> str:
+        return self.say("in_ms", f"{seconds * 1000:.0f}") if seconds < 1 else self.say("in_s", f"{seconds:,.1f}")
+
+    def age(self, span: timedelta) -> str:
+        seconds = max(round(span.total_seconds()), 1)
+        return self.counted(seconds, "second") if seconds < 120 else self.counted(seconds // 60, "minute")
+
+    def counted(self, count: int, noun: str) -> str:
+        """The English names of the things that are counted all take an s."""
+        return self.say(f"count_{noun.replace(' ', '_')}", f"{count:,}", s="" if count == 1 else "s")
+
+    def cost(self, amount: float) -> str:
+        return f"{amount:,.{6 if 0 < amount < 0.001 else 4 if 0 < amount < 1 else 2}f}"
+
+    def spending(self, uses: Iterable[ModelCall] | Mapping[str, ModelUse], prices: Mapping[str, Price]) -> str:
+        """A sum that leaves a model out says so."""
+        named = uses.items() if isinstance(uses, Mapping) else [(it.model, it) for it in uses]
+        used = [(name, it) for name, it in named if it.input_tokens or it.output_tokens]
+        unpriced = sorted({name for name, _ in used} - prices.keys())
+        costs = [prices[name].of(it.input_tokens, it.output_tokens) for name, it in used if name in prices]
+        if unpriced and not costs:
+            return self.say("no_price")
+        return self.say("cost_in_part" if unpriced else "cost", self.cost(sum(costs)), self.say.join(unpriced))
+
+    def verdict(self, it: Verdict) -> str:
+        """A wrong key blames no event, and an empty trail has nothing to prove."""
+        if not it.ok:
+            return self.say("trail_unconfirmed" if it.first_bad_seq is None else "trail_broken")
+        return self.say("trail_whole" if it.events else "trail_empty")
+
+    def pruned(self, before: datetime, zone: ZoneInfo) -> str:
+        return self.say("pruned", f"{before.astimezone(zone):%Y-%m-%d %H:%M}")
+
+    def damaged(self, runs: int) -> str:
+        return self.say("totals_damaged", self.counted(runs, "damaged run"))
+
+    def damage(self, it: Damage) -> str:
+        return self.say(
+            f"damage_{it.kind}",
+            it.seq,
+            it.type if it.kind == "fields" else ascii(it.type[:40]),
+            self.say.join(it.fields),
+        )
+
+    def edited(self, seqs: Sequence[int]) -> str:
+        return self.say("edited", self.say.join(map(str, seqs)))
+
+    def cell(self, cell: Cell) -> str:
+        kind = "numbered_passage" if cell.kind == "passage" and not cell.name else cell.kind
+        return self.say(f"at_{kind}", name=cell.name, row=cell.group + 1, n=cell.index + 1)
+
+    def place(self, fact: Fact) -> str:
+        return self.say("at_cell", fact.step, self.cell(fact.cell)) if fact.cell else self.say("at_step", fact.step)
+
+    def extent(self, step: Step) -> list[str]:
+        """What a result covers."""
+        result = step.seen.result
+        dates = {"extent_period": result.period, "extent_data": result.data_covers}
+        said = [self.say(key, text.replace("..", self.say("through"))) for key, text in dates.items() if text]
+        return [*said, self.say("extent_unit", result.unit)] if result.unit else said
+
+    def caveats(self, step: Step) -> list[str]:
+        """What a result lacks, or why there is none."""
+        say, result = self.say, step.seen.result
+        said = [result.message] if result.message else []
+        said += [say("candidates", say.join(result.candidates))] if result.candidates else []
+        for gap in result.could_not_check:
+            said.append(
+                say("unchecked", gap.source, self.state(gap.outcome)[0].lower(), say.aside(gap.detail.rstrip(".")))
+            )
+        said += [say("own_rows", table) for table in result.only_the_askers_rows_of]
+        if result.no_rows_for and not result.notes:  # which would say so
+            said.append(say("no_rows_for", say.join(result.no_rows_for)))
+        if result.truncated:
+            kept, whole = f"{len(step.groups):,}", f"{result.total_rows:,}"
+            said.append(say("kept_of" if result.total_rows else "kept_of_more", kept, whole))
+        return [*said, *result.notes, *result.warnings]
+
+    def refusals(self, run: RunSummary, story: Story) -> list[str]:
+        """Whether a step met them or only the answer names them."""
+        closed = {source: story.closed_parts(source) for source in run.sources_denied}
+        return [
+            self.say("refused_part" if parts else "refused", it, self.say.join(parts)) for it, parts in closed.items()
+        ]
+
+    def model_use(self, call: ModelCall) -> str:
+        if call.failure:
+            return self.say("call_failed", templates(self.say.language).get(call.failure, call.failure))
+        return self.say("call_tokens", f"{call.input_tokens:,}", f"{call.output_tokens:,}")
+
+    def delivery(self, it: Delivery) -> tuple[str, str]:
+        """What happened, and then to or by whom."""
+        say, detail = self.say, it.detail.rstrip(".")
+        if it.via == "export":
+            return self._export(it)
+        if it.state == "opened":
+            return say("taken_link"), say("taken_link_by", it.to or say("someone"))
+        via = self.named("via", it.via, say("other_via", it.via))
+        seen = say("channel_sees") if it.public and it.state != "failed" else ""
+        return self.state(it.state)[0], say("sent_to", it.to, via, seen, say("detail", detail) if detail else "")
+
+    def change(self, it: Change) -> str:
+        if not self.named("change", it.kind, ""):
+            return it.kind
+        return self.say(f"change_{it.kind}", owner=it.owner or self.say("someone"), subject=it.subject)
+
+    def narrowed(self, only: Sequence[str]) -> str:
+        return self.say("narrowed", self.say.join(only) or self.say("no_source"))
+
+    def _export(self, it: Delivery) -> tuple[str, str]:
+        say, who = self.say, it.to or self.say("someone")
+        rows = self.counted(it.rows, "row") if it.rows else ""
+        about = say.aside(it.detail, rows, self.door(it.front_door), say("export_differs") * it.differs)
+        if it.denied:
+            return self.state(DENIED)[0], say("export_denied_for", who, about)
+        if it.state == "failed":
+            return say("not_exported"), say("not_exported_for", who, about)
+        return say("taken_export"), say("taken_export_by", who, about)
 
 
-def door(name: str) -> str:
-    return DOORS.get(name, name)
+def tone_of(state: str) -> str:
+    return next((tone for tone, states in TONES.items() if state in states), "plain")
 
 
-def shown(value: Any) -> str:
-    if is_number(value):
-        return f"{value:,}"
-    if isinstance(value, dict):
-        return "; ".join(f"{name}: {shown(item)}" for name, item in value.items())
-    if isinstance(value, list):
-        return ", ".join(map(shown, value))
-    return "–" if value is None else json.dumps(value) if isinstance(value, bool) else str(value)
-
-
-def in_cell(cell: Cell, step: Step) -> str:
-    """A whole number in a row may be a year or an id, which takes no separators."""
-    is_figure = cell.kind != "row" or (step.labels is not None and cell.index >= step.labels)
-    return str(cell.value) if type(cell.value) is int and not is_figure else shown(cell.value)
-
-
-def duration(seconds: float) -> str:
-    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:,.1f} s"
-
-
-def age(span: timedelta) -> str:
-    seconds = max(round(span.total_seconds()), 1)
-    return counted(seconds, "second") if seconds < 120 else counted(seconds // 60, "minute")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def cost(amount: float) -> str:
-    return f"{amount:,.{6 if 0 < amount < 0.001 else 4 if 0 < amount < 1 else 2}f}"
-
-
-def spending(uses: Iterable[ModelCall] | Mapping[str, ModelUse], prices: Mapping[str, Price]) -> str:
-    """A sum that leaves a model out says so."""
-    named = uses.items() if isinstance(uses, Mapping) else [(it.model, it) for it in uses]
-    used = [(name, it) for name, it in named if it.input_tokens or it.output_tokens]
-    unpriced = sorted({name for name, _ in used} - prices.keys())
-    costs = [prices[name].of(it.input_tokens, it.output_tokens) for name, it in used if name in prices]
-    if unpriced and not costs:
-        return "No price is set"
-    return f"Cost {cost(sum(costs))}" + (
-        f", without {', '.join(unpriced)}, for which no price is set" if unpriced else ""
-    )
-
-
-def verdict(it: Verdict) -> str:
-    """A wrong key blames no event, and an empty trail has nothing to prove."""
-    if not it.ok:
-        return "The trail can't be confirmed" if it.first_bad_seq is None else "The trail is broken"
-    return "The trail is whole" if it.events else "The trail is empty"
-
-
-def pruned(before: datetime, zone: ZoneInfo) -> str:
-    return f"Runs from before {before.astimezone(zone):%Y-%m-%d %H:%M} were pruned, so this period may have had more."
-
-
-def damaged(runs: int) -> str:
-    return f"{counted(runs, 'damaged run')} can't be read in full, so these totals may miss something."
-
-
-def place(fact: Fact) -> str:
-    return f"step {fact.step}, {fact.cell.place}" if fact.cell else f"step {fact.step}"
-
-
-def extent(step: Step) -> list[str]:
-    """What a result covers."""
-    result = step.seen.result
-    dates = {"period": result.period, "data covers": result.data_covers}
-    said = [f"{name} {text.replace('..', ' to ')}" for name, text in dates.items() if text]
-    return [*said, f"unit {result.unit}"] if result.unit else said
-
-
-def caveats(step: Step) -> list[str]:
-    """What a result lacks, or why there is none."""
-    result = step.seen.result
-    said = [result.message] if result.message else []
-    said += [f"Candidates: {', '.join(result.candidates)}."] if result.candidates else []
-    for gap in result.could_not_check:
-        detail = f" ({gap.detail.rstrip('.')})" if gap.detail else ""
-        said.append(f"Could not check {gap.source}: {state(gap.outcome)[0].lower()}{detail}.")
-    said += [f"Only the asker's rows of {table} were read." for table in result.only_the_askers_rows_of]
-    if result.no_rows_for and not result.notes:  # which would say so
-        said.append(f"No rows for: {', '.join(result.no_rows_for)}.")
-    if result.truncated:
-        whole = f" of {result.total_rows:,} rows" if result.total_rows else " of more"
-        said.append(f"The trail holds the first {len(step.groups):,}{whole}.")
-    return [*said, *result.notes, *result.warnings]
-
-
-def model_use(call: ModelCall) -> str:
-    if call.failure:
-        return f"failed ({templates('en').get(call.failure, call.failure)})"
-    return f"{call.input_tokens:,} tokens in, {call.output_tokens:,} out"
-
-
-def destination(delivery: Delivery) -> str:
-    via = {"slack": "in Slack", "file": "as a file"}.get(delivery.via, f"by {delivery.via}")
-    seen = ", where the channel can see it" if delivery.public and delivery.state != "failed" else ""
-    detail = f": {delivery.detail.rstrip('.')}" if delivery.detail else ""
-    return f"{delivery.to} {via}{seen}{detail}."
-
-
-def narrowed(only: Sequence[str]) -> str:
-    return (
-        f"Others would see this answer, so the run could read only: {', '.join(only) or 'no source'}."
-        " A denial here need not be a denial of the asker."
-    )
+english = Words("en")

@@ -212,3 +212,28 @@ def test_a_damaged_run_is_listed_where_it_was_and_so_are_the_rest(engine, trail,
 def test_signs_are_no_terms_for_the_glossary(engine, trail):
     add_run(trail, "a", stop(not_understood=["<", "zork", "=", "坪效"]))
     assert list(stats(engine, RunFilter(), {}, LONDON).not_understood) == ["zork", "坪效"]
+
+
+def test_words_are_found_in_any_order_script_and_way_of_writing_a_figure(engine, trail):
+    add_run(trail, "1a2b3c4d5e", stop(text="Revenue (Taiwan): NT$75,707,000"), question="How much?", thread="Q3 plan")
+    add_run(trail, "zh", stop(text="臺灣的營收：1,2"), question="多少？")
+    add_run(trail, "simplified", stop(text="营收"), question="Taiwan")
+    wanted = {
+        "1a2b3c4d5e": ["Taiwan revenue", "much taiwan", "75707000", "707,000", "1A2B3C", '"how much"', "q3 PLAN"],
+        "zh": ["台灣 營收", "台湾　营收"],
+        "simplified zh": ["營收", "营收"],
+        "": ['"Taiwan revenue"', "Taiwan costs", "1a2b", "12", "營業"],
+    }
+    for ids, searches in wanted.items():
+        assert [sorted(found(engine, text=it)) for it in searches] == [ids.split()] * len(searches)
+    assert [found(engine, thread=it) for it in ("Q3 plan", "q3 plan", "Q3", "%")] == [["1a2b3c4d5e"], [], [], []]
+
+
+def test_any_stretch_of_an_answer_finds_it(engine, trail):
+    rng = random.Random(5)
+    answers = ["".join(rng.choices("發髮发臺台後乾Éa10,%_/\\'", k=12)) for _ in range(20)]
+    for n, answer in enumerate(answers):
+        add_run(trail, f"r{n}", stop(text=answer), question="")
+    for n, answer in enumerate(answers):
+        start = rng.randrange(9)
+        assert f"r{n}" in found(engine, text=answer[start : start + 4]), answer[start : start + 4]

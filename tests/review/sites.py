@@ -51,11 +51,11 @@ def story(workspace, run_id):
     return story_of(workspace.trail.events(run_id))
 
 
-def record(workspace, asker, question, *events, run_id=None):
+def record(workspace, asker, question, *events, run_id=None, **more):
     """A run that is written straight to the trail."""
     run_id = run_id or uuid.uuid4().hex[:16]
     start = {"asker": asker, "front_door": "cli", "question": question, "planner": "model", "today": str(TODAY)}
-    workspace.trail.record_together(run_id, [("run_started", start), *events])
+    workspace.trail.record_together(run_id, [("run_started", start | more), *events])
     return run_id
 
 
@@ -71,8 +71,9 @@ def stop(text, *facts, **more):
     return "run_stopped", {"status": "answered", "stop_reason": "final_answer", "text": text, "facts": stated} | more
 
 
-def get(url, email=BOSS, **options):
-    return requests.get(url, headers={"Authorization": f"Bearer {TOKENS[email]}"}, timeout=20, **options)
+def get(url, email=BOSS, language="en", **options):
+    headers = {"Authorization": f"Bearer {TOKENS[email]}", "Accept-Language": language}
+    return requests.get(url, headers=headers, timeout=20, **options)
 
 
 def texts(response, selector):

@@ -3,10 +3,8 @@
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from asktrail.web.review import charts
-from audit.records import Shown
 from tests.fakes.model import call
-from tests.review.sites import ANN, BY_BRANCH, ask, get, links, record, step, stop, texts
+from tests.review.sites import ANN, BOB, BOSS, BY_BRANCH, ask, get, links, record, step, stop, texts
 from tests.workspaces import as_csv, write
 
 LABELS = ["Booking.com", "{x}", "a|b", "**b**", "<b>", "Hall 5 [1]", "東門 2"]
@@ -43,7 +41,7 @@ def test_a_step_keeps_its_meaning_formula_and_sql_after_the_settings_change(site
     run_id = ask(sites.workspace(), BY_BRANCH)
     page = page_of(sites, sites.workspace(metrics={"borrowing": {"table": "loans", "sql": "sum(fine)"}}), run_id)
     assert texts(page, ".meaning") == ["Borrowing by branch (all dates, 2025-01-02 to 2026-05-09)"]
-    assert texts(page, ".formula") == ["borrowing = count(*)"]
+    assert texts(page, ".formula") == ["Formula borrowing = count(*)"]
     assert 'FROM "loans"' in texts(page, ".sql pre")[0]
 
 
@@ -56,24 +54,20 @@ def test_any_label_is_text_and_equal_figures_lead_each_to_its_own_row(sites):
     assert [html.css_first(it).parent.css_first("td").text() for it in links(page, ".figure")] == shown
 
 
-@pytest.mark.parametrize(("question", "drawn"), [(BY_BRANCH, (3, 0)), ("Borrowing by month", (0, 1))])
-def test_groups_get_bars_and_time_gets_a_line(sites, question, drawn):
-    workspace = sites.workspace()
-    page = page_of(sites, workspace, ask(workspace, question))
-    assert (len(texts(page, ".shown rect")), len(texts(page, ".shown polyline"))) == drawn
-    assert "style=" not in page.text
-
-
-def test_charts_start_from_zero():
-    shown = Shown(rows=[["a", 10], ["b", 30], ["c", -10]])
-    assert charts.bars(shown) == [(25, 25), (25, 75), (0, 25)]
-    assert charts.trend(shown) == charts.Trend("0.00,50.00 50.00,0.00 100.00,100.00", 75, 1)
-    assert charts.bars(Shown(rows=[["a", 0]])) == [(0, 0)]
+def test_a_chart_goes_to_those_who_may_see_the_run_even_an_auditor_without_its_source(sites):
+    run_id = ask(sites.workspace(), BY_BRANCH)
+    then, now = (
+        sites.serve(sites.workspace(**it)) for it in ({}, {"sources": {"notes": {"type": "files", "path": "notes"}}})
+    )
+    assert f'<img src="../runs/{run_id}/1.svg?theme=light"' in get(f"{now}/runs/{run_id}").text
+    drawn = [get(f"{url}/runs/{run_id}/1.svg", by) for url, by in ((now, BOSS), (then, ANN), (now, ANN), (then, BOB))]
+    assert [(it.status_code, "Eastgate" in it.text) for it in drawn] == [(200, True)] * 2 + [(404, False)] * 2
+    assert get(f"{then}/runs/{run_id}/2.svg").status_code == 404
 
 
 def test_an_answer_that_is_only_a_gap_is_styled_as_one(sites):
     workspace = sites.workspace()
-    [said] = texts(page_of(sites, workspace, ask(workspace, "What is the wage bill?")), ".answer .warn")
+    [said] = texts(page_of(sites, workspace, ask(workspace, "What is the wage bill?")), ".answer .denied")
     assert "no permission" in said
 
 
@@ -82,7 +76,7 @@ def test_an_answer_with_no_parts_or_broken_ones_is_its_text_and_its_facts(sites,
     workspace = sites.workspace()
     looked = step(1, "query_tables", {"columns": ["b", "n"], "rows": [["A", 5]]})
     page = page_of(sites, workspace, record(workspace, ANN, "q", *looked, stop("**A**: 5 [1]", ("A, n", 5, 1), **more)))
-    assert (texts(page, ".answer"), links(page, ".answer a")) == (["**A**: 5 [1]"], [])
+    assert (texts(page, ".answer"), links(page, ".answer a")) == (["A: 5 [1]"], [])
     assert (links(page, ".facts a"), len(texts(page, "[role=alert]"))) == (["#cell-1-0-1"], int(bool(more)))
 
 
@@ -91,3 +85,18 @@ def test_an_explained_change_shows_fewer_columns_and_each_figure_leads_to_its_ow
     page = page_of(sites, workspace, ask(workspace, "Why did borrowing rise in April?"))
     assert texts(page, ".shown th")[-1] == "share of change"
     assert links(page, ".shown .figure")[:4] == ["#cell-1-0-1", "#cell-1-0-2", "#cell-1-0-3", "#cell-1-0-6"]
+
+
+def test_a_models_markdown_is_drawn_and_its_links_and_markup_stay_text(sites):
+    workspace = sites.workspace()
+    said = "**Most**: [x](http://a.example) ![y](z) <b>\n\n| a | n |\n|---|--:|\n| A | 5 |"
+    refused = ("answer_checked", {"passed": False, "checks": {}, "draft": said})
+    page = page_of(sites, workspace, record(workspace, ANN, "q", refused, stop(said)))
+    assert texts(page, ".markdown strong, .markdown td") == ["Most", "A", "5"] * 2
+    assert (texts(page, ".markdown :is(a, img, b)"), "style=" in page.text) == ([], False)
+
+
+def test_a_scans_figures_lead_to_their_formulas(sites):
+    workspace = sites.workspace()
+    page = page_of(sites, workspace, ask(workspace, "Brief me"))
+    assert "Formula borrowing = count(*)" in texts(page, ".formula")

@@ -79,12 +79,16 @@ def test_people_see_their_own_runs_and_auditors_see_all(sites, page):
         sites.serve(workspace),
         {it: record(workspace, it, f"from {it}.", stop("text")) for it in (ANN, BOB, "")},
     )
-    page.goto(url)
+    page.goto(f"{url}/runs")
     log_in(page, ANN)
     expect(page.locator(".lead a")).to_have_text([f"from {ANN}."])
-    answers = [(page.goto(f"{url}/runs/{it}").status, page.content()) for it in (runs[BOB], runs[""], "0" * 16)]
+    answers = [
+        (page.goto(f"{url}/runs/{it}").status, page.inner_html("main")) for it in (runs[BOB], runs[""], "0" * 16)
+    ]
     assert answers == [(404, answers[2][1])] * 3
+    page.locator(".who").click()
     page.get_by_role("button", name="Log out").click()
+    page.goto(f"{url}/runs")
     log_in(page, BOSS)
     expect(page.locator(".lead a")).to_have_count(3)
     page.get_by_text("Filter by").click()
@@ -126,13 +130,13 @@ def test_it_works_by_keyboard_on_a_phone_and_in_the_dark(sites, page):
     expect(page.locator("h1")).to_have_attribute("lang", "zh-Hant")
     page.keyboard.press("Tab")
     expect(page.get_by_text("Skip to content")).to_be_in_viewport()
-    for key in ("Enter", "Tab", "Tab", "Tab", "Tab"):  # past the way back, the title's marker and the table
+    for key in ("Enter", *["Tab"] * 5):  # past the way back, the link to the answer, the title's marker and the table
         page.keyboard.press(key)
     expect(page.locator("a.figure").first).to_be_focused()
     expect(page.locator(":focus")).to_have_css("outline-style", "solid")
     page.keyboard.press("Enter")
     expect(page.locator("td:focus")).to_have_text("300")
-    for path in (f"runs/{run_id}", "runs?status=answered", "overview", "chain", "schedules"):
+    for path in (f"runs/{run_id}", "runs?status=answered", "overview", "chain"):
         page.goto(f"{url}/{path}")
         assert page.evaluate("document.documentElement.scrollWidth") == 360, path
     backgrounds = []

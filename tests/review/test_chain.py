@@ -12,7 +12,8 @@ import requests
 from audit.database import StoreError
 from audit.trail import Trail
 from tests.audit.trails import alter
-from tests.review.sites import ANN, BOSS, TOKENS, get, record, stop, texts
+from tests.review.sites import ANN, BOSS, TOKENS, get, links, record, stop, texts
+from tests.workspaces import run
 
 TITLE, GREEN = ".verdict h2", ".verdict .good"
 EDIT = "UPDATE events SET data = '{}' WHERE seq = 2"
@@ -107,3 +108,15 @@ def test_a_file_that_was_written_over_in_place_is_read_afresh(sites, workspace):
 def test_the_chain_is_not_called_broken_for_a_key_that_does_not_fit(sites, workspace):
     url = sites.serve(sites.workspace(audit={"signing_key": "k" * 32}))
     assert texts(get(f"{url}/chain"), TITLE) == ["The trail can't be confirmed"]
+
+
+def test_a_broken_chain_leads_to_its_run_and_no_page_shows_forged_data_unwarned(sites, workspace):
+    forged, url = record(workspace, ANN, "forged", stop("It was 5.")), sites.serve(workspace)
+    pages = [f"{url}/{it}" for it in (f"runs/{forged}", "overview", "runs")]
+    assert [texts(get(it), "[role=alert]") for it in pages] == [[]] * 3
+    alter(workspace.database, "UPDATE events SET data = replace(data, '5', '6') WHERE seq = 4")
+    assert "don't match their hashes: 4." in texts(get(pages[0], ANN), "[role=alert]")[0]
+    assert [len(texts(get(it), "[role=alert] a")) for it in pages] == [1] * 3
+    assert links(get(f"{url}/chain"), ".suspect a") == [f"./runs/{forged}"]
+    assert forged in run("audit", "verify", "-w", sites.folder).stdout
+    assert "is not as it was recorded" in run("audit", "show", forged, "-w", sites.folder).stdout

@@ -5,7 +5,6 @@ from urllib.parse import urljoin
 
 import pytest
 
-from asktrail.schedules.status import Firing, note_firing
 from audit import upkeep
 from audit.database import transaction
 from tests.fakes.model import call
@@ -26,11 +25,11 @@ def test_the_list_is_filtered_and_paged(sites, store):
     database = sites.enter_context(scratch_database(server_url())) if store == "postgres" else None
     workspace = sites.workspace(**{"database": database} if database else {})
     url = sites.serve(workspace)
-    assert texts(get(url), ".empty h2") == ["No runs yet"]
+    assert texts(get(f"{url}/runs"), ".empty h2") == ["No runs yet"]
     for n in range(30):
         record(workspace, ANN, f"問題 {n}", stop("text"))
     record(workspace, "", "unfinished")
-    first = get(url, params={"text": "問題"})
+    first = get(f"{url}/runs", params={"text": "問題"})
     second = get(urljoin(first.url, *links(first, "[rel=next]")))
     assert texts(first, QUESTIONS) + texts(second, QUESTIONS) == [f"問題 {n}" for n in reversed(range(30))]
     assert not links(second, "[rel=next]")
@@ -46,25 +45,26 @@ def test_the_list_is_filtered_and_paged(sites, store):
 
 def test_other_peoples_runs_change_nothing_that_a_person_is_shown(sites):
     workspace = sites.workspace()
-    url, own = sites.serve(workspace), record(workspace, ANN, "mine", stop("text"), run_id="aaaa1111")
-    paths = ["", f"runs?asker={BOB}", "runs?asker=nobody", "runs?text=theirs", "runs?source=vault", "overview"]
+    url, own = sites.serve(workspace), record(workspace, ANN, "mine", stop("text"), run_id="aaaa1111", thread="t")
+    paths = ["runs", f"runs?asker={BOB}", "runs?asker=nobody", "runs?text=theirs", "runs?source=vault", "overview"]
     paths += ["runs?before=aaaa2222", "runs?before=aaaa", "chain", "schedules"]
-    paths += [f"runs/{it}" for it in (own, "aaaa", "aaaa2222", "bbbb", "cccc")]
+    paths += ["runs?text=aaaa2222", "runs?id=aaaa", "runs?thread=t", "runs?not_understood=zork", f"runs?seen_by={BOB}"]
+    paths += [f"runs/{it}" for it in (own, "aaaa", "aaaa2", "aaaa2222", "bbbb", "cccc")]
 
     def seen():
         return [(it.status_code, it.text) for path in paths for it in [get(f"{url}/{path}", ANN)]]
 
     before = seen()
     looked = step(1, "query_tables", {}, reached=["vault"])
-    record(workspace, BOB, "theirs", *looked, stop("text", not_understood=["zork"]), run_id="aaaa2222")
+    record(workspace, BOB, "theirs", *looked, stop("text", not_understood=["zork"]), run_id="aaaa2222", thread="t")
     record(workspace, "", "theirs", stop("text"), run_id="bbbb")
     record(workspace, BOB, "theirs", stop("text"), run_id="cccc")
-    assert texts(get(url), QUESTIONS) == ["theirs"] * 3 + ["mine"]
+    assert texts(get(f"{url}/runs"), QUESTIONS) == ["theirs"] * 3 + ["mine"]
     assert "zork" in get(f"{url}/overview").text
     alter(workspace, "data = '{' WHERE run_id = 'cccc'")
     assert seen() == before
-    assert [status for status, _ in before[-7:]] == [403, 200, 200, 404, 404, 404, 404]
-    assert "audit verify" in get(f"{url}/runs/cccc").text
+    assert [status for status, _ in before[-6:]] == [200, 200, 404, 404, 404, 404]
+    assert set(links(get(f"{url}/runs/cccc"), "[role=alert] a")) == {"../chain"}
 
 
 @pytest.mark.parametrize(
@@ -129,21 +129,9 @@ def test_the_overview_draws_what_was_recorded(sites):
     assert [it.split()[0] for it in texts(page, ".tile dd small")][1::2] == ["2", "Cost"]
     assert "Cost 1.25" in page.text
     assert [it.split(": ")[1] for it in texts(page, "rect title")] == ["2 answered", "1 unanswered"]
-    assert texts(page, ".terms a") == ["zork"]
+    assert texts(page, ".term") == ["zork"]
     [denied] = {it for it in links(page, ".counts a") if "permission_denied" in it}
     assert texts(get(urljoin(page.url, denied)), QUESTIONS) == ["What is the wage bill?"]
-
-
-def test_people_see_the_schedules_that_ask_as_them(sites):
-    weekly = {"cron": "0 9 * * 1", "question": BY_BRANCH, "to": [{"file": "out/report.md"}]}
-    workspace = sites.workspace(schedules={"hers": weekly | {"as": "Ann@example.com"}, "his": weekly | {"as": BOB}})
-    note_firing(workspace, "hers", Firing("job", datetime.now(UTC), "could_not_check", "abc", "desk is down"))
-    url = f"{sites.serve(workspace)}/schedules"
-    assert [texts(get(url, email), ".schedule h2") for email in (BOSS, ANN)] == [["hers", "his"], ["hers"]]
-    assert (texts(get(url, ANN), ".badge, li small"), links(get(url, ANN), "li a")) == (
-        ["Could not check", "desk is down"],
-        ["./runs/abc"],
-    )
 
 
 def test_a_damaged_run_is_shown_with_a_warning(sites):
@@ -162,7 +150,7 @@ def test_a_run_that_cannot_be_read_is_listed_and_only_an_auditor_sees_the_rest_o
     alter(workspace, "data = '{' WHERE seq IN (3, 7)")
     url = sites.serve(workspace)
     assert texts(get(f"{url}/runs"), ".list .badge") == ["Damaged", "Answered", "Damaged"]
-    assert texts(get(f"{url}/overview"), "[role=alert]")[0].startswith("2 damaged runs")
+    assert texts(get(f"{url}/overview"), ".damaged")[0].startswith("2 damaged runs")
     assert texts(get(f"{url}/runs", ANN), QUESTIONS) == ["good", "bad"]
     assert ["the secret" in get(f"{url}/runs/{run_id}", email).text for email in (BOSS, ANN)] == [True, False]
     assert texts(get(f"{url}/runs?text=secret", ANN), QUESTIONS) == []

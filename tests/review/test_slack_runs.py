@@ -39,7 +39,7 @@ def test_a_channels_answer_shows_where_it_went_and_the_last_thumb_counts(office,
     ]
     assert "could read only: support, wiki" in texts(page, ".notice")[0]
     overview = get(f"{url}/overview")
-    assert texts(overview, ".tile small")[0] == "Thumbs: 0 up, 1 down"
+    assert texts(overview, ".tile small")[0] == "Thumbs up 0 · Thumbs down 1"
     assert set(texts(overview, ".people li span:first-child")) == {slack.general, ANALYST}
 
 
@@ -52,7 +52,7 @@ def test_an_answer_that_moved_to_a_direct_message_is_one_question_and_no_denial(
     assert ("294,738,000" in in_channel.text, "294,738,000" in private.text) == (False, True)
     assert (texts(private, ".moment > div")[-1], texts(private, ".notice")) == (f"Sent to {CFO} in Slack.", [])
     overview = get(f"{url}/overview")
-    assert texts(overview, ".tile dd")[1] == "100%1 of 1 question"
+    assert texts(overview, ".tile dd")[1] == "100%1 of 1 question 1 answered run"
     assert texts(overview, ".tag.denied") == []
 
 
@@ -79,8 +79,8 @@ def test_tokens_and_cost_are_those_that_the_endpoint_reported(office, url, monke
         assert (pairs(page)["Model use"], pairs(page)["At present prices"]) == ("2 calls, 8,020 tokens", "Cost 0.0202")
         page = run_with("locked", error(401, "invalid_api_key"))
         assert "locked: failed (the endpoint refused the key)" in texts(page, ".moment > div")[0]
-        assert texts(get(f"{url}/overview"), ".tile dd")[3] == "8,020Cost 0.0202"
+        assert texts(get(f"{url}/overview"), ".tile dd")[3] == "8,020Cost 0.0202 Planned by a model: 2 runs"
         assert (
             pairs(run_with("other", lookup, "There were 3,240 requests [1]."))["At present prices"] == "No price is set"
         )
-    assert texts(get(f"{url}/overview"), ".tile dd")[3] == "8,240Cost 0.0202, without other, for which no price is set"
+    assert texts(get(f"{url}/overview"), ".tile small")[3] == "Cost 0.0202, without other, for which no price is set"

@@ -13,10 +13,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
+from agent.language.wording.voice import Voice
+from asktrail.charts.choice import chart_for
 from asktrail.cli import app
 from asktrail.review.commands.story_view import show_story
 from asktrail.review.story import story_of
+from asktrail.review.words import english
 from asktrail.web.rendering import Renderer
+from asktrail.web.review import charts
+from asktrail.web.review.markdown import drawn
 from audit.trail import Event
 from tests.fakes.model import call
 from tests.review.sites import ANN, BY_BRANCH, CHAINED, ask, record, step, stop, story
@@ -50,7 +55,7 @@ def test_a_real_run_names_each_input_and_each_cell(sites):
     it = story(workspace, run_id)
     origins = [(origin.step, *origin.values) for each in it.steps.values() for origin in each.origins]
     assert origins == [(1, "Eastgate"), (1, "Eastgate"), (3, "Quiet Shelf Renewal")]
-    assert [(fact.value, fact.cell.value, fact.cell.place) for fact in it.facts][1::2] == [
+    assert [(fact.value, fact.cell.value, english.cell(fact.cell)) for fact in it.facts][1::2] == [
         (200, 200, "row 2, column borrowing"),
         (1, 1, "field done"),
     ]
@@ -123,7 +128,7 @@ def test_a_run_that_died_is_interrupted_and_control_codes_stay_text(sites):
 )
 def test_a_cell_is_named_only_when_its_value_and_label_single_it_out(events, fact, place):
     [found] = told(START, *events, stop("", (*fact, 1))).facts
-    assert (found.cell and found.cell.place) == place
+    assert (found.cell and english.cell(found.cell)) == place
 
 
 @pytest.mark.parametrize(
@@ -153,7 +158,12 @@ def test_odd_events_are_named_and_the_rest_is_still_told():
         ("from_the_future", {}),
         stop("text", ("n", 5, 9)),
     )
-    assert [line.split(" (")[0] for line in it.damage] == ["In event 1", "Event 2", "In event 4", "Event 5"]
+    assert [line.split(" (")[0] for line in map(english.damage, it.damage)] == [
+        "In event 1",
+        "Event 2",
+        "In event 4",
+        "Event 5",
+    ]
     assert (it.start, it.asked.question, it.stop.text, it.facts[0].cell) == (None, "q", "text", None)
 
 
@@ -183,9 +193,11 @@ def test_any_value_in_any_place_is_survived(data):
     it = told(*events)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("sys.stdout", out := StringIO())
-        show_story(it, "answered", ZoneInfo("UTC"))
+        show_story(it, None, [], [], ZoneInfo("UTC"))
     assert "run run" in out.getvalue().encode().decode().replace("\n", "")
-    assert 'class="answer"' in RENDER._templates.get_template("review/answer.html").render(story=it, stated=it.stated)
+    context = {"words": english, "say": Voice("en", "asktrail.web.review"), "root": "./", "theme": "light"}
+    context |= {"story": it, "stated": it.stated, "charts": charts, "chart_for": chart_for, "markdown": drawn}
+    assert 'class="answer"' in RENDER._templates.get_template("review/answer.html").render(context)
 
 
 def _places(value):

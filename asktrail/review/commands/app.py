@@ -34,21 +34,30 @@ class Selection:
     during: Annotated[list[str] | None, _filter("WHEN", "Such as 2026-11, 2026-11-03, last-month or 7d.")] = None
     since: Annotated[list[str] | None, _filter("WHEN", "From the start of that, in the workspace's zone.")] = None
     until: Annotated[list[str] | None, _filter("WHEN", "To the end of that.")] = None
-    front_door: Annotated[list[str] | None, _filter("NAME", "cli, slack, schedule, eval or replay.")] = None
+    front_door: Annotated[list[str] | None, _filter("NAME", "cli, web, slack, schedule, eval, replay or export.")] = (
+        None
+    )
     source: Annotated[list[str] | None, _filter("NAME", "A step read this source, or tried to.")] = None
     outcome: Annotated[
         list[str] | None, _filter("NAME", "A step ended so, at --source if given. ok: data was seen.")
     ] = None
     status: Annotated[list[str] | None, _filter("NAME", "Such as answered, partial or interrupted.")] = None
     feedback: Annotated[list[str] | None, _filter("up|down", "The asker's last verdict.")] = None
-    text: Annotated[list[str] | None, _filter("TEXT", "In the question or the answer.")] = None
+    text: Annotated[list[str] | None, _filter("TEXT", "Words in the question, the answer or a comment, or an id.")] = (
+        None
+    )
+    thread: Annotated[list[str] | None, _filter("NAME", "In that conversation.")] = None
+    seen_by: Annotated[list[str] | None, _filter("WHO", "They were shown data, of --source if given.")] = None
+    left_out: Annotated[list[str] | None, _filter("yes|no", "A source was closed only for a channel's sake.")] = None
+    not_understood: Annotated[list[str] | None, _filter("TERM", "That term was not understood.")] = None
+    not_found: Annotated[list[str] | None, _filter("TERM", "That term was not found.")] = None
     workspace: Folder = None
     demo: Demo = False
     as_json: AsJson = False
 
     @contextmanager
     def opened(self) -> Iterator[tuple["Workspace", "RunFilter"]]:
-        from asktrail.review import words
+        from asktrail.review.words import english as words
         from asktrail.terminal import warn
         from audit.runs import FilterError, RunFilter, Runs
 
@@ -120,10 +129,11 @@ def list_runs(
 def total_runs(selection: Selection) -> None:
     """Total the runs: volume, outcomes, denials, time, cost and unknown terms."""
     from asktrail.review.commands.trail_view import show_stats
+    from asktrail.review.taught import without_taught
     from audit.stats import stats
 
     with selection.opened() as (here, filter):
-        totals = stats(here.database, filter, here.settings.prices, here.zone)
+        totals = without_taught(stats(here.database, filter, here.settings.prices, here.zone), filter, here)
     if selection.as_json:
         return print_json(asdict(totals) | {"by_day": {str(day): runs for day, runs in totals.by_day.items()}})
     return show_stats(totals, filter, here.zone)

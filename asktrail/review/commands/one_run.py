@@ -1,13 +1,16 @@
 """The `audit` commands that look into one run, and the one that serves the review page."""
 
-import sys
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from asktrail.options import AsJson, Demo, Folder, Host, Port, fail, opened, print_json
-from asktrail.serving.starting import listening
+from asktrail.serving.roles import Role
+from asktrail.serving.starting import serve_as
+
+if TYPE_CHECKING:
+    pass
 
 if TYPE_CHECKING:
     from asktrail.workspace import Workspace
@@ -28,9 +31,12 @@ def show_run(run: RunId, workspace: Folder = None, demo: Demo = False, as_json: 
         from asktrail.review.commands.story_view import show_story
         from asktrail.review.story import story_of
         from audit.runs import Runs
+        from audit.suspects import edited
 
-        summary = Runs(here.database).get(events[0].run_id)
-        return show_story(story_of(events), summary.status if summary else "", here.zone)
+        runs = Runs(here.database)
+        summary = runs.get(events[0].run_id)
+        thread = runs.conversation(summary) if summary else []
+        return show_story(story_of(events), summary, thread, edited(here.database, events), here.zone)
 
 
 @app.command("replay")
@@ -57,24 +63,8 @@ def ui(
     host: Host = None,
     port: Port = None,
 ) -> None:
-    """Serve the review page, without Slack or the schedules."""
-    with listening(workspace, demo, as_json, host, port) as (here, listener, stopping):
-        from asktrail.serving.reloading import Reloader
-        from asktrail.web.app import review_app
-        from asktrail.web.login import login_hint, operator_token
-
-        listener.start(review_app(here))
-        Reloader(here, records_start=False).follow(stopping)  # to open a trail for review must not add to it
-        # Output that is no terminal may be on its way to a log.
-        token = operator_token(here) if sys.stdout.isatty() else None
-        hint = f"Open {listener.url}/login?token={token}" if token else login_hint(here, listener.url)
-        if as_json:
-            print_json({"url": listener.url, "login": hint})
-        else:
-            print(f"{hint}\nPress Ctrl-C to stop.")
-        sys.stdout.flush()
-        stopping.wait()
-        listener.stop()
+    """Serve the web app, without Slack, the schedules or subscriptions."""
+    serve_as(Role.REVIEW, workspace, demo, as_json, host, port)
 
 
 def _events(here: "Workspace", run: str, as_json: bool, *, even_damaged: bool = False) -> list["Event"]:

@@ -5,11 +5,11 @@ from os.path import commonprefix
 from rich.console import Group
 from rich.table import Table
 
-from asktrail.review import words
 from asktrail.review.commands.story_view import answer_lines
 from asktrail.review.findings import Finding
 from asktrail.review.replay import Replay
 from asktrail.review.story import Story
+from asktrail.review.words import english as words
 from asktrail.terminal import call_text, grid, outcome_text, plain, show
 
 LISTED = 40

@@ -1,6 +1,6 @@
 """A recorded run in the terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from zoneinfo import ZoneInfo
 
 from rich.console import RenderableType
@@ -9,11 +9,12 @@ from rich.text import Text
 
 from agent.language.figures import is_number
 from asktrail.answer_view import drawn
-from asktrail.review import words
 from asktrail.review.cells import Cell
 from asktrail.review.story import Moment, Step, Story
+from asktrail.review.words import english as words
 from asktrail.terminal import call_text, grid, outcome_text, plain, show
 from audit.records import Check, Delivery, Feedback, ModelCall, Stopped
+from audit.runs import RunSummary
 
 FIRST_ROWS = 8
 FIRST_DOCUMENTS = 2
@@ -22,13 +23,22 @@ QUOTE_CHARS = 300
 USED = "bold green"
 
 
-def show_story(story: Story, status: str, zone: ZoneInfo) -> None:
-    asked = story.asked
+def show_story(
+    story: Story, run: RunSummary | None, thread: Sequence[RunSummary], edited: Sequence[int], zone: ZoneInfo
+) -> None:
+    """A run whose start is missing has no summary."""
+    asked, status = story.asked, run.status if run else ""
     when = f"{story.time.astimezone(zone):%Y-%m-%d %H:%M:%S %Z}"
     about = [asked.asker or "no asker", asked.front_door, when, f"as of {asked.today}" if asked.today else ""]
     show(plain(asked.question, "bold"))
     show(plain(" · ".join(filter(None, [*about, f"thread {asked.thread}" if asked.thread else ""])), "dim"))
-    for line in [*story.damage, *([words.narrowed(asked.only)] if asked.only is not None else [])]:
+    for it in thread:
+        if it.run_id != story.run_id:
+            when = "earlier" if it.time < story.time else "later"
+            show(plain(f"{when} in the thread: {it.run_id[:8]}  {' '.join(it.question.split())[:200]}", "dim"))
+    warnings = [*map(words.damage, story.damage), *([words.edited(edited)] if edited else [])]
+    warnings += [words.narrowed(asked.only)] if asked.only is not None else []
+    for line in [*warnings, *(words.refusals(run, story) if run else ())]:
         show(plain(line, "yellow"))
     used = story.stated | story.inputs
     for moment in story.timeline:
@@ -36,7 +46,7 @@ def show_story(story: Story, status: str, zone: ZoneInfo) -> None:
         for part in _told(moment, story, used):
             show(part)
     if not story.stop:
-        show(plain(f"\n{status} · run {story.run_id}\n{words.NO_STOP.get(status, '')}", "yellow"))
+        show(plain(f"\n{status} · run {story.run_id}\n{words.named('unstopped', status, '')}", "yellow"))
 
 
 def answer_lines(stop: Stopped) -> Iterator[RenderableType]:
@@ -65,16 +75,16 @@ def _told(moment: Moment, story: Story, used: set[str]) -> Iterator[RenderableTy
         case Stopped() as stop:
             yield from _answer(stop, story)
         case Delivery() as sent:
-            said = f"{words.state(sent.state)[0]}: to {words.destination(sent)}"
-            yield plain(said, "" if sent.state == "sent" else "yellow")
+            yield plain(": ".join(words.delivery(sent)), "yellow" if sent.state in ("failed", "unknown") else "")
         case Feedback() as feedback:
             yield plain(f"Feedback from {feedback.asker}: thumbs {feedback.verdict}")
+            yield from [_indented(plain(f"“{feedback.comment}”", "italic"))] if feedback.comment else []
 
 
 def _step(step: Step, used: set[str], cited: set[str]) -> Iterator[RenderableType]:
     result = step.seen.result
     for origin in step.origins:
-        values = [f"“{value}” from [{origin.step}], {cell.place}" for value, cell in origin.values.items()]
+        values = [f"“{value}” from [{origin.step}], {words.cell(cell)}" for value, cell in origin.values.items()]
         yield plain(f"← {'; '.join(values) or f'from [{origin.step}]'}", "magenta")
     if len(sql := words.shown(step.call.arguments.get("sql", ""))) > 200:  # the line above cuts it
         yield plain(sql, "dim")

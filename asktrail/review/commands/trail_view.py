@@ -9,7 +9,7 @@ from rich.console import Group
 from rich.padding import Padding
 from rich.text import Text
 
-from asktrail.review import words
+from asktrail.review.words import english as words
 from asktrail.terminal import OUTCOME_STYLES, grid, plain, show
 from audit.checkpoints import Checkpoint
 from audit.filters import OUTCOMES, RunFilter
@@ -19,7 +19,7 @@ from audit.upkeep import Pruned
 from audit.verification import Verdict
 
 STATUS_STYLES = {"answered": "green", "running": "cyan", "interrupted": "red", DAMAGED: "red"}
-MAX_BARS, BAR_WIDTH, MAX_DENIALS = 31, 30, 20
+MAX_BARS, BAR_WIDTH, MAX_DENIALS, MAX_TERMS = 31, 30, 20, 20
 NOBODY = "(no email)"
 Counts = Mapping[str, int]
 
@@ -37,10 +37,11 @@ def _run(run: RunSummary, zone: ZoneInfo) -> Group:
     question = plain(_line(run.question)[:400], "bold")
     question.no_wrap, question.overflow = True, "ellipsis"
     notes = [plain(f"saw {_line(', '.join(run.sources_seen))}", "dim")] if run.sources_seen else []
+    explained = {*run.sources_seen, *run.sources_denied}  # a miss among one's own rows is a refusal of the rest
     notes += [
         plain(_line(f"{source} {outcome}"), OUTCOME_STYLES.get(outcome, "red"))
         for source, outcome in run.looks
-        if source and source not in run.left_out and not (outcome in OUTCOME_STYLES and source in run.sources_seen)
+        if source and source not in run.left_out and not (outcome in OUTCOME_STYLES and source in explained)
     ]
     notes += [plain(f"left out {_line(', '.join(run.left_out))}", "dim")] if run.left_out else []
     notes += [plain(f"sent to {_line(', '.join(run.recipients))}", "dim")] if run.recipients else []
@@ -77,6 +78,8 @@ def show_stats(totals: Stats, filter: RunFilter, zone: ZoneInfo) -> None:
         for source, counts in totals.outcomes.items()
     ]
     _section("Steps by source", ["source", "ok", "other outcomes"], outcomes)
+    endings = [[source, _listing(counts)] for source, counts in totals.runs_by_source.items()]
+    _section("Runs by source", ["source", "runs, by outcome"], endings)
     if filter.source:
         show_seen_by(totals)
     denials = [[who or NOBODY, _listing(sources)] for who, sources in totals.denials.items()]
@@ -87,8 +90,11 @@ def show_stats(totals: Stats, filter: RunFilter, zone: ZoneInfo) -> None:
         for name, it in totals.models.items()
     ]
     _section("Models", ["model", "calls", "failed", "tokens in", "tokens out", "cost"], models)
-    _section("Terms not understood", ["term", "runs"], totals.not_understood.items())
-    _section("Terms not found", ["term", "runs"], totals.not_found.items())
+    for title, terms in {"Terms not understood": totals.not_understood, "Terms not found": totals.not_found}.items():
+        cut = f" (the {MAX_TERMS} commonest of {len(terms):,}; --json has all)" if len(terms) > MAX_TERMS else ""
+        _section(f"{title}{cut}", ["term", "runs"], list(terms.items())[:MAX_TERMS])
+    if totals.since_taught:
+        show(plain(f"\nSince taught, and left out: {', '.join(totals.since_taught)}", "dim"))
     show_damage(totals)
 
 
@@ -105,9 +111,11 @@ def _show_volume(totals: Stats) -> None:
     _section("Volume", ["day" if is_daily else "month", "runs", "answered", ""], rows)
 
 
-def show_verdict(verdict: Verdict, checkpoints: Sequence[Checkpoint]) -> None:
+def show_verdict(verdict: Verdict, checkpoints: Sequence[Checkpoint], suspect: str | None) -> None:
     if not verdict.ok:
         show(plain(f"{words.verdict(verdict)}: {verdict.reason}.", "red"))
+        if suspect:
+            show(plain(f"The run at that place is {suspect}."))
         return
     lines = [plain(f"{words.verdict(verdict)}: {words.counted(verdict.events, 'event')}.", "green")]
     if verdict.pruned:

@@ -32,6 +32,7 @@ def verify(
     from asktrail.review.commands.trail_view import show_verdict
     from audit import upkeep
     from audit.checkpoints import CheckpointError, read_checkpoints
+    from audit.suspects import run_at
 
     try:
         checkpoints = [it for file in checkpoint or [] for it in read_checkpoints(file)]
@@ -42,10 +43,11 @@ def verify(
         if reindex and verdict.can_reindex:
             upkeep.reindex(here.database, here.trail.key)
             verdict = here.trail.verify(checkpoints)
+        suspect = run_at(here.database, verdict.first_bad_seq)
     if as_json:
-        print_json(asdict(verdict))
+        print_json(verdict.as_json())
     else:
-        show_verdict(verdict, checkpoints)
+        show_verdict(verdict, checkpoints, suspect)
     raise typer.Exit(0 if verdict.ok else 1)
 
 

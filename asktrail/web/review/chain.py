@@ -22,6 +22,10 @@ class Checked:
     time: datetime  # when the check began
     seconds: float
 
+    @property
+    def has_failed(self) -> bool:
+        return not (self.verdict and self.verdict.ok)
+
 
 class Chain:
     def __init__(self, workspace: Workspace) -> None:
@@ -30,6 +34,7 @@ class Chain:
         self._check: Future[Checked] | None = None
         self._rests_until = time.monotonic()
         self._is_cheap = True
+        self.last: Checked | None = None  # that ended
 
     def check(self, *, again: bool = False) -> Future[Checked]:
         """The check that is running. If none is, a new one, unless the last was slow and is recent."""
@@ -51,4 +56,5 @@ class Chain:
         seconds = time.monotonic() - began
         self._is_cheap = seconds < CHEAP_SECONDS
         self._rests_until = time.monotonic() + seconds  # so it never takes more than half of the time
-        return Checked(verdict, problem, now, seconds)
+        self.last = Checked(verdict, problem, now, seconds)
+        return self.last
