@@ -71,7 +71,7 @@ def test_each_run_is_shown_as_its_text_and_each_fact_finds_its_cell(sites, works
     for run in runs.values():
         it, page = story(workspace, run.run_id), get(f"{url}/runs/{run.run_id}")
         text = " ".join(it.stop.text.split())
-        assert (it.damage, texts(page, ".answer")) == ([], [text] if text else [])
+        assert (it.damage, texts(page, ".answer")) == ([], [text.replace("**", "")] if text else [])
         assert text in " ".join(audit(workspace, "show", run.run_id).split())
         if run.question in FACTS:
             assert [fact.cell.value for fact in it.facts] == FACTS[run.question]

@@ -79,7 +79,7 @@ def test_tokens_and_cost_are_those_that_the_endpoint_reported(office, url, monke
         assert (pairs(page)["Model use"], pairs(page)["At present prices"]) == ("2 calls, 8,020 tokens", "Cost 0.0202")
         page = run_with("locked", error(401, "invalid_api_key"))
         assert "locked: failed (the endpoint refused the key)" in texts(page, ".moment > div")[0]
-        assert texts(get(f"{url}/overview"), ".tile dd")[3] == "8,020Cost 0.0202 Planned by a model: 2 runs"
+        assert texts(get(f"{url}/overview"), ".tile dd")[3] == "8,020Cost 0.0202Planned by a model: 2 runs"
         assert (
             pairs(run_with("other", lookup, "There were 3,240 requests [1]."))["At present prices"] == "No price is set"
         )
