@@ -14,11 +14,9 @@ from markupsafe import Markup
 from agent.answer.answer import laid_out
 from agent.language.figures import is_number
 from agent.language.wording.voice import Voice
-from asktrail.review import words
 from asktrail.web.addresses import here, query, root
 from asktrail.web.exports import takeaway
 from asktrail.web.preferences import language_of, theme_of
-from asktrail.web.review import charts
 from asktrail.web.static_files import static_file, static_version
 from asktrail.web.viewer import Viewer
 from asktrail.workspace import Workspace
@@ -68,7 +66,7 @@ class Renderer:
         )
         self._templates.filters |= {"local": local, "lang": _lang, "segment": lambda text: quote(text, safe="")}
         self._templates.tests["figure"] = is_number
-        self._templates.globals |= {"words": words, "charts": charts, "laid_out": laid_out, "query": query}
+        self._templates.globals |= {"laid_out": laid_out, "query": query}
         self._templates.globals |= {
             "version": static_version(),
             "zone": _ZoneName(workspace),
