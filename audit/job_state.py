@@ -14,7 +14,7 @@ from audit.schema import job_state
 # Built once, since building a statement takes longer than running it.
 _OF_KIND = job_state.c.kind == bindparam("kind")
 _AT_KEY = _OF_KIND & (job_state.c.key == bindparam("key"))
-_IN_RANGE = _OF_KIND & job_state.c.key.between(bindparam("first"), bindparam("last"))
+_IN_RANGE = _OF_KIND & (job_state.c.key >= bindparam("first")) & (job_state.c.key < bindparam("last"))
 _RANGE = select(job_state).where(_IN_RANGE).order_by(job_state.c.time)
 _DATA, _DELETE, _INSERT = select(job_state.c.data).where(_AT_KEY), job_state.delete().where(_AT_KEY), job_state.insert()
 
