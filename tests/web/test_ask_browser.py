@@ -8,12 +8,13 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 
+from asktrail.schedules.firing import Firer
 from audit.records import Feedback
 from tests.fakes.model import FakeModel, call
 from tests.review.sites import ANN, BOSS, BY_BRANCH, TOKENS
 from tests.web.asking import MARKUP, site_in
 from tests.web.browsers import chromium, watched_page
-from tests.workspaces import WORDS
+from tests.workspaces import TODAY, WORDS
 
 SLOW_MS = 60_000  # the first question loads every table
 
@@ -44,7 +45,7 @@ def visit(site):
 def go_on(site):
     """A model that looks one thing up, and answers only once this is set."""
     go_on = threading.Event()
-    parts = [{"cite": "1.1", "text": "{branch} lent the most, {borrowing}."}, {"show": 1}]
+    parts = [{"cite": "1.1", "text": "{branch} has the highest borrowing, {borrowing}."}, {"show": 1}]
     with FakeModel() as model:
         site.rewrite(model={"name": "scripted", "base_url": f"{model.url}/v1"})
         model.script = [
@@ -82,7 +83,7 @@ def column(answer, n):
     return answer.locator(f".result tbody td:nth-child({n})")
 
 
-def test_two_people_ask_follow_up_export_and_share(site, visit):
+def test_two_people_ask_follow_up_export_subscribe_and_share(site, visit):
     site.rewrite(WORDS | {"one": MARKUP})
     ann = visit(ANN)
     expect(ann.get_by_role("heading", level=1)).to_have_text("What would you like to know?")
@@ -102,8 +103,18 @@ def test_two_people_ask_follow_up_export_and_share(site, visit):
     expect(ask(ann, "What is the wage bill?").locator("[data-kind=refused]")).to_contain_text("Ask #people")
     expect(ask(ann, MARKUP).locator(".question")).to_have_text(MARKUP)
 
+    ann.get_by_role("link", name="Subscribe", exact=True).first.click()
+    with ann.expect_navigation():
+        ann.get_by_role("button", name="Subscribe").click()
+    Firer(site.workspace, "subscription:1", "job", TODAY).fire()
+    ann.get_by_role("link", name="Inbox").first.click()
+    expect(ann.locator("article.item")).to_contain_text(f"{MARKUP} has the highest borrowing: 300")
+    ann.locator("article.item a[href*=answers]").click()
+    expect(column(ann, 1)).to_have_text([MARKUP, "Millbrook", "Old Quay"])
+
     boss = visit(BOSS, permissions=["clipboard-read", "clipboard-write"])
     expect(boss.locator(".conversations li")).to_have_count(0)
+    assert "borrowing" not in site.get(BOSS, "/inbox").text
     for question, seen in (("What is the wage bill?", "This answer is withheld"), (BY_BRANCH, MARKUP)):
         ask(boss, question).get_by_role("link", name="Copy link").click()
         expect(boss.get_by_role("status")).to_contain_text("Copied")
@@ -173,7 +184,7 @@ def test_steps_appear_as_they_run_and_a_reload_or_a_lost_connection_loses_nothin
     expect(page.get_by_role("status")).to_contain_text("can't be reached")
     go_on.set()
     page.context.set_offline(False)
-    expect(answered(page).locator(".headline")).to_contain_text("Eastgate lent the most, 300")
+    expect(answered(page).locator(".headline")).to_contain_text("Eastgate has the highest borrowing, 300")
     expect(page.get_by_role("status")).to_be_empty()
 
 
