@@ -147,6 +147,13 @@ def test_an_old_answer_is_withheld_once_its_source_is_lost_and_the_others_stay(s
     ]
 
 
+def test_the_reply_to_a_request_is_withheld_with_the_answer_that_it_quotes(site):
+    page = site.ask(BOSS, WAGES, "tell me when it goes above 80000")
+    assert "73,519" in texts(page, ".exchange")[1]
+    site.rewrite(groups={"managers": [BOB]})
+    assert texts(site.get(BOSS, path_of(page)), ".callout h3") == ["This answer is withheld"] * 2
+
+
 def test_a_link_shows_one_answer_and_nothing_else_of_its_conversation(site):
     page = site.ask(BOSS, WAGES, BY_BRANCH)
     thread, (closed, shared) = path_of(page).rpartition("/")[2], run_ids(page)

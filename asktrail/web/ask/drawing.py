@@ -11,6 +11,7 @@ from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 from markupsafe import Markup
 
+from agent.language.wording.voice import templates
 from agent.tools.toolbox import TOOLS
 from asktrail.answering.exchanges import Conversation
 from asktrail.answering.feedback import MAX_COMMENT_CHARS
@@ -30,7 +31,9 @@ class Drawing:
         self._workspace, self._render = workspace, render
 
     def __call__(self, request: Request, name: str, viewer: Viewer, status: int = 200, /, **values: Any) -> Response:
+        say = self._render.say(request, "ask")
         common = {
+            "field_names": templates(say.language, say.package),
             "nonce": new_id(),
             "thread": "",
             "tools": TOOLS,

@@ -17,12 +17,15 @@ class Reply:
 
 
 def reply_to(exchange: Exchange, person: Asker, workspace: Workspace) -> Reply:
-    if not exchange.run_id or exchange.state == "failed":
+    """The reply to a request, such as to subscribe, may quote a figure of the answer that it is about."""
+    run_id = exchange.handled.run_id if exchange.handled else exchange.run_id
+    if not run_id or exchange.state == "failed":
         return Reply(exchange)
     try:
-        return Reply(exchange, AnswerView(cleared(workspace, exchange.run_id, person)))
+        story = cleared(workspace, run_id, person)
     except Withheld as withheld:
         return Reply(exchange, withheld=withheld)
+    return Reply(exchange, None if exchange.handled else AnswerView(story))
 
 
 def contacts_for(withheld: Withheld, workspace: Workspace) -> list[str]:

@@ -49,22 +49,24 @@ class AnswerView:
 
     @cached_property
     def blocks(self) -> list[tuple[Part, Table | None]]:
-        """The findings in order. What a query measured, and the questions on offer, have their own places."""
+        """The findings in order. What each query measured has a place of its own."""
         lines = [(part, shown) for part, shown in laid_out(self.stop.parts, self.stop.results) if not part.basis]
         tables = (self._table(n, it) for n, it in enumerate(self.stop.results, 1))
         return [(_with_fewer_markers(part), next(tables) if shown else None) for part, shown in lines]
 
     @property
     def headline(self) -> Part | None:
-        """The opening line, if it is checked and short enough to be set large."""
-        first = next((part for part, _ in self.blocks), None)
-        is_fit = first and not (first.reading or self.offers or self.lone_figure) and len(first.text) <= HEADLINE_CHARS
-        return first if is_fit else None
+        """The opening line, to be set large. Not one from a document that only leads up to a figure or a project."""
+        if not self.blocks or self.offers or self.lone_figure:
+            return None
+        first, from_data = self.blocks[0][0], {it.n for it in self.cited_steps if not it.seen.result.documents}
+        is_finding = not from_data or any(it.step in from_data for it in first.pieces)
+        return first if is_finding and not first.reading and len(first.text) <= HEADLINE_CHARS else None
 
     @cached_property
     def lone_figure(self) -> Piece | None:
         """When the whole answer is one checked sentence with one figure from a table."""
-        if len(self.blocks) != 1 or self.blocks[0][0].reading:
+        if self.stop.status != "answered" or len(self.blocks) != 1 or self.blocks[0][0].reading:
             return None
         figures = [it for it in self.blocks[0][0].pieces if it.value is not None]
         step = self.story.steps.get(figures[0].step) if len(figures) == 1 else None
@@ -128,7 +130,8 @@ def _with_fewer_markers(part: Part) -> Part:
 
 
 def subject_of(step: Step) -> str:
-    """What a step looked for: the query in words once it has run, or else the words that it searched by."""
+    """What a step looked for: the query in words, the words that it searched by, or the sources that it needed."""
     result, arguments = step.seen.result, step.call.arguments
     sought = (it for name in _SOUGHT if isinstance(it := arguments.get(name), str))
-    return result.meaning or result.expression or next(filter(None, sought), "")[:200]
+    unchecked = ", ".join(dict.fromkeys(it.source for it in result.could_not_check))
+    return result.meaning or result.expression or next(filter(None, sought), unchecked)[:200]
