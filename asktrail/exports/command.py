@@ -9,6 +9,7 @@ import typer
 from asktrail.options import fail, print_json
 
 if TYPE_CHECKING:
+    from agent.language.wording.voice import Voice
     from asktrail.exports.sheet import Format
     from asktrail.workspace import Request, Workspace
 
@@ -47,7 +48,7 @@ def export_last(here: "Workspace", request: "Request", file: Path | None, as_jso
         return
     try:
         if not (run_id := last_exportable(here, request.person(here.settings).email, request.thread)):
-            raise CantExport(_sentence(request, "no_answer"))
+            raise CantExport(_voice(request), "no_answer")
         saved = _save(here, request, run_id, FORMATS[file.suffix.lower()] if file else format, file, as_json)
     except CantExport as error:
         fail(str(error), 1, as_json)
@@ -66,24 +67,24 @@ def _save(
     try:
         made = export(here, run_id, request.person(here.settings), format, via="cli")
     except Withheld:
-        raise CantExport(_sentence(request, "withheld")) from None
+        raise CantExport(_voice(request), "withheld") from None
     file = file or _unused(Path(made.name))
     try:
         _replace(file, made.content)
     except OSError as error:
-        raise CantExport(f"{file} could not be written: {error.strerror}.") from None
+        raise CantExport(_voice(request), "unwritten", file, error.strerror) from None
     for note in made.notes:
         warn(note)
     if not as_json:
-        show(plain(_sentence(request, "saved_one" if made.rows == 1 else "saved", rows=f"{made.rows:,}", file=file)))
+        show(plain(_voice(request)("saved_one" if made.rows == 1 else "saved", rows=f"{made.rows:,}", file=file)))
     return {"run_id": run_id, "file": str(file), "rows": made.rows, "notes": made.notes}
 
 
-def _sentence(request: "Request", name: str, **values: object) -> str:
+def _voice(request: "Request") -> "Voice":
     from agent.language.lexicon import language_of
     from agent.language.wording.voice import Voice
 
-    return Voice(language_of(request.question) or "en", "asktrail.exports")(name, **values)
+    return Voice(language_of(request.question) or "en", "asktrail.exports")
 
 
 def _unused(file: Path) -> Path:

@@ -56,16 +56,17 @@ def export(
     story = cleared_for(delivery, workspace, run_id, person)
     say = voice_of(story)
     if not (steps := exported_steps(story)):
-        raise CantExport(say("nothing"))
+        raise CantExport(say, "nothing")
     try:
         again = Rerun.of(steps, story, workspace, Exporter(person, proxy_groups, in_channel), say)
     except CantExport:
         record(replace(delivery, state="failed"), workspace, run_id)
         raise
-    warnings = [say("changed" if person.email == story.asked.asker else "changed_or_wider")] * bool(again.changed)
+    change = "changed" if person.email == story.asked.asker else "changed_or_wider"
     if again.changed and not even_changed:
-        raise Changed(warnings[0])
+        raise Changed(say, change)
 
+    warnings = [say(change)] * bool(again.changed)
     sheets = _numbered([it for step in steps for it in _noted_sheets(step, again, story, say)])
     now, rows = datetime.now(workspace.zone), sum(len(it.rows) for it in sheets)
     notes = [*warnings, *(note for it in sheets for note in it.notes)]

@@ -66,12 +66,12 @@ def _check(seen: Observed, top: int | None, say: Voice) -> None:
     """Too many rows are refused, since a file that stopped short would be taken for the whole."""
     gaps = seen.result.could_not_check
     if seen.outcome == "permission_denied":
-        raise CantExport(say("closed", say.join(dict.fromkeys(it.source for it in gaps))))
+        raise CantExport(say, "closed", say.join(dict.fromkeys(it.source for it in gaps)))
     if seen.outcome != "ok":
         faults = say.join(f"{it.source}: {it.detail or it.outcome}" for it in gaps)
-        raise CantExport(say("failed", seen.result.message or faults))
+        raise CantExport(say, "failed", seen.result.message or faults)
     if (top or seen.result.total_rows) > MAX_ROWS:
-        raise CantExport(say("too_many", rows=f"{seen.result.total_rows:,}", most=f"{MAX_ROWS:,}"))
+        raise CantExport(say, "too_many", f"{seen.result.total_rows:,}", f"{MAX_ROWS:,}")
 
 
 def _whole(step: Step, lookups: Lookups) -> Observed:

@@ -1,9 +1,11 @@
 """One table of an export, whatever kind of file it goes into."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from agent.language.lexicon import Language
+from agent.language.wording.voice import Voice
 from audit.records import Cited, Column
 
 Format = Literal["csv", "xlsx"]
@@ -11,7 +13,14 @@ MAX_ROWS = 250_000  # of one result
 
 
 class CantExport(Exception):
-    """The message is for the person, in the answer's language."""
+    """Its message is for the person. A page may want it in another language than the answer's."""
+
+    def __init__(self, say: Voice, sentence: str, *values: object) -> None:
+        super().__init__(say(sentence, *values))
+        self._say, self._sentence, self._values = say, sentence, values
+
+    def said_in(self, language: Language) -> str:
+        return replace(self._say, language=language)(self._sentence, *self._values)
 
 
 @dataclass(frozen=True)

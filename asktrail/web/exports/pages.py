@@ -17,6 +17,7 @@ from asktrail.exports import export as exports
 from asktrail.exports.sheet import Format
 from asktrail.review.story import Story, story_of
 from asktrail.web.forms import Form
+from asktrail.web.preferences import language_of
 from asktrail.web.rendering import HEADERS, Renderer
 from asktrail.web.viewer import Anyone
 from asktrail.workspace import Workspace
@@ -54,7 +55,7 @@ def pages(workspace: Workspace, render: Renderer) -> APIRouter:
                 )  # fmt: skip
         except exports.CantExport as error:
             kind = "changed" if isinstance(error, exports.Changed) else "failed"
-            values = {"kind": kind, "why": str(error), "run_id": run_id, "format": format}
+            values = {"kind": kind, "why": error.said_in(language_of(request)), "run_id": run_id, "format": format}
             return render.page(request, "exports/held", viewer, 409, **values)
         finally:
             turns.release()
