@@ -46,7 +46,7 @@ class Figures:
         """Raises `Refusal`."""
         if not self._all:
             raise Refusal("no_figure")
-        figure = self._chosen(request)
+        figure = self._chosen(request, limit)
         value, style = self._in_its_unit(limit, figure), figure.gauge.style
         comparison = limit.comparison
         if comparison in ("passes", "reaches"):
@@ -69,13 +69,14 @@ class Figures:
         named = self._words([self._title, *(name for it in self._all for name in (it.gauge.title, it.gauge.column))])
         return _meaningful(subject) <= named - rows
 
-    def _chosen(self, request: Subscribe) -> Figure:
+    def _chosen(self, request: Subscribe, limit: Limit) -> Figure:
         if request.figure is not None:
             found = [it for it in self._all if request.figure in ("", it.key)]
         elif wanted := _meaningful(request.subject):
             found = self._named(wanted, "") or self._named(wanted, self._title)
         else:
-            found = _likeliest(self._all)
+            in_percent = [it for it in self._all if limit.scale == 0.01 and "%" in it.gauge.style.unit]
+            found = _likeliest(in_percent or self._all)
         if len(found) == 1:
             return found[0]
         offered = {it.key: it.name(self._say) for it in sorted(self._all, key=_order)[:OFFERED]}

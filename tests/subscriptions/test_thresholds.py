@@ -77,6 +77,7 @@ def test_a_row_that_goes_and_a_cell_that_cannot_be_read_are_each_said_once(offic
         ("Total price", "it goes above $500", "not in the unit"),
         ("Total price", "it goes above 5%", "not in the unit"),
         ("Total price", "it goes above 5 hours", "not in the unit"),
+        ("Borrowing last month compared with the month before", "it falls below -5%", ("<", -0.05)),
         ("Total budget", "it goes above 2 million", (">", 2000)),
         ("Total price", "the margin goes above 5", "is not a figure"),
         ("Total price", "it does not go above 5", "is not a figure"),
