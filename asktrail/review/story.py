@@ -68,10 +68,6 @@ class Step:
         return labels_of(self.call, self.seen.result)
 
     @property
-    def is_refused_in_part(self) -> bool:
-        return self.seen.outcome != DENIED and any(it.outcome == DENIED for it in self.seen.result.could_not_check)
-
-    @property
     def row_count(self) -> int:
         return self.seen.result.total_rows or len(self.groups)
 
@@ -154,6 +150,13 @@ class Story:
         """The tables or files of a source that the run was refused. Empty if it was refused the whole."""
         gaps = [it for it in self.stop.gaps if it.get("source") == source] if self.stop else []
         return sorted({str(it["item"]) for it in gaps if it.get("outcome") == DENIED and it.get("item")})
+
+    def is_refused_in_part(self, step: Step) -> bool:
+        """A miss among the asker's own rows says nothing of the others, which only the answer's gaps tell."""
+        seen = step.seen
+        if seen.outcome == "not_found" and any(map(self.closed_parts, seen.reached)):
+            return True
+        return seen.outcome != DENIED and any(it.outcome == DENIED for it in seen.result.could_not_check)
 
     def cell_behind(self, piece: Piece) -> Cell | None:
         """A figure's cell, or the passage that a marker cites."""

@@ -48,6 +48,10 @@ class Words:
     def tool(self, name: str) -> str:
         return self.named("tool", name, self.say("unknown_tool"))
 
+    def field(self, name: str) -> str:
+        """Of a call's arguments, or of a project."""
+        return self.named("field", name, name.replace("_", " "))
+
     def door(self, name: str) -> str:
         return self.named("door", name)
 

@@ -23,7 +23,9 @@ def test_a_row_or_column_rule_is_no_permission_and_never_not_found(sites, questi
     ask(workspace, question)
     listed = refused(sites.serve(workspace))
     assert [it for it in texts(listed, ".sources .tag") if "desk" in it] == ["desk: no permission"]
-    assert PART in texts(follow(listed, ".lead a", ANN), ".refusals p")
+    page = follow(listed, ".lead a", ANN)
+    assert PART in texts(page, ".refusals p")
+    assert texts(page, ".step .badge") in ([], ["Not found", "No permission for a part"])
 
 
 def test_a_read_of_ones_own_rows_that_needed_others_is_both(sites, model):

@@ -11,6 +11,7 @@ from asktrail.web.review.charts import in_order
 from audit.events import Look
 from audit.filters import TERMS
 from audit.runs import DAMAGED, FilterError, RunFilter, RunSummary
+from audit.stats import Stats
 
 PAGE_SIZE = 25
 COUNTED = 500  # counting reads every run, so it stops here unless it is asked to go on
@@ -45,9 +46,9 @@ def filter_of(typed: Mapping[str, str], zone: ZoneInfo) -> RunFilter:
     return RunFilter.parse(zone, **given)
 
 
-def ended(outcome: str) -> dict[str, str]:
-    """The filters for runs that fared so at a source."""
-    if outcome not in CLOSED:
+def ended(totals: Stats, outcome: str) -> dict[str, str]:
+    """The filters for the runs that fared so at a source."""
+    if outcome not in CLOSED or not any("left_out" in it for it in totals.runs_by_source.values()):
         return {"outcome": outcome}
     return {"outcome": "permission_denied", "left_out": "yes" if outcome == "left_out" else "no"}
 

@@ -3,6 +3,7 @@
 import shlex
 from concurrent.futures import wait
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
@@ -135,7 +136,7 @@ def pages(workspace: Workspace, render: Renderer) -> APIRouter:
             request, "overview", viewer,
             stats=without_taught(totals, filter, workspace), days=charts.days(totals.by_day, first, last), dates=dates,
             period=period, periods=PERIODS, pruned=pruned_notice(request, filter), prices=prices,
-            is_checking=is_checking, ended=ended,
+            is_checking=is_checking, ended=partial(ended, totals),
         )  # fmt: skip
 
     @router.get("/chain")
