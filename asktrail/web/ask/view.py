@@ -8,6 +8,7 @@ from typing import Any
 from agent.answer.answer import laid_out
 from agent.language.figures import is_number
 from agent.results import Rollup
+from asktrail.exports.export import language_of_answer
 from asktrail.exports.tables import exported_steps
 from asktrail.review.cells import Cell
 from asktrail.review.story import Step, Story
@@ -46,6 +47,11 @@ class AnswerView:
     @property
     def stop(self) -> Stopped:
         return self.story.stop or Stopped()
+
+    @property
+    def language_tag(self) -> str:
+        """An answer is in the language of its question, whatever that of the page."""
+        return "zh-Hant" if language_of_answer(self.story) == "zh" else "en"
 
     @cached_property
     def blocks(self) -> list[tuple[Part, Table | None]]:
