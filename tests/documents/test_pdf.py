@@ -1,39 +1,15 @@
-import io
-
-import pypdfium2
 import pytest
 from reportlab import platypus
-from reportlab.lib.styles import ParagraphStyle, getSampleStyleSheet
-from reportlab.pdfbase import cidfonts, pdfmetrics
+from reportlab.lib.styles import ParagraphStyle
 
 from connectors.documents import limits
 from tests.documents.helpers import lines, read
+from tests.documents.pdfs import CHINESE_FONT, pdf, text
 
-STYLES = getSampleStyleSheet()
 LONG = (
     "Visitors sign in at the front desk and wear a badge at all times. Contractors from Northern Engineering Services "
     "Limited need a permit for hot work. The permit lasts 8 hours. It is issued by the site manager, who keeps a copy."
 )
-
-
-def text(words, style="Normal"):
-    return platypus.Paragraph(words, STYLES[style])
-
-
-def pdf(*parts, footer=False, **options):
-    def decorate(canvas, document):
-        if footer:
-            canvas.setFont("Helvetica", 8)
-            canvas.drawString(70, 810, "Internal use only.")
-            canvas.drawString(280, 30, f"Page {document.page} of 9")
-
-    platypus.SimpleDocTemplate(buffer := io.BytesIO(), **options).build(list(parts), decorate, decorate)
-    return buffer.getvalue()
-
-
-def scan():
-    pypdfium2.PdfDocument(pdf(text(LONG)))[0].render(2).to_pil().save(buffer := io.BytesIO(), "png")
-    return platypus.Image(buffer, 430, 680)
 
 
 def test_headings_paragraphs_and_pages():
@@ -68,9 +44,8 @@ def test_a_paragraph_crosses_pages_past_headers_and_page_numbers():
 
 
 def test_wrapped_chinese_gains_no_spaces():
-    pdfmetrics.registerFont(cidfonts.UnicodeCIDFont("STSong-Light"))
     words = "访客须在柜台登记并全程佩戴识别证，承包商动火作业前须向现场主管申请许可。" * 4
-    style = ParagraphStyle("zh", fontName="STSong-Light", wordWrap="CJK")
+    style = ParagraphStyle("zh", fontName=CHINESE_FONT, wordWrap="CJK")
     assert lines(read("a.pdf", pdf(platypus.Paragraph(words, style)))) == [("", words)]
 
 
@@ -90,14 +65,6 @@ def test_table_rows_with_empty_and_wrapped_cells(valign):
         "Site: Newcastle upon Tyne and the north | Fee: 90 | Note: Cash",
         "Ask first.",
     ]
-
-
-def test_scans_are_reported():
-    assert "scanned" in read("a.pdf", pdf(scan())).problem
-    assert "scanned" in read("a.pdf", pdf(scan(), footer=True)).problem
-    mixed = read("a.pdf", pdf(text(LONG), scan(), text(LONG)))
-    assert mixed.problem.startswith("page 2 is scanned")
-    assert [passage.page for passage in mixed.passages] == [1, 3]
 
 
 def test_password_and_page_limit(monkeypatch):

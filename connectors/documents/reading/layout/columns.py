@@ -149,9 +149,11 @@ def _is_after_columns(columns: Sequence[Item], item: Item, x: float) -> bool:
 
 
 def _parts_columns(items: Sequence[Item], x: float) -> bool:
-    left, right = (_strips(side) for side in _sides(items, x))
-    if not left or not right:  # a table or picture stands beside the text
-        return any(is_prose(paragraphs(strip)) for strip in left + right)
+    sides = _sides(items, x)
+    left, right = map(_strips, sides)
+    insets = sum(any(isinstance(it, Inset) for it in side) for side in sides)
+    if insets:  # a ruled table or a picture stands beside something
+        return insets > 1 or any(is_prose(paragraphs(strip)) for strip in left + right)
     if all(map(is_marker, left[-1])):
         return False
     left, right = _without_markers(left), _without_markers(right)

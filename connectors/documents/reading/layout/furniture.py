@@ -43,6 +43,6 @@ def _margin(lines: list[Line]) -> list[Line]:
 
 def _mark(line: Line) -> tuple[str, int]:
     text = "\t".join(run.text for run in line.runs)
-    return re.sub(r"(?i)(page |第 ?|[|/–-] )\d+|(?<=\t)\d+$|^\d+(?=\t)", "", text), round(
+    return re.sub(r"(?i)\d+ ?/ ?\d+$|(page |第 ?|[|/–-] )\d+|(?<=\t)\d+$|^\d+(?=\t)", "", text), round(
         line.y / (20 if line.ocr else 1)
     )

@@ -1,9 +1,10 @@
 """Words, in any order, to the lines across a page."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 
 from connectors.documents.reading.blocks import BULLET, NUMBERED, raised
@@ -12,6 +13,7 @@ from connectors.documents.reading.layout.sheet import Line, Run, Sheet, Word
 WIDE_GAP = 0.7  # a space is about a quarter, or 0.6 in a typewriter's font
 NARROW_GAP = 0.35
 MARK_CHARS = 8
+LEADER = re.compile(r"[.·=─-]{5,}|…{3,}")
 BUCKET = 12  # points
 
 
@@ -22,7 +24,7 @@ def lines_of(words: Iterable[Word], sheet: Sheet) -> list[Line]:
             levels[-1].append(word)
         else:
             levels.append([word])
-    lines = [list(_runs(level)) for level in levels]
+    lines = [list(_runs(kept)) for level in levels if (kept := _without_leaders(level))]
     starts = Counter(round(run.left, 1) for line in lines for run in line)
     edges = {left for left, count in starts.items() if count > 1}
     return [Line([part for run in line for part in _cut_at(edges, run)], sheet.page, sheet.ocr) for line in lines]
@@ -78,8 +80,28 @@ def _is_mark_of(mark: Word, host: Word) -> bool:
     return mark.size < 1.05 * host.size and 0.2 < rise < 0.6 and -0.1 < gap < 0.1 and mark.left > host.left
 
 
-def _runs(level: list[Word]) -> Iterator[Run]:
+def _without_leaders(level: list[Word]) -> list[Word]:
+    """From left to right, with blank space for the dots that lead to a price, and for a rule that is typed."""
     level.sort(key=lambda word: word.left)
+    if not LEADER.search("".join(word.text for word in level)):
+        return level
+    kept = []
+    for is_dot, group in groupby(level, lambda word: word.text == "."):
+        words = list(group)
+        for word in words * (not is_dot or len(words) < 5):
+            step, start = (word.right - word.left) / len(word.text), 0
+            for end, resume in (*(it.span() for it in LEADER.finditer(word.text)), (len(word.text), 0)):
+                if end > start:
+                    kept.append(
+                        replace(
+                            word, text=word.text[start:end], left=word.left + start * step, right=word.left + end * step
+                        )
+                    )
+                start = resume
+    return kept
+
+
+def _runs(level: list[Word]) -> Iterator[Run]:
     words, right = [level[0]], level[0].right
     for word in level[1:]:
         last = words[-1]

@@ -19,13 +19,16 @@ from connectors.documents.reading.blocks import (
 from connectors.documents.reading.layout.sheet import IS_CHINESE, Grid, Line, Part
 from connectors.documents.reading.layout.wrapping import ends_sentence
 
+BROKEN = re.compile(r"\b(\w+)-\n(\w+)")
 SOFT_HYPHEN = "\xad"
 
 
 class Prose:
     def __init__(self, parts: list[Part]) -> None:
         lines = [part for part in parts if isinstance(part, Line)]
-        self._words = {word for line in lines for word in re.findall("[a-z]+", line.text.lower())}
+        text = "\n".join(line.text for line in lines).lower()
+        self._words = set(re.findall("[a-z]+", BROKEN.sub(" ", text)))
+        self._hyphenates = sum(start + end in self._words for start, end in BROKEN.findall(text)) > 2
         sizes: Counter[float] = Counter()
         for line in lines:
             sizes[line.size] += len(line.text)
@@ -60,7 +63,7 @@ class Prose:
         for part in parts:
             last = kept[-1] if kept else None
             is_small = isinstance(part, Line) and part.size < 0.93 * self._body
-            if is_open and is_small:
+            if is_open and is_small and isinstance(last, Line) and isinstance(part, Line) and part.page == last.page:
                 notes.append(part)
                 continue
             is_body = isinstance(part, Line) and part.size == self._body and not part.bold
@@ -112,12 +115,19 @@ class Prose:
 
     def _join(self, lines: list[Line]) -> str:
         def mend(broken: re.Match[str]) -> str:
-            """The hyphen may belong to the word, so it stays unless the document also spells the word without."""
+            """The hyphen may belong to the word, so it stays unless the document shows that it doesn't."""
             whole = broken[1] + broken[2]
-            return whole if whole.lower() in self._words else f"{broken[1]}-{broken[2]}"
+            is_compound = (
+                {broken[1].lower(), broken[2].lower()} <= self._words or not whole[1:].islower() or not whole.isalpha()
+            )
+            return (
+                whole
+                if whole.lower() in self._words or (self._hyphenates and not is_compound)
+                else f"{broken[1]}-{broken[2]}"
+            )
 
         text = "\n".join(line.text for line in lines).replace(f"{SOFT_HYPHEN}\n", "")
-        return tidy(re.sub(r"\b(\w+)-\n(\w+)", mend, text) if "-\n" in text else text)
+        return tidy(BROKEN.sub(mend, text) if "-\n" in text else text)
 
 
 def _is_full(lines: list[Line], at: int, body: float) -> bool:

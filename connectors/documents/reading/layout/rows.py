@@ -10,6 +10,7 @@ from connectors.documents.reading.layout.sheet import IS_CHINESE, Box, Run
 Printed = dict[int, Run]  # one line of a table, by column
 Row = list[list[Run]]  # the lines of each cell
 IS_FIGURE = re.compile(r"[(+−-]?([A-Z]{0,3}[$€£¥])? ?\d[\d,./:-]*( ?(%|元|天|日))?\)?(⁽.*⁾)?").fullmatch
+IS_COUNT = re.compile(r"\d{1,3}(\.\d+)*").fullmatch
 LOOSEST = 1.75  # lines of one cell are no further apart
 
 
@@ -67,10 +68,17 @@ def header_rows(rows: Sequence[Row]) -> int | None:
     first = [cell for cell in rows[0] if cell]
     if any(word.is_entry for cell in first for run in cell for word in run.words):
         return 0
-    if any(cell[-1].text.endswith((":", "：")) for cell in first[:-1]):
+    if any(cell[-1].text.endswith((":", "：")) for cell in first[:-1]) or IS_COUNT(first[0][0].text):
         return 0
     is_bold = [all(cell[0].bold for cell in row if cell) for row in rows]
     if is_bold[0] and not all(is_bold):
         return 1
     is_labelled = all(row[0] and row[0][0].bold for row in rows) and not any(is_bold)
-    return 0 if is_labelled else None
+    # A record taken for the header would lend its values to every other row.
+    columns = ([text_of(cell) for cell in column] for column in zip(*rows, strict=True))
+    is_record = any(top and top in below for top, *below in columns) and not _is_merged_down(rows)
+    return 0 if is_labelled or is_record else None
+
+
+def _is_merged_down(rows: Sequence[Row]) -> bool:
+    return any(upper is lower for upper, lower in zip(rows[0], rows[1], strict=True))

@@ -1,9 +1,10 @@
 """What is printed on a page. The text is upright, and y grows downwards."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from connectors.documents.reading.blocks import CHINESE
@@ -79,11 +80,12 @@ class Run:
     __slots__ = ("bold", "left", "right", "size", "text", "words", "y")
 
     def __init__(self, words: Sequence[Word]) -> None:
-        main = max(words, key=lambda word: len(word.text))
+        by_size = sorted(words, key=lambda word: word.size)
+        main = by_size[bisect(lengths := list(accumulate(len(word.text) for word in by_size)), lengths[-1] // 2)]
         self.words = words
         self.left, self.right, self.y = words[0].left, max(word.right for word in words), main.y
         self.size = max(1, round(main.size * 2) / 2)
-        self.bold = main.bold and words[-1].bold
+        self.bold = words[-1].bold and sum(len(word.text) for word in words if word.bold) > 0.7 * lengths[-1]
         parts = [words[0].text]
         for before, word in pairwise(words):
             least = 2 * SPACE if IS_CHINESE(before.text[-1]) or IS_CHINESE(word.text) else SPACE

@@ -5,7 +5,15 @@ from itertools import pairwise
 
 from connectors.documents.reading.blocks import width
 from connectors.documents.reading.layout.lines import is_marker
-from connectors.documents.reading.layout.rows import IS_FIGURE, LOOSEST, Printed, header_rows, rows_of, text_of
+from connectors.documents.reading.layout.rows import (
+    IS_COUNT,
+    IS_FIGURE,
+    LOOSEST,
+    Printed,
+    header_rows,
+    rows_of,
+    text_of,
+)
 from connectors.documents.reading.layout.sheet import Box, Grid, Line, Part, Run
 from connectors.documents.reading.layout.wrapping import Span, ends_sentence, spans_of
 
@@ -32,7 +40,12 @@ def with_tables(lines: list[Line], rules: Sequence[Box]) -> Iterator[Part]:
 
 
 def _cells(line: Line) -> Sequence[Run]:
-    return line.runs[1:] if is_marker(line.runs[0]) else line.runs
+    """Its runs, less a bullet or the number of a clause."""
+    first = line.runs[0]
+    if len(line.runs) == 2 and IS_COUNT(first.text) and line.runs[1].text[0].isalpha():
+        is_clause = ("." in first.text or line.bold) and line.runs[1].left - first.right < 4 * line.size
+        return line.runs[is_clause:]
+    return line.runs[is_marker(first) :]
 
 
 def _are_staggered(line: Line, below: Line | None = None) -> bool:

@@ -19,7 +19,6 @@ class Print(NamedTuple):
     ink: Pixels
     lines: list[Box]  # each has no wide gap in it
     rules: list[Box]
-    strikes: list[Box]
 
 
 def print_of(grey: Pixels) -> Print:
@@ -42,7 +41,20 @@ def print_of(grey: Pixels) -> Print:
         crop(drawn, box)[:] |= crop(level, box)
     drawn = _grown(drawn, 5, 5) > 0
     grey[drawn], ink[drawn] = 255, 0
-    return Print(grey, ink, _lines(ink), rules + _boxes(upright), strikes)
+    return Print(grey, ink, _lines(ink), rules + _boxes(upright))
+
+
+def strikes_through(line: Box, ink: Pixels, shortest: float) -> Iterator[Box]:
+    """Lines that have letters both above and below them. `shortest` is in font sizes."""
+    pixels = np.pad(crop(ink, line), EM)
+    level = _opened(_grown(pixels, 1, 2), int(shortest * EM), 1)
+    for box in _boxes(level):
+        if (
+            box.height < 0.2 * EM
+            and 0.25 < (box.middle[1] - EM) / line.height < 0.75
+            and _is_strike(box, pixels & ~level)
+        ):
+            yield Box(line.left + box.left - EM, line.top, line.left + box.right - EM, line.bottom)
 
 
 def crop(pixels: Pixels, box: Box) -> Pixels:

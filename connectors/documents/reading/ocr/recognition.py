@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from connectors.documents.reading.blocks import note_mark
+from connectors.documents.reading.blocks import note_mark, raised
 from connectors.documents.reading.layout.sheet import ILLEGIBLE, Box, Sheet, Word
-from connectors.documents.reading.ocr.cleaning import EM, Pixels, Print, crop, print_of, stretches
+from connectors.documents.reading.ocr.cleaning import EM, Pixels, Print, crop, print_of, stretches, strikes_through
 from connectors.documents.reading.ocr.tesseract import Guess, read_lines
 from connectors.documents.source import Tesseract
 from connectors.text import HAN
@@ -53,20 +53,15 @@ def _read(found: Print, page: int | None, tesseract: Tesseract) -> tuple[Sheet, 
         in_chinese = _is_chinese(latin, han, 0 if is_chinese else 15)
         guesses, others = (han, latin) if in_chinese else (latin, han)
         scores.append(_confidence(guesses))
-        words = _words(_checked(guesses, others), line, found, in_chinese)
+        words = _words(_checked(guesses, others, SURE if is_chinese else LEGIBLE), line, found, in_chinese)
         for mark in own:
             label = "".join(guess.text for guess in next(labels) if guess.confidence > SURE)
             host = max((word for word in words if word.left < mark.left), key=lambda word: word.left, default=None)
             if host:
-                _add_mark(host, note_mark(label if label.isdigit() else "?"))
+                host.text += raised(label) if label.isalnum() else note_mark("?")
         lines.append(words)
     sheet = Sheet(page, _in_points(lines), [Box(*(it * SIZE / EM for it in rule)) for rule in found.rules], ocr=True)
     return sheet, float(np.average(scores, weights=[line.width for line in found.lines])) if scores else 0
-
-
-def _add_mark(word: Word, mark: str) -> None:
-    word.text += mark
-    word.right += 0.3 * word.size
 
 
 def _confidence(guesses: Sequence[Guess]) -> float:
@@ -108,16 +103,19 @@ def _line_picture(grey: Pixels, line: Box, marks: Sequence[Box]) -> Pixels:
     return picture
 
 
-def _checked(guesses: Sequence[Guess], others: Sequence[Guess]) -> list[Guess]:
+def _checked(guesses: Sequence[Guess], others: Sequence[Guess], for_latin: float) -> list[Guess]:
     """A doubtful word is not kept, since a quote would make it look sure."""
     confirmed = set(FIGURES.findall(" ".join(it.text for it in others)))
     checked = []
     for guess in guesses:
         figures = FIGURES.findall(guess.text)
+        least: float
         if figures:
             least = LEGIBLE if confirmed.issuperset(figures) else SURE_ALONE
         elif CHINESE_FIGURE.search(guess.text):
             least = SURE
+        elif re.search("[A-Za-z]", guess.text):  # among Chinese, these are often a character misread
+            least = for_latin
         else:
             least = LEGIBLE if any(map(str.isalnum, guess.text)) else 0
         checked.append(guess if guess.confidence >= least else guess._replace(text=ILLEGIBLE))
@@ -132,7 +130,7 @@ def _words(guesses: list[Guess], line: Box, found: Print, in_chinese: bool) -> l
     size = line.height / 0.92 if in_chinese else (baseline - line.top) / 0.7
     if not guesses or all(guess.text == ILLEGIBLE for guess in guesses):
         return [Word(ILLEGIBLE, line.left, line.right, baseline, EM)] if line.width > 0.3 * EM else []
-    struck = [strike for strike in found.strikes if strike.meets(line)]
+    struck = list(strikes_through(line, found.ink, 1.6 if in_chinese else 0.9))
     words: list[Word] = []
     for guess in guesses:
         left, right = (min(max(line.left + x - PAD, line.left), line.right) for x in (guess.left, guess.right))

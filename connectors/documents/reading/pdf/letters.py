@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import pypdfium2.raw as raw
 
+from connectors.documents.reading.blocks import raised
 from connectors.documents.reading.layout.sheet import ILLEGIBLE, IS_CHINESE, SPACE, Box, Word
 from connectors.documents.reading.pdf.drawing import UPRIGHT, Drawing, Text, address
 from connectors.documents.reading.symbols import as_drawn
@@ -19,6 +20,7 @@ HYPHENS = (0x02, 0xFFFE)  # how PDFium marks a word broken over two lines
 # Fonts often map to look-alikes: `ﬁ` for `fi`, and a radical for the Chinese character of the same shape.
 LOOK_ALIKES = re.compile("[\ufb00-\ufb06\u2f00-\u2fd5\uf900-\ufaff\ufe10-\ufe19\ufe35-\ufe44]")
 RADICALS = str.maketrans("⺠⻑⻄⻝⻤⺟⻣⻘\x7f□", "民長西食鬼母骨青•☐")
+OLD_LIGATURES = {0x1B: "ff", 0x1C: "fi", 0x1D: "fl", 0x1E: "ffi", 0x1F: "ffl"}  # where TeX's fonts have them
 SLANTED = re.compile("ital|obli|cmti|cmmi")
 ENGLISH = re.compile(r"the|and|ing|tion")
 
@@ -40,7 +42,9 @@ def letters_of(textpage: Any, drawing: Drawing) -> list[Letter]:
     for n in range(raw.FPDFText_CountChars(textpage)):
         code = raw.FPDFText_GetUnicode(textpage, n)
         text = "-" if code in HYPHENS else chr(min(code, 0x10FFFF))
-        if text.isspace():
+        if code in OLD_LIGATURES and raw.FPDFText_HasUnicodeMapError(textpage, n):
+            text = OLD_LIGATURES[code]
+        elif text.isspace():
             is_guess = raw.FPDFText_IsGenerated(textpage, n) and (is_guess or not is_spaced)
             is_spaced = True
             continue
@@ -51,6 +55,8 @@ def letters_of(textpage: Any, drawing: Drawing) -> list[Letter]:
         if raw.FPDFText_HasUnicodeMapError(textpage, n):
             unmapped.append(len(letters))
         box = Box(rect.left, rect.bottom, rect.right, rect.top)
+        if "0" <= text <= "9" and letters and _is_raised_shape(textpage, n, style, y.value):
+            text = raised(text)
         if is_spaced and is_guess and letters:
             is_spaced = _is_space(letters[-1], box)
         letters.append(Letter(text, n, box, x.value, y.value, style, is_spaced))
@@ -61,6 +67,12 @@ def letters_of(textpage: Any, drawing: Drawing) -> list[Letter]:
             if not _symbol_font(letters[n].style.font):
                 letters[n] = letters[n]._replace(text=UNKNOWN)
     return letters
+
+
+def _is_raised_shape(textpage: Any, n: int, style: Text, baseline: float) -> bool:
+    """A font may have small raised digits of its own, which stand on the baseline and map to plain ones."""
+    raw.FPDFText_GetCharBox(textpage, n, other := ctypes.c_double(), other, bottom := ctypes.c_double(), other)
+    return style.angle == 0 and style.is_embedded and 0.2 < (bottom.value - baseline) / (style.size or 1) < 0.6
 
 
 def _is_space(before: Letter, box: Box) -> bool:
@@ -151,11 +163,12 @@ def _symbol(text: str, font: str) -> str:
 
 
 def _spelled(words: list[Word]) -> list[Word]:
-    for word in words:
+    for n, word in enumerate(words):
         if not (word.text.isascii() and word.text.isprintable()):
             text = word.text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore").translate(RADICALS)
             text = LOOK_ALIKES.sub(lambda odd: unicodedata.normalize("NFKC", odd[0]), text)
             text = re.sub("(.\u0336)+|[\x00-\x1f\u200b\ufeff]", "", text)  # U+0336 strikes the letter before it
-            word.text = "•" if text == UNKNOWN else re.sub(f"{UNKNOWN}+", ILLEGIBLE, text)
+            is_bullet = text == UNKNOWN and (n == 0 or abs(words[n - 1].y - word.y) > word.size / 2)
+            word.text = "•" if is_bullet else re.sub(f"{UNKNOWN}+", ILLEGIBLE, text)
         word.text = word.text.strip()
     return [word for word in words if word.text]
