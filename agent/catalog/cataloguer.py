@@ -11,7 +11,7 @@ from itertools import chain
 from pathlib import PurePosixPath
 
 from agent.catalog.catalog import WORK_ITEMS, Catalog, names_in
-from agent.catalog.document_tables import NAME, DocumentTable, named_tables
+from agent.catalog.document_tables import IN_A_DOCUMENT, DocumentTable, named_tables
 from agent.catalog.kept_catalogs import KeptCatalogs
 from agent.catalog.linker import Linker, Span, linker_for
 from agent.catalog.profiles.kinship import with_kin
@@ -142,13 +142,13 @@ class Cataloguer:
         return linker.link(text, calendar)
 
     def _called(self, names: Iterable[str], catalog: Catalog, deadline: Deadline) -> list[DocumentTable]:
-        wanted = {name for name in names if NAME.fullmatch(name) and name not in catalog.tables}
+        wanted = {name for name in names if IN_A_DOCUMENT.fullmatch(name) and name not in catalog.tables}
         return [it for it in self._find_in_documents(catalog, deadline) if it.name in wanted] if wanted else []
 
     def _find_in_documents(self, catalog: Catalog, deadline: Deadline) -> list[DocumentTable]:
         if self._in_documents is None:
             # A rule that fits no spreadsheet may be meant for one of these, so it closes them all.
-            closed = {rule.source for name, rule in self._rules.binding.items() if NAME.fullmatch(name)}
+            closed = {rule.source for name, rule in self._rules.binding.items() if IN_A_DOCUMENT.fullmatch(name)}
             closed |= {it.source for it in catalog.gaps if isinstance(it, Withheld) and it.fault == "unmatched"}
             local = [name for name, it in self._readable.items() if it.documents and not it.live and name not in closed]
             found = self._library.tables(local, deadline) if local else []

@@ -18,7 +18,7 @@ from connectors.tables.source import ReadOptions
 from connectors.text import identifier, stems
 
 # The ending keeps them apart from the spreadsheets, and shows when a query means one without a look at the documents.
-NAME = re.compile(r"\w+_table(?:_\d+)?")
+IN_A_DOCUMENT = re.compile(r"\w+_table(?:_\d+)?")
 CAPTION_CHARS = 40
 SAMPLED_ROWS = 200
 
@@ -51,7 +51,11 @@ class DocumentTable:
         notes += [Note("same_columns_in_document", {"tables": self.alike})] * bool(self.alike)
         names = tuple(filter(None, dict.fromkeys([self.table.caption, self.document.title])))
         return replace(
-            table, notes=(*notes, *table.notes), names=names, in_document=True, pages=tuple(self.table.pages)
+            table,
+            notes=(*notes, *table.notes),
+            names=names,
+            in_document=True,
+            pages=tuple(self.table.pages),
         )
 
 

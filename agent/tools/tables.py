@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import StringConstraints
 
 from agent.catalog.catalog import Catalog, names_in
+from agent.catalog.document_tables import IN_A_DOCUMENT
 from agent.catalog.profiles.summary import about_rows, origin
 from agent.catalog.withheld import Withheld, are_rows, closed_part
 from agent.language.figures import Style, is_number
@@ -163,6 +164,7 @@ def _refusal(run: Run, sql: str, error: str) -> Result:
         if denials := catalog.denials(blamed, [it for it in catalog.tables.values() if it.name in used]):
             return Result.failed(denials)
     has_closed = any(isinstance(gap, Withheld) and gap.part == "tables" for gap in catalog.gaps)
+    has_closed |= any(map(IN_A_DOCUMENT.fullmatch, used)) and bool(run.sources.denials(Kind.DOCUMENTS))
     if not (absent := _NO_TABLE.match(error)):
         return Result.invalid(error)
     bare, missing = run.sources.bare(), None
@@ -221,11 +223,12 @@ def evidence_of(run: Run, tables: list[Table], columns: Iterable[str]) -> Result
 
 def no_tables(run: Run, name: str) -> Result:
     catalog, sources = run.catalog, run.sources
-    if not catalog.tables and (gaps := catalog.gaps + sources.denials(Kind.TABLES)):
+    closed_documents = sources.denials(Kind.DOCUMENTS) if any(map(IN_A_DOCUMENT.fullmatch, names_in(name))) else ()
+    if not catalog.tables and (gaps := catalog.gaps + (sources.denials(Kind.TABLES) or closed_documents)):
         return Result.failed(gaps + sources.bare())
     if denials := catalog.denials([name], catalog.tables.values()):
         return Result.failed(denials)
-    unread = tuple(gap for gap in catalog.gaps if not are_rows(gap))
+    unread = tuple(gap for gap in catalog.gaps if not are_rows(gap)) + closed_documents
     with_column = [table.name for table in catalog.tables.values() if catalog.column_named(table, name)]
     described = [table for table, about in catalog.descriptions.items() if mentions(about, name)]
     near = tuple(dict.fromkeys([*with_column[:10], *described[:10], *near_matches(name, catalog.tables)]))

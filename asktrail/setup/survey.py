@@ -8,7 +8,7 @@ from typing import Protocol, runtime_checkable
 from zoneinfo import ZoneInfo
 
 from agent.catalog.catalog import WORK_ITEMS
-from agent.catalog.document_tables import NAME, named_tables
+from agent.catalog.document_tables import IN_A_DOCUMENT, named_tables
 from agent.catalog.profiles.kinship import with_kin
 from agent.catalog.profiles.profiler import Profiler
 from config.settings import TableSettings
@@ -77,7 +77,9 @@ def _declared_in_documents(site: Site, connections: dict[str, Connection], found
     """A rule can't protect a table whose rows can be quoted, so one that has a rule is reported as absent."""
     about = _table_settings(site)
     declared = {*about, *(identifier(it.table) for it in site.settings.metrics.values())} - found.keys()
-    wanted = {name for name in declared if NAME.fullmatch(name) and not (name in about and about[name].is_rule)}
+    wanted = {
+        name for name in declared if IN_A_DOCUMENT.fullmatch(name) and not (name in about and about[name].is_rule)
+    }
     local = {name: it.documents for name, it in connections.items() if isinstance(it.documents, DocumentFiles)}
     library = Library(site.cache / "index", local, Glossary({}))
     for it in named_tables(library.tables(local, Deadline(LOADING_SECONDS)), found) if wanted else ():

@@ -1,10 +1,12 @@
 """The built-in planner: it understands the whole question or says that it doesn't."""
 
+from dataclasses import replace
 from itertools import islice
 
 from agent.answer.answer import Account
 from agent.answer.draft import Draft, once
 from agent.planners.builtin.conversation import understand
+from agent.planners.builtin.document_tables import goals_in_documents
 from agent.planners.builtin.goals import Define, Explain, Goal, Measure, NotUnderstood, Unclear
 from agent.planners.builtin.policy import pursue
 from agent.planners.builtin.pursuit import Needs
@@ -23,16 +25,28 @@ class BuiltinPlanner(Planner):
     def __init__(self) -> None:
         self.account = Account("builtin")
         self._goals: list[Goal] | None = None
+        self._gaps: tuple[Gap, ...] = ()
 
     def decide(self, run: Run) -> list[Call] | Draft:
         try:
-            if self._goals is None:
-                self._goals = _understand(run)
-            return _next(self._goals, run)
+            decision = self._decide(run)
+            is_lookup = all(isinstance(it, Define) for it in self._goals or ())
+            if isinstance(decision, Draft) and is_lookup and (goals := goals_in_documents(decision, run)):
+                # The spreadsheet that was meant may be one that didn't load.
+                self._goals, self._gaps = goals, tuple(it for it in decision.gaps if it in run.catalog.gaps and it.item)
+                return self._decide(run)
+            return decision
         except Unclear as doubt:
             if any(step.call.tool == "ask_user" for step in run.steps):  # it takes no option with a figure in it
                 return Draft(reason=StopReason.ASKED_USER, offer=Question(doubt.question, tuple(doubt.options[:10])))
             return [Call("ask_user", {"question": doubt.question, "options": doubt.options[:10]})]
+
+    def _decide(self, run: Run) -> list[Call] | Draft:
+        try:
+            if self._goals is None:
+                self._goals = _understand(run)
+            decision = _next(self._goals, run)
+            return replace(decision, gaps=decision.gaps + self._gaps) if isinstance(decision, Draft) else decision
         except NotUnderstood as failure:
             return _decline(failure, run)
 
