@@ -1,5 +1,6 @@
 """Tells a passage that says what a term is from one that only uses it."""
 
+import re
 from collections.abc import Sequence
 
 from agent.language.lexicon import lexicon
@@ -9,6 +10,9 @@ from agent.planners.builtin.goals import Term
 from connectors.documents.sentences import sentences
 from connectors.text import fold, has_han, stems
 
+# The value is a name or a figure, and no sentence.
+_FIELD = re.compile(r"([^:：|]{1,40})[:：] ?[^\sa-z_][^|。]{0,50}(?<![a-z]{4}\.)")
+
 
 def is_heading_for(terms: Sequence[Term], heading: str) -> bool:
     """Whether it holds the terms, and they are a good part of it."""
@@ -17,6 +21,15 @@ def is_heading_for(terms: Sequence[Term], heading: str) -> bool:
     covered = {n for found in places for place in found for n in place}
     is_whole = all(found or term.optional for found, term in zip(places, terms, strict=True))
     return is_whole and 3 * len(covered) >= len(said.words) > 0
+
+
+def is_field_for(terms: Sequence[Term], line: str) -> bool:
+    """Whether it is a form's field, such as "Supplier: Alder Foods", whose label is the terms and nothing else."""
+    if not (field := _FIELD.fullmatch(line)):
+        return False
+    label = prose(field[1])
+    covered = {n for term in terms for place in label.places(term.names) for n in place}
+    return len(covered) == len(label.words) > 0
 
 
 def defines(sentence: str, terms: Sequence[Term]) -> bool:

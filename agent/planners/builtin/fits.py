@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agent.language.workplace.prose import Prose, Wanted, prose
-from agent.planners.builtin.definitions import defines, is_heading_for, writes_out
+from agent.planners.builtin.definitions import defines, is_field_for, is_heading_for, writes_out
 from agent.planners.builtin.goals import Define, Term
 from connectors.text import has_han, mentions
 
@@ -65,6 +65,8 @@ class Fit:
         goal, place = self.goal, self.place
         if not all(self._weights[term] for term in goal.required) or place.sentence.rstrip().endswith(("?", "？")):
             return False
+        if goal.only_a_field:
+            return is_field_for(goal.terms, place.line)
         if goal.definition:
             is_written_out = not goal.expansion or self.is_titled or writes_out(place.line, goal.wording)
             return (self.is_titled or self._defines) and is_written_out
@@ -124,7 +126,11 @@ class Fit:
 
     @cached_property
     def is_titled(self) -> bool:
-        return is_heading_for(self.goal.terms, self.place.heading)
+        """Whether its heading is what was asked about, apart from the document that the question names."""
+        terms, heading = self.goal.terms, self.place.heading
+        own = [it for it in terms if self._holds(self.place.above, it) < 1]
+        names_part = any(not it.optional for it in own) and is_heading_for(own, heading)
+        return is_heading_for(terms, heading) or (names_part and not self._others(prose(heading), "subjects"))
 
     def is_sibling_of(self, other: "Fit") -> bool:
         """Whether they are cases of one table or list that the question doesn't choose between."""

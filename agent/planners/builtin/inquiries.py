@@ -44,8 +44,10 @@ def read_inquiries(
         if last and (is_same_breath or inquiry.says("pronoun") or not inquiry.says("personal")):
             goal = _leaning_on(last, goal)
         if not inquiry.may_be_documented(goal):
-            raise failure
-        is_for_tables = not definition and inquiry.is_more_likely_for_tables(failure)
+            if not inquiry.may_be_in_a_form(goal):
+                raise failure
+            goal = replace(goal, only_a_field=True, overview=False)
+        is_for_tables = goal.only_a_field or (not definition and inquiry.is_more_likely_for_tables(failure))
         goals.append(last := replace(goal, otherwise=failure if is_for_tables else None))
     asked = text[own[0].start : inquiries[-1].phrases[-1].end]
     return replace(goals[0], further=tuple(goals[1:]), asked=asked)
@@ -135,6 +137,12 @@ class _Inquiry:
         counts = goal.wanted and goal.wanted.kind in ("count", "figure", "money")
         asks = self.says(*_ASKING, "auxiliary") or (self.says("subjects") and not self._in_tables)
         return asks and not (counts and self._is_all_in_tables)
+
+    def may_be_in_a_form(self, goal: Define) -> bool:
+        """As "who is the supplier?" may be, unlike "who is on leave?"."""
+        is_plain = not (self._in_tables or self.says("records", "pronoun", "personal"))
+        has_preposition = any(it.text.lower() in ("on", "in", "at", "在") for it in self.phrases[:3])
+        return self.says("person") and bool(goal.terms) and is_plain and not has_preposition
 
     def is_more_likely_for_tables(self, failure: NotUnderstood) -> bool:
         if self.says("records", "past"):
