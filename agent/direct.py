@@ -19,7 +19,7 @@ from agent.tools.projects import GetProjectStatus
 from agent.tools.tables import MAX_ROWS as SHOWN_ROWS
 from agent.tools.tables import QueryTables, listing, no_tables, select
 from agent.tools.toolbox import execute, validate
-from audit.records import Stopped
+from audit.trail.records import Stopped
 from connectors.deadline import Deadline
 from connectors.outcomes import Outcome, SourceError
 

@@ -18,7 +18,7 @@ from agent.run import Run, Stop, StopReason
 from agent.tools.observations import observed
 from agent.tools.provenance import derived_from
 from agent.tools.toolbox import execute, validate
-from audit.records import Called, Check
+from audit.trail.records import Called, Check
 from connectors.background import start
 from connectors.outcomes import Outcome
 

@@ -4,8 +4,8 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from audit.records import Record
-from audit.trail import Event, Trail
+from audit.trail.records import Record
+from audit.trail.writer import Event, Trail
 
 
 class Recording(Protocol):

@@ -12,7 +12,7 @@ from agent.query.plan import Query, Role
 from connectors.documents.model import Document
 from connectors.outcomes import Gap, Kind, Outcome
 from connectors.projects.model import Project
-from connectors.tables.sandbox_shape import Shape
+from connectors.sandbox.shape import Shape
 
 MAX_DATA_CHARS = 8_000  # of one observation's passages or columns
 ROW_CHARS = 16_000  # of its rows

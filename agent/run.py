@@ -14,7 +14,7 @@ from agent.language.wording.voice import Voice
 from agent.query.words import Words
 from agent.recorder import Recording
 from agent.results import Step
-from audit.threads import Turn
+from audit.state.threads import Turn
 from config.settings import Settings
 from connectors.deadline import Deadline
 

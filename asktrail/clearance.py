@@ -10,8 +10,8 @@ from agent.catalog.grounds import Grounds, Sight, marks_of, may_have, sight_of
 from asktrail.review.story import Story, story_of
 from asktrail.review.withholding import why_withheld
 from asktrail.workspace import Workspace
-from audit.records import ModelCall, Observed, Started, read
-from audit.trail import AmbiguousRunError
+from audit.trail.records import ModelCall, Observed, Started, read
+from audit.trail.writer import AmbiguousRunError
 from config.access import Asker, identify, public_sources
 from config.settings import Settings
 

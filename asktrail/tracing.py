@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 import structlog
 
 from agent.tools.toolbox import TOOLS
-from audit.records import Called, Check, ModelCall, Observed, Started, Stopped, read
-from audit.trail import Event
+from audit.trail.records import Called, Check, ModelCall, Observed, Started, Stopped, read
+from audit.trail.writer import Event
 from config.settings import ModelSettings
 
 if TYPE_CHECKING:

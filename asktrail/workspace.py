@@ -23,20 +23,20 @@ from agent.loop import investigate
 from agent.planners.choice import planner_for
 from agent.recorder import Recorder, Recording
 from agent.run import Run
-from asktrail.schedules.written import WrittenReports
+from asktrail.schedules.delivery.written import WrittenReports
 from asktrail.slack.user_groups import UserGroups
 from asktrail.tracing import Tracing
-from audit.database import open_database
-from audit.records import Record, Started
-from audit.threads import Threads, Turn
-from audit.trail import Event, Trail
+from audit.state.threads import Threads, Turn
+from audit.store.database import open_database
+from audit.trail.records import Record, Started
+from audit.trail.writer import Event, Trail
 from config.access import Asker, identify
 from config.loading import load_settings, settings_digest
 from config.settings import ModelSettings, Settings
+from connectors.caches.memory import Latest
 from connectors.connect import Site, connect
 from connectors.deadline import Deadline
-from connectors.reuse import Latest
-from connectors.tables.sandbox import Sandbox
+from connectors.sandbox.runner import Sandbox
 
 
 @dataclass(frozen=True)

@@ -23,9 +23,9 @@ from agent.results import Call, Result, Step
 from agent.run import Run
 from agent.tools.provenance import derived_from
 from agent.tools.toolbox import execute, validate
-from asktrail.options import DEMO, DEMO_TODAY
+from asktrail.cli.options import DEMO, DEMO_TODAY
 from asktrail.workspace import Request, Workspace
-from audit.records import Part
+from audit.trail.records import Part
 
 PROSE = Path(__file__).with_name("answers.jsonl")
 PARTS = Path(__file__).with_name("answer_parts.jsonl")

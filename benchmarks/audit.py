@@ -21,13 +21,13 @@ from zoneinfo import ZoneInfo
 from pydantic import SecretStr
 from sqlalchemy import Engine
 
-from audit import tags
-from audit.chain import Key, hash_of
-from audit.database import open_database, timestamp, to_json, transaction
-from audit.runs import RunFilter, Runs
-from audit.schema import GENESIS, events, signatures, trail_head
-from audit.stats import stats
-from audit.trail import Trail
+from audit.queries.runs import RunFilter, Runs
+from audit.queries.stats import stats
+from audit.store import tags
+from audit.store.database import open_database, timestamp, to_json, transaction
+from audit.store.schema import GENESIS, events, signatures, trail_head
+from audit.trail.chain import Key, hash_of
+from audit.trail.writer import Trail
 from benchmarks.measure import medians, report
 
 SIZES = (100_000, 1_000_000)

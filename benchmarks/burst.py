@@ -11,9 +11,9 @@ from pathlib import Path
 
 import psutil
 
+from tests.asktrail.serving.servers import QUESTION, SteadyModel, serving
 from tests.fakes.slack import FakeSlack
 from tests.postgres import VARIABLE, scratch_database
-from tests.serving.servers import QUESTION, SteadyModel, serving
 from tests.workspaces import library
 
 PEOPLE, QUESTIONS = 50, 200

@@ -23,10 +23,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from typing import Any
 
+from asktrail.cli.options import DEMO, DEMO_TODAY
 from asktrail.logs import configure_logs
-from asktrail.options import DEMO, DEMO_TODAY
 from asktrail.workspace import Request, Workspace
-from audit.trail import Trail
+from audit.trail.writer import Trail
 from benchmarks import peers
 from benchmarks.measure import medians, report
 

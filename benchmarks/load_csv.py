@@ -54,10 +54,10 @@ def measure(reader: str, path: Path) -> None:
         from agent.catalog.profiles.profiler import Profiler
         from config.settings import FilesSettings
         from connectors.deadline import Deadline
-        from connectors.files import list_files
-        from connectors.isolation import end_idle
-        from connectors.tables.derived import DerivedCache
-        from connectors.tables.files import TableFiles
+        from connectors.processes.isolation import end_idle
+        from connectors.sources.files.listing import list_files
+        from connectors.sources.files.tables import TableFiles
+        from connectors.tables.stored.derived import DerivedCache
         from connectors.text import Glossary
 
         source = TableFiles(list_files(path, path.parent), FilesSettings(type="files", path="."))

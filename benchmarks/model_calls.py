@@ -6,7 +6,7 @@ The model is scripted: it makes the calls that the prompt and the results point 
 reached and that the answer passes the checks, and not that a real model reaches it.
 """
 
-from asktrail.options import DEMO, DEMO_TODAY
+from asktrail.cli.options import DEMO, DEMO_TODAY
 from asktrail.workspace import Request, Workspace
 from benchmarks.scripted import TOKENIZER, scripted_model, tokens_in
 from tests.agent.short_scripts import SCRIPTS

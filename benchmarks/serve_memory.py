@@ -7,11 +7,11 @@ from pathlib import Path
 
 import yaml
 
-from asktrail.options import DEMO
+from asktrail.cli.options import DEMO
 from benchmarks.burst import megabytes
 from benchmarks.measure import report
+from tests.asktrail.serving.servers import serving
 from tests.fakes.slack import FakeSlack
-from tests.serving.servers import serving
 
 BATCH = 20
 QUESTIONS = [

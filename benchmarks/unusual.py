@@ -19,7 +19,7 @@ from agent.language.calendars import Period, shifted
 from agent.results import Standouts
 from asktrail.logs import configure_logs
 from asktrail.workspace import Request, Workspace
-from connectors.tables.sandbox import Sandbox
+from connectors.sandbox.runner import Sandbox
 from tests.workspaces import as_csv, write
 
 REGIONS = ("Alder", "Birch", "Cedar", "Hazel", "Larch", "Maple", "Rowan", "Willow")

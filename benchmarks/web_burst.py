@@ -18,9 +18,9 @@ from pathlib import Path
 import psutil
 import yaml
 
+from tests.asktrail.serving.browsing import PENDING, Visitor, logins
+from tests.asktrail.serving.servers import serving
 from tests.postgres import VARIABLE, scratch_database
-from tests.serving.browsing import PENDING, Visitor, logins
-from tests.serving.servers import serving
 from tests.workspaces import as_csv, write
 
 SHOPS = [

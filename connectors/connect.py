@@ -20,14 +20,14 @@ from config.sources import (
     TrelloSettings,
 )
 from connectors.deadline import Deadline
-from connectors.documents.files import DocumentFiles
 from connectors.documents.source import READERS, DocumentSource, SearchedSource
-from connectors.files import SourceFile, list_files
 from connectors.outcomes import Kind, SourceError
-from connectors.projects.exports import ExportFiles
-from connectors.projects.recognition import Form, form_of
 from connectors.projects.source import ProjectSource
-from connectors.tables import files as table_files
+from connectors.sources.files import tables as table_files
+from connectors.sources.files.documents import DocumentFiles
+from connectors.sources.files.listing import SourceFile, list_files
+from connectors.sources.files.tracker_exports import ExportFiles
+from connectors.sources.files.tracker_recognition import Form, form_of
 from connectors.tables.naming import may_hold
 from connectors.tables.source import TableSource
 
@@ -85,9 +85,9 @@ def connect(name: str, site: Site) -> Connection:
 
 
 def _google(source: GoogleSheetsSettings | GoogleDriveSettings, site: Site) -> Connection:
-    from connectors.google.account import Account
-    from connectors.google.drive import GoogleDrive
-    from connectors.google.sheets import GoogleSheets
+    from connectors.sources.google.account import Account
+    from connectors.sources.google.drive import GoogleDrive
+    from connectors.sources.google.sheets import GoogleSheets
 
     account = Account(source, site.workspace, site.asker)
     if source.type == "google_drive":
@@ -96,9 +96,9 @@ def _google(source: GoogleSheetsSettings | GoogleDriveSettings, site: Site) -> C
 
 
 def _atlassian(source: JiraSettings | ConfluenceSettings | TrelloSettings, site: Site) -> Connection:
-    from connectors.documents.confluence import ConfluenceSite
-    from connectors.projects.jira_site import JiraSite
-    from connectors.projects.trello_site import TrelloBoards
+    from connectors.sources.confluence.site import ConfluenceSite
+    from connectors.sources.jira.site import JiraSite
+    from connectors.sources.trello.site import TrelloBoards
 
     zone = ZoneInfo(site.settings.timezone)
     if source.type == "confluence":

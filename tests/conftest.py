@@ -19,7 +19,7 @@ def isolated(monkeypatch, tmp_path_factory):
             monkeypatch.delenv(name)
     monkeypatch.setenv("ASKTRAIL_HOME", str(tmp_path_factory.mktemp("home")))
     # Tests write their files and ask at once.
-    monkeypatch.setattr("connectors.writers.QUIET_SECONDS", dict.fromkeys((False, None, True), 0))
+    monkeypatch.setattr("connectors.sources.files.unfinished.QUIET_SECONDS", dict.fromkeys((False, None, True), 0))
     resolve = socket.getaddrinfo
 
     def loopback_only(host, *args, **kwargs):

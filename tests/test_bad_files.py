@@ -12,14 +12,17 @@ from operator import mul
 import pytest
 
 from asktrail.workspace import Request, Workspace
-from connectors import cache_folder, files, isolation, writers
+from connectors.caches import folder as cache_folder
 from connectors.deadline import Deadline
-from connectors.documents.search import shelf
-from connectors.isolation import Allowance, Refusal, isolated
+from connectors.documents.search import indexer
 from connectors.outcomes import SourceError
-from connectors.projects import exports
-from connectors.tables import cache
-from connectors.tables.files import read_grids
+from connectors.processes import isolation
+from connectors.processes.isolation import Allowance, Refusal, isolated
+from connectors.sources.files import listing as files
+from connectors.sources.files import tracker_exports as exports
+from connectors.sources.files import unfinished as writers
+from connectors.sources.files.tables import read_grids
+from connectors.tables.stored import cache
 from tests.oversized import long_text_ods, nested_html, repeated_ods
 from tests.workspaces import as_csv, ask, gaps, run, values, write
 
@@ -45,7 +48,7 @@ def state(tmp_path_factory, monkeypatch):
 def readings(monkeypatch):
     """One item for each file that is handed to a reader."""
     seen = []
-    for module in (cache, shelf, exports):
+    for module in (cache, indexer, exports):
         monkeypatch.setattr(module, "isolated", lambda *given: seen.append(given[0]) or isolated(*given))
     return seen
 

@@ -10,19 +10,21 @@ import pytest
 import typer
 import yaml
 
-from asktrail.cli import app
-from asktrail.options import DEMO, DEMO_TODAY
+from asktrail.cli.app import app
+from asktrail.cli.options import DEMO, DEMO_TODAY
 from config.loading import load_settings
 from config.settings import Settings
 from tests.workspaces import ask, run, write
 
-ROOT = Path(__file__).parent.parent
-PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]}
 MANUAL = "\n".join(PAGES.values())
 YAML = r"```yaml\n((?s:.+?))```"
 
 
-@pytest.mark.parametrize("question", re.findall(r"\| `(.+)` \|$", PAGES[ROOT / "docs/questions.md"], re.MULTILINE))
+@pytest.mark.parametrize(
+    "question", re.findall(r"\| `(.+)` \|$", PAGES[ROOT / "docs/asking/questions.md"], re.MULTILINE)
+)
 def test_the_example_questions_are_answered(question):
     assert ask(DEMO, question, today=DEMO_TODAY)["status"] == "answered"
 
@@ -52,7 +54,7 @@ def test_the_example_settings_load(page, tmp_path, monkeypatch):
 
 def test_the_example_schedules_deliver(tmp_path):
     folder = Path(shutil.copytree(DEMO, tmp_path / "demo"))
-    (example,) = map(yaml.safe_load, re.findall(YAML, PAGES[ROOT / "docs/schedules.md"]))
+    (example,) = map(yaml.safe_load, re.findall(YAML, PAGES[ROOT / "docs/operating/schedules.md"]))
     write(folder, {"asktrail.yaml": yaml.safe_dump(yaml.safe_load((DEMO / "asktrail.yaml").read_bytes()) | example)})
     for name, schedule in example["schedules"].items():
         fired = run("schedule", "run", name, "-w", folder, "--today", DEMO_TODAY, "--json")
@@ -84,6 +86,6 @@ def test_every_setting_command_and_flag_is_in_the_manual():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_pages_and_headings_that_exist(page):
-    for file, anchor in re.findall(r"\]\(([\w/-]+\.md)?#?([\w-]*)\)", PAGES[page]):
-        headings = re.findall(r"^#+ (.+)", PAGES[page.parent / file if file else page], re.MULTILINE)
+    for file, anchor in re.findall(r"\]\(([\w./-]+\.md)?#?([\w-]*)\)", PAGES[page]):
+        headings = re.findall(r"^#+ (.+)", PAGES[(page.parent / file).resolve() if file else page], re.MULTILINE)
         assert anchor in ["", *(re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings)]

@@ -11,7 +11,7 @@ from functools import cache
 import yaml
 
 from asktrail.workspace import Request, Workspace
-from connectors.tables.sandbox import Sandbox
+from connectors.sandbox.runner import Sandbox
 
 TODAY = date(2026, 5, 20)
 WORDS = {

@@ -15,7 +15,7 @@ from agent.language.wording.voice import marker, sentence
 from agent.results import Citation, Passages, Question, Rows, Step
 from agent.run import Run, Stop, StopReason
 from agent.tools.shortfalls import gap_sentences, missing_sentence
-from audit.records import Cited, Fact, Part, Piece, ShortfallKind, Shown, Stopped
+from audit.trail.records import Cited, Fact, Part, Piece, ShortfallKind, Shown, Stopped
 from connectors.outcomes import Gap, Outcome
 
 Status = Literal["answered", "partial", "needs_input", "unanswered"]

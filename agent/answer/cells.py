@@ -8,7 +8,7 @@ from typing import Any
 from agent.language.figures import is_number, written
 from agent.language.wording.voice import Voice
 from agent.results import Calculation, Heading, MetricRows, Passages, Projects, Rows, Schema, Step, counts_of
-from audit.records import Fact, Piece
+from audit.trail.records import Fact, Piece
 from connectors.documents.model import Document, Passage
 from connectors.projects.model import Project, WorkItem
 

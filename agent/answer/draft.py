@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from agent.results import Missing, Question
 from agent.run import StopReason
-from audit.records import Part, Shown
+from audit.trail.records import Part, Shown
 from connectors.outcomes import Gap
 
 Block = Part | Shown

@@ -13,7 +13,7 @@ from agent.results import Calculation, Passages, Projects, Rollup, Rows, Standou
 from agent.run import Run
 from agent.tools.grounding import without_links
 from agent.tools.layout import layout_of
-from audit.records import Part, Piece, Shown
+from audit.trail.records import Part, Piece, Shown
 from connectors.documents.model import Document
 
 RANKED_ROWS = 10  # shown under the one that leads

@@ -10,9 +10,9 @@ from agent.catalog.withheld import closed_part
 from agent.language.tokens import key
 from config.settings import MetricSettings
 from connectors.outcomes import Gap
-from connectors.tables.derived import wide_form
 from connectors.tables.model import Column, Table
-from connectors.tables.restriction import View
+from connectors.tables.stored.derived import wide_form
+from connectors.tables.stored.restriction import View
 from connectors.text import Glossary, identifier
 
 WORK_ITEMS = "work_items"

@@ -29,10 +29,10 @@ from connectors.documents.search.library import Library
 from connectors.outcomes import Gap, Outcome, SourceError
 from connectors.projects.tracker import Trackers
 from connectors.projects.work_items_cache import load_work_items
-from connectors.tables.derived import DerivedCache
 from connectors.tables.model import Table
 from connectors.tables.naming import may_hold, name_apart
-from connectors.tables.restriction import is_filtered
+from connectors.tables.stored.derived import DerivedCache
+from connectors.tables.stored.restriction import is_filtered
 from connectors.text import Glossary, identifier
 
 LISTED_FROM_DOCUMENTS = 30

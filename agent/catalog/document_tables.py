@@ -10,11 +10,11 @@ from pathlib import PurePosixPath
 from config.settings import TableSettings
 from config.sources import FilesSettings
 from connectors.documents.model import Document, RecordTable
-from connectors.tables.cache import TableCache
 from connectors.tables.model import Table
 from connectors.tables.naming import free_name, table_name
 from connectors.tables.notes import Note
 from connectors.tables.source import ReadOptions
+from connectors.tables.stored.cache import TableCache
 from connectors.text import identifier, stems
 
 # The ending keeps them apart from the spreadsheets, and shows when a query means one without a look at the documents.

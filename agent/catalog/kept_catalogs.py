@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from agent.catalog.catalog import Catalog
-from connectors.checksums import is_intact
+from connectors.caches.checksums import is_intact
 from connectors.outcomes import will_last
 
 MOST = 16

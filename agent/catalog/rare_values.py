@@ -6,9 +6,9 @@ from agent.catalog.catalog import Catalog
 from agent.catalog.linker import MAX_PHRASE_TOKENS, Link
 from agent.language.lexicon import lexicon
 from agent.language.tokens import key, tidy
-from connectors.tables.derived import DerivedCache
 from connectors.tables.model import Column
-from connectors.tables.value_index import spelling, unlisted
+from connectors.tables.stored.derived import DerivedCache
+from connectors.tables.stored.value_index import spelling, unlisted
 from connectors.text import TOKEN
 
 

@@ -16,9 +16,9 @@ from connectors.connect import Connection
 from connectors.documents.search.library import Library
 from connectors.outcomes import Gap, Kind, Outcome
 from connectors.projects.tracker import Trackers
-from connectors.tables.derived import DerivedCache
+from connectors.sandbox.runner import Sandbox
 from connectors.tables.model import Table
-from connectors.tables.sandbox import Sandbox
+from connectors.tables.stored.derived import DerivedCache
 from connectors.text import Glossary
 
 

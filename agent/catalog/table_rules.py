@@ -13,10 +13,10 @@ from config.settings import Settings
 from config.table_access import ALL_ROWS, Rule, TableAccess
 from connectors.deadline import Deadline
 from connectors.outcomes import Gap, SourceError
+from connectors.sandbox.runner import Sandbox
 from connectors.tables.model import Table
 from connectors.tables.naming import may_hold
-from connectors.tables.restriction import BrokenRule, ViewCache, without_details
-from connectors.tables.sandbox import Sandbox
+from connectors.tables.stored.restriction import BrokenRule, ViewCache, without_details
 
 
 class TableRules:

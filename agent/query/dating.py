@@ -7,7 +7,7 @@ from agent.catalog.profiles.roles import holds_years
 from agent.language.calendars import Calendar, Period, month_end, period_around, shifted, whole_months
 from agent.language.periods import find_periods
 from agent.language.tokens import tidy
-from agent.query.joins import Reach
+from agent.query.joins import Joinable
 from agent.query.plan import GRAINS, Comparison, DatePart, Field, Query, Source
 from agent.query.refusals import Absent, Invalid
 from connectors.tables.model import Column
@@ -16,7 +16,7 @@ STEPS = {"day": (0, 1), "week": (0, 7), "month": (1, 0), "quarter": (3, 0), "yea
 IDLE_DAYS = 4  # data that stops this close to a period's end has met a weekend, and not an early end
 
 
-def time_of(reach: Reach) -> Field | None:
+def time_of(reach: Joinable) -> Field | None:
     """The table's main date, or, if it has no dates, that of an event which its rows belong to."""
     catalog, tables = reach.catalog, [reach.table]
     if not (any(it.is_date for it in reach.table.columns) or catalog.profile(reach.table).time):
@@ -59,7 +59,7 @@ def read_period(text: str, calendar: Calendar, source: Source) -> Period:
     return period
 
 
-def require(source: Source, reach: Reach, cut: Period | str) -> None:
+def require(source: Source, reach: Joinable, cut: Period | str) -> None:
     """That the rows can be cut by this period or grain."""
     if not source.time or not source.covers:
         tables = (reach.catalog.tables[it] for it in reach.paths)

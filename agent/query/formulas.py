@@ -12,7 +12,7 @@ from sqlglot import exp, parse_one
 
 from agent.catalog.catalog import Catalog
 from agent.query.handling import terms
-from agent.query.joins import Reach
+from agent.query.joins import Joinable
 from agent.query.plan import (
     Aggregate,
     Arithmetic,
@@ -169,7 +169,7 @@ class _Reader:
 class RowReader(_Reader):
     """Of what one row holds."""
 
-    reach: Reach
+    reach: Joinable
 
     def leaf(self, node: Any) -> Value:
         if isinstance(node, exp.Column):
@@ -292,8 +292,8 @@ class MeasureReader(_Reader):
             f"There is no metric {text!r}. Use a listed one, count(table) or sum(table.column). Closest: {near}"
         )
 
-    def _reach(self, table: str) -> Reach:
-        return Reach(self.catalog.tables[table], self.catalog)
+    def _reach(self, table: str) -> Joinable:
+        return Joinable(self.catalog.tables[table], self.catalog)
 
     def _rows(self, table: str) -> RowReader:
         return RowReader(self.catalog, self.today, self.spell, self._reach(table))

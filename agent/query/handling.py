@@ -7,7 +7,7 @@ from agent.catalog.catalog import names_in
 from agent.catalog.profiles.profile import Marked, Profile, Thing
 from agent.catalog.profiles.staff import is_personal
 from agent.query.dating import grain_of
-from agent.query.joins import Reach
+from agent.query.joins import Joinable
 from agent.query.kinds import Plain
 from agent.query.plan import (
     Aggregate,
@@ -30,7 +30,7 @@ from agent.query.values import Speller
 UNSWAYED = ("min", "max", "count_distinct")  # by a value that comes again
 
 
-def handled(source: Source, reach: Reach, query: Query, plain: Plain, spell: Speller, today: date | None) -> Source:
+def handled(source: Source, reach: Joinable, query: Query, plain: Plain, spell: Speller, today: date | None) -> Source:
     """With its joins too. Without `today`, rows that are no longer current are kept."""
     profile = reach.catalog.profile(reach.table)
     parts = dict.fromkeys(walk(*(it.formula for it in query.measures), *query.having))

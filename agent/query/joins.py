@@ -13,7 +13,7 @@ from connectors.tables.model import Table
 Path = tuple[Join, ...]
 
 
-class Reach:
+class Joinable:
     """The columns that belong to each row of one table: its own, and those of the rows that it points to."""
 
     def __init__(self, table: Table, catalog: Catalog, beside: frozenset[str] = frozenset()) -> None:
@@ -97,7 +97,7 @@ class Reach:
 
     def _namesake(self, name: str, other: Table) -> Field | None:
         """A budget's department is its actuals' too. Its amount is not, nor is an order's status its customer's."""
-        if other.name not in self._beside or self.table.name in Reach(other, self.catalog, self._beside).paths:
+        if other.name not in self._beside or self.table.name in Joinable(other, self.catalog, self._beside).paths:
             return None
         found = self.find(name)
         is_amount = found and found.column.is_number and not column_style(found.column).is_code

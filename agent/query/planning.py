@@ -15,7 +15,7 @@ from agent.language.figures import Style
 from agent.query import dating
 from agent.query.formulas import MeasureReader, RowReader, parsed
 from agent.query.handling import handled
-from agent.query.joins import Reach
+from agent.query.joins import Joinable
 from agent.query.kinds import ADDITIVE, COUNTS, kind_of, style_of
 from agent.query.plan import (
     GRAINS,
@@ -43,7 +43,7 @@ from agent.query.plan import (
 from agent.query.refusals import Absent, Closed, Invalid
 from agent.query.values import Speller
 from connectors.tables.naming import free_name
-from connectors.tables.restriction import is_filtered
+from connectors.tables.stored.restriction import is_filtered
 
 Extra = Literal["share", "rank", "running_total"]
 MAX_PARTS = 200  # of one measure
@@ -74,7 +74,7 @@ def plan(asked: Arguments, catalog: Catalog, calendar: Calendar, spell: Speller)
     reader = MeasureReader(catalog, calendar.today, spell)
     measures = list(_measures(asked.metric, reader))
     tables = _tables(*(it.formula for it in measures)) or [_listed_table(asked.columns, catalog)]
-    reaches = [Reach(catalog.tables[it], catalog, frozenset(tables)) for it in tables]
+    reaches = [Joinable(catalog.tables[it], catalog, frozenset(tables)) for it in tables]
     for table in (it.table for it in reaches if is_filtered(it.table) and not it.table.rows):
         raise Absent("rows", measures[0].name if measures else table.name, table.name)
 
@@ -165,7 +165,7 @@ def _listed_table(columns: Sequence[str], catalog: Catalog) -> str:
     raise Invalid(f"Write the first column as table.column. The tables: {', '.join(list(catalog.tables)[:20])}.")
 
 
-def _times(named: str | None, reaches: list[Reach]) -> list[Field | None]:
+def _times(named: str | None, reaches: list[Joinable]) -> list[Field | None]:
     """The named date goes for each table that has it. The others keep their usual one."""
     if not named:
         return list(map(dating.time_of, reaches))
@@ -195,7 +195,7 @@ def _split(text: str) -> tuple[str, str]:
     return name, qualifier
 
 
-def _spread(text: str, reach: Reach) -> list[str]:
+def _spread(text: str, reach: Joinable) -> list[str]:
     name, qualifier = _split(text)
     if name != "*":
         return [text]
@@ -221,14 +221,14 @@ def _group(text: str, rows: RowReader, time: Field | None) -> tuple[Value, str]:
     return value, alias or text
 
 
-def _listed(values: Mapping[str, list[str]], reach: Reach, spell: Speller) -> list[Test]:
+def _listed(values: Mapping[str, list[str]], reach: Joinable, spell: Speller) -> list[Test]:
     by_field: dict[Field, list[str]] = {}
     for name, listed in values.items():
         by_field.setdefault(reach.field(*_split(name)), []).extend(listed)
     return [spell(Test(field, "in", tuple(map(Constant, it))), must_occur=True) for field, it in by_field.items() if it]
 
 
-def _dated(query: Query, asked: Arguments, reaches: list[Reach], calendar: Calendar) -> Query:
+def _dated(query: Query, asked: Arguments, reaches: list[Joinable], calendar: Calendar) -> Query:
     def require(*cuts: Period | str | None) -> None:
         for source, reach in zip(query.sources, reaches, strict=True):
             for cut in filter(None, cuts):

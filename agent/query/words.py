@@ -38,7 +38,7 @@ from agent.query.plan import (
     is_day,
     walk,
 )
-from connectors.tables.derived import Derived, wide_form
+from connectors.tables.stored.derived import Derived, wide_form
 from connectors.text import mentions
 
 SIGNS = {"+": "+", "-": "−", "*": "×", "/": "÷"}

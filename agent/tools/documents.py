@@ -10,7 +10,7 @@ from agent.language.workplace.phrases import phrases_in
 from agent.results import MAX_DATA_CHARS, Citation, Heading, Missing, Passages, Result, Rows
 from agent.run import Run
 from agent.tools.arguments import Text, Tool
-from agent.tools.reach import Reach
+from agent.tools.searched_sources import SearchedSources
 from connectors.documents.model import Document, Passage
 from connectors.documents.search.local.loading import StillLoading
 from connectors.documents.search.meaning import Shortfall
@@ -60,7 +60,7 @@ class ReadDocument(Tool):
             if error.outcome is not Outcome.NOT_FOUND:
                 raise
             missing = Missing(Kind.DOCUMENTS, "document", self.document, (), may_be_hidden=error.may_be_hidden)
-            return replace(Reach.of(run.sources, Kind.DOCUMENTS, ()).nothing(missing), message=error.detail)
+            return replace(SearchedSources.of(run.sources, Kind.DOCUMENTS, ()).nothing(missing), message=error.detail)
         page, rest = _first(whole.passages, MAX_DATA_CHARS), whole.passages
         for n in range(1, self.page):
             if not (rest := rest[len(page) :]):
@@ -76,7 +76,7 @@ class ReadDocument(Tool):
     def _listing(self, run: Run) -> Result:
         found = run.sources.library.listing(run.deadline)
         reach, shown = (
-            Reach.of(run.sources, Kind.DOCUMENTS, found.gaps),
+            SearchedSources.of(run.sources, Kind.DOCUMENTS, found.gaps),
             found.hits[(self.page - 1) * LISTED :][:LISTED],
         )
         if not shown:
@@ -94,7 +94,7 @@ def search(run: Run, query: str, hits: int, *, wide: bool = False) -> Result:
     phrases = phrases_in(tidy(query)) if wide else []
     others = {it.text: [*it.sense.names, *it.sense.broader] for it in phrases if it.sense.names or it.sense.broader}
     found = run.sources.library.search(query, hits, run.deadline, others, PASSAGES_SCORED if wide else PASSAGES_SHOWN)
-    reach = Reach.of(run.sources, Kind.DOCUMENTS, found.gaps)
+    reach = SearchedSources.of(run.sources, Kind.DOCUMENTS, found.gaps)
     if found.hits:
         result = reach.found(Outcome.OK, Passages(found.hits, 0, found.partly_read), tuple(map(_citation, found.hits)))
     else:

@@ -11,7 +11,7 @@ from agent.query.plan import DatePart, Grain
 from agent.query.sql import LABELS
 from agent.results import Heading, MetricRows, Rollup, Rows
 from agent.run import Run
-from audit.records import Column, Layout
+from audit.trail.records import Column, Layout
 
 
 def columns_of(data: Rows) -> list[Column]:

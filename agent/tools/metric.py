@@ -38,8 +38,8 @@ from agent.run import Run
 from agent.tools.arguments import Listed, Text, Texts, Tool
 from agent.tools.tables import bounded, no_tables, select
 from connectors.outcomes import Gap, Kind
-from connectors.tables.restriction import is_filtered
-from connectors.tables.sandbox_shape import Condition, Shape
+from connectors.sandbox.shape import Condition, Shape
+from connectors.tables.stored.restriction import is_filtered
 
 NO_SUM = "{} is a rate or a level, and adding it up over rows means nothing. Use avg, or list the rows."
 

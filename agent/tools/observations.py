@@ -21,8 +21,8 @@ from agent.results import (
 )
 from agent.tools.layout import columns_of
 from agent.tools.shortfalls import missing_sentence
-from audit import records
-from audit.records import Cited, Layout, Observed, Seen, Unchecked
+from audit.trail import records
+from audit.trail.records import Cited, Layout, Observed, Seen, Unchecked
 from connectors.documents.model import Document
 from connectors.outcomes import Outcome
 from connectors.projects.model import Project, WorkItem

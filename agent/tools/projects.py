@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from agent.results import Citation, Missing, Projects, Result
 from agent.run import Run
 from agent.tools.arguments import Text, Tool
-from agent.tools.reach import Reach
+from agent.tools.searched_sources import SearchedSources
 from connectors.outcomes import Kind, Outcome
 
 MAX_PROJECTS = 8
@@ -30,7 +30,7 @@ class GetProjectStatus(Tool):
 
     def run(self, run: Run, max_rows: int = MAX_PROJECTS) -> Result:
         found = run.sources.trackers.find(self.name or "", self.about or "", run.deadline)
-        reach = Reach.of(run.sources, Kind.PROJECTS, found.gaps)
+        reach = SearchedSources.of(run.sources, Kind.PROJECTS, found.gaps)
         if not found.projects:
             what = self.name or self.about or ""
             missing = Missing(

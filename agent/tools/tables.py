@@ -20,10 +20,10 @@ from agent.run import Run
 from agent.tools.arguments import Text, Tool
 from agent.tools.misuses import misuses
 from connectors.outcomes import Gap, Kind, Outcome, SourceError
-from connectors.tables.derived import origins
+from connectors.sandbox.runner import QueryResult
 from connectors.tables.model import Column, Table
-from connectors.tables.restriction import is_filtered
-from connectors.tables.sandbox import QueryResult
+from connectors.tables.stored.derived import origins
+from connectors.tables.stored.restriction import is_filtered
 from connectors.text import fold, mentions, near_matches
 
 MAX_ROWS = 200
@@ -130,7 +130,7 @@ def _heading(name: str, values: list[Any], tables: list[Table], sql: str) -> Hea
 
 
 def _multiplied(rows: Rows, run: Run) -> str | None:
-    from connectors.tables.multiplied_rows import multiplied  # sqlglot's optimizer is slow to import
+    from connectors.sandbox.multiplied_rows import multiplied  # sqlglot's optimizer is slow to import
 
     def first_row(sql: str) -> list[Any] | None:
         return found.rows[0] if isinstance(found := select(run, sql).data, Rows) else None

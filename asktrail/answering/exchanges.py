@@ -9,8 +9,8 @@ from pydantic import TypeAdapter
 from sqlalchemy import Engine
 
 from asktrail.answering.requests import Handled
-from audit.job_state import JobState
-from audit.threads import EXCHANGES
+from audit.state.job_state import JobState
+from audit.state.threads import EXCHANGES
 
 State = Literal["waiting", "running", "done", "stopped", "failed"]
 

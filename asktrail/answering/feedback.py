@@ -1,9 +1,9 @@
 """What a person thought of an answer."""
 
 from asktrail.answering.limits import Refused
-from asktrail.options import valid_text
+from asktrail.cli.options import valid_text
 from asktrail.workspace import Workspace
-from audit.records import Feedback, read
+from audit.trail.records import Feedback, read
 
 MAX_COMMENT_CHARS = 2_000
 

@@ -12,8 +12,8 @@ from pydantic import TypeAdapter
 from asktrail.answering.requests import Handled, Message, handle
 from asktrail.serving.jobs import Payload, step
 from asktrail.workspace import Workspace
-from audit.database import StoreError
-from audit.threads import Turn
+from audit.state.threads import Turn
+from audit.store.database import StoreError
 
 T = TypeVar("T")
 

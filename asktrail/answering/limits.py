@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
-from asktrail.options import MAX_QUESTION_CHARS
-from audit.job_state import Entry, JobState
+from asktrail.cli.options import MAX_QUESTION_CHARS
+from audit.state.job_state import Entry, JobState
 from config.settings import Settings
 
 WINDOW_SECONDS = 60
@@ -27,7 +27,7 @@ def check_length(text: str) -> None:
         raise Refused("too_long", MAX_QUESTION_CHARS)
 
 
-class Pace:
+class RateLimit:
     """A person's questions are numbered by claiming, so workers that count at the same moment can't both miscount."""
 
     def __init__(self, recent: JobState, person: str) -> None:

@@ -12,16 +12,16 @@ from agent.language.lexicon import language_of
 from agent.run import StopReason
 from asktrail.answering.exchanges import EXCHANGE, Conversation, Exchange, Exchanges, key_of, person_key, saved
 from asktrail.answering.job import TURN, Reply, answer
-from asktrail.answering.limits import Pace, Refused, check_length
+from asktrail.answering.limits import RateLimit, Refused, check_length
 from asktrail.answering.news import News
 from asktrail.answering.requests import Handled, Message
-from asktrail.options import valid_text
+from asktrail.cli.options import valid_text
 from asktrail.serving.jobs import Jobs, Payload
 from asktrail.workspace import Request, Workspace
-from audit.database import StoreError
-from audit.job_state import JobState
-from audit.records import Started
-from audit.trail import Event
+from audit.state.job_state import JobState
+from audit.store.database import StoreError
+from audit.trail.records import Started
+from audit.trail.writer import Event
 from config.access import identify
 from connectors.retries import retried
 
@@ -61,7 +61,7 @@ class Answering:
                 return known
             exchange = Exchange(asker, thread, id, text, datetime.now(UTC))
             job, person = _job(exchange), person_key(asker)
-            Pace(self._recent, person).count(self.workspace.settings, job, exchange.time.timestamp())
+            RateLimit(self._recent, person).count(self.workspace.settings, job, exchange.time.timestamp())
             self.news.expect(exchange.key)
             payload = {"exchange": saved(exchange), "proxy_groups": sorted(proxy_groups)}
             self.jobs.submit(ANSWER, job, payload, line=f"web:{person}/{thread}")

@@ -10,10 +10,10 @@ from agent.language.wording.voice import Voice
 from asktrail.exports.request import export_asked, last_exportable
 from asktrail.review.story import story_of
 from asktrail.schedules.roster import subscriptions
-from asktrail.subscriptions.desk import Desk
+from asktrail.subscriptions.managing import Manager
 from asktrail.subscriptions.requests import Subscribe, Via, recognise
 from asktrail.workspace import Workspace
-from audit.threads import Turn
+from audit.state.threads import Turn
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def _subscription(workspace: Workspace, message: Message, last: Turn | None) -> 
     if not (request := recognise(message.text)):
         return None
     run_id = message.about or (last.run_id if last else None)
-    reply = Desk(workspace, message.asker, request.language, message.today).respond(request, run_id, message.via)
+    reply = Manager(workspace, message.asker, request.language, message.today).respond(request, run_id, message.via)
     draws_on = run_id if isinstance(request, Subscribe) and (reply.id or reply.figures) else None
     live = [{"id": it.id, "state": it.state} for it in subscriptions(workspace, message.asker) if it.id == reply.id]
     return Handled("subscription", reply.text, draws_on or "", live[0] if live else {})

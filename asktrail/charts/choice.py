@@ -8,7 +8,7 @@ from math import isclose
 from agent.language.figures import Style, is_number, written
 from asktrail.charts.chart import Chart, Point, Series
 from asktrail.charts.timeline import timeline
-from audit.records import Column, Layout, Shown
+from audit.trail.records import Column, Layout, Shown
 
 MAX_BARS, MAX_GROUPED_BARS = 20, 36
 MAX_LINES, MAX_IN_GROUP = 6, 4

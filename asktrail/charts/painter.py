@@ -10,8 +10,8 @@ from functools import cache, lru_cache
 from html import escape, unescape
 from typing import Literal
 
-from connectors.children import end, pipes_to_parent, spawn
 from connectors.outcomes import SourceError
+from connectors.processes.children import end, pipes_to_parent, spawn
 
 SECONDS = 30
 FOR_FONTS = ("HOME", "FONTCONFIG_FILE", "XDG_DATA_HOME", "WINDIR")

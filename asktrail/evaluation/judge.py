@@ -13,7 +13,7 @@ from agent.query.plan import Arithmetic
 from agent.results import Calculation, Rows
 from agent.run import StopReason
 from asktrail.evaluation.cases import Case, Expected
-from audit.records import Fact
+from audit.trail.records import Fact
 from connectors.outcomes import Outcome
 from connectors.text import Glossary, fold, stems
 

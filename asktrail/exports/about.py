@@ -6,7 +6,7 @@ from datetime import datetime
 from agent.language.wording.voice import Voice
 from asktrail.exports.sheet import Sheet
 from asktrail.review.story import Story
-from audit.records import Cited
+from audit.trail.records import Cited
 from config.access import Asker
 
 Entry = tuple[str, str | int | datetime]

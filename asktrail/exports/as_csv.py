@@ -6,8 +6,8 @@ from typing import Any
 
 from agent.language.wording.voice import Voice
 from asktrail.exports.sheet import Sheet, without_noise
-from audit.records import Column
-from audit.spreadsheet import csv_line
+from audit.safe_csv import csv_line
+from audit.trail.records import Column
 
 _LOSES_DIGITS = re.compile(r"0\d+|\d{16,}", re.ASCII)
 

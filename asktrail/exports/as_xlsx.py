@@ -14,7 +14,7 @@ from agent.language.figures import is_number
 from agent.language.wording.voice import Voice
 from asktrail.exports.about import Section
 from asktrail.exports.sheet import Sheet, without_noise
-from audit.records import Column
+from audit.trail.records import Column
 
 MAX_CELL_CHARS, MAX_DIGITS = 32_767, 15  # Excel's
 FIRST_DAY = "1900-03-01"  # that every spreadsheet counts alike

@@ -16,7 +16,7 @@ from asktrail.exports.sheet import Format, Sheet
 from asktrail.exports.tables import exported_steps, rows_in, sheets_of
 from asktrail.review.story import Step, Story
 from asktrail.workspace import Workspace
-from audit.records import Delivery
+from audit.trail.records import Delivery
 from config.access import Asker
 
 MAX_TEXT = 2_000  # the sandbox cuts longer text, and marks the place

@@ -16,7 +16,7 @@ from asktrail.exports.sheet import MAX_ROWS, CantExport
 from asktrail.exports.tables import PROJECT_FIELDS, is_whole, rows_in, top_of
 from asktrail.review.story import Step, Story
 from asktrail.workspace import Request, Workspace
-from audit.records import Observed, Seen
+from audit.trail.records import Observed, Seen
 from config.access import Asker, public_sources
 from config.settings import Settings
 

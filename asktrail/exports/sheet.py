@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from agent.language.lexicon import Language
 from agent.language.wording.voice import Voice
-from audit.records import Cited, Column
+from audit.trail.records import Cited, Column
 
 Format = Literal["csv", "xlsx"]
 MAX_ROWS = 250_000  # of one result

@@ -8,7 +8,7 @@ from agent.language.wording.voice import Voice, sentence
 from agent.tools.observations import ITEM_NAME_CHARS
 from asktrail.exports.sheet import Sheet
 from asktrail.review.story import Step, Story
-from audit.records import Column, Observed, Seen, Shown
+from audit.trail.records import Column, Observed, Seen, Shown
 
 PROJECT_FIELDS = ("name", "key", "status", "owner", "due", "updated", "done", "total", "overdue", "blocked")
 ITEM_FIELDS = ("key", "name", "status", "owner", "due")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from agent.language.figures import is_number
-from audit.records import Called, Fact, Seen
+from audit.trail.records import Called, Fact, Seen
 
 # Not a part of a date, a time or a code.
 NUMBER = re.compile(r"(?<![A-Za-z\d.,])(?<!\w[-/:])(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)?(?![-/:.,]?\d)(\s?[%％])?")

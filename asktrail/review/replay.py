@@ -12,14 +12,14 @@ from agent.results import Call, Result
 from agent.run import Run
 from agent.tools.documents import HITS
 from agent.tools.toolbox import TOOLS
+from asktrail.cli.sources import LOADING_SECONDS
 from asktrail.review.cells import Cell, numbers_in
 from asktrail.review.findings import Finding, Recheck
 from asktrail.review.story import Fact, Step, Story, story_of
 from asktrail.review.words import english as words
-from asktrail.source_commands import LOADING_SECONDS
 from asktrail.workspace import Request, Workspace
-from audit.records import Stopped
-from audit.trail import Event
+from audit.trail.records import Stopped
+from audit.trail.writer import Event
 from connectors.outcomes import Kind, Outcome
 
 COMPARABLE = (Outcome.OK, Outcome.NOT_FOUND, Outcome.AMBIGUOUS)

@@ -7,7 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 from agent.language.figures import is_number
 from asktrail.review.cells import Cell, Groups, cell_at, cell_of, cells_of, labels_of, supplied
-from audit.records import (
+from audit.queries.summaries import DENIED
+from audit.trail.records import (
     Called,
     Check,
     Delivery,
@@ -21,8 +22,7 @@ from audit.records import (
     Stopped,
     read,
 )
-from audit.summaries import DENIED
-from audit.trail import Event
+from audit.trail.writer import Event
 
 # They say how to look, and don't come from an earlier result.
 _NOT_INPUTS = (

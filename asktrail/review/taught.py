@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from asktrail.workspace import Workspace
-from audit.filters import RunFilter
-from audit.runs import SUMMED_UP, Runs
-from audit.stats import Stats
+from audit.queries.filters import RunFilter
+from audit.queries.runs import SUMMED_UP, Runs
+from audit.queries.stats import Stats
 from config.loading import settings_digest
 from connectors.text import stems
 

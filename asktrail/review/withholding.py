@@ -3,7 +3,7 @@
 from agent.catalog.table_rules import rule_for
 from asktrail.review.story import Story, story_of
 from asktrail.review.words import Words, english
-from audit.trail import Event
+from audit.trail.writer import Event
 from config.access import Asker
 from config.loading import settings_digest
 from config.settings import Settings

@@ -11,11 +11,11 @@ from agent.language.lexicon import Language
 from agent.language.wording.voice import Voice, templates
 from asktrail.review.cells import Cell
 from asktrail.review.story import Damage, Fact, Step, Story
-from audit.changes import Change
-from audit.records import Delivery, ModelCall
-from audit.stats import ModelUse
-from audit.summaries import DENIED, RunSummary
-from audit.verification import Verdict
+from audit.integrity.verification import Verdict
+from audit.queries.stats import ModelUse
+from audit.queries.summaries import DENIED, RunSummary
+from audit.trail.changes import Change
+from audit.trail.records import Delivery, ModelCall
 from config.review import Price
 
 # In the order of stacking. "warn" looked and got no single answer, and "bad" could not look.

@@ -8,13 +8,13 @@ from typing import Any
 
 import structlog
 
-from asktrail.schedules.files import clashes
+from asktrail.schedules.delivery.files import clashes
 from asktrail.schedules.firing import Firer
 from asktrail.schedules.roster import in_force, subscriptions
 from asktrail.schedules.slots import SlotMarks, latest_slot, slots_after
 from asktrail.serving.jobs import Jobs, Payload, step
 from asktrail.workspace import Workspace
-from audit.database import StoreError
+from audit.store.database import StoreError
 from config.settings import Settings
 from connectors.retries import retried
 

@@ -9,16 +9,16 @@ from typing import Any
 import structlog
 from pydantic import TypeAdapter
 
-from asktrail.schedules.checking import Checked, check
-from asktrail.schedules.courier import Courier
-from asktrail.schedules.memory import last_sent
+from asktrail.schedules.checks.checking import Checked, check
+from asktrail.schedules.checks.last_run import last_sent
+from asktrail.schedules.delivery.courier import Courier
 from asktrail.schedules.roster import in_force
 from asktrail.schedules.slots import SlotMarks, count_slots
 from asktrail.schedules.status import Firing, note_firing
 from asktrail.schedules.subscription import Subscription
 from asktrail.schedules.wording import voice
 from asktrail.workspace import Workspace
-from audit.database import StoreError
+from audit.store.database import StoreError
 from config.schedules import ScheduleSettings
 
 _SCHEDULE: TypeAdapter[ScheduleSettings] = TypeAdapter(ScheduleSettings | Subscription)

@@ -8,7 +8,7 @@ import structlog
 
 from asktrail.schedules.subscription import PREFIX, Subscription
 from asktrail.workspace import Workspace
-from audit.subscriptions import Stored, SubscriptionStore
+from audit.state.subscriptions import Stored, SubscriptionStore
 from config.schedules import ScheduleSettings
 from config.settings import Settings
 

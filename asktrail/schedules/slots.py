@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim
 
 from asktrail.workspace import Workspace
-from audit.job_state import JobState
+from audit.state.job_state import JobState
 from config.schedules import ScheduleSettings
 
 MOST_COUNTED = 1_000

@@ -8,8 +8,8 @@ from asktrail.schedules.roster import subscriptions
 from asktrail.schedules.slots import MOST_COUNTED, SlotMarks, count_slots, slots_after
 from asktrail.schedules.subscription import Subscription
 from asktrail.workspace import Workspace
-from audit.job_state import JobState
-from audit.records import Started, read
+from audit.state.job_state import JobState
+from audit.trail.records import Started, read
 from config.schedules import ScheduleSettings
 
 Result = Literal["delivered", "unchanged", "could_not_check"]

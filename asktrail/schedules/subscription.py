@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from agent.language.wording.voice import Voice
-from asktrail.schedules.thresholds import Threshold
+from asktrail.schedules.checks.thresholds import Threshold
 from asktrail.schedules.timing import Timing
-from audit.subscriptions import State
-from audit.threads import Turn
+from audit.state.subscriptions import State
+from audit.state.threads import Turn
 from config.schedules import ScheduleSettings
 from config.sections import Section
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from sqlalchemy import Engine
 
-from audit.engines import is_sqlite
+from audit.store.engines import is_sqlite
 
 YIELD_SECONDS = 10
 

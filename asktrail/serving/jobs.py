@@ -13,8 +13,8 @@ from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetEnqueueOptions
 from asktrail.serving.intake import Intake
 from asktrail.serving.queue_file import queue_engine
 from asktrail.workspace import Workspace
-from audit.database import private_file
-from audit.job_state import JobState
+from audit.state.job_state import JobState
+from audit.store.database import private_file
 
 T = TypeVar("T")
 Payload = dict[str, Any]

@@ -9,8 +9,8 @@ import structlog
 from asktrail.serving.jobs import Jobs
 from asktrail.serving.roles import Role
 from asktrail.workspace import Workspace
-from audit.engines import is_sqlite
-from audit.job_state import JobState
+from audit.state.job_state import JobState
+from audit.store.engines import is_sqlite
 from config.loading import SettingsError
 
 DEAD_AFTER_SECONDS = 15

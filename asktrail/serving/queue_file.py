@@ -7,7 +7,7 @@ from sqlalchemy import URL, Engine, create_engine, event
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import OperationalError
 
-from audit.engines import LOCK_WAIT_SECONDS, is_out_of_space
+from audit.store.engines import LOCK_WAIT_SECONDS, is_out_of_space
 
 
 def queue_engine(file: Path) -> Engine:

@@ -7,8 +7,8 @@ import structlog
 from asktrail.logs import hide_secrets, without_secrets
 from asktrail.serving.chores import repeat
 from asktrail.workspace import Workspace
-from audit.database import StoreError
-from audit.settings_history import record_settings
+from audit.store.database import StoreError
+from audit.trail.settings_history import record_settings
 from config.loading import settings_digest
 from config.outline import changed_secrets, outline
 from config.settings import Settings

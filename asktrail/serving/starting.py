@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
-from asktrail.options import DEMO_TODAY, opened, print_json
+from asktrail.cli.options import DEMO_TODAY, opened, print_json
 from asktrail.serving.roles import Role
 from asktrail.serving.signals import stop_signal
 

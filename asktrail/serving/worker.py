@@ -23,12 +23,12 @@ from asktrail.serving.peers import DEAD_AFTER_SECONDS, Peers
 from asktrail.serving.reloading import Reloader
 from asktrail.serving.roles import Role
 from asktrail.slack.bot import Bot
-from asktrail.slack.outbox import POSTS
-from asktrail.web.app import review_app
+from asktrail.slack.sending.outbox import POSTS
+from asktrail.web.app import web_app
 from asktrail.web.login import login_hint
 from asktrail.workspace import Workspace
-from audit.database import StoreError
-from audit.job_state import JobState
+from audit.state.job_state import JobState
+from audit.store.database import StoreError
 
 DRAIN_SECONDS = 20  # with the rest of the stop, within the 30 that supervisors commonly allow
 KEEP_JOBS = timedelta(days=7)  # they hold answers; Slack stops resending an event well before this
@@ -77,7 +77,7 @@ class Worker:
             log.info("stopped")
 
     def _open_doors(self) -> None:
-        app: FastAPI = review_app(self._workspace, self._answering)
+        app: FastAPI = web_app(self._workspace, self._answering)
         app.get("/health")(self._health)
         if self._bot:
             app.include_router(self._bot.router)

@@ -7,12 +7,12 @@ from typing import Literal
 from agent.catalog.catalog import WORK_ITEMS
 from agent.language.wording.voice import Voice
 from asktrail.schedules.audience import kept_from
-from asktrail.schedules.files import clashes
-from asktrail.schedules.mailing import Mailer, NotMailed
-from asktrail.schedules.needs import needed_among
+from asktrail.schedules.checks.needs import needed_among
+from asktrail.schedules.delivery.files import clashes
+from asktrail.schedules.delivery.mailing import Mailer, NotMailed
 from asktrail.setup.survey import Holdings, Survey, survey
 from asktrail.workspace import Workspace
-from audit.database import StoreError, transaction
+from audit.store.database import StoreError, transaction
 from config.access import Asker, identify
 from config.email import EmailSettings
 from config.loading import SettingsError
@@ -164,7 +164,7 @@ def _way_round(recipient: str, schedule: ScheduleSettings) -> str:
 
 
 def _unreachable(to: str, here: Workspace) -> str:
-    from asktrail.slack.reports import Reports, Undeliverable
+    from asktrail.slack.sending.reports import Reports, Undeliverable
 
     try:
         Reports(here).check(to)

@@ -15,14 +15,14 @@ from config.settings import TableSettings
 from config.sources import FilesSettings
 from connectors.connect import Connection, Site, connect
 from connectors.deadline import Deadline, ask_each
-from connectors.documents.files import DocumentFiles
 from connectors.documents.search.library import Library
 from connectors.outcomes import Gap, Kind, SourceError
 from connectors.projects.source import ProjectSource
 from connectors.projects.tracker import Trackers
-from connectors.tables.derived import Derived, DerivedCache
+from connectors.sources.files.documents import DocumentFiles
 from connectors.tables.model import Table
 from connectors.tables.naming import name_apart
+from connectors.tables.stored.derived import Derived, DerivedCache
 from connectors.text import Glossary, identifier
 
 LOADING_SECONDS = 3_600  # a first index of local files may be large

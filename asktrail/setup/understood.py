@@ -4,8 +4,8 @@ from typing import Any
 
 from agent.catalog.profiles.profile import Marked
 from agent.catalog.profiles.profiler import Profiler
-from connectors.tables.derived import Derived
 from connectors.tables.model import Table
+from connectors.tables.stored.derived import Derived
 
 
 def table_settings(table: Table, tables: dict[str, Table], profiler: Profiler) -> dict[str, Any]:

@@ -15,35 +15,35 @@ from asktrail.answering.job import NEEDS_MORE, TURN, Reply, answer
 from asktrail.answering.requests import Handled, Message
 from asktrail.clearance import closed_to, restored, saved
 from asktrail.serving.jobs import Payload
-from asktrail.slack import topics
 from asktrail.slack.api import ACCESS_CHANGED, SlackError
-from asktrail.slack.blocks import clip, notice, small_print
-from asktrail.slack.desk import Asked, Desk
-from asktrail.slack.ledger import Place
-from asktrail.slack.outbox import Receipt
-from asktrail.slack.progress import Progress
-from asktrail.slack.reception import heading, is_still_welcome
-from asktrail.slack.takeaways import Takeaway
-from asktrail.slack.views import answer_view, working_view
+from asktrail.slack.context import Asked, BotContext
+from asktrail.slack.incoming import topics
+from asktrail.slack.incoming.reception import heading, is_still_welcome
+from asktrail.slack.messages.blocks import clip, notice, small_print
+from asktrail.slack.messages.views import answer_view, working_view
+from asktrail.slack.sending.ledger import Place
+from asktrail.slack.sending.outbox import Receipt
+from asktrail.slack.sending.progress import Progress
+from asktrail.slack.sending.takeaways import Takeaway
 from asktrail.workspace import Request
-from audit.database import StoreError
-from audit.records import Observed, Started, read
-from audit.threads import Turn
-from audit.trail import Event
+from audit.state.threads import Turn
+from audit.store.database import StoreError
+from audit.trail.records import Observed, Started, read
+from audit.trail.writer import Event
 from config.access import identify, public_sources
 from connectors.outcomes import Outcome
 
 T = TypeVar("T")
 
 
-def reply_to(desk: Desk, progress: Progress, payload: Payload) -> None:
+def reply_to(context: BotContext, progress: Progress, payload: Payload) -> None:
     asked = Asked(**payload)
-    answer(desk.workspace, _Reply(desk, progress, asked, asked.place, asked.placeholder, heading(asked)))
+    answer(context.workspace, _Reply(context, progress, asked, asked.place, asked.placeholder, heading(asked)))
 
 
 @dataclass(frozen=True)
 class _Reply(Reply):
-    desk: Desk
+    context: BotContext
     progress: Progress
     asked: Asked
     place: Place
@@ -51,11 +51,11 @@ class _Reply(Reply):
     heading: str
 
     def message(self) -> Message:
-        asked, thread = self.asked, topics.thread_of(self.desk, self.asked)
-        return Message(asked.text, asked.email, thread, asked.language, "slack", self.desk.today, asked.about)
+        asked, thread = self.asked, topics.thread_of(self.context, self.asked)
+        return Message(asked.text, asked.email, thread, asked.language, "slack", self.context.today, asked.about)
 
     def step(self, name: str, work: Callable[[], T], on_failure: Callable[[str], None]) -> T | None:
-        return self.desk.step(name, work, on_failure)
+        return self.context.step(name, work, on_failure)
 
     def run(self) -> Payload | None:
         return self._run_privately() if self.place.is_direct else self._run_in_public()
@@ -66,28 +66,28 @@ class _Reply(Reply):
         return replace(self, place=Place(moved["channel"]), placeholder=moved["ts"], heading=_origin(self.asked))
 
     def acknowledge(self, handled: Handled) -> None:
-        takeaway, over = Takeaway(self.desk, self.asked, handled, self.place), self.placeholder
+        takeaway, over = Takeaway(self.context, self.asked, handled, self.place), self.placeholder
         if not (self.place.is_direct or takeaway.is_allowed()):
             if not (moved := self._move("replied_privately")):
                 return
             takeaway, over = replace(takeaway, place=Place(moved["channel"])), moved["ts"]
         if failure := takeaway.send(over):
-            self.desk.apologise(self.asked, takeaway.place, over, failure)
+            self.context.apologise(self.asked, takeaway.place, over, failure)
 
     def _run_privately(self) -> Payload:
         assert self.place.is_direct
-        thread = topics.thread_of(self.desk, self.asked)
-        with self.desk.jobs.cancellable(self.asked.job) as stop:
+        thread = topics.thread_of(self.context, self.asked)
+        with self.context.jobs.cancellable(self.asked.job) as stop:
             return self._found(*self._run(thread, None, stop), thread)
 
     def _run_in_public(self) -> Payload | None:
-        settings, thread = self.desk.workspace.settings, topics.thread_of(self.desk, self.asked)
+        settings, thread = self.context.workspace.settings, topics.thread_of(self.context, self.asked)
         public, asker = public_sources(settings), identify(settings, self.asked.email)
         more = frozenset(name for name, source in settings.sources.items() if asker.may_read(source)) - public
         if not public or self._replies_to_private_question(thread):
             return NEEDS_MORE
         cancelled: Future[None] = Future()
-        with self.desk.jobs.cancellable(self.asked.job) as stop:
+        with self.context.jobs.cancellable(self.asked.job) as stop:
             stop.add_done_callback(lambda _: _cancel(cancelled))
             found, turn = self._run(thread, public, cancelled, more)
         gaps = [*found.gaps, *(gap for step in found.steps for gap in step.result.gaps)]
@@ -102,33 +102,33 @@ class _Reply(Reply):
 
     def _move(self, sentence: str = "sent_privately") -> Payload | None:
         """Opens the direct message that the answer will go to, and says so in the thread."""
-        asked, outbox = self.asked, self.desk.outbox
+        asked, outbox = self.asked, self.context.outbox
         try:
-            direct = Place(self.desk.api.call("conversations_open", users=asked.user)["channel"]["id"])
+            direct = Place(self.context.api.call("conversations_open", users=asked.user)["channel"]["id"])
             state, sent = outbox.send(f"{asked.job}/moved", direct, working_view(asked.say, asked.job, _origin(asked)))
         except SlackError:
             state = "failed"
         if state == "failed":
             self.apologise("no_direct_message")
             return None
-        self.desk.asked.put(f"{asked.job}/moved", {})
+        self.context.asked.put(f"{asked.job}/moved", {})
         outbox.send(f"{asked.job}/privately", self.place, notice(asked.say(sentence)), over=self.placeholder)
         return {"channel": direct.channel, "ts": sent[0] if sent else None}
 
     def deliver(self, found: Payload) -> None:
-        desk, asked, place, turn = self.desk, self.asked, self.place, TURN.validate_python(found["turn"])
+        context, asked, place, turn = self.context, self.asked, self.place, TURN.validate_python(found["turn"])
         receipt = Receipt(turn.run_id, asked.email if place.is_direct else place.channel, not place.is_direct)
-        grounds = restored(found.get("grounds"), turn.run_id, desk.workspace)
+        grounds = restored(found.get("grounds"), turn.run_id, context.workspace)
 
         def is_allowed() -> bool:
-            return not closed_to(asked.email, grounds, desk.workspace.settings, in_channel=not place.is_direct)
+            return not closed_to(asked.email, grounds, context.workspace.settings, in_channel=not place.is_direct)
 
-        if not (is_still_welcome(desk, asked, place) and is_allowed()):
-            desk.outbox.record(receipt, "failed", ACCESS_CHANGED)
+        if not (is_still_welcome(context, asked, place) and is_allowed()):
+            context.outbox.record(receipt, "failed", ACCESS_CHANGED)
             self.apologise("access_changed")
             return
         moved = place != asked.place
-        thread = topics.remember(desk, asked, found["thread"], turn, moved=moved)
+        thread = topics.remember(context, asked, found["thread"], turn, moved=moved)
         owner: Payload = {
             "user": asked.user,
             "email": asked.email,
@@ -136,22 +136,22 @@ class _Reply(Reply):
             "grounds": saved(grounds),
         }
         owner |= {"run_id": turn.run_id, "thread": thread, "thread_ts": place.thread_ts, "options": turn.options}
-        desk.asked.put(asked.job, owner)
-        mark = partial(topics.mark_direct, desk, place.channel, thread=thread, run_id=turn.run_id)
+        context.asked.put(asked.job, owner)
+        mark = partial(topics.mark_direct, context, place.channel, thread=thread, run_id=turn.run_id)
         known = [ts for ts in (None if moved else asked.ts, self.placeholder) if ts]
         if is_top_level := place.is_direct and not place.thread_ts:
             mark(known)
-        state, sent = desk.outbox.only_while(is_allowed).send(
+        state, sent = context.outbox.only_while(is_allowed).send(
             f"{asked.job}/answer", place, found["message"], over=self.placeholder, receipt=receipt
         )
         if is_top_level and (others := set(sent) - set(known)):
             mark(others)
         if state == "failed":
             why = "not_delivered" if is_allowed() else "access_changed"
-            desk.apologise(asked, place, None if sent else self.placeholder, why)
+            context.apologise(asked, place, None if sent else self.placeholder, why)
 
     def apologise(self, sentence: str) -> None:
-        self.desk.apologise(self.asked, self.place, self.placeholder, sentence)
+        self.context.apologise(self.asked, self.place, self.placeholder, sentence)
 
     def give_up(self, sentence: str) -> None:
         if self._is_awaited():
@@ -159,7 +159,7 @@ class _Reply(Reply):
 
     def _is_awaited(self) -> bool:
         """A worker that stalled may wake in mid-run after another has answered, and must not write over that."""
-        job, known = self.asked.job, self.desk.asked
+        job, known = self.asked.job, self.context.asked
         try:
             has_moved = not self.place.is_direct and known.get(f"{job}/moved") is not None
             return not has_moved and "run_id" not in (known.get(job) or {})
@@ -179,20 +179,20 @@ class _Reply(Reply):
                 if not cancelled.done():
                     show(event)
 
-            request = Request(asked.text, "slack", asked.email, thread, self.desk.today, watch)
-            return self.desk.workspace.answer(replace(request, only=only, job=asked.job, cancelled=cancelled))
+            request = Request(asked.text, "slack", asked.email, thread, self.context.today, watch)
+            return self.context.workspace.answer(replace(request, only=only, job=asked.job, cancelled=cancelled))
 
     def _replies_to_private_question(self, thread: str) -> bool:
         """A public run can't see what was asked, so it would take the reply for a question of its own."""
-        last = self.desk.workspace.threads.history(self.asked.email, thread, 1)
+        last = self.context.workspace.threads.history(self.asked.email, thread, 1)
         if not last or last[0].status != "needs_input":
             return False
-        events = self.desk.workspace.trail.events(last[0].run_id)
+        events = self.context.workspace.trail.events(last[0].run_id)
         return not (events and isinstance(started := read(events[0]), Started) and started.only is not None)
 
     def _found(self, found: Answer, turn: Turn, thread: str, footnote: str = "") -> Payload:
         message = answer_view(
-            self.desk.workspace, found, heading=small_print(self.heading), job=self.asked.job, footnote=footnote
+            self.context.workspace, found, heading=small_print(self.heading), job=self.asked.job, footnote=footnote
         )
         kept = {"turn": TURN.dump_python(turn, mode="json"), "grounds": saved(found.grounds)}
         return kept | {"message": message, "thread": thread, "language": found.language}

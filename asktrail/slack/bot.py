@@ -15,13 +15,13 @@ from slack_bolt.authorization import AuthorizeResult
 from asktrail.serving.jobs import Jobs
 from asktrail.slack.answering import reply_to
 from asktrail.slack.api import Api
-from asktrail.slack.desk import ANSWER, PRESS, RECEIVE, Desk
-from asktrail.slack.listening import on_message, on_press
+from asktrail.slack.context import ANSWER, PRESS, RECEIVE, BotContext
+from asktrail.slack.incoming.buttons import press
+from asktrail.slack.incoming.listening import on_message, on_press
+from asktrail.slack.incoming.reception import receive
+from asktrail.slack.incoming.signed_route import signed_route
 from asktrail.slack.login import socket_address, team_of
-from asktrail.slack.presses import press
-from asktrail.slack.progress import Progress
-from asktrail.slack.reception import receive
-from asktrail.slack.signed import signed_route
+from asktrail.slack.sending.progress import Progress
 from asktrail.workspace import Workspace
 from config.loading import SettingsError
 
@@ -40,18 +40,18 @@ class Bot:
             )
         self._api = Api(settings, STARTING_PAUSES)
         team = team_of(self._api)
-        self._desk = desk = Desk(workspace, settings, jobs, team, today)
-        jobs.define(RECEIVE, partial(receive, desk))
-        jobs.define(ANSWER, partial(reply_to, desk, Progress(settings)))
-        jobs.define(PRESS, partial(press, desk))
-        self._app = _bolt(desk)
+        self._context = context = BotContext(workspace, settings, jobs, team, today)
+        jobs.define(RECEIVE, partial(receive, context))
+        jobs.define(ANSWER, partial(reply_to, context, Progress(settings)))
+        jobs.define(PRESS, partial(press, context))
+        self._app = _bolt(context)
         self._socket: SocketModeHandler | None = None
         secret = settings.signing_secret
         self.router = signed_route(self._app, secret.get_secret_value()) if secret else APIRouter()
 
     def connect(self) -> None:
         """Opens Socket Mode, if there is an app token. From then on the library reconnects by itself."""
-        if app_token := self._desk.connected_with.app_token:
+        if app_token := self._context.connected_with.app_token:
             url = socket_address(self._api, app_token)
             # Not Bolt's own client, which overflows its stack on a backlog and is slow to see a dropped connection.
             self._socket = SocketModeHandler(self._app, app_token.get_secret_value())
@@ -65,18 +65,18 @@ class Bot:
     @property
     def connected(self) -> bool:
         """Whether events can reach the bot. Over HTTP there is no connection to lose."""
-        return self._socket.client.is_connected() if self._socket else not self._desk.connected_with.app_token
+        return self._socket.client.is_connected() if self._socket else not self._context.connected_with.app_token
 
     def close(self) -> None:
         if self._socket:
             self._socket.client.close()
 
     def forget_before(self, time: datetime) -> None:
-        self._desk.forget_before(time)
+        self._context.forget_before(time)
 
 
-def _bolt(desk: Desk) -> App:
-    team, client = desk.team, desk.api.client
+def _bolt(context: BotContext) -> App:
+    team, client = context.team, context.api.client
     identity = AuthorizeResult(enterprise_id=None, team_id=team["team_id"], bot_token=client.token)
     app = App(
         name="asktrail",
@@ -92,11 +92,11 @@ def _bolt(desk: Desk) -> App:
     @app.event(re.compile(".*"))
     def heard(event: dict[str, Any]) -> None:
         if event["type"] in ("app_mention", "message"):
-            on_message(desk, event)
+            on_message(context, event)
 
     @app.action(re.compile(".*"))
     def pressed(ack: Ack, body: dict[str, Any]) -> None:
-        on_press(desk, body)
+        on_press(context, body)
         ack()
 
     @app.error

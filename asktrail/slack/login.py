@@ -32,7 +32,7 @@ def _verified(api: Api, setting: str, method: str, **arguments: str) -> dict[str
     try:
         return api.call(method, **arguments)
     except Refused as refusal:
-        advice = "docs/slack.md says where to find it"
+        advice = "docs/operating/slack.md says where to find it"
         raise SettingsError(f"Slack refused slack.{setting} ({refusal}). {advice}.") from None
     except SlackError as error:
         raise SettingsError(f"Slack is not answering at {api.client.base_url} ({error}).") from None

@@ -1,4 +1,4 @@
-# Paste this into "Create New App > From a manifest" at api.slack.com/apps. docs/slack.md has the other steps.
+# Paste this into "Create New App > From a manifest" at api.slack.com/apps. docs/operating/slack.md has the other steps.
 display_information:
   name: Asktrail
   description: Answers business questions from your spreadsheets, documents and trackers, and shows how it knows

@@ -8,8 +8,8 @@ from typing import cast
 from agent.answer.answer import Answer
 from agent.language.figures import figures_in, written
 from agent.language.wording.voice import Voice
-from asktrail.schedules.gauges import Gauge, gauges_of
-from asktrail.schedules.thresholds import Comparison, Threshold, figure_name
+from asktrail.schedules.checks.gauges import Gauge, gauges_of
+from asktrail.schedules.checks.thresholds import Comparison, Threshold, figure_name
 from asktrail.subscriptions.replies import Refusal
 from asktrail.subscriptions.requests import Limit, Subscribe
 from asktrail.subscriptions.words import listed

@@ -15,7 +15,7 @@ from agent.language.tokens import tidy
 from asktrail.schedules.timing import Timing
 from asktrail.subscriptions.times import RECURRING, TIME_ROLES, timing_of
 from asktrail.subscriptions.words import COMPARISONS, Word, words_of
-from audit.subscriptions import State
+from audit.state.subscriptions import State
 from connectors.text import has_han
 
 Via = Literal["slack", "email", "inbox"]

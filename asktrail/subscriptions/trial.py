@@ -12,14 +12,14 @@ from agent.run import Run
 from agent.tools.calculator import Calculate
 from agent.tools.toolbox import TOOLS
 from asktrail.review.story import Step, Story
-from asktrail.schedules.memory import Memory
-from asktrail.schedules.pinning import QUERIES, Choice, Pin, moves, pinned
-from asktrail.schedules.running import Ran, answered
+from asktrail.schedules.checks.last_run import Memory
+from asktrail.schedules.checks.pinning import QUERIES, Choice, Pin, moves, pinned
+from asktrail.schedules.checks.running import Ran, answered
 from asktrail.schedules.subscription import Earlier, Subscription
 from asktrail.subscriptions.replies import Refusal
 from asktrail.workspace import Request, Workspace
-from audit.records import ModelCall
-from audit.threads import Turn
+from audit.state.threads import Turn
+from audit.trail.records import ModelCall
 
 MODEL_TURNS = 4  # earlier questions that a model is reminded of
 SEARCHED_TURNS = 500

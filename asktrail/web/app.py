@@ -22,7 +22,7 @@ from asktrail.web.review.pages import pages as review_pages
 from asktrail.web.schedules.pages import pages as schedule_pages
 from asktrail.web.static_files import static_file
 from asktrail.workspace import Workspace
-from audit.database import StoreError
+from audit.store.database import StoreError
 from config.loading import SettingsError
 
 EXPLAINED = (403, 404, 413, 429, 500, 503)  # these have sentences of their own; any other reads as 400
@@ -30,7 +30,7 @@ EXPLAINED = (403, 404, 413, 429, 500, 503)  # these have sentences of their own;
 log = structlog.get_logger()
 
 
-def review_app(workspace: Workspace, answering: Answering | None = None) -> FastAPI:
+def web_app(workspace: Workspace, answering: Answering | None = None) -> FastAPI:
     # FastAPI's own telemetry would send addresses, which hold searches.
     app = FastAPI(openapi_url=None, redirect_slashes=False, telemetry={"auto_configure": False, "tracing": False})
     _ = workspace.database  # so that a store that can't be opened stops the start

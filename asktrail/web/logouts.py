@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from asktrail.workspace import Workspace
-from audit.database import open_database
-from audit.job_state import JobState
+from audit.state.job_state import JobState
+from audit.store.database import open_database
 
 FILE_NAME = "logouts.db"
 

@@ -20,8 +20,8 @@ from asktrail.web.preferences import language_of, theme_of
 from asktrail.web.static_files import static_file, static_version
 from asktrail.web.viewer import Viewer
 from asktrail.workspace import Workspace
-from audit.database import StoreError
-from audit.inbox import Inbox
+from audit.state.inbox import Inbox
+from audit.store.database import StoreError
 from connectors.text import has_han
 
 HEADERS = {

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from connectors.deadline import Deadline
 from connectors.documents.source import Entry, OcrTurn, Tesseract
-from connectors.isolation import HEAVY_BYTES, Allowance
+from connectors.processes.isolation import HEAVY_BYTES, Allowance
 
 SHARE = 1 / 3  # of the time that a question has left
 LANGUAGES = {"eng", "chi_tra"}

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from connectors.cache_folder import entry_name
+from connectors.caches.folder import entry_name
 from connectors.deadline import Deadline
 from connectors.outcomes import Gap, will_last
 from connectors.projects.tracker import Trackers
-from connectors.tables.cache import TableCache
 from connectors.tables.model import Table
+from connectors.tables.stored.cache import TableCache
 
 
 class WorkItems(NamedTuple):

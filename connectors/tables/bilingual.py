@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from connectors.tables.units import is_unit, without_units
-from connectors.tables.vocabulary import HEADING, Pattern, spaced
+from connectors.tables.cleaning.columns.units import is_unit, without_units
+from connectors.tables.cleaning.columns.vocabulary import HEADING, Pattern, spaced
 from connectors.text import HAN, has_han
 
 MAX_NAME = 150  # characters

@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from connectors.tables.zones import ZONE
+from connectors.tables.cleaning.columns.zones import ZONE
 
 Array = Any  # pyarrow ships no types
 

@@ -3,10 +3,10 @@
 from config.settings import TableSettings
 from connectors.documents.model import RecordTable
 from connectors.outcomes import Outcome, SourceError
+from connectors.tables.cleaning.layout.blocks import Block
+from connectors.tables.cleaning.records import read_records
 from connectors.tables.grid import Area, grid_of_values
-from connectors.tables.layout import Block
 from connectors.tables.pipeline import Loaded
-from connectors.tables.records import read_records
 from connectors.tables.source import ReadOptions
 
 

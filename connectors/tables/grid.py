@@ -15,9 +15,9 @@ import pyarrow.compute as pc
 
 from connectors.outcomes import Outcome, SourceError
 from connectors.tables.cells import Array, is_empty, kinds, positions
-from connectors.tables.marks import Marks
 from connectors.tables.notes import Note, about_rows
 from connectors.tables.parallel import each_column
+from connectors.tables.reading.marks import Marks
 from connectors.tables.source import MAX_CELLS, MAX_COLUMNS
 
 MAX_LABELLED = 800  # rows whose labels are looked up for one note

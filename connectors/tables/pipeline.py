@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from config.settings import TableSettings
 from connectors.outcomes import Outcome, SourceError
-from connectors.tables.columns import Typed
+from connectors.tables.cleaning.columns.inference import Typed
+from connectors.tables.cleaning.layout.blocks import Block, chosen_block, find_blocks
+from connectors.tables.cleaning.records import read_records
 from connectors.tables.grid import Grid
-from connectors.tables.layout import Block, chosen_block, find_blocks
 from connectors.tables.naming import free_name, renamed, table_name
 from connectors.tables.notes import Note
-from connectors.tables.records import read_records
 from connectors.tables.source import ReadOptions
 
 

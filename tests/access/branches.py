@@ -4,7 +4,7 @@ import json
 
 from typer.testing import CliRunner
 
-from asktrail.cli import app
+from asktrail.cli.app import app
 from tests.workspaces import WORDS, _sandbox, library, write
 
 BOSS, EAST, MILL, BOTH, GUEST = (f"{name}@example.com" for name in ("boss", "east", "mill", "both", "guest"))

@@ -12,11 +12,11 @@ from asktrail.answering import job as answering_job
 from asktrail.schedules.firing import Firer
 from asktrail.serving.intake import Intake
 from asktrail.serving.reloading import Reloader
-from asktrail.slack import desk
+from asktrail.slack import context
 from asktrail.slack.answering import reply_to
-from asktrail.slack.presses import press
-from asktrail.slack.progress import Progress
-from asktrail.slack.reception import receive
+from asktrail.slack.incoming.buttons import press
+from asktrail.slack.incoming.reception import receive
+from asktrail.slack.sending.progress import Progress
 from asktrail.workspace import Workspace
 from tests.fakes.slack_api import BOT, TEAM
 from tests.workspaces import TODAY, write
@@ -103,11 +103,11 @@ class Firm:
         self.queue.intake = Intake(self.workspace.database)
         self._reloader, self.queue.worker = Reloader(self.workspace), self._id("worker")
         slack = self.workspace.settings.slack
-        at = desk.Desk(self.workspace, slack, self.queue, {"team_id": TEAM, "user_id": BOT}, TODAY)
+        at = context.BotContext(self.workspace, slack, self.queue, {"team_id": TEAM, "user_id": BOT}, TODAY)
         self._kinds = {
-            desk.RECEIVE: partial(receive, at),
-            desk.ANSWER: partial(reply_to, at, Progress(slack)),
-            desk.PRESS: partial(press, at),
+            context.RECEIVE: partial(receive, at),
+            context.ANSWER: partial(reply_to, at, Progress(slack)),
+            context.PRESS: partial(press, at),
             "schedule": lambda it: Firer(self.workspace, it["name"], it["job"], TODAY, self.queue.step).fire(),
         }
 
@@ -132,13 +132,15 @@ class Firm:
     def ask(self, email, text, channel=None):
         user = self.users[email]
         said = self.slack.add_message(channel or self.slack.direct_channel(user), user, text=text)
-        asked = desk.Asked(desk.job_id(said["channel"], said["ts"]), user, said["channel"], said["ts"], None, text)
-        self.queue.submit(desk.RECEIVE, f"{asked.job}:received", asdict(asked))
+        asked = context.Asked(
+            context.job_id(said["channel"], said["ts"]), user, said["channel"], said["ts"], None, text
+        )
+        self.queue.submit(context.RECEIVE, f"{asked.job}:received", asdict(asked))
         return asked
 
     def press_steps(self, asked):
         pressed = {"action": "steps", "job": asked.job, "user": asked.user, "channel": asked.channel, "thread_ts": None}
-        self.queue.submit(desk.PRESS, self._id("press"), pressed)
+        self.queue.submit(context.PRESS, self._id("press"), pressed)
 
     def work(self, choose=lambda jobs: jobs[0]):
         while self.queue.waiting:

@@ -7,13 +7,13 @@ from urllib.parse import unquote_plus
 
 import pytest
 
-from asktrail.schedules import courier
+from asktrail.schedules.delivery import courier
 from asktrail.schedules.status import overview
-from connectors.tables.sandbox import Sandbox
+from connectors.sandbox.runner import Sandbox
 from tests.access.deliveries import ANN, BOB, CAT, FIGURES, PEOPLE, Firm, Killed
+from tests.asktrail.slack.harness import hurry
 from tests.fakes.server import Reply
 from tests.fakes.slack import FakeSlack
-from tests.slack.harness import hurry
 
 WAGES, NOTICES, WAGE = "select * from wages", "select * from notices", "722002"
 QUESTIONS = ("Total wage by site", "Total views by site")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from asktrail.options import DEMO, DEMO_TODAY
+from asktrail.cli.options import DEMO, DEMO_TODAY
 from tests.agent.replies import answer as final
 from tests.demo_questions import CASES, DELIVERY, METRIC, MIGRATION, REVAMP, SEARCH, STATUS, verify
 from tests.fakes.model import call

@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 from connectors.documents.search.index import Index
-from tests.documents.helpers import read, saved
-from tests.documents.word_files import cell, setting, table, word_file
+from tests.connectors.documents.helpers import read, saved
+from tests.connectors.documents.word_files import cell, setting, table, word_file
 from tests.fakes.model import call
 from tests.workspaces import ask, gaps, run, values, write
 

@@ -10,9 +10,9 @@ import pytest
 
 from agent.tools.calculator import Calculate
 from asktrail.workspace import Workspace
-from audit.database import StoreError
-from audit.runs import RunFilter, Runs
-from audit.trail import Trail
+from audit.queries.runs import RunFilter, Runs
+from audit.store.database import StoreError
+from audit.trail.writer import Trail
 from tests.fakes.model import Turn, call, error, together
 from tests.workspaces import ask, command, gaps, outcomes, values
 

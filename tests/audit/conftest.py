@@ -3,8 +3,8 @@ from contextlib import closing
 
 import pytest
 
-from audit.database import open_database
-from audit.trail import Trail
+from audit.store.database import open_database
+from audit.trail.writer import Trail
 from tests.audit.trails import KEY
 from tests.postgres import scratch_database, server_url
 

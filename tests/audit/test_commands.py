@@ -11,10 +11,10 @@ import pytest
 from typer.testing import CliRunner
 
 from agent.tools.metric import QueryMetric
-from asktrail.cli import app
-from asktrail.options import DEMO, DEMO_TODAY
-from audit.database import StoreError, open_database
-from audit.trail import Trail
+from asktrail.cli.app import app
+from asktrail.cli.options import DEMO, DEMO_TODAY
+from audit.store.database import StoreError, open_database
+from audit.trail.writer import Trail
 from tests.audit.trails import KEY, add_run, alter, cut_back_to, day, step, stop
 from tests.workspaces import ask
 

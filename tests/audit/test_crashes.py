@@ -8,16 +8,16 @@ from pathlib import Path
 
 import pytest
 
-from audit.runs import RunFilter, Runs
-from audit.trail import Trail
+from audit.queries.runs import RunFilter, Runs
+from audit.trail.writer import Trail
 from tests.audit.trails import KEY, add_run, only_postgres
 
 WRITER = """
 import itertools, sys, time
 from pathlib import Path
 from pydantic import SecretStr
-from audit.database import open_database
-from audit.trail import Trail
+from audit.store.database import open_database
+from audit.trail.writer import Trail
 home, url, key, name = sys.argv[1:]
 print("ready", flush=True)
 input()
@@ -88,7 +88,7 @@ def test_a_run_that_ends_in_an_exception_is_interrupted_while_its_process_lives(
 def test_a_run_that_stops_while_it_is_being_listed_is_not_called_interrupted(engine, trail, monkeypatch):
     add_run(trail, "a")
     monkeypatch.setattr(
-        "audit.liveness.alive", lambda *_: trail.record("a", "run_stopped", {"status": "partial"}) and set()
+        "audit.trail.liveness.alive", lambda *_: trail.record("a", "run_stopped", {"status": "partial"}) and set()
     )
     assert statuses(engine) == {"a": "partial"}
 

@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import event
 
-from audit.database import StoreError, open_database, transaction
-from audit.job_state import JobState
-from audit.migrations import MIGRATIONS
-from audit.trail import Trail, Verdict
+from audit.state.job_state import JobState
+from audit.store.database import StoreError, open_database, transaction
+from audit.store.migrations import MIGRATIONS
+from audit.trail.writer import Trail, Verdict
 from config.loading import SettingsError, load_settings
 from tests.audit.trails import alter, only_postgres, only_sqlite
 from tests.postgres import scratch_database, server_url
@@ -38,8 +38,8 @@ def test_a_newer_schema_is_refused(engine, raw, tmp_path):
 @only_sqlite
 def test_a_migration_runs_once_and_a_failed_one_changes_nothing(trail, raw, tmp_path, monkeypatch):
     def upgrade(*later):
-        monkeypatch.setattr("audit.migrations.MIGRATIONS", [*MIGRATIONS, *later])
-        monkeypatch.setattr("audit.database.VERSION", len(MIGRATIONS) + len(later))
+        monkeypatch.setattr("audit.store.migrations.MIGRATIONS", [*MIGRATIONS, *later])
+        monkeypatch.setattr("audit.store.database.VERSION", len(MIGRATIONS) + len(later))
 
     def adding(table):
         return lambda connection: connection.exec_driver_sql(f"CREATE TABLE {table} (a)")
@@ -113,7 +113,7 @@ def test_prefixes_mean_the_same_in_both_databases(engine):
 
 @pytest.mark.parametrize("same_process", [True, False])
 def test_a_writer_gives_up_on_a_lock_that_is_never_released(tmp_path, url, monkeypatch, same_process):
-    monkeypatch.setattr("audit.engines.LOCK_WAIT_SECONDS", 0.1)
+    monkeypatch.setattr("audit.store.engines.LOCK_WAIT_SECONDS", 0.1)
     one, other = open_database(tmp_path, url), open_database(tmp_path, url)
     with transaction(one, write=True), pytest.raises(StoreError, match="can't be written"):
         Trail(one if same_process else other).record("a", "run_started", {})

@@ -4,14 +4,14 @@ from datetime import date
 import pytest
 from sqlalchemy import func, select
 
-from audit import upkeep
-from audit.chain import NO_RUN, hash_of
-from audit.database import StoreError, to_json, transaction
-from audit.export import selected
-from audit.runs import RunFilter, Runs
-from audit.schema import signatures
-from audit.threads import Threads, Turn
-from audit.upkeep import Pruned, prunable, prune
+from audit.integrity import upkeep
+from audit.integrity.upkeep import Pruned, prunable, prune
+from audit.queries.export import selected
+from audit.queries.runs import RunFilter, Runs
+from audit.state.threads import Threads, Turn
+from audit.store.database import StoreError, to_json, transaction
+from audit.store.schema import signatures
+from audit.trail.chain import NO_RUN, hash_of
 from tests.audit.trails import add_run, alter, at, day, fault, only_sqlite, step, stop
 
 
@@ -45,7 +45,7 @@ def test_interleaved_runs_go_whole_and_the_rest_verifies(engine, signed, monkeyp
 def test_old_turns_go_and_a_run_that_is_going_on_stays(engine, trail, monkeypatch):
     threads, turn = Threads(engine), Turn("a", "?", date(2020, 1, 1), "", "answered", (), ())
     threads.append("ann", "new", turn)
-    monkeypatch.setattr("audit.threads.timestamp", lambda: day(1).isoformat())
+    monkeypatch.setattr("audit.state.threads.timestamp", lambda: day(1).isoformat())
     threads.append("ann", "old", turn)
     add_run(trail, "dead", time=day(1))
     with trail.running("live"):

@@ -5,9 +5,9 @@ from zoneinfo import ZoneInfo
 import pytest
 from sqlalchemy import event
 
-from audit.filters import FilterError, RunFilter, period
-from audit.runs import Runs
-from audit.stats import Latency, ModelUse, stats
+from audit.queries.filters import FilterError, RunFilter, period
+from audit.queries.runs import Runs
+from audit.queries.stats import Latency, ModelUse, stats
 from config.review import Price
 from tests.audit.trails import add_run, alter, at, day, only_sqlite, step, stop
 

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from audit.spreadsheet import csv_line
+from audit.safe_csv import csv_line
 
 
 def read_back(*cells):

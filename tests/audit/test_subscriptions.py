@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from audit.database import open_database
-from audit.inbox import Inbox
-from audit.subscriptions import SubscriptionStore
-from audit.trail import Trail
-from audit.upkeep import prune
+from audit.integrity.upkeep import prune
+from audit.state.inbox import Inbox
+from audit.state.subscriptions import SubscriptionStore
+from audit.store.database import open_database
+from audit.trail.writer import Trail
 
 ANN, BOB = "ann@example.com", "bob@example.com"
 
@@ -28,7 +28,7 @@ def use_new_tables(engine):
 
 def test_a_store_of_format_5_gains_them_and_keeps_its_trail(tmp_path, url, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("audit.database.VERSION", 5)
+        patch.setattr("audit.store.database.VERSION", 5)
         old = open_database(tmp_path, url)
         event = Trail(old).record("run", "run_started", {"asker": ANN})
         old.dispose()
@@ -60,7 +60,7 @@ def test_the_limit_holds_when_many_add_at_once(engine):
 
 
 def test_an_inbox_is_one_persons_takes_a_key_once_and_is_bounded(engine, monkeypatch):
-    monkeypatch.setattr("audit.inbox.KEPT_ITEMS", 3)
+    monkeypatch.setattr("audit.state.inbox.KEPT_ITEMS", 3)
     ann, bob = Inbox(engine, ANN), Inbox(engine, BOB)
     bob.put("his", {})
     assert [ann.put(key, {"key": key}) for key in "aabcd"] == [True, False, True, True, True]

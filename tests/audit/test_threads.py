@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
-from audit.database import StoreError, open_database
-from audit.threads import Threads, Turn
+from audit.state.threads import Threads, Turn
+from audit.store.database import StoreError, open_database
 from tests.audit.trails import alter
 
 

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from audit.database import StoreError, transaction
-from audit.trail import AmbiguousRunError, Verdict
-from audit.upkeep import prune
+from audit.integrity.upkeep import prune
+from audit.store.database import StoreError, transaction
+from audit.trail.writer import AmbiguousRunError, Verdict
 from tests.audit.trails import add_run, alter, day, only_sqlite
 
-DOCS = Path(__file__).parents[2] / "docs" / "audit-format.md"
+DOCS = Path(__file__).parents[2] / "docs/operating/audit-format.md"
 text = st.text(st.sampled_from('a中"\\\0\n\ud800😀 '), max_size=6)
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | text,
@@ -46,7 +46,7 @@ def test_the_documented_check_agrees_with_the_trail(engine, trail, raw, tmp_path
 
 
 def test_the_hash_format_never_changes(trail, monkeypatch):
-    monkeypatch.setattr("audit.chain.timestamp", lambda: "2030-01-02T03:04:05.000000+00:00")
+    monkeypatch.setattr("audit.trail.chain.timestamp", lambda: "2030-01-02T03:04:05.000000+00:00")
     hashed = f'10:asktrail-1,64:{"0" * 64},1:1,1:r,32:2030-01-02T03:04:05.000000+00:00,9:delivered,11:{{"a":"中"}},'
     assert trail.record("r", "delivered", {"a": "中"}).hash == hashlib.sha256(hashed.encode()).hexdigest()
 

@@ -3,12 +3,12 @@ from dataclasses import asdict
 
 import pytest
 
-from audit import upkeep
-from audit.chain import Key
-from audit.checkpoints import CheckpointError, read_checkpoints
-from audit.database import StoreError
-from audit.runs import RunFilter, Runs
-from audit.trail import Trail, Verdict
+from audit.integrity import upkeep
+from audit.integrity.checkpoints import CheckpointError, read_checkpoints
+from audit.queries.runs import RunFilter, Runs
+from audit.store.database import StoreError
+from audit.trail.chain import Key
+from audit.trail.writer import Trail, Verdict
 from tests.audit.trails import KEY, OTHER_KEY, add_run, alter, cut_back_to, fault, only_sqlite, rechain, step, stop
 
 COPY = "INSERT INTO events SELECT {}, run_id, time, type, data, hash FROM events WHERE seq = 2"

@@ -9,11 +9,11 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
-from asktrail.cli import app
+from asktrail.cli.app import app
 from asktrail.review.replay import replay
 from asktrail.schedules.firing import Firer
-from audit.runs import RunFilter, Runs
-from tests.review.sites import ANN, CHAINED, Sites, get, links, story, texts
+from audit.queries.runs import RunFilter, Runs
+from tests.asktrail.review.sites import ANN, CHAINED, Sites, get, links, story, texts
 from tests.workspaces import TODAY, ask, loans, values
 
 STORES = Path(__file__).parent / "stores"

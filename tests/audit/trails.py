@@ -7,10 +7,10 @@ import pytest
 from pydantic import SecretStr
 from sqlalchemy import select
 
-from audit import tags
-from audit.chain import hash_of
-from audit.database import timestamp, transaction
-from audit.schema import GENESIS, events, trail_head
+from audit.store import tags
+from audit.store.database import timestamp, transaction
+from audit.store.schema import GENESIS, events, trail_head
+from audit.trail.chain import hash_of
 
 KEY, OTHER_KEY = SecretStr("k" * 32), SecretStr("o" * 32)
 
@@ -20,7 +20,7 @@ def day(number, hour=12):
 
 
 def at(time):
-    return patch("audit.chain.timestamp", lambda: timestamp(time))
+    return patch("audit.trail.chain.timestamp", lambda: timestamp(time))
 
 
 def step(outcome="ok", reached=(), cited=None, **failed):

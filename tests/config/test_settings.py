@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from config.access import identify
 from config.loading import SettingsError, load_settings
 from config.settings import Settings
-from connectors.files import list_files
+from connectors.sources.files.listing import list_files
 from tests.workspaces import write
 
 NESTED = "a: &a [x, x, x, x, x, x, x, x]\n" + "".join(

@@ -15,7 +15,7 @@ from agent.language.figures import Figure, amounts_in, figures_in
 from agent.language.tokens import key, lowered
 from agent.results import Rows, Step
 from agent.run import Run
-from audit.records import Piece
+from audit.trail.records import Piece
 
 MAX_OPERANDS = 8
 ONE_ROW = "Cite one row, or write {step.row.column}."

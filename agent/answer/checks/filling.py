@@ -13,7 +13,7 @@ from agent.language.tokens import lowered
 from agent.language.wording.voice import marker
 from agent.results import Calculation
 from agent.tools.grounding import without_links
-from audit.records import Part, Piece
+from audit.trail.records import Part, Piece
 
 READING = "†"
 _ENDING = re.compile(r"[.。!！:：]?\s*$")

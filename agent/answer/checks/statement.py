@@ -9,7 +9,7 @@ from agent.language.lexicon import lexicon
 from agent.language.tokens import key, lowered
 from agent.results import Rows, Step
 from agent.run import Run
-from audit.records import Piece
+from audit.trail.records import Piece
 
 PERIOD = "(period)"  # the column of every date
 TAKEN = "\ue000"  # stands in `rest` for each character that is accounted for

@@ -22,7 +22,7 @@ from agent.language.lexicon import lexicon
 from agent.language.wording.voice import marker
 from agent.results import Rows, documents_in
 from agent.run import Run
-from audit.records import Part, Piece, Shown
+from audit.trail.records import Part, Piece, Shown
 from connectors.documents.versions import in_force_instead
 from connectors.outcomes import Kind
 

@@ -13,8 +13,8 @@ from agent.catalog.profiles.versions import Common, identity_of, older_versions
 from agent.language.lexicon import lexicon
 from agent.language.tokens import key
 from config.settings import Role
-from connectors.tables.derived import DerivedCache
 from connectors.tables.model import Table
+from connectors.tables.stored.derived import DerivedCache
 from connectors.text import has_han
 
 TELLING_COLUMNS = 4  # so many are not the same by chance, as Id and Name or Month and Value are

@@ -10,10 +10,10 @@ from agent.catalog.profiles.roles import is_year, role_of
 from agent.catalog.profiles.stamps import Stamp, in_year, read_stamp, read_stamps
 from agent.language.lexicon import lexicon
 from agent.language.tokens import key
-from connectors.tables.derived import Derived, DerivedCache
 from connectors.tables.model import Added, Column, Table
 from connectors.tables.naming import free_name
 from connectors.tables.notes import Note
+from connectors.tables.stored.derived import Derived, DerivedCache
 from connectors.text import has_han, identifier
 
 AMOUNT = "amount"

@@ -10,8 +10,8 @@ from agent.catalog.profiles.roles import has_readings, is_level, main_date, peri
 from agent.catalog.profiles.targets import Target, Targets
 from config.settings import Role, TableSettings
 from connectors.outcomes import SourceError
-from connectors.tables.derived import Derived, DerivedCache, Overlap, wide_form
 from connectors.tables.model import Column, Table
+from connectors.tables.stored.derived import Derived, DerivedCache, Overlap, wide_form
 from connectors.text import Glossary, identifier
 
 

@@ -10,8 +10,8 @@ from agent.catalog.profiles.targets import ROOT_LETTERS, TRIED_VALUES, Target, c
 from agent.catalog.profiles.things import is_own_key
 from agent.language.lexicon import lexicon
 from agent.language.tokens import Key, key
-from connectors.tables.derived import Overlap
 from connectors.tables.model import Column, Table
+from connectors.tables.stored.derived import Overlap
 
 NAMED, HINTED, UNNAMED = 3, 2, 1  # how far the names go
 MAX_TRIED = 6  # tables for one column

@@ -1,8 +1,8 @@
 """A table's profile in short English phrases, for a model and for whoever lists the tables."""
 
 from agent.catalog.profiles.profile import Marked, Profile, Relation, Thing
-from connectors.tables.derived import Derived
 from connectors.tables.model import Table
+from connectors.tables.stored.derived import Derived
 
 
 def origin(table: Table) -> str:

@@ -12,10 +12,10 @@ from agent.catalog.profiles.siblings import Sibling, unnumbered
 from agent.catalog.profiles.stamps import read_stamp
 from agent.language.lexicon import lexicon
 from agent.language.tokens import key
-from connectors.tables.derived import Derived, DerivedCache
 from connectors.tables.model import Added, Table
 from connectors.tables.naming import free_name, table_name
 from connectors.tables.notes import Note
+from connectors.tables.stored.derived import Derived, DerivedCache
 from connectors.text import HAN
 
 _WORD = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+")

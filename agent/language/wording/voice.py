@@ -9,7 +9,7 @@ from importlib.resources import files
 from string import Formatter
 
 from agent.language.lexicon import Language
-from audit.records import Piece
+from audit.trail.records import Piece
 from connectors.text import HAN, Glossary, has_han
 
 _SCRIPTS_MEET = re.compile(rf"[{HAN}][A-Za-z0-9]|[A-Za-z0-9%)][{HAN}]")

@@ -8,9 +8,9 @@ from agent.answer.draft import Draft, once
 from agent.planners.builtin.conversation import understand
 from agent.planners.builtin.document_tables import goals_in_documents
 from agent.planners.builtin.goals import Define, Explain, Goal, Measure, NotUnderstood, Unclear
-from agent.planners.builtin.policy import pursue
-from agent.planners.builtin.pursuit import Needs
-from agent.planners.builtin.quoting import tables_out_of_sight
+from agent.planners.builtin.policies.policy import pursue
+from agent.planners.builtin.policies.pursuit import Needs
+from agent.planners.builtin.policies.quoting import tables_out_of_sight
 from agent.planners.builtin.samples import samples
 from agent.planners.planner import Planner
 from agent.results import Call, Question

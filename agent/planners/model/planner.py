@@ -15,7 +15,7 @@ from agent.planners.model.prompt import briefing, recent, result_for_model, syst
 from agent.planners.planner import ModelError, Planner
 from agent.results import Call
 from agent.run import Run, Stop, StopReason
-from audit.records import ModelCall
+from audit.trail.records import ModelCall
 from config.settings import ModelSettings
 
 BRIEF_CHARS = 1_200  # of an observation, once the context has overflowed

@@ -13,7 +13,7 @@ from agent.planners.model.outline import LINE_CHARS, listing, outline, ranked_ta
 from agent.results import Passages, Rows, Step
 from agent.run import Run
 from agent.tools.observations import observed
-from audit.threads import Turn
+from audit.state.threads import Turn
 from connectors.outcomes import Kind
 from connectors.tables.naming import column_names
 from connectors.text import has_han

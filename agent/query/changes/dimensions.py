@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from agent.catalog.catalog import Catalog, names_in
 from agent.catalog.profiles.naming import is_called
-from agent.query.joins import Reach
+from agent.query.joins import Joinable
 from agent.query.plan import Declared, Field, Query, Source, fields_in, walk
 from connectors.tables.model import Column, Table
-from connectors.tables.restriction import is_filtered
+from connectors.tables.stored.restriction import is_filtered
 
 MAX_DIMENSIONS = 24
 MAX_SEGMENTS = 2_000  # of one dimension
@@ -17,7 +17,7 @@ UNIQUE = 0.9  # a column with this many values for each row names the rows
 
 def dimensions_of(query: Query, catalog: Catalog) -> list[Field]:
     """The table's own first, and then those of the nearest tables that its rows point to."""
-    reach, formula = Reach(catalog.tables[query.sources[0].table], catalog), query.measures[0].formula
+    reach, formula = Joinable(catalog.tables[query.sources[0].table], catalog), query.measures[0].formula
     # That late parcels account for a rise in the rate of late parcels says nothing.
     measured = {it.column.name for it in fields_in(formula)}
     measured |= {name for it in walk(formula) if isinstance(it, Declared) for name in names_in(it.sql)}
@@ -32,7 +32,7 @@ def dimensions_of(query: Query, catalog: Catalog) -> list[Field]:
 
 def split_by(source: Source, dimensions: Sequence[Field], catalog: Catalog) -> Source:
     """The same rows, handled in the same way, with what it takes to read these columns too."""
-    reach = Reach(catalog.tables[source.table], catalog)
+    reach = Joinable(catalog.tables[source.table], catalog)
     joins = tuple(dict.fromkeys([*source.joins, *reach.joins_to({it.table for it in dimensions})]))
     used = [*dimensions, *(it for join in joins for it in join.many)]
     names = {*source.columns, *(it.column.name for it in used if it.table == source.table)}
@@ -42,7 +42,7 @@ def split_by(source: Source, dimensions: Sequence[Field], catalog: Catalog) -> S
     return replace(source, groups=tuple(dimensions), joins=joins, things=tuple(things), columns=columns)
 
 
-def _columns(table: Table, reach: Reach) -> Iterator[Column]:
+def _columns(table: Table, reach: Joinable) -> Iterator[Column]:
     roles = reach.catalog.profile(table).roles
     # A status follows from a row's age: the later period always has more that are still open.
     usable = [

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from agent.catalog.catalog import Catalog
 from agent.catalog.profiles.likely_metrics import measure_of
-from agent.query.joins import Reach
+from agent.query.joins import Joinable
 from agent.query.plan import Field
 from agent.results import Missing, Result
 from agent.run import Run
@@ -67,7 +67,7 @@ def _holders(value: str, table: Table, catalog: Catalog) -> list[Field]:
 
 
 def _fields(table: Table, catalog: Catalog) -> Iterator[Field]:
-    for name, ways in Reach(table, catalog).paths.items():
+    for name, ways in Joinable(table, catalog).paths.items():
         yield from (Field(name, it) for it in catalog.tables[name].columns if len(ways) == 1)
 
 

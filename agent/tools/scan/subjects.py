@@ -9,7 +9,7 @@ from agent.catalog.catalog import WORK_ITEMS, Catalog
 from agent.catalog.profiles.likely_metrics import likely_metrics
 from agent.catalog.profiles.naming import is_called
 from agent.query.dating import date_range, time_of
-from agent.query.joins import Reach
+from agent.query.joins import Joinable
 from agent.query.plan import Field
 from connectors.tables.model import Table
 
@@ -66,7 +66,7 @@ def main_tables(catalog: Catalog, today: date) -> list[Table]:
 
 def subject_of(table: Table, catalog: Catalog, metrics: Sequence[str] | None = None) -> Subject | None:
     """None if nothing dates its rows, or it has nothing to measure. `metrics` is given, if empty, for a named table."""
-    time = time_of(Reach(table, catalog))
+    time = time_of(Joinable(table, catalog))
     if not time or not date_range(time.column):
         return None
     inferred = (it.formula for it in islice(likely_metrics(table, catalog.profile(table)), MAX_INFERRED))
@@ -78,7 +78,7 @@ def subject_of(table: Table, catalog: Catalog, metrics: Sequence[str] | None = N
 
 def dividers(table: Table, catalog: Catalog) -> list[Field]:
     """Its own labels, then the names of the things that its rows point to, then their other labels."""
-    reach = Reach(table, catalog)
+    reach = Joinable(table, catalog)
 
     def rank(it: Field) -> tuple[bool, bool, int]:
         is_name = catalog.tables[it.table].is_key(it.column)
@@ -90,7 +90,7 @@ def dividers(table: Table, catalog: Catalog) -> list[Field]:
     return list(found.values())[:MAX_COLUMNS]
 
 
-def _labels(reach: Reach) -> Iterator[Field]:
+def _labels(reach: Joinable) -> Iterator[Field]:
     """Not a status: the newest rows are always the ones that are still open."""
     for table in (reach.catalog.tables[name] for name, ways in reach.paths.items() if len(ways) == 1):
         roles = reach.catalog.profile(table).roles

@@ -14,7 +14,7 @@ from asktrail.web.forms import Form
 from asktrail.web.rendering import Renderer
 from asktrail.web.viewer import Anyone, Viewer
 from asktrail.workspace import Workspace
-from audit.records import Delivery
+from audit.trail.records import Delivery
 
 
 def answer_pages(workspace: Workspace, render: Renderer) -> APIRouter:

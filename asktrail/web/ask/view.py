@@ -12,7 +12,7 @@ from asktrail.exports.export import language_of_answer
 from asktrail.exports.tables import exported_steps
 from asktrail.review.cells import Cell
 from asktrail.review.story import Step, Story
-from audit.records import Cited, Part, Piece, Shown, Stopped
+from audit.trail.records import Cited, Part, Piece, Shown, Stopped
 
 HEADLINE_CHARS = 200
 _SOUGHT = ("query", "name", "about", "document", "table")  # the arguments that say what a lookup was for

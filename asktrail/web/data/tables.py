@@ -11,8 +11,8 @@ from agent.language.wording.voice import Voice, sentence
 from agent.query.dating import date_range
 from agent.query.words import Words
 from agent.run import Run
-from connectors.tables.derived import Derived
 from connectors.tables.model import Column, Table
+from connectors.tables.stored.derived import Derived
 from connectors.text import identifier
 
 EXAMPLES = 4

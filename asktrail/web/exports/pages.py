@@ -21,7 +21,7 @@ from asktrail.web.preferences import language_of
 from asktrail.web.rendering import HEADERS, Renderer
 from asktrail.web.viewer import Anyone
 from asktrail.workspace import Workspace
-from audit.records import Delivery, Shown
+from audit.trail.records import Delivery, Shown
 
 FORMATS: dict[str, Format] = {"csv": "csv", "xlsx": "xlsx"}
 AT_ONCE, WAIT_SECONDS = 2, 20  # a large export takes a core and much memory

@@ -9,9 +9,9 @@ from asktrail.review.withholding import why_withheld
 from asktrail.review.words import Words, english
 from asktrail.web.viewer import Viewer
 from asktrail.workspace import Workspace
-from audit.database import StoreError
-from audit.runs import BATCH, SUMMED_UP, FilterError, Run, RunFilter, Runs, RunSummary
-from audit.trail import AmbiguousRunError
+from audit.queries.runs import BATCH, SUMMED_UP, FilterError, Run, RunFilter, Runs, RunSummary
+from audit.store.database import StoreError
+from audit.trail.writer import AmbiguousRunError
 
 MIN_SHORT_ID_CHARS = 4
 SUGGESTED_ASKERS = 300

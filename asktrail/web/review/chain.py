@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from asktrail.workspace import Workspace
-from audit.database import StoreError, require_same_file
-from audit.trail import Verdict
+from audit.store.database import StoreError, require_same_file
+from audit.trail.writer import Verdict
 from connectors.background import start
 
 CHEAP_SECONDS = 1  # a check that took less is made again on each visit

@@ -7,7 +7,7 @@ from itertools import count
 
 from agent.language.figures import is_number
 from asktrail.review.words import TONES, tone_of
-from audit.records import Shown
+from audit.trail.records import Shown
 
 LABELLED_DAYS = 5
 STEPS = (2, 3, 4, 5, 6, 8, 10, 12, 16)

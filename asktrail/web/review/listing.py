@@ -8,10 +8,10 @@ from zoneinfo import ZoneInfo
 
 from asktrail.web.review.access import Visible
 from asktrail.web.review.charts import in_order
-from audit.events import Look
-from audit.filters import TERMS
-from audit.runs import DAMAGED, FilterError, RunFilter, RunSummary
-from audit.stats import Stats
+from audit.queries.filters import TERMS
+from audit.queries.runs import DAMAGED, FilterError, RunFilter, RunSummary
+from audit.queries.stats import Stats
+from audit.trail.events import Look
 
 PAGE_SIZE = 25
 COUNTED = 500  # counting reads every run, so it stops here unless it is asked to go on

@@ -25,11 +25,11 @@ from asktrail.web.review.chain import CHEAP_SECONDS, Chain
 from asktrail.web.review.listing import FROM_LINKS, IN_FORM, ended, filter_of, listing, notable, typed_in
 from asktrail.web.viewer import Anyone, Viewer
 from asktrail.workspace import Workspace
-from audit.changes import latest_changes
-from audit.filters import CHOICES
-from audit.runs import FilterError, RunFilter, Runs
-from audit.stats import BATCH, TOTALLED, totals_of
-from audit.suspects import edited, run_at
+from audit.integrity.affected_runs import edited, run_at
+from audit.queries.filters import CHOICES
+from audit.queries.runs import FilterError, RunFilter, Runs
+from audit.queries.stats import BATCH, TOTALLED, totals_of
+from audit.trail.changes import latest_changes
 
 PERIODS = ("7", "30", "90", "this-month", "last-month")
 LISTED_CHANGES = 30

@@ -9,12 +9,12 @@ from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
 from asktrail.answering.exchanges import person_key
-from asktrail.answering.limits import Pace, Refused
+from asktrail.answering.limits import RateLimit, Refused
 from asktrail.review.story import Story
-from asktrail.schedules.inbox_items import open_inbox
+from asktrail.schedules.delivery.inbox_items import open_inbox
 from asktrail.schedules.status import overview
 from asktrail.schedules.wording import voice
-from asktrail.subscriptions.desk import Desk
+from asktrail.subscriptions.managing import Manager
 from asktrail.subscriptions.replies import Refusal, Reply
 from asktrail.subscriptions.requests import STATES, Change
 from asktrail.web.addresses import root
@@ -24,8 +24,8 @@ from asktrail.web.rendering import HEADERS, Renderer
 from asktrail.web.schedules.form import DEFAULTS, BadField, request_of
 from asktrail.web.viewer import Anyone, Viewer
 from asktrail.workspace import Workspace
-from audit.inbox import KEPT_ITEMS, Inbox
-from audit.job_state import JobState
+from audit.state.inbox import KEPT_ITEMS, Inbox
+from audit.state.job_state import JobState
 
 ITEMS_ON_A_PAGE = 10
 Id = Annotated[int, Path(ge=0, lt=2**62)]
@@ -34,18 +34,23 @@ Id = Annotated[int, Path(ge=0, lt=2**62)]
 def pages(workspace: Workspace, render: Renderer, today: date | None = None) -> APIRouter:
     router = APIRouter()
 
-    def desk(request: Request, viewer: Viewer) -> Desk:
-        return Desk(workspace, viewer.asker.email, language_of(request), today)
+    def manager(request: Request, viewer: Viewer) -> Manager:
+        return Manager(workspace, viewer.asker.email, language_of(request), today)
 
     def answer(request: Request, viewer: Viewer, run_id: str) -> Story:
-        its = desk(request, viewer)
+        its = manager(request, viewer)
         try:
             return its.answer(run_id)
         except Refusal as refusal:
             raise HTTPException(404 if refusal.template == "no_answer" else 403, its.refused(refusal).text) from None
 
     def form_page(request: Request, viewer: Viewer, story: Story, given: dict[str, str], reply: Reply) -> Response:
-        values = {"story": story, "given": DEFAULTS | given, "reply": reply, "places": desk(request, viewer).places()}
+        values = {
+            "story": story,
+            "given": DEFAULTS | given,
+            "reply": reply,
+            "places": manager(request, viewer).places(),
+        }
         status = 422 if reply.text else 200
         return render.page(request, "schedules/subscribe", viewer, status, own=voice(language_of(request)), **values)
 
@@ -56,7 +61,10 @@ def pages(workspace: Workspace, render: Renderer, today: date | None = None) -> 
 
     @router.post("/schedules/{id}/{verb}")
     def change(request: Request, viewer: Anyone, id: Id, verb: str) -> Response:
-        if verb not in STATES or not desk(request, viewer).respond(Change(language_of(request), STATES[verb], id)).id:
+        if (
+            verb not in STATES
+            or not manager(request, viewer).respond(Change(language_of(request), STATES[verb], id)).id
+        ):
             raise HTTPException(404)
         return RedirectResponse(f"{root(request)}schedules#subscription-{id}", 303, HEADERS)
 
@@ -69,9 +77,9 @@ def pages(workspace: Workspace, render: Renderer, today: date | None = None) -> 
         story = answer(request, viewer, run_id)
         try:
             wanted = request_of(form, language_of(request))
-            pace = Pace(JobState(workspace.database, "subscribe recent"), person_key(viewer.asker.email))
-            pace.count(workspace.settings, uuid.uuid4().hex, time.time())  # each one runs the question
-            reply = desk(request, viewer).respond(wanted, run_id)
+            rate_limit = RateLimit(JobState(workspace.database, "subscribe recent"), person_key(viewer.asker.email))
+            rate_limit.count(workspace.settings, uuid.uuid4().hex, time.time())  # each one runs the question
+            reply = manager(request, viewer).respond(wanted, run_id)
         except Refused:
             raise HTTPException(429) from None
         except BadField as fault:

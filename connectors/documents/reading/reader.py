@@ -13,8 +13,8 @@ from connectors.documents.reading.blocks import SENTENCE_END, Block, Content, lo
 from connectors.documents.reading.dating import EFFECTIVE_SIGNS, date_of
 from connectors.documents.reading.records import record_tables
 from connectors.documents.source import READERS, Entry
-from connectors.files import check_size
 from connectors.outcomes import Outcome, SourceError
+from connectors.sources.files.listing import check_size
 from connectors.text import has_han
 
 PASSAGE_CHARS = 900

@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import pairwise
 
 from connectors.deadline import Deadline
-from connectors.decoding import SETTLE, decode
 from connectors.documents import limits
 from connectors.documents.reading.blocks import (
     NUMBERED,
@@ -20,7 +19,8 @@ from connectors.documents.reading.blocks import (
     width,
     without_bullet,
 )
-from connectors.files import check_size
+from connectors.sources.files.decoding import SETTLE, decode
+from connectors.sources.files.listing import check_size
 
 WIDEST_WRAP = 140
 RULE = re.compile(r"\s*([-=_*~])\1{2,}\s*")

@@ -14,9 +14,9 @@ from connectors.deadline import Deadline, ask_each
 from connectors.documents.model import Document, Found, Passage, RecordTable
 from connectors.documents.search.fusion import DOCUMENTS_JUDGED
 from connectors.documents.search.index import Stored, open_index, rebuilding
+from connectors.documents.search.indexer import Indexer, Select
 from connectors.documents.search.meaning import Meaning, Shortfall
 from connectors.documents.search.ranking import PASSAGES_SHOWN, Corpus, rank
-from connectors.documents.search.shelf import Select, Shelf
 from connectors.documents.search.terms import parse
 from connectors.documents.source import DocumentSource, Entry, SearchedSource, Selection
 from connectors.outcomes import Gap, Outcome, SourceError
@@ -33,13 +33,13 @@ class Searched(Found):
 
 
 class _View(NamedTuple):
-    shelves: list[Shelf]
-    corpora: list[Corpus]  # one for each shelf
+    indexers: list[Indexer]
+    corpora: list[Corpus]  # one for each indexer
     gaps: list[Gap]
 
     @property
     def may_hide(self) -> bool:
-        return any(shelf.is_searched for shelf in self.shelves)
+        return any(indexer.is_searched for indexer in self.indexers)
 
 
 class Library:
@@ -57,7 +57,7 @@ class Library:
         progress: Callable[[int, int], None] | None = None,
         local: LocalSearchSettings | None = None,
     ) -> None:
-        self._shelves = [Shelf(folder, name, source, self._advance) for name, source in sources.items()]
+        self._indexers = [Indexer(folder, name, source, self._advance) for name, source in sources.items()]
         self._glossary = glossary
         self._meaning = Meaning(embeddings, local, self._advance) if embeddings or local else None
         self._progress = progress
@@ -85,12 +85,12 @@ class Library:
             for n, document, passages, _ in ranked[:k]:
                 corpus = view.corpora[n]
                 best = tuple(map(corpus.index.passage, passages[:shown]))
-                hits.append(_document(view.shelves[n], corpus.documents[document], best))
+                hits.append(_document(view.indexers[n], corpus.documents[document], best))
             if hits:
                 held = (it for corpus in view.corpora for it in corpus.documents.values()) if view.gaps else ()
                 partly_read = frozenset(it.location for it in held if it.problem and it.is_readable)
                 return Searched(tuple(hits), tuple(view.gaps), False, shortfall, partly_read)
-            doubts = {it.name: it.selection.doubt for it in view.shelves if it.selection and it.selection.doubt}
+            doubts = {it.name: it.selection.doubt for it in view.indexers if it.selection and it.selection.doubt}
             gaps = [Gap(source, Outcome.NOT_FOUND, doubt, query[:200], True) for source, doubt in doubts.items()]
             return Searched((), (*view.gaps, *gaps), view.may_hide, shortfall)
 
@@ -117,8 +117,8 @@ class Library:
         """Each document of these listed sources, without its passages and with its tables of records."""
         with self._view(_refuse, deadline, sources) as view:
             return [
-                (_document(shelf, it, ()), tables.get(it.id, ()))
-                for shelf, corpus in zip(view.shelves, view.corpora, strict=True)
+                (_document(indexer, it, ()), tables.get(it.id, ()))
+                for indexer, corpus in zip(view.indexers, view.corpora, strict=True)
                 for tables in [corpus.index.tables()]
                 for it in corpus.documents.values()
             ]
@@ -128,40 +128,40 @@ class Library:
         """By location, or else by a file name or title that only one document has."""
         with self._view(lambda source: source.locate(document, deadline), deadline) as view:
             places = []
-            for shelf, corpus in zip(view.shelves, view.corpora, strict=True):
+            for indexer, corpus in zip(view.indexers, view.corpora, strict=True):
                 held = {each.location: each for each in corpus.documents.values()}
-                places += [_Place(shelf, corpus, x, held.get(x.location)) for x in (shelf.entries or {}).values()]
-            shelf, corpus, entry, stored = _find(document, places, view)
+                places += [_Place(indexer, corpus, x, held.get(x.location)) for x in (indexer.entries or {}).values()]
+            indexer, corpus, entry, stored = _find(document, places, view)
             if stored and stored.is_readable:
-                return _document(shelf, stored, corpus.index.passages(stored.id))
-            gaps = [gap for gap in view.gaps if gap.source == shelf.name and gap.item in (entry.location, "")]
+                return _document(indexer, stored, corpus.index.passages(stored.id))
+            gaps = [gap for gap in view.gaps if gap.source == indexer.name and gap.item in (entry.location, "")]
             gap = max(gaps, key=lambda gap: gap.item)
             raise SourceError(gap.outcome, f"{entry.location}: {gap.detail}", may_be_hidden=gap.may_be_hidden)
 
     @contextmanager
     def _view(self, select: Select, deadline: Deadline, only: Collection[str] | None = None) -> Iterator[_View]:
-        shelves = [it for it in self._shelves if only is None or it.name in only]
-        syncs = {shelf.name: partial(shelf.sync, select, deadline) for shelf in shelves}
+        indexers = [it for it in self._indexers if only is None or it.name in only]
+        syncs = {indexer.name: partial(indexer.sync, select, deadline) for indexer in indexers}
         failed = {gap.source: gap for gap in ask_each(syncs, deadline.share(SYNC_SHARE))[1]}
         view = _View([], [], [])
         with ExitStack() as stack:
-            for shelf in shelves:
-                gap = failed.get(shelf.name)
-                if gap and shelf.entries is None:
+            for indexer in indexers:
+                gap = failed.get(indexer.name)
+                if gap and indexer.entries is None:
                     view.gaps.append(gap)
                     continue
                 try:
-                    shelf.save()
+                    indexer.save()
                     with ExitStack() as opening:
-                        index = opening.enter_context(open_index(shelf.path))
-                        holdings = shelf.holdings(index)
+                        index = opening.enter_context(open_index(indexer.path))
+                        holdings = indexer.holdings(index)
                         stack.enter_context(opening.pop_all())
                 except SourceError as error:
-                    view.gaps.append(error.gap(shelf.name))
+                    view.gaps.append(error.gap(indexer.name))
                     continue
-                view.shelves.append(shelf)
-                view.corpora.append(Corpus(index, holdings.current, UNSEEN * shelf.is_partial))
-                view.gaps.extend(shelf.gaps(holdings, gap))
+                view.indexers.append(indexer)
+                view.corpora.append(Corpus(index, holdings.current, UNSEEN * indexer.is_partial))
+                view.gaps.extend(indexer.gaps(holdings, gap))
             yield view
 
     def _advance(self, done: int, found: int) -> None:
@@ -173,7 +173,7 @@ class Library:
 
 
 class _Place(NamedTuple):
-    shelf: Shelf
+    indexer: Indexer
     corpus: Corpus
     entry: Entry
     stored: Stored | None
@@ -210,10 +210,12 @@ def _refuse(_: SearchedSource) -> Selection:
 
 
 def _held(view: _View) -> tuple[Document, ...]:
-    held = zip(view.shelves, view.corpora, strict=True)
-    found = [_document(shelf, it, ()) for shelf, corpus in held for it in corpus.documents.values() if it.is_readable]
+    held = zip(view.indexers, view.corpora, strict=True)
+    found = [
+        _document(indexer, it, ()) for indexer, corpus in held for it in corpus.documents.values() if it.is_readable
+    ]
     return tuple(sorted(found, key=lambda it: it.document))
 
 
-def _document(shelf: Shelf, stored: Stored, passages: tuple[Passage, ...]) -> Document:
-    return Document(stored.location, shelf.name, stored.title, stored.day, passages, shelf.listed_at)
+def _document(indexer: Indexer, stored: Stored, passages: tuple[Passage, ...]) -> Document:
+    return Document(stored.location, indexer.name, stored.title, stored.day, passages, indexer.listed_at)

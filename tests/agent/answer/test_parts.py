@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from asktrail.options import DEMO, DEMO_TODAY
+from asktrail.cli.options import DEMO, DEMO_TODAY
 from tests.agent.replies import answer, metric, sql
 from tests.fakes.model import Turn, call, together
 from tests.workspaces import as_csv, ask, values, write

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from asktrail.options import DEMO, DEMO_TODAY
+from asktrail.cli.options import DEMO, DEMO_TODAY
 from tests.access.branches import BOSS, EAST, ROWS, ruled
 from tests.agent.replies import answer
 from tests.fakes.model import call

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from agent.catalog.profiles.stamps import read_stamps
-from tests.tables.sheets import as_xlsx
+from tests.connectors.tables.sheets import as_xlsx
 from tests.workspaces import ask, gaps, values, write
 
 

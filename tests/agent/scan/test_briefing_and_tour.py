@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from asktrail.options import DEMO, DEMO_TODAY
+from asktrail.cli.options import DEMO, DEMO_TODAY
 from tests.agent.scan.bakery import LAST_WEEK, METRICS, bakery, lines, planted, sales, takings
 from tests.workspaces import as_csv, ask, library, write
 

@@ -26,7 +26,7 @@ from agent.query.planning import plan
 from agent.query.refusals import Absent, Closed, Invalid
 from agent.query.values import Speller
 from agent.tools.metric import QueryMetric
-from connectors.tables.derived import wide_form
+from connectors.tables.stored.derived import wide_form
 
 LEAD = 0.35  # by which a reading has to be cheaper than the next to be answered without asking
 STRETCH = 3.3  # a cover that costs this much more than the cheapest is too far-fetched

@@ -11,11 +11,11 @@ from urllib.parse import unquote
 
 from lxml import etree
 
-from connectors.archives import check_archive
 from connectors.documents import limits
 from connectors.documents.reading.blocks import Block
-from connectors.files import check_size
 from connectors.outcomes import Outcome, SourceError
+from connectors.sources.files.archives import check_archive
+from connectors.sources.files.listing import check_size
 
 Element: TypeAlias = Any  # of lxml, which has no types
 R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"

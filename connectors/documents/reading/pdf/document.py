@@ -18,8 +18,8 @@ from connectors.documents.reading.layout.sheet import Sheet, Word
 from connectors.documents.reading.ocr.scans import Scans
 from connectors.documents.reading.pdf.page import Page, page_of
 from connectors.documents.source import OcrTurn
-from connectors.files import check_size
 from connectors.outcomes import Outcome, SourceError
+from connectors.sources.files.listing import check_size
 
 _PDFIUM = threading.Lock()  # it can't be used by two threads at once
 

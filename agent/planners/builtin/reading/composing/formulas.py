@@ -11,7 +11,7 @@ from agent.planners.builtin.reading.vocabulary.sheet import Sheet, mentions_conc
 from agent.planners.builtin.reading.vocabulary.titles import as_aggregate
 from agent.query.kinds import counts_rows, kind_of
 from agent.query.plan import Aggregate, Arithmetic, Condition, Constant, Declared, Field, Test, Value
-from connectors.tables.derived import wide_form
+from connectors.tables.stored.derived import wide_form
 
 
 def formula_of(figure: Figure, sketch: Sketch) -> Value:

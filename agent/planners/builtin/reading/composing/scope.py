@@ -11,7 +11,7 @@ from agent.planners.builtin.reading.parts import Bound, Figure, Restriction
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Quantity
 from agent.query.dating import time_of
 from agent.query.plan import Condition, Constant, Field, Test, Value, fields_in
-from connectors.tables.derived import wide_form
+from connectors.tables.stored.derived import wide_form
 
 MAX_AGE = 100
 

@@ -12,10 +12,10 @@ from agent.language.thesaurus import Term, is_about, splits_of, terms_of
 from agent.language.tokens import key, tidy
 from agent.planners.builtin.reading.vocabulary.senses import Property, Thing, having
 from agent.query.dating import time_of
-from agent.query.joins import Reach
+from agent.query.joins import Joinable
 from agent.query.plan import Field, Test
-from connectors.tables.derived import wide_form
 from connectors.tables.model import Column, Table
+from connectors.tables.stored.derived import wide_form
 
 DOCUMENTS = ("order", "invoice", "sale", "booking", "purchase", "visit", "enrolment", "job", "shipment")
 PARTIES = ("customer", "member", "patient", "student", "donor", "volunteer", "tenant", "passenger", "policyholder")
@@ -45,8 +45,8 @@ class Sheet:
         return self.catalog.profile(self.table)
 
     @cached_property
-    def reach(self) -> Reach:
-        return Reach(self.table, self.catalog)
+    def reach(self) -> Joinable:
+        return Joinable(self.table, self.catalog)
 
     @cached_property
     def time(self) -> Field | None:

@@ -16,7 +16,7 @@ from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PLANS, Sh
 from agent.query.formulas import MeasureReader
 from agent.query.kinds import ADDITIVE, counts_rows, kind_of
 from agent.query.plan import Aggregate, Declared
-from connectors.tables.derived import wide_form
+from connectors.tables.stored.derived import wide_form
 
 DECLARED = -0.5  # what the settings declare comes before what is inferred
 

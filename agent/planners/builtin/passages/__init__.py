@@ -1,0 +1,1 @@
+"""Picks from a search's hits the text that answers."""

@@ -1,0 +1,236 @@
+"""Judges whether a sentence, read in its place in a document, answers a question, and how well."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from agent.language.workplace.prose import Prose, Wanted, prose
+from agent.planners.builtin.goals import Define, Term
+from agent.planners.builtin.passages.definitions import defines, is_field_for, is_heading_for, writes_out
+from connectors.text import has_han, mentions
+
+IN_SENTENCE, IN_HEADING, ABOVE, NEARBY = 1.0, 0.9, 0.8, 0.5  # a term's weight, by where it stands
+BROADER = 0.7  # of the weight, for a rule on something that covers the term
+OPTIONAL = 0.3
+MAJOR, MINOR, SLIGHT = 0.5, 0.2, 0.1  # what else counts for a sentence, or against it
+SHORT = 450  # bytes, since a Chinese character says about as much as three letters
+
+
+def is_short(text: str) -> bool:
+    return len(text.encode()) <= SHORT
+
+
+@dataclass(frozen=True)
+class Place:
+    """A sentence or a row, with what a reader would take it to be about."""
+
+    sentence: str
+    line: str
+    before: str  # back to the last sentence that named a subject
+    after: str  # the next sentence
+    lead_in: str  # the sentence that introduces its list
+    passage: str
+    heading: str
+    above: str  # the title and the outer headings
+
+
+@dataclass(frozen=True)
+class Fit:
+    goal: Define
+    place: Place
+
+    @cached_property
+    def score(self) -> float:
+        goal, said, heading = self.goal, self._said, prose(self.place.heading)
+        score = 0.0
+        for term in goal.terms:
+            is_whole_topic = self._holds(self.place.above, term)  # then it tells no section from another
+            weight = self._weights[term] + MINOR * (is_whole_topic or self._holds(heading.text, term))
+            score += (weight + SLIGHT * bool(said.places(term.names[:1]))) * (OPTIONAL if term.optional else 1)
+        score += MAJOR * self._headed + (goal.definition and self._defines)
+        score += MINOR * any(it.start == 0 for it in self._asked)
+        score -= MINOR * min(2, len(self._others(said, "subjects", "aspects")))
+        score -= MAJOR * bool(self._others(heading, "subjects"))
+        score -= 2 * MAJOR * self._is_aside
+        score -= MINOR * self._opens_with(said, "condition")
+        if not goal.wanted:
+            has_figure = bool(said.answers(Wanted("figure", is_timed=True)))
+            return score + MINOR * bool(said.shows("ruling")) + MINOR * has_figure
+        score += MINOR * bool(said.counts(goal.wanted.counted)) + MINOR * self._is_beside_answer
+        if goal.wanted.kind in ("duration", "figure") and not any(term.is_aspect for term in goal.terms):
+            score += MAJOR * self._grants - MINOR * all(said.is_marked(it, "within") for it in self._answers)
+        return score
+
+    @cached_property
+    def answers(self) -> bool:
+        goal, place = self.goal, self.place
+        if not all(self._weights[term] for term in goal.required) or place.sentence.rstrip().endswith(("?", "？")):
+            return False
+        if goal.only_a_field:
+            return is_field_for(goal.terms, place.line)
+        if goal.definition:
+            is_written_out = not goal.expansion or self.is_titled or writes_out(place.line, goal.wording)
+            return (self.is_titled or self._defines) and is_written_out
+        if goal.wanted and not self._answers:
+            return False
+        if not self._asked:
+            return self._is_placed_under_subject
+        if len(goal.required) > 1 or self.is_titled:
+            return True
+        # One word is answered by a sentence about it, and not by one that mentions it.
+        if goal.wanted:
+            return self._is_beside_answer
+        said = self._said
+        if self._defines or self._places(said, [term for term in goal.terms if term.optional]):
+            return True
+        return bool(said.shows("ruling")) and not (goal.required[0].is_detail or self._others(said, "subjects"))
+
+    @property
+    def unmatched(self) -> tuple[Term, ...] | None:
+        """The question's words that it lacks, if it may be saying them another way.
+
+        A word that the vocabulary knows was looked for under all its names, so it is really absent. And a sentence
+        on another subject is not this one in other words, however alike the two are.
+        """
+        goal, said = self.goal, self._said
+        lacking = tuple(term for term in goal.required if not self._weights[term])
+        is_of_the_kind = not goal.definition and (not goal.wanted or self._answers) and not self._is_aside
+        is_plain = all(len(term.names) == 1 and not term.broader and not _is_a_name(term) for term in lacking)
+        holds_enough = bool(self._asked) and 2 * len(lacking) <= len(goal.required)
+        is_elsewhere = (lacking and self._others(said, "subjects")) or said.text.rstrip().endswith(("?", "？"))
+        return lacking if is_of_the_kind and is_plain and holds_enough and not is_elsewhere else None
+
+    @property
+    def _is_placed_under_subject(self) -> bool:
+        """For a sentence that holds none of the question's words, so that only its place says what it is about."""
+        place, is_alone = self.place, not self._others(self._said, "subjects")
+        if all(self._holds(place.lead_in, term) for term in self.goal.required):
+            return is_alone
+        if self._others(prose(place.heading), "subjects", "aspects") and not self.is_titled:
+            return False
+        if not self.goal.wanted:
+            return self.is_titled
+        if self._grants and (self.is_titled or is_heading_for(self.goal.terms, place.above)):
+            return True
+        first = min(it.start for it in self._answers)
+        is_plain = not self._others(self._said, "aspects") and all(
+            it.start > first for it in self._others(self._said, "subjects")
+        )
+        return self.is_titled and (self._said.is_row or (is_plain and is_short(place.passage)))
+
+    @property
+    def is_close(self) -> bool:
+        """Whether it is on the subject, though it may not answer."""
+        subjects = [term for term in self.goal.required if not term.is_aspect]
+        held = [term for term in subjects if self._weights[term] >= IN_HEADING * BROADER]
+        return 2 * len(held) > len(subjects)
+
+    @cached_property
+    def is_titled(self) -> bool:
+        """Whether its heading is what was asked about, apart from the document that the question names."""
+        terms, heading = self.goal.terms, self.place.heading
+        own = [it for it in terms if self._holds(self.place.above, it) < 1]
+        names_part = any(not it.optional for it in own) and is_heading_for(own, heading)
+        return is_heading_for(terms, heading) or (names_part and not self._others(prose(heading), "subjects"))
+
+    def is_sibling_of(self, other: "Fit") -> bool:
+        """Whether they are cases of one table or list that the question doesn't choose between."""
+        in_one_list = bool(self.place.lead_in) and self.place.lead_in is other.place.lead_in
+        are_rows = self._said.is_row and other._said.is_row
+        return (in_one_list or are_rows) and all(self._weights[it] >= other._weights[it] for it in self.goal.terms)
+
+    def leans_on(self, neighbour: str) -> bool:
+        return any(self._weights[term] <= NEARBY and self._holds(neighbour, term) for term in self.goal.required)
+
+    @property
+    def _is_aside(self) -> bool:
+        in_itself = self._said.shows("aside") or prose(self.place.heading).shows("aside")
+        return bool(in_itself) or self._opens_with(prose(self.place.line), "aside")
+
+    @property
+    def _grants(self) -> bool:
+        """Whether its figure follows a word such as "entitled"."""
+        return any(0 <= b.start - a.stop <= 8 for a in self._said.shows("granting") for b in self._answers)
+
+    def _opens_with(self, said: Prose, kind: str) -> bool:
+        return any(it.start == 0 for it in said.shows(kind))
+
+    @property
+    def _said(self) -> Prose:
+        return prose(self.place.sentence)
+
+    @property
+    def _defines(self) -> bool:
+        return defines(self.place.sentence, self.goal.terms)
+
+    @cached_property
+    def _headed(self) -> float:
+        """How much of the heading is what was asked about."""
+        heading = prose(self.place.heading)
+        named = {n for place in self._places(heading, self.goal.required) for n in place}
+        return len(named) / len(heading.words) if named else 0
+
+    @cached_property
+    def _asked(self) -> list[range]:
+        return self._places(self._said, self.goal.required)
+
+    @cached_property
+    def _answers(self) -> list[range]:
+        ahead = any(prose(name).shows("ahead") for term in self.goal.terms for name in term.names)
+        return self._said.answers(self.goal.wanted or Wanted("figure"), ahead=ahead)
+
+    @property
+    def _is_beside_answer(self) -> bool:
+        """Whether a figure stands near a word of the question, with no other subject between them."""
+        others = self._others(self._said, "subjects")
+        gaps = (range(min(a.stop, b.stop), max(a.start, b.start)) for a in self._asked for b in self._answers)
+        return any(len(gap) <= 15 and not any(it.start in gap for it in others) for gap in gaps)
+
+    @cached_property
+    def _weights(self) -> dict[Term, float]:
+        place, has_own_subject = self.place, bool(self._others(self._said, "subjects"))
+        texts = [
+            (place.sentence, IN_SENTENCE),
+            (place.heading, IN_HEADING),
+            (place.lead_in, IN_HEADING),
+            (place.above, ABOVE),
+        ]
+        if not has_own_subject:  # otherwise it takes none from its neighbours
+            texts += [(place.before, NEARBY)]
+            texts += [] if self._others(prose(place.after), "subjects") else [(place.after, NEARBY)]
+        weights = {term: max(weight * self._holds(text, term) for text, weight in texts) for term in self.goal.terms}
+        if has_own_subject and not self._grants:  # under "Equipment", a rule on laptops is none on phones
+            exact = [text for text, _ in texts]
+            weights |= {
+                term: 0
+                for term in weights
+                if not (self._holds(place.sentence, term) or any(self._holds(it, term) == 1 for it in exact))
+            }
+        return weights
+
+    def _holds(self, text: str, term: Term) -> float:
+        if prose(text).places(term.names) or _holds_in_pieces(text, term):
+            return 1
+        return BROADER * bool(prose(text).places(term.broader))
+
+    def _places(self, said: Prose, terms: list[Term]) -> list[range]:
+        return [place for term in terms for place in said.places((*term.names, *term.broader))]
+
+    def _others(self, said: Prose, *kinds: str) -> list[range]:
+        """Where it speaks of things of those kinds that the question doesn't."""
+        asked = {n for place in self._places(said, list(self.goal.terms)) for n in place}
+        return [place for place, sense in said.phrases if sense.kinds & {*kinds} and asked.isdisjoint(place)]
+
+
+def _is_a_name(term: Term) -> bool:
+    """Or a number. Neither has another way to be said."""
+    return term.names[0][0].isupper() or any(map(str.isdigit, term.names[0]))
+
+
+def _holds_in_pieces(text: str, term: Term) -> bool:
+    """A long Chinese word may be two, which the text can hold apart, and a short one may be a particle and a verb."""
+    word = term.names[0]
+    if len(term.names) > 1 or not has_han(word):
+        return False
+    if len(word) > 3:
+        return mentions(text, word[:2]) and mentions(text, word[2:])
+    return len(word) > 1 and bool(prose(word[0]).shows("passive")) and mentions(text, word[1:])

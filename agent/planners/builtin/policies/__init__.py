@@ -1,0 +1,1 @@
+"""Pursues each kind of goal, from the steps so far to a finding or the next calls."""

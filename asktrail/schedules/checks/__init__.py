@@ -1,0 +1,1 @@
+"""Runs a schedule, and decides whether there is news."""

@@ -1,0 +1,1 @@
+"""Takes in what Slack sends: messages and pressed buttons."""

@@ -1,0 +1,1 @@
+"""Gets messages to Slack, each of them once."""

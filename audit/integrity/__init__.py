@@ -1,0 +1,1 @@
+"""Proves the trail whole, and signs or prunes it."""

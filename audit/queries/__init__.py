@@ -1,0 +1,1 @@
+"""Finds, counts and exports runs."""

@@ -1,0 +1,23 @@
+"""CSV that a spreadsheet opens without running any of it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+
+from audit.safe_text import inert
+
+_FORMULA = re.compile(r"[\t\r\n]|[\s\x00-\x1f\ufeff]*[=+\-@＝＋－＠]")
+_NEGATIVE_NUMBER = re.compile(r"-([0-9][0-9,]*(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?%?")
+
+
+def csv_line(cells: Iterable[object]) -> str:
+    """One record, with its line ending. None is an empty cell. Text that could be a formula gets a `'` in front."""
+    line = io.StringIO()
+    csv.writer(line).writerow(map(_disarmed, cells))
+    return line.getvalue()
+
+
+def _disarmed(cell: object) -> str:
+    text = "" if cell is None else inert(str(cell))
+    return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text

@@ -1,0 +1,1 @@
+"""Runs SQL that nobody has vetted, where it can read only the asker's tables."""

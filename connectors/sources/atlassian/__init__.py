@@ -1,0 +1,1 @@
+"""What Jira and Confluence have in common."""

@@ -1,0 +1,1 @@
+"""Gives each column its type, unit and scale."""

@@ -1,0 +1,1 @@
+"""Finds the tables on a sheet, with their headers and records."""

@@ -1,0 +1,1 @@
+"""Loaded tables on disk, and what is worked out from them there."""

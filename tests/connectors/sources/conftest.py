@@ -1,0 +1,1 @@
+from tests.connectors.sources.google_office import google, wait  # noqa: F401

@@ -1,1 +1,0 @@
-from tests.live.google_office import google, wait  # noqa: F401
