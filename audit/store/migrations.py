@@ -10,6 +10,7 @@ from audit.store.schema import (
     events,
     inbox,
     job_state,
+    memories,
     run_tags,
     schema_version,
     signatures,
@@ -52,4 +53,5 @@ MIGRATIONS: list[Callable[[Connection], None]] = [
     _allow_signing,
     tags.rebuild,
     _allow_subscribing,
+    memories.create,
 ]

@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, MetaData, Table, Text
 
-VERSION = 6
+VERSION = 7
 GENESIS = "0" * 64  # stands for the hash before the first event
 
 _metadata = MetaData()
@@ -80,6 +80,18 @@ inbox = Table(
     Column("is_read", Boolean, nullable=False),
     Column("data", _Text, nullable=False),
     Index("inbox_by_owner", "owner", "is_read"),
+)
+
+# A row stays when its memory is forgotten, so that its number is never given to another.
+memories = Table(
+    "memories",
+    _metadata,
+    Column("id", _Counter, primary_key=True),
+    Column("owner", _Text, nullable=False),
+    Column("scope", _Text, nullable=False),
+    Column("changed", BigInteger, nullable=False),  # the event of its last change, so a worker can read only the news
+    Column("data", _Text, nullable=False),
+    Index("memories_by_change", "changed"),
 )
 
 # Derived from the events: see `tags`. `started` is the time of the run's first event.

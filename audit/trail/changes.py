@@ -1,4 +1,4 @@
-"""The events that belong to no run: changes to subscriptions, to the settings and to the trail itself."""
+"""The events that belong to no run: changes to subscriptions and memories, to the settings and to the trail itself."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,8 +15,8 @@ from audit.trail.events import Event, listed, text
 class Change:
     time: datetime
     kind: str  # the event's type, or for a subscription what was done to it, such as "paused"
-    subject: str  # the subscription's number, or the names of the settings
-    owner: str
+    subject: str  # the number of the subscription or memory, or the names of the settings
+    owner: str  # for a memory, whoever changed it
 
 
 def latest_changes(engine: Engine, limit: int) -> list[Change]:
@@ -27,6 +27,8 @@ def latest_changes(engine: Engine, limit: int) -> list[Change]:
 
 
 def _change(it: Event) -> Change:
+    if it.type == "memory_changed":
+        return Change(it.time, f"memory_{text(it.data, 'change')}", text(it.data, "memory"), text(it.data, "by"))
     settings = ", ".join(text(change, "setting") for change in listed(it.data, "changes", dict))
     subject = text(it.data, "subscription") or settings
     return Change(it.time, text(it.data, "change") or it.type, subject, text(it.data, "owner"))

@@ -19,6 +19,7 @@ EventType = Literal[
     "trail_reindexed",
     "settings_changed",
     "subscription_changed",
+    "memory_changed",
 ]
 UNKNOWN_TIME = datetime(1970, 1, 1, tzinfo=UTC)
 _decode = json.JSONDecoder(parse_constant=int).decode  # NaN is no JSON, and `int` refuses it
