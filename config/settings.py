@@ -101,6 +101,7 @@ class Settings(BaseSettings):
     database: DatabaseUrl | None = None
     audit: AuditSettings = AuditSettings()
     auditors: list[str] = []
+    stewards: list[str] = []  # they approve what is taught for everyone
     prices: dict[str, Price] = {}  # by model
     server: ServerSettings = ServerSettings()
     slack: SlackSettings | None = None
@@ -115,6 +116,7 @@ class Settings(BaseSettings):
             if table.is_rule:
                 check_rule(name, table, table.time, self.sources, self.groups)
         check_readers("auditors", self.auditors, self.groups)
+        check_readers("stewards", self.stewards, self.groups)
         for name, source in self.sources.items():
             if source.public and (source.readers is not None or self.varies_by_asker(name)):
                 raise ValueError(f"sources.{name} can't be `public` and also limit who reads it or its tables")
