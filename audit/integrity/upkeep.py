@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Engine, bindparam, func, select
 
 from audit.integrity.index_check import IndexCheck
 from audit.integrity.verification import Cut, recorded_cuts, verify
+from audit.state.actions import prune_actions
 from audit.state.threads import EXCHANGES
 from audit.store import engines, tags
 from audit.store.database import StoreError, explained, streamed, timestamp, to_json, transaction
@@ -142,6 +143,7 @@ def _remove(
         if with_turns:  # these hold questions and answers too
             connection.execute(inbox.delete().where(inbox.c.time < cutoff))
             connection.execute(job_state.delete().where(job_state.c.kind == EXCHANGES, job_state.c.time < cutoff))
+            prune_actions(connection, cutoff)
         done = Pruned(len(old), len(rows), gone)
         if done != Pruned():
             record = to_json({"before": cutoff, **vars(done), "removed": cuts})

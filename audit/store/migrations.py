@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 from audit.store import tags
 from audit.store.schema import (
     GENESIS,
+    actions,
     events,
     inbox,
     job_state,
@@ -54,4 +55,5 @@ MIGRATIONS: list[Callable[[Connection], None]] = [
     tags.rebuild,
     _allow_subscribing,
     memories.create,
+    actions.create,
 ]

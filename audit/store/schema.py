@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, MetaData, Table, Text
 
-VERSION = 7
+VERSION = 8
 GENESIS = "0" * 64  # stands for the hash before the first event
 
 _metadata = MetaData()
@@ -92,6 +92,18 @@ memories = Table(
     Column("changed", BigInteger, nullable=False),  # the event of its last change, so a worker can read only the news
     Column("data", _Text, nullable=False),
     Index("memories_by_change", "changed"),
+)
+
+actions = Table(
+    "actions",
+    _metadata,
+    Column("id", _Counter, primary_key=True),
+    Column("state", _Text, nullable=False),
+    Column("time", _Text, nullable=False),  # of its last change
+    Column("due", _Text),  # when it is next to be sent, looked for, reported or expired
+    Column("data", _Text),  # none once it is pruned
+    Index("actions_by_state", "state"),
+    Index("actions_by_due", "due"),
 )
 
 # Derived from the events: see `tags`. `started` is the time of the run's first event.

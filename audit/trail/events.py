@@ -14,6 +14,7 @@ EventType = Literal[
     "run_stopped",
     "delivered",
     "feedback",
+    "action_changed",
     "trail_signed",
     "trail_pruned",
     "trail_reindexed",

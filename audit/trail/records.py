@@ -270,6 +270,14 @@ class Fact(Record):
 
 
 @dataclass(frozen=True)
+class Proposal(Record):
+    """A write to a tracker that an answer proposes."""
+
+    id: Count = 0
+    text: str = ""  # all of its content, and who may approve it
+
+
+@dataclass(frozen=True)
 class Stopped(Record):
     """With an answer, its JSON less the steps. A direct command and a replay fill only a few fields."""
 
@@ -295,6 +303,7 @@ class Stopped(Record):
     shortfall_kinds: Sequence[ShortfallKind] = ()  # one for each shortfall; none in a run of an older release
     prompt: str = ""  # `asking` without its options
     replay_of: str = ""
+    proposal: Proposal | None = None
 
     @property
     def has_parts(self) -> bool:
@@ -326,8 +335,30 @@ class Feedback(Record):
     comment: str = ""
 
 
+@dataclass(frozen=True)
+class ActionChanged(Record):
+    event, always = "action_changed", "action change"
+    action: Count = 0  # 0 for a request that was refused, or that an open issue made needless
+    change: str = ""
+    by: str = ""
+    via: str = ""  # the front door
+    outcome: str = ""
+    detail: str = ""
+    issue: str = ""  # that is commented on, was found open or was written
+    url: str = ""
+    # Of a proposal:
+    source: str = ""
+    project: str = ""
+    title: str = ""
+    text: str = ""
+    marker: str = ""
+    findings_run: str = ""
+    rests_on: Sequence[str] = ()
+    replaces: Count = 0
+
+
 _TYPES: dict[str, type[Record]] = {
-    it.event: it for it in (Started, ModelCall, Called, Observed, Check, Stopped, Delivery, Feedback)
+    it.event: it for it in (Started, ModelCall, Called, Observed, Check, Stopped, Delivery, Feedback, ActionChanged)
 }
 
 
