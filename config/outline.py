@@ -15,7 +15,7 @@ _SPELLED_OUT = {
     ("groups",),
     ("auditors",),
     ("stewards",),
-    *(("sources", key) for key in ("type", "readers", "public", "send_to_model", "asker_permissions")),
+    *(("sources", key) for key in ("type", "readers", "public", "send_to_model", "asker_permissions", "writes")),
     *(("tables", key) for key in ("readers", "column_readers")),
     *(("schedules", key) for key in ("as", "cron", "when", "to")),
 }

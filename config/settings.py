@@ -14,7 +14,7 @@ from config.schedules import ScheduleSettings
 from config.search import LocalSearch
 from config.sections import Section, Url
 from config.slack import SlackSettings
-from config.sources import AnySource, FilesSettings
+from config.sources import AnySource, FilesSettings, Writes
 from config.table_access import TableAccess, check_readers, check_rule
 
 
@@ -123,6 +123,15 @@ class Settings(BaseSettings):
         return self
 
     @model_validator(mode="after")
+    def _writes_name_what_exists(self) -> Self:
+        for name, writes in self.writes.items():
+            check_readers(f"sources.{name}.writes.proposers", writes.proposers, self.groups)
+            check_readers(f"sources.{name}.writes.approvers", writes.approvers, self.groups)
+            if unknown := [it for it in writes.allow_restricted if it not in self.sources]:
+                raise ValueError(f"sources.{name}.writes.allow_restricted names {unknown[0]!r}, which is no source")
+        return self
+
+    @model_validator(mode="after")
     def _outside_groups_can_be_read(self) -> Self:
         for name, members in self.groups.items():
             if in_slack(members) and not self.slack:
@@ -139,6 +148,11 @@ class Settings(BaseSettings):
             if not self.email and any(recipient.email for recipient in schedule.to):
                 raise ValueError(f"schedules.{name} sends email, so `email.host` must be set")
         return self
+
+    @property
+    def writes(self) -> dict[str, Writes]:
+        """By source, for the trackers that may be written to."""
+        return {name: writes for name, it in self.sources.items() if (writes := getattr(it, "writes", None))}
 
     def varies_by_asker(self, source: str) -> bool:
         """Whether two of its readers may see different parts of it."""

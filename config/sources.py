@@ -104,6 +104,26 @@ class GoogleDriveSettings(GoogleSettings):
     folders: Annotated[list[FolderId], Field(min_length=1)]
 
 
+class Writes(Section):
+    """Lets people have issues and comments written to a tracker, each once it is approved."""
+
+    proposers: Annotated[list[str], Field(min_length=1)]  # groups or emails
+    approvers: Annotated[list[str], Field(min_length=1)]
+    second_person: bool = False  # nobody approves their own
+    expires_hours: Annotated[float, Field(gt=0, le=720)] = 72
+    allow_restricted: list[str] = []  # restricted sources whose content may be written there
+
+
+class JiraWrites(Writes):
+    projects: Annotated[list[ProjectKey], Field(min_length=1)]
+    issue_type: Annotated[str, Field(min_length=1)] = "Task"
+
+
+class TrelloWrites(Writes):
+    boards: Annotated[list[BoardId], Field(min_length=1)]
+    list_name: str = ""  # for new cards; otherwise the board's first
+
+
 class AtlassianSettings(SourceSettings):
     url: Url
     user: Annotated[str, _shaped(r"([ -9;-~]+)", "an email address or a user name")] | None = None
@@ -118,6 +138,13 @@ class JiraSettings(AtlassianSettings):
     projects: Annotated[list[ProjectKey], Field(min_length=1)] | None = None
     jql: Annotated[str, Field(pattern=r"\S")] | None = None
     cache_seconds: CacheSeconds = 60
+    writes: JiraWrites | None = None
+
+    @model_validator(mode="after")
+    def _writes_where_it_reads(self) -> Self:
+        if self.writes and self.projects and not set(self.writes.projects) <= set(self.projects):
+            raise ValueError("each of `writes.projects` must also be in `projects`")
+        return self
 
 
 class ConfluenceSettings(AtlassianSettings):
@@ -134,6 +161,13 @@ class TrelloSettings(SourceSettings):
     done_lists: list[str] | None = None
     cache_seconds: CacheSeconds = 60
     api_url: Url = "https://api.trello.com/1"
+    writes: TrelloWrites | None = None
+
+    @model_validator(mode="after")
+    def _writes_where_it_reads(self) -> Self:
+        if self.writes and not set(self.writes.boards) <= set(self.boards):
+            raise ValueError("each of `writes.boards` must also be in `boards`")
+        return self
 
 
 AnySource = Annotated[

@@ -49,7 +49,7 @@ def may_have(person: Asker, source: str, marks: Collection[str], settings: Setti
 
 def _content(name: str, person: Asker, settings: Settings) -> str:
     source = settings.sources[name]
-    where = [source.model_dump_json(exclude=set(SourceSettings.model_fields), exclude_defaults=True)]
+    where = [source.model_dump_json(exclude={*SourceSettings.model_fields, "writes"}, exclude_defaults=True)]
     if getattr(source, "asker_permissions", False):
         where.append(person.email)  # only the service knows what anyone else may read
     if source.type == "files":  # a source inside its folder takes those files out of it
