@@ -12,7 +12,7 @@ from agent.catalog.catalog import WORK_ITEMS
 from agent.language.wording.voice import Voice
 from agent.loop import Loop
 from agent.results import Call, Result, Rows, Step
-from agent.run import Run
+from agent.run import Run, Stop, StopReason
 from agent.tools.documents import search
 from agent.tools.metric import QueryMetric
 from agent.tools.projects import GetProjectStatus
@@ -74,12 +74,23 @@ class Lookups(Loop):
 
         return self._step(call, unbounded)
 
-    def finish(self) -> None:
+    def only(self, call: Call) -> None:
+        """A whole run of one call, which the time limit and a cancellation stop as they stop a planner's."""
+        try:
+            self._act([call])
+        except Stop as stop:
+            self.finish(stop.reason)
+        else:
+            self.finish()
+        finally:
+            self.run.deadline.end()
+
+    def finish(self, reason: StopReason = StopReason.FINAL_ANSWER) -> None:
         steps = self.run.steps
         found = [step.result.outcome is Outcome.OK for step in steps]
         status = "unanswered" if not any(found) else "answered" if all(found) else "partial"
         gaps = gaps_of(steps, [step.result.missing for step in steps if step.result.missing], self.run.sources)
-        self.run.record(Stopped(status=status, stop_reason="final_answer", gaps=[gap.as_json() for gap in gaps]))
+        self.run.record(Stopped(status=status, stop_reason=str(reason), gaps=[gap.as_json() for gap in gaps]))
 
     def answer_with_sql(self, sql: str) -> Answer:
         """For a query that was written beforehand."""

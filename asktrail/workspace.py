@@ -53,6 +53,7 @@ class Request:
     job: str | None = None  # the Slack message or the schedule's slot; the same on each attempt
     cancelled: Future[None] = field(default_factory=Future)  # give it a result to stop the run
     proxy_groups: tuple[str, ...] = ()  # that a trusted proxy named for the asker
+    for_model: bool = False  # the result goes to another agent, so sources that are kept from models are closed
 
     def person(self, settings: Settings) -> Asker:
         return identify(settings, self.asker, self.proxy_groups)
@@ -157,6 +158,7 @@ class Workspace:
             catalogs,
             request.progress,
             only=request.only,
+            for_model=request.for_model,
         )
 
     def _derived_from(self, settings: Settings) -> tuple[str, KeptCatalogs]:

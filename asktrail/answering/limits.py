@@ -30,13 +30,15 @@ def check_length(text: str) -> None:
 class RateLimit:
     """A person's questions are numbered by claiming, so workers that count at the same moment can't both miscount."""
 
-    def __init__(self, recent: JobState, person: str) -> None:
-        self._recent, self._person = recent, person
+    def __init__(self, recent: JobState, person: str, per_question: int = 1) -> None:
+        """`per_question` is for counting smaller things, such as single lookups."""
+        self._recent, self._person, self._per_question = recent, person, per_question
 
     def count(self, settings: Settings, job: str, asked_at: float, note: Mapping[str, Any] = {}) -> None:
         """By when each was asked, so that questions which piled up while nothing ran are not held against anyone."""
         cutoff = datetime.now(UTC) - KEEP
         limit = (settings.slack and settings.slack.questions_per_minute) or settings.server.questions_per_minute
+        limit *= self._per_question
         while True:
             entries = self.entries()
             if any(entry.data["job"] == job for entry in entries):

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from asktrail.cli import evaluate, schedule, serve, setup, sources
+from asktrail.cli import evaluate, mcp, schedule, serve, setup, sources
 from asktrail.cli import export as exporting
 from asktrail.cli.audit import app as audit_commands
 from asktrail.cli.options import (
@@ -85,6 +85,7 @@ app.add_typer(sources.app)
 app.add_typer(setup.app)
 app.add_typer(evaluate.app)
 app.add_typer(serve.app)
+app.add_typer(mcp.app)
 app.add_typer(schedule.app, name="schedule")
 app.add_typer(audit_commands.app, name="audit")
 

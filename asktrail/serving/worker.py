@@ -13,6 +13,7 @@ from datetime import UTC, date, datetime, timedelta
 import structlog
 from fastapi import FastAPI
 from fastapi.responses import JSONResponse
+from starlette.routing import Route
 
 from asktrail.answering.page import Answering
 from asktrail.schedules.clock import Clock
@@ -79,6 +80,10 @@ class Worker:
     def _open_doors(self) -> None:
         app: FastAPI = web_app(self._workspace, self._answering)
         app.get("/health")(self._health)
+        if self._role is Role.SERVE:
+            from asktrail.mcp.http import Endpoint  # `ui` need not wait for the SDK to load
+
+            app.router.routes.append(Route("/mcp", Endpoint(self._workspace, self._answering.today)))
         if self._bot:
             app.include_router(self._bot.router)
             self._bot.connect()

@@ -36,13 +36,17 @@ class Login:
         return self._workspace.settings.server
 
     def viewer(self, request: Request) -> Viewer | None:
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer" and (email := self.holder(token)) is not None:
+        if (email := self.bearer(request)) is not None:
             return self._viewer(email)
         if email := self._vouched_for(request):
             return self._viewer(email, self._groups_named(request))
         email = self.sessions.holder(request)
         return None if email is None else self._viewer(email, has_session=True)
+
+    def bearer(self, request: Request) -> str | None:
+        """The holder of the token that it carries."""
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        return self.holder(token) if scheme.lower() == "bearer" else None
 
     def holder(self, token: str) -> str | None:
         """Their email; empty for the operator."""

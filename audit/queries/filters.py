@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
-FRONT_DOORS = ("cli", "web", "slack", "schedule", "eval", "replay", "export")
+FRONT_DOORS = ("cli", "web", "slack", "mcp", "schedule", "eval", "replay", "export")
 STATUSES = ("answered", "partial", "needs_input", "unanswered", "running", "interrupted", "damaged")
 OUTCOMES = (
     "ok", "not_found", "ambiguous", "permission_denied", "auth_failed",

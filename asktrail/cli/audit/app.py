@@ -34,9 +34,9 @@ class Selection:
     during: Annotated[list[str] | None, _filter("WHEN", "Such as 2026-11, 2026-11-03, last-month or 7d.")] = None
     since: Annotated[list[str] | None, _filter("WHEN", "From the start of that, in the workspace's zone.")] = None
     until: Annotated[list[str] | None, _filter("WHEN", "To the end of that.")] = None
-    front_door: Annotated[list[str] | None, _filter("NAME", "cli, web, slack, schedule, eval, replay or export.")] = (
-        None
-    )
+    front_door: Annotated[
+        list[str] | None, _filter("NAME", "cli, web, slack, mcp, schedule, eval, replay or export.")
+    ] = None
     source: Annotated[list[str] | None, _filter("NAME", "A step read this source, or tried to.")] = None
     outcome: Annotated[
         list[str] | None, _filter("NAME", "A step ended so, at --source if given. ok: data was seen.")
