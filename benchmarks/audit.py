@@ -24,8 +24,9 @@ from sqlalchemy import Engine
 from audit.queries.runs import RunFilter, Runs
 from audit.queries.stats import stats
 from audit.store import tags
-from audit.store.database import open_database, timestamp, to_json, transaction
+from audit.store.database import open_database, transaction
 from audit.store.schema import GENESIS, events, signatures, trail_head
+from audit.store.values import timestamp, to_json
 from audit.trail.chain import Key, hash_of
 from audit.trail.writer import Trail
 from benchmarks.measure import medians, report

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from audit.store.database import streamed
+from audit.store.engines import streamed
 from audit.store.schema import run_tags
 from audit.store.tags import COLUMNS, Tagger
 

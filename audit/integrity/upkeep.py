@@ -14,8 +14,10 @@ from audit.integrity.verification import Cut, recorded_cuts, verify
 from audit.state.actions import prune_actions
 from audit.state.threads import EXCHANGES
 from audit.store import engines, tags
-from audit.store.database import StoreError, explained, streamed, timestamp, to_json, transaction
+from audit.store.database import StoreError, explained, transaction
+from audit.store.engines import streamed
 from audit.store.schema import GENESIS, events, inbox, job_state, run_tags, signatures, turns
+from audit.store.values import timestamp, to_json
 from audit.trail import liveness
 from audit.trail.chain import NO_RUN, Head, Key, append, hash_of, head_to_extend
 

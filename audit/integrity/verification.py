@@ -11,9 +11,10 @@ from sqlalchemy import Connection, Engine, Select, exists, func, select
 
 from audit.integrity.checkpoints import Checkpoint
 from audit.integrity.index_check import IndexCheck
-from audit.store.database import fresh_snapshot, streamed, timestamp
-from audit.store.engines import has_sound_indexes
+from audit.store.database import fresh_snapshot
+from audit.store.engines import has_sound_indexes, streamed
 from audit.store.schema import GENESIS, events, signatures
+from audit.store.values import timestamp
 from audit.trail.chain import NO_RUN, Head, Key, hash_of
 from audit.trail.events import Event
 

@@ -8,8 +8,9 @@ from sqlalchemy import Engine, select
 from audit.queries.filters import RunFilter
 from audit.queries.runs import Runs
 from audit.safe_csv import csv_line
-from audit.store.database import to_json, transaction
+from audit.store.database import transaction
 from audit.store.schema import events
+from audit.store.values import to_json
 from audit.trail.events import Event, looks, text
 
 # Copied out of `data` where an event has them, so that a spreadsheet can filter on them.

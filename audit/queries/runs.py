@@ -12,9 +12,10 @@ from sqlalchemy import ColumnElement, Connection, Engine, Select, exists, func, 
 from audit.queries import search
 from audit.queries.filters import TERMS, FilterError, RunFilter, choose
 from audit.queries.summaries import DAMAGED, DENIED, SUMMED_UP, Run, RunSummary, summary_of
-from audit.store.database import timestamp, to_json, to_key, transaction
+from audit.store.database import transaction
 from audit.store.schema import events, run_tags
 from audit.store.tags import EVERY_RUN, look_tag, tag
+from audit.store.values import timestamp, to_json, to_key
 from audit.trail import liveness
 from audit.trail.chain import NO_RUN
 from audit.trail.events import Event, time_of

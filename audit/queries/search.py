@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 
 from sqlalchemy import ColumnElement, func, or_
 
-from audit.store.database import to_key
+from audit.store.values import to_key
 
 MIN_ID_CHARS = 6  # a shorter word would match some id by chance
 SIFTED = 3  # how many Chinese characters of a word the database looks for

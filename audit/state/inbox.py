@@ -7,8 +7,9 @@ from typing import Any
 
 from sqlalchemy import Engine, func, select
 
-from audit.store.database import timestamp, to_json, to_key, transaction
+from audit.store.database import transaction
 from audit.store.schema import inbox
+from audit.store.values import timestamp, to_json, to_key
 
 KEPT_ITEMS = 200  # of one person
 

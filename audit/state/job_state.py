@@ -8,8 +8,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Engine, bindparam, select
 
-from audit.store.database import timestamp, to_json, to_key, transaction
+from audit.store.database import transaction
 from audit.store.schema import job_state
+from audit.store.values import timestamp, to_json, to_key
 
 # Built once, since building a statement takes longer than running it.
 _OF_KIND = job_state.c.kind == bindparam("kind")

@@ -5,8 +5,9 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Engine, func, select
 
-from audit.store.database import to_json, to_key, transaction
+from audit.store.database import transaction
 from audit.store.schema import subscriptions
+from audit.store.values import to_json, to_key
 from audit.trail.chain import NO_RUN, Key, append, head_to_extend
 
 State = Literal["active", "paused", "ended"]

@@ -6,8 +6,9 @@ from datetime import date
 
 from sqlalchemy import Engine, Select, select
 
-from audit.store.database import StoreError, timestamp, to_json, to_key, transaction
+from audit.store.database import StoreError, transaction
 from audit.store.schema import turns
+from audit.store.values import timestamp, to_json, to_key
 
 REPEAT_TURNS = 10
 EXCHANGES = "exchange"  # the kind of job state that holds the page's messages; it is pruned with the turns

@@ -1,18 +1,15 @@
 """Opens the store that holds the trail and threads, and runs transactions on it."""
 
 import contextlib
-import json
 import threading
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import Connection, CursorResult, Engine, Executable, exc, inspect, select
+from sqlalchemy import Connection, Engine, exc, inspect, select
 from sqlalchemy.engine.interfaces import DBAPICursor
 
-from audit.store import engines
+from audit.store import engines, migrations
 from audit.store.schema import VERSION, schema_version
 from audit.store.store_file import StoreFile
 
@@ -21,7 +18,6 @@ FILE_NAME = "audit.db"
 # Threads queue here. Left to SQLite they would poll for the lock, and on PostgreSQL each would hold a connection.
 _turns: WeakKeyDictionary[Engine, threading.Lock] = WeakKeyDictionary()
 _files: WeakKeyDictionary[Engine, StoreFile] = WeakKeyDictionary()
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
 
 class StoreError(Exception):
@@ -86,10 +82,6 @@ def require_same_file(engine: Engine) -> None:
         raise StoreError(f"The audit store {file.path} was {fate} while it was in use. {advice}")
 
 
-def streamed(connection: Connection, query: Executable) -> CursorResult[*tuple[Any, ...]]:
-    return connection.execute(query.execution_options(yield_per=500))
-
-
 @contextlib.contextmanager
 def explained(engine: Engine, write: bool) -> Iterator[None]:
     """Turns the database's errors into ours."""
@@ -103,21 +95,6 @@ def explained(engine: Engine, write: bool) -> Iterator[None]:
         action = "written" if write else "read"
         kind = StoreFull if engines.is_out_of_space(getattr(error, "orig", error)) else StoreError
         raise kind(f"The audit store {engines.name(engine)} can't be {action}: {reason}.") from None
-
-
-def to_json(value: Any) -> str:
-    """Readable in any script, with escapes for what a database can't hold: NUL and lone surrogates."""
-    return _encode(value).encode(errors="backslashreplace").decode()
-
-
-def to_key(text: str) -> str:
-    """Any text as a storable key. Ordinary text is unchanged."""
-    return to_json(text)[1:-1]
-
-
-def timestamp(time: datetime | None = None) -> str:
-    """Of now, by default. As text, these sort in the order of time."""
-    return (time.astimezone(UTC) if time else datetime.now(UTC)).isoformat(timespec="microseconds")
 
 
 def private_file(home: Path, name: str) -> Path:
@@ -151,10 +128,8 @@ def _migrate(engine: Engine) -> None:
             return
         if fault := engines.unfit(connection):
             raise StoreError(f"The audit store {engines.name(engine)} can't be used: {fault}.")
-    from audit.store.migrations import MIGRATIONS  # they use this module
-
     with transaction(engine, write=True) as connection:
-        for migration in MIGRATIONS[_version(connection) : VERSION]:
+        for migration in migrations.MIGRATIONS[_version(connection) : VERSION]:
             migration(connection)
         connection.execute(schema_version.update().values(version=VERSION))
 

@@ -6,7 +6,7 @@ from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, make_url
+from sqlalchemy import URL, Connection, CursorResult, Engine, Executable, NullPool, create_engine, event, make_url
 
 LOCK_WAIT_SECONDS = 30
 POOL_SIZE, POOL_OVERFLOW = 5, 5
@@ -57,6 +57,10 @@ def postgres(address: str) -> Engine:
     )
     event.listen(engine, "connect", _configure_postgres)
     return engine
+
+
+def streamed(connection: Connection, query: Executable) -> CursorResult[*tuple[Any, ...]]:
+    return connection.execute(query.execution_options(yield_per=500))
 
 
 def is_sqlite(engine: Engine) -> bool:

@@ -10,8 +10,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, select
 
-from audit.store.database import streamed, to_key
+from audit.store.engines import streamed
 from audit.store.schema import events, run_tags
+from audit.store.values import to_key
 from audit.trail.events import looks, text
 
 Row = tuple[int, str, str, str]

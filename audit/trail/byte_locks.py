@@ -1,4 +1,7 @@
-"""Numbered locks that end with their process: single bytes of one empty file, so taking one writes nothing."""
+"""Numbered locks that end with their process: single bytes of one empty file, so taking one writes nothing.
+
+filelock locks only whole files. A file for each run can't be made on a full disk, and would outlive a crash.
+"""
 
 import contextlib
 import os

@@ -9,9 +9,10 @@ from pydantic import SecretStr
 from sqlalchemy import Engine
 from sqlalchemy.engine.interfaces import DBAPICursor
 
-from audit.store.database import StoreError, timestamp
+from audit.store.database import StoreError
 from audit.store.engines import is_sqlite
 from audit.store.tags import tags_of
+from audit.store.values import timestamp
 from audit.trail.events import Event, EventType
 
 HASH_FORMAT = "asktrail-1"

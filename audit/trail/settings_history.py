@@ -6,8 +6,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Engine, select
 
-from audit.store.database import to_json, transaction
+from audit.store.database import transaction
 from audit.store.schema import events
+from audit.store.values import to_json
 from audit.trail.chain import NO_RUN, Key, append, head_to_extend
 from audit.trail.events import Event, listed, text
 

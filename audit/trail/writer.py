@@ -9,8 +9,9 @@ from sqlalchemy import Engine, func, select
 
 from audit.integrity.checkpoints import Checkpoint
 from audit.integrity.verification import Verdict, verify
-from audit.store.database import StoreError, bare_write, to_json, to_key, transaction
+from audit.store.database import StoreError, bare_write, transaction
 from audit.store.schema import events
+from audit.store.values import to_json, to_key
 from audit.trail import liveness
 from audit.trail.chain import Key, append, head_to_extend
 from audit.trail.events import Event, EventType

@@ -5,6 +5,8 @@ from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 from weakref import WeakValueDictionary
 
+from cachetools import LRUCache
+
 MAX_SLOTS = 64
 
 T = TypeVar("T")
@@ -22,19 +24,17 @@ class Latest(Generic[T]):
     """Holds one value for each slot. Unlike `lru_cache`, it lets go of a value as soon as its inputs change."""
 
     def __init__(self) -> None:
-        self._slots: dict[Hashable, tuple[object, T]] = {}
+        self._slots = LRUCache[Hashable, tuple[object, T]](MAX_SLOTS)
         self._lock = threading.Lock()
 
     def get(
         self, slot: Hashable, inputs: object, make: Callable[[], T], lasts: Callable[[T], bool] = lambda _: True
     ) -> T:
         """`inputs` is all that the value depends on. Threads share the value, so none may change it."""
-        held = self._slots.get(slot)
+        with self._lock:
+            held = self._slots.get(slot)
         if held is None or held[0] != inputs or not lasts(held[1]):
             held = inputs, make()
             with self._lock:
-                self._slots.pop(slot, None)
                 self._slots[slot] = held
-                if len(self._slots) > MAX_SLOTS:
-                    del self._slots[next(iter(self._slots))]
         return held[1]

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo
 
+from connectors.dates import ORDERS, read_day, read_seconds
 from connectors.outcomes import Outcome, SourceError
 from connectors.projects.vocabulary import entries, unaccented
 from connectors.text import has_han
@@ -23,7 +24,7 @@ _USUAL_SPAN_YEARS = 15
 def read_dates(texts: Iterable[str], order: str | None, timezone: ZoneInfo) -> Moments:
     """Local times by their text, for one file's dates; what is no date is left out."""
     moments: Moments = {}
-    readings: dict[str, Moments] = {"dmy": {}, "mdy": {}, "ymd": {}}
+    readings: dict[str, Moments] = {it: {} for it in ORDERS}
     for text in dict.fromkeys(texts):
         day, clock = _split(text)
         parts = _PART.findall(day)
@@ -77,17 +78,19 @@ def _evident_order(parts: list[str], day: str) -> str | None:
 
 
 def _reading(text: str, parts: list[str], order: str, clock: str, timezone: ZoneInfo) -> Moments:
-    year, month, day = (parts[order.index(letter)] for letter in "ymd")
+    numbers = [str(_months().get(part, part)) for part in parts]  # Jira has month names in many more languages
+    year, month, of_month = (numbers[order.index(letter)] for letter in "ymd")
+    is_numeric = all(map(str.isdigit, numbers)) and len(year) in (2, 4)
+    written = f"{'20' * (len(year) == 2)}{year}/{month}/{of_month}"  # no tracker has dates from the last century
     time = _TIME.search(clock)
-    hour, minute, second = (int(part or 0) for part in time.groups()) if time else (0, 0, 0)
-    if "am" in clock or "pm" in clock:
-        hour = hour % 12 + 12 * ("pm" in clock)
+    seconds = read_seconds(time[0] + "".join(re.findall("[ap]m", clock))) if time else 0
     try:
-        full_year = {2: 2000, 4: 0}[len(year)] + int(year)
-        moment = datetime(full_year, _months().get(month) or int(month), int(day), hour, minute, second)
+        if not is_numeric or seconds is None or not (day := read_day(written, "ymd")):
+            return {}
+        moment = datetime(day.year, day.month, day.day) + timedelta(seconds=seconds)
         if offset := _OFFSET.search(clock):
             moment = datetime.fromisoformat(moment.isoformat() + offset[1].upper()).astimezone(timezone)
-    except (ValueError, KeyError, OverflowError):
+    except (ValueError, OverflowError):
         return {}
     return {text: moment.replace(tzinfo=None)}
 

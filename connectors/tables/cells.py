@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from connectors.dates import MONTHS
 from connectors.tables.cleaning.columns.zones import ZONE
 
 Array = Any  # pyarrow ships no types
@@ -35,20 +36,6 @@ _THOUSANDS = pa.array(f"{sign}{mark}000" for sign in ("$", "£", "€", "US$", "
 _THOUSANDS_SHAPES = pc.replace_substring(_THOUSANDS, "0", "9")
 _YEARS = pa.array(map(str, range(1900, 2100)))
 _NO_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
-MONTHS = (
-    "jan january januar januari janvier enero ene gennaio janeiro",
-    "feb february februar februari février febrero febbraio fevereiro",
-    "mar march märz mars maart marzo março",
-    "apr april avril abril abr aprile",
-    "may mai maj mei mayo maggio maio",
-    "jun june juni juin junio giugno junho",
-    "jul july juli juillet julio luglio julho",
-    "aug august augusti augustus août agosto ago",
-    "sep sept september septembre septiembre settembre setembro",
-    "oct october okt oktober octobre octubre ottobre outubro",
-    "nov november novembre noviembre novembro",
-    "dec december dez dezember des desember décembre diciembre dic dicembre dezembro",
-)
 _MONTH = "(?:" + "|".join(" ".join(MONTHS).split()) + r")\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
 DATE_PARTS = (

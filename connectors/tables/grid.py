@@ -15,10 +15,10 @@ import pyarrow.compute as pc
 
 from connectors.outcomes import Outcome, SourceError
 from connectors.tables.cells import Array, is_empty, kinds, positions
+from connectors.tables.limits import MAX_CELLS, MAX_COLUMNS
 from connectors.tables.notes import Note, about_rows
 from connectors.tables.parallel import each_column
 from connectors.tables.reading.marks import Marks
-from connectors.tables.source import MAX_CELLS, MAX_COLUMNS
 
 MAX_LABELLED = 800  # rows whose labels are looked up for one note
 PADDING = " \t\r\n\v\f\x00\x1a\u00a0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"

@@ -10,11 +10,6 @@ from connectors.deadline import Deadline
 if TYPE_CHECKING:
     from connectors.tables.grid import Grid
 
-MAX_FILE_BYTES = 250_000_000
-MAX_CELLS = 30_000_000  # of one file, blanks between values included
-MAX_COLUMNS = 2_000
-MAX_TABLES = 200  # on one sheet
-
 
 @dataclass(frozen=True)
 class ReadOptions:

@@ -9,8 +9,9 @@ from audit.integrity.upkeep import Pruned, prunable, prune
 from audit.queries.export import selected
 from audit.queries.runs import RunFilter, Runs
 from audit.state.threads import Threads, Turn
-from audit.store.database import StoreError, to_json, transaction
+from audit.store.database import StoreError, transaction
 from audit.store.schema import signatures
+from audit.store.values import to_json
 from audit.trail.chain import NO_RUN, hash_of
 from tests.audit.trails import add_run, alter, at, day, fault, only_sqlite, step, stop
 

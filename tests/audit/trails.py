@@ -8,8 +8,9 @@ from pydantic import SecretStr
 from sqlalchemy import select
 
 from audit.store import tags
-from audit.store.database import timestamp, transaction
+from audit.store.database import transaction
 from audit.store.schema import GENESIS, events, trail_head
+from audit.store.values import timestamp
 from audit.trail.chain import hash_of
 
 KEY, OTHER_KEY = SecretStr("k" * 32), SecretStr("o" * 32)

@@ -14,9 +14,9 @@ from agent.catalog.withheld import Withheld, closed_part
 from agent.language.tokens import Key
 from config.settings import TableSettings
 from connectors.outcomes import Gap, SourceError
+from connectors.tables.limits import MAX_CELLS
 from connectors.tables.model import Table
 from connectors.tables.notes import Note
-from connectors.tables.source import MAX_CELLS
 from connectors.tables.stored.derived import Derived, DerivedCache, origins
 from connectors.tables.stored.restriction import View
 

@@ -3,16 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from datetime import date
 from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from connectors.dates import ROC_OFFSET, read_day
 from connectors.documents.reading.blocks import Block, width
 from connectors.documents.source import Entry
 
-MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = (
     r"(?P<m>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
@@ -108,21 +107,17 @@ def _mentions(line: str, order: str | None) -> Iterator[_Mention]:
 
 def _readings(parts: Mapping[str, str | None], order: str | None) -> set[date]:
     year = _number(parts["y"] or "")
-    if parts.get("roc") or 100 <= year < 200:
-        year += 1911
     if either := parts.get("either"):
-        a, b = int(either), int(parts["other"] or 0)
-        pairs = {"dmy": [(b, a)], "mdy": [(a, b)]}.get(order or "", [(a, b), (b, a)])
-    else:
+        orders = [order] if order in ("dmy", "mdy") else ["dmy", "mdy"]
+        days = {read_day(f"{either}/{parts['other']}/{year}", it) for it in orders}
+    elif year >= 100 or parts.get("roc"):
         month = parts["m"] or ""
-        pairs = [
-            (MONTHS.index(month[:3]) + 1 if month[:3] in MONTHS else _number(month), _number(parts.get("d") or "1"))
-        ]
-    days = set()
-    for month_number, day in pairs:
-        with suppress(ValueError):
-            days.add(date(year, month_number, day))
-    return days if 1900 <= year < 2200 else set()
+        number = month if month.isascii() else _number(month)
+        written = f"{year if year > 999 else year + ROC_OFFSET}/{number}/{_number(parts.get('d') or '1')}"
+        days = {read_day(written, "ymd")}
+    else:
+        days = set()  # a sentence doesn't tell which century or era a short year is of
+    return {day for day in days if day and 1900 <= day.year < 2200}
 
 
 def _number(numeral: str) -> int:

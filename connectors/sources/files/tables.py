@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from config.sources import FilesSettings
 from connectors.deadline import Deadline
 from connectors.sources.files.listing import SourceFile, check_size
-from connectors.tables.source import MAX_FILE_BYTES, ReadOptions, Unparsed, Workbook
+from connectors.tables.limits import MAX_FILE_BYTES
+from connectors.tables.source import ReadOptions, Unparsed, Workbook
 
 if TYPE_CHECKING:
     from connectors.tables.grid import Grid

@@ -3,7 +3,6 @@
 import codecs
 import csv
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum, auto
 from functools import lru_cache
@@ -12,7 +11,8 @@ from itertools import islice
 from connectors.documents.limits import MAX_MARKUP_BYTES
 from connectors.outcomes import SourceError
 from connectors.sources.files.listing import SourceFile
-from connectors.sources.jira.exports.layout import CORE, DELIMITERS, HEADER_WITHIN, find_layout, read_records
+from connectors.sources.files.separators import delimiter_of
+from connectors.sources.jira.exports.layout import CORE, HEADER_WITHIN, find_layout, read_records
 from connectors.sources.jira.exports.shape import WRITTEN_KEY, has_jiras_shape
 
 HEAD_BYTES = 256_000  # an export of all fields can have thousands of columns
@@ -79,18 +79,18 @@ def _looks_like_jira(file_stem: str, text: str) -> bool:
         return False
     if (layout := find_layout(text)) and layout.has_own_name("key", "id"):
         return True
-    return any(has_jiras_shape(file_stem, header, rows) for header, rows in _grids(text))
+    return has_jiras_shape(file_stem, *_grid(text))
 
 
-def _grids(text: str) -> Iterator[tuple[list[str], list[list[str]]]]:
-    """A header and the rows under it, for each separator. The header is the record above the first key."""
-    for delimiter in DELIMITERS:
-        records: list[list[str]] = []
-        with suppress(csv.Error):
-            filled = (it for it in read_records(text, delimiter) if sum(map(bool, it)) > 2)
-            records.extend(islice(filled, SAMPLE_ROWS))
-        has_key = [any(WRITTEN_KEY.fullmatch(cell.strip()) for cell in it) for it in records[:HEADER_WITHIN]]
-        if True in has_key and (first := has_key.index(True)):
-            header = records[first - 1]
-            # The last row may be cut short, and joined exports repeat the header.
-            yield header, [it for it in records[first:] if len(it) == len(header) and it != header]
+def _grid(text: str) -> tuple[list[str], list[list[str]]]:
+    """A header and the rows under it. The header is the record above the first key."""
+    records: list[list[str]] = []
+    with suppress(csv.Error):
+        filled = (it for it in read_records(text, delimiter_of(text)) if sum(map(bool, it)) > 2)
+        records.extend(islice(filled, SAMPLE_ROWS))
+    has_key = [any(WRITTEN_KEY.fullmatch(cell.strip()) for cell in it) for it in records[:HEADER_WITHIN]]
+    if True not in has_key or not (first := has_key.index(True)):
+        return [], []
+    header = records[first - 1]
+    # The last row may be cut short, and joined exports repeat the header.
+    return header, [it for it in records[first:] if len(it) == len(header) and it != header]

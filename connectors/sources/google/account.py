@@ -11,6 +11,7 @@ from config.access import Asker
 from config.sources import GoogleSettings
 from connectors.deadline import Deadline
 from connectors.outcomes import Outcome, SourceError
+from connectors.sources.google.failures import not_a_key
 
 if TYPE_CHECKING:
     from connectors.sources.google.api import Api
@@ -22,10 +23,6 @@ SERVICE_WIDE = (Outcome.AUTH_FAILED, Outcome.RATE_LIMITED, Outcome.TIMEOUT, Outc
 MAX_KEY_BYTES = 100_000
 # Any other field of a key file could send google-auth to another host or make it sign its own tokens.
 KEY_FIELDS = {"client_email": r"[\w.+-]+@[\w.-]+", "token_uri": r"https?://[\w.:\[\]-]+/\S*", "private_key": r"(?s).+"}
-
-
-class SwitchedOff(SourceError):
-    """The API is not enabled in the key's Cloud project."""
 
 
 class Account:
@@ -68,7 +65,7 @@ class Account:
         with self._signing_in:
             if scopes not in self._tokens:
                 try:
-                    self._tokens[scopes] = sign_in(self, scopes, deadline)
+                    self._tokens[scopes] = sign_in(self.key, self.subject, self.settings, scopes, deadline)
                 except SourceError as error:  # kept, or each waiting fetch would repeat the attempt
                     self._tokens[scopes] = error
         if isinstance(token := self._tokens[scopes], SourceError):
@@ -84,12 +81,3 @@ class Account:
     def fails_all(self, error: SourceError) -> bool:
         """Whether the failure lies with the service or the sign-in, and says nothing of any one file."""
         return error.outcome in SERVICE_WIDE or error in self._tokens.values()
-
-
-def not_a_key() -> SourceError:
-    detail = "the file that `credentials` names is not a service account's JSON key; download a new key"
-    return SourceError(Outcome.AUTH_FAILED, detail)
-
-
-def unexpected() -> SourceError:
-    return SourceError(Outcome.MALFORMED, "the reply is not what Google sends; check `api_url` and any proxy")

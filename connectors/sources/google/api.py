@@ -10,10 +10,11 @@ from google.oauth2.service_account import Credentials
 from gspread.exceptions import APIError
 from gspread.http_client import HTTPClient
 
+from config.sources import GoogleSettings
 from connectors.deadline import Deadline
 from connectors.documents.limits import MAX_BYTES
 from connectors.outcomes import Outcome, SourceError
-from connectors.sources.google.account import Account, Scopes, SwitchedOff, not_a_key, unexpected
+from connectors.sources.google.failures import SwitchedOff, not_a_key, unexpected
 from connectors.sources.http import govern, read_json, shaped
 
 T = TypeVar("T")
@@ -29,12 +30,14 @@ NO_SCOPE = {"ACCESS_TOKEN_SCOPE_INSUFFICIENT", "insufficientPermissions"}
 LIMITED = re.compile(r"(?i)usageLimits|RESOURCE_EXHAUSTED|.*(rate_?limit|quota)_?exceeded")
 
 
-def sign_in(account: Account, scopes: Scopes, deadline: Deadline) -> str:
+def sign_in(
+    key: dict[str, str], subject: str | None, settings: GoogleSettings, scopes: tuple[str, ...], deadline: Deadline
+) -> str:
     """Only `refresh` is called. `before_request` and `AuthorizedSession` would add lookups of google-auth's own."""
     urls = [SCOPE_PREFIX + scope for scope in scopes]
     try:
         credentials = Credentials.from_service_account_info(  # type: ignore[no-untyped-call]
-            account.key, scopes=urls, subject=account.subject
+            key, scopes=urls, subject=subject
         )
     except (ValueError, TypeError, GoogleAuthError):
         raise not_a_key() from None
@@ -42,7 +45,7 @@ def sign_in(account: Account, scopes: Scopes, deadline: Deadline) -> str:
     def judge(response: requests.Response, **_: object) -> None:
         # Raised from inside the session, which passes by google-auth's own retries and sleeps.
         if response.status_code != 200 and not response.is_redirect:
-            raise _token_refusal(response, account, urls)
+            raise _token_refusal(response, key["client_email"], subject, settings, urls)
 
     session = govern(requests.Session(), deadline)
     session.hooks["response"].append(judge)
@@ -126,13 +129,14 @@ def _refusal(response: requests.Response, service: str, address: str) -> SourceE
     return SourceError(Outcome.INVALID_REQUEST, f"Google {service} rejected the request with HTTP {status}")
 
 
-def _token_refusal(response: requests.Response, account: Account, scopes: list[str]) -> SourceError:
+def _token_refusal(
+    response: requests.Response, own: str, subject: str | None, settings: GoogleSettings, scopes: list[str]
+) -> SourceError:
     try:
         body = response.json()
         code, said = str(body["error"]), str(body.get("error_description")).lower()
     except (ValueError, LookupError, TypeError):
         code = said = ""
-    own, subject = account.key["client_email"], account.subject
     if not code and response.status_code != 401:
         return unexpected()
     if code in ("internal_failure", "server_error", "temporarily_unavailable"):
@@ -141,7 +145,7 @@ def _token_refusal(response: requests.Response, account: Account, scopes: list[s
         detail = f"{own} may not act for {subject}; grant it domain-wide delegation for {', '.join(scopes)}"
         return SourceError(Outcome.AUTH_FAILED, detail)
     if subject and ("email" in said or "principal" in said):
-        if account.settings.asker_permissions:
+        if settings.asker_permissions:
             return SourceError(Outcome.PERMISSION_DENIED, f"{subject} has no account in this Google Workspace")
         return SourceError(Outcome.AUTH_FAILED, f"{subject} has no account in this Google Workspace; check `subject`")
     if "timeframe" in said:

@@ -7,8 +7,9 @@ from connectors.deadline import Deadline
 from connectors.documents.source import READERS, Entry
 from connectors.outcomes import Outcome, SourceError
 from connectors.sources.google import files
-from connectors.sources.google.account import READ_FILES, Account, unexpected
+from connectors.sources.google.account import READ_FILES, Account
 from connectors.sources.google.docs import Json, as_html
+from connectors.sources.google.failures import unexpected
 from connectors.sources.google.files import DOC, FOLDER, LINKS, SLIDES, DriveFile, Failures, fail
 
 READ_AS = {DOC: ".html", SLIDES: ".txt"}  # as .pptx, a deck with pictures would pass Google's limit on exports

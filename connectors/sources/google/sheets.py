@@ -12,7 +12,8 @@ from connectors.deadline import Deadline
 from connectors.outcomes import Outcome, SourceError
 from connectors.sources.files.tables import SUFFIXES, read_grids
 from connectors.sources.google import files
-from connectors.sources.google.account import READ_SHEETS, Account, SwitchedOff, unexpected
+from connectors.sources.google.account import READ_SHEETS, Account
+from connectors.sources.google.failures import SwitchedOff, unexpected
 from connectors.sources.google.files import FOLDER, LINKS, SHEET, DriveFile, Failures, fail, side_by_side
 from connectors.tables.source import ReadOptions, Unparsed, Workbook
 

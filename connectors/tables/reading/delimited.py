@@ -1,26 +1,20 @@
 """Reads CSV and its relatives."""
 
-import csv
-import io
 import re
-from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from connectors.outcomes import Outcome, SourceError
 from connectors.sources.files.decoding import decode_or_guess
+from connectors.sources.files.separators import DELIMITERS, delimiter_of, lines_of, records_of
 from connectors.tables.cells import Array
 from connectors.tables.grid import Grid, batches, joined
 from connectors.tables.notes import Note
 from connectors.tables.parallel import each_stretch
 
-DELIMITERS = "\t;|,"  # in a tie the first wins: a comma is the likeliest to be part of a value
-SAMPLE_LINES = 300
 CHUNK = 1_000_000  # characters
 
 
@@ -32,10 +26,9 @@ class _Chunk(NamedTuple):
 def read_delimited(data: bytes, encoding: str | None) -> Grid:
     text, guess = decode_or_guess(data, encoding)
     notes = [Note("encoding_guessed", {"encoding": guess})] if guess else []
-    sample = _lines(text[:CHUNK])[:SAMPLE_LINES]
     if declared := re.match(r'"?sep=(.)"?[ \t]*(?=[\r\n])', text, re.I):
         text = text[declared.end() :]
-    delimiter = declared[1] if declared else _delimiter(sample)
+    delimiter = declared[1] if declared else delimiter_of(text)
     unclosed: list[int] = []
     columns = joined(_runs(text, delimiter, unclosed))
     # ="007" is how exports stop Excel from dropping zeros. One character is far quicker to look for than two.
@@ -53,37 +46,8 @@ def _ends_mid_row(text: str, delimiter: str) -> bool:
     """A last line of one cell is more likely a footnote."""
     if text.endswith(("\n", "\r")):
         return False
-    *before, last = map(len, _records(_lines(text[-CHUNK // 10 :])[-5:] or [""], delimiter, []))
+    *before, last = map(len, records_of(lines_of(text[-CHUNK // 10 :])[-5:] or [""], delimiter, []))
     return len(set(before)) == 1 and 1 < last < before[0]
-
-
-def _delimiter(lines: list[str]) -> str:
-    """The one that cuts the most lines alike. Sniffers are misled by titles, footnotes and decimal commas."""
-
-    def fit(delimiter: str) -> tuple[float, bool]:
-        rows = [row for row in _records(lines, delimiter, []) if row]
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        if not widths:
-            return 0, delimiter == ","
-        width, alike = widths.most_common(1)[0]
-        stray = sum(any(cell.count('"') % 2 or cell.endswith('"') for cell in row) for row in rows)
-        if delimiter != "," and widths.total() * 3 < len(rows):
-            return -1, False
-        return alike + (widths.total() - alike) / 2 - stray / 2 + min(width, 9) / 100 * (delimiter != ","), False
-
-    best = max(DELIMITERS, key=fit)
-    # One column of numbers such as 1,234 or 1,5, saved without quotes.
-    filled = [line.strip() for line in lines if line.strip()]
-    spaced = [line.split() for line in filled[-20:]]
-    is_aligned = len({*map(len, spaced)}) == 1 and re.fullmatch(r"[-+\d.eE]+( +[-+\d.eE]+)+", filled[-1])
-    if is_aligned and fit(best)[0] <= 0:
-        return " "
-    lone = best == "," and len(filled) > 1 and "," not in filled[0]
-    return ";" if lone and all(re.fullmatch(r"-?[\d.]+(,\d+)?", line) for line in filled[1:]) else best
-
-
-def _lines(text: str) -> list[str]:
-    return list(io.StringIO(text, newline=""))
 
 
 def _runs(text: str, delimiter: str, unclosed: list[int]) -> Iterator[list[Array]]:
@@ -92,7 +56,7 @@ def _runs(text: str, delimiter: str, unclosed: list[int]) -> Iterator[list[Array
     is_large = len(text) > CHUNK
     tried = each_stretch(lambda it: _regular(it, delimiter), chunks) if is_large else ((it, None) for it in chunks)
     for chunk, regular in tried:
-        for run in [regular] if regular else batches(_records(_lines(chunk.text), delimiter, unclosed, height)):
+        for run in [regular] if regular else batches(records_of(lines_of(chunk.text), delimiter, unclosed, height)):
             height += len(run[0])
             yield run
 
@@ -124,29 +88,3 @@ def _regular(chunk: _Chunk, delimiter: str) -> list[Array] | None:
         return None
     one_row_a_line = table.num_rows == text.count("\n") + (not text.endswith("\n"))
     return [column.chunk(0) for column in table.combine_chunks().columns] if one_row_a_line else None
-
-
-def _records(lines: list[str], delimiter: str, unclosed: list[int], row: int = 0) -> Iterator[list[str]]:
-    """A stray quotation mark spoils its own line only; left to itself it would swallow those that follow."""
-    start = 0
-    while start < len(lines):
-        rest = map(lines.__getitem__, range(start, len(lines)))
-        reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
-        done = 0
-        try:
-            for record in reader:
-                done = reader.line_num
-                row += 1
-                yield record
-            return
-        except csv.Error:
-            line = lines[start + done]
-            if len(line) > csv.field_size_limit():
-                raise SourceError(Outcome.MALFORMED, f"row {row + 1} has a cell that is too long") from None
-            if line.count('"') % 2:
-                unclosed.append(row)
-                yield line.split(delimiter)
-            else:
-                yield from islice(csv.reader([line], delimiter=delimiter, skipinitialspace=True), 1)
-            start += done + 1
-            row += 1

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from connectors.projects.vocabulary import languages, means, names, plain
+from connectors.sources.files.separators import delimiter_of
 from connectors.text import has_han
 
 FIELDS = (
@@ -21,7 +22,6 @@ _MAY_BE_CUSTOM = ("parent", "alias", "flagged", "start", "due", "sprint", "point
 _BRACKETED = re.compile(r"([^(（]+)[(（](.*)[)）]", re.DOTALL)
 CORE = ("core",)
 HEADER_WITHIN = 30  # lines
-DELIMITERS = ",;\t|"
 
 
 @dataclass(frozen=True)
@@ -54,14 +54,14 @@ def find_layout(text: str, among: tuple[str, ...] = ()) -> Layout | None:
         han, words = has_han(line), plain(line)
         if not any(name in words for name in names("headers", "name", han, among)):
             continue
-        for delimiter in DELIMITERS:
-            try:
-                header = next(read_records(line, delimiter))
-            except csv.Error:
-                continue
-            columns, custom = _columns(header, han, among or _languages_of(header))
-            if {"key", "name", "status"} <= columns.keys():
-                return Layout(delimiter, skip, header, columns, custom)
+        delimiter = delimiter_of(text[text.index(line) :])
+        try:
+            header = next(read_records(line, delimiter))
+        except csv.Error:
+            continue
+        columns, custom = _columns(header, han, among or _languages_of(header))
+        if {"key", "name", "status"} <= columns.keys():
+            return Layout(delimiter, skip, header, columns, custom)
     return None
 
 

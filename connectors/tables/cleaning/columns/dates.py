@@ -8,9 +8,9 @@ from functools import cached_property
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from connectors.dates import ORDERS, read_day, read_seconds
 from connectors.tables.cells import (
     DATE_PARTS,
-    MONTHS,
     YEAR_LAST,
     Array,
     each_distinct,
@@ -20,11 +20,8 @@ from connectors.tables.cells import (
     narrow,
 )
 
-ORDERS = ("dmy", "mdy", "ymd")
-ROC_OFFSET = 1911
 SERIAL_EPOCH = dt.date(1899, 12, 30)
 DATE_HEADER = re.compile(r"(?:^|_)(?:date|dt|day|month|period|yyyymm(?:dd)?)(?:_|$)|日期|年月|月份|日$")
-_MONTH_NUMBERS = {name: number for number, names in enumerate(MONTHS, 1) for name in names.split()}
 _OPEN_ORDER = re.compile(r"\d{1,2}[-/.] ?\d{1,2}[-/.] ?(\d\d|\d{4})")
 _MONTH_ONLY = re.compile(r"[^\d]*\d+[^\d]*|\d+[-/M]+\d+|.*月份?", re.I)
 
@@ -81,7 +78,7 @@ class Dates:
         if is_empty(times):
             return days
         whole = pc.replace_substring_regex(times, r"[.,]\d+", "")
-        seconds = each_distinct(whole, lambda distinct: pa.array(map(_seconds, distinct.to_pylist()), pa.int64()))
+        seconds = each_distinct(whole, lambda distinct: pa.array(map(read_seconds, distinct.to_pylist()), pa.int64()))
         micros = pc.multiply(seconds, 1_000_000)
         if not whole.equals(times):
             fractions = pc.struct_field(pc.extract_regex(times, r"[.,](?P<f>\d{1,6})"), 0).fill_null("0")
@@ -135,38 +132,3 @@ def spell_out(cells: Array, name: str) -> Array:
         ]
         return pc.replace_with_mask(cells, serial, pa.array(map(str, moments), pa.string()))
     return cells
-
-
-def read_day(text: str, order: str, roc: bool = False) -> dt.date | None:
-    parts = re.findall(r"\d+", text)
-    named = [_MONTH_NUMBERS[word] for word in re.findall(r"[^\W\d]+", text.lower()) if word in _MONTH_NUMBERS]
-    if named:
-        year_first = len(parts[0]) == 4 or len(parts) == 1
-        year, month, day = parts[0 if year_first else 1], str(named[0]), [*parts, "1"][1 if year_first else 0]
-    elif len(parts) == 2:
-        year, month, day = *(parts[::-1] if len(parts[1]) == 4 else parts), "1"
-        if not re.fullmatch(r"(19|20|21)\d\d|1[01]\d", year) and "年" not in text:
-            return None  # a part number, such as 4512-03
-    elif len(parts[0]) > 2 or "年" in text or "民國" in text or (order == "ymd" and len(parts[2]) < 3):
-        year, month, day = parts
-    elif order == "ymd":
-        return None
-    else:
-        day, month, year = parts if order == "dmy" else (parts[1], parts[0], parts[2])
-    number = int(year)
-    if len(year) == 1 or (len(year) == 3 and number > 199) or (len(year) == 4 and number < 1000):
-        return None
-    if len(year) < 4:
-        is_roc = roc or len(year) == 3 or ("年" in text and number >= 50)
-        number += ROC_OFFSET if is_roc else 2000 if number < 50 else 1900
-    try:
-        return dt.date(number, int(month), int(day))
-    except ValueError:
-        return None
-
-
-def _seconds(text: str) -> int | None:
-    hour, minute, second = [*map(int, re.findall(r"\d+", text)), 0, 0, 0][:3]
-    if half := re.search("[ap上下]", text.lower()):
-        hour = hour % 12 + 12 * (half[0] in "p下")
-    return hour * 3600 + minute * 60 + second if hour <= 24 and minute < 60 and second <= 60 else None

@@ -21,8 +21,8 @@ from connectors.tables.cleaning.layout.headers import (
     profile,
 )
 from connectors.tables.grid import Grid, column_index
+from connectors.tables.limits import MAX_TABLES
 from connectors.tables.notes import Note
-from connectors.tables.source import MAX_TABLES
 
 SETTLE = "set the table's `header_row` or `range`"
 LINK = re.compile(r"(?i)\bhttps?://|\bwww\.|^\W*(?:back|return|go) to\b|^\W*(?:返?回|前往)(?:目錄|首頁)")
