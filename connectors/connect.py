@@ -23,6 +23,7 @@ from connectors.deadline import Deadline
 from connectors.documents.source import READERS, DocumentSource, SearchedSource
 from connectors.outcomes import Kind, SourceError
 from connectors.projects.source import ProjectSource
+from connectors.projects.writing import TrackerWriter
 from connectors.sources.files import tables as table_files
 from connectors.sources.files.documents import DocumentFiles
 from connectors.sources.files.listing import SourceFile, list_files
@@ -82,6 +83,21 @@ def connect(name: str, site: Site) -> Connection:
     except SourceError as error:
         broken = _Broken(error)
         return Connection(source, broken, broken, broken)
+
+
+def connect_writer(name: str, site: Site) -> TrackerWriter:
+    """Apart from `connect`, so that nothing which a planner is handed can write."""
+    source, zone = site.settings.sources[name], ZoneInfo(site.settings.timezone)
+    if isinstance(source, JiraSettings):
+        from connectors.sources.jira.site import JiraSite
+        from connectors.sources.jira.writing import JiraWriter
+
+        return JiraWriter(source, JiraSite(source, zone, site.cache, site.asker.email))
+    from connectors.sources.trello.site import TrelloBoards
+    from connectors.sources.trello.writing import TrelloWriter
+
+    assert isinstance(source, TrelloSettings)
+    return TrelloWriter(source, TrelloBoards(source, zone, site.cache), zone)
 
 
 def _google(source: GoogleSheetsSettings | GoogleDriveSettings, site: Site) -> Connection:

@@ -30,13 +30,14 @@ S = TypeVar("S", bound=requests.Session)
 T = TypeVar("T")
 
 
-def govern(session: S, deadline: Deadline, max_bytes: int = MAX_BYTES) -> S:
+def govern(session: S, deadline: Deadline, max_bytes: int = MAX_BYTES, *, once: bool = False) -> S:
     """Readies a session for one fetch, whose requests together may spend half of the time that the run has left.
 
     The session raises `SourceError` for a timeout, a failed connection, 429, 5xx, an oversized reply and a redirect
     to another site. Other statuses mean different things on each service, and are left to the connector.
+    A session that writes is governed with `once`: it repeats no request and follows no redirect.
     """
-    policy = _Policy(deadline, max_bytes)
+    policy = _Policy(deadline, max_bytes, once)
     session.mount("https://", policy)
     session.mount("http://", policy)
     # The session would take cookies from the connection, which is closed by then.
@@ -75,10 +76,11 @@ class _Outage(SourceError, Passing):
 
 
 class _Policy(HTTPAdapter):
-    """Every call that Asktrail makes only reads, so a POST is as safe to repeat as a GET."""
+    """Unless `once` is set, every call only reads, so a POST is as safe to repeat as a GET."""
 
-    def __init__(self, run: Deadline, max_bytes: int) -> None:
+    def __init__(self, run: Deadline, max_bytes: int, once: bool) -> None:
         super().__init__()
+        self._pauses, self._max_redirects = ((), 0) if once else (PAUSES, MAX_REDIRECTS)
         self._run = run
         self._fetch = run.share(0.5)
         self._max_bytes = max_bytes
@@ -91,7 +93,9 @@ class _Policy(HTTPAdapter):
     def send(self, request: requests.PreparedRequest, *_: Any, **options: Any) -> requests.Response:
         # As much time again must be left after a pause, or the retry would end as a timeout and hide the cause.
         return retried(
-            partial(self._try, request, options), PAUSES, longest=lambda: min(MAX_PAUSE_SECONDS, self._remaining / 2)
+            partial(self._try, request, options),
+            self._pauses,
+            longest=lambda: min(MAX_PAUSE_SECONDS, self._remaining / 2),
         )
 
     def _try(self, request: requests.PreparedRequest, options: dict[str, Any]) -> requests.Response:
@@ -143,7 +147,7 @@ class _Policy(HTTPAdapter):
             stays = urlsplit(urljoin(response.url, response.headers["Location"]))[:2] == urlsplit(response.url)[:2]
         except ValueError:
             stays = False
-        if not stays or self._redirects > MAX_REDIRECTS:
+        if not stays or self._redirects > self._max_redirects:
             detail = "the service redirects elsewhere, perhaps to a login page; check the address"
             raise SourceError(Outcome.MALFORMED, detail)
 

@@ -4,7 +4,7 @@ import base64
 import re
 
 USER, TOKEN = "bot@example.com", "s3cr3t-atlassian-token"
-_TOKEN = re.compile(r'"(?:\\["\\]|[^"\\])*"|[(),=~]|cf\[\d+\]|[\w-]+|(\S)')
+_TOKEN = re.compile(r'"(?:\\["\\]|[^"\\])*"|!=|[(),=~]|cf\[\d+\]|[\w-]+|(\S)')
 _WORD = re.compile(r"[\u4e00-\u9fff]|[a-z0-9]+")
 
 
@@ -65,6 +65,9 @@ class Query:
         field, operator = self._value(), self._value()
         if operator in ("=", "~"):
             return self._test(field, operator, [self._value()])
+        if operator == "!=":
+            equal = self._test(field, "=", [self._value()])
+            return lambda record: not equal(record)
         if operator != "in":
             raise BadQuery(f"Unknown operator {operator}")
         self._need("(")

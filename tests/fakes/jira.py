@@ -1,5 +1,6 @@
-"""Jira's REST API v2, as Cloud or as Data Center."""
+"""Jira's REST API v2, as Cloud or as Data Center, and the writes of Cloud's v3."""
 
+import threading
 from dataclasses import dataclass, field
 
 from tests.fakes.atlassian import TOKEN, USER, BadQuery, Query, has_words, is_logged_in, users_matching
@@ -46,6 +47,9 @@ class Issue:
     points: float | None = None
     custom: dict = field(default_factory=dict)  # by field id, as the API gives them
     viewers: tuple[str, ...] | None = None  # account ids; our own account sees everything
+    comments: list[str] = field(default_factory=list)
+    is_indexed: bool = True  # the search knows of it
+    old_keys: tuple[str, ...] = ()  # from before it was moved
 
     @property
     def project(self):
@@ -65,6 +69,15 @@ class FakeJira(FakeServer):
         self.page_size = 100  # a page may be shorter than was asked for
         self.is_admin = self.tells_of_bad_login = True
         self.indexes_chinese = False
+        self.search_lags = False  # a new issue is not found until `catch_up`
+        self.may_write = True
+        self.required_field = ""
+        self.written = []  # each description and comment, as it was sent
+        self._writing = threading.Lock()
+
+    def catch_up(self):
+        for issue in self.issues:
+            issue.is_indexed = True
 
     def settings(self, **others):
         return {"type": "jira", "url": self.url, "token": TOKEN} | ({"user": USER} if self.cloud else {}) | others
@@ -76,11 +89,12 @@ class FakeJira(FakeServer):
     def answer(self, request):
         if len(request.query.get("fields", "")) > 7_000:
             return Reply("<html>Request header is too large</html>", 400)
-        if not request.path.startswith("/rest/api/2/"):
+        is_v3 = self.cloud and request.method == "POST" and request.path.startswith("/rest/api/3/issue")
+        if not (is_v3 or request.path.startswith("/rest/api/2/")):
             return Reply("<html>Oops, you've found a dead link.</html>", 404)
         known = is_logged_in(request, self.cloud)
         try:
-            reply = self._route(request.path.removeprefix("/rest/api/2/"), request, self.issues if known else [], known)
+            reply = self._route(request.path.split("/", 4)[4], request, self.issues if known else [], known)
         except BadQuery as error:
             reply = _error(400, str(error))
         if not known and self.tells_of_bad_login:
@@ -114,15 +128,58 @@ class FakeJira(FakeServer):
                 return _error(410, "The requested API has been removed.")
             case ["search"] | ["search", "jql"] if self.cloud == path.endswith("jql"):
                 return self._search(request.query, issues)
+            case ["issue"] if request.method == "POST":
+                with self._writing:
+                    return self._create(request, projects) if known else _error(401, "You are not logged in.")
+            case ["issue", key, *rest] if found := [it for it in issues if key in (it.key, *it.old_keys)]:
+                if rest == ["comment"]:
+                    return self._comments(request, found[0])
+                if not rest:
+                    return Reply(self._issue(found[0], request.query.get("fields", "").split(","), self._ids()))
             case ["user", "search"]:
                 return Reply(users_matching(self.people, request.query["query"], self.hidden_emails))
             case ["permissions", "check"] if self.cloud:
                 return self._check(request.json()) if self.is_admin else _error(403, "Administer Jira is needed.")
         return _error(404, "It does not exist or you do not have permission to see it.")
 
+    def _create(self, request, projects):
+        fields = request.json()["fields"]
+        project, summary, text = fields["project"]["key"], fields["summary"], _text(request, fields["description"])
+        faults = {
+            "project": project not in projects and "valid project is required",
+            "issuetype": fields["issuetype"]["name"] not in ("Task", "Story") and "Specify a valid issue type",
+            "summary": (not 0 < len(summary) <= 255 or "\n" in summary) and "The summary is invalid.",
+            "description": text is None and "Operation value must be an Atlassian Document",
+            self.required_field: self.required_field and "This field is required.",
+        }
+        if not self.may_write:
+            return _error(403, "You do not have permission to create issues in this project.")
+        if errors := {name: it for name, it in faults.items() if it}:
+            return Reply({"errorMessages": [], "errors": errors}, 400)
+        key = f"{project}-{max(int(it.key.rpartition('-')[2]) for it in self.issues if it.project == project) + 1}"
+        kind = fields["issuetype"]["name"]
+        self.issues.append(Issue(key, summary, kind, description=text, is_indexed=not self.search_lags))
+        self.written.append(fields["description"])
+        id = str(self._ids()[key])
+        return Reply({"id": id, "key": key, "self": f"{self.url}/rest/api/2/issue/{id}"}, 201)
+
+    def _comments(self, request, issue):
+        if request.method == "GET":
+            start = int(request.query.get("startAt", 0))
+            size = min(int(request.query.get("maxResults", 50)), self.page_size)
+            page = [{"id": str(n), "body": it} for n, it in enumerate(issue.comments, 10_000)][start : start + size]
+            return Reply({"startAt": start, "maxResults": size, "total": len(issue.comments), "comments": page})
+        if not self.may_write:
+            return _error(400, "You do not have the permission to comment on this issue.")
+        if not (text := _text(request, body := request.json()["body"])):
+            return Reply({"errorMessages": [], "errors": {"comment": "Comment body is not valid!"}}, 400)
+        issue.comments.append(text)
+        self.written.append(body)
+        return Reply({"id": str(9_999 + len(issue.comments)), "body": body}, 201)
+
     def _search(self, query, issues):
         matches = Query(query["jql"], lambda *clause: self._test(issues, *clause)).matches
-        found = [it for it in reversed(issues) if matches(it)]
+        found = [it for it in reversed(issues) if it.is_indexed and matches(it)]
         start = int(query.get("nextPageToken", "at0")[2:] if self.cloud else query.get("startAt", 0))
         end = start + min(int(query.get("maxResults", 50)), self.page_size)
         ids = self._ids()
@@ -140,6 +197,7 @@ class FakeJira(FakeServer):
             "project": lambda it: [it.project],
             "key": lambda it: [it.key],
             "issuetype": lambda it: [it.type],
+            "statusCategory": lambda it: [it.category or CATEGORIES.get(it.status, "indeterminate")],
             "labels": lambda it: it.labels,
             "fixVersion": lambda it: it.versions,
             "parent": lambda it: [] if self._by_epic_link(it) else [it.parent],
@@ -222,6 +280,16 @@ class FakeJira(FakeServer):
             fields["parent"] = {"id": str(ids[it.parent]), "key": it.parent}
         given = {name: value for name, value in fields.items() if name in wanted or "*navigable" in wanted}
         return {"id": str(ids[it.key]), "key": it.key, "fields": given}
+
+
+def _text(request, value):
+    """Version 2 takes text and version 3 a document, in which no text node may be empty. None for anything else."""
+    if request.path.startswith("/rest/api/2/"):
+        return value if isinstance(value, str) else None
+    if not (isinstance(value, dict) and value.get("type") == "doc" and value.get("version") == 1):
+        return None
+    lines = [[node["text"] for node in paragraph["content"]] for paragraph in value["content"]]
+    return "\n".join(map("".join, lines)) if all(map(all, lines)) else None
 
 
 def _error(status, message):

@@ -57,9 +57,12 @@ class FakeServer:
     def answer(self, request: Request) -> Reply:
         raise NotImplementedError
 
-    def fail(self, fault, *, path="", times=None, after=0):
-        """Meets requests whose path holds `path` with a `Reply` or a named fault, once `after` of them have passed."""
-        self._faults.append({"fault": fault, "path": path, "times": times, "after": after})
+    def fail(self, fault, *, path="", times=None, after=0, method=None, carried_out=False):
+        """Meets requests whose path holds `path` with a `Reply` or a named fault, once `after` of them have passed.
+
+        With `carried_out`, the request has its effect first, and only its reply is spoilt."""
+        rule = {"fault": fault, "path": path, "times": times, "after": after}
+        self._faults.append(rule | {"method": method, "carried_out": carried_out})
 
     def mend(self):
         self._faults.clear()
@@ -84,13 +87,19 @@ class FakeServer:
         with self._lock:
             self.requests.append(request)
             for rule in self._faults:
-                if rule["path"] not in request.path or rule["times"] == 0:
+                if (
+                    rule["path"] not in request.path
+                    or rule["times"] == 0
+                    or rule["method"] not in (None, request.method)
+                ):
                     continue
                 if rule["after"]:
                     rule["after"] -= 1
                     continue
                 if rule["times"]:
                     rule["times"] -= 1
+                if rule["carried_out"]:
+                    self.answer(request)
                 return rule["fault"]
         return self.answer(request)
 

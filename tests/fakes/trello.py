@@ -1,5 +1,6 @@
 """Trello's REST API."""
 
+import threading
 from dataclasses import dataclass, field
 
 from tests.fakes.server import FakeServer, Reply
@@ -16,6 +17,8 @@ class Card:
     due: str | None = None
     closed: bool = False
     custom: dict[str, dict] = field(default_factory=dict)  # by field id: its `value`, or an option's `idValue`
+    desc: str = ""
+    comments: tuple[str, ...] = ()
 
 
 @dataclass
@@ -24,6 +27,7 @@ class Board:
     cards: list[Card]
     is_shared: bool = True  # with our account
     custom_fields: list[dict] = field(default_factory=list)
+    actions: list[str] = field(default_factory=list)  # the types of what was done lately, such as deleteCard
 
 
 class FakeTrello(FakeServer):
@@ -31,6 +35,8 @@ class FakeTrello(FakeServer):
         """`boards` are by their short links, which have eight characters."""
         super().__init__()
         self.boards = boards
+        self.may_write = True  # the token has that scope
+        self._writing = threading.Lock()
 
     def settings(self, **others):
         login = {"type": "trello", "api_url": f"{self.url}/1", "key": KEY, "token": TOKEN}
@@ -42,14 +48,20 @@ class FakeTrello(FakeServer):
             return Reply("invalid key", 401)
         if f'oauth_token="{TOKEN}"' not in login:
             return Reply("invalid token", 401)
+        if request.path.startswith("/1/cards"):
+            with self._writing:
+                return self._on_cards(request, *request.path.split("/")[3:])
         id, _, rest = request.path.removeprefix("/1/boards/").partition("/")
         if len(id) not in (8, 24):
             return Reply("invalid id", 400)
-        if id not in self.boards or rest not in ("", "cards/all"):
+        if id not in self.boards or rest not in ("", "cards/all", "actions"):
             return Reply("The requested resource was not found.", 404)
         board, query = self.boards[id], request.query
         if not board.is_shared:
             return Reply("unauthorized permission requested", 401)
+        if rest == "actions":
+            kinds = [it for it in board.actions if it in query["filter"].split(",")]
+            return Reply([{"id": f"{n:024x}", "type": it, "data": {}} for n, it in enumerate(kinds)])
         if rest:
             cards = [_card(id, number, card, query) for number, card in enumerate(board.cards)]
             older = [card for card in reversed(cards) if card["id"] < query.get("before", "z")]
@@ -60,11 +72,31 @@ class FakeTrello(FakeServer):
         members = [{"id": "m1", "fullName": "Team lead", "username": "lead"}]
         return Reply(own | {name: it for name, it in (("lists", lists), ("members", members)) if name in query})
 
+    def _on_cards(self, request, key="", *rest):
+        if request.method == "POST" and not self.may_write:
+            return Reply("unauthorized card permission requested", 401)
+        if not key:
+            sent = request.json()
+            for id, board in self.boards.items():
+                if sent["idList"] in (it.list for it in board.cards):
+                    board.cards.append(Card(sent["name"], sent["idList"], desc=sent["desc"]))
+                    return Reply(_card(id, len(board.cards) - 1, board.cards[-1], {}))
+            return Reply("invalid value for idList", 400)
+        cards = {f"{id}{n}": it for id, board in self.boards.items() for n, it in enumerate(board.cards)}
+        if key not in cards or (request.method, rest) not in (("GET", ("actions",)), ("POST", ("actions", "comments"))):
+            return Reply("The requested resource was not found.", 404)
+        if request.method == "POST":
+            cards[key].comments += (request.json()["text"],)
+        said = [
+            {"id": f"{n:024x}", "type": "commentCard", "data": {"text": it}} for n, it in enumerate(cards[key].comments)
+        ]
+        return Reply(said[-1] if request.method == "POST" else said[::-1][: int(request.query.get("limit", 50))])
+
 
 def _card(board, number, card, query):
     fields = {
         "name": card.name,
-        "desc": "",
+        "desc": card.desc,
         "closed": card.closed,
         "idList": card.list,
         "idMembers": ["m1"],

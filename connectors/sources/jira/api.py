@@ -68,6 +68,11 @@ class JiraApi:
             if idle == MAX_EMPTY_PAGES:
                 raise SourceError(Outcome.MALFORMED, "its pages of results never end")
 
+    def issue(self, key: str) -> Issue | None:
+        """Not by way of the search, which lags. An issue that was moved comes back under its new key."""
+        found = self._find(replies.JiraIssue, f"issue/{key}", fields=",".join(replies.FIELDS))
+        return found.as_issue(self.facts.address, self.facts.custom.keeping(()), self._zone) if found else None
+
     def children_of(self, parents: Sequence[Issue]) -> str:
         """Data Center ties issues to epics, and epics to what is above them, by fields of their own."""
         clauses = [one_of("parent", (it.item.key for it in parents))]

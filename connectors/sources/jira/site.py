@@ -57,7 +57,7 @@ class JiraSite:
         from connectors.projects.live_cache import Kept, recall
 
         def fetch() -> tuple[list[Issue], list[Gap]]:
-            api = self._api(deadline)
+            api = self.api(deadline)
             scope = self._scope(api)
             issues, whole = api.search(scope.jql + STEADY_ORDER, MAX_ISSUES, every_field=True)
             cut = f"its scope holds more than {MAX_ISSUES:,} issues and only the newest were read; narrow the scope"
@@ -119,7 +119,7 @@ class JiraSite:
         return entries, gaps
 
     def check(self, deadline: Deadline) -> str:
-        api = self._api(deadline)
+        api = self.api(deadline)
         scope = self._scope(api)
         for gap in scope.gaps:
             raise SourceError(gap.outcome, gap.detail, may_be_hidden=True)
@@ -132,7 +132,21 @@ class JiraSite:
         note = "" if self.is_listed else "; set `projects` or `jql` to fill work_items"
         return f"Jira {edition} as {api.facts.account}, projects in reach: {len(projects):,}{note}"
 
-    def _api(self, deadline: Deadline) -> "JiraApi":
+    def visible(self, jql: str, order: str, limit: int, deadline: Deadline) -> tuple[list[Issue], bool]:
+        """Those in the scope that the asker may see, and whether they are all that match."""
+        api = self._for_asker(deadline)
+        issues, is_whole = api.search(all_of(self._scope(api).jql, jql) + order, limit)
+        return self._permitted(api, issues), is_whole
+
+    def visible_issue(self, key: str, deadline: Deadline) -> Issue | None:
+        api = self._for_asker(deadline)
+        if self._settings.jql:  # only a search can tell whether it is in the scope
+            found = _if_it_exists(api, all_of(self._scope(api).jql, f"key = {quoted(key)}"))
+        else:
+            found = [it] if (it := api.issue(key)) else []
+        return next(iter(self._permitted(api, found)), None)
+
+    def api(self, deadline: Deadline) -> "JiraApi":
         from connectors.sources.jira.api import JiraApi
 
         api = JiraApi(self._settings, self._zone, deadline, self._facts)
@@ -140,7 +154,7 @@ class JiraSite:
         return api
 
     def _for_asker(self, deadline: Deadline) -> "JiraApi":
-        api = self._api(deadline)
+        api = self.api(deadline)
         if self._settings.asker_permissions and not self._account:
             self._account = api.account_of(self._asker)
         return api

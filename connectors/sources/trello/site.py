@@ -34,11 +34,11 @@ class TrelloBoards:
         from connectors.projects.live_cache import Kept, recall
         from connectors.sources.trello.board import Board, board_entries
 
-        session, done = self._session(deadline), self._settings.done_lists
+        session, done = self.session(deadline), self._settings.done_lists
         entries, failures, lists = [], [], set()
         for id in dict.fromkeys(self._settings.boards):
             try:
-                fetch = partial(self._board, session, id)
+                fetch = partial(self.board, session, id)
                 board, began = recall(self._cache, self._settings, id, Kept[Board], fetch, deadline)
                 found = board_entries(board, board.url or id, began, self._zone, done)
             except SourceError as error:
@@ -57,14 +57,16 @@ class TrelloBoards:
         return entries, [failure.gap("") for failure in failures]
 
     def check(self, deadline: Deadline) -> str:
-        self._get(self._session(deadline), self._settings.boards[0], fields="name")  # whatever the cache holds
+        self.get(
+            self.session(deadline), f"boards/{self._settings.boards[0]}", fields="name"
+        )  # whatever the cache holds
         entries, gaps = self.entries(deadline)
         for gap in gaps:
             raise SourceError(gap.outcome, gap.detail, may_be_hidden=gap.may_be_hidden)
         boards, cards = (sum(it.item.type == kind for it in entries) for kind in ("Board", "Card"))
         return f"Trello, boards: {boards:,}, cards: {cards:,}"
 
-    def _session(self, deadline: Deadline) -> "Session":
+    def session(self, deadline: Deadline, *, once: bool = False) -> "Session":
         from requests import PreparedRequest, Session
 
         from connectors.sources.http import govern
@@ -74,11 +76,11 @@ class TrelloBoards:
             request.headers["Authorization"] = f'OAuth oauth_consumer_key="{key}", oauth_token="{token}"'
             return request
 
-        session = govern(Session(), deadline)
+        session = govern(Session(), deadline, once=once)
         session.auth = sign
         return session
 
-    def _board(self, session: "Session", id: str) -> "Board":
+    def board(self, session: "Session", id: str) -> "Board":
         from connectors.sources.http import shaped
         from connectors.sources.trello.board import Board
 
@@ -86,7 +88,7 @@ class TrelloBoards:
         while True:
             before = {"before": min(cards)} if cards else {}  # ids begin with the time of creation
             options = {"fields": CARD_FIELDS, **ON_CARDS, "sort": "-id", "limit": PAGE_SIZE, **before}
-            page = shaped(list[dict[str, Any]], self._get(session, f"{id}/cards/all", **options))
+            page = shaped(list[dict[str, Any]], self.get(session, f"boards/{id}/cards/all", **options))
             count = len(cards)
             cards |= {shaped(str, card.get("id")): card for card in page}
             if len(cards) > MAX_CARDS:
@@ -97,19 +99,19 @@ class TrelloBoards:
                 raise SourceError(Outcome.MALFORMED, "its pages of cards never end")
         # Lists come last, so that a card moved to a new list meanwhile still has one.
         nested = {"lists": "all", "members": "all", "member_fields": "fullName,username", "customFields": "true"}
-        board = shaped(dict[str, Any], self._get(session, id, fields=BOARD_FIELDS, **nested))
+        board = shaped(dict[str, Any], self.get(session, f"boards/{id}", fields=BOARD_FIELDS, **nested))
         return shaped(Board, board | {"cards": list(cards.values())})
 
-    def _get(self, session: "Session", path: str, **params: Any) -> Any:
+    def get(self, session: "Session", path: str, **params: Any) -> Any:
         from connectors.sources.http import read_json
 
-        response = session.get(f"{self._settings.api_url.rstrip('/')}/boards/{path}", params=params)
+        response = session.get(f"{self._settings.api_url.rstrip('/')}/{path}", params=params)
         if not response.ok:
-            raise _refusal(response)
+            raise refusal_of(response)
         return read_json(response)
 
 
-def _refusal(response: "Response") -> SourceError:
+def refusal_of(response: "Response") -> SourceError:
     """Trello answers 401 both to a bad token and to a good one that may not see the board."""
     status, said = response.status_code, response.text[:200].lower()
     if status == 401 and "unauthorized" not in said:
