@@ -22,8 +22,10 @@ from asktrail.answering.exchanges import person_key
 from asktrail.answering.limits import RateLimit, Refused, check_length
 from asktrail.clearance import closed_to
 from asktrail.cli.options import MAX_QUESTION_CHARS, valid_text
+from asktrail.exports.request import export_asked
 from asktrail.mcp import replies
 from asktrail.mcp.tools import Ask
+from asktrail.subscriptions.requests import recognise as subscription_asked
 from asktrail.workspace import Request, Workspace
 from audit.state.job_state import JobState
 from audit.store.database import StoreError
@@ -31,6 +33,7 @@ from connectors.outcomes import Outcome
 
 FRONT_DOOR = "mcp"
 MAX_ARGUMENT_CHARS = 20_000  # they go on the trail, valid or not
+_REQUESTS = (subscription_asked, export_asked)
 
 log = structlog.get_logger()
 
@@ -65,9 +68,18 @@ class ToolCall:
         check_length(question)
         self._count("mcp recent")
         kept_as = f"{FRONT_DOOR}:{thread}"  # so that it can't add to a conversation on the page or in Slack
+        if self._is_request(question, kept_as):
+            return replies.refusal(Outcome.INVALID_REQUEST, self._say("only_questions"))
         answer, turn = self.workspace.answer(self._request(question, kept_as))
         self.workspace.threads.append(self.asker, kept_as, turn)
         return self._withheld(answer.grounds) or replies.of_answer(answer, thread)
+
+    def _is_request(self, text: str, thread: str) -> bool:
+        """A planner might answer "Send me this every Monday" with the figure, as if it had been done."""
+        offered = [
+            it.casefold() for last in self.workspace.threads.history(self.asker, thread, 1) for it in last.options
+        ]
+        return text.casefold() not in offered and any(recognise(text) for recognise in _REQUESTS)
 
     def _look_up(self) -> CallToolResult:
         settings, given = self.workspace.settings, json.dumps(self.arguments, ensure_ascii=False)

@@ -8,6 +8,7 @@ from datetime import date, timedelta
 import pytest
 
 from tests.access.branches import BOSS, EAST, ROWS, command, ruled
+from tests.asktrail.mcp.clients import in_process
 from tests.fakes.model import call, together
 from tests.workspaces import as_csv, ask, write
 
@@ -67,6 +68,15 @@ LOOKUPS = together(
     call("search_documents", query="Horror"),
     call("get_project_status", about="Horror"),
 )
+MCP_CALLS = [
+    *((tool, json.loads(arguments)) for tool, arguments in LOOKUPS.calls),
+    *(("query_tables", {"sql": words[1]}) for words in COMMANDS if words[0] == "sql"),
+    *((tool, {}) for tool in ("list_sources", "describe_table", "read_document", "scan_metrics")),
+    ("read_document", {"document": "payroll/memo.md"}),
+    ("explain_change", {"metric": "borrowing", "period": "2025-Q3"}),
+    ("get_project_status", {"name": "Moon Base"}),
+    *(("ask", {"question": question, "thread": question}) for question in QUESTIONS[::3]),
+]
 
 
 def workspace(folder, open_seed, closed_seed):
@@ -122,7 +132,11 @@ def outputs(folder, asker, model, monkeypatch):
     with monkeypatch.context() as without_model:
         without_model.delenv("ASKTRAIL_MODEL__NAME")
         found |= {question: ask(folder, question, asker=asker, thread=None) for question in QUESTIONS}
-    return {key: re.sub(r"'(run_id|ms|retrieved_at)': [^,}]+", "", repr(it)) for key, it in found.items()}
+        without_model.setenv("ASKTRAIL_SERVER__QUESTIONS_PER_MINUTE", "100")
+        with in_process(folder, asker) as agent:
+            for tool, arguments in MCP_CALLS:
+                found["mcp", tool, *map(str, arguments.values())] = agent.reply(tool, **arguments).model_dump()
+    return {key: re.sub(r"""['"](run_id|ms|retrieved_at)['"]: [^,}]+""", "", repr(it)) for key, it in found.items()}
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -132,6 +146,8 @@ def test_closed_data_changes_no_output(tmp_path, model, monkeypatch, seed):
     )
     assert "'status': 'answered'" in first[QUESTIONS[0]]
     assert "'rows': [['B" in first["sql", "FROM bills_all"] and "'rows': [['Poetry" in first["sql", "FROM fees_long"]
+    assert "'rows': [['B" in first["mcp", "query_tables", "FROM bills_all"]
+    assert "'status': 'answered'" in first["mcp", "ask", QUESTIONS[0], QUESTIONS[0]]
     for each in others:
         assert each == first
 
@@ -147,4 +163,6 @@ def test_the_same_changes_show_for_someone_who_may_read_them(tmp_path, model, mo
         ("sql", "FROM bills_all"),
         COMMANDS[-3],
         COMMANDS[-2],
+        ("mcp", "query_tables", "FROM wages"),
+        ("mcp", "read_document", "payroll/memo.md"),
     } <= changed

@@ -1,6 +1,7 @@
 """The SDK's own client, connected in each way that Asktrail offers."""
 
 import os
+import time
 from contextlib import contextmanager
 from functools import partial
 
@@ -11,6 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from asktrail.mcp.server import Service
 from asktrail.workspace import Workspace
+from audit.queries.runs import RunFilter, Runs
 from tests.workspaces import TODAY, _sandbox, command
 
 
@@ -56,3 +58,15 @@ def in_process(folder, asker):
         agent.workspace = workspace
         yield agent
     workspace.database.dispose()
+
+
+def runs(workspace):
+    """Newest first."""
+    return Runs(workspace.database).find(RunFilter(front_door="mcp"), 10)
+
+
+def eventually(is_so, pause=0.1):
+    give_up = time.monotonic() + 90
+    while not is_so():
+        assert time.monotonic() < give_up
+        time.sleep(pause)

@@ -9,7 +9,7 @@ import pytest
 from tests.workspaces import library
 
 SERVICES = (
-    "openai dbos fastapi uvicorn slack_bolt slack_sdk jira atlassian gspread requests psycopg opentelemetry jinja2"
+    "openai dbos fastapi uvicorn slack_bolt slack_sdk jira atlassian gspread requests psycopg opentelemetry jinja2 mcp"
 )
 READERS = (
     "duckdb pyarrow babel charset_normalizer mammoth pptx pypdfium2 pyromark python_calamine selectolax vl_convert"

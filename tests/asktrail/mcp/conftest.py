@@ -1,0 +1,1 @@
+from tests.agent.conftest import folder, model  # noqa: F401
