@@ -139,10 +139,11 @@ class _Inquiry:
         return asks and not (counts and self._is_all_in_tables)
 
     def may_be_in_a_form(self, goal: Define) -> bool:
-        """As "who is the supplier?" may be, unlike "who is on leave?"."""
+        """As "who is the supplier?" and "what is the budget?" may be, unlike "who is on leave?"."""
         is_plain = not (self._in_tables or self.says("records", "pronoun", "personal"))
         has_preposition = any(it.text.lower() in ("on", "in", "at", "在") for it in self.phrases[:3])
-        return self.says("person") and bool(goal.terms) and is_plain and not has_preposition
+        asks_for_a_value = goal.definition or (self.says(*_ASKING) and not self.says("count", "past"))
+        return asks_for_a_value and bool(goal.terms) and is_plain and not has_preposition
 
     def is_more_likely_for_tables(self, failure: NotUnderstood) -> bool:
         if self.says("records", "past"):

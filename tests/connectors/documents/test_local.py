@@ -18,7 +18,7 @@ from tests.connectors.documents.helpers import hits, library
 from tests.connectors.documents.tiny_models import WORDS, build, reference_states
 from tests.workspaces import ask, run, write
 
-HOTEL = {"travel.md": "# Travel\n\n## Hotels\nA hotel may cost $170 a night.\n\n## Taxis\nTaxis are paid for.\n"}
+HOTEL = {"travel.md": "# Travel\n\n## Hotels\nA hotel may cost up to $170 a night.\n\n## Taxis\nTaxis are paid for.\n"}
 
 
 @pytest.fixture
@@ -99,13 +99,13 @@ def test_a_reranker_with_no_chinese_leaves_a_chinese_search_as_it_was(tmp_path, 
     not all(map(downloaded, LocalSearchSettings().model_dump().values())),
     reason="run python -m connectors.documents.search.local.fetch first",
 )
-def test_the_default_models(tmp_path, monkeypatch):
-    monkeypatch.setattr(meaning, "LOADING_SECONDS", 120)
+def test_the_default_models(tmp_path):
     files = {
         "site.md": "# Site\n\n## Kiln\nThe kiln is relined every 18 months.\n\n## Gate\nThe gate is oiled in May.\n",
         "差旅.md": "# 差旅\n\n國內出差住宿費每晚以二千八百元為限。\n",
     }
     office = library(tmp_path / "index", files, local=LocalSearchSettings())
+    assert not office.prepare(Deadline(600)).shortfall.error  # a search would not wait for them on a busy machine
     assert hits(office, "How much may a hotel cost per night on a domestic trip?") == ["差旅.md"]
     assert hits(office, "zebra") == []
 

@@ -32,7 +32,9 @@ def build(folder, *, kind="bert", head=True, seed=0):
     (folder / "config.json").write_text(json.dumps(config))
     tokenizer = Tokenizer(models.WordLevel({word: n for n, word in enumerate(WORDS)}, "[UNK]"))
     tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
-    tokenizer.post_processor = processors.BertProcessing(("[SEP]", 2), ("[CLS]", 1))
+    single = [{"ids": [1]}, {"seq": "A"}, {"ids": [2]}]
+    pair = [*single, {"seq": "B", "type_id": 1}, {"ids": [2], "type_id": 1}]
+    tokenizer.post_processor = processors.TemplateProcessing(single, pair)
     tokenizer.save(str(folder / "tokenizer.json"))
     return weights
 

@@ -136,7 +136,7 @@ def _quote(goal: Define, document: Document, passage: Passage) -> Quote | None:
     steps = steps_for(goal.given, [it.place.sentence for it in fits]) if goal.given else []
     if not set(steps).isdisjoint(answering):
         shown = steps
-    elif best.is_titled and is_short(best.place.passage) and " | " not in best.place.passage:
+    elif best.is_titled and is_short(best.place.passage) and not (goal.only_a_field or " | " in best.place.passage):
         shown = list(range(len(fits)))
     return Quote(excerpt(fits, shown), document, passage, best.score, best.place.sentence)
 
