@@ -1,7 +1,7 @@
 """Finds rows that restate other rows: totals, subtotals, and balances worked out from them."""
 
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import pyarrow.compute as pc
 
@@ -11,7 +11,7 @@ from connectors.tables.cleaning.layout.body import Body
 from connectors.tables.cleaning.totals.candidates import SMALL, Candidates, Sign, Totals
 from connectors.tables.cleaning.totals.doubts import add_doubts
 from connectors.tables.cleaning.totals.formula_totals import formula_totals
-from connectors.tables.cleaning.totals.sums import Agreement, Sums, follows_from
+from connectors.tables.cleaning.totals.sums import Agreement, Starts, Sums, follows_from
 
 REACH = 40  # rows; a run that starts further back must start at a break
 
@@ -116,6 +116,7 @@ class _Search:
         if rows[-1] - rows[0] > last:
             edges.update(place for place in range(1, self.size) if rows[place] > rows[place - 1] + 1)
         edges = {self.size - edge for edge in edges} if backwards else edges
+        starts = Starts(sums) if self.size <= SMALL else None  # in a longer table, few rows are tried
         breaks: deque[int] = deque(maxlen=REACH)
         floor = 0  # a result is what remains of the rows above it, which therefore look like its totals
         for step in sorted({last - place if backwards else place for place in self.signs} | edges - {self.size}):
@@ -127,7 +128,8 @@ class _Search:
             if backwards and sign is Sign.WORDED and RESULT.search(self.body.grid.text(rows[place])):
                 floor = step + 1
             elif place not in confirmed and place not in self.rows.balances:
-                start = self._run_start(sums, step, place, breaks, alike[self._look(place)])
+                near = starts.of(step) if starts and not self._is_mean(place) else range(step)
+                start = self._run_start(sums, step, place, breaks, near, alike[self._look(place)]) if near else None
                 if start is not None and start >= floor:
                     sums.take_out(step)
                     confirmed[place] = range(place + 1, self.size - start) if backwards else range(start, place)
@@ -139,16 +141,21 @@ class _Search:
         sign = self.signs[place]
         return self.rows.is_full(place) if sign in (Sign.NAMED, Sign.WORDED) else (sign, self.rows.shape(place))
 
-    def _run_start(self, sums: Sums, step: int, place: int, breaks: Sequence[int], alike: int) -> int | None:
+    def _is_mean(self, place: int) -> bool:
+        words = self.rows.words.get(place)
+        return bool(words and self.signs[place] in (Sign.NAMED, Sign.WORDED) and AVERAGE.search(words))
+
+    def _run_start(
+        self, sums: Sums, step: int, place: int, breaks: Sequence[int], near: Container[int], alike: int
+    ) -> int | None:
         sign, outermost = self.signs[place], step == self.size - 1
-        worded = sign in (Sign.NAMED, Sign.WORDED)
-        mean = worded and bool(AVERAGE.search(self.rows.words.get(place, "")))
+        worded, mean = sign in (Sign.NAMED, Sign.WORDED), self._is_mean(place)
         starts = dict.fromkeys([0, *list(reversed(breaks))[: 3 if sign is Sign.NONE else REACH]], True)
         if self.size <= SMALL or (worded and not self.rows.is_full(place)):
             starts |= {start: False for start in range(step - 2, max(0, step - REACH), -1) if start not in starts}
         best, most = None, 0.0
         for start, at_break in starts.items():
-            if start >= step or not (found := sums.agreement(start, step, mean=mean)).digits:
+            if start not in near or not (found := sums.agreement(start, step, mean=mean)).digits:
                 continue
             whole = outermost and start == 0
             if self._convinces(found, place, at_break, whole, alike) and found.digits > most:

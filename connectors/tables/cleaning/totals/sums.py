@@ -1,7 +1,7 @@
 """The arithmetic that confirms a total: does a row equal the sum of a run of its neighbours?"""
 
 import math
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations, product
 from typing import NamedTuple
@@ -11,6 +11,8 @@ import pyarrow.compute as pc
 
 from connectors.tables.cells import Array
 from connectors.tables.parallel import each_column
+
+MAX_ERROR = 0.011  # of a figure: rounding never explains more
 
 
 class Agreement(NamedTuple):
@@ -35,15 +37,17 @@ class Sums:
             filled = filled[::-1] if backwards else filled
             return _view(filled), _running(filled), _running(pc.not_equal(filled, 0).cast(pa.float64()))
 
-        self._figures, self._sums, self._counts = zip(*each_column(added_up, columns, size), strict=True)
+        self.figures, self._sums, self._counts = zip(*each_column(added_up, columns, size), strict=True)
+        self.taken: set[int] = set()
         self._taken: list[int] = []
         self._taken_sums = [[0.0] for _ in columns]
         self._taken_counts = [[0] for _ in columns]
 
     def take_out(self, place: int) -> None:
         """Counts a row no more. Rows are taken out in order."""
+        self.taken.add(place)
         self._taken.append(place)
-        for figures, sums, counts in zip(self._figures, self._taken_sums, self._taken_counts, strict=True):
+        for figures, sums, counts in zip(self.figures, self._taken_sums, self._taken_counts, strict=True):
             sums.append(sums[-1] + figures[place])
             counts.append(counts[-1] + bool(figures[place]))
 
@@ -52,7 +56,7 @@ class Sums:
         first = bisect_left(self._taken, start)
         digits: dict[float, float] = {}
         compared = agreeing = most = 0
-        for column, figures in enumerate(self._figures):
+        for column, figures in enumerate(self.figures):
             if not (figure := figures[place]):
                 continue
             if mean and figure == figures[start] == figures[place - 1] and place - start > 1:
@@ -88,17 +92,52 @@ class Sums:
         return runs
 
 
+class Starts:
+    """Finds the few rows from which a run could add up to a later row, which is much quicker than trying each."""
+
+    def __init__(self, sums: Sums) -> None:
+        self._sums, self._next = sums, 0
+        self._rounding = _rounding(len(sums.figures[0]))
+        # For each column: the rows so far and the sum above each, both in the order of those sums.
+        self._rows: list[list[int]] = [[] for _ in sums.figures]
+        self._above: list[list[float]] = [[] for _ in sums.figures]
+        self._running = [0.0 for _ in sums.figures]
+        self._noise = [1e-10 * sum(map(abs, it)) for it in sums.figures]  # of adding up in another order
+
+    def of(self, place: int) -> set[int]:
+        """Holds every start at which `agreement` finds a digit. Rows are asked about in order."""
+        found, taken, passed = set[int](), self._sums.taken, range(self._next, place)
+        for column, figures in enumerate(self._sums.figures):
+            rows, above, running = self._rows[column], self._above[column], self._running[column]
+            for row in passed:
+                above.insert(at := bisect_right(above, running), running)
+                rows.insert(at, row)
+                if row not in taken:
+                    running += figures[row]
+            self._running[column] = running
+            if figure := figures[place]:
+                wanted, error = running - figure, min(MAX_ERROR * abs(figure), self._rounding) + self._noise[column]
+                found.update(rows[bisect_left(above, wanted - error) : bisect_right(above, wanted + error)])
+        self._next = place
+        return found
+
+
+def _rounding(parts: int) -> float:
+    """How far the rounding of so many parts may move their sum, in units of its last digit."""
+    return 0.51 + math.sqrt(parts) / 2
+
+
 def agreeing_digits(figure: float, total: float, parts: int) -> float:
     """Zero unless they are equal, or differ by no more than the rounding of the parts explains."""
     error = abs(figure - total)
-    if error > 0.011 * abs(figure):
+    if error > MAX_ERROR * abs(figure):
         return 0
     mantissa, _, exponent = f"{abs(figure):.11e}".partition("e")
     significant = len(mantissa.replace(".", "").rstrip("0"))
     if error <= 1e-10 * abs(figure):
         return significant
     unit = min(1.0, 10.0 ** (int(exponent) - significant + 1))
-    if parts < 2 or error > unit * (0.51 + math.sqrt(parts) / 2):
+    if parts < 2 or error > unit * _rounding(parts):
         return 0
     return max(0, min(significant, math.log10(abs(figure) / max(unit, 3 * error))))
 
