@@ -1,6 +1,9 @@
 """What a cell's text looks like. Patterns run in Arrow over whole columns, so they keep to RE2's syntax."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import pyarrow as pa
@@ -8,7 +11,9 @@ import pyarrow.compute as pc
 
 from connectors.dates import MONTHS
 from connectors.tables.cleaning.columns.zones import ZONE
+from connectors.tables.parallel import each_column
 
+SHORT_CELLS = 20_000
 Array = Any  # pyarrow ships no types
 
 BLANK, NULL, NUMBER, YEAR, DATE, TEXT = ".", "-", "n", "y", "d", "t"
@@ -34,6 +39,7 @@ NUMBER_PARTS = (
 # A unit, not a sum.
 _THOUSANDS = pa.array(f"{sign}{mark}000" for sign in ("$", "£", "€", "US$", "NT$") for mark in ("", " "))
 _THOUSANDS_SHAPES = pc.replace_substring(_THOUSANDS, "0", "9")
+ISO_SHAPES = pa.array(["9999-99-99", "9999-99-99 99:99:99"])  # as a workbook's own dates arrive
 _YEARS = pa.array(map(str, range(1900, 2100)))
 _NO_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
 _MONTH = "(?:" + "|".join(" ".join(MONTHS).split()) + r")\.?"
@@ -58,8 +64,14 @@ def matches(values: Array, pattern: str) -> Array:
     return pc.match_substring_regex(values, pattern)
 
 
+def each_matches(columns: Sequence[Array], pattern: str) -> list[Array]:
+    """In one call, since Arrow compiles the pattern at each."""
+    found = matches(pa.concat_arrays(columns), pattern) if columns else []
+    return [found[start:stop] for start, stop in pairwise(accumulate(map(len, columns), initial=0))]
+
+
 def is_empty(values: Array) -> bool:
-    return not pc.max(pc.binary_length(values)).as_py()
+    return not (len(values) and values[0].as_py()) and not pc.max(pc.binary_length(values)).as_py()
 
 
 def positions(mask: Array) -> list[int]:
@@ -100,8 +112,22 @@ def only_digits(values: Array, lengths: Array) -> Array:
     return pa.Array.from_buffers(pa.string(), len(values), [None, ends.buffers()[1], digits])
 
 
+def kinds_by_column(columns: Sequence[Array]) -> list[Array]:
+    """One letter a cell. Short columns are judged in one go, since Arrow compiles a pattern at each call."""
+    height = len(columns[0]) if columns else 0
+    if 0 < height * len(columns) <= SHORT_CELLS and not _has_other_digits(joined := pa.concat_arrays(columns)):
+        found = kinds(joined)
+        return [found.slice(n * height, height) for n in range(len(columns))]
+    return each_column(kinds, columns, height)
+
+
+def _has_other_digits(values: Array) -> bool:
+    """What a sign such as ① counts as depends on the rest of its own column."""
+    others = "".join(values.filter(pc.invert(pc.string_is_ascii(values))).unique().to_pylist())
+    return bool(re.search("[0-9]", unicodedata.normalize("NFKC", re.sub("[0-9]", "", others))))
+
+
 def kinds(values: Array) -> Array:
-    """One letter a cell."""
     encoded = shapes(values).dictionary_encode()
     shaped = encoded.dictionary
     found = _kinds_of_shapes(shaped).take(encoded.indices)
@@ -121,7 +147,9 @@ def _kinds_of_shapes(shaped: Array) -> Array:
     shaped = narrow(shaped)
     is_plain = matches(shaped, r"^-?9+(,999)*(\.9+)?$")
     found = pc.if_else(is_plain, NUMBER, TEXT)
-    rest = shaped.filter(pc.and_not(pc.match_substring(shaped, "9"), is_plain))
+    is_iso = pc.and_(pc.is_in(shaped, ISO_SHAPES), not matches(shaped, "[0-8]").true_count)
+    found = pc.if_else(is_iso, DATE, found)
+    rest = shaped.filter(pc.and_not(pc.match_substring(shaped, "9"), pc.or_(is_plain, is_iso)))
     patterns = [(NUMBER_PARTS, NUMBER)] if len(rest) else []
     if len(rest) and matches(rest, _MAY_BE_DATE).true_count:
         patterns += [(DATE_PARTS, DATE), *[(YEAR_LAST, DATE)] * has_year_last(rest)]

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from connectors.outcomes import Outcome, SourceError
-from connectors.tables.cells import Array, is_empty, kinds, positions
+from connectors.tables.cells import Array, is_empty, kinds_by_column, positions
 from connectors.tables.limits import MAX_CELLS, MAX_COLUMNS
 from connectors.tables.notes import Note, about_rows
 from connectors.tables.parallel import each_column
@@ -52,7 +52,7 @@ class Grid:
 
     @cached_property
     def kinds(self) -> list[Array]:
-        return each_column(kinds, self.columns, self.height)
+        return kinds_by_column(self.columns)
 
     @cached_property
     def patterns(self) -> list[str]:
@@ -141,14 +141,14 @@ def taken(values: Array, rows: Sequence[int]) -> Array:
 
 def grid_of_values(sheet: str | None, rows: Iterable[Sequence[object]], merges: Sequence[Area] = ()) -> Grid:
     """From rows of text, numbers, dates and None, which may differ in length."""
-    return Grid(sheet, joined(batches([as_text(value) for value in row] for row in rows)), merges)
+    return Grid(sheet, joined(batches(list(map(as_text, row)) for row in rows)), merges)
 
 
 def batches(rows: Iterable[Sequence[str]]) -> Iterator[list[Array]]:
     """Runs of rows, as columns."""
     remaining = iter(rows)
     while batch := list(islice(remaining, 500)):
-        if any(any(row[MAX_COLUMNS:]) for row in batch):
+        if max(map(len, batch)) > MAX_COLUMNS and any(any(row[MAX_COLUMNS:]) for row in batch):
             check_size(1, MAX_COLUMNS + 1)
         cells = list(islice(zip_longest(*batch, fillvalue=""), MAX_COLUMNS)) or [("",) * len(batch)]
         yield [pa.array(column, pa.string()) for column in cells]
@@ -190,12 +190,12 @@ def check_size(height: int, width: int) -> None:
 def as_text(value: object) -> str:
     if isinstance(value, str):
         return value
-    if isinstance(value, bool):
-        return str(value).upper()
     if isinstance(value, float):
         # Spreadsheets keep 15 digits; the rest is binary noise.
         text = f"{value + 0.0:.15g}"
         return f"{Decimal(text):f}" if "e" in text and 1e-9 < abs(value) < 1e21 else text
+    if isinstance(value, bool):
+        return str(value).upper()
     if isinstance(value, dt.datetime):
         return value.isoformat(" ")
     if isinstance(value, dt.timedelta):

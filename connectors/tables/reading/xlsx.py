@@ -7,7 +7,7 @@ import re
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import product
+from itertools import islice, product
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from connectors.outcomes import Outcome, SourceError
@@ -66,15 +66,18 @@ class Markup:
         """The sheet without its values, and the errors that its cells show."""
         xml, sheet = self._read(self._parts.get(name, "")), RawSheet(name)
         # calamine sets aside the whole rectangle, so one far cell must be refused before it reads.
-        height, letters = 0, set()
-        for found in _FILLED.finditer(xml):
-            height = max(height, int(found[2]))
-            letters.add(found[1])
+        height, letters = 0, set[bytes]()
+        filled = map(re.Match.groups, _FILLED.finditer(xml))
+        while some := list(islice(filled, 10_000)):
+            columns, rows = zip(*some, strict=True)
+            height = max(height, *map(int, set(rows)))
+            letters.update(columns)
         width = max((column_index(it.decode()) + 1 for it in letters), default=0)
         check_size(height, width)
         sheet.rows, sheet.width = [[] for _ in range(height)], width
-        if wanted := self._shows.keys() | self._struck:
-            for found in re.finditer(_ADDRESS + rb'[^>]*?\bs="(' + b"|".join(wanted) + rb')"[^>]*(?<!/)>', xml):
+        wanted = b"|".join(sorted(self._shows.keys() | self._struck))
+        if wanted and re.search(style := b's="(' + wanted + b')"', xml):
+            for found in re.finditer(_ADDRESS + rb"[^>]*?\b" + style + rb"[^>]*(?<!/)>", xml):
                 if found[3] in self._shows:
                     sheet.shows[_cell(found)] = self._shows[found[3]]
                 if found[3] in self._struck:
@@ -85,7 +88,7 @@ class Markup:
         for found in _INLINE_RUNS.finditer(xml) if b"<strike" in xml else ():
             if (is_whole := _struck_runs(_parsed(found[3]))) is not None:
                 sheet.struck[_cell(found)] = is_whole
-        if re.search(rb"[<:]f[ >]", xml):
+        if re.search(rb"f(?<=[<:]f)[ >]", xml):
             self._add_formulas(sheet, xml)
         errors = _ERROR.finditer(xml) if b't="e"' in xml else ()
         return sheet, {_cell(it): (it["value"] or b"#ERROR").decode(errors="replace") for it in errors}

@@ -184,7 +184,7 @@ def _write(entry: Path, tables: list["Loaded"]) -> bytes:
             "title": table.title,
             "hidden_sheet": table.hidden_sheet,
             "rows": len(table.columns[0].values),
-            "columns": [asdict(column) for column in columns],
+            "columns": list(map(vars, columns)),
             "notes": [asdict(note) for note in table.notes],
             "structure": asdict(structure_of({it.name: it.values for it in table.columns}, columns, table.scope)),
         }

@@ -1,7 +1,9 @@
 import random
 
+import pyarrow as pa
 import pytest
 
+from connectors.tables.cleaning.totals.sums import Starts, Sums
 from tests.connectors.tables.sheets import as_csv, load
 
 HEADER = "Town,Kind,Units,Share\n"
@@ -267,3 +269,21 @@ def test_a_group_of_one_row_is_within_the_grand_total():
         Total,,9857
     """)
     assert (sheet["units"], sheet.warnings) == (UNITS, [])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_looking_up_the_starts_of_a_run_misses_none_that_trying_each_would_find(seed):
+    chance = random.Random(seed)
+    columns = [[round(chance.uniform(-3, 9), places) * scale for _ in range(60)] for places, scale in ((0, 1), (2, 99))]
+    for place in range(5, 60, 6):
+        for column in columns:
+            column[place] = round(sum(column[place - chance.randint(2, 5) : place]), chance.choice([0, 2]))
+    sums = Sums([pa.array(it) for it in columns], {11}, backwards=False)
+    starts, agreeing = Starts(sums), 0
+    for place in (it for it in range(60) if it != 11):
+        found = {start for start in range(place) if sums.agreement(start, place).digits}
+        assert found <= starts.of(place)
+        agreeing += len(found)
+        if found and chance.random() < 0.5:
+            sums.take_out(place)
+    assert agreeing

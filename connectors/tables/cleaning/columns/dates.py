@@ -3,7 +3,7 @@
 import datetime as dt
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from connectors.dates import ORDERS, read_day, read_seconds
 from connectors.tables.cells import (
     DATE_PARTS,
+    ISO_SHAPES,
     YEAR_LAST,
     Array,
     each_distinct,
@@ -18,11 +19,15 @@ from connectors.tables.cells import (
     is_empty,
     matches,
     narrow,
+    shapes,
 )
 
 SERIAL_EPOCH = dt.date(1899, 12, 30)
 DATE_HEADER = re.compile(r"(?:^|_)(?:date|dt|day|month|period|yyyymm(?:dd)?)(?:_|$)|日期|年月|月份|日$")
+_ISO_PARTS = r"^(?P<date>[\d-]+) ?(?P<time>[\d:]*)(?P<zone>)$"  # far quicker to compile than DATE_PARTS
+_read_day = lru_cache(maxsize=10_000)(read_day)  # a folder's files cover much the same days
 _OPEN_ORDER = re.compile(r"\d{1,2}[-/.] ?\d{1,2}[-/.] ?(\d\d|\d{4})")
+_ROC = re.compile(r"民國|中華|[01]\d\d\D")
 _MONTH_ONLY = re.compile(r"[^\d]*\d+[^\d]*|\d+[-/M]+\d+|.*月份?", re.I)
 
 
@@ -45,7 +50,7 @@ class Dates:
 
     @cached_property
     def _roc(self) -> bool:
-        return any(re.match(r"民國|中華|[01]\d\d\D", text) for text in self.texts)
+        return any(map(_ROC.match, self.texts))
 
     @cached_property
     def orders(self) -> list[str]:
@@ -73,7 +78,7 @@ class Dates:
     def values(self, order: str) -> Array:
         """As written, whatever their zone."""
         order = "ymd" if self._roc else order
-        days = pa.array([read_day(text, order, self._roc) for text in self.texts], pa.date32()).take(self.days.indices)
+        days = pa.array([_read_day(text, order, self._roc) for text in self.texts], pa.date32()).take(self.days.indices)
         times = self.times.dictionary
         if is_empty(times):
             return days
@@ -90,9 +95,10 @@ class Dates:
 def judge_dates(cells: Array) -> Dates:
     encoded = cells.dictionary_encode()
     texts = narrow(encoded.dictionary)
-    if has_year_last(texts[:100]):
+    is_iso = not pc.is_in(shapes(texts).filter(pc.not_equal(texts, "")), ISO_SHAPES).false_count
+    if not is_iso and has_year_last(texts[:100]):
         texts = pc.replace_substring_regex(texts, YEAR_LAST, r"\1 \2 \4 \3")
-    parts = pc.extract_regex(texts, DATE_PARTS)
+    parts = pc.extract_regex(texts, _ISO_PARTS if is_iso else DATE_PARTS)
     return Dates(
         *(pc.struct_field(parts, name).dictionary_encode().take(encoded.indices) for name in ("date", "time", "zone"))
     )

@@ -17,6 +17,7 @@ from connectors.tables.parallel import each_column
 POINT, COMMA = ".", ","
 MAX_SCALE = 9  # more decimal places than this is a measurement, held as DOUBLE
 MAX_DIGITS = 18  # that always fit a BIGINT
+MAX_KNOWN_SHAPES = 2_000
 SCALES = {
     **dict.fromkeys(["K", "k", "thousand", "千", "仟"], 3),
     **dict.fromkeys(["萬", "万"], 4),
@@ -59,6 +60,9 @@ class Shape(NamedTuple):
     @property
     def is_bare(self) -> bool:
         return self.digits.isdigit() and not (self.negative or self.shift or self.currency or self.ledger)
+
+
+_known_shapes: dict[str, Shape | None] = {}
 
 
 def _shape(parts: dict[str, str] | None) -> Shape | None:
@@ -213,18 +217,29 @@ def judge_numbers(cells: Array) -> Numbers:
         spelled = pa.array([_add_up(text) for text in cells.filter(compound).to_pylist()], pa.string())
         cells = pc.replace_with_mask(cells, compound, spelled)
         encoded = shapes(cells).dictionary_encode()
-    found = [_shape(parts) for parts in pc.extract_regex(encoded.dictionary, NUMBER_PARTS).to_pylist()]
+    found = _read_shapes(encoded.dictionary)
     # 12B is a seat or a house, unless the column has other large numbers or is money.
     if not any(
         shape and (shape.scale not in ("", "B") or shape.currency or not shape.digits.isdigit()) for shape in found
     ):
         found = [None if shape and shape.scale else shape for shape in found]
     counts = [0] * len(found)
-    for entry in pc.value_counts(encoded.indices).to_pylist():
-        counts[entry["values"]] = entry["counts"]
+    for index, times in zip(*(it.to_pylist() for it in pc.value_counts(encoded.indices).flatten()), strict=True):
+        counts[index] = times
     written = encoded.dictionary.filter(pa.array([shape is not None for shape in found], pa.bool_())).to_pylist()
     lengths = pc.count_substring(encoded.dictionary, "9")
     return Numbers(cells, encoded.indices, found, counts, lengths, "".join(set("".join(written)) - set("9.,")))
+
+
+def _read_shapes(shaped: Array) -> list[Shape | None]:
+    """The same few recur in every table, and their pattern is slow to compile."""
+    texts = shaped.to_pylist() if len(shaped) < MAX_KNOWN_SHAPES else []
+    if texts and all(it in _known_shapes for it in texts):
+        return [_known_shapes[it] for it in texts]
+    found = [_shape(parts) for parts in pc.extract_regex(shaped, NUMBER_PARTS).to_pylist()]
+    if len(_known_shapes) < MAX_KNOWN_SHAPES:
+        _known_shapes.update((text, it) for text, it in zip(texts, found, strict=False) if it or len(text) < 12)
+    return found
 
 
 def _add_up(text: str) -> str:

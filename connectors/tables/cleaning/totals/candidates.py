@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 import pyarrow.compute as pc
 
-from connectors.tables.cells import BLANK, DATE, TEXT, YEAR, Array, each_distinct, matches, positions, shapes
+from connectors.tables.cells import BLANK, DATE, TEXT, YEAR, Array, each_matches, matches, positions, shapes
 from connectors.tables.cleaning.labels import BALANCE, MONTH_LABEL, ONLY_TOTAL, PERIOD, PLAIN_TOTAL, REMARK, TOTAL
 from connectors.tables.cleaning.layout.body import Body
 
@@ -85,14 +85,15 @@ class Candidates:
             if not self.shape(place) and not any(self.row(place)) and self._is_all_zeros(place):
                 self.fillers.add(place)
         either = f"{TOTAL.pattern}|{BALANCE.pattern.removeprefix('(?i)')}"
-        for column, cells in enumerate(self.body.columns):
-            if not any(pattern[column] == TEXT for pattern in self.shapes):
-                continue
+        texts = {c: it for c, it in enumerate(self.body.columns) if any(pattern[c] == TEXT for pattern in self.shapes)}
+        shaped = {column: shapes(cells).dictionary_encode() for column, cells in texts.items()}
+        worded = dict(zip(shaped, each_matches([it.dictionary for it in shaped.values()], either), strict=True))
+        for column, cells in texts.items():
             varies = not pc.all(pc.equal(cells, cells[0])).as_py()  # a word that fills its column sets no row apart
             periods = positions(matches(cells, PERIOD)) if self.size <= SMALL and column in self.labels[:2] else []
-            if len(periods) < 0.4 * self.size and matches(cells, MONTH_LABEL).true_count * 2 >= self.size:
+            if 0 < len(periods) < 0.4 * self.size and matches(cells, MONTH_LABEL).true_count * 2 >= self.size:
                 signs.update(dict.fromkeys(periods, Sign.WORDED))
-            for place in positions(each_distinct(shapes(cells), lambda distinct: matches(distinct, either))):
+            for place in positions(worded[column].take(shaped[column].indices)):
                 text = cells[place].as_py()
                 sign = self._sign_of(text, place, column)
                 if sign and BALANCE.search(text):

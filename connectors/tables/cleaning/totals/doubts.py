@@ -113,23 +113,25 @@ def _check_wholes(rows: Candidates, totals: Totals) -> None:
     counted = pa.repeat(True, rows.size)
     if out := totals.left_out():
         counted = pa.array([place not in out for place in range(rows.size)])
+    figures = {str(n): it.filter(counted).fill_null(0.0) for n, it in enumerate(rows.figures[:3])}
     for column in (column for column in rows.labels if rows.usual[column] == TEXT and column not in rows.remarks):
         names = rows.body.columns[column]
         if len(names[: 5 * SMALL].unique()) > 3 * SMALL:
             continue
-        for figures in rows.figures[:3]:
-            name, layers = _whole(names.filter(counted), figures.filter(counted))
+        by_name = pa.table({"name": names.filter(counted), **figures}).group_by("name", use_threads=False)
+        sums = by_name.aggregate([(it, "sum") for it in figures])
+        for key, values in figures.items():
+            name, layers = _whole(sums["name"], sums[f"{key}_sum"], values)
             if layers:
                 places = set(positions(pc.equal(names, name))) - out
                 (totals.doubtful if layers == 1 else totals.layered).update(places)
                 return
 
 
-def _whole(names: Array, figures: Array) -> tuple[str, int]:
+def _whole(names: Array, sums: Array, figures: Array) -> tuple[str, int]:
     """The name with the largest sum, and how many times the others add up to it; zero if they don't."""
-    groups = pa.table({"name": names, "figure": figures.fill_null(0.0)}).group_by("name", use_threads=False)
-    ranked = groups.aggregate([("figure", "sum")]).sort_by([("figure_sum", "descending")])
-    sums = ranked["figure_sum"]
+    order = pc.array_sort_indices(sums, order="descending")
+    sums = sums.take(order)
     if (
         len(sums) < 3
         or pc.not_equal(figures, 0).true_count < 4
@@ -139,9 +141,9 @@ def _whole(names: Array, figures: Array) -> tuple[str, int]:
     rest = pc.sum(sums[1:]).as_py()
     layers = round(rest / largest)
     # The more rows, the more their rounding may differ, so only a short table is allowed any.
-    parts = len(names) if len(names) <= SMALL else 1
+    parts = len(figures) if len(figures) <= SMALL else 1
     agrees = 1 <= layers <= MAX_LAYERS and agreeing_digits(largest, rest / layers, parts) >= 4
-    return ranked["name"][0].as_py(), layers if agrees else 0
+    return names[order[0].as_py()].as_py(), layers if agrees else 0
 
 
 def _weigh_the_rest(rows: Candidates, totals: Totals, properties: set[int]) -> None:

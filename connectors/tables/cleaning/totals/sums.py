@@ -35,7 +35,7 @@ class Sums:
         def added_up(column: Array) -> tuple[Sequence[float], ...]:
             filled = pc.multiply(column.fill_null(0.0), mask) if totals else column.fill_null(0.0)
             filled = filled[::-1] if backwards else filled
-            return _view(filled), _running(filled), _running(pc.not_equal(filled, 0).cast(pa.float64()))
+            return _view(filled), _running(filled), _running(filled.cast(pa.bool_()).cast(pa.float64()))
 
         self.figures, self._sums, self._counts = zip(*each_column(added_up, columns, size), strict=True)
         self.taken: set[int] = set()
