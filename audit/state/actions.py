@@ -8,8 +8,9 @@ from typing import Literal
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import ColumnElement, Connection, Engine, select
 
-from audit.store.database import StoreError, timestamp, to_json, to_key, transaction
+from audit.store.database import StoreError, transaction
 from audit.store.schema import actions, events
+from audit.store.values import timestamp, to_json, to_key
 from audit.trail.chain import NO_RUN, Key, append, head_to_extend
 from audit.trail.records import ActionChanged
 
@@ -80,6 +81,8 @@ class Action:
     url: str = ""
     slack_place: tuple[str, str | None] | None = None  # the channel and thread where it was proposed
     told: str = ""  # the last `news` that people were sent
+    tellings: int = 0  # failed tries at sending the present news
+    next_telling: datetime | None = None
 
     @property
     def news(self) -> str:
@@ -91,9 +94,9 @@ class Action:
     @property
     def due(self) -> datetime | None:
         """When it next needs anything that no person has to do."""
-        if self.news != self.told:
-            return self.created
-        return self.expires if self.state == "proposed" else self.next_try if self.state in OPEN else None
+        work = self.expires if self.state == "proposed" else self.next_try if self.state in OPEN else None
+        telling = (self.next_telling or self.created) if self.news != self.told else None
+        return min(filter(None, (work, telling)), default=None)
 
 
 Change = tuple[Action, ActionChanged | None]
