@@ -12,12 +12,19 @@ _NEGATIVE_NUMBER = re.compile(r"-([0-9][0-9,]*(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-
 
 
 def csv_line(cells: Iterable[object]) -> str:
-    """One record, with its line ending. None is an empty cell. Text that could be a formula gets a `'` in front."""
-    line = io.StringIO()
-    csv.writer(line).writerow(map(_disarmed, cells))
-    return line.getvalue()
+    return csv_text([cells])
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """Each with its line ending. None is an empty cell. Text that could be a formula gets a `'` in front."""
+    lines = io.StringIO()
+    csv.writer(lines).writerows(map(_disarmed, cells) for cells in rows)
+    return lines.getvalue()
 
 
 def _disarmed(cell: object) -> str:
-    text = "" if cell is None else inert(str(cell))
+    text = "" if cell is None else str(cell)
+    if text[:1].isalnum() and text.isprintable():  # as nearly every cell is, which halves the time of an export
+        return text
+    text = inert(text)
     return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text

@@ -33,7 +33,7 @@ SHOPS = [
 EMAILS = {shop: f"{shop.lower()}@example.com" for shop in SHOPS}
 DAYS = [f"2026-{month:02}-{day:02}" for month in range(1, 7) for day in range(1, 11)]
 AMOUNTS = {shop: 1_009 + 7 * n for n, shop in enumerate(SHOPS)}  # on each day
-FIRST_POLL, SLOWEST_POLL = 0.12, 0.7  # as in static/ask.js
+POLL_SECONDS = 0.1  # as in static/ask.js
 MOMENTS = ("the question, in progress", "a first lookup", "the answer")
 
 
@@ -42,6 +42,7 @@ class Visit:
     shop: str
     saw: dict[str, tuple[float, float]] = field(default_factory=dict)  # by moment: the time, and the processor's
     text: str = ""
+    polls: int = 0
 
     @property
     def totals(self) -> list[str]:
@@ -55,7 +56,7 @@ def clocks(servers: list[psutil.Process]) -> tuple[float, float]:
 
 def visit(url: str, shop: str, servers: list[psutil.Process], together: threading.Barrier) -> Visit:
     with closing(Visitor(url, EMAILS[shop])) as visitor:
-        visited, pause = Visit(shop), FIRST_POLL
+        visited = Visit(shop)
         visitor.get("/ask")
         together.wait()
         conversation = visitor.ask(f"What is the total amount for {shop}?")
@@ -69,8 +70,8 @@ def visit(url: str, shop: str, servers: list[psutil.Process], together: threadin
                 visited.text = seen.text
                 visitor.get(f"{conversation}?part=suggestions")
                 break
-            time.sleep(pause)
-            pause = min(pause * 1.3, SLOWEST_POLL)
+            time.sleep(POLL_SECONDS if visited.polls else 0)
+            visited.polls += 1
             seen = visitor.get(f"{conversation}?exchange={conversation.rpartition('/')[2]}")
         return visited
 
@@ -89,6 +90,7 @@ def burst(label: str, workers: int, **database: str) -> None:
         with ThreadPoolExecutor(len(SHOPS)) as pool:
             urls = [servers[n % workers].url for n in range(len(SHOPS))]
             visits = list(pool.map(lambda url, shop: visit(url, shop, processes, together), urls, SHOPS))
+        used = clocks(processes)[1] - began[1]
         for server in servers:
             server.process.terminate()
             server.wait()
@@ -96,6 +98,8 @@ def burst(label: str, workers: int, **database: str) -> None:
     lost = sum(it.shop not in it.totals for it in visits)
     crossed = sum(bool(set(it.totals) - {it.shop}) for it in visits)
     print(f"{label}: of {len(visits)}, lost {lost}, crossed {crossed}")
+    polls = statistics.mean(it.polls for it in visits)
+    print(f"  each took {1000 * used * workers / len(visits):.0f} ms of the server's processor, with {polls:.1f} polls")
     for moment in MOMENTS:
         waits, work = ([it.saw[moment][n] - began[n] for it in visits if moment in it.saw] for n in (0, 1))
         print(

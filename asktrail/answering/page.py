@@ -20,7 +20,7 @@ from asktrail.serving.jobs import Jobs, Payload
 from asktrail.workspace import Request, Workspace
 from audit.state.job_state import JobState
 from audit.store.database import StoreError
-from audit.trail.records import Started
+from audit.trail.records import Called, Observed, Started
 from audit.trail.writer import Event
 from config.access import identify
 from connectors.retries import retried
@@ -149,7 +149,8 @@ class _PageReply(Reply):
     def _watch(self, event: Event) -> None:
         if event.type == Started.event:
             self.exchanges.advance(self.asked, state="running", run_id=event.run_id)
-        self.door.news.tell(self.asked.key)
+        elif event.type in (Called.event, Observed.event):  # the page shows nothing else of a run until it ends
+            self.door.news.tell(self.asked.key)
 
 
 def _patiently(work: Callable[[], None]) -> None:

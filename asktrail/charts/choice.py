@@ -82,6 +82,11 @@ class _Table:
     def texts(self, column: int) -> list[str]:
         return [row[column] for row in self.shown.cells]
 
+    def distinct(self, column: int) -> list[str]:
+        """In the order of the rows, but periods in the order of time."""
+        texts = list(dict.fromkeys(self.texts(column)))
+        return [it for it in self.periods(column) if it in texts] or texts
+
     def periods(self, column: int) -> list[str]:
         return timeline(self.texts(column), are_periods=self.layout.columns[column].role == "period")
 
@@ -111,7 +116,7 @@ class _Table:
         rows = {pair: n for n, pair in enumerate(zip(self.texts(other), self.texts(along), strict=True))}
         return [
             Series(name, [self.point(rows[name, it], self.lead) if (name, it) in rows else None for it in categories])
-            for name in dict.fromkeys(self.texts(other))
+            for name in self.distinct(other)
         ]
 
     def bars(self, by: Sequence[int], categories: Sequence[str], series: Sequence[Series]) -> Chart:
@@ -156,7 +161,7 @@ def _crossed_bars(table: _Table) -> Chart | None:
     if len(table.labels) != 2 or len(table.shown.rows) < table.shown.total_rows:
         return None
     along = max(table.labels, key=lambda n: len(set(table.texts(n))))
-    categories = list(dict.fromkeys(table.texts(along)))
+    categories = table.distinct(along)
     series = table.crossed(along, categories)
     places = len(series) * len(categories)
     is_readable = 1 < len(series) <= MAX_IN_GROUP and places <= min(MAX_GROUPED_BARS, 1.5 * len(table.shown.rows))

@@ -72,7 +72,7 @@ def web_app(workspace: Workspace, answering: Answering | None = None) -> FastAPI
     ]
     guards = [Depends(logged_in), Depends(from_this_site)]
     if answering:
-        areas.append(ask_pages(workspace, render, answering))
+        areas.insert(0, ask_pages(workspace, render, answering))  # routes are tried in order, and these are the busiest
         guards.insert(0, Depends(_start_by_asking))
     for router in areas:
         app.include_router(router, dependencies=guards)

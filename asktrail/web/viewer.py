@@ -16,7 +16,8 @@ class Viewer:
     proxy_groups: tuple[str, ...] = ()  # as the proxy named them, for a job to apply its own moment's settings to
 
 
-def _viewer(request: Request) -> Viewer:
+async def _viewer(request: Request) -> Viewer:
+    """Asynchronous, or each request would go to a thread and back for this alone."""
     viewer: Viewer = request.state.viewer
     return viewer
 

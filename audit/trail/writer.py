@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from pydantic import SecretStr
-from sqlalchemy import Engine, func, select
+from sqlalchemy import Engine, bindparam, func, select
 
 from audit.integrity.checkpoints import Checkpoint
 from audit.integrity.verification import Verdict, verify
@@ -17,6 +17,9 @@ from audit.trail.chain import Key, append, head_to_extend
 from audit.trail.events import Event, EventType
 
 __all__ = ["AmbiguousRunError", "Event", "EventType", "Trail", "Verdict"]
+
+# Built once, since a page that follows a run asks for it at every step.
+_OF_RUN = select(events).where(events.c.run_id == bindparam("run_id")).order_by(events.c.seq)
 
 
 class AmbiguousRunError(StoreError):
@@ -58,17 +61,19 @@ class Trail:
         """A run's events in order, by its id or a prefix that only it has. Empty if there is no such run.
 
         A damaged event is for a reviewer to see. Nothing may act on it."""
-        if not (whole := self.whole_id(run_id)):
-            return []
-        with transaction(self._engine) as connection:
-            rows = connection.execute(select(events).where(events.c.run_id == whole).order_by(events.c.seq))
-            found = list(map(Event.of, rows))
+        found = self._events_of(to_key(run_id)) if run_id else []
+        if not found and (whole := self.whole_id(run_id)):
+            found = self._events_of(whole)
         if not even_damaged and (damaged := [it.seq for it in found if it.is_damaged]):
             raise StoreError(f"Event {damaged[0]} of the audit trail is damaged. Run `asktrail audit verify`.")
         return found
 
     def verify(self, checkpoints: Sequence[Checkpoint] = ()) -> Verdict:
         return verify(self._engine, self.key, checkpoints)
+
+    def _events_of(self, whole_id: str) -> list[Event]:
+        with transaction(self._engine) as connection:
+            return list(map(Event.of, connection.execute(_OF_RUN, {"run_id": whole_id})))
 
 
 def _starts(run_id: object, prefix: str) -> bool:

@@ -14,6 +14,7 @@ from agent.run import Run
 from agent.tools.scan.subjects import dividers, main_tables, subject_of
 from agent.tools.scan.surprise import MIN_HISTORY
 from connectors.tables.model import Table
+from connectors.text import has_han
 
 TRIED_TABLES = 6
 TABLES = 3
@@ -24,7 +25,8 @@ Wordings = tuple[type, list[str]]  # the goal that is meant, and ways to ask for
 
 def samples(run: Run) -> Iterator[str]:
     """The best first, and the first three of different kinds."""
-    tables = [it for it in main_tables(run.catalog, run.today) if it.name != WORK_ITEMS][:TRIED_TABLES]
+    main = [it for it in main_tables(run.catalog, run.today) if it.name != WORK_ITEMS]
+    tables = sorted(main, key=lambda it: _is_in_another_language(it, run))[:TRIED_TABLES]
     each = (list(_understood(_about(it, run), run)) for it in tables)
     measured = (it for it in each if it)
     first = next(measured, [])
@@ -34,6 +36,13 @@ def samples(run: Run) -> Iterator[str]:
     yield from (it[:2][-1] for it in islice(measured, TABLES - 1))
     if any(_has_history(it, run) for it in tables):
         yield from _understood([(Scan, [run.say(it)]) for it in ("example_briefing", "example_unusual")], run)
+
+
+def _is_in_another_language(table: Table, run: Run) -> bool:
+    """A question about such a table would be half in each language."""
+    is_chinese = 2 * sum(has_han(it.name) for it in table.columns) > len(table.columns)
+    is_named = any(it.table == table.name for it in run.catalog.metrics.values())
+    return is_chinese != (run.language == "zh") and not is_named
 
 
 def _understood(wordings: Iterable[Wordings], run: Run) -> Iterator[str]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from agent.answer.answer import laid_out
 from agent.language.figures import is_number
+from agent.language.wording.voice import Voice, sentence
 from agent.results import Rollup
 from asktrail.exports.export import language_of_answer
 from asktrail.exports.tables import exported_steps
@@ -106,6 +107,16 @@ class AnswerView:
     @property
     def sources(self) -> list[Cited]:
         return list({(it.source, it.location): it for it in self.stop.sources}.values())
+
+    def title_of(self, table: Table) -> str:
+        """For a table that opens the answer, where the query in words gives a formula and not the figure's name."""
+        shown, say = table.shown, Voice(language_of_answer(self.story), __package__)
+        named = list(zip(shown.layout.columns if shown.layout else (), shown.headers, strict=False))
+        figures = [name for it, name in named if it.role == "figure"]
+        labels = [name for it, name in named if it.role in ("label", "period")]
+        if not labels or all(it.casefold() in shown.meaning.casefold() for it in figures):
+            return ""
+        return sentence(say("figures_by", figures=say.join(figures, "and"), labels=say.join(labels, "and")))
 
     def _table(self, n: int, shown: Shown) -> Table:
         rows, totals = list[list[Entry]](), list[list[Entry]]()

@@ -116,3 +116,11 @@ def test_a_tour_names_each_kind_of_source(tmp_path):
     assert "“Review”, “Terms”" in said[1]
     assert "Quiet Shelf Renewal" in said[2]
     assert said[3] == "payroll is closed to you [1]. Ask #people for access."
+
+
+@pytest.mark.parametrize(("question", "named"), [("What data do you have?", "cost"), ("你有什麼資料", "金額")])
+def test_samples_begin_with_a_table_in_the_language_of_the_question(tmp_path, question, named):
+    rows = [(day, shop, amount) for day, shop, _, amount, _ in sales(days=70)]
+    files = {"sales.csv": [("day", "shop", "cost"), *rows], "進貨.csv": [("日期", "分店", "金額"), *rows[::2]]}
+    write(tmp_path, {name: as_csv(it) for name, it in files.items()})
+    assert named in offered(ask(tmp_path, question))[0]

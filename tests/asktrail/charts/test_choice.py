@@ -128,3 +128,9 @@ def test_some_results_stay_tables(shown):
 )
 def test_a_timeline_steps_as_its_labels_do(labels, missing):
     assert timeline(labels, are_periods=True) == sorted(labels + missing)
+
+
+def test_grouped_periods_are_in_the_order_of_time():
+    rows = [[shop, year, n] for n, shop in enumerate("ABCDEFG", 1) for year in ("2025", "2024")]
+    chart = chart_for(result([LABEL, PERIOD, COUNT], rows))
+    assert (chart.categories, [it.name for it in chart.series]) == (list("ABCDEFG"), ["2024", "2025"])

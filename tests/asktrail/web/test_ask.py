@@ -215,3 +215,11 @@ def test_an_answer_of_an_older_release_is_shown_as_its_text(site):
     site.workspace.trail.record_together(run_id, [(started.event, started.as_json()), stop("There were 3.")])
     assert texts(site.get(ANN, f"/answers/{run_id}"), ".findings") == ["There were 3."]
     assert site.get(BOB, f"/answers/{run_id}").status_code == 403
+
+
+def test_a_table_of_a_worked_out_figure_is_headed_by_its_name_and_keeps_its_formula(site):
+    orders = "day,shop,unit price,quantity\n2026-03-02,Quay,4,2\n2026-04-06,Mill,5,3\n2026-04-07,Quay,6,1\n"
+    write(site.workspace.folder, {"desk/orders.csv": orders})
+    page = site.ask(ANN, "Revenue by month")
+    assert texts(page, ".headline") == ["Revenue by month"]
+    assert "quantity" in texts(page, ".result > figcaption")[0]
