@@ -53,8 +53,9 @@ class Loop:
 
     def pursue(self, planner: Planner) -> Draft:
         """A draft that fails its checks goes back to the planner once, with the reasons."""
+        self.run = self._in_time(start(self.run.with_memories))
         if self.run.sources.kept_from_model:
-            self.run = self._in_time(start(partial(planner.narrowed, self.run)))
+            self.run = self._in_time(start(lambda: planner.narrowed(self.run).with_memories()))
         has_failed = False
         while True:
             self._check_limits()

@@ -11,6 +11,7 @@ from agent.catalog.sources import Sources
 from agent.language.calendars import Calendar
 from agent.language.lexicon import Language, language_of
 from agent.language.wording.voice import Voice
+from agent.memory.recall import Recall
 from agent.query.words import Words
 from agent.recorder import Recording
 from agent.results import Step
@@ -56,6 +57,13 @@ class Run:
     steps: tuple[Step, ...] = ()
     turn: int = 0
     objections: tuple[str, ...] = ()  # why the last turn's draft was sent back
+    memories: Recall = field(default_factory=Recall)
+
+    def with_memories(self) -> "Run":
+        """Its question and thread as they read with what was taught. It may load the catalog."""
+        asked = self.question, self.earlier_turns
+        recall = self.memories.applied(*asked, self.settings, self.sources, self.link, self.deadline)
+        return replace(self, question=recall.question, earlier_turns=recall.turns, memories=recall)
 
     @property
     def history(self) -> list[Turn]:
@@ -78,7 +86,8 @@ class Run:
 
     @property
     def language(self) -> Language:
-        questions = [self.question, *(turn.question for turn in reversed(self.earlier_turns))]
+        question, turns = self.memories.as_typed(self.question, self.earlier_turns)
+        questions = [question, *(turn.question for turn in reversed(turns))]
         return next(filter(None, map(language_of, questions)), "en")
 
     @property

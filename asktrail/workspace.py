@@ -20,12 +20,15 @@ from agent.catalog.grounds import marks_of, sight_of
 from agent.catalog.kept_catalogs import KeptCatalogs
 from agent.catalog.sources import Sources
 from agent.loop import investigate
+from agent.memory.index import MemoryIndex
+from agent.memory.recall import Available, Recall
 from agent.planners.choice import planner_for
 from agent.recorder import Recorder, Recording
 from agent.run import Run
 from asktrail.schedules.delivery.written import WrittenReports
 from asktrail.slack.user_groups import UserGroups
 from asktrail.tracing import Tracing
+from audit.state.memories import Memory, MemoryStore
 from audit.state.threads import Threads, Turn
 from audit.store.database import open_database
 from audit.trail.records import Record, Started
@@ -37,6 +40,8 @@ from connectors.caches.memory import Latest
 from connectors.connect import Site, connect
 from connectors.deadline import Deadline
 from connectors.sandbox.runner import Sandbox
+
+TEACHING_DOORS = ("cli", "slack", "web")  # where a person writes the message, and no other program
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,10 @@ class Request:
     cancelled: Future[None] = field(default_factory=Future)  # give it a result to stop the run
     proxy_groups: tuple[str, ...] = ()  # that a trusted proxy named for the asker
     for_model: bool = False  # the result goes to another agent, so sources that are kept from models are closed
+    personal: bool = True  # whether the asker's own memories apply; they never do with `only`, unless it `is_private`
+    is_private: bool = False  # though `only` narrows it, nobody but the asker will see the answer
+    trying: tuple[Memory, ...] = ()  # laid over the others, as if they were in force
+    as_taught: tuple[Memory, ...] | None = None  # in place of all others: those that a recorded run used
 
     def person(self, settings: Settings) -> Asker:
         return identify(settings, self.asker, self.proxy_groups)
@@ -75,6 +84,7 @@ class Workspace:
         self.settings_faults: dict[str, str] = {}  # by kind: why the settings in force are not what the file says
         self.sandbox = Sandbox()
         self._derived = Latest[tuple[str, KeptCatalogs]]()
+        self._indexed = Latest[MemoryIndex]()
         self._tracing = Tracing()
 
     @property
@@ -93,6 +103,10 @@ class Workspace:
     @property
     def threads(self) -> Threads:
         return Threads(self.database)
+
+    @cached_property
+    def memories(self) -> MemoryStore:
+        return MemoryStore(self.database, lambda: self.trail.key)
 
     def ask(self, request: Request) -> Answer:
         answer, turn = self.answer(request)
@@ -142,7 +156,18 @@ class Workspace:
         asker, today = request.person(settings), request.day(settings)
         sources = self._sources(request, self.site(asker, settings), today, self._derived_from(settings)[1])
         history = self.threads.history(asker.email, request.thread) if request.thread else []
-        return Run(run_id, request.question, today, history, settings, sources, deadline, record, request.cancelled)
+        asked, memories = (run_id, request.question, today, history), Recall(self._available(request, asker))
+        return Run(*asked, settings, sources, deadline, record, request.cancelled, memories=memories)
+
+    def _available(self, request: Request, asker: Asker) -> Available:
+        """The store is asked for news on each run, which is how a memory reaches every worker."""
+        if request.as_taught is not None:
+            return Available(trying=request.as_taught, is_fixed=True)
+        live = self.memories.live()
+        index = self._indexed.get("memories", (id(live), live), lambda: MemoryIndex(live.values()))
+        is_own = request.personal and (request.only is None or request.is_private)
+        can_keep = bool(request.thread) and request.front_door in TEACHING_DOORS
+        return Available(index, asker.email if is_own else None, request.trying, can_keep=can_keep)
 
     def _sources(self, request: Request, site: Site, today: date, catalogs: KeptCatalogs) -> Sources:
         """Connected afresh for each run, which is how changed files are noticed."""

@@ -8,6 +8,7 @@ from agent.answer.cells import facts_of, rows_of
 from agent.answer.checks.evidence import unfounded
 from agent.answer.draft import Draft
 from agent.answer.gaps import gaps_of, still_missing
+from agent.answer.remembered import memories_used, remarks_on
 from agent.answer.wording import Wording
 from agent.catalog.grounds import Grounds
 from agent.language.lexicon import Language
@@ -15,6 +16,7 @@ from agent.language.wording.voice import marker, sentence
 from agent.results import Citation, Passages, Question, Rows, Step
 from agent.run import Run, Stop, StopReason
 from agent.tools.shortfalls import gap_sentences, missing_sentence
+from audit.state.memories import Memory
 from audit.trail.records import Cited, Fact, Part, Piece, ShortfallKind, Shown, Stopped
 from connectors.outcomes import Gap, Outcome
 
@@ -53,6 +55,7 @@ class Answer:
     left_open: bool  # a part of the question went unanswered for a reason other than a gap
     open_sources: tuple[str, ...]  # all that the planner could see, as `Sources.open_to_asker` gives them
     grounds: Grounds  # those of them that its words may come from
+    memories: tuple[Memory, ...] = ()  # that shaped it
 
     @property
     def options(self) -> tuple[str, ...]:
@@ -81,7 +84,7 @@ class Answer:
         return Stopped(
             self.run_id, self.account.planner, self.status, str(self.stop_reason), self.text, self.parts, self.results,
             self.remarks, self.shortfalls, self.asking, self.options, self.facts, self.assumptions, gaps, sources,
-            self.account.usage,
+            self.account.usage, memories=[it.as_record() for it in self.memories],
         )  # fmt: skip
 
     def as_json(self) -> dict[str, Any]:
@@ -136,6 +139,8 @@ def conclude(run: Run, draft: Draft, account: Account) -> Answer:
     # A search that found nothing is no step that the answer rests on, but it matters most there how well it searched.
     searches = [it for it in run.steps if it.call.tool == "search_documents"]
     remarks += [say("note", note) for it in searches[-1:] for note in it.result.warnings]
+    memories = (*memories_used(run, by_model=account.planner == "model"), *draft.remembered)
+    remarks += (on_memories := list(remarks_on(memories, used, run)))
     shortfalls = dict(_shortfalls(run, draft, gaps))
     if not (used or shortfalls or question):
         shortfalls[say("nothing_confirmed")] = "unconfirmed"
@@ -161,7 +166,8 @@ def conclude(run: Run, draft: Draft, account: Account) -> Answer:
         steps=run.steps,
         left_open=bool(draft.unanswered),
         open_sources=tuple(run.sources.open_to_asker()),
-        grounds=_grounds(run, draft, account, status),
+        grounds=run.sources.grounds() if memories or on_memories else _grounds(run, draft, account, status),
+        memories=memories,
     )
     stop = replace(
         answer.as_record(), shortfall_kinds=list(shortfalls.values()), prompt=question.question if question else ""

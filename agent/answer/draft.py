@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from agent.results import Missing, Question
 from agent.run import StopReason
+from audit.state.memories import Memory
 from audit.trail.records import Part, Shown
 from connectors.outcomes import Gap
 
@@ -39,6 +40,7 @@ class Draft:
     unknown_words: tuple[str, ...] = ()  # why it was not understood
     offer: Question | None = None  # readings that the asker may pick from
     malformed: str = ""  # what was wrong with the call that should have held it
+    remembered: tuple[Memory, ...] = ()  # that the planner itself drew on
 
     @property
     def rests_on(self) -> list[int]:

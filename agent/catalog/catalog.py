@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from agent.catalog.profiles.profile import Profile
 from agent.catalog.profiles.profiler import Profiler
+from agent.catalog.taught import Taught
 from agent.catalog.withheld import closed_part
 from agent.language.tokens import key
 from config.settings import MetricSettings
@@ -30,6 +31,7 @@ class Catalog:
     gaps: tuple[Gap, ...]  # sources and files whose tables did not load, and parts that rules withhold
     pending: tuple[str, ...] = ()  # those of the sources that may yet answer
     closed: dict[str, Gap] = field(default_factory=dict)  # by the name that a rule gives the table; never listed
+    taught: Taught = field(default_factory=Taught)
 
     def denials(self, names: Iterable[str], tables: Iterable[Table]) -> tuple[Gap, ...]:
         """For names of closed tables, and of hidden columns of these tables."""

@@ -18,6 +18,7 @@ from agent.catalog.profiles.kinship import with_kin
 from agent.catalog.profiles.profiler import Profiler
 from agent.catalog.rare_values import rare_values
 from agent.catalog.table_rules import TableRules
+from agent.catalog.taught import Taught
 from agent.catalog.withheld import Withheld, closed_tables
 from agent.language.calendars import Calendar
 from config.settings import MetricSettings, Settings
@@ -83,11 +84,12 @@ class Cataloguer:
         self._brought: dict[str, Table] = {}  # those of them that this run has asked for
         self._loads: list[_Load] = []
         self._catalog: Catalog | None = None
+        self._taught = Taught()
         self._linked: tuple[Catalog, Callable[[str, Calendar], list[Span]]] | None = None
         self._lock = threading.Lock()
 
     def current(self, deadline: Deadline) -> Catalog:
-        """Local sources, and the live ones that were quick. Only `complete` and `bring` change it."""
+        """Local sources, and the live ones that were quick. Only `complete`, `bring` and `teach` change it."""
         with self._lock:
             if self._catalog is None:
                 key = self._key()
@@ -98,7 +100,13 @@ class Cataloguer:
                         self._kept.put(key, self._catalog)
                 declared = [identifier(it.table) for it in self._settings.metrics.values()]
                 self._bring(self._called(declared, self._catalog, deadline), self._catalog)
+            if self._catalog.taught != self._taught:
+                self._catalog = replace(self._catalog, taught=self._taught)
             return self._catalog
+
+    def teach(self, taught: Taught) -> None:
+        """For this run alone: it is laid over the kept catalog, and so is in no key."""
+        self._taught = taught
 
     def in_documents(self, deadline: Deadline) -> list[DocumentTable]:
         """The tables that `bring` can add. Finding them brings the search index up to date."""

@@ -32,6 +32,7 @@ class Source:
     kinds: list[Kind]
     readable: bool
     kept_from_model: bool = False  # the asker may read it, but this run's planner may not
+    decides_access: bool = False  # the service itself shows each asker only their part
 
 
 class Sources:
@@ -64,6 +65,7 @@ class Sources:
                 it.kinds,
                 name in allowed and name not in kept,
                 name in kept,
+                getattr(it.settings, "asker_permissions", False),
             )
             for name, it in connections.items()
         }

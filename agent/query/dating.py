@@ -23,7 +23,10 @@ def time_of(reach: Joinable) -> Field | None:
         reached = [catalog.tables[it] for it in reach.paths]
         tables = [it for it in reached if catalog.profile(it).is_time_declared]
         tables = tables or [it for it in reached if is_named(it, "document") and catalog.profile(it).time]
-    column = catalog.profile(tables[0]).time if len(tables) == 1 else None
+    if len(tables) != 1:
+        return None
+    taught = catalog.taught.date_of(tables[0].name)
+    column = tables[0].column(taught.column) if taught else catalog.profile(tables[0]).time
     return Field(tables[0].name, column) if column else None
 
 

@@ -188,6 +188,7 @@ class Query:
     limit: int | None = None  # ties with the last are kept
     within: tuple[int, ...] = ()  # the groups inside which limit, rank and share apply
     with_empty: bool = False  # whether a group with no rows is given too, with a count of 0
+    defaults: tuple[int, ...] = ()  # the memories whose conditions or dates it holds
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -4,15 +4,18 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 from itertools import islice
 from typing import Literal, Protocol
 
 from sqlglot import exp
 
 from agent.catalog.catalog import Catalog
+from agent.catalog.taught import TaughtMetric
 from agent.language.calendars import Calendar, Period
 from agent.language.figures import Style
 from agent.query import dating
+from agent.query.defaults import with_defaults
 from agent.query.formulas import MeasureReader, RowReader, parsed
 from agent.query.handling import handled
 from agent.query.joins import Joinable
@@ -44,6 +47,7 @@ from agent.query.refusals import Absent, Closed, Invalid
 from agent.query.values import Speller
 from connectors.tables.naming import free_name
 from connectors.tables.stored.restriction import is_filtered
+from connectors.text import identifier
 
 Extra = Literal["share", "rank", "running_total"]
 MAX_PARTS = 200  # of one measure
@@ -71,7 +75,8 @@ class Arguments(Protocol):
 
 def plan(asked: Arguments, catalog: Catalog, calendar: Calendar, spell: Speller) -> Query:
     """Raises `Invalid`, `Closed` or `Absent`."""
-    reader = MeasureReader(catalog, calendar.today, spell)
+    taught = {it.name: formula for it in catalog.taught.metrics if (formula := formula_of(it, catalog, calendar.today))}
+    reader = MeasureReader(catalog, calendar.today, spell, taught)
     measures = list(_measures(asked.metric, reader))
     tables = _tables(*(it.formula for it in measures)) or [_listed_table(asked.columns, catalog)]
     reaches = [Joinable(catalog.tables[it], catalog, frozenset(tables)) for it in tables]
@@ -89,10 +94,18 @@ def plan(asked: Arguments, catalog: Catalog, calendar: Calendar, spell: Speller)
     query = _arranged(query, asked, rows[0], _knowing(query, reader))
     query = _with(query, _extras(asked.add, query))
     having = tuple(it for text in asked.having for it in _having(text, _knowing(query, reader), tables))
-    query = replace(query, having=having)
+    query = with_defaults(replace(query, having=having), rows)
     today = None if asked.with_leavers else calendar.today
-    sources = tuple(handled(*it, query, reader.plain, spell, today) for it in zip(sources, reaches, strict=True))
+    sources = tuple(handled(*it, query, reader.plain, spell, today) for it in zip(query.sources, reaches, strict=True))
     return replace(query, sources=sources, with_empty=_needs_empty_groups(query))
+
+
+def formula_of(metric: TaughtMetric, catalog: Catalog, today: date) -> Value | None:
+    """None if the data no longer allows it."""
+    spell = Speller(catalog.glossary, lambda test: [it.value for it in test.operands if isinstance(it, Constant)])
+    with suppress(Invalid, Closed, Absent):
+        return MeasureReader(catalog, today, spell).value(parsed(metric.formula))
+    return None
 
 
 def can_be_empty(query: Query) -> bool:
@@ -114,8 +127,8 @@ def _measures(texts: Sequence[str], reader: MeasureReader) -> Iterator[Measure]:
     synonyms = {it.lower() for name, metric in reader.catalog.metrics.items() for it in (name, *metric.synonyms)}
     for text in texts:
         may_be_name = text.lower() in synonyms or not _FORMULA.search(text)  # of several words, too
-        formula: Value | None = reader.declared(text) if may_be_name else None
-        alias = ""
+        alias = identifier(text) if may_be_name and identifier(text) in reader.named else ""
+        formula = reader.named[alias] if alias else reader.declared(text) if may_be_name else None
         if not formula:
             node, alias = _unaliased(text)
             formula = reader.value(node.this if isinstance(node, exp.Round) else node)  # rounded when it is written
@@ -278,7 +291,7 @@ def _with(query: Query, more: Iterable[Measure]) -> Query:
 
 
 def _knowing(query: Query, reader: MeasureReader) -> MeasureReader:
-    named = {it.name.lower(): it.formula for it in query.measures}
+    named = {**reader.named, **{it.name.lower(): it.formula for it in query.measures}}
     return replace(reader, named=named, home=query.sources[0].table)
 
 

@@ -90,6 +90,7 @@ class QueryMetric(Tool):
             return no_tables(run, (self.metric or self.columns)[0])
         try:
             query = plan(self, catalog, run.calendar, Speller(catalog.glossary, partial(_held, run)))
+            run.memories.queries.append(query)
             return _result(query, run, max_rows)
         except Invalid as error:
             return Result.invalid(str(error))

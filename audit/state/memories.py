@@ -2,17 +2,20 @@
 
 import hashlib
 import threading
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import Connection, Engine, bindparam, select
 
-from audit.store.database import StoreError, to_json, to_key, transaction
+from audit.store.database import StoreError, transaction
 from audit.store.schema import events, memories
+from audit.store.values import to_json, to_key
 from audit.trail.chain import NO_RUN, Key, append, head_to_extend
 from audit.trail.events import Event, text
+from audit.trail.records import Remembered
 
 Kind = Literal["name", "preference", "metric", "default", "date", "verified"]
 Scope = Literal["personal", "proposed", "shared"]  # a proposed one is still its owner's alone
@@ -46,6 +49,19 @@ class Memory:
     @property
     def digest(self) -> str:
         return hashlib.sha256(to_json([self.kind, self.words, self.meaning, self.body]).encode()).hexdigest()[:16]
+
+    def as_record(self) -> Remembered:
+        mentions = [asdict(it) for it in self.mentions]
+        return Remembered(self.id, self.kind, self.scope, self.words, self.meaning, mentions, self.body)
+
+
+def as_they_stood(records: Iterable[Remembered]) -> tuple[Memory, ...]:
+    """Any that can't be read is left out."""
+    found = []
+    for it in records:
+        with suppress(ValidationError):
+            found.append(_MEMORY.validate_python(it.as_json()))
+    return tuple(found)
 
 
 class Changed(NamedTuple):

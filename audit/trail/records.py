@@ -278,6 +278,20 @@ class Proposal(Record):
 
 
 @dataclass(frozen=True)
+class Remembered(Record):
+    """A memory as it stood when a run used it."""
+
+    always = "id kind scope words meaning"
+    id: Count = 0
+    kind: str = ""
+    scope: str = ""
+    words: str = ""
+    meaning: str = ""
+    mentions: Sequence[dict[str, str]] = ()
+    body: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Stopped(Record):
     """With an answer, its JSON less the steps. A direct command and a replay fill only a few fields."""
 
@@ -303,6 +317,7 @@ class Stopped(Record):
     shortfall_kinds: Sequence[ShortfallKind] = ()  # one for each shortfall; none in a run of an older release
     prompt: str = ""  # `asking` without its options
     replay_of: str = ""
+    memories: Sequence[Remembered] = ()
     proposal: Proposal | None = None
 
     @property

@@ -78,6 +78,9 @@ def _read(exchange: _Exchange, run: Run) -> _Exchange:
     try:
         goals, after = read_question(spans, tidy(exchange.question), exchange.before, setting)
     except (NotUnderstood, Unclear) as stopped:
+        kept = run.memories.choice_among(stopped.options) if isinstance(stopped, Unclear) else None
+        if kept and kept not in exchange.chosen:
+            return _read(replace(exchange, chosen=exchange.chosen | {kept}), run)
         # Nothing carries past a question that wasn't read: a follow-up would be laid over an older one.
         return replace(exchange, result=stopped, after=Context())
     return replace(exchange, result=goals, after=after, preferred=frozenset(setting.preferred))

@@ -10,6 +10,7 @@ from agent.catalog.linker import Span
 from agent.planners.builtin.acronyms import acronym_in
 from agent.planners.builtin.planner import BuiltinPlanner
 from agent.planners.model.outline import LINE_CHARS, listing, outline, ranked_tables
+from agent.planners.model.taught import taught_lines, taught_tables
 from agent.results import Passages, Rows, Step
 from agent.run import Run
 from agent.tools.observations import observed
@@ -63,7 +64,8 @@ def briefing(run: Run) -> str:
         run.await_sources(projects=False)
     catalog, spans = run.catalog, run.link(run.question)
     earlier = [span for turn in run.history[-2:] for span in run.link(turn.question)]
-    tables = ranked_tables(catalog, [*spans, *spans, *earlier])
+    taught = run.link(names) if (names := taught_tables(run)) else []
+    tables = ranked_tables(catalog, [*spans, *spans, *taught, *taught, *earlier])
     unloaded = list(dict.fromkeys(gap.source for gap in catalog.gaps if not gap.item))
     named = {link.name for span in spans for link in span.linked("metric")}
     out_of_reach = sorted(catalog.out_of_reach, key=lambda name: name not in named)
@@ -73,6 +75,7 @@ def briefing(run: Run) -> str:
         listing("Sources whose tables have not loaded (the tools say why)", unloaded),
         listing("Other metrics (query_metric gives them, or says why not)", out_of_reach),
         "\n".join(["The question's words", *meanings]) if meanings else "",
+        taught_lines(run, tables),
         f"Today is {run.today:%A %Y-%m-%d}." + (f" The fiscal year starts in month {fiscal}." if fiscal != 1 else ""),
         f"Question: {run.question}",
         _suggestion(run),

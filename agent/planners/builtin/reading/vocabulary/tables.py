@@ -1,11 +1,12 @@
 """All the names in one table, worked out once for each asker's catalog."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property, lru_cache
 
 from agent.catalog.catalog import Catalog
 from agent.catalog.profiles.profiler import Profiler
+from agent.catalog.taught import Taught
 from agent.language.thesaurus import concept
 from agent.planners.builtin.reading.vocabulary.amounts import implied_amounts
 from agent.planners.builtin.reading.vocabulary.columns import names_of_column
@@ -13,6 +14,7 @@ from agent.planners.builtin.reading.vocabulary.names import Gram, Name, Names
 from agent.planners.builtin.reading.vocabulary.senses import Quantity, Sense
 from agent.planners.builtin.reading.vocabulary.sheet import Sheet, terms_around
 from agent.planners.builtin.reading.vocabulary.states import implied_states
+from agent.planners.builtin.reading.vocabulary.taught import taught_names
 from agent.planners.builtin.reading.vocabulary.titles import names_of_table
 from agent.planners.builtin.reading.vocabulary.values import names_of_values
 
@@ -28,6 +30,7 @@ class Vocabulary:
     def listed(self) -> list[Name]:
         sheet = self.sheet
         own = [it for field in sheet.fields for it in (*names_of_column(field, sheet), *names_of_values(field, sheet))]
+        own += taught_names(sheet, self.today)
         return [*names_of_table(sheet), *own, *implied_amounts(sheet, self.today), *implied_states(sheet, self.today)]
 
     @cached_property
@@ -50,13 +53,14 @@ class Vocabulary:
 
 
 def vocabulary(table: str, catalog: Catalog, today: date) -> Vocabulary:
-    kept = _kept(catalog.profiler, today)
-    if table not in kept:
-        kept[table] = Vocabulary(Sheet(catalog.tables[table], catalog), today)
-    return kept[table]
+    """Askers who share a catalog have been taught different things, so those are in the key."""
+    kept, taught = _kept(catalog.profiler, today), catalog.taught.words_for(table)
+    if (table, taught) not in kept:
+        kept[table, taught] = Vocabulary(Sheet(catalog.tables[table], replace(catalog, taught=taught)), today)
+    return kept[table, taught]
 
 
 @lru_cache(maxsize=KEPT_CATALOGS)
-def _kept(profiler: Profiler, today: date) -> dict[str, Vocabulary]:
+def _kept(profiler: Profiler, today: date) -> dict[tuple[str, Taught], Vocabulary]:
     """A profiler belongs to one asker's catalog, so nobody is given another's names."""
     return {}
