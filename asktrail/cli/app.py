@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from asktrail.cli import evaluate, mcp, schedule, serve, setup, sources
+from asktrail.cli import action, evaluate, mcp, schedule, serve, setup, sources
 from asktrail.cli import export as exporting
 from asktrail.cli.audit import app as audit_commands
 from asktrail.cli.options import (
@@ -87,6 +87,7 @@ app.add_typer(evaluate.app)
 app.add_typer(serve.app)
 app.add_typer(mcp.app)
 app.add_typer(schedule.app, name="schedule")
+app.add_typer(action.app, name="action")
 app.add_typer(audit_commands.app, name="audit")
 
 

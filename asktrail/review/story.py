@@ -9,6 +9,7 @@ from agent.language.figures import is_number
 from asktrail.review.cells import Cell, Groups, cell_at, cell_of, cells_of, labels_of, supplied
 from audit.queries.summaries import DENIED
 from audit.trail.records import (
+    ActionChanged,
     Called,
     Check,
     Delivery,
@@ -87,7 +88,7 @@ class Fact:
 @dataclass(frozen=True)
 class Moment:
     time: datetime
-    what: Step | ModelCall | Check | Stopped | Delivery | Feedback
+    what: Step | ModelCall | Check | Stopped | Delivery | Feedback | ActionChanged
 
     @property
     def kind(self) -> str:
@@ -223,7 +224,7 @@ def _placed(data: Record, time: datetime, story: Story) -> bool:
         case Stopped() if not story.stop:
             story.stop, story.seconds = data, max(time.timestamp() - story.time.timestamp(), 0)
             story.timeline.append(Moment(time, data))
-        case ModelCall() | Check() | Delivery() | Feedback():
+        case ModelCall() | Check() | Delivery() | Feedback() | ActionChanged():
             story.timeline.append(Moment(time, data))
         case _:
             return False

@@ -15,6 +15,7 @@ from fastapi import FastAPI
 from fastapi.responses import JSONResponse
 from starlette.routing import Route
 
+from asktrail.actions.attending import attend
 from asktrail.answering.page import Answering
 from asktrail.schedules.clock import Clock
 from asktrail.serving.chores import join, repeat
@@ -58,7 +59,11 @@ class Worker:
         self._jobs.start()
         while_draining = [repeat(self._beat, 2, drained), repeat(self._jobs.pass_on_cancellations, 0.5, drained)]
         chores = [repeat(self._peers.relieve_the_dead, 2, stopping), repeat(self._forget_old_jobs, 3_600, stopping)]
-        chores += [repeat(self._tick, 1, stopping)] if self._role is not Role.REVIEW else []
+        chores += (
+            [repeat(self._tick, 1, stopping), repeat(self._attend, 2, stopping)]
+            if self._role is not Role.REVIEW
+            else []
+        )
         try:
             self._open_doors()
             on_open()
@@ -109,6 +114,9 @@ class Worker:
 
     def _tick(self) -> None:
         self._clock.tick(datetime.now(UTC))
+
+    def _attend(self) -> None:
+        attend(self._workspace)
 
     def _forget_old_jobs(self) -> None:
         cutoff = datetime.now(UTC) - KEEP_JOBS

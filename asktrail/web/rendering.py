@@ -14,6 +14,8 @@ from markupsafe import Markup
 from agent.answer.answer import laid_out
 from agent.language.figures import is_number
 from agent.language.wording.voice import Voice
+from asktrail.actions.wording import change_in_words, voice
+from asktrail.web.actions.cards import Cards
 from asktrail.web.addresses import here, query, root
 from asktrail.web.exports import takeaway
 from asktrail.web.preferences import language_of, theme_of
@@ -71,6 +73,7 @@ class Renderer:
             "version": static_version(),
             "zone": _ZoneName(workspace),
             "takeaway_parts": takeaway,
+            "change_in_words": lambda it, language: change_in_words(it, voice(language)),
         }
         self._workspace = workspace
 
@@ -90,6 +93,7 @@ class Renderer:
             "say": self.say(request, area),
             "sheets": [it for it in ("base.css", f"{area}.css") if static_file(it)],
             "count_unread": partial(self._unread, viewer),
+            "proposals": Cards(self._workspace, viewer, language_of(request)) if viewer else None,
             "settings_faults": self._workspace.settings_faults,
         }
         html = self._templates.get_template(f"{name}.html").render(common | values)

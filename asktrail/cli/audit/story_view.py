@@ -8,13 +8,14 @@ from rich.padding import Padding
 from rich.text import Text
 
 from agent.language.figures import is_number
+from asktrail.actions.wording import change_in_words, voice
 from asktrail.cli.answer_view import drawn
 from asktrail.cli.terminal import call_text, grid, outcome_text, plain, show
 from asktrail.review.cells import Cell
 from asktrail.review.story import Moment, Step, Story
 from asktrail.review.words import english as words
 from audit.queries.runs import RunSummary
-from audit.trail.records import Check, Delivery, Feedback, ModelCall, Stopped
+from audit.trail.records import ActionChanged, Check, Delivery, Feedback, ModelCall, Stopped
 
 FIRST_ROWS = 8
 FIRST_DOCUMENTS = 2
@@ -56,6 +57,7 @@ def answer_lines(stop: Stopped) -> Iterator[RenderableType]:
     yield from map(_indented, drawn(stop.parts, stop.results))
     closing = ((stop.remarks, "italic"), (stop.shortfalls, "yellow"), ([stop.asking], "bold"))
     yield from (_indented(plain(line, style)) for lines, style in closing for line in lines if line)
+    yield from [_indented(plain(stop.proposal.text))] if stop.proposal else []
 
 
 def _told(moment: Moment, story: Story, used: set[str]) -> Iterator[RenderableType]:
@@ -76,6 +78,9 @@ def _told(moment: Moment, story: Story, used: set[str]) -> Iterator[RenderableTy
             yield from _answer(stop, story)
         case Delivery() as sent:
             yield plain(": ".join(words.delivery(sent)), "yellow" if sent.state in ("failed", "unknown") else "")
+        case ActionChanged() as change:
+            yield plain(": ".join(filter(None, change_in_words(change, voice("en")))))
+            yield from (_indented(plain(it, "italic")) for it in (change.title, change.text, change.url) if it)
         case Feedback() as feedback:
             yield plain(f"Feedback from {feedback.asker}: thumbs {feedback.verdict}")
             yield from [_indented(plain(f"“{feedback.comment}”", "italic"))] if feedback.comment else []

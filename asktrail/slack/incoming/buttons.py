@@ -8,8 +8,10 @@ from asktrail.answering.feedback import record_feedback
 from asktrail.clearance import closed_to, restored
 from asktrail.serving.jobs import Payload
 from asktrail.slack.context import RECEIVE, Asked, BotContext, job_id
+from asktrail.slack.incoming.proposal_buttons import decide
 from asktrail.slack.messages.blocks import notice
 from asktrail.slack.messages.controls import ABOUT_ANSWER, ABOUT_SUBSCRIPTION, subscribe_menu
+from asktrail.slack.messages.proposals import PREFIX
 from asktrail.slack.messages.views import COMMENTS, feedback_view, steps_view, voice
 from asktrail.slack.sending.ledger import Place
 
@@ -21,7 +23,10 @@ def press(context: BotContext, pressed: Payload) -> None:
 
 def _act(context: BotContext, pressed: Payload) -> Payload | None:
     """Gives the message that the button stands for, if it stands for one."""
-    if (action := pressed["action"]) in ABOUT_SUBSCRIPTION:
+    if (action := pressed["action"]).startswith(PREFIX):
+        decide(context, pressed)
+        return None
+    if action in ABOUT_SUBSCRIPTION:
         return asdict(_said(pressed, pressed["job"], {"language": language_of(pressed["job"]) or "en"}))
     owner = context.asked.get(pressed["job"]) or {}
     tell, say = partial(_tell, context, pressed, owner), voice(owner.get("language", "en"))

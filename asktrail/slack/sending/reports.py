@@ -49,7 +49,13 @@ class Reports:
         self._place(to)
 
     def send(
-        self, key: str, to: str, message: dict[str, Any], run_id: str | None, may: Callable[[], bool] = lambda: True
+        self,
+        key: str,
+        to: str,
+        message: dict[str, Any],
+        run_id: str | None,
+        may: Callable[[], bool] = lambda: True,
+        thread_ts: str | None = None,
     ) -> State:
         """At most once for each key. After "unknown" or "failed", another call looks and sends only what is missing."""
         key = f"report/{key}"
@@ -57,7 +63,7 @@ class Reports:
         if earlier == "sent":
             return earlier
         try:
-            place = self._place(to)
+            place = replace(self._place(to), thread_ts=thread_ts)
         except Undeliverable as error:
             self._outbox.record(Receipt(run_id, to, "@" not in to) if run_id else None, earlier, str(error))
             return earlier

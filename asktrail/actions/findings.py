@@ -1,0 +1,83 @@
+"""What an answer found, as the words of a ticket."""
+
+from dataclasses import dataclass
+
+from agent.answer.answer import laid_out
+from asktrail.review.story import Story
+from audit.trail.records import Part, Shown
+from config.settings import Settings
+from connectors.text import mentions
+
+TITLE_CHARS, TEXT_CHARS, TABLE_ROWS = 150, 1_800, 8
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Of one answer, or of a finding and the answer after it which says that nobody is on it. Each has its stop."""
+
+    stories: tuple[Story, ...]
+
+    @property
+    def run_id(self) -> str:
+        return self.stories[0].run_id
+
+    @property
+    def sources(self) -> set[str]:
+        return {name for it in self.stories for name in it.sources}
+
+    @property
+    def subjects(self) -> list[str]:
+        """What was looked for in the trackers; else what the first figure is of."""
+        steps = [step for it in self.stories for step in it.steps.values()]
+        sought = [it.call.arguments.get("about") for it in steps if it.call.tool == "get_project_status"]
+        if topics := [it for it in sought if isinstance(it, str) and it]:
+            return list(dict.fromkeys(topics))
+        first = self.stories[0]
+        for piece in (it for part in self._parts for it in part.pieces if it.step in first.steps and it.column):
+            seen = first.steps[piece.step].seen.result
+            if piece.value is None and seen.columns:
+                return [piece.text]
+            if values := [it[0] for it in seen.filters.values() if len(it) == 1]:
+                return values
+        return []
+
+    @property
+    def title(self) -> str:
+        lines = [_line(it) for it in self._parts if not (it.basis or it.show)] or [self.stories[0].asked.question]
+        line = next((it for it in lines if any(mentions(it, name) for name in self.subjects)), lines[0])
+        return line.rstrip(".。:：") if len(line) <= TITLE_CHARS else f"{line[: TITLE_CHARS - 1]}…"
+
+    def text(self, settings: Settings, lead_in: str, more: str) -> str:
+        """Whole lines, so that no figure is cut. What limits the findings is kept before the rest of them."""
+        stops = [it.stop for it in self.stories if it.stop]
+        limits = [line[:300] for it in stops for line in (*it.remarks, *it.shortfalls)][:4]
+        room, kept = TEXT_CHARS - sum(map(len, limits)), []
+        blocks = [it for stop in stops for it in laid_out(stop.parts, stop.results) if not it[0].reading]
+        for line in (it for part, shown in blocks for it in (_line(part), *_rows(shown))):
+            if (room := room - len(line) - 1) < 0:
+                kept.append(more)
+                break
+            kept.append(line)
+        site = settings.server.public_url
+        link = f"\n{site.rstrip('/')}/answers/{self.run_id}" if site else ""
+        return "\n".join([*kept, *limits]) + f"\n\n{lead_in}{link}"
+
+    @property
+    def _parts(self) -> list[Part]:
+        """Not a model's readings, which nothing has checked."""
+        return [it for it in self.stories[0].stop.parts if not it.reading] if self.stories[0].stop else []
+
+
+def _line(part: Part) -> str:
+    """Without the markers of steps, which mean nothing outside the answer."""
+    text = ""
+    for it in part.pieces:
+        text = text.rstrip() if it.step and it.text == f"[{it.step}]" else text + it.text
+    return text.strip()
+
+
+def _rows(shown: Shown | None) -> list[str]:
+    if not shown:
+        return []
+    rows = [" · ".join(it) for it in (shown.headers, *shown.cells[:TABLE_ROWS])]
+    return [*rows, "…"] if shown.more or len(shown.cells) > TABLE_ROWS else rows

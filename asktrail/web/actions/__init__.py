@@ -1,0 +1,1 @@
+"""The pages for approving proposed tickets and comments."""
