@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from agent.answer.answer import laid_out
+from agent.answer.checks.filling import READING
 from agent.language.figures import is_number
 from agent.language.wording.voice import Voice, sentence
 from agent.results import Rollup
@@ -59,7 +60,7 @@ class AnswerView:
         """The findings in order. What each query measured has a place of its own."""
         lines = [(part, shown) for part, shown in laid_out(self.stop.parts, self.stop.results) if not part.basis]
         tables = (self._table(n, it) for n, it in enumerate(self.stop.results, 1))
-        return [(_with_fewer_markers(part), next(tables) if shown else None) for part, shown in lines]
+        return [(_with_fewer_markers(_without_dagger(part)), next(tables) if shown else None) for part, shown in lines]
 
     @property
     def headline(self) -> Part | None:
@@ -105,6 +106,12 @@ class AnswerView:
         return list(dict.fromkeys(filter(None, (it.seen.result.meaning for it in self.cited_steps))))
 
     @property
+    def remarks(self) -> list[str]:
+        """Less the footnote on a model's reading, which the page marks where it stands."""
+        footnote = Voice(language_of_answer(self.story))("reading")
+        return [it for it in self.stop.remarks if it != footnote]
+
+    @property
     def sources(self) -> list[Cited]:
         return list({(it.source, it.location): it for it in self.stop.sources}.values())
 
@@ -133,6 +140,13 @@ class AnswerView:
             return Entry(text, value if is_number(value) or value is None or value in tuple(Rollup) else text)
         figure = Piece(text, shown.step, row + 1, shown.columns[column], value)
         return Entry(text, value, figure, self.story.cell_shown(shown, row, column))
+
+
+def _without_dagger(part: Part) -> Part:
+    if not (part.reading and part.pieces):
+        return part
+    *pieces, last = part.pieces
+    return replace(part, pieces=[*pieces, replace(last, text=last.text.removesuffix(READING))])
 
 
 def _with_fewer_markers(part: Part) -> Part:

@@ -9,6 +9,9 @@ from agent.catalog.withheld import Withheld
 from agent.language.calendars import Period
 from agent.language.wording.voice import Voice, sentence
 from agent.query.dating import date_range
+from agent.query.formulas import MeasureReader
+from agent.query.kinds import style_of
+from agent.query.plan import Aggregate, Field
 from agent.query.words import Words
 from agent.run import Run
 from connectors.tables.model import Column, Table
@@ -99,7 +102,9 @@ class Described:
         return self.say(f"role_{'id' if is_joined and role == 'amount' else role}")
 
     def unit(self, column: Column) -> str:
-        return " ".join(filter(None, [column.currency, column.unit, "%" * column.percent]))
+        """As an answer writes its total, so a metric on the column can give the unit."""
+        total = Aggregate("sum", self.table.name, Field(self.table.name, column))
+        return style_of(total, "", self.catalog, MeasureReader(self.catalog, self.run.today, lambda it: it).plain).unit
 
     def contents(self, column: Column) -> str:
         """The commonest labels, or the dates that it spans. Figures are left to answers, which are on the trail."""

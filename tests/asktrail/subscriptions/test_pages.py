@@ -83,7 +83,7 @@ def test_an_auditor_sees_it_and_only_its_owner_changes_it(office, url):
     ]
     assert [post(f"{url}/schedules/1/end", it).status_code for it in (BOSS, BOB)] == [404, 404]
     states = [texts(post(f"{url}/schedules/1/{verb}"), ".state .badge") for verb in ("pause", "resume", "end")]
-    assert states == [["Paused"], ["Running"], []]
+    assert states == [["Paused"], ["Active"], []]
 
 
 def test_an_item_is_withheld_once_access_is_lost(office, url):

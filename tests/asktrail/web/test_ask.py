@@ -83,6 +83,7 @@ def test_a_models_own_reading_is_marked_and_its_follow_ups_stand_alone(site, mod
     page = site.ask(ANN, "Give me the lowdown on our flagship")
     assert texts(page, ".unchecked .tag") == ["The model's reading, not checked"]
     assert "rain" in texts(page, ".unchecked")[0]
+    assert "†" not in page.text
     assert len(texts(page, ".line:not(.unchecked) a.figure")) == 1
     assert offered(site, ANN, path_of(page)) == [
         "Show the borrowing by genre for Eastgate in April 2026",

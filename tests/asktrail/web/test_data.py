@@ -77,3 +77,8 @@ def test_a_long_list_comes_in_pages_and_a_bad_address_is_refused(sites):
     last = follow(get(f"{url}/data?tab=documents", ANN), ".pager a", ANN)
     assert (len(texts(last, ".holdings h2")), texts(last, ".pager a")) == (7, ["Previous"])
     assert [get(f"{url}/data?{it}", ANN).status_code for it in ("tab=run", "page=0")] == [400, 400]
+
+
+def test_a_column_takes_its_unit_from_a_metric_on_it(sites):
+    url = sites.serve(sites.workspace(metrics={"fines": {"table": "loans", "sql": "sum(fine)", "unit": "£"}}))
+    assert texts(get(f"{url}/data/tables/loans", ANN), ".columns tr:last-child td")[:3] == ["fine", "Amount", "£"]
