@@ -59,8 +59,7 @@ class Request:
     cancelled: Future[None] = field(default_factory=Future)  # give it a result to stop the run
     proxy_groups: tuple[str, ...] = ()  # that a trusted proxy named for the asker
     for_model: bool = False  # the result goes to another agent, so sources that are kept from models are closed
-    personal: bool = True  # whether the asker's own memories apply; they never do with `only`, unless it `is_private`
-    is_private: bool = False  # though `only` narrows it, nobody but the asker will see the answer
+    personal: bool = True  # whether the asker's own memories apply; they never do with `only`, which is for others
     trying: tuple[Memory, ...] = ()  # laid over the others, as if they were in force
     as_taught: tuple[Memory, ...] | None = None  # in place of all others: those that a recorded run used
 
@@ -165,7 +164,7 @@ class Workspace:
             return Available(trying=request.as_taught, is_fixed=True)
         live = self.memories.live()
         index = self._indexed.get("memories", (id(live), live), lambda: MemoryIndex(live.values()))
-        is_own = request.personal and (request.only is None or request.is_private)
+        is_own = request.personal and request.only is None
         can_keep = bool(request.thread) and request.front_door in TEACHING_DOORS
         return Available(index, asker.email if is_own else None, request.trying, can_keep=can_keep)
 

@@ -82,5 +82,7 @@ def guarded_step(name: str, work: Callable[[], T], on_failure: Callable[[str], N
 
 
 def _respond(workspace: Workspace, reply: Reply) -> Payload | None:
-    handled = handle(workspace, reply.message())
+    handled = handle(workspace, message := reply.message())
+    if handled and handled.is_also_asking:  # what was just kept is personal, and so shapes no answer in a channel
+        return reply.run() if message.is_private else NEEDS_MORE
     return {"handled": asdict(handled)} if handled else reply.run()

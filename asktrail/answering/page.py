@@ -117,8 +117,10 @@ class _PageReply(Reply):
     proxy_groups: tuple[str, ...]
 
     def message(self) -> Message:
-        asked = self.asked
-        return Message(asked.text, asked.asker, asked.thread, language_of(asked.text) or "en", "inbox", self.door.today)
+        asked, language = self.asked, language_of(self.asked.text) or "en"
+        return Message(
+            asked.text, asked.asker, asked.thread, language, "inbox", self.door.today, proxy_groups=self.proxy_groups
+        )
 
     def step(self, name: str, work: Callable[[], T], on_failure: Callable[[str], None]) -> T | None:
         self.door.jobs.intake.await_lull()

@@ -7,13 +7,14 @@ from typing import Any
 
 from agent.language.lexicon import Language
 from agent.language.wording.voice import Voice
+from agent.memory.lessons import is_reply
 from asktrail.exports.request import export_asked, last_exportable
+from asktrail.memory import requests as about_memories
 from asktrail.review.story import story_of
-from asktrail.schedules.roster import subscriptions
-from asktrail.subscriptions.managing import Manager
 from asktrail.subscriptions.requests import Subscribe, Via, recognise
 from asktrail.workspace import Workspace
 from audit.state.threads import Turn
+from config.access import identify
 
 
 @dataclass(frozen=True)
@@ -25,16 +26,20 @@ class Message:
     via: Via  # where this front door's subscriptions go, unless the words name a place
     today: date | None = None
     about: str | None = None  # the run whose button was pressed; otherwise it is about the thread's last answer
+    proxy_groups: tuple[str, ...] = ()
+    is_private: bool = True  # nobody else can see the reply
+    use_model: bool = True
 
 
 @dataclass(frozen=True)
 class Handled:
     """What came of a request. It is kept with the job, so a new field needs a default."""
 
-    kind: str  # "export", "subscription", or "notice" when there is nothing but the text
+    kind: str  # "export", "subscription", "memory", or "notice" when there is nothing but the text
     text: str  # for the asker, in their language
     run_id: str = ""  # of the answer that it draws on; only someone who may have that may be shown this
     detail: dict[str, Any] = field(default_factory=dict)  # an export's `format`; a subscription's `id` and `state`
+    is_also_asking: bool = False  # then it is answered as a question too, and that answer says what was done
 
 
 def handle(workspace: Workspace, message: Message) -> Handled | None:
@@ -59,6 +64,9 @@ def _export(workspace: Workspace, message: Message, _: Turn | None) -> Handled |
 def _subscription(workspace: Workspace, message: Message, last: Turn | None) -> Handled | None:
     if not (request := recognise(message.text)):
         return None
+    from asktrail.schedules.roster import subscriptions  # every `ask` comes this way, and few need these
+    from asktrail.subscriptions.managing import Manager
+
     run_id = message.about or (last.run_id if last else None)
     reply = Manager(workspace, message.asker, request.language, message.today).respond(request, run_id, message.via)
     draws_on = run_id if isinstance(request, Subscribe) and (reply.id or reply.figures) else None
@@ -66,5 +74,21 @@ def _subscription(workspace: Workspace, message: Message, last: Turn | None) -> 
     return Handled("subscription", reply.text, draws_on or "", live[0] if live else {})
 
 
+def _memory(workspace: Workspace, message: Message, last: Turn | None) -> Handled | None:
+    """Only a person's own message comes here, which is why nothing that a source says can teach."""
+    if not (about_memories.recognise(message.text) or (last and is_reply("agreeing", message.text))):
+        return None
+    from asktrail.memory.conversation import Conversation
+    from asktrail.memory.managing import Memories, outline
+
+    person = identify(workspace.settings, message.asker, message.proxy_groups)
+    memories = Memories(workspace, person, message.language, message.today, use_model=message.use_model)
+    turns = workspace.threads.history(message.asker, message.thread, 2)
+    if not (said := Conversation(workspace, memories, turns).respond(message.text)):
+        return None
+    detail = outline(said.memory) if said.memory else {"refused": said.is_refusal}
+    return Handled("memory", said.text, memories.last_run, detail, said.goes_on)
+
+
 # Each gives None for a message that is not its own, and is safe to repeat. The first to take a message has it.
-_HANDLERS: tuple[Callable[[Workspace, Message, Turn | None], Handled | None], ...] = (_subscription, _export)
+_HANDLERS: tuple[Callable[[Workspace, Message, Turn | None], Handled | None], ...] = (_subscription, _export, _memory)

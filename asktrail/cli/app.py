@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from asktrail.cli import action, evaluate, mcp, schedule, serve, setup, sources
+from asktrail.cli import action, evaluate, mcp, memory, schedule, serve, setup, sources
 from asktrail.cli import export as exporting
 from asktrail.cli.audit import app as audit_commands
 from asktrail.cli.options import (
@@ -54,6 +54,7 @@ def ask(
     from dataclasses import replace
 
     from asktrail.cli.answer_view import LiveSteps, show_answer
+    from asktrail.cli.requests import reply_unless_question
     from asktrail.cli.terminal import warn
     from asktrail.workspace import Request
 
@@ -66,6 +67,7 @@ def ask(
     )
     with opened(workspace, demo, as_json) as here:
         exporting.export_last(here, request, export, as_json)
+        reply_unless_question(here, request, as_json)
         if os.environ.get("OPENAI_API_KEY") and not here.settings.model.name:
             warn("No model is named, so the built-in planner answers. To use your key, set ASKTRAIL_MODEL__NAME.")
         if as_json:
@@ -86,6 +88,7 @@ app.add_typer(setup.app)
 app.add_typer(evaluate.app)
 app.add_typer(serve.app)
 app.add_typer(mcp.app)
+app.add_typer(memory.app, name="memory")
 app.add_typer(schedule.app, name="schedule")
 app.add_typer(action.app, name="action")
 app.add_typer(audit_commands.app, name="audit")

@@ -16,6 +16,7 @@ from asktrail.exports.sheet import MAX_ROWS, CantExport
 from asktrail.exports.tables import PROJECT_FIELDS, is_whole, rows_in, top_of
 from asktrail.review.story import Step, Story
 from asktrail.workspace import Request, Workspace
+from audit.state.memories import as_they_stood
 from audit.trail.records import Observed, Seen
 from config.access import Asker, public_sources
 from config.settings import Settings
@@ -45,7 +46,7 @@ class Rerun:
         for step in lacking:
             _check(step.seen, top_of(step, story), say)
         with workspace.run(_request(story, exporter, workspace.settings), "none", LOADING_SECONDS) as run:
-            lookups = Lookups(replace(run, question=story.asked.question))  # which gives it the answer's language
+            lookups = Lookups(replace(run, question=story.asked.question).with_memories())  # in the answer's language
             seen = {it.n: _whole(it, lookups) for it in lacking}
             lookups.finish()
         for step in lacking:
@@ -59,7 +60,8 @@ def _request(story: Story, exporter: Exporter, settings: Settings) -> Request:
     bounds = [asked.readable, asked.only, public_sources(settings) if exporter.in_channel else None]
     only = frozenset(settings.sources).intersection(*(it for it in bounds if it is not None))
     question, email = f"Export the whole result of run {story.run_id}", exporter.person.email
-    return Request(question, "export", email, today=asked.today, only=only, proxy_groups=exporter.proxy_groups)
+    request = Request(question, "export", email, today=asked.today, only=only, proxy_groups=exporter.proxy_groups)
+    return replace(request, as_taught=as_they_stood(story.stop.memories if story.stop else ()))
 
 
 def _check(seen: Observed, top: int | None, say: Voice) -> None:

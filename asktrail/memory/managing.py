@@ -25,7 +25,7 @@ from config.access import Asker
 from config.groups import at_proxy
 from connectors.outcomes import Outcome
 
-__all__ = ["Listed", "Memories", "Refused"]
+__all__ = ["Listed", "Memories", "Refused", "outline"]
 
 FRONT_DOOR = "memory"  # of the runs that try a meaning
 MOST_PERSONAL, MAX_WORDS_CHARS, MAX_MEANING_CHARS = 1_000, 100, 400
@@ -40,9 +40,11 @@ class Listed:
     note: str = ""  # the state in words, unless it is in force
 
     def as_json(self) -> dict[str, Any]:
-        it = self.memory
-        named = {"id": it.id, "owner": it.owner, "scope": it.scope, "words": it.words, "meaning": it.meaning}
-        return named | {"kind": it.kind, "state": self.state, "note": self.note}
+        return outline(self.memory) | {"state": self.state, "note": self.note}
+
+
+def outline(it: Memory) -> dict[str, Any]:
+    return {name: getattr(it, name) for name in ("id", "owner", "scope", "words", "meaning", "kind")}
 
 
 class Memories:

@@ -18,6 +18,7 @@ from asktrail.review.findings import Finding, Recheck
 from asktrail.review.story import Fact, Step, Story, story_of
 from asktrail.review.words import english as words
 from asktrail.workspace import Request, Workspace
+from audit.state.memories import as_they_stood
 from audit.trail.records import Stopped
 from audit.trail.writer import Event
 from connectors.outcomes import Kind, Outcome
@@ -77,10 +78,11 @@ def replay(workspace: Workspace, story: Story) -> Replay:
         today=start.today,
         watch=events.append,
         only=only,
+        as_taught=as_they_stood(story.stop.memories if story.stop else ()),
     )
     compared: dict[int, Recheck] = {}
     with workspace.run(request, "none", LOADING_SECONDS) as run:
-        lookups = Lookups(run)
+        lookups = Lookups(run.with_memories())
         for old in story.steps.values():
             if old.call.tool != "ask_user":
                 compared[old.n] = _again(old, story, compared, lookups, events)

@@ -52,7 +52,8 @@ class _Reply(Reply):
 
     def message(self) -> Message:
         asked, thread = self.asked, topics.thread_of(self.context, self.asked)
-        return Message(asked.text, asked.email, thread, asked.language, "slack", self.context.today, asked.about)
+        message = Message(asked.text, asked.email, thread, asked.language, "slack", self.context.today, asked.about)
+        return replace(message, is_private=self.place.is_direct)
 
     def step(self, name: str, work: Callable[[], T], on_failure: Callable[[str], None]) -> T | None:
         return self.context.step(name, work, on_failure)

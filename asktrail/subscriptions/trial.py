@@ -55,7 +55,11 @@ def try_out(workspace: Workspace, story: Story, draft: Subscription, today: date
         questions = [*(it.question for it in meant), draft.question]
         earlier = tuple(Earlier(question=it.question, options=it.options, sources=it.sources) for it in kept)
         draft = draft.model_copy(update={"earlier": earlier, "title": _title(questions, meant)})
-        pin = _pin(story, replace(then, earlier_turns=kept), questions, draft) if draft.planner == "model" else None
+        pin = (
+            _pin(story, replace(then, earlier_turns=kept).with_memories(), questions, draft)
+            if draft.planner == "model"
+            else None
+        )
         ran = answered(run, workspace.folder, "", draft, Memory(draft.identity, pin=pin))
         dated = [it for it in questions if find_periods(it, run.calendar)]
         return Trial(draft, ran, bool(dated), all(moves(it, run) for it in dated))
@@ -86,7 +90,7 @@ def _leaned_on(run: Run, story: Story, *, is_builtin: bool) -> list[Turn]:
 
 def _goals(run: Run) -> list[Goal] | None:
     try:
-        return understand(run)
+        return understand(run.with_memories())
     except (NotUnderstood, Unclear):
         return None
 

@@ -72,6 +72,7 @@ def check(
     only = frozenset(settings.sources.keys() - kept.keys()) if kept else None
     only = schedule.only if isinstance(schedule, Subscription) else only  # which goes to its owner alone
     request = Request(schedule.asks, "schedule", schedule.owner, None, today, only=only, job=job)
+    request = replace(request, personal=isinstance(schedule, Subscription))  # any other may go to anyone
     ran = run_schedule(workspace, settings, name, schedule, request)
     answer = ran.answer
     checked = Checked("unchanged", answer.as_json(), answer.language, grounds=saved(answer.grounds))
@@ -145,7 +146,8 @@ def _basis(schedule: ScheduleSettings, answer: Answer) -> str:
     what = schedule.model_dump_json(
         include={"question": True, "sql": True, "owner": True, "when": True, "to": {"__all__": _placed(schedule)}}
     )
-    return hashlib.sha256(ascii([what, list(answer.open_sources)]).encode()).hexdigest()[:16]
+    taught = sorted(it.digest for it in answer.memories)  # a new definition is no change in the figures
+    return hashlib.sha256(ascii([what, list(answer.open_sources), *taught]).encode()).hexdigest()[:16]
 
 
 def _placed(schedule: ScheduleSettings) -> set[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from typing import Any
 
@@ -49,11 +49,16 @@ class Pin:
     since: date
     assumptions: list[str]
     open_sources: list[str]  # all that the model saw, any of which it may have repeated
+    taught: list[str] = field(default_factory=list)  # digests of the memories that its question was read with
 
     def holds_for(self, run: Run) -> bool:
         named = len(_named(run))
         is_open = set(self.open_sources) <= set(run.sources.open_to_asker())
-        return is_open and all(n < named for it in self.lookups for n in it.periods.values())
+        return (
+            is_open
+            and self.taught == _taught(run)
+            and all(n < named for it in self.lookups for n in it.periods.values())
+        )
 
 
 class PinnedPlanner(Planner):
@@ -110,7 +115,11 @@ def pinned(
     if any(moves(it, run) for it in meant) and not follows:
         return None
     lasting = [it for it in assumptions if not any(map(str.isdecimal, it)) and not _periods(it, run.calendar)]
-    return Pin(lookups, run.today, lasting, list(run.sources.open_to_asker()))
+    return Pin(lookups, run.today, lasting, list(run.sources.open_to_asker()), _taught(run))
+
+
+def _taught(run: Run) -> list[str]:
+    return sorted({it.digest for it in (*run.memories.named, *run.memories.earlier)})
 
 
 def _stands_alone(choice: Choice, run: Run) -> bool:

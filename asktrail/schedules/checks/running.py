@@ -49,6 +49,7 @@ def answered(run: Run, folder: Path, name: str, schedule: ScheduleSettings, memo
         advice = voice(run.language)("schedule_afresh", shlex.quote(name))
     if losses := Footing(run, folder).lost(memory.supports):
         return Ran(_without_footing(run, losses, advice), memory)
+    run = run if schedule.sql else run.with_memories()
     pin = memory.pin if memory.pin and memory.pin.holds_for(run) else None
     if schedule.sql:
         answer = Lookups(run).answer_with_sql(schedule.sql)

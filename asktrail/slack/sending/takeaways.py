@@ -1,4 +1,4 @@
-"""Sends what came of a request: a file, or word of a subscription."""
+"""Sends what came of a request: a file, or word of a subscription or a memory."""
 
 from dataclasses import dataclass
 
@@ -22,9 +22,9 @@ class Takeaway:
     place: Place
 
     def is_allowed(self) -> bool:
-        """By the settings of this moment. What is said of someone's subscriptions is for them alone."""
+        """By the settings of this moment. What is said of someone's subscriptions or memories is for them alone."""
         in_channel = not self.place.is_direct
-        if in_channel and self.handled.kind == "subscription":
+        if in_channel and self.handled.kind in ("subscription", "memory"):
             return False
         try:
             if self.handled.run_id:
@@ -42,7 +42,11 @@ class Takeaway:
             message = notice(self._send_file())
         else:
             id, is_paused = handled.detail.get("id"), handled.detail.get("state") == "paused"
-            controls = [subscription_buttons(asked.say, id, is_paused=is_paused)] if id else []
+            controls = (
+                [subscription_buttons(asked.say, id, is_paused=is_paused)]
+                if id and handled.kind == "subscription"
+                else []
+            )
             message = pack([*paragraphs(handled.text), *controls])
         outbox = context.outbox.only_while(self.is_allowed)
         if outbox.send(f"{asked.job}/handled", self.place, message, over=over)[0] == "failed":
