@@ -3,6 +3,7 @@
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+# Documents are read with pyromark, which is faster. It has no way to switch off HTML, links and pictures.
 _RULES = ["emphasis", "backticks", "escape", "newline", "list", "table", "fence", "heading"]
 _PARSER = MarkdownIt("zero", {"breaks": True}).enable(_RULES)
 

@@ -16,7 +16,7 @@ NUMBERED = re.compile(
 )
 LABELLED = re.compile(rf"[A-Z][\w-]*( [\w-]+){{0,2}}:\s|[{HAN}]{{1,6}}[:：]")
 SENTENCE_END = re.compile(r"(?:[.!?][\"”’)]?(?=\s|$)|[。！？][」』）]?)")
-_BREAK_IN_CHINESE = re.compile(rf"(?<=[{CHINESE}])\n(?=[{CHINESE}])")
+_BREAK_IN_CHINESE = re.compile(rf"(?<=[{CHINESE}])\n(?=[{CHINESE}\d])|(?<=\d)\n(?=[{CHINESE}])")
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff\ud800-\udfff]")
 _VALUE = re.compile(r"^(?!(19|20)\d\d$)\W?\d[\d,.]*%?$|\w{4}\.$|[,。]$")
 _PUNCTUATED = tuple(".,;:!。，；：！、")

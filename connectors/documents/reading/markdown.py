@@ -15,6 +15,7 @@ from connectors.documents.reading.site_templates import Template
 from connectors.documents.reading.text import read_decoded
 from connectors.text import HAN, identifier
 
+# markdown-it-py, which draws the review page, is some 80 times slower. Indexing could not keep its target with it.
 OPTIONS = (
     pyromark.Options.ENABLE_TABLES
     | pyromark.Options.ENABLE_GFM

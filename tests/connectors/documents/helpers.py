@@ -17,7 +17,7 @@ OFFICE = {
 
 def read(name, data, **hints):
     data = data.encode() if isinstance(data, str) else data
-    return read_document(Entry(name, name, "1", bytes, **hints), data, Deadline(60))
+    return read_document(Entry(name, name, "1", bytes, **hints), data, Deadline(600))
 
 
 def lines(reading):

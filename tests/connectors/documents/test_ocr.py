@@ -6,6 +6,7 @@ import re
 import struct
 import zlib
 
+import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from reportlab import platypus
@@ -13,6 +14,8 @@ from reportlab.lib.utils import ImageReader
 
 from config.sources import FilesSettings
 from connectors.deadline import Deadline
+from connectors.documents.reading.ocr.recognition import checked
+from connectors.documents.reading.ocr.tesseract import Guess
 from connectors.documents.scanning import KeptPages, installed_tesseract
 from connectors.documents.source import OcrTurn
 from connectors.outcomes import Outcome
@@ -58,9 +61,13 @@ def typed(words):
     return lambda canvas: canvas.drawString(60, 760, words)
 
 
+def noise(size, spread):
+    return Image.fromarray(np.random.default_rng(1).normal(128, spread, size[::-1]).clip(0, 255).astype("uint8"))
+
+
 def worn(picture, angle=1.2):
     tilted = picture.rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor=255)
-    return Image.blend(tilted.filter(ImageFilter.GaussianBlur(0.6)), Image.effect_noise(tilted.size, 30), 0.15)
+    return Image.blend(tilted.filter(ImageFilter.GaussianBlur(0.6)), noise(tilted.size, 30), 0.15)
 
 
 def logo():
@@ -71,7 +78,7 @@ def logo():
 
 def photograph():
     picture = Image.linear_gradient("L").resize((900, 600))
-    picture.paste(Image.effect_noise((300, 80), 70).resize((900, 240)), (0, 360))
+    picture.paste(noise((300, 80), 70).resize((900, 240)), (0, 360))
     return picture
 
 
@@ -120,6 +127,11 @@ def test_no_false_figure_comes_of_a_mark_a_strike_or_a_smudge(turn):
     assert "[illegible]" in reading.passages[0].text
     assert not re.search("[0-9]", reading.passages[0].text)
     assert "can't be made out" in reading.problem
+
+
+@pytest.mark.parametrize(("second", "kept"), [("AB 3,5007t", "3,500"), ("3.500", "3.500"), ("ABC", "[illegible]")])
+def test_a_comma_read_as_a_point_needs_the_second_reading(second, kept):
+    assert checked([Guess("3.500", 0, 9, 95)], [Guess(second, 0, 9, 30)], [], 70)[0].text == kept
 
 
 def test_a_picture_of_a_table_takes_its_place_on_the_page(turn):

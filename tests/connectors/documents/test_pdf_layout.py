@@ -94,15 +94,17 @@ def test_tables_drawn_in_any_order(seed):
         for n, cell in enumerate(row):
             shift = is_right * (n % 2) * (70 - 0.55 * size * len(cell))
             strings.append((font if at else head_font, size, 50 + 125 * n + shift, 720 - at * pitch, cell))
-    assert seen(scattered(strings, chance))[1:] == [*as_lines(rows), "Ask."]
+    unused = [name for name, column in zip(names, columns, strict=False) if not any(column)]
+    assert seen(scattered(strings, chance))[1:] == [*as_lines(rows), *unused, "Ask."]
 
 
 def test_chinese_columns_drawn_across():
     def draw(canvas):
         canvas.setFont(CHINESE_FONT, 11)
-        for at in range(4):
-            for x, words in ((60, 租金), (260, 押金)):
-                canvas.drawString(x, 760 - 16 * at, words[15 * at : 15 * at + 15])
+        left = [租金[:12], 租金[12:30], 租金[30:45], 租金[45:]]  # the first is short, since a figure is not broken
+        for at, line in enumerate(left):
+            canvas.drawString(60, 760 - 16 * at, line)
+            canvas.drawString(260, 760 - 16 * at, 押金[15 * at : 15 * at + 15])
 
     assert seen(drawn(draw)) == [租金, 押金]
 
@@ -125,6 +127,20 @@ def test_a_sentence_runs_to_the_next_column_past_a_footnote():
         canvas.drawString(60, 715, "Rents are reviewed in May.")
 
     assert seen(drawn(draw)) == [RENT, "Rents are reviewed in May."]
+
+
+def test_a_row_in_one_column_is_level_with_a_heading_in_the_other():
+    def draw(canvas):
+        for x, top, words in ((60, 760, RENT), (60, 660, DEPOSIT), (320, 760, PETS)):
+            for n, line in enumerate(simpleSplit(words, "Helvetica", 10, 230)):
+                canvas.drawString(x, top - 12 * n, line)
+        for n, row in enumerate(GRADES[:3]):
+            for column, cell in enumerate(row):
+                canvas.drawString(320 + 70 * column, 718 - 18 * n, cell)
+        canvas.setFont("Helvetica-Bold", 12)
+        canvas.drawString(60, 682, "Deposit")
+
+    assert seen(drawn(draw)) == [RENT, DEPOSIT, PETS, *as_lines(GRADES[:3])]
 
 
 def test_leaders_and_numbered_clauses():
@@ -200,6 +216,21 @@ PRINTED = {
             f"Region: North | Site: {site} | Fee Day: {n} | Fee Night: {n + 10}"
             for site, n in (("Oslo", 10), ("Riga", 11))
         ],
+    ),
+    "names to the left of figures": (
+        "<style>th {text-align: left} td + td {text-align: right}</style>" + html_table(GRADES, "width=100%"),
+        as_lines(GRADES),
+    ),
+    "a form": (
+        paragraphs(
+            "Urgent: <input type=checkbox> Yes <input type=checkbox checked> No",
+            "付款方式：<input type=radio checked>匯款 <input type=radio>支票",
+        ),
+        ["Urgent: ☐ Yes ☑ No", "付款方式： ☑ 匯款 ☐ 支票"],
+    ),
+    "the key to a chart": (
+        paragraphs(f"<svg width=12 height=12><rect width=12 height=12 fill=navy /></svg> {PETS}"),
+        [PETS],
     ),
     "a list": (f"<ol><li>{RENT}<li>{PETS}</ol>", [f"1. {RENT}", f"2. {PETS}"]),
     "marks": (

@@ -13,6 +13,7 @@ from connectors.documents.reading.layout.wrapping import ends_sentence, is_prose
 Item = Line | Inset
 EDGES_TRIED = 12
 MAX_DEPTH = 30
+END_OF_COLUMNS = 6  # blank space right across the page
 
 
 def in_reading_order(items: list[Item], depth: int = 0) -> Iterator[list[Item]]:
@@ -82,11 +83,14 @@ def _stretches(items: Sequence[Item], x: float) -> Iterator[tuple[int, int]]:
         both = [n for n, (left, right) in enumerate(sides) if left and right]
         if not both:
             continue
+        tabular = {n for n in both if _is_tabular(items[slice(*bands[n])], x)}
         groups: list[list[int]] = [[]]
         for n in range(both[0], len(bands)):
             start, end = bands[n]
+            if groups[-1] and _is_far_below(items[slice(*bands[n - 1])], items[start]):
+                groups.append([])
             if n in both:
-                interrupts = _is_tabular(items[start:end])
+                interrupts = n in tabular and bool(tabular & {n - 1, n + 1} or not _heads_columns(items[start:end]))
             elif n < both[-1]:
                 interrupts = not sides[n][1] and _is_heading(items[start:end], items[end])
             else:
@@ -124,12 +128,23 @@ def _bands(items: Sequence[Item], places: list[int]) -> list[tuple[int, int]]:
     return list(pairwise([*starts, places[-1] + 1]))
 
 
-def _is_tabular(band: Sequence[Item]) -> bool:
+def _is_tabular(band: Sequence[Item], x: float) -> bool:
     """Short cells, all the way across."""
     runs = [run for line in band if isinstance(line, Line) for run in line.runs]
     is_split = all(isinstance(line, Line) and len(line.runs) > 1 for line in band)
     is_short = all(width(run.text) < 24 and not ends_sentence(run.text) for run in runs)
-    return is_split and is_short and len(runs) > 2
+    across = sum(isinstance(line, Line) and line.left < x < line.right for line in band)
+    return is_split and is_short and len(runs) > 2 and across > len(band) / 2
+
+
+def _heads_columns(band: Sequence[Item]) -> bool:
+    """Headings that stand level with one another look like one row of a table."""
+    line = band[0]
+    return len(band) == 1 and isinstance(line, Line) and any(run.bold for run in line.runs)
+
+
+def _is_far_below(band: Sequence[Item], item: Item) -> bool:
+    return isinstance(item, Line) and top_of(item) - max(map(_bottom_of, band)) > END_OF_COLUMNS * item.size
 
 
 def _is_heading(band: Sequence[Item], below: Item) -> bool:

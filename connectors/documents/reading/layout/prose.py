@@ -17,7 +17,7 @@ from connectors.documents.reading.blocks import (
     without_bullet,
 )
 from connectors.documents.reading.layout.sheet import IS_CHINESE, Grid, Line, Part
-from connectors.documents.reading.layout.wrapping import ends_sentence
+from connectors.documents.reading.layout.wrapping import cannot_end, carried_over, ends_sentence
 
 BROKEN = re.compile(r"\b(\w+)-\n(\w+)")
 SOFT_HYPHEN = "\xad"
@@ -91,7 +91,7 @@ class Prose:
             return True
         if above.bold != line.bold and all(word.bold for word in (above if above.bold else line).words):
             return False
-        return _is_full(lines, at - 1, self._body)
+        return (cannot_end(above.text) and len(line.runs) == 1) or _is_full(lines, at - 1, self._body)
 
     def _paragraph(self, lines: list[Line]) -> Iterator[Block]:
         first = lines[0]
@@ -136,9 +136,10 @@ def _is_full(lines: list[Line], at: int, body: float) -> bool:
     if len(following.runs) > 1 and max(b.left - a.right for a, b in pairwise(following.runs)) > 2.5 * line.size:
         return False
     near = [it for it in lines[max(0, at - 8) : at + 8] if abs(it.left - line.left) < 4 * line.size]
-    # Text above or below the columns may be wider than they are.
-    ends = sorted((it.right for it in near), reverse=True)
-    is_flush = sum(abs(end - line.right) < 1.5 * line.size for end in ends) > 2 and not ends_sentence(line.text)
+    # Text above or below the columns may be wider than they are, and so may a title.
+    ends = sorted((it.right for it in near if it.size < 1.3 * line.size), reverse=True)
+    slack = 1.5 + (carried_over(following) if IS_CHINESE(line.text[-1]) else 0)
+    is_flush = sum(-1.5 < (end - line.right) / line.size < slack for end in ends) > 2 and not ends_sentence(line.text)
     next_word = 1 if IS_CHINESE(following.text) else min(len(following.text.split()[0]), 14)
     is_narrow_prose = is_flush and any(it.text[0].islower() or "，" in it.text for it in near) and width(line.text) > 14
     return is_narrow_prose or (
@@ -149,4 +150,8 @@ def _is_full(lines: list[Line], at: int, body: float) -> bool:
 def _table(grid: Grid) -> list[Block]:
     if len(grid.rows) == 1 and not grid.is_ruled:
         return [Block(without_bullet(" ".join(filter(None, grid.rows[0]))), page=grid.pages[0], ocr=grid.ocr)]
-    return table_blocks(grid.rows, grid.header_rows, pages=[it for it in grid.pages if it], ocr=grid.ocr)
+    blocks = table_blocks(grid.rows, grid.header_rows, pages=[it for it in grid.pages if it], ocr=grid.ocr)
+    # A name with nothing under it is in no row's line. The header is only a guess, so its words must not be lost.
+    said = "\n".join(block.text for block in blocks)
+    unused = dict.fromkeys(cell for row in grid.rows[: grid.header_rows or 1] for cell in row if cell not in said)
+    return blocks + [Block(" | ".join(unused), page=grid.pages[-1], ocr=grid.ocr)] * bool(unused)

@@ -1,7 +1,7 @@
 """Tables that are only words in line with one another."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from connectors.documents.reading.blocks import width
 from connectors.documents.reading.layout.lines import is_marker
@@ -153,20 +153,16 @@ def _grid(lines: list[Line], rules: Sequence[Box]) -> Grid | None:
 
 def _columns(lines: list[Line]) -> list[Span]:
     spans = spans_of(run for line in lines for run in line.runs)
-    # A name in the first line may stand over several columns.
+    # A name in the first line may stand over several columns, or just clear of the one before its own.
     below = spans_of(run for line in lines[1:] for run in line.runs)
-    if len(lines) > 2 and any(_bridges(run, below) for run in lines[0].runs):
+    if len(lines) > 2 and any(sum(_overlaps(run, it) for it in below) != 1 for run in lines[0].runs):
         spans = sorted(
             below + [(run.left, run.right) for run in lines[0].runs if not any(_overlaps(run, it) for it in below)]
         )
     # A name may also be set so far from its values, as when only one of them is centred, that they don't overlap.
     while len(lines) > 1:
         used = [{n for n, line in enumerate(lines) if any(_overlaps(run, it) for run in line.runs)} for it in spans]
-        pairs = [
-            (spans[n + 1][0] - spans[n][1], n)
-            for n, (one, other) in enumerate(pairwise(used))
-            if not one & other and {0} in (one, other)
-        ] + [
+        pairs = [(spans[n + 1][0] - spans[n][1], n) for n in _names_beside_values(used)] + [
             (0, n)
             for n in range(len(spans) - 1)
             if all(_is_sign(line, spans[n]) for line in lines[1:]) and used[n] - {0}
@@ -176,6 +172,21 @@ def _columns(lines: list[Line]) -> list[Span]:
         n = min(pairs)[1]
         spans[n : n + 2] = [(spans[n][0], spans[n + 1][1])]
     return spans
+
+
+def _names_beside_values(used: list[set[int]]) -> Iterator[int]:
+    """The spans that may be one column with the next. `used` has the lines that each span holds text of.
+
+    Figures set to the right are nearer the next column's name than their own. So where names and values
+    take turns and come out even, they pair off in order.
+    """
+    beside = [not one & other and {0} in (one, other) for one, other in pairwise(used)]
+    for is_beside, group in groupby(range(len(beside)), beside.__getitem__):
+        places = list(group)
+        if len(places) % 2 == 0 and places[0] == 0 and 0 not in used[0]:  # the rows' labels may have no name
+            del places[0]
+        if is_beside:
+            yield from places[::2] if len(places) % 2 else places
 
 
 def _is_sign(line: Line, span: Span) -> bool:

@@ -9,10 +9,22 @@ from connectors.documents.reading.layout.lines import NARROW_GAP
 from connectors.documents.reading.layout.sheet import IS_CHINESE, Run
 
 Span = tuple[float, float]
+LEADS_ON = re.compile(r" (an?|the|of|to|in|at|for|from|with|is|are|than|per)$")
+UNBROKEN = re.compile(r"[!-~]*")
 
 
 def ends_sentence(text: str) -> bool:
     return bool(SENTENCE_END.search(re.sub(r"⁽.*?⁾$", "", text[-9:])[-2:]))
+
+
+def cannot_end(text: str) -> bool:
+    """Whether the line's last word calls for more, whatever the next line starts with."""
+    return width(text) > 20 and bool(LEADS_ON.search(text[-8:]))
+
+
+def carried_over(line: Run) -> float:
+    """The width of the figure or Latin word that opens a line of Chinese. The line before is that much short."""
+    return 0.6 * len(UNBROKEN.findall(line.text)[0])
 
 
 def spans_of(runs: Iterable[Run]) -> list[Span]:
@@ -36,7 +48,12 @@ def paragraphs(strip: Sequence[Run]) -> list[list[Run]]:
         if line.y - above.y > 2.5 * line.size or width(above.text) < 12 or above.bold != line.bold:
             runs_on = False
         elif IS_CHINESE(above.text[-1]) or IS_CHINESE(line.text):
-            runs_on = room < 2.5 and is_punctuated and above.text[-1] != "。" and not starts_item(line.text)
+            runs_on = (
+                room < 2.5 + carried_over(line)
+                and is_punctuated
+                and above.text[-1] != "。"
+                and not starts_item(line.text)
+            )
         else:
             is_full = above.right - left > 0.6 * (right - left) and " " in above.text
             # Where a line opens with a capital or a figure, the last one must break off as a sentence would.

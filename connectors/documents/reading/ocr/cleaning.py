@@ -19,6 +19,7 @@ class Print(NamedTuple):
     ink: Pixels
     lines: list[Box]  # each has no wide gap in it
     rules: list[Box]
+    smudges: list[Box]  # where print may have been, too faint to count as ink
 
 
 def print_of(grey: Pixels) -> Print:
@@ -41,13 +42,13 @@ def print_of(grey: Pixels) -> Print:
         crop(drawn, box)[:] |= crop(level, box)
     drawn = _grown(drawn, 5, 5) > 0
     grey[drawn], ink[drawn] = 255, 0
-    return Print(grey, ink, _lines(ink), rules + _boxes(upright))
+    return Print(grey, ink, _lines(ink), rules + _boxes(upright), _smudges(grey, ink))
 
 
 def strikes_through(line: Box, ink: Pixels, shortest: float) -> Iterator[Box]:
-    """Lines that have letters both above and below them. `shortest` is in font sizes."""
+    """Lines that have letters both above and below them. `shortest` is in pixels."""
     pixels = np.pad(crop(ink, line), EM)
-    level = _opened(_grown(pixels, 1, 2), int(shortest * EM), 1)
+    level = _opened(_grown(pixels, 1, 2), int(shortest), 1)
     for box in _boxes(level):
         if (
             box.height < 0.2 * EM
@@ -172,6 +173,12 @@ def _is_strike(box: Box, ink: Pixels) -> bool:
 def _is_of_letters(box: Box, ink: Pixels) -> bool:
     """The feet of letters, or the strokes of Chinese ones, can blur into a short line."""
     return box.width < 6 * EM and max(_share_inked(ink, box, -0.16, -0.1), _share_inked(ink, box, 0.1, 0.16)) > 0.3
+
+
+def _smudges(grey: Pixels, ink: Pixels) -> list[Box]:
+    """Grey patches as tall as a line. One with letters in it is a highlight."""
+    patches = _boxes(_opened(((grey < 230) * 255).astype(np.uint8), EM // 3, EM // 3))
+    return [it for it in patches if it.height < 1.5 * EM and (crop(ink, it) > 0).mean() < 0.1]
 
 
 def _lines(ink: Pixels) -> list[Box]:

@@ -31,9 +31,10 @@ def _strokes(ink: Image.Image) -> float:
     total = 0.0
     for strip in range(STRIPS):
         counts = [share / 255 * ink.width / STRIPS / 2 for share in shares[strip::STRIPS]]
-        floor = sorted(counts)[len(counts) // 10] + 1.4  # the upright rules of a table cross every row
+        rules = sorted(counts)[len(counts) // 10]  # the upright rules of a table cross every row
+        floor = rules + 1.4
         for is_inked, group in groupby(counts, lambda count, floor=floor: count > floor):  # type: ignore[misc]
             band = list(group)
-            if is_inked and 4 <= len(band) <= 70 and max(band) >= 2.5:
+            if is_inked and 4 <= len(band) <= 70 and max(band) >= 2.5 + 2 * rules:
                 total += max(band)
     return total

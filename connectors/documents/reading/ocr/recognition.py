@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from statistics import median
 
@@ -21,6 +22,7 @@ PAD = 4  # pixels
 LEGIBLE, SURE, SURE_ALONE = 45, 70, 90  # Tesseract's confidence: of a word, of a figure, and of one read only once
 UPRIGHT = 65  # below this mean confidence the picture may be on its side
 FIGURES = re.compile(r"\d+(?:[.,]\d+)*")
+MAYBE_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})*(?:\.\d{3})+(?!\d)")
 CHINESE_FIGURE = re.compile("[一二三四五六七八九十百千萬億兩零壹貳參肆伍陸柒捌玖拾佰仟]")
 CHARACTER = re.compile(f"[{HAN}]")
 WIDE = str.maketrans(",;:?!", "，；：？！")
@@ -45,15 +47,21 @@ def _read(found: Print, page: int | None, tesseract: Tesseract) -> tuple[Sheet, 
     marks = [list(_raised_marks(line, found.ink)) for line in found.lines]
     pictures = [_line_picture(found.grey, line, own) for line, own in zip(found.lines, marks, strict=True)]
     mark_pictures = [cv2.resize(crop(found.grey, mark.grown(1)), None, fx=1.5, fy=1.5) for own in marks for mark in own]
-    english, chinese = (read_lines(pictures + mark_pictures, language, tesseract) for language in ("eng", "chi_tra"))
+    english, chinese = (
+        read_lines(pictures + mark_pictures, "eng", tesseract),
+        read_lines(pictures, "chi_tra", tesseract),
+    )
     labels = iter(english[len(pictures) :])
-    is_chinese = sum(_is_chinese(*pair) for pair in zip(english, chinese, strict=True)) > 0.15 * len(pictures)
+    is_chinese = sum(_is_chinese(*pair) for pair in zip(english, chinese, strict=False)) > 0.15 * len(pictures)
+    readings = zip(found.lines, english, chinese, strict=False)
+    alone = _figures_alone([line for line, latin, han in readings if _is_chinese(latin, han, 0)], found, tesseract)
     lines, scores = [], []
     for line, own, latin, han in zip(found.lines, marks, english, chinese, strict=False):
         in_chinese = _is_chinese(latin, han, 0 if is_chinese else 15)
         guesses, others = (han, latin) if in_chinese else (latin, han)
         scores.append(_confidence(guesses))
-        words = _words(_checked(guesses, others, SURE if is_chinese else LEGIBLE), line, found, in_chinese)
+        guesses = checked(guesses, others, alone.get(line, []), SURE if is_chinese else LEGIBLE)
+        words = _beside_smudges(_words(guesses, line, found, in_chinese), line, found.smudges)
         for mark in own:
             label = "".join(guess.text for guess in next(labels) if guess.confidence > SURE)
             host = max((word for word in words if word.left < mark.left), key=lambda word: word.left, default=None)
@@ -62,6 +70,21 @@ def _read(found: Print, page: int | None, tesseract: Tesseract) -> tuple[Sheet, 
         lines.append(words)
     sheet = Sheet(page, _in_points(lines), [Box(*(it * SIZE / EM for it in rule)) for rule in found.rules], ocr=True)
     return sheet, float(np.average(scores, weights=[line.width for line in found.lines])) if scores else 0
+
+
+def _figures_alone(lines: Sequence[Box], found: Print, tesseract: Tesseract) -> dict[Box, list[Guess]]:
+    """A line of Chinese is nonsense when read as English. So its figures, which are less tall, are cut out and read."""
+    places = []
+    for line in lines:
+        blobs = _blobs(line, found.ink)
+        for start, end in stretches(np.array([it.height < 0.85 * line.height for it in blobs])):
+            if end - start > 1:
+                places.append((line, line._replace(left=blobs[start].left, right=blobs[end - 1].right)))
+    readings = read_lines([_line_picture(found.grey, box, []) for _, box in places], "eng", tesseract)
+    alone: dict[Box, list[Guess]] = {}
+    for (line, _), guesses in zip(places, readings, strict=True):
+        alone.setdefault(line, []).extend(it for it in guesses if it.confidence > SURE)
+    return alone
 
 
 def _confidence(guesses: Sequence[Guess]) -> float:
@@ -81,11 +104,16 @@ def _blobs(line: Box, ink: Pixels) -> list[Box]:
     return blobs
 
 
+def _baseline_and_height(blobs: Sequence[Box]) -> tuple[float, float]:
+    """The height is that of the tallest letter that stands on the baseline."""
+    baseline = median(blob.bottom for blob in blobs)
+    return baseline, max(baseline - blob.top for blob in blobs if blob.bottom > baseline - 3)
+
+
 def _raised_marks(line: Box, ink: Pixels) -> Iterator[Box]:
     """Tesseract would read a footnote's mark as one more digit. Unlike a quotation mark, it is fairly tall."""
     blobs = _blobs(line, ink)
-    baseline = median(blob.bottom for blob in blobs) if blobs else 0
-    tall = max((baseline - blob.top for blob in blobs if blob.bottom > baseline - 3), default=0)
+    baseline, tall = _baseline_and_height(blobs or [line])
     marks: list[Box] = []
     for before, blob in pairwise(blobs):
         if blob.bottom < baseline - 0.28 * tall and blob.height > 0.52 * tall and blob.width < 1.6 * blob.height:
@@ -103,34 +131,40 @@ def _line_picture(grey: Pixels, line: Box, marks: Sequence[Box]) -> Pixels:
     return picture
 
 
-def _checked(guesses: Sequence[Guess], others: Sequence[Guess], for_latin: float) -> list[Guess]:
+def checked(guesses: Sequence[Guess], others: Sequence[Guess], alone: Sequence[Guess], for_latin: float) -> list[Guess]:
     """A doubtful word is not kept, since a quote would make it look sure."""
-    confirmed = set(FIGURES.findall(" ".join(it.text for it in others)))
-    checked = []
+    second = " ".join(it.text for it in (*alone, *others))
+    confirmed, certain = set(FIGURES.findall(second)), {figure for it in alone for figure in FIGURES.findall(it.text)}
+    kept = []
     for guess in guesses:
+        guess = guess._replace(text=MAYBE_THOUSANDS.sub(partial(_with_separator, second), guess.text))
         figures = FIGURES.findall(guess.text)
         least: float
         if figures:
-            least = LEGIBLE if confirmed.issuperset(figures) else SURE_ALONE
+            least = 0 if certain.issuperset(figures) else LEGIBLE if confirmed.issuperset(figures) else SURE_ALONE
         elif CHINESE_FIGURE.search(guess.text):
             least = SURE
         elif re.search("[A-Za-z]", guess.text):  # among Chinese, these are often a character misread
             least = for_latin
         else:
             least = LEGIBLE if any(map(str.isalnum, guess.text)) else 0
-        checked.append(guess if guess.confidence >= least else guess._replace(text=ILLEGIBLE))
-    return checked
+        kept.append(guess if guess.confidence >= least else guess._replace(text=ILLEGIBLE))
+    return kept
+
+
+def _with_separator(second: str, figure: re.Match[str]) -> str:
+    """A comma is easily read as a point, which would make 3,500 into 3.5. Only the second reading can settle it."""
+    return next((it for it in (figure[0].replace(".", ","), figure[0]) if it in second), ILLEGIBLE)
 
 
 def _words(guesses: list[Guess], line: Box, found: Print, in_chinese: bool) -> list[Word]:
     """In pixels. Ink that gave no word is illegible, unless it is a mere speck."""
-    baseline = (
-        line.bottom - 0.1 * line.height if in_chinese else median(it.bottom for it in _blobs(line, found.ink) or [line])
-    )
+    baseline, tall = _baseline_and_height(_blobs(line, found.ink) or [line])
+    baseline = line.bottom - 0.1 * line.height if in_chinese else baseline
     size = line.height / 0.92 if in_chinese else (baseline - line.top) / 0.7
     if not guesses or all(guess.text == ILLEGIBLE for guess in guesses):
         return [Word(ILLEGIBLE, line.left, line.right, baseline, EM)] if line.width > 0.3 * EM else []
-    struck = list(strikes_through(line, found.ink, 1.6 if in_chinese else 0.9))
+    struck = list(strikes_through(line, found.ink, 1.6 * EM if in_chinese else max(1.25 * tall, 0.6 * EM)))
     words: list[Word] = []
     for guess in guesses:
         left, right = (min(max(line.left + x - PAD, line.left), line.right) for x in (guess.left, guess.right))
@@ -148,6 +182,16 @@ def _words(guesses: list[Guess], line: Box, found: Print, in_chinese: bool) -> l
     words[0].left, words[-1].right = line.left, max(line.right, words[-1].left)
     if in_chinese:
         words[0].text = re.sub(r"(?<!\d)[,;:?!]|[,;:?!](?!\d)", lambda mark: mark[0].translate(WIDE), words[0].text)
+    return words
+
+
+def _beside_smudges(words: list[Word], line: Box, smudges: Sequence[Box]) -> list[Word]:
+    """A smudge is a hole in the line, and it may have taken digits from the figure next to it."""
+    for smudge in (it for it in smudges if line.top < it.middle[1] < line.bottom):
+        for word in words:
+            if max(smudge.left - word.right, word.left - smudge.right) < EM:
+                near_end = r"^[\d,.]*" if smudge.middle[0] < word.middle[0] else r"[\d,.]*$"
+                word.text = re.sub(near_end, ILLEGIBLE, word.text, count=1)
     return words
 
 

@@ -84,6 +84,7 @@ class Drawing:
     texts: dict[int, Text] = field(default_factory=dict)  # by address
     fills: list[Fill] = field(default_factory=list)
     strokes: list[Stroke] = field(default_factory=list)
+    squares: list[Box] = field(default_factory=list)  # shapes of the size of a check box, which may be round
     curves: int = 0  # shapes that may be letters turned into outlines
 
     @property
@@ -210,6 +211,8 @@ def _add_path(drawing: Drawing, handle: Any, order: int, outer: Matrix | None) -
     raw.FPDFPath_GetDrawMode(handle, is_filled := ctypes.c_int(), is_stroked := ctypes.c_int())
     count = raw.FPDFPath_CountSegments(handle)
     shapes = _shapes(handle, count, _matrix(handle, outer)) if count <= MAX_SEGMENTS else []
+    outlines = (bounding([point for point, _ in shape]) for shape in shapes[:2] if len(shape) > 3)
+    drawing.squares += [it for it in outlines if 6 < it.width < 18 and abs(it.width - it.height) < 1]
     if is_filled.value:
         shade, _ = _paint(raw.FPDFPageObj_GetFillColor, handle)
         boxes = [bounding([point for point, _ in shape]) for shape in shapes]

@@ -100,13 +100,14 @@ def _is_vertical(letters: Sequence[Letter]) -> bool:
     return down > max(10, 0.7 * len(pairs))
 
 
-def words_of(letters: Sequence[Letter], turn: int) -> tuple[list[Word], list[Word]]:
+def words_of(letters: Sequence[Letter], turn: int, rules: Sequence[Box]) -> tuple[list[Word], list[Word]]:
     """The words that run the main way, and the lines that don't."""
     upright = UPRIGHT[turn]
     is_vertical = turn == 3 and _is_vertical(letters)
     words: list[Word] = []
     others: list[Letter] = []
     word, style = None, None
+    borders = [rule for rule in rules if rule.height > rule.width]
     for letter in letters:
         size = letter.style.size
         if letter.style is not style:
@@ -129,6 +130,7 @@ def words_of(letters: Sequence[Letter], turn: int) -> tuple[list[Word], list[Wor
             and not letter.is_spaced
             and abs(y - word.y) < 0.1 * size
             and word.left - 0.1 * size <= left < word.right + 0.45 * size
+            and (left - word.right < 0.5 or not any(_parts(it, word, left) for it in borders))
         ):
             word.text += text
             word.right = max(word.right, right)
@@ -137,6 +139,11 @@ def words_of(letters: Sequence[Letter], turn: int) -> tuple[list[Word], list[Wor
                 word.right = left - 0.25 * size  # slanted letters can reach across a space
             words.append(word := Word(text, left, right, y, size, letter.style.bold))
     return _spelled(words), _spelled(list(_asides(others, turn)))
+
+
+def _parts(border: Box, word: Word, left: float) -> bool:
+    """The text of two full cells may be closer than two words are."""
+    return word.right < border.middle[0] < left and border.top < word.middle[1] < border.bottom
 
 
 def _asides(letters: Sequence[Letter], turn: int) -> Iterator[Word]:

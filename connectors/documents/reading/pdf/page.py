@@ -9,6 +9,7 @@ from PIL import Image
 
 from connectors.documents.reading.layout.sheet import Box, Sheet, around
 from connectors.documents.reading.pdf.annotations import annotations_of, with_entries
+from connectors.documents.reading.pdf.check_boxes import drawn_check_boxes
 from connectors.documents.reading.pdf.drawing import UPRIGHT, Drawing, Text, drawing_of
 from connectors.documents.reading.pdf.letters import UNKNOWN, Letter, letters_of, main_turn, words_of
 from connectors.documents.reading.pdf.rendering import render, switched_off
@@ -51,9 +52,13 @@ def page_of(page: Any, number: int) -> Page:
     pictures = [box for box in pictures if not any(box.holds(*letter.box.middle) for letter in layer)]
     seen = sorted(seen + layer, key=lambda letter: letter.place) if layer else seen
     turn = main_turn(seen)
-    words, asides = words_of(unstruck(seen, drawing.strokes, added.struck, turn), turn)
-    rules = [UPRIGHT[turn].box(it.box) for it in drawing.strokes if not it.is_slanted and it.shade < UNSEEN_RULE]
-    sheet = Sheet(number, with_entries(words, added.entries, turn), rules, asides, ocr=bool(layer))
+    squares = [it for it in drawing.squares if not any(box.meets(it) for box, _ in added.entries)]
+    ticks = drawn_check_boxes(page, squares, seen)
+    kept = [it for it in seen if not any(box.holds(*it.box.middle) for box, _ in ticks)] if ticks else seen
+    strokes = [it for it in drawing.strokes if not any(box.grown(1).holds(*it.box.middle) for box, _ in ticks)]
+    rules = [UPRIGHT[turn].box(it.box) for it in strokes if not it.is_slanted and it.shade < UNSEEN_RULE]
+    words, asides = words_of(unstruck(kept, strokes, added.struck, turn), turn, rules)
+    sheet = Sheet(number, with_entries(words, added.entries + ticks, turn), rules, asides, ocr=bool(layer))
     is_scan = sum(box.width * box.height for box in pictures) > paper.width * paper.height / 2
     is_outlined = drawing.curves >= OUTLINES
     is_garbled = sum(letter.text == UNKNOWN for letter in seen) > max(5, len(seen) / 5)
