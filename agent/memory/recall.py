@@ -31,6 +31,7 @@ class Available:
     trying: tuple[Memory, ...] = ()  # these come before any other
     is_fixed: bool = False  # all of `trying` apply, whatever the question says, as in a replay
     can_keep: bool = False  # the asker can reply here, and have something kept
+    use_verified: bool = True
     left_out: str = ""  # words that keep their everyday meaning
 
 
@@ -63,7 +64,7 @@ class Recall:
     @property
     def verified(self) -> tuple[Memory, ...]:
         """Everyone's, so ask `usable` of any that is to be used. It is one object until a memory changes."""
-        return self.available.index.verified
+        return self.available.index.verified if self.available.use_verified else ()
 
     def usable(self, memory: Memory) -> bool:
         return self.standing_of(memory) == "usable"

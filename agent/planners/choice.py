@@ -8,6 +8,7 @@ from agent.planners.builtin.conversation import understand
 from agent.planners.builtin.goals import Define, Explain, Goal, Measure, NotUnderstood, Scan, Tour, Unclear
 from agent.planners.builtin.planner import BuiltinPlanner
 from agent.planners.planner import ModelError, Planner
+from agent.planners.verified.planner import VerifiedFirst
 from agent.results import Call
 from agent.run import Run, Stop, StopReason
 from config.settings import ModelSettings
@@ -16,10 +17,10 @@ from connectors.outcomes import Kind
 
 def planner_for(settings: ModelSettings) -> Planner:
     if not settings.name:
-        return BuiltinPlanner()
+        return VerifiedFirst(BuiltinPlanner())
     from agent.planners.model.planner import ModelPlanner  # the SDK takes most of a second to import
 
-    return _ModelFirst(ModelPlanner(settings))
+    return VerifiedFirst(_ModelFirst(ModelPlanner(settings)))
 
 
 class _ModelFirst(Planner):

@@ -108,7 +108,7 @@ class Memories:
         """It is not tried here. It takes the place of their own for the same thing, so this is safe to repeat."""
         memory, email = replace(memory, owner=self.person.email), self.person.email
         if memory.scope == "shared":
-            self._require_steward()
+            self.require_steward()
         is_shared = memory.scope == "shared"
         old = self._rival(
             memory, lambda it: it.scope == "shared" if is_shared else it.scope != "shared" and it.owner == email
@@ -149,7 +149,7 @@ class Memories:
 
     def approve(self, id: int, digest: str | None = None) -> Memory:
         """With the digest of what the steward was shown, it is refused if that has been edited since."""
-        self._require_steward()
+        self.require_steward()
         if (old := self.get(id)).scope == "shared":
             return old
         if digest not in (None, old.digest):
@@ -160,7 +160,7 @@ class Memories:
 
     def decline(self, id: int) -> Memory:
         """It becomes its owner's own again."""
-        self._require_steward()
+        self.require_steward()
         old = self.get(id)
         return old if old.scope == "personal" else self._change(old, replace(old, scope="personal"), "declined")
 
@@ -173,7 +173,7 @@ class Memories:
     @contextmanager
     def running(self, said: str, *, personal: bool = True) -> Iterator[tuple[Run, list[Memory]]]:
         """A run on the trail, which ends by recording the memories that are put in the list."""
-        request, memories = self._request(said[: MAX_WORDS_CHARS + MAX_MEANING_CHARS], personal), list[Memory]()
+        request, memories = self.request(said[: MAX_WORDS_CHARS + MAX_MEANING_CHARS], personal), list[Memory]()
         with self._workspace.run(request, "none", LOADING_SECONDS, self._settings) as run:
             self.last_run = run.id
             try:
@@ -196,13 +196,13 @@ class Memories:
         """Only if it read no document or project on the way, since those may hold instructions of their own."""
         if not (self._use_model and self._settings.model.name):
             return None
-        answer, _ = self._workspace.answer(self._request(question, personal))
+        answer, _ = self._workspace.answer(self.request(question, personal))
         steps = [it for it in answer.steps if it.result.outcome is Outcome.OK and it.call.tool != "describe_table"]
         if answer.status != "answered" or len(steps) != 1 or steps[0].call.tool != "query_metric":
             return None
         return steps[0].call.as_object() if isinstance(steps[0].result.data, Rows) else None
 
-    def _request(self, text: str, personal: bool = True) -> Request:
+    def request(self, text: str, personal: bool = True) -> Request:
         """A proxy's groups are named again, so that the run has just the access that the person has."""
         members = (self._settings.groups.get(it, []) for it in self.person.groups)
         groups = tuple(name for it in members for name in at_proxy(it))
@@ -211,7 +211,7 @@ class Memories:
     @cached_property
     def view(self) -> Run:
         """What they may read."""
-        return self._workspace.preview(self._request(""), LOADING_SECONDS)
+        return self._workspace.preview(self.request(""), LOADING_SECONDS)
 
     def _standing(self, it: Memory) -> Standing:
         sources = self.view.sources
@@ -246,7 +246,7 @@ class Memories:
             raise self._refused("not_yours", id)
         return it
 
-    def _require_steward(self) -> None:
+    def require_steward(self) -> None:
         if not self.is_steward:
             raise self._refused("not_steward" if self._settings.stewards else "no_stewards")
 

@@ -22,9 +22,10 @@ SAMPLES = 3
 
 
 class BuiltinPlanner(Planner):
-    def __init__(self) -> None:
+    def __init__(self, goals: list[Goal] | None = None) -> None:
+        """`goals` are given where the question has been read already."""
         self.account = Account("builtin")
-        self._goals: list[Goal] | None = None
+        self._goals = goals
         self._gaps: tuple[Gap, ...] = ()
 
     def decide(self, run: Run) -> list[Call] | Draft:

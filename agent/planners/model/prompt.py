@@ -11,6 +11,7 @@ from agent.planners.builtin.acronyms import acronym_in
 from agent.planners.builtin.planner import BuiltinPlanner
 from agent.planners.model.outline import LINE_CHARS, listing, outline, ranked_tables
 from agent.planners.model.taught import taught_lines, taught_tables
+from agent.planners.verified.examples import examples
 from agent.results import Passages, Rows, Step
 from agent.run import Run
 from agent.tools.observations import observed
@@ -76,6 +77,7 @@ def briefing(run: Run) -> str:
         listing("Other metrics (query_metric gives them, or says why not)", out_of_reach),
         "\n".join(["The question's words", *meanings]) if meanings else "",
         taught_lines(run, tables),
+        examples(run),
         f"Today is {run.today:%A %Y-%m-%d}." + (f" The fiscal year starts in month {fiscal}." if fiscal != 1 else ""),
         f"Question: {run.question}",
         _suggestion(run),

@@ -1,0 +1,1 @@
+"""Questions whose answers a steward marked as right, and the reuse of their queries."""

@@ -1,0 +1,1 @@
+"""The pages of memories, and those of the stewards."""
