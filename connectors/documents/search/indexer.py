@@ -22,7 +22,7 @@ from connectors.documents.scanning import (
     awaiting_ocr,
     installed_tesseract,
 )
-from connectors.documents.search.index import Index, Prepared, Stored, open_index, prepare, rebuilding, version_of
+from connectors.documents.search.index import Index, Prepared, Size, Stored, open_index, prepare, rebuilding, version_of
 from connectors.documents.source import DocumentSource, Entry, OcrTurn, SearchedSource, Selection, Tesseract
 from connectors.outcomes import Gap, Outcome, SourceError
 from connectors.processes.isolation import Allowance, Refusal, isolated
@@ -45,6 +45,10 @@ class Holdings:
     missing: list[Entry]
     deleted: list[str]
     scans: dict[str, Entry]  # by location. They are held, but for the parts that await OCR
+
+    @cached_property
+    def size(self) -> Size:
+        return Size.of(self.current.values())
 
 
 _holdings = Latest[Holdings]()

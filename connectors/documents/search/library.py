@@ -160,7 +160,7 @@ class Library:
                     view.gaps.append(error.gap(indexer.name))
                     continue
                 view.indexers.append(indexer)
-                view.corpora.append(Corpus(index, holdings.current, UNSEEN * indexer.is_partial))
+                view.corpora.append(Corpus(index, holdings.current, holdings.size, UNSEEN * indexer.is_partial))
                 view.gaps.extend(indexer.gaps(holdings, gap))
             yield view
 

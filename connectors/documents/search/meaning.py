@@ -120,4 +120,4 @@ class Meaning:
 
 
 def _size(corpora: Sequence[Corpus]) -> int:
-    return sum(it.passages for corpus in corpora for it in corpus.documents.values())
+    return sum(corpus.size.passages for corpus in corpora)

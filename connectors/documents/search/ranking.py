@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from itertools import compress, filterfalse
 from typing import NamedTuple
 
-from connectors.documents.search.index import SHIFT, Index, Stored
+from connectors.documents.search.index import SHIFT, Index, Size, Stored
 from connectors.documents.search.terms import SENTENCE_BREAK, Query, Term, indexed, unbroken
 
 K1, B = 1.2, 0.75  # BM25's usual settings
@@ -31,6 +31,7 @@ class Corpus:
 
     index: Index
     documents: Mapping[int, Stored]
+    size: Size
     unseen: int = 0  # documents that a search passed over: a word is not common because all that it picked have it
 
     def in_context(self, passage: int) -> str:
@@ -52,7 +53,7 @@ class Ranked(NamedTuple):
 
 
 def rank(query: Query, corpora: Sequence[Corpus], limit: int, shown: int = PASSAGES_SHOWN) -> list[Ranked]:
-    if not any(each.passages for corpus in corpora for each in corpus.documents.values()):
+    if not any(corpus.size.passages for corpus in corpora):
         return []
     return _Search(query, corpora).best(limit, shown)
 
@@ -61,9 +62,8 @@ class _Search:
     def __init__(self, query: Query, corpora: Sequence[Corpus]) -> None:
         self._query = query
         self._corpora = corpora
-        documents = [each for corpus in corpora for each in corpus.documents.values() if each.passages]
-        passages, length = sum(each.passages for each in documents), sum(each.length for each in documents)
-        self._passage_length, self._document_length = length / passages, length / len(documents)
+        documents, passages, length = map(sum, zip(*(corpus.size for corpus in corpora), strict=True))
+        self._passage_length, self._document_length = length / passages, length / documents
         self._holding = [{term: corpus.index.holding(term) for term in query.terms} for corpus in corpora]
         # For each corpus and term: how many passages hold it, in each current document.
         self._counts = [
@@ -72,7 +72,7 @@ class _Search:
         ]
         self._held = {term: sum(sum(counts[term].values()) for counts in self._counts) for term in query.terms}
         self._idf = {term: _idf(held, passages) for term, held in self._held.items()}
-        size = len(documents) + sum(corpus.unseen for corpus in corpora)
+        size = documents + sum(corpus.unseen for corpus in corpora)
         self._document_idf = {
             term: _idf(sum(len(counts[term]) for counts in self._counts), size) for term in query.terms
         }
@@ -109,18 +109,20 @@ class _Search:
         """A first pass that knows which passages hold a term, but not how often. Scores are negated, to sort."""
         documents, counts = self._corpora[n].documents, self._counts[n]
         on_subject = set[int]().union(*(counts[term] for word in self._query.subject for term in word.terms))
+        least, slope = K1 * (1 - B), K1 * B / self._document_length  # `_damping`, without a call for each document
+        damping = {x: least + slope * documents[x].length for x in on_subject}
         whole, ceiling = dict.fromkeys(on_subject, 0.0), dict.fromkeys(on_subject, 0.0)
-        damping = {x: _damping(documents[x].length / self._document_length) for x in on_subject}
         for term, weight in self._query.terms.items():
-            idf, document_idf = weight * self._idf[term], weight * self._document_idf[term]
+            idf, most = weight * self._idf[term], weight * self._document_idf[term] * (K1 + 1)
             for x, count in counts[term].items():
                 if x in on_subject:
-                    whole[x] += document_idf * (count * (K1 + 1) / (count + damping[x]))
+                    whole[x] += most * count / (count + damping[x])
                     ceiling[x] += idf  # as if one passage held all of the document's terms
         best: list[tuple[float, str, int, int, list[int]]] = []
-        for at_best, x in sorted([(-ceiling[x] - whole[x], x) for x in on_subject]):
-            if len(best) == size and at_best > best[-1][0]:
-                break
+        waiting = [(-ceiling[x] - score, x) for x, score in whole.items()]
+        heapq.heapify(waiting)
+        while waiting and (len(best) < size or waiting[0][0] <= best[-1][0]):
+            _, x = heapq.heappop(waiting)
             scores = self._rough_scores(n, x)
             passages = sorted(scores, key=scores.__getitem__, reverse=True)[:PASSAGES_SCORED]
             insort(best, (-scores[passages[0]] - whole[x], documents[x].location, n, x, passages))

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
 from connectors.caches.memory import Latest
@@ -19,7 +20,8 @@ CREDENTIALS = re.compile(
     r"credentials?|secrets?|passwords?|tokens?|api[-_ ]?keys?|.*[-_ ](credentials|passwords)", re.I
 )
 
-_Seen = tuple[str, int, int, int]  # a path, its size, and when its contents and its attributes last changed
+_state = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns")
+_Seen = tuple[str, str, tuple[int, int, int]]  # a file's folder, name and state
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class SourceFile:
             if is_being_written(file, before.st_mtime):
                 return None
             data = file.read()
-            return data if _seen("", before) == _seen("", os.fstat(file.fileno())) else None
+            return data if _state(before) == _state(os.fstat(file.fileno())) else None
 
 
 _listings = Latest[tuple[SourceFile, ...]]()
@@ -65,38 +67,43 @@ def list_files(root: Path, workspace: Path, skip: Collection[Path] = ()) -> tupl
     found: list[_Seen] = []
     try:
         if root.is_file():
-            found.append(_seen(str(root), root.stat()))
+            found.append((str(root.parent), root.name, _state(root.stat())))
         else:
-            _walk(str(root), set(map(str, skip)), found)
+            _walk(str(root), {(str(it.parent), it.name) for it in skip}, found)
     except OSError as error:
         name = Path(error.filename or root).name
         raise SourceError(Outcome.UNAVAILABLE, f"{name} can't be opened: {error.strerror}") from None
     return _listings.get((root, workspace), found, lambda: tuple(_described(found, workspace.parts)))
 
 
-def _walk(folder: str, skip: Collection[str], found: list[_Seen]) -> None:
-    """Every question pays for this, so it keeps to plain strings."""
-    with os.scandir(folder) as entries:
-        shown = [it for it in entries if not it.name.startswith((".", "~$")) and it.path not in skip]
-    for entry in shown:
-        # A link could lead out of this source and into one with other readers.
-        if entry.is_file(follow_symlinks=False):
-            try:
-                found.append(_seen(entry.path, entry.stat()))
-            except FileNotFoundError:  # deleted a moment ago
+def _walk(folder: str, skip: Collection[tuple[str, str]], found: list[_Seen]) -> None:
+    """Every question pays for this, so it keeps to plain strings, and looks up each folder's path only once."""
+    inner = []
+    opened = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        for entry in list(os.scandir(opened)):
+            if (name := entry.name).startswith((".", "~$")) or (folder, name) in skip:
                 continue
-        elif entry.is_dir(follow_symlinks=False) and not Path(entry.path, "pyvenv.cfg").exists():
-            _walk(entry.path, skip, found)
+            # A link could lead out of this source and into one with other readers.
+            if entry.is_file(follow_symlinks=False):
+                try:
+                    stat = entry.stat()
+                except FileNotFoundError:  # deleted a moment ago
+                    continue
+                found.append((folder, name, _state(stat)))
+            elif entry.is_dir(follow_symlinks=False):
+                inner.append(Path(folder, name))
+    finally:
+        os.close(opened)
     if len(found) > MAX_FILES:
         raise SourceError(Outcome.UNAVAILABLE, f"its folder holds more than {MAX_FILES:,} files")
-
-
-def _seen(path: str, stat: os.stat_result) -> _Seen:
-    return path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+    for path in inner:
+        if not os.access(f"{path}/pyvenv.cfg", os.F_OK):
+            _walk(str(path), skip, found)
 
 
 def _described(found: list[_Seen], workspace: tuple[str, ...]) -> Iterator[SourceFile]:
-    paths = [(Path(name), size, f"{size}:{modified}:{changed}") for name, size, modified, changed in found]
+    paths = [(Path(folder, name), state[0], ":".join(map(str, state))) for folder, name, state in found]
     for path, size, state in sorted(paths, key=lambda it: it[0].parts):
         if not CREDENTIALS.fullmatch(path.stem):
             is_inside = path.parts[: len(workspace)] == workspace

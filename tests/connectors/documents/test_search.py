@@ -3,9 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from connectors.deadline import Deadline
+from connectors.documents.model import Passage, Reading
+from connectors.documents.search.index import open_index, prepare
 from connectors.documents.search.library import Library
+from connectors.documents.search.terms import indexed
+from connectors.documents.source import Entry
 from connectors.outcomes import Outcome, SourceError
-from connectors.text import Glossary
+from connectors.text import Glossary, mentions
 from tests.connectors.documents.helpers import OFFICE, Source, hits, library
 
 VOCABULARY = st.lists(st.sampled_from(["kiln", "hotel", "lunch", "night", "營收", "加班"]), min_size=1, max_size=9)
@@ -71,6 +75,19 @@ def test_words_in_one_sentence_beat_words_apart(tmp_path):
     texts = {"a.md": "Oslo kiln works. Rome pump cracked.", "b.md": "Oslo pump works. Kiln Rome cracked."}
     assert hits(library(tmp_path, texts), "cracked kiln") == ["b.md", "a.md"]
     assert hits(library(tmp_path, texts), "cracked kiln", k=1) == ["b.md"]
+
+
+WORDS = st.lists(st.sampled_from(["加", "班", "費", "kiln", "7", "。"]), min_size=1, max_size=7).map(" ".join)
+
+
+@given(old=WORDS, texts=st.lists(WORDS, min_size=1, max_size=5), wanted=WORDS.filter(indexed))
+def test_the_index_finds_just_the_passages_that_hold_a_phrase(tmp_path_factory, old, texts, wanted):
+    with open_index(tmp_path_factory.mktemp("index") / "index.db", write=True) as index:
+        for version in ([old], texts):
+            reading = Reading("", None, tuple(Passage(text, "", None) for text in version))
+            index.add([prepare(Entry("a.md", "a.md", "1", bytes), reading)])
+        found = [index.passage(it).text for it in index.holding((indexed(wanted),))]
+    assert found == [text for text in texts if mentions(text, wanted)]
 
 
 def results(folder, sources, query):
