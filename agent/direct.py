@@ -18,7 +18,7 @@ from agent.tools.metric import QueryMetric
 from agent.tools.projects import GetProjectStatus
 from agent.tools.tables import MAX_ROWS as SHOWN_ROWS
 from agent.tools.tables import QueryTables, listing, no_tables, select
-from agent.tools.toolbox import execute, validate
+from agent.tools.toolbox import execute, unless_unread, validate
 from audit.trail.records import Stopped
 from connectors.deadline import Deadline
 from connectors.outcomes import Outcome, SourceError
@@ -68,7 +68,7 @@ class Lookups(Loop):
                 if isinstance(tool, QueryMetric):
                     self.run.await_sources()
                     self.run.sources.cataloguer.bring_named_in(" ".join(str(it) for _, it in tool), self.run.deadline)
-                return tool.run(self._in_usual_time(), max_rows)
+                return unless_unread(tool, tool.run(self._in_usual_time(), max_rows), self.run)
             except SourceError as error:
                 return Result(error.outcome, message=error.detail)
 

@@ -136,6 +136,7 @@ def conclude(run: Run, draft: Draft, account: Account) -> Answer:
     remarks += [say("note", note) for step in used for note in _notes(step, run) if sentence(note) not in said]
     pieces = [it for block in blocks for it in (block.pieces if isinstance(block, Part) else _figures(block, run))]
     remarks += [say("note", note) for step in used for note in _passage_notes(step, pieces, run)]
+    remarks += [say("note", note) for note in _on_unread_files(used, gaps, run)]
     # A search that found nothing is no step that the answer rests on, but it matters most there how well it searched.
     searches = [it for it in run.steps if it.call.tool == "search_documents"]
     remarks += [say("note", note) for it in searches[-1:] for note in it.result.warnings]
@@ -218,6 +219,12 @@ def _notes(step: Step, run: Run) -> Iterator[str]:
     partly_read = step.result.data.partly_read if isinstance(step.result.data, Passages) else ()
     yield from [run.say("unread", item=gap.item) for gap in step.result.unread if gap.item not in partly_read][:3]
     yield from step.result.data.notes if isinstance(step.result.data, Rows) else ()
+
+
+def _on_unread_files(used: Sequence[Step], gaps: Sequence[Gap], run: Run) -> Iterator[str]:
+    if any(isinstance(step.result.data, Rows) for step in used):
+        for it in (it for it in run.sources.cataloguer.still_reading if it not in gaps):
+            yield run.say("read_first", source=it.source, read=f"{it.read:,}", files=f"{it.files:,}")
 
 
 def _passage_notes(step: Step, pieces: Sequence[Piece], run: Run) -> Iterator[str]:

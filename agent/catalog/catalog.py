@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from agent.catalog.backlog import StillReading
 from agent.catalog.profiles.profile import Profile
 from agent.catalog.profiles.profiler import Profiler
 from agent.catalog.taught import Taught
@@ -32,6 +33,11 @@ class Catalog:
     pending: tuple[str, ...] = ()  # those of the sources that may yet answer
     closed: dict[str, Gap] = field(default_factory=dict)  # by the name that a rule gives the table; never listed
     taught: Taught = field(default_factory=Taught)
+
+    @property
+    def still_reading(self) -> tuple[StillReading, ...]:
+        """While there are any, a name that the catalog lacks may yet turn up."""
+        return tuple(it for it in self.gaps if isinstance(it, StillReading))
 
     def denials(self, names: Iterable[str], tables: Iterable[Table]) -> tuple[Gap, ...]:
         """For names of closed tables, and of hidden columns of these tables."""

@@ -10,10 +10,12 @@ from functools import cache, partial
 from itertools import chain
 from pathlib import PurePosixPath
 
+from agent.catalog.backlog import Backlog, StillReading
 from agent.catalog.catalog import WORK_ITEMS, Catalog, names_in
 from agent.catalog.document_tables import IN_A_DOCUMENT, DocumentTable, named_tables
 from agent.catalog.kept_catalogs import KeptCatalogs
-from agent.catalog.linker import Linker, Span, linker_for
+from agent.catalog.linker import Linker, Span
+from agent.catalog.narrowing import Narrowing
 from agent.catalog.profiles.kinship import with_kin
 from agent.catalog.profiles.profiler import Profiler
 from agent.catalog.rare_values import rare_values
@@ -34,9 +36,11 @@ from connectors.tables.model import Table
 from connectors.tables.naming import may_hold, name_apart
 from connectors.tables.stored.derived import DerivedCache
 from connectors.tables.stored.restriction import is_filtered
-from connectors.text import Glossary, identifier
+from connectors.tables.stored.workbook_set import MANY, Progress, WorkbookSet
+from connectors.text import Glossary, identifier, mentions
 
 LISTED_FROM_DOCUMENTS = 30
+READING_SHARE = 0.5  # of a run's time, that it may wait for a large folder to be read
 PATIENCE_SECONDS = 0.5  # for a live source, before it is known to be needed
 
 
@@ -52,6 +56,7 @@ class _Load:
     sources: list[str]
     live: bool
     future: Future[_Loaded]
+    tables_of: str = ""  # the source, unless it is a load of work items
 
     def so_far(self) -> _Loaded:
         try:
@@ -83,10 +88,23 @@ class Cataloguer:
         self._in_documents: list[DocumentTable] | None = None
         self._brought: dict[str, Table] = {}  # those of them that this run has asked for
         self._loads: list[_Load] = []
+        self._large: dict[str, WorkbookSet] = {}  # by source
+        self._backlog: Backlog | None = None
+        self._question = ""
+        self._progress: Progress | None = None
         self._catalog: Catalog | None = None
         self._taught = Taught()
         self._linked: tuple[Catalog, Callable[[str, Calendar], list[Span]]] | None = None
         self._lock = threading.Lock()
+
+    def expect(self, question: str, progress: Progress | None) -> None:
+        """In a large folder that is not read yet, the question decides which files come first."""
+        self._question, self._progress = question, progress
+
+    @property
+    def still_reading(self) -> tuple[StillReading, ...]:
+        """Empty until something has asked for the catalog."""
+        return self._catalog.still_reading if self._catalog else ()
 
     def current(self, deadline: Deadline) -> Catalog:
         """Local sources, and the live ones that were quick. Only `complete`, `bring` and `teach` change it."""
@@ -129,7 +147,13 @@ class Cataloguer:
         self.bring(self._called(names, self.current(deadline), deadline), deadline)
 
     def complete(self, deadline: Deadline, *, projects: bool = True) -> Catalog:
-        if self.current(deadline).pending:
+        if self._catalog is None:
+            self._question = ""  # all is wanted, so nothing need come first
+        if self.current(deadline).still_reading:
+            with self._lock:
+                if self._backlog and self._backlog.load_all():
+                    self._catalog = self._with_brought(self._with_more_files(deadline))
+        if set((catalog := self.current(deadline)).pending) - {it.source for it in catalog.still_reading}:
             needed = [it for it in self._loads if projects or any(self._readable[name].tables for name in it.sources)]
             wait([it.future for it in needed], deadline.remaining)
             with self._lock:
@@ -140,10 +164,11 @@ class Cataloguer:
         """The text's spans, by the catalog as it now stands."""
         catalog = self.current(deadline)
         if self._linked is None or self._linked[0] is not catalog:
-            self._linked = catalog, cache(partial(self._link, catalog, linker_for(catalog)))
+            self._linked = catalog, cache(partial(self._link, catalog, Narrowing(catalog)))
         return list(self._linked[1](text, calendar))
 
-    def _link(self, catalog: Catalog, linker: Linker, text: str, calendar: Calendar) -> list[Span]:
+    def _link(self, catalog: Catalog, names: Narrowing, text: str, calendar: Calendar) -> list[Span]:
+        linker = names.linker_for(text)
         with suppress(SourceError):  # then such a name is an unknown word
             if rare := list(rare_values(text, catalog, self._cache)):
                 linker = Linker(rare, self._glossary, linker)
@@ -187,9 +212,45 @@ class Cataloguer:
         return readable, tuple(it.files for it in self._closed.values()), self._rules.key
 
     def _load(self, deadline: Deadline) -> Catalog:
+        self._large = {
+            name: self._cache.workbooks(name, it.tables, self._table_settings, deadline)
+            for name, it in self._readable.items()
+            if it.tables and len(it.files or ()) > MANY
+        }
+        if backlog := self._find_backlog(deadline):
+            backlog.load_asked_about()
+        self._backlog = backlog
         self._loads, patience = self._start(deadline), Deadline(PATIENCE_SECONDS)
         wait([it.future for it in self._loads if not it.live], deadline.remaining)
         wait([it.future for it in self._loads], min(patience.remaining, deadline.remaining))
+        catalog = self._assemble()
+        if backlog:
+            while backlog.load_wanted():
+                catalog = self._with_more_files(deadline)
+            backlog.carry_on()
+        return catalog
+
+    def _find_backlog(self, deadline: Deadline) -> Backlog | None:
+        if not (behind := {name: it for name, it in self._large.items() if len(it.unread()) > MANY}):
+            return None
+        question, metrics = self._question, self._settings.metrics
+        named = [
+            it.table for name, it in metrics.items() if any(mentions(question, as_) for as_ in (name, *it.synonyms))
+        ]
+        words = " ".join([question, *named, *chain(*self._glossary.groups_in(question))])
+        kin = (
+            ((name, *it.parts, *it.versions) if it.parts or it.versions else ())
+            for name, it in self._table_settings.items()
+        )
+        declared = [*self._rules.binding, *chain(*kin)]
+        return Backlog(behind, self._cache.previews, words, declared, deadline.share(READING_SHARE), self._progress)
+
+    def _with_more_files(self, deadline: Deadline) -> Catalog:
+        assert self._backlog
+        for n, it in enumerate(self._loads):
+            if (name := it.tables_of) in self._backlog.sources:
+                self._loads[n] = replace(it, future=start(partial(self._tables, name, deadline)))
+        wait([it.future for it in self._loads if not it.live], deadline.remaining)
         return self._assemble()
 
     def _start(self, deadline: Deadline) -> list[_Load]:
@@ -201,14 +262,19 @@ class Cataloguer:
         ordered = sorted(self._readable.items(), key=lambda it: (it[1].live, it[1].settings.readers is not None))
         for name, it in ordered:
             if it.tables:
-                loads.append(_Load([name], it.live, start(partial(self._tables, name, deadline))))
+                loads.append(_Load([name], it.live, start(partial(self._tables, name, deadline)), name))
         return loads
 
     def _tables(self, name: str, deadline: Deadline) -> _Loaded:
         source = self._readable[name].tables
         assert source
-        tables, unread = self._cache.load(name, source, self._table_settings, deadline)
-        return _Loaded(*self._rules.apply(name, tables, unread, deadline))
+        if self._backlog and name in self._backlog.sources:
+            loaded = self._backlog.loaded(name)
+        elif name in self._large:
+            loaded = self._large[name].load_all(deadline, self._progress)
+        else:
+            loaded = self._cache.load(name, source, self._table_settings, deadline)
+        return _Loaded(*self._rules.apply(name, *loaded, deadline)) if loaded else _Loaded([], [])
 
     def _work_items(self, names: list[str], deadline: Deadline) -> _Loaded:
         table, gaps, projects = load_work_items(WORK_ITEMS, ", ".join(names), self._trackers, self._cache, deadline)
@@ -222,6 +288,9 @@ class Cataloguer:
         projects = tuple(name for it in loaded for name in it.projects)
         closed = self._closed_tables(tables, gaps)
         tables = with_kin(tables, self._table_settings, self._cache, gaps, closed)
+        if self._backlog:
+            tables, reading = self._backlog.complete_among(tables), self._backlog.gaps
+            gaps, pending = gaps + reading, pending + tuple(it.source for it in reading)
         descriptions = {name: self._description(table) for name, table in tables.items()}
         profiler = Profiler(tables, self._table_settings, self._glossary, self._cache)
         catalog = Catalog(tables, descriptions, profiler, {}, {}, projects, self._glossary, gaps, pending, closed)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from agent.catalog.backlog import StillReading
 from agent.catalog.sources import Source
 from agent.catalog.withheld import Withheld, are_rows
 from agent.language.lexicon import Language
@@ -39,7 +40,9 @@ def gap_sentences(gaps: Iterable[Gap], sources: Mapping[str, Source], language: 
         if source and source.kept_from_model:
             sentences.append(say("kept_from_model", gap.source))
             continue
-        if isinstance(gap, Withheld):
+        if isinstance(gap, StillReading):
+            said = [say("still_reading", source=gap.source, read=f"{gap.read:,}", files=f"{gap.files:,}")]
+        elif isinstance(gap, Withheld):
             said = [say(f"withheld_{gap.part}", source=gap.source, table=gap.item)]
             said += [say("rule_broken", say(f"rule_{gap.fault}"))] if gap.fault else []
         elif source and len(source.kinds) == 1 and not gap.item:

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import StringConstraints
 
+from agent.catalog.backlog import StillReading
 from agent.catalog.catalog import Catalog, names_in
 from agent.catalog.document_tables import IN_A_DOCUMENT
 from agent.catalog.profiles.summary import about_rows, origin
@@ -167,6 +168,8 @@ def _refusal(run: Run, sql: str, error: str) -> Result:
     has_closed |= any(map(IN_A_DOCUMENT.fullmatch, used)) and bool(run.sources.denials(Kind.DOCUMENTS))
     if not (absent := _NO_TABLE.match(error)):
         return Result.invalid(error)
+    if catalog.still_reading:
+        return Result.failed(catalog.still_reading)
     bare, missing = run.sources.bare(), None
     if has_closed or run.sources.denials(Kind.TABLES):
         # Unless a later step makes it good, the run ends refused, whether or not a closed table has that name.
@@ -208,7 +211,7 @@ def evidence_of(run: Run, tables: list[Table], columns: Iterable[str]) -> Result
     return Result(
         Outcome.OK,
         gaps=(
-            *(gap for gap in run.catalog.gaps if gap.source in pooled and not isinstance(gap, Withheld)),
+            *(gap for gap in run.catalog.gaps if gap.source in pooled and not isinstance(gap, Withheld | StillReading)),
             *(Gap(name, Outcome.UNAVAILABLE, UNLISTED) for name in run.sources.trackers.unlisted if name in pooled),
             *(run.sources.denials(Kind.PROJECTS) if pooled else ()),  # their items would have counted too
             *(gap for table in tables for gap in table.lacks),

@@ -2,6 +2,7 @@
 
 from pydantic import Field, ValidationError
 
+from agent.catalog.backlog import StillReading
 from agent.catalog.catalog import WORK_ITEMS
 from agent.results import Call, Question, Result
 from agent.run import Run
@@ -67,11 +68,11 @@ def execute(tool: Tool | Result, run: Run) -> Result:
     try:
         if tool.kind is Kind.TABLES:
             run.sources.cataloguer.bring_named_in(" ".join(str(value) for _, value in tool), run.deadline)
-        result = tool.run(run)
+        result = unless_unread(tool, tool.run(run), run)
         # What it lacked may be in a source that was still loading.
         may_gain = tool.kind is Kind.TABLES and _may_be_pending(result)
         if may_gain and run.await_sources(projects=_reads_work_items(tool, run)):
-            return tool.run(run)
+            return unless_unread(tool, tool.run(run), run)
         return result
     except SourceError as error:
         sources = run.sources.readable(tool.kind) if tool.kind else []
@@ -89,5 +90,13 @@ def _reads_work_items(tool: Tool, run: Run) -> bool:
     return WORK_ITEMS in f"{tables} {tool}".lower()
 
 
+def unless_unread(tool: Tool, result: Result, run: Run) -> Result:
+    """Nothing is called absent while files that may hold it are still being read."""
+    reading = run.sources.cataloguer.still_reading
+    return Result.failed(reading) if reading and result.missing and tool.kind is Kind.TABLES else result
+
+
 def _may_be_pending(result: Result) -> bool:
+    if any(isinstance(it, StillReading) for it in result.gaps):
+        return True
     return result.missing.reason in ("table", "metric") if result.missing else result.outcome in _LACKING

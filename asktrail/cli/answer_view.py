@@ -39,7 +39,7 @@ class LiveSteps:
 
     def indexing(self, done: int, total: int) -> None:
         filled = BAR_WIDTH * done // max(total, 1)
-        self.spinner.update(plain(f"Indexing documents {'━' * filled}{'┄' * (BAR_WIDTH - filled)} {done:,}/{total:,}"))
+        self.spinner.update(plain(f"Reading files {'━' * filled}{'┄' * (BAR_WIDTH - filled)} {done:,}/{total:,}"))
 
 
 def step_line(call: Called, outcome: str) -> Text:

@@ -57,10 +57,10 @@ def grid(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
 
 @contextmanager
 def indexing_bar() -> Iterator[Callable[[int, int], None]]:
-    """Appears only while there are documents to index, and only on a terminal."""
+    """Appears only while there are documents to index or many workbooks to read, and only on a terminal."""
     console = Console(stderr=True)
     bar = Progress(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False)
-    task = bar.add_task("Indexing documents")
+    task = bar.add_task("Reading files")
 
     def advance(done: int, total: int) -> None:
         bar.update(task, completed=done, total=total)

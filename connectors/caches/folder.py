@@ -44,6 +44,10 @@ class CacheFolder:
             self.write(entry, data)
             return data
 
+    def has(self, entry: str) -> bool:
+        """Whether it was made or refused. It may have been damaged since."""
+        return any((self.path / f"{entry}.{ending}").exists() for ending in ("json", "refused"))
+
     def read(self, entry: str) -> bytes | None:
         return intact_bytes(self.path / f"{entry}.json")
 

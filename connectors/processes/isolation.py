@@ -1,9 +1,11 @@
 """Parses files in child processes, so that one which exhausts or crashes its reader takes nothing else with it."""
 
 import atexit
+import os
 import pickle
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -13,7 +15,8 @@ from connectors.deadline import Deadline
 from connectors.outcomes import Outcome, SourceError
 from connectors.processes.children import end, spawn
 
-MAX_READERS = 4
+CORES = min(len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1, 16)
+MAX_READERS = max(4, CORES + 1)  # so that reading a folder on every core leaves one for a question
 IDLE_SECONDS = 30  # then a reader exits
 BASE_SECONDS, SECONDS_PER_MB = 10, 3
 BASE_MEMORY, MEMORY_PER_BYTE, MAX_MEMORY = 10**9, 60, 8 * 10**9

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import accumulate, count
 
 from connectors.tables.model import Table
 from connectors.tables.notes import Note
@@ -17,6 +17,11 @@ def table_name(file_stem: str, sheet: str = "") -> str:
 def may_hold(file_stem: str, table: str) -> bool:
     """Whether a file of this name could give that table."""
     return f"{table}_".startswith(f"{table_name(file_stem)}_")
+
+
+def leading_names(name: str) -> list[str]:
+    """`a` and `a_b` for `a_b`: what a file that holds this table may be called."""
+    return list(accumulate(name.split("_"), "{}_{}".format))
 
 
 def free_name(wanted: str, taken: Container[str]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from connectors.deadline import Deadline
 
@@ -26,6 +26,13 @@ class Unparsed:
     parse: Callable[[bytes], list["Grid"]]
 
 
+class Preview(NamedTuple):
+    """What a quick look shows of a workbook."""
+
+    tabs: list[str]
+    tops: list[str]  # the text in each sheet's first rows, in any order
+
+
 @dataclass(frozen=True)
 class Workbook:
     location: str  # as it is cited
@@ -34,6 +41,8 @@ class Workbook:
     grids: Callable[[], list["Grid"] | Unparsed]  # called only when the cache can't answer; may raise SourceError
     options: ReadOptions = ReadOptions()
     retrieved_at: datetime | None = None  # of a copy that was fetched earlier; None: it is current
+    size: int = 0  # in bytes, if it is known
+    preview: Callable[[], Preview | None] = lambda: None
 
 
 class TableSource(Protocol):

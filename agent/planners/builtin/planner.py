@@ -89,6 +89,8 @@ def _next(goals: list[Goal], run: Run) -> list[Call] | Draft:
 
 def _decline(failure: NotUnderstood, run: Run) -> Draft:
     say, catalog = run.say, run.catalog
+    if catalog.still_reading:  # its words may well be in the files that are left
+        return Draft(gaps=catalog.still_reading, reason=StopReason.TIME_LIMIT)
     words = say.join(say("quoted", word[:60]) for word in list(dict.fromkeys(failure.words))[:6])
     said = [say(failure.template, words)]
     nearest = tuple(failure.nearest())

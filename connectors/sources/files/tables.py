@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from config.sources import FilesSettings
 from connectors.deadline import Deadline
 from connectors.sources.files.listing import SourceFile, check_size
+from connectors.sources.files.previews import preview_of
 from connectors.tables.limits import MAX_FILE_BYTES
 from connectors.tables.source import ReadOptions, Unparsed, Workbook
 
@@ -24,7 +25,15 @@ class TableFiles:
 
     def workbooks(self, deadline: Deadline) -> list[Workbook]:
         return [
-            Workbook(file.location, _stem(file), file.version, partial(self._read, file), self._options)
+            Workbook(
+                file.location,
+                _stem(file),
+                file.version,
+                partial(self._read, file),
+                self._options,
+                size=file.size,
+                preview=partial(preview_of, file, self._options.encoding),
+            )
             for file in self._files
         ]
 

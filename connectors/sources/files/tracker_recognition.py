@@ -47,7 +47,7 @@ def _form_of(file: SourceFile) -> Form | None:
     with file.path.open("rb") as stream:
         head = stream.read(HEAD_BYTES)
     # Saving over a file empties it first, and an export caught so must not seem absent.
-    texts = _readings(head or file.read(MAX_MARKUP_BYTES)[:HEAD_BYTES])
+    texts = readings_of(head or file.read(MAX_MARKUP_BYTES)[:HEAD_BYTES])
     if file.suffix == ".json":
         return next(filter(None, map(_json_form, texts)), None)
     if any(map(_has_core_header, texts)):
@@ -55,7 +55,7 @@ def _form_of(file: SourceFile) -> Form | None:
     return Form.JIRA_CSV_AND_TABLE if any(_looks_like_jira(file.path.stem, text) for text in texts) else None
 
 
-def _readings(head: bytes) -> list[str]:
+def readings_of(head: bytes) -> list[str]:
     """The head may end inside a character, and its encoding matters here only for spotting the header."""
     with suppress(UnicodeError):
         if "\0" not in (text := codecs.getincrementaldecoder("utf-8-sig")().decode(head)):

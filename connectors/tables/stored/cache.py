@@ -1,7 +1,6 @@
 """Keeps loaded tables on disk. A hit reads one small JSON file and imports no reader."""
 
 import json
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
@@ -14,12 +13,13 @@ from connectors.caches.checksums import is_intact, replacing
 from connectors.caches.folder import CacheFolder, entry_name
 from connectors.deadline import Deadline
 from connectors.documents.model import Document, RecordTable
-from connectors.outcomes import Gap, SourceError
+from connectors.outcomes import Gap
 from connectors.processes.isolation import Allowance, isolated
 from connectors.tables.model import Column, Grouping, Structure, Table
-from connectors.tables.naming import free_name, table_name
+from connectors.tables.naming import table_name
 from connectors.tables.notes import Note
-from connectors.tables.source import ReadOptions, TableSource, Unparsed, Workbook
+from connectors.tables.source import Preview, ReadOptions, TableSource, Unparsed, Workbook
+from connectors.tables.stored.workbook_set import Entry, WorkbookSet
 
 if TYPE_CHECKING:
     from connectors.tables.grid import Grid
@@ -39,32 +39,19 @@ class TableCache:
     def load(
         self, source_name: str, source: TableSource, settings: Mapping[str, TableSettings], deadline: Deadline
     ) -> tuple[list[Table], list[Gap]]:
-        workbooks = source.workbooks(deadline)
-        stems = [table_name(workbook.name) for workbook in workbooks]
-        # A file's own name is kept for it, even if a sheet of an earlier workbook would like the same.
-        reserved, taken = _Names(stems), _Names([])
-        tables, gaps, entries, later = [], [], [], Counter(stems)
-        for workbook, stem in zip(workbooks, stems, strict=True):
-            own = {name: each for name, each in settings.items() if f"{name}_".startswith(f"{stem}_")}
-            chosen = {name: dump for name, each in own.items() if (dump := _read_settings(each))}
-            others = (reserved.under(stem) - {stem}) | taken.under(stem)
-            later[stem] -= 1
-            own_name = free_name(stem, others)
-            for _ in range(min(later[stem], 20)):  # suffixes that later files of the same name will need
-                others.add(free_name(stem, others | {stem, own_name}))
-            key = (workbook.name, workbook.version, workbook.options, chosen, sorted(others), self._timezone)
-            entries.append(entry := entry_name((source_name, workbook.location), key))
-            read = partial(self._read, entry, workbook, own, others, deadline)
-            try:
-                found = self._tables(entry, source_name, workbook.location, read, workbook.retrieved_at)
-            except SourceError as error:
-                gaps.append(error.gap(source_name, workbook.location))
-                continue
-            tables += [replace(it, book=workbook.name) for it in found]
-            for table in found:
-                taken.add(table.name)
-        self.folder.sweep(entries)
-        return tables, gaps
+        return self.workbooks(source_name, source, settings, deadline).load_all(deadline)
+
+    def workbooks(
+        self, source_name: str, source: TableSource, settings: Mapping[str, TableSettings], deadline: Deadline
+    ) -> WorkbookSet:
+        """None of them is loaded yet."""
+        entry = partial(self._entry, source_name, settings)
+        return WorkbookSet(source_name, source.workbooks(deadline), self.folder, entry)
+
+    def previews(self, of: WorkbookSet) -> list[Preview | None]:
+        entry = entry_name((of.source, Preview.__name__), [(it.version, it.options) for it in of.workbooks])
+        kept = self.folder.kept(entry, lambda: json.dumps([it.preview() for it in of.workbooks]).encode())
+        return [Preview(*it) if it else None for it in json.loads(kept)]
 
     def store(
         self, name: str, source: str, types: Mapping[str, str], rows: Sequence[Sequence[object]], version: str = ""
@@ -96,6 +83,20 @@ class TableCache:
         """What `store` was given with this version, if it is still whole."""
         manifest = self.folder.read(entry := entry_name((source, name), version))
         return self._described(entry, manifest, source, "")[0] if manifest and self._is_whole(entry, manifest) else None
+
+    def _entry(self, source: str, settings: Mapping[str, TableSettings], workbook: Workbook, taken: set[str]) -> Entry:
+        stem = table_name(workbook.name)
+        own = {name: each for name, each in settings.items() if f"{name}_".startswith(f"{stem}_")}
+        chosen = {name: dump for name, each in own.items() if (dump := _read_settings(each))}
+        key = (workbook.name, workbook.version, workbook.options, chosen, sorted(taken), self._timezone)
+        entry = entry_name((source, workbook.location), key)
+
+        def load(deadline: Deadline) -> list[Table]:
+            read = partial(self._read, entry, workbook, own, taken, deadline)
+            found = self._tables(entry, source, workbook.location, read, workbook.retrieved_at)
+            return [replace(it, book=workbook.name) for it in found]
+
+        return Entry(entry, load)
 
     def _read(
         self, entry: str, workbook: Workbook, settings: Mapping[str, TableSettings], taken: set[str], deadline: Deadline
@@ -194,23 +195,6 @@ def _write(entry: Path, tables: list["Loaded"]) -> bytes:
 
 def _data(entry: Path, n: int) -> Path:
     return entry.with_name(f"{entry.name}-{n}.arrow")
-
-
-class _Names:
-    """Table names, found by any leading part: `a_b` is under `a` and `a_b`."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        self._under: dict[str, set[str]] = {}
-        for name in names:
-            self.add(name)
-
-    def add(self, name: str) -> None:
-        words = name.split("_")
-        for length in range(1, len(words) + 1):
-            self._under.setdefault("_".join(words[:length]), set()).add(name)
-
-    def under(self, stem: str) -> set[str]:
-        return self._under.get(stem, set())
 
 
 def _structure(described: dict[str, Any]) -> Structure:
