@@ -73,6 +73,8 @@ class Prose:
     def answers(self, wanted: Wanted, *, ahead: bool = True) -> list[range]:
         """Where it gives that kind of answer. Without `ahead`, a period of notice is not a duration."""
         match wanted.kind:
+            case "duration" if any(prose(unit).shows("age") for unit in wanted.counted):
+                return self._before(self.shows("age"))
             case "duration":
                 periods = self._periods() + ([] if wanted.counted else self._before(self.shows("length")))
                 return [it for it in periods if ahead or not self.is_marked(it, "ahead")] + self.shows("duration")

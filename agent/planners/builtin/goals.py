@@ -65,7 +65,7 @@ class Define:
     given: Quantity | None = None  # the asker's own case, such as "3 years", which picks a step of a scale
     overview: bool = False  # of a whole policy, which its title may name
     expansion: bool = False  # of an acronym
-    only_a_field: bool = False  # it reads as a question on records, but a form may hold the one that it means
+    only_by_name: bool = False  # its words are too common to go by, so a field or a sentence must name it as typed
     provision: Provision | None = None  # the numbered clause that it cites
     citation: str = ""  # and how
     of: Measure | None = None

@@ -44,10 +44,10 @@ def read_inquiries(
         if last and (is_same_breath or inquiry.says("pronoun") or not inquiry.says("personal")):
             goal = _leaning_on(last, goal)
         if not inquiry.may_be_documented(goal):
-            if not inquiry.may_be_in_a_form(goal):
+            if not inquiry.may_be_named(goal):
                 raise failure
-            goal = replace(goal, only_a_field=True, overview=False)
-        is_for_tables = goal.only_a_field or (not definition and inquiry.is_more_likely_for_tables(failure))
+            goal = replace(goal, only_by_name=True, overview=False, wording=inquiry.name)
+        is_for_tables = goal.only_by_name or (not definition and inquiry.is_more_likely_for_tables(failure))
         goals.append(last := replace(goal, otherwise=failure if is_for_tables else None))
     asked = text[own[0].start : inquiries[-1].phrases[-1].end]
     return replace(goals[0], further=tuple(goals[1:]), asked=asked)
@@ -85,6 +85,11 @@ class _Inquiry:
         """Whether it asks for a rule in the words of a definition, as "does it count as leave?" does."""
         is_calculation = self.says("figure") and self.says("subjects") and not self._in_tables
         return self.says("subjects") and (is_calculation or self.says("personal") or self.phrases[0].is_a("auxiliary"))
+
+    @property
+    def name(self) -> str:
+        """What it asks about, as typed."""
+        return self._stretch([it for it in self.phrases if _is_content(it)])
 
     def goal(self, *, definition: bool) -> Define:
         given = next(prose(self._stretch(self.phrases)).quantities(), None)
@@ -138,8 +143,8 @@ class _Inquiry:
         asks = self.says(*_ASKING, "auxiliary") or (self.says("subjects") and not self._in_tables)
         return asks and not (counts and self._is_all_in_tables)
 
-    def may_be_in_a_form(self, goal: Define) -> bool:
-        """As "who is the supplier?" and "what is the budget?" may be, unlike "who is on leave?"."""
+    def may_be_named(self, goal: Define) -> bool:
+        """As "who is the supplier?" and "what is the call-out fee?" may be, unlike "who is on leave?"."""
         is_plain = not (self._in_tables or self.says("records", "pronoun", "personal"))
         has_preposition = any(it.text.lower() in ("on", "in", "at", "在") for it in self.phrases[:3])
         asks_for_a_value = goal.definition or (self.says(*_ASKING) and not self.says("count", "past"))

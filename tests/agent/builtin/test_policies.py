@@ -140,3 +140,48 @@ def test_a_sum_in_the_question_gets_the_whole_scale(tmp_path):
     rows = "| Purchase | Approval |\n|---|---|\n| Up to $900 | Manager |\n| Above $900 | VP |\n"
     answer = alone(write(tmp_path, {"rules.md": f"# Rules\n\n{rows}"}), "Who signs off on a $4,000 purchase?")
     assert (answer["status"], "Manager" in answer["text"], "VP" in answer["text"]) == ("answered", True, True)
+
+
+RULES = """# Rules
+
+## Annual leave
+Annual leave accrues with service:
+
+- Fewer than 2 years: 5 hours a month
+- 2 to 9 years: 7 hours a month
+- 10 years or more: 9 hours a month
+
+## Borrowing annual leave
+For example: it is May. You earn 3 annual leave hours a month in the rest of the year.
+
+## Repairs
+The call-out fee is $85 a visit. A fee of $9 applies to each call that is out of hours.
+
+## 退休
+退休準備金應於三十日內提撥。員工年滿六十二歲者，得申請退休。
+
+## 方案
+年費為9,600元。
+"""
+
+
+@pytest.mark.parametrize(
+    ("question", "says", "omits"),
+    [
+        ("How much vacation do I earn after 4 years?", "7 hours", "3 annual"),
+        ("How much vacation do I earn after 2 years?", "7 hours", "5 hours"),
+        ("What is the call-out fee?", "$85", "may not answer"),
+        ("年費是多少？", "9,600", "未必"),
+        ("幾歲可以退休？", "六十二歲", "這一段也有關"),
+    ],
+)
+def test_a_step_a_price_and_an_age_are_told_from_other_figures(tmp_path, question, says, omits):
+    answer = alone(write(tmp_path, {"rules.md": RULES}), question)
+    assert (answer["status"], says in answer["text"], omits in answer["text"]) == ("answered", True, False)
+
+
+@pytest.mark.parametrize(
+    "question", ["What is the fee?", "What is the annual fee?", "月費是多少？", "幾歲要提撥準備金？"]
+)
+def test_a_price_or_an_age_is_not_taken_from_something_else(tmp_path, question):
+    assert alone(write(tmp_path, {"rules.md": RULES}), question)["status"] == "unanswered"

@@ -12,6 +12,7 @@ IN_SENTENCE, IN_HEADING, ABOVE, NEARBY = 1.0, 0.9, 0.8, 0.5  # a term's weight, 
 BROADER = 0.7  # of the weight, for a rule on something that covers the term
 OPTIONAL = 0.3
 MAJOR, MINOR, SLIGHT = 0.5, 0.2, 0.1  # what else counts for a sentence, or against it
+VALUE_WITHIN = 4  # words after its name
 SHORT = 450  # bytes, since a Chinese character says about as much as three letters
 
 
@@ -65,8 +66,8 @@ class Fit:
         goal, place = self.goal, self.place
         if not all(self._weights[term] for term in goal.required) or place.sentence.rstrip().endswith(("?", "？")):
             return False
-        if goal.only_a_field:
-            return is_field_for(goal.terms, place.line)
+        if goal.only_by_name:
+            return is_field_for(goal.terms, place.line) or self._gives_value_by_name
         if goal.definition:
             is_written_out = not goal.expansion or self.is_titled or writes_out(place.line, goal.wording)
             return (self.is_titled or self._defines) and is_written_out
@@ -98,6 +99,12 @@ class Fit:
         holds_enough = bool(self._asked) and 2 * len(lacking) <= len(goal.required)
         is_elsewhere = (lacking and self._others(said, "subjects")) or said.text.rstrip().endswith(("?", "？"))
         return lacking if is_of_the_kind and is_plain and holds_enough and not is_elsewhere else None
+
+    @property
+    def _gives_value_by_name(self) -> bool:
+        """As "the call-out fee is $85" does. One word alone, such as "fee", could be anything's."""
+        named = self._said.places([self.goal.wording]) if len(self.goal.terms) > 1 and not self._is_aside else []
+        return any(0 <= value.start - name.stop <= VALUE_WITHIN for name in named for value in self._answers)
 
     @property
     def _is_placed_under_subject(self) -> bool:

@@ -21,6 +21,7 @@ from connectors.text import mentions, stems
 WHOLE = 450  # characters of a quotation that is cut and not chosen
 _LINK = re.compile(r"\[([^][]+)\]\([^()]*\)")  # a site's template tags keep a Markdown link from being read as one
 AS_GOOD = 0.35  # scores this close can't tell two sentences apart
+ON_SCALE = 1.0  # for a passage that has a step for the asker's own case
 
 
 @dataclass(frozen=True)
@@ -134,11 +135,11 @@ def _quote(goal: Define, document: Document, passage: Passage) -> Quote | None:
     best = fits[max(answering, key=lambda n: fits[n].score)]
     shown = [n for n in answering if fits[n].score > best.score - AS_GOOD or fits[n].is_sibling_of(best)]
     steps = steps_for(goal.given, [it.place.sentence for it in fits]) if goal.given else []
-    if not set(steps).isdisjoint(answering):
+    if is_on_scale := not set(steps).isdisjoint(answering):
         shown = steps
-    elif best.is_titled and is_short(best.place.passage) and not (goal.only_a_field or " | " in best.place.passage):
+    elif best.is_titled and is_short(best.place.passage) and not (goal.only_by_name or " | " in best.place.passage):
         shown = list(range(len(fits)))
-    return Quote(excerpt(fits, shown), document, passage, best.score, best.place.sentence)
+    return Quote(excerpt(fits, shown), document, passage, best.score + ON_SCALE * is_on_scale, best.place.sentence)
 
 
 def excerpt(fits: list[Fit], chosen: list[int]) -> str:

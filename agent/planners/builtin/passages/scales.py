@@ -18,9 +18,10 @@ def steps_for(given: Quantity, lines: Sequence[str]) -> list[int]:
 
 def _bounds(line: str, unit: str) -> tuple[float, float] | None:
     said = prose(line.split(" | ")[0])
+    margin = 0.5 * bool(said.shows("short_of") and not said.shows("up_to"))  # "under 3 years" leaves 3 out
     match [it.number for it in said.quantities() if it.unit == unit]:
         case [low, high, *_] if low < high:
-            return low, high
+            return low, high - margin
         case [number, *_]:
-            return (0, number) if said.shows("under") else (number, math.inf)
+            return (0, number - margin) if margin or said.shows("up_to") else (number, math.inf)
     return None
