@@ -57,6 +57,7 @@ class Run:
     steps: tuple[Step, ...] = ()
     turn: int = 0
     objections: tuple[str, ...] = ()  # why the last turn's draft was sent back
+    writable: tuple[str, ...] = ()  # the projects and boards in which the asker may propose a write
     memories: Recall = field(default_factory=Recall)
 
     def with_memories(self) -> "Run":

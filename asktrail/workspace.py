@@ -16,6 +16,7 @@ from sqlalchemy import Engine
 from structlog.contextvars import bound_contextvars
 
 from agent.answer.answer import Answer
+from agent.answer.write_request import WriteRequest
 from agent.catalog.grounds import marks_of, sight_of
 from agent.catalog.kept_catalogs import KeptCatalogs
 from agent.catalog.sources import Sources
@@ -42,6 +43,7 @@ from connectors.deadline import Deadline
 from connectors.sandbox.runner import Sandbox
 
 TEACHING_DOORS = ("cli", "slack", "web")  # where a person writes the message, and no other program
+PROPOSING_DOORS = (*TEACHING_DOORS, "mcp")  # never a schedule or an eval
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class Request:
     personal: bool = True  # whether the asker's own memories apply; they never do with `only`, which is for others
     trying: tuple[Memory, ...] = ()  # laid over the others, as if they were in force
     as_taught: tuple[Memory, ...] | None = None  # in place of all others: those that a recorded run used
+    write: WriteRequest | None = None  # that another agent asks to have proposed; no planner reads the question then
 
     def person(self, settings: Settings) -> Asker:
         return identify(settings, self.asker, self.proxy_groups)
@@ -118,6 +121,10 @@ class Workspace:
         self.sandbox.warm()
         settings = self.settings
         planner = planner_for(settings.model if request.use_model else ModelSettings())
+        if request.write or (settings.writes and request.front_door in PROPOSING_DOORS):
+            from asktrail.actions.planner import ProposingPlanner  # it uses this module
+
+            planner = ProposingPlanner(planner, self, request)
         with self.run(request, planner.account.planner, settings.limits.seconds, settings) as run:
             answer = investigate(run, planner)
         # A reply can repeat the catalog or an earlier turn, so it may rest on any source that was open.

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from agent.answer.write_request import WriteRequest
 from agent.results import Missing, Question
 from agent.run import StopReason
 from audit.state.memories import Memory
-from audit.trail.records import Part, Shown
+from audit.trail.records import Part, Proposal, ShortfallKind, Shown
 from connectors.outcomes import Gap
 
 Block = Part | Shown
@@ -41,6 +42,9 @@ class Draft:
     offer: Question | None = None  # readings that the asker may pick from
     malformed: str = ""  # what was wrong with the call that should have held it
     remembered: tuple[Memory, ...] = ()  # that the planner itself drew on
+    write: WriteRequest | None = None  # that the planner was asked for
+    proposal: Proposal | None = None  # what came of that
+    declined: tuple[tuple[str, ShortfallKind], ...] = ()  # or why nothing did
 
     @property
     def rests_on(self) -> list[int]:

@@ -75,11 +75,11 @@ class ProposingPlanner(Planner):
     def _requested(self, run: Run) -> WriteRequest | None:
         """A model is left whatever it may word better, unless it could not propose."""
         loosely = not (self._has_model and self._writable(run))
-        return self._request.write or write_requested(chosen(run.question, _offers(run)), loosely=loosely)
+        return self._request.write or write_requested(chosen(self._request.question, _offers(run)), loosely=loosely)
 
     def _words_alone(self, run: Run) -> str:
         """The reply to a "no", and to a "yes" that is meant as an approval."""
-        reply, say = short_reply(run.question), voice(run.language)
+        reply, say = short_reply(self._request.question), voice(run.language)
         if not (reply and run.earlier_turns) or self._request.write:
             return ""
         if _offers(run):
@@ -95,7 +95,9 @@ class ProposingPlanner(Planner):
         """The built-in planner reads a thread's questions again, and a follow-up should go on from the last of them."""
         turns = run.earlier_turns if self._has_model else _questions(run.earlier_turns)
         turns = [replace(it, options=()) if are_offers(it.options) else it for it in turns]
-        return replace(run, earlier_turns=turns, writable=self._writable(run))
+        return replace(
+            run, earlier_turns=turns, memories=replace(run.memories, turns=turns), writable=self._writable(run)
+        )
 
     def _with_offer(self, draft: Draft, run: Run) -> Draft:
         """Only where the tracker itself was searched and holds nothing: a denial or an outage says nothing of that."""
@@ -137,10 +139,10 @@ class ProposingPlanner(Planner):
         if by_model:  # it keeps only the figures and links that stand in the results or in what was said
             quoted = findings.text(run.settings, "", "") if findings else ""
             known = replace(run, question=f"{run.question}\n{quoted}")
-            title, text = (it if it in run.question else harmless(it, known) for it in (title, text))
+            title, text = (it if it in self._request.question else harmless(it, known) for it in (title, text))
         if by_model or (findings and any(it.model_calls for it in findings.stories)):
             rests_on |= {name for turn in run.history if turn.text for name in self._story(turn).sources}
-        if self._request.write:  # another agent wrote it, from whatever it has read
+        if self._request.for_model and (asked.title or asked.text):  # another agent wrote it, from whatever it read
             rests_on |= {it.name for it in run.sources.listed.values() if it.readable}
         if findings:
             origin = say("origin", question=findings.stories[0].asked.question[:300], run=findings.run_id)

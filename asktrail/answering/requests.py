@@ -8,6 +8,7 @@ from typing import Any
 from agent.language.lexicon import Language
 from agent.language.wording.voice import Voice
 from agent.memory.lessons import is_reply
+from asktrail.actions.requests import write_requested
 from asktrail.exports.request import export_asked, last_exportable
 from asktrail.memory import requests as about_memories
 from asktrail.review.story import story_of
@@ -47,6 +48,8 @@ def handle(workspace: Workspace, message: Message) -> Handled | None:
     last = next(iter(workspace.threads.history(message.asker, message.thread, 1)), None)
     if last and not message.about and message.text.casefold() in map(str.casefold, last.options):
         return None  # "Export" may be one of the choices that were just offered
+    if workspace.settings.writes and write_requested(message.text):
+        return None  # a run makes the proposal, whatever the words of its title or comment may seem to ask
     return next(filter(None, (handler(workspace, message, last) for handler in _HANDLERS)), None)
 
 

@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException as AnyHTTPError
 
 from asktrail.answering.page import Answering
 from asktrail.web import preferences
+from asktrail.web.actions.pages import pages as action_pages
 from asktrail.web.addresses import here, own_page
 from asktrail.web.ask.pages import pages as ask_pages
 from asktrail.web.data.pages import pages as data_pages
@@ -66,6 +67,7 @@ def web_app(workspace: Workspace, answering: Answering | None = None) -> FastAPI
     today = answering.today if answering else None
     areas = [
         data_pages(workspace, render, today),
+        action_pages(workspace, render),
         export_pages(workspace, render),
         review_pages(workspace, render),
         schedule_pages(workspace, render, today),

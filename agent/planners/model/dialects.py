@@ -36,7 +36,7 @@ class Reply:
 class Dialect(Protocol):
     path: str
 
-    def body(self, items: list[Item], max_output: int | None) -> dict[str, Any]: ...
+    def body(self, items: list[Item], max_output: int | None, writable: tuple[str, ...] = ()) -> dict[str, Any]: ...
 
     def gives_way(self, refusal: str) -> bool:
         """Stops sending the option that a refusal blames. False if it blames none that we can do without."""
@@ -54,8 +54,8 @@ class Responses:
         # Azure leaves it out unless asked, and then can't take the reasoning back. A model that has none refuses it.
         self._options = {"include": ["reasoning.encrypted_content"]}
 
-    def body(self, items: list[Item], max_output: int | None) -> dict[str, Any]:
-        tools = [{"type": "function", **tool, "strict": False} for tool in specifications()]
+    def body(self, items: list[Item], max_output: int | None, writable: tuple[str, ...] = ()) -> dict[str, Any]:
+        tools = [{"type": "function", **tool, "strict": False} for tool in specifications(writable)]
         cap = {"max_output_tokens": max_output} if max_output else {}
         return {"input": items, "tools": tools, "store": False, **self._options, **cap}
 
@@ -92,8 +92,8 @@ class Chat:
         # OpenAI's reasoning models refuse the old name, and Ollama ignores the new one.
         self._cap_names = ["max_completion_tokens", "max_tokens"][:: 1 if is_openai else -1]
 
-    def body(self, items: list[Item], max_output: int | None) -> dict[str, Any]:
-        tools = [{"type": "function", "function": tool} for tool in specifications()]
+    def body(self, items: list[Item], max_output: int | None, writable: tuple[str, ...] = ()) -> dict[str, Any]:
+        tools = [{"type": "function", "function": tool} for tool in specifications(writable)]
         cap = {self._cap_names[0]: max_output} if max_output else {}
         return {"messages": items, "tools": tools, **self._options, **cap}
 

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, ValidationError
 
 from agent.answer.draft import Draft, Written
 from agent.answer.gaps import failed_kinds, in_vain, still_missing
+from agent.answer.write_request import WriteRequest
 from agent.planners.model.oversights import denials_of
 from agent.results import Passages
 from agent.run import Run
@@ -50,15 +51,36 @@ class FinalAnswer(Arguments):
     unconfirmed: Texts = Field([], max_length=10, description="What was asked and not answered; not caveats")
 
 
+class ProposedWrite(Arguments):
+    """Only if the person asks for a ticket or a comment. It is a draft that a person must approve, so never say that it
+    was written. Code looks for an open ticket on the same thing, and adds this answer's findings."""
+
+    title: Annotated[str, StringConstraints(max_length=MAX_PART_CHARS)] = Field("", description="Of a new ticket")
+    text: Annotated[str, StringConstraints(max_length=MAX_PART_CHARS)] = Field("", description="What should be done")
+    issue: Annotated[str, StringConstraints(max_length=MAX_REMARK_CHARS)] = Field("", description="A key, to comment")
+    project: Annotated[str, StringConstraints(max_length=MAX_REMARK_CHARS)] = ""
+    quotes_last_answer: bool = Field(False, description="If it is about your previous answer; then give no parts")
+
+
+class ProposingAnswer(FinalAnswer):
+    propose: ProposedWrite | None = None
+
+
 @cache
-def specifications() -> list[dict[str, Any]]:
-    return [*(it.specification() for it in TOOLS.values() if it.is_offered), FinalAnswer.specification()]
+def specifications(writable: tuple[str, ...] = ()) -> list[dict[str, Any]]:
+    """Only a model whose asker may propose writes to some projects hears of proposing."""
+    answer = FinalAnswer.specification()
+    if writable:
+        write = ProposedWrite.specification()
+        write["parameters"]["properties"]["project"]["enum"] = list(writable)
+        answer["parameters"]["properties"]["propose"] = write["parameters"] | {"description": write["description"]}
+    return [*(it.specification() for it in TOOLS.values() if it.is_offered), answer]
 
 
 def draft_of(said: dict[str, Any] | str, run: Run, *, is_call: bool) -> Draft:
     """A small model may write the call's arguments, or only prose, as its reply."""
     try:
-        answer = FinalAnswer.model_validate(
+        answer = (ProposingAnswer if run.writable else FinalAnswer).model_validate(
             said if is_call or isinstance(said, dict) else {"parts": list(_prose(said))}
         )
     except ValidationError as error:
@@ -79,7 +101,10 @@ def draft_of(said: dict[str, Any] | str, run: Run, *, is_call: bool) -> Draft:
         or any(map(run.sources.denials, failed_kinds(run.steps, missing)))
     )
     unanswered = tuple(dict.fromkeys(_admission(it, run, is_closed=is_closed) for it in answer.unconfirmed))
-    return Draft(written=tuple(written), assumptions=assumed, missing=missing, unanswered=unanswered, gaps=gaps)
+    write = WriteRequest(**dict(answer.propose)) if isinstance(answer, ProposingAnswer) and answer.propose else None
+    return Draft(
+        written=tuple(written), assumptions=assumed, missing=missing, unanswered=unanswered, gaps=gaps, write=write
+    )
 
 
 def _prose(text: str) -> Iterator[str]:

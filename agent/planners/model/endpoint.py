@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 from urllib.parse import quote
@@ -50,25 +51,26 @@ class Endpoint:
         azure_key = os.environ.get("AZURE_OPENAI_API_KEY") if is_azure(settings) else None
         self._key = azure_key or os.environ.get("OPENAI_API_KEY") or ""
 
-    def call(self, items: list[Item], max_output: int, deadline: Deadline) -> Reply:
+    def call(self, items: list[Item], max_output: int, deadline: Deadline, writable: tuple[str, ...] = ()) -> Reply:
         if not self._key and not self._settings.base_url:
             raise ModelError("model_no_key")
         # Half of what is left is kept for the built-in planner to answer in.
-        return retried(partial(self._try, items, max_output, deadline), PAUSES, longest=lambda: deadline.remaining / 2)
+        work = partial(self._try, partial(self.dialect.body, items, writable=writable), max_output, deadline)
+        return retried(work, PAUSES, longest=lambda: deadline.remaining / 2)
 
-    def _try(self, items: list[Item], max_output: int | None, deadline: Deadline) -> Reply:
+    def _try(self, body: Callable[[int | None], dict[str, Any]], max_output: int | None, deadline: Deadline) -> Reply:
         """A request that is refused for an option goes again at once, without that option."""
         if not deadline.remaining:
             raise Stop(StopReason.TIME_LIMIT)
         try:
-            return self.dialect.read(self._post(self.dialect.body(items, max_output), deadline.remaining))
+            return self.dialect.read(self._post(body(max_output), deadline.remaining))
         except openai.APIStatusError as error:
             said = str(error.body).lower()  # not `message`, which misses Gemini's error: that comes in a list
             failure = _failure(error.status_code, said, retry_after(error.response.headers.get("retry-after")))
             if max_output and CAP_TOO_HIGH.search(said):  # so the server's own ceiling is below the cap
-                return self._try(items, None, deadline)
+                return self._try(body, None, deadline)
             if failure.why == "model_rejected" and self.dialect.gives_way(said):
-                return self._try(items, max_output, deadline)
+                return self._try(body, max_output, deadline)
         except openai.APITimeoutError:
             raise Stop(StopReason.TIME_LIMIT) from None
         except openai.APIConnectionError:

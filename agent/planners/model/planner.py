@@ -74,7 +74,7 @@ class ModelPlanner(Planner):
         cap = output_cap(run.settings.limits.tokens - usage["input_tokens"] - usage["output_tokens"] - estimate)
         began = time.monotonic()
         try:
-            reply = self._endpoint.call(items, cap, run.deadline)
+            reply = self._endpoint.call(items, cap, run.deadline, run.writable)
         except ModelError as error:
             run.record(ModelCall(self._model, ms=_since(began), failure=error.why))
             if self._brief or not isinstance(error, Overflow):
