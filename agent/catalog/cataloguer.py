@@ -80,6 +80,7 @@ class Cataloguer:
         rules: TableRules,
         kept: KeptCatalogs,
         library: Library,
+        progress: Progress | None = None,
     ) -> None:
         self._settings, self._readable, self._closed = settings, readable, closed
         self._trackers, self._glossary, self._cache, self._rules = trackers, glossary, tables, rules
@@ -91,15 +92,15 @@ class Cataloguer:
         self._large: dict[str, WorkbookSet] = {}  # by source
         self._backlog: Backlog | None = None
         self._question = ""
-        self._progress: Progress | None = None
+        self._progress = progress
         self._catalog: Catalog | None = None
         self._taught = Taught()
         self._linked: tuple[Catalog, Callable[[str, Calendar], list[Span]]] | None = None
         self._lock = threading.Lock()
 
-    def expect(self, question: str, progress: Progress | None) -> None:
+    def expect(self, question: str) -> None:
         """In a large folder that is not read yet, the question decides which files come first."""
-        self._question, self._progress = question, progress
+        self._question = question
 
     @property
     def still_reading(self) -> tuple[StillReading, ...]:

@@ -83,7 +83,16 @@ class Sources:
         tables = DerivedCache(cache / "tables", settings.timezone)
         self._rules = TableRules(settings, asker, today, tables, sandbox)
         self.cataloguer = Cataloguer(
-            settings, readable, closed, self.trackers, self.glossary, tables, self._rules, catalogs, self.library
+            settings,
+            readable,
+            closed,
+            self.trackers,
+            self.glossary,
+            tables,
+            self._rules,
+            catalogs,
+            self.library,
+            progress,
         )
 
     def readable(self, kind: Kind) -> list[str]:

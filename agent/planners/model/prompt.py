@@ -67,13 +67,16 @@ def briefing(run: Run) -> str:
     earlier = [span for turn in run.history[-2:] for span in run.link(turn.question)]
     taught = run.link(names) if (names := taught_tables(run)) else []
     tables = ranked_tables(catalog, [*spans, *spans, *taught, *taught, *earlier])
-    unloaded = list(dict.fromkeys(gap.source for gap in catalog.gaps if not gap.item))
+    unloaded = list(
+        dict.fromkeys(gap.source for gap in catalog.gaps if not gap.item and gap not in catalog.still_reading)
+    )
     named = {link.name for span in spans for link in span.linked("metric")}
     out_of_reach = sorted(catalog.out_of_reach, key=lambda name: name not in named)
     meanings, fiscal = _meanings(spans, tables, catalog), run.settings.fiscal_year_starts
     sections = [
         *outline(catalog, tables, spans),
         listing("Sources whose tables have not loaded (the tools say why)", unloaded),
+        *(f"{it.source}: {it.detail}. describe_table waits for them." for it in catalog.still_reading),
         listing("Other metrics (query_metric gives them, or says why not)", out_of_reach),
         "\n".join(["The question's words", *meanings]) if meanings else "",
         taught_lines(run, tables),

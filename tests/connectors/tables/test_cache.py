@@ -1,4 +1,5 @@
 import os
+import random
 import subprocess
 import sys
 import time
@@ -137,3 +138,19 @@ def test_questions_asked_together_share_one_read(folder, monkeypatch):
     with ThreadPoolExecutor(8) as pool:
         assert [tables[0].rows for tables, _ in pool.map(load, [folder] * 8)] == [3] * 8
     assert len(reads) == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_tables_have_the_same_names_in_whatever_order_their_files_are_read(folder, seed):
+    two_tables = f"{TEXT}\n\nPlot,Yield,Seed\nA,1,2\nB,3,5\n"
+    for name in ("a/crop.csv", "b/crop.csv", "b/crop 2.csv", "c/Crop.csv", "crop 3 x.csv", "crop.csv"):
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(two_tables)
+    source = TableFiles(list_files(folder, folder), FilesSettings(type="files", path="."))
+    workbooks = TableCache(folder.parent / "shuffled").workbooks("farm", source, {}, Deadline(60))
+    for place in random.Random(seed).sample(range(7), 3):
+        workbooks.load([place], Deadline(60))
+    workbooks.load(range(7), Deadline(60))
+    named = [(it.file, it.name) for it in workbooks.loaded()[0]]
+    assert named == [(it.file, it.name) for it in load(folder)[0]]
+    assert len({name for _, name in named}) == 13
