@@ -34,18 +34,22 @@ def evaluate(
     min_right: Annotated[float, typer.Option(min=0, max=1, help="Fail below this share of right answers.")] = 0,
     max_wrong: Annotated[int, typer.Option(min=0, help="Fail above this many wrong answers.")] = 0,
     last: Annotated[Path | None, typer.Option(metavar="FILE", help="Where the last run is kept.")] = None,
+    verified: Annotated[bool, typer.Option("--verified", help="Ask the verified questions, and no file.")] = False,
 ) -> None:
     """Ask a file of questions, and count right, declined and wrong answers."""
     from asktrail.evaluation.cases import CasesError, load_cases
     from asktrail.evaluation.report import LastRun, compared, read_last, shortcomings, totals, write_last
+    from asktrail.evaluation.verified import verified_cases
 
-    if not (file := file or (DEMO_CASES if demo else None)):
-        fail("Give a file of cases, or --demo for the demo's own.", 2, as_json)
+    if verified and file:
+        fail("Give either a file of cases or --verified, not both.", 2, as_json)
+    if not (verified or (file := file or (DEMO_CASES if demo else None))):
+        fail("Give a file of cases, --verified for the verified questions, or --demo for the demo's own.", 2, as_json)
     with ExitStack() as stack:
         here = stack.enter_context(opened(workspace, demo, as_json))
-        key = hashlib.sha256(os.fsencode(f"{here.folder}\n{file.resolve()}")).hexdigest()[:16]
+        key = hashlib.sha256(os.fsencode(f"{here.folder}\n{file and file.resolve()}")).hexdigest()[:16]
         try:
-            written = load_cases(file)
+            written, outdated = (load_cases(file), []) if file else verified_cases(here, asker)
             cases = _chosen(written, only or [])
             earlier = read_last(last := last or here.home / "eval" / f"{key}.json")
         except CasesError as error:
@@ -57,13 +61,13 @@ def evaluate(
         scores, results = {}, []
         for case in cases:
             filled = {"asker": case.asker or asker, "today": case.today or (DEMO_TODAY if demo else None)}
-            scores[case.name], result = _try(case.model_copy(update=filled), places[case.folder])
+            scores[case.name], result = _try(case.model_copy(update=filled), places[case.folder], verified)
             results.append(result)
             if not as_json:
                 _show_case(result)
 
     names, model, total = [case.name for case in written], here.settings.model.name, totals([*scores.values()])
-    failures = list(shortcomings(total, min_right, max_wrong))
+    failures = [*shortcomings(total, min_right, max_wrong), *outdated]
     known = (earlier.scores if earlier else {}) | scores
     try:
         write_last(last, LastRun(model=model, scores={name: known[name] for name in names if name in known}))
@@ -83,7 +87,8 @@ def _chosen(cases: list["Case"], only: list[str]) -> list["Case"]:
     return [case for case in cases if not only or case.name in only or case.tier in only]
 
 
-def _try(case: "Case", here: "Workspace") -> tuple["Score", dict[str, Any]]:
+def _try(case: "Case", here: "Workspace", is_verified: bool) -> tuple["Score", dict[str, Any]]:
+    """A verified question would be answered by its own query, which tests nothing, so reuse is off for those."""
     from asktrail.evaluation.judge import judge
     from asktrail.evaluation.report import score
     from asktrail.workspace import Request
@@ -91,7 +96,8 @@ def _try(case: "Case", here: "Workspace") -> tuple["Score", dict[str, Any]]:
 
     thread, answers, began = f"eval-{uuid.uuid4().hex}" if case.before else None, [], time.monotonic()
     for question in (*case.before, case.question):
-        answers.append(answer := here.ask(Request(question, "eval", case.asker, thread, case.today)))
+        asked = question, "eval", case.asker, thread, case.today
+        answers.append(answer := here.ask(Request(*asked, personal=not is_verified, use_verified=not is_verified)))
         if answer.stop_reason == "cancelled":
             raise typer.Exit(130)
     settings = here.settings

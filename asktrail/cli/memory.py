@@ -22,9 +22,10 @@ app = typer.Typer(help="What has been taught: names, metrics, defaults and prefe
 def list_memories(workspace: Folder = None, demo: Demo = False, as_json: AsJson = False, asker: Asker = None) -> None:
     """List your own memories and the shared ones. A steward also sees those that await approval."""
     from asktrail.cli.terminal import grid, plain, show
+    from asktrail.stewards.outdated import with_outdated
 
     with managing(workspace, demo, as_json, asker) as memories:
-        listed = memories.listed()
+        listed = with_outdated(memories.listed(), memories)
     if as_json:
         return print_json([it.as_json() for it in listed])
     if not listed:
@@ -60,10 +61,64 @@ def share(id: Id, workspace: Folder = None, demo: Demo = False, as_json: AsJson 
 
 
 @app.command()
-def approve(id: Id, workspace: Folder = None, demo: Demo = False, as_json: AsJson = False, asker: Asker = None) -> None:
+def approve(
+    id: Id,
+    workspace: Folder = None,
+    demo: Demo = False,
+    as_json: AsJson = False,
+    asker: Asker = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Even if it would change verified answers.")] = False,
+) -> None:
     """As a steward, make a memory apply to everyone who may read what it mentions."""
+    from asktrail.stewards.effects import effects_of
+    from asktrail.stewards.steward import Steward
+
     with managing(workspace, demo, as_json, asker) as memories:
-        report(memories.approve(id), memories.say("approved", id), as_json)
+        steward, proposed, say = Steward(memories), memories.get(id), memories.say
+        effects = effects_of(proposed, steward)
+        changed = "".join(say("effect", it.verified.id, it.verified.words, it.said) for it in effects.changed)
+        if changed and not yes:
+            fail(say("would_change", id) + changed, 1, as_json)
+        said = say("now_outdated") + changed if changed else say("none_changed") * bool(effects.checked)
+        report(memories.approve(id, proposed.digest), say.join([say("approved", id), said], "space"), as_json)
+
+
+@app.command()
+def verify(
+    run: Annotated[str, typer.Argument(help="The id of the run that gave the answer, or its start.")],
+    workspace: Folder = None,
+    demo: Demo = False,
+    as_json: AsJson = False,
+    asker: Asker = None,
+    question: Annotated[str, typer.Option(help="The question in words that stand alone.")] = "",
+) -> None:
+    """As a steward, mark an answer as right, so that its query is reused."""
+    from asktrail.stewards import verifying
+    from asktrail.stewards.steward import Steward
+
+    with managing(workspace, demo, as_json, asker) as memories:
+        steward = Steward(memories)
+        it = verifying.verify(steward, verifying.whole_id(steward, valid_text(run)), valid_text(question))
+        report(it, memories.say("verified", it.id, it.words, it.meaning), as_json)
+
+
+@app.command("queue")
+def list_queue(workspace: Folder = None, demo: Demo = False, as_json: AsJson = False, asker: Asker = None) -> None:
+    """As a steward, list the words that were not understood and the answers that were marked unhelpful."""
+    from asktrail.cli.terminal import grid, plain, show
+    from asktrail.stewards.queue import queue
+    from asktrail.stewards.steward import Steward
+
+    with managing(workspace, demo, as_json, asker) as memories:
+        items = queue(Steward(memories))
+    if as_json:
+        return print_json([it.as_json() for it in items])
+    rows = [
+        [len(it.stories), memories.say(f"queued_{it.kind}"), it.text, it.example, it.stories[0].run_id] for it in items
+    ]
+    return show(
+        grid(["times", "trouble", "words", "example", "last run"], rows) if rows else plain(memories.say("no_queue"))
+    )
 
 
 @app.command()

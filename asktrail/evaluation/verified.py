@@ -25,8 +25,8 @@ def verified_cases(workspace: Workspace, asker: str | None) -> tuple[list[Case],
             continue
         named = {"id": f"{TIER}-{memory.id}", "tier": TIER, "question": memory.words, "today": day}
         cases.append(Case.model_validate(named | _expected(outcome.figures)))
-    if not (cases or outdated):
-        raise CasesError("There are no verified questions that you may read.")
+    if not cases:
+        raise CasesError("There are no verified questions that you may read and that are up to date.")
     return cases, outdated
 
 

@@ -59,7 +59,7 @@ class Memories:
         *,
         use_model: bool = True,
     ) -> None:
-        self._workspace, self._settings, self._store = workspace, workspace.settings, workspace.memories
+        self.workspace, self._settings, self._store = workspace, workspace.settings, workspace.memories
         self.person, self.language, self._today, self._use_model = person, language, today, use_model
         self.say = Voice(language, __package__)
         self.last_run = ""  # the latest that this made; what it says is for those who may have that run
@@ -174,7 +174,7 @@ class Memories:
     def running(self, said: str, *, personal: bool = True) -> Iterator[tuple[Run, list[Memory]]]:
         """A run on the trail, which ends by recording the memories that are put in the list."""
         request, memories = self.request(said[: MAX_WORDS_CHARS + MAX_MEANING_CHARS], personal), list[Memory]()
-        with self._workspace.run(request, "none", LOADING_SECONDS, self._settings) as run:
+        with self.workspace.run(request, "none", LOADING_SECONDS, self._settings) as run:
             self.last_run = run.id
             try:
                 yield run, memories
@@ -196,7 +196,7 @@ class Memories:
         """Only if it read no document or project on the way, since those may hold instructions of their own."""
         if not (self._use_model and self._settings.model.name):
             return None
-        answer, _ = self._workspace.answer(self.request(question, personal))
+        answer, _ = self.workspace.answer(self.request(question, personal))
         steps = [it for it in answer.steps if it.result.outcome is Outcome.OK and it.call.tool != "describe_table"]
         if answer.status != "answered" or len(steps) != 1 or steps[0].call.tool != "query_metric":
             return None
@@ -211,7 +211,7 @@ class Memories:
     @cached_property
     def view(self) -> Run:
         """What they may read."""
-        return self._workspace.preview(self.request(""), LOADING_SECONDS)
+        return self.workspace.preview(self.request(""), LOADING_SECONDS)
 
     def _standing(self, it: Memory) -> Standing:
         sources = self.view.sources

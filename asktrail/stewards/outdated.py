@@ -7,7 +7,6 @@ from agent.planners.verified.meanings import is_current
 from agent.planners.verified.question import Verified
 from agent.run import Run
 from asktrail.memory.managing import LOADING_SECONDS, Listed, Memories
-from asktrail.workspace import Workspace
 from audit.state.memories import Memory
 
 
@@ -27,11 +26,11 @@ def readable(preview: Run) -> list[Memory]:
     return list(filter(recall.is_visible, recall.verified))
 
 
-def with_outdated(listed: Sequence[Listed], workspace: Workspace, memories: Memories) -> list[Listed]:
+def with_outdated(listed: Sequence[Listed], memories: Memories) -> list[Listed]:
     """Each takes a plan of its queries, so give only those that will be shown."""
     if not (verified := [it.memory for it in listed if it.memory.kind == "verified" and it.state == "in_force"]):
         return list(listed)
-    preview = workspace.preview(memories.request("", personal=False), LOADING_SECONDS)
+    preview = memories.workspace.preview(memories.request("", personal=False), LOADING_SECONDS)
     outdated = {it.id for it in verified if not still_holds(it, preview)}
     return [
         Listed(it.memory, "stale", memories.say("note_outdated")) if it.memory.id in outdated else it for it in listed

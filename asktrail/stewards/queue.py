@@ -8,20 +8,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import islice
-from typing import Literal
+from typing import Any, Literal
 
 from asktrail.clearance import Withheld, cleared
 from asktrail.review.story import Story
 from asktrail.stewards.steward import Steward
 from audit.queries.filters import TERMS, RunFilter
-from audit.queries.runs import SUMMED_UP, Run, Runs
+from audit.queries.runs import SUMMED_UP, Run, Runs, RunSummary
 from audit.state.job_state import JobState
 from connectors.text import stems
 
 DAYS = 90
 LATEST_RUNS = 300  # of each way of going wrong
 PEOPLES_DOORS = ("cli", "web", "slack", "mcp")  # a schedule or a test repeats itself
-Kind = Literal["word", "answer"]
+Kind = Literal["word", "question", "answer"]  # a question is one that a model could not answer
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,14 @@ class Item:
     @property
     def comments(self) -> list[str]:
         return list(dict.fromkeys(it.feedback.comment for it in self.stories if it.feedback and it.feedback.comment))
+
+    @property
+    def example(self) -> str:
+        return self.questions[0] if self.kind == "word" else next(iter(self.comments), "")
+
+    def as_json(self) -> dict[str, Any]:
+        said = {"kind": self.kind, "text": self.text, "questions": self.questions, "comments": self.comments}
+        return said | {"runs": [it.run_id for it in self.stories]}
 
 
 def queue(steward: Steward) -> list[Item]:
@@ -71,6 +79,7 @@ def set_aside(steward: Steward, item_id: str) -> None:
 
 def note_verified(steward: Steward, question: str) -> None:
     _settle(steward, _id("answer", question))
+    _settle(steward, _id("question", question))
 
 
 def _settle(steward: Steward, item_id: str) -> None:
@@ -89,9 +98,17 @@ def _troubles(steward: Steward) -> Iterator[tuple[Kind, str, Run]]:
     known = _defined_words(steward)
     for status in ("unanswered", "partial", "needs_input"):
         for run in latest(RunFilter(status=status, since=since)):
-            words = {word for kind in TERMS for word in run.terms(kind) if stems(word) not in known}
-            yield from (("word", word, run) for word in sorted(words))
+            words = {word for kind in TERMS for word in run.terms(kind)}
+            yield from (("word", word, run) for word in sorted(words) if stems(word) not in known)
+            if not words and _defeated_a_model(run.summary):
+                yield "question", run.summary.question, run
     yield from (("answer", it.summary.question, it) for it in latest(RunFilter(feedback="down", since=since)))
+
+
+def _defeated_a_model(run: RunSummary) -> bool:
+    """A model doesn't say which word it lacked. A refusal or a source that failed is not for a steward to mend."""
+    could_look = all(it.outcome in ("ok", "not_found", "invalid_request") for it in run.looks)
+    return (run.planner, run.status, run.stop_reason) == ("model", "unanswered", "final_answer") and could_look
 
 
 def _defined_words(steward: Steward) -> set[tuple[str, ...]]:

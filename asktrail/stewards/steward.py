@@ -14,11 +14,14 @@ from config.access import Asker
 class Steward:
     """Make one for each request. It raises `Refused` for a person who is no steward."""
 
-    workspace: Workspace
     memories: Memories
 
     def __post_init__(self) -> None:
         self.memories.require_steward()
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.memories.workspace
 
     @property
     def person(self) -> Asker:

@@ -1,6 +1,7 @@
 """Marks an answer as right. Only one whose queries would mean the same to anyone, on any day, can be marked."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
@@ -24,6 +25,7 @@ from asktrail.schedules.checks.pinning import QUERIES, Choice, pinned
 from asktrail.stewards.queue import note_verified
 from asktrail.stewards.steward import Steward
 from audit.state.memories import Memory, Mention
+from audit.trail.writer import AmbiguousRunError
 
 MAX_QUESTION_CHARS = 300
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
@@ -34,6 +36,12 @@ class Verifiable:
     story: Story
     steps: list[Step]  # that the answer rests on
     earlier: list[str]  # the questions before it in its conversation, on which its own words may lean
+
+
+def whole_id(steward: Steward, start: str) -> str:
+    with suppress(AmbiguousRunError):
+        return steward.workspace.trail.whole_id(start) or ""
+    return ""
 
 
 def verifiable(steward: Steward, run_id: str) -> Verifiable:

@@ -52,18 +52,18 @@ def pages(workspace: Workspace, render: Renderer, today: date | None = None) -> 
         found = [it for it in found if fold(q.strip()) in fold(f"{it.memory.words}\n{it.memory.meaning}")]
         return render.page(
             request, "memories/list", viewer, 422 if problem else 200,
-            listed=with_outdated(found[skip : skip + ON_A_PAGE], workspace, its),
+            listed=with_outdated(found[skip : skip + ON_A_PAGE], its),
             groups=set(map(_group, listed)), show=show, q=q, skip=skip,
             step=ON_A_PAGE, has_more=len(found) > skip + ON_A_PAGE, typed=typed, problem=problem,
         )  # fmt: skip
 
     def memory_page(request: Request, viewer: Viewer, id: int, typed: str = "", problem: str = "") -> Response:
-        (listed,) = with_outdated([find(its := memories(request, viewer), id)], workspace, its)
+        (listed,) = with_outdated([find(its := memories(request, viewer), id)], its)
         is_deciding = its.is_steward and listed.memory.scope == "proposed"
         return render.page(
             request, "memories/memory", viewer, 422 if problem else 200,
             listed=listed, typed=typed, problem=problem,
-            effects=effects_of(listed.memory, Steward(workspace, its)) if is_deciding else None,
+            effects=effects_of(listed.memory, Steward(its)) if is_deciding else None,
             history=[(datetime.fromisoformat(it.time), it) for it in reversed(its.history(id))],
         )  # fmt: skip
 

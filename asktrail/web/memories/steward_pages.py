@@ -21,7 +21,7 @@ LISTED_ITEMS = 100
 
 def steward_of(workspace: Workspace, request: Request, viewer: Viewer, today: date | None = None) -> Steward:
     try:
-        return Steward(workspace, Memories(workspace, viewer.asker, language_of(request), today))
+        return Steward(Memories(workspace, viewer.asker, language_of(request), today))
     except Refused as refusal:
         raise HTTPException(403, str(refusal)) from None
 

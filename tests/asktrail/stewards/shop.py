@@ -66,7 +66,7 @@ class Shop:
         self.workspace.settings = load_settings(stock(self.workspace.folder, model=model, **changes))
 
     def steward(self, email=STEWARD):
-        return Steward(self.workspace, self.memories(email))
+        return Steward(self.memories(email))
 
     def memories(self, email):
         return Memories(self.workspace, identify(self.workspace.settings, email), today=TODAY)

@@ -13,7 +13,7 @@ def listed(shop):
 
 
 def test_the_most_frequent_come_first_with_either_planner(shop):
-    for question in ("total spoils by market", "Spoils by channel", "total shrinkage by market"):
+    for question in ("total spoils by market", "Spoils by channel", "total shrinkage by market", "spoils in Japan"):
         shop.ask(question)
     shop.model.script += [metric("spoils"), "I could not confirm that."]
     shop.ask("spoils?", use_model=True)
@@ -21,7 +21,12 @@ def test_the_most_frequent_come_first_with_either_planner(shop):
         record_feedback(shop.workspace, shop.ask(question).run_id, ANN, "down", "It counts returns")
     record_feedback(shop.workspace, shop.ask("revenue by channel").run_id, ANN, "up")
     shop.workspace.ask(Request("total wastage by market", "eval", ANN, today=TODAY, use_model=False))
-    assert listed(shop) == [("word", "spoils", 3), ("answer", "revenue by market", 2), ("word", "shrinkage", 1)]
+    assert listed(shop) == [
+        ("word", "spoils", 3),
+        ("answer", "revenue by market", 2),
+        ("question", "spoils?", 1),
+        ("word", "shrinkage", 1),
+    ]
     assert queue(shop.steward())[1].comments == ["It counts returns"]
 
 
