@@ -84,7 +84,8 @@ class Login:
         """The operator has no email, reviews everything, and asks as the default asker."""
         settings = self._workspace.settings
         asker = identify(settings, email or None, proxy_groups)
-        return Viewer(asker, not email or asker.is_among(settings.auditors), has_session, tuple(proxy_groups))
+        is_auditor = not email or asker.is_among(settings.auditors)
+        return Viewer(asker, is_auditor, has_session, tuple(proxy_groups), asker.is_among(settings.stewards))
 
 
 def operator_token(workspace: Workspace) -> str | None:

@@ -14,6 +14,7 @@ class Viewer:
     is_auditor: bool
     has_session: bool = False
     proxy_groups: tuple[str, ...] = ()  # as the proxy named them, for a job to apply its own moment's settings to
+    is_steward: bool = False
 
 
 async def _viewer(request: Request) -> Viewer:

@@ -14,6 +14,7 @@ from asktrail.exports.export import language_of_answer
 from asktrail.exports.tables import exported_steps
 from asktrail.review.cells import Cell
 from asktrail.review.story import Step, Story
+from asktrail.stewards.verifying import steps_behind
 from audit.trail.records import Cited, Part, Piece, Shown, Stopped
 
 HEADLINE_CHARS = 200
@@ -79,6 +80,14 @@ class AnswerView:
         figures = [it for it in self.blocks[0][0].pieces if it.value is not None]
         step = self.story.steps.get(figures[0].step) if len(figures) == 1 else None
         return figures[0] if step and [len(row) for row in step.groups] == [1] and step.seen.result.meaning else None
+
+    @property
+    def is_verified(self) -> bool:
+        return any(it.kind == "verified" for it in self.stop.memories)
+
+    @property
+    def can_be_verified(self) -> bool:
+        return self.stop.status == "answered" and bool(steps_behind(self.story)) and not self.is_verified
 
     @property
     def can_be_exported(self) -> bool:
