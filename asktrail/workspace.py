@@ -62,6 +62,7 @@ class Request:
     proxy_groups: tuple[str, ...] = ()  # that a trusted proxy named for the asker
     for_model: bool = False  # the result goes to another agent, so sources that are kept from models are closed
     personal: bool = True  # whether the asker's own memories apply; they never do with `only`, which is for others
+    use_verified: bool = True  # off where the planner is to be tested against the verified questions
     trying: tuple[Memory, ...] = ()  # laid over the others, as if they were in force
     as_taught: tuple[Memory, ...] | None = None  # in place of all others: those that a recorded run used
     write: WriteRequest | None = None  # that another agent asks to have proposed; no planner reads the question then
@@ -173,7 +174,7 @@ class Workspace:
         index = self._indexed.get("memories", (id(live), live), lambda: MemoryIndex(live.values()))
         is_own = request.personal and request.only is None
         can_keep = bool(request.thread) and request.front_door in TEACHING_DOORS
-        return Available(index, asker.email if is_own else None, request.trying, can_keep=can_keep)
+        return Available(index, asker.email if is_own else None, request.trying, can_keep=can_keep, use_verified=request.use_verified)
 
     def _sources(self, request: Request, site: Site, today: date, catalogs: KeptCatalogs) -> Sources:
         """Connected afresh for each run, which is how changed files are noticed."""
