@@ -18,6 +18,7 @@ from asktrail.web.exports.pages import pages as export_pages
 from asktrail.web.forms import Form, is_from_elsewhere
 from asktrail.web.login import Login
 from asktrail.web.login_pages import LoginPages
+from asktrail.web.memories.pages import pages as memory_pages
 from asktrail.web.rendering import HEADERS, Renderer
 from asktrail.web.review.pages import pages as review_pages
 from asktrail.web.schedules.pages import pages as schedule_pages
@@ -69,6 +70,7 @@ def web_app(workspace: Workspace, answering: Answering | None = None) -> FastAPI
         data_pages(workspace, render, today),
         action_pages(workspace, render),
         export_pages(workspace, render),
+        memory_pages(workspace, render, today),
         review_pages(workspace, render),
         schedule_pages(workspace, render, today),
     ]
