@@ -174,7 +174,9 @@ class Workspace:
         index = self._indexed.get("memories", (id(live), live), lambda: MemoryIndex(live.values()))
         is_own = request.personal and request.only is None
         can_keep = bool(request.thread) and request.front_door in TEACHING_DOORS
-        return Available(index, asker.email if is_own else None, request.trying, can_keep=can_keep, use_verified=request.use_verified)
+        return Available(
+            index, asker.email if is_own else None, request.trying, can_keep=can_keep, use_verified=request.use_verified
+        )
 
     def _sources(self, request: Request, site: Site, today: date, catalogs: KeptCatalogs) -> Sources:
         """Connected afresh for each run, which is how changed files are noticed."""
