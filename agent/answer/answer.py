@@ -17,7 +17,7 @@ from agent.results import Citation, Passages, Question, Rows, Step
 from agent.run import Run, Stop, StopReason
 from agent.tools.shortfalls import gap_sentences, missing_sentence
 from audit.state.memories import Memory
-from audit.trail.records import Cited, Fact, Part, Piece, ShortfallKind, Shown, Stopped
+from audit.trail.records import Cited, Fact, Part, Piece, Proposal, ShortfallKind, Shown, Stopped
 from connectors.outcomes import Gap, Outcome
 
 Status = Literal["answered", "partial", "needs_input", "unanswered"]
@@ -56,6 +56,7 @@ class Answer:
     open_sources: tuple[str, ...]  # all that the planner could see, as `Sources.open_to_asker` gives them
     grounds: Grounds  # those of them that its words may come from
     memories: tuple[Memory, ...] = ()  # that shaped it
+    proposal: Proposal | None = None
 
     @property
     def options(self) -> tuple[str, ...]:
@@ -74,9 +75,8 @@ class Answer:
 
     @property
     def text(self) -> str:
-        return "\n\n".join(
-            filter(None, [self.findings, "\n".join(self.remarks), "\n".join(self.shortfalls), self.asking])
-        )
+        ending = self.proposal.text if self.proposal else self.asking
+        return "\n\n".join(filter(None, [self.findings, "\n".join(self.remarks), "\n".join(self.shortfalls), ending]))
 
     def as_record(self) -> Stopped:
         gaps = list({str(it): it for it in (gap.as_json() for gap in self.gaps)}.values())  # some differ only in words
@@ -84,7 +84,7 @@ class Answer:
         return Stopped(
             self.run_id, self.account.planner, self.status, str(self.stop_reason), self.text, self.parts, self.results,
             self.remarks, self.shortfalls, self.asking, self.options, self.facts, self.assumptions, gaps, sources,
-            self.account.usage, memories=[it.as_record() for it in self.memories],
+            self.account.usage, memories=[it.as_record() for it in self.memories], proposal=self.proposal,
         )  # fmt: skip
 
     def as_json(self) -> dict[str, Any]:
@@ -143,11 +143,12 @@ def conclude(run: Run, draft: Draft, account: Account) -> Answer:
     memories = (*memories_used(run, by_model=account.planner == "model"), *draft.remembered)
     remarks += (on_memories := list(remarks_on(memories, used, run)))
     shortfalls = dict(_shortfalls(run, draft, gaps))
-    if not (used or shortfalls or question):
+    has_result = used or draft.proposal
+    if not (has_result or shortfalls or question):
         shortfalls[say("nothing_confirmed")] = "unconfirmed"
 
     status: Status = (
-        "needs_input" if is_asking else "unanswered" if not used else "partial" if shortfalls else "answered"
+        "needs_input" if is_asking else "unanswered" if not has_result else "partial" if shortfalls else "answered"
     )
     answer = Answer(
         run_id=run.id,
@@ -169,6 +170,7 @@ def conclude(run: Run, draft: Draft, account: Account) -> Answer:
         open_sources=tuple(run.sources.open_to_asker()),
         grounds=run.sources.grounds() if memories or on_memories else _grounds(run, draft, account, status),
         memories=memories,
+        proposal=draft.proposal,
     )
     stop = replace(
         answer.as_record(), shortfall_kinds=list(shortfalls.values()), prompt=question.question if question else ""
@@ -185,12 +187,13 @@ def _shortfalls(run: Run, draft: Draft, gaps: Sequence[Gap]) -> Iterator[tuple[s
         kind: ShortfallKind = "refused" if gap.outcome is Outcome.PERMISSION_DENIED and not is_kept else "failed"
         yield from ((it, kind) for it in gap_sentences([gap], sources, run.language))
     yield from ((it, "unconfirmed") for it in draft.unanswered)
+    yield from draft.declined
 
 
 def _grounds(run: Run, draft: Draft, account: Account, status: Status) -> Grounds:
     """A model may repeat anything in its prompt, and a decline or an assumption may name anything in the catalog."""
     grounds = run.sources.grounds()
-    if status != "answered" or account.usage["model_calls"] or draft.assumptions:
+    if status != "answered" or account.usage["model_calls"] or draft.assumptions or draft.proposal:
         return grounds
     read = {name for step in run.steps for name in (*step.result.reached, *(it.source for it in step.result.citations))}
     return {name: it for name, it in grounds.items() if name in read}

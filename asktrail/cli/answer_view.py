@@ -53,6 +53,9 @@ def show_answer(answer: Answer, zone: tzinfo, thread: str | None) -> None:
     blocks = list(drawn(answer.parts, answer.results))
     blocks += [plain("\n".join(answer.remarks), "italic")] if answer.remarks else []
     blocks += [plain("\n".join(answer.shortfalls), "yellow")] if answer.shortfalls else []
+    if proposal := answer.proposal:
+        how = "".join(f"\nasktrail action {it} {proposal.id}" for it in ("approve", "reject") if proposal.id)
+        blocks.append(plain(proposal.text) + plain(how, "dim"))
     if answer.asking:
         how = say("reply_in_thread", thread) if thread else say("reply_without_thread")
         blocks.append(plain(answer.asking, "bold") + plain(f"\n{how}", "dim"))

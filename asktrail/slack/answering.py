@@ -26,6 +26,7 @@ from asktrail.slack.sending.outbox import Receipt
 from asktrail.slack.sending.progress import Progress
 from asktrail.slack.sending.takeaways import Takeaway
 from asktrail.workspace import Request
+from audit.state.actions import ActionStore
 from audit.state.threads import Turn
 from audit.store.database import StoreError
 from audit.trail.records import Observed, Started, read
@@ -138,6 +139,9 @@ class _Reply(Reply):
         }
         owner |= {"run_id": turn.run_id, "thread": thread, "thread_ts": place.thread_ts, "options": turn.options}
         context.asked.put(asked.job, owner)
+        if id := found.get("proposal"):  # its result is posted here too
+            where = place.channel, place.thread_ts
+            ActionStore(context.workspace.database).change(id, lambda it: (replace(it, slack_place=where), None))
         mark = partial(topics.mark_direct, context, place.channel, thread=thread, run_id=turn.run_id)
         known = [ts for ts in (None if moved else asked.ts, self.placeholder) if ts]
         if is_top_level := place.is_direct and not place.thread_ts:
@@ -196,6 +200,7 @@ class _Reply(Reply):
             self.context.workspace, found, heading=small_print(self.heading), job=self.asked.job, footnote=footnote
         )
         kept = {"turn": TURN.dump_python(turn, mode="json"), "grounds": saved(found.grounds)}
+        kept |= {"proposal": found.proposal.id} if found.proposal else {}
         return kept | {"message": message, "thread": thread, "language": found.language}
 
 

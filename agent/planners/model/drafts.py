@@ -55,6 +55,7 @@ class ProposedWrite(Arguments):
     """Only if the person asks for a ticket or a comment. It is a draft that a person must approve, so never say that it
     was written. Code looks for an open ticket on the same thing, and adds this answer's findings."""
 
+    tool = "propose"
     title: Annotated[str, StringConstraints(max_length=MAX_PART_CHARS)] = Field("", description="Of a new ticket")
     text: Annotated[str, StringConstraints(max_length=MAX_PART_CHARS)] = Field("", description="What should be done")
     issue: Annotated[str, StringConstraints(max_length=MAX_REMARK_CHARS)] = Field("", description="A key, to comment")
@@ -73,7 +74,7 @@ def specifications(writable: tuple[str, ...] = ()) -> list[dict[str, Any]]:
     if writable:
         write = ProposedWrite.specification()
         write["parameters"]["properties"]["project"]["enum"] = list(writable)
-        answer["parameters"]["properties"]["propose"] = write["parameters"] | {"description": write["description"]}
+        answer["parameters"]["properties"][write["name"]] = write["parameters"] | {"description": write["description"]}
     return [*(it.specification() for it in TOOLS.values() if it.is_offered), answer]
 
 

@@ -14,7 +14,9 @@ from asktrail.answering.feedback import MAX_COMMENT_CHARS
 from asktrail.cli.answer_view import source_line
 from asktrail.slack.messages.blocks import Message, Part, buttons, clip, notice, pack, paragraphs, small_print, text_box
 from asktrail.slack.messages.pictures import picture
+from asktrail.slack.messages.proposals import proposal_parts
 from asktrail.workspace import Workspace
+from audit.state.actions import ActionStore
 from audit.trail.records import Called, Observed, read
 from audit.trail.writer import Event
 
@@ -40,6 +42,9 @@ def answer_view(
     parts = [*heading, *_findings(answer, say)]
     parts += paragraphs("\n".join(answer.remarks), "italic")
     parts += paragraphs("\n".join(answer.shortfalls), quoted=True)
+    if answer.proposal:
+        action = ActionStore(workspace.database).get(answer.proposal.id)
+        parts += proposal_parts(action, workspace.settings) if action else paragraphs(answer.proposal.text)
     parts += paragraphs(answer.asking)
     if job and answer.options:
         parts.append(buttons(job, {f"option_{n}": f"{n}. {option}" for n, option in enumerate(answer.options, 1)}))
@@ -86,7 +91,9 @@ def feedback_view(say: Voice, job: str, verdict: str) -> Message:
 def _labels(answer: Answer, say: Voice) -> dict[str, str]:
     labels = {"steps": say("show_steps")}
     labels |= {"export": say("export")} if answer.parts else {}
-    labels |= {"subscribe": say("subscribe")} if answer.status in ("answered", "partial") else {}
+    labels |= (
+        {"subscribe": say("subscribe")} if answer.status in ("answered", "partial") and not answer.proposal else {}
+    )
     return labels | {"up": f"👍 {say('helpful')}", "down": f"👎 {say('unhelpful')}"}
 
 
