@@ -1,7 +1,8 @@
 """50 people ask on the page at the same moment, each about a shop of their own, and the built-in planner answers.
 
 Each makes the requests that the page's script makes. Beside each time is the processor time that the server had used
-by then, which is about what an idle machine would take. Set TEST_POSTGRES_URL to measure PostgreSQL too."""
+by then, without its sandbox's. On a busy machine that is too high as well, since more polls run out of time.
+Set TEST_POSTGRES_URL to measure PostgreSQL too."""
 
 import os
 import re

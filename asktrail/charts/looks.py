@@ -8,7 +8,7 @@ from connectors.text import has_han
 
 FONT_SIZE = 13
 # These are all as wide as Liberation Sans, by which the library measures text.
-LATIN_FONTS = "Helvetica, Arial, Liberation Sans"
+LATIN_FONTS = "Helvetica, Arial, Liberation Sans, Inter, Roboto"
 HAN_FONTS = "PingFang TC, Microsoft JhengHei, Noto Sans TC, Noto Sans CJK TC, WenQuanYi Micro Hei"
 _UNDRAWABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufeff\ufffe\uffff]")
 

@@ -131,6 +131,9 @@ def test_two_people_ask_follow_up_export_subscribe_and_share(site, visit):
 def test_a_table_sorts_and_a_figure_opens_its_cell_and_query_by_keyboard(site, visit):
     page = visit(ANN)
     answer = ask(page, BY_BRANCH)
+    page.get_by_role("link", name="Skip to content").press("Enter")
+    page.keyboard.press("Tab")
+    expect(answer.locator(".steps > summary")).to_be_focused()
     for figures in (["300", "200", "90"], ["90", "200", "300"]):
         answer.get_by_role("button", name="borrowing", exact=True).press("Enter")
         expect(column(answer, 2)).to_have_text(figures)
