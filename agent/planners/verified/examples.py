@@ -10,7 +10,7 @@ from audit.state.memories import Memory
 from connectors.tables.stored.restriction import is_filtered
 
 EXAMPLES = 3
-EXAMPLE_BYTES = 800  # of them all
+EXAMPLE_BYTES = 700  # of them all
 HEADING = "Verified queries of similar questions. Follow their definitions, but mind how this question differs."
 
 
