@@ -150,7 +150,9 @@ def table_blocks(
         titles.append(top[0])
         placed, header_rows = placed[1:], (header_rows or 1) - 1 or None
     if header_rows is None or header_rows >= len(placed):
-        header_rows = int(len(placed) > 1 and could_be_header(placed[0][0]))
+        header_rows = int(
+            len(placed) > 1 and could_be_header(placed[0][0]) and not _is_form([row for row, _ in placed])
+        )
     head, body = [row for row, _ in placed[:header_rows]], placed[header_rows:]
     header = [" ".join(dict.fromkeys(filter(None, names))) for names in zip_longest(*head)]
     table = Table(header, [row for row, _ in body], " ".join(titles))
@@ -164,9 +166,18 @@ def _row_line(header: Sequence[str], row: Sequence[str]) -> str:
     if len(set(row)) == 1 and len(row) > 1 and not row[0][0].isdigit():
         return row[0]
     if not header:
-        return f"{row[0].rstrip(':：')}: {row[1]}" if len(row) == 2 and all(row) else " | ".join(filter(None, row))
+        is_pair = len(row) == 2 and all(row) and not LABELLED.match(row[1])
+        return f"{row[0].rstrip(':：')}: {row[1]}" if is_pair else " | ".join(filter(None, row))
     cells = (f"{name}: {cell}" if name else cell for name, cell in zip_longest(header, row) if cell)
     return " | ".join(cell for cell, _ in groupby(cells))
+
+
+def _is_form(rows: Sequence[Sequence[str]]) -> bool:
+    """Two columns whose values are of mixed kinds. The first row is then one more name and its value."""
+    values = [row[1] for row in rows[1:] if len(row) == 2 and row[1]]
+    figures = sum(any(map(str.isdigit, value)) for value in values)
+    is_short = all(width(value) <= 40 for value in values)
+    return is_short and 0 < figures <= len(values) / 2
 
 
 def could_be_header(row: Sequence[str]) -> bool:

@@ -228,6 +228,10 @@ PRINTED = {
         ),
         ["Urgent: ☐ Yes ☑ No", "付款方式： ☑ 匯款 ☐ 支票"],
     ),
+    "a form in two columns": (
+        f"<table {RULED}><tr><td>部門<td>業務部<tr><td>假別<td>病假<tr><td>天數<td>3</table>",
+        ["部門: 業務部", "假別: 病假", "天數: 3"],
+    ),
     "the key to a chart": (
         paragraphs(f"<svg width=12 height=12><rect width=12 height=12 fill=navy /></svg> {PETS}"),
         [PETS],

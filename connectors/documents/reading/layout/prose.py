@@ -141,10 +141,14 @@ def _is_full(lines: list[Line], at: int, body: float) -> bool:
     slack = 1.5 + (carried_over(following) if IS_CHINESE(line.text[-1]) else 0)
     is_flush = sum(-1.5 < (end - line.right) / line.size < slack for end in ends) > 2 and not ends_sentence(line.text)
     next_word = 1 if IS_CHINESE(following.text) else min(len(following.text.split()[0]), 14)
-    is_narrow_prose = is_flush and any(it.text[0].islower() or "，" in it.text for it in near) and width(line.text) > 14
-    return is_narrow_prose or (
-        line.right - line.left > 14 * body and line.right + (next_word + 2) * 0.6 * line.size > ends[0]
+    is_widest = line.right + (next_word + 2) * 0.6 * line.size > ends[0]
+    runs_into_figure = is_widest and line.text[-1].islower() and following.text[0].isdigit()
+    is_narrow_prose = (
+        (is_flush or runs_into_figure)
+        and any(it.text[0].islower() or "，" in it.text for it in near)
+        and width(line.text) > 14
     )
+    return is_narrow_prose or (is_widest and line.right - line.left > 14 * body)
 
 
 def _table(grid: Grid) -> list[Block]:
