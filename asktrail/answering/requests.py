@@ -46,11 +46,23 @@ class Handled:
 def handle(workspace: Workspace, message: Message) -> Handled | None:
     """None for a question."""
     last = next(iter(workspace.threads.history(message.asker, message.thread, 1)), None)
-    if last and not message.about and message.text.casefold() in map(str.casefold, last.options):
-        return None  # "Export" may be one of the choices that were just offered
-    if workspace.settings.writes and write_requested(message.text):
-        return None  # a run makes the proposal, whatever the words of its title or comment may seem to ask
+    if _is_for_a_run(workspace, message.text, None if message.about else last):
+        return None
     return next(filter(None, (handler(workspace, message, last) for handler in _HANDLERS)), None)
+
+
+def is_request(workspace: Workspace, asker: str, thread: str, text: str) -> bool:
+    """For a front door that must refuse them. A planner might answer "Send me this weekly" as if it were done."""
+    last = next(iter(workspace.threads.history(asker, thread, 1)), None)
+    if _is_for_a_run(workspace, text, last):
+        return False
+    return bool(recognise(text) or export_asked(text) or about_memories.recognise_after(last, text))
+
+
+def _is_for_a_run(workspace: Workspace, text: str, last: Turn | None) -> bool:
+    """The word "Export" may be a choice that was just offered, and a ticket's title may seem to ask anything."""
+    is_choice = last and text.casefold() in map(str.casefold, last.options)
+    return bool(is_choice or (workspace.settings.writes and write_requested(text)))
 
 
 def _export(workspace: Workspace, message: Message, _: Turn | None) -> Handled | None:

@@ -18,10 +18,10 @@ _BESIDE_THE_TEXT = ("status", "thread", "run_id", "gaps", "sources")
 _SAID_ELSEWHERE = ("step", "could_not_check")
 
 
-def of_answer(answer: Answer, thread: str) -> types.CallToolResult:
+def of_answer(answer: Answer, thread: str, *, is_declined: bool) -> types.CallToolResult:
     content = answer.as_json() | {"thread": thread}
     brief = _json({name: content[name] for name in _BESIDE_THE_TEXT})
-    return _reply(content, answer.text, brief, is_error=answer.stop_reason is StopReason.MODEL_ERROR)
+    return _reply(content, answer.text, brief, is_error=is_declined or answer.stop_reason is StopReason.MODEL_ERROR)
 
 
 def of_lookup(run: Run) -> types.CallToolResult:

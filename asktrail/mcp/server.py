@@ -12,8 +12,9 @@ import anyio
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
+from asktrail.actions.rights import destinations_for
 from asktrail.mcp.calls import ToolCall
-from asktrail.mcp.tools import INSTRUCTIONS, offered
+from asktrail.mcp.tools import INSTRUCTIONS, NAMES, offered
 from asktrail.workspace import Workspace
 from config.access import identify
 from connectors.background import start
@@ -46,12 +47,14 @@ class Service:
         """With no email, it asks as the default asker."""
 
         async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
-            return types.ListToolsResult(tools=offered())
+            settings = self._workspace.settings
+            may_propose = bool(destinations_for(identify(settings, email), settings))
+            return types.ListToolsResult(tools=offered(may_propose=may_propose))
 
         async def call_tool(
             context: ServerRequestContext[Any], params: types.CallToolRequestParams
         ) -> types.CallToolResult:
-            if params.name not in [it.name for it in offered()]:
+            if params.name not in NAMES:
                 raise MCPError(types.INVALID_PARAMS, f"There is no tool {params.name[:80]!r}.")
             async with self._places:
                 return await self._call(self._asker(email), context.request_id, params)

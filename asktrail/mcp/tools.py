@@ -26,14 +26,27 @@ LOOKUPS = (
 
 
 class Ask(Arguments):
-    """Answer a business question in English or Chinese, with its sources and with what could not be checked. It only
-    answers: it can't approve anything, teach a definition, subscribe or export."""
+    """Answer a business question in English or Chinese, with its sources and with what could not be checked. It
+    can't approve anything, teach a definition, subscribe or export."""
 
     tool = "ask"
     question: str = Field(description="In the person's own words")
     thread: Annotated[str, StringConstraints(max_length=100)] | None = Field(
         None, description="To follow up, or to reply to a question that it asked: the thread of the earlier answer"
     )
+
+
+class Propose(Arguments):
+    """Propose a new ticket, or a comment on one. Nothing is written until a person approves that exact content in
+    Asktrail, which you can't do for them. If an open issue covers it, that is named and nothing is proposed."""
+
+    tool = "propose"
+    title: str = Field("", description="Of a new ticket")
+    text: str = ""
+    issue: str = Field("", description="To comment instead: the issue's key")
+    project: str = Field("", description="If not the usual one")
+    about: str = Field("", description="The run_id of an answer from ask, whose findings it is to quote")
+    even_if_open: bool = False
 
 
 def _object(required: list[str], **properties: dict[str, Any]) -> dict[str, Any]:
@@ -61,6 +74,7 @@ _ANSWER = _object(
     status={"type": "string", "enum": list(get_args(Status))},
     text=_TEXT,
     thread=_TEXT,
+    proposal={"type": "object", "description": "A write that now waits for a person's approval"},
     facts=_list({"type": "object"}, "Each figure, with its label and the cell that holds it"),
     results=_list({"type": "object"}, "Each table that is shown"),
     **_EVERY_RESULT,
@@ -68,16 +82,21 @@ _ANSWER = _object(
 )
 
 
-def offered() -> list[types.Tool]:
-    return [_described(Ask, _ANSWER), *(_described(TOOLS[name], _LOOKUP) for name in LOOKUPS)]
+NAMES = (Ask.tool, Propose.tool, *LOOKUPS)
 
 
-def _described(tool: type[Arguments], result: dict[str, Any]) -> types.Tool:
+def offered(*, may_propose: bool) -> list[types.Tool]:
+    """For someone who may propose, a question such as "open a ticket for that" can store a proposal too."""
+    answering = [_described(it, _ANSWER, only_reads=not may_propose) for it in [Ask, *[Propose] * may_propose]]
+    return [*answering, *(_described(TOOLS[name], _LOOKUP, only_reads=True) for name in LOOKUPS)]
+
+
+def _described(tool: type[Arguments], result: dict[str, Any], *, only_reads: bool) -> types.Tool:
     said = tool.specification()
     return types.Tool(
         name=said["name"],
         description=said["description"],
         input_schema=said["parameters"],
         output_schema=result,
-        annotations=types.ToolAnnotations(read_only_hint=True),
+        annotations=types.ToolAnnotations(read_only_hint=only_reads, destructive_hint=False),
     )

@@ -11,7 +11,7 @@ from agent.memory.lessons import Lesson, is_reply, lesson_in, picked
 from agent.memory.mentions import mentions_of
 from asktrail.memory.managing import Memories, Refused
 from asktrail.memory.meanings import Meanings
-from asktrail.memory.requests import Command, recognise
+from asktrail.memory.requests import Command, recognise_after
 from asktrail.review.story import Story, story_of
 from asktrail.workspace import Workspace
 from audit.state.memories import Memory, Mention
@@ -48,12 +48,10 @@ class Conversation:
         return None
 
     def _request(self, text: str) -> Lesson | Command | None:
-        last, request = self.turns[-1] if self.turns else None, recognise(text)
+        last = self.turns[-1] if self.turns else None
         if last and is_reply("agreeing", text) and _has_offered(last):
             return Command("keep_last")
-        # After "which market?", "my market is Macau" is a reply.
-        is_answer = last and last.status == "needs_input" and isinstance(request, Lesson) and request.is_bare
-        return None if is_answer else request
+        return recognise_after(last, text)
 
     def _learn(self, lesson: Lesson, text: str) -> Said:
         if lesson.form == "unclear" and not lesson.keeps:

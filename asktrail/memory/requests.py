@@ -6,6 +6,7 @@ from typing import Literal
 
 from agent.language.tokens import lowered, tidy
 from agent.memory.lessons import MAX_CHARS, Lesson, is_reply, lesson_in
+from audit.state.threads import Turn
 
 Verb = Literal["list", "forget", "share", "approve", "keep_last"]
 _NUMBERED = r" ?(?:memory|记忆) ?#?(?P<id>\d{1,9})"  # Chinese is matched in its simplified form
@@ -36,3 +37,10 @@ def recognise(text: str) -> Lesson | Command | None:
         return Command("keep_last")
     lesson = lesson_in(text)
     return lesson if lesson and (lesson.keeps or lesson.form == "unclear") else None
+
+
+def recognise_after(last: Turn | None, text: str) -> Lesson | Command | None:
+    """After "which market?", "my market is Macau" is a reply."""
+    request = recognise(text)
+    is_answer = last and last.status == "needs_input" and isinstance(request, Lesson) and request.is_bare
+    return None if is_answer else request

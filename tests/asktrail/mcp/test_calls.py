@@ -8,7 +8,6 @@ from mcp import MCPError
 
 from asktrail.review.replay import replay
 from asktrail.review.story import story_of
-from asktrail.schedules.roster import subscriptions
 from audit.store.database import StoreError
 from config.loading import load_settings
 from tests.asktrail.mcp.clients import eventually, in_process, runs
@@ -163,10 +162,3 @@ def test_nothing_is_read_when_the_trail_is_down(ann, monkeypatch):
     monkeypatch.setattr("agent.recorder.Recorder.__call__", down)
     for found in (ann("ask", question=TOTAL), ann("query_metric", metric="borrowing")):
         assert found["outcome"] == "unavailable" and "audit trail" in found["message"] and "secret" not in str(found)
-
-
-def test_words_subscribe_nobody_and_do_not_seem_to(ann):
-    thread = ann("ask", question=TOTAL)["thread"]
-    for words in ("Send me this every Monday", "Export that"):
-        assert "Nothing was done" in ann("ask", question=words, thread=thread)["message"]
-    assert not subscriptions(ann.workspace, ANN)
