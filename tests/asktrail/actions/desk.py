@@ -28,11 +28,11 @@ def tracker_of(kind):
     return FakeJira([Issue("LIB-1", "Order the lamps"), Issue("HR-1", "Hire a porter")], cloud=kind == "cloud")
 
 
-def write_library(folder, tracker, writes=(), source=(), **settings):
+def write_library(folder, tracker, writes=(), source=(), public=True, **settings):
     """Ann and the boss propose, the boss and the lead approve, and Bob only reads. `writes=None` turns them off."""
     where = {"boards": [BOARD]} if isinstance(tracker, FakeTrello) else {"projects": ["LIB"]}
     allowed = where | {"proposers": [ANN, "managers"], "approvers": ["managers", LEAD]} | dict(writes or ())
-    sources = {name: {"type": "files", "path": name, "public": True} for name in ("desk", "notes")}
+    sources = {name: {"type": "files", "path": name, "public": public} for name in ("desk", "notes")}
     sources["payroll"] = {"type": "files", "path": "payroll", "readers": ["managers"]}
     sources["tracker"] = tracker.settings(**dict(source)) | ({} if writes is None else {"writes": allowed})
     library(folder, **PEOPLE | {"sources": sources} | settings)

@@ -117,7 +117,7 @@ def test_an_open_issue_on_the_same_thing_is_offered_instead(desk):
     assert (comment.issue, "300" in comment.text) == ("LIB-3", True)
     anyway = desk.ask("Open a ticket: 東門人手不足", "open a new ticket anyway")
     assert content_of(desk, anyway).title == "東門人手不足"
-    assert "Proposal" in desk.ask("Open a ticket: 東門人手不足", asker=BOSS).asking
+    assert "提案 2" in desk.ask("開一張工單：東門人手不足", asker=BOSS).asking
 
 
 def test_what_cannot_be_proposed_says_why(desk):
