@@ -20,6 +20,7 @@ from agent.answer.write_request import WriteRequest
 from agent.catalog.grounds import marks_of, sight_of
 from agent.catalog.kept_catalogs import KeptCatalogs
 from agent.catalog.sources import Sources
+from agent.catalog.warming import warm_up
 from agent.loop import investigate
 from agent.memory.index import MemoryIndex
 from agent.memory.recall import Available, Recall
@@ -37,10 +38,12 @@ from audit.trail.writer import Event, Trail
 from config.access import Asker, identify
 from config.loading import load_settings, settings_digest
 from config.settings import ModelSettings, Settings
+from connectors.background import start
 from connectors.caches.memory import Latest
 from connectors.connect import Site, connect
 from connectors.deadline import Deadline
 from connectors.sandbox.runner import Sandbox
+from connectors.tables.stored.workbook_set import stop_loading
 
 TEACHING_DOORS = ("cli", "slack", "web")  # where a person writes the message, and no other program
 PROPOSING_DOORS = (*TEACHING_DOORS, "mcp")  # never a schedule or an eval
@@ -153,7 +156,13 @@ class Workspace:
     def site(self, asker: Asker, settings: Settings | None = None) -> Site:
         return Site(settings or self.settings, self.folder, self.home, self._cache, asker)
 
+    def warm(self) -> None:
+        """For a server. What the first questions would wait for starts now, in the background."""
+        self.sandbox.warm()
+        start(lambda: warm_up(self._reading_site(self.site(identify(self.settings, None)))))
+
     def close(self) -> None:
+        stop_loading(self._cache)
         self._tracing.close()
         self.sandbox.close()
         if "database" in vars(self):
@@ -163,6 +172,7 @@ class Workspace:
         asker, today = request.person(settings), request.day(settings)
         sources = self._sources(request, self.site(asker, settings), today, self._derived_from(settings)[1])
         history = self.threads.history(asker.email, request.thread) if request.thread else []
+        sources.cataloguer.expect("\n".join([*(it.question for it in history[-3:]), request.question]))
         asked, memories = (run_id, request.question, today, history), Recall(self._available(request, asker))
         return Run(*asked, settings, sources, deadline, record, request.cancelled, memories=memories)
 
@@ -180,7 +190,7 @@ class Workspace:
 
     def _sources(self, request: Request, site: Site, today: date, catalogs: KeptCatalogs) -> Sources:
         """Connected afresh for each run, which is how changed files are noticed."""
-        site = replace(site, old_reports=WrittenReports(self.database).besides(site.never_read))
+        site = self._reading_site(site)
         connections = {name: connect(name, site) for name in site.settings.sources}
         return Sources(
             site.settings,
@@ -194,6 +204,9 @@ class Workspace:
             only=request.only,
             for_model=request.for_model,
         )
+
+    def _reading_site(self, site: Site) -> Site:
+        return replace(site, old_reports=WrittenReports(self.database).besides(site.never_read))
 
     def _derived_from(self, settings: Settings) -> tuple[str, KeptCatalogs]:
         """By identity, since equal settings may list their sources in another order, which decides tables' names."""

@@ -2,10 +2,10 @@
 
 python -m benchmarks.drive [WORKBOOKS]
 
-Every command runs in a fresh process. CPU time includes the children that it waits for, which a reader that is
-still at work in the background when a question ends is not.
+Every command runs in a fresh process. On Linux, CPU time includes its file readers and its SQL engine.
 """
 
+import ctypes
 import json
 import os
 import shutil
@@ -15,11 +15,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from benchmarks.measure import report
 
 ROUNDS = 3
+ADOPT_ORPHANS = 36  # PR_SET_CHILD_SUBREAPER
 COMMAND, READ = ("-c", "from asktrail.cli import main; main()"), ("-m", "benchmarks.drive", "--read")
 Times = tuple[float, float]  # elapsed seconds, and CPU seconds
 
@@ -49,7 +51,11 @@ def read_with_asktrail(folder: Path) -> None:
 def timed(*arguments: object) -> tuple[Times, bytes]:
     started, used = time.perf_counter(), sum(os.times()[2:4])
     output = subprocess.run([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, check=True).stdout
-    return (time.perf_counter() - started, sum(os.times()[2:4]) - used), output
+    elapsed = time.perf_counter() - started
+    with suppress(ChildProcessError):
+        while True:  # a process is counted once it has been waited for
+            os.wait()
+    return (elapsed, sum(os.times()[2:4]) - used), output
 
 
 def compare(what: str, ours: Callable[[], Times], theirs: Callable[[], Times], target: float, rounds: int) -> None:
@@ -62,6 +68,8 @@ def compare(what: str, ours: Callable[[], Times], theirs: Callable[[], Times], t
 def main(books: int) -> None:
     from benchmarks.workbooks import QUESTION, write_drive  # not at the top, where the timed readers would pay for it
 
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(ADOPT_ORPHANS, 1, 0, 0, 0)  # a command doesn't wait for its children
     with tempfile.TemporaryDirectory() as scratch:
         drive, few, alone = folders = [Path(scratch).resolve() / name for name in ("drive", "few", "alone")]
         for folder, size in zip(folders, (books, 5, 1), strict=True):

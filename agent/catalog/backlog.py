@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agent.catalog.profiles.siblings import grouped
-from agent.catalog.unread_files import File, FileIndex, best_fitting, question_terms, table_terms
+from agent.catalog.unread_files import File, FileIndex, best_fitting, table_terms, terms
 from connectors.deadline import Deadline
 from connectors.outcomes import Gap, Outcome
 from connectors.tables.model import Table
@@ -39,7 +39,7 @@ class Backlog:
     ) -> None:
         """`declared` names tables without which no other can be trusted, as those under an access rule."""
         self.sources, self._previews, self._patience, self._progress = sources, previews, patience, progress
-        self._terms = question_terms(question)
+        self._terms = terms(question)
         self._files = {File(name, n): book for name, it in sources.items() for n, book in enumerate(it.workbooks)}
         first_words = {name.partition("_")[0] for name in declared}
         self._declared = {

@@ -6,14 +6,14 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import chain
 from pathlib import PurePosixPath
 
 from agent.catalog.backlog import Backlog, StillReading
 from agent.catalog.catalog import WORK_ITEMS, Catalog, names_in
 from agent.catalog.document_tables import IN_A_DOCUMENT, DocumentTable, named_tables
-from agent.catalog.kept_catalogs import KeptCatalogs
+from agent.catalog.kept_catalogs import KeptCatalogs, StoredCatalog
 from agent.catalog.linker import Linker, Span
 from agent.catalog.narrowing import Narrowing
 from agent.catalog.profiles.kinship import with_kin
@@ -34,6 +34,7 @@ from connectors.projects.tracker import Trackers
 from connectors.projects.work_items_cache import load_work_items
 from connectors.tables.model import Table
 from connectors.tables.naming import may_hold, name_apart
+from connectors.tables.source import TableSource
 from connectors.tables.stored.derived import DerivedCache
 from connectors.tables.stored.restriction import is_filtered
 from connectors.tables.stored.workbook_set import MANY, Progress, WorkbookSet
@@ -114,7 +115,7 @@ class Cataloguer:
                 key = self._key()
                 self._catalog = self._kept.get(key) if key else None
                 if self._catalog is None:
-                    self._catalog = self._load(deadline)
+                    self._catalog = (self._stored and self._stored.get()) or self._store(self._load(deadline))
                     if key:
                         self._kept.put(key, self._catalog)
                 declared = [identifier(it.table) for it in self._settings.metrics.values()]
@@ -153,7 +154,7 @@ class Cataloguer:
         if self.current(deadline).still_reading:
             with self._lock:
                 if self._backlog and self._backlog.load_all():
-                    self._catalog = self._with_brought(self._with_more_files(deadline))
+                    self._catalog = self._with_brought(self._store(self._with_more_files(deadline)))
         if set((catalog := self.current(deadline)).pending) - {it.source for it in catalog.still_reading}:
             needed = [it for it in self._loads if projects or any(self._readable[name].tables for name in it.sources)]
             wait([it.future for it in needed], deadline.remaining)
@@ -212,11 +213,25 @@ class Cataloguer:
         readable = tuple((name, it.files) for name, it in self._readable.items())
         return readable, tuple(it.files for it in self._closed.values()), self._rules.key
 
+    @cached_property
+    def _large_folders(self) -> dict[str, TableSource]:
+        return {name: it.tables for name, it in self._readable.items() if it.tables and len(it.files or ()) > MANY}
+
+    @cached_property
+    def _stored(self) -> StoredCatalog | None:
+        if not (self._large_folders and (key := self._key())):
+            return None
+        return StoredCatalog(self._cache.folder, ([*self._readable], self._rules.mark), key, self._settings)
+
+    def _store(self, catalog: Catalog) -> Catalog:
+        if self._stored:
+            self._stored.put(catalog)
+        return catalog
+
     def _load(self, deadline: Deadline) -> Catalog:
         self._large = {
-            name: self._cache.workbooks(name, it.tables, self._table_settings, deadline)
-            for name, it in self._readable.items()
-            if it.tables and len(it.files or ()) > MANY
+            name: self._cache.workbooks(name, it, self._table_settings, deadline)
+            for name, it in self._large_folders.items()
         }
         if backlog := self._find_backlog(deadline):
             backlog.load_asked_about()

@@ -89,10 +89,6 @@ def terms(text: str) -> set[str]:
     return {term for run in set(_RUN.findall(tidy(text))) for term in _terms_of_run(run)}
 
 
-def question_terms(question: str) -> set[str]:
-    return {it for it in terms(question) if key(it) not in lexicon().roles}
-
-
 def table_terms(table: Table) -> set[str]:
     names = [table.name, *table.names, table.file, spaced(table.file), table.sheet or "", table.title]
     return terms(
@@ -101,6 +97,11 @@ def table_terms(table: Table) -> set[str]:
 
 
 def best_fitting(asked: Set[str], held: Mapping[T, Set[str]]) -> set[T]:
+    """Everyday words such as `amount` count only if no other is found."""
+    return _fitting({it for it in asked if key(it) not in lexicon().roles}, held) or _fitting(asked, held)
+
+
+def _fitting(asked: Set[str], held: Mapping[T, Set[str]]) -> set[T]:
     """All that have the most of the terms, rare ones counting for more; then a few for the terms that those lack."""
     held = {name: own for name, it in held.items() if (own := it & asked)}
     weights = {it: math.log(1 + len(held) / n) for it, n in Counter(it for own in held.values() for it in own).items()}

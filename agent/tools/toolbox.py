@@ -1,5 +1,7 @@
 """The allowlist: every call is looked up and validated here before anything runs."""
 
+from dataclasses import replace
+
 from pydantic import Field, ValidationError
 
 from agent.catalog.backlog import StillReading
@@ -92,8 +94,11 @@ def _reads_work_items(tool: Tool, run: Run) -> bool:
 
 def unless_unread(tool: Tool, result: Result, run: Run) -> Result:
     """Nothing is called absent while files that may hold it are still being read."""
-    reading = run.sources.cataloguer.still_reading
-    return Result.failed(reading) if reading and result.missing and tool.kind is Kind.TABLES else result
+    if tool.kind is not Kind.TABLES or not (reading := run.sources.cataloguer.still_reading):
+        return result
+    if result.outcome is Outcome.INVALID_REQUEST:  # the fault may be the call's own
+        return replace(result, message=f"{result.message} {reading[0].source}: {reading[0].detail}.", gaps=reading)
+    return Result.failed(reading) if result.missing else result
 
 
 def _may_be_pending(result: Result) -> bool:

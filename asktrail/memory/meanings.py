@@ -221,6 +221,8 @@ class Meanings:
         return [notation(it, self._run.today) for it in where]
 
     def _refused(self, reason: str, *values: object) -> Refused:
+        if reading := self._run.catalog.still_reading:  # what it names may be in the files that are left
+            return Refused(self._language, "still_reading", f"{reading[0].read:,}", f"{reading[0].files:,}")
         return Refused(self._language, reason, *values)
 
 

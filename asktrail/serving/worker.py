@@ -92,7 +92,7 @@ class Worker:
         if self._bot:
             app.include_router(self._bot.router)
             self._bot.connect()
-        self._workspace.sandbox.warm()
+        self._workspace.warm()
         gc.freeze()  # or each full collection walks all that was imported, and holds up every request meanwhile
         self._listener.start(app)
         url, schedules = self._listener.url, len(self._workspace.settings.schedules)

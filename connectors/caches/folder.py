@@ -18,6 +18,7 @@ from connectors.processes.isolation import Refusal
 
 SUPERSEDED_SECONDS = 15 * 60  # a run that started before its file changed may still be reading the old entry
 UNUSED_SECONDS = 7 * 86_400
+_CONNECTORS = Path(__file__).parents[1]
 
 
 class CacheFolder:
@@ -71,11 +72,12 @@ class CacheFolder:
 
 
 def entry_name(slot: object, key: object) -> str:
-    return "-".join(hashlib.sha256(ascii(part).encode()).hexdigest()[:24] for part in (slot, (key, _code_digest())))
+    parts = slot, (key, code_digest(_CONNECTORS))
+    return "-".join(hashlib.sha256(ascii(part).encode()).hexdigest()[:24] for part in parts)
 
 
 @cache
-def _code_digest() -> str:
+def code_digest(package: Path) -> str:
     """An upgrade may read the same file differently."""
-    paths = sorted(path for path in Path(__file__).parents[1].rglob("*") if path.suffix in (".py", ".toml"))
+    paths = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".toml"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
