@@ -10,11 +10,12 @@ from asktrail.serving.jobs import Jobs
 
 
 @contextlib.contextmanager
-def answering_for(workspace, today=None):
-    """A process can have only one of these at a time."""
+def answering_for(workspace, today=None, before_start=lambda jobs: None):
+    """A process can have only one of these at a time. `before_start` may define more kinds of job."""
     jobs, ended = Jobs(workspace, "worker", takes_all=False), threading.Event()
     try:
         answering = Answering(workspace, jobs, today)
+        before_start(jobs)
         jobs.start()
         repeat(jobs.pass_on_cancellations, 0.05, ended)
         yield answering

@@ -9,6 +9,7 @@ import requests
 from selectolax.lexbor import LexborHTMLParser
 
 from asktrail.answering.page import Answering
+from asktrail.schedules.clock import Clock
 from asktrail.web.app import web_app
 from asktrail.workspace import Workspace
 from audit.trail.records import read
@@ -25,6 +26,7 @@ class Site:
     url: str
     workspace: Workspace
     answering: Answering
+    clock: Clock
 
     def rewrite(self, words=WORDS, **settings):
         """The files and the settings, as a running server takes them up."""
@@ -51,8 +53,12 @@ class Site:
 
 @contextmanager
 def site_in(folder):
-    with Sites(folder) as sites, answering_for(workspace := sites.workspace(), TODAY) as answering:
-        yield Site(sites.serve(workspace, web_app(workspace, answering)), workspace, answering)
+    def keep_time(jobs):
+        clocks.append(Clock(workspace, jobs, TODAY, from_settings=False))
+
+    clocks = []
+    with Sites(folder) as sites, answering_for(workspace := sites.workspace(), TODAY, keep_time) as answering:
+        yield Site(sites.serve(workspace, web_app(workspace, answering)), workspace, answering, *clocks)
 
 
 def path_of(response):

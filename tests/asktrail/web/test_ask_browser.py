@@ -4,17 +4,19 @@ import csv
 import io
 import threading
 from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect
 
-from asktrail.schedules.firing import Firer
+from audit.state.inbox import Inbox
 from audit.trail.records import Feedback
+from tests.asktrail.answering.harness import until
 from tests.asktrail.review.sites import ANN, BOSS, BY_BRANCH, TOKENS
 from tests.asktrail.web.asking import MARKUP, site_in
 from tests.asktrail.web.browsers import chromium, watched_page
 from tests.fakes.model import FakeModel, call
-from tests.workspaces import TODAY, WORDS
+from tests.workspaces import WORDS
 
 SLOW_MS = 60_000  # the first question loads every table
 
@@ -106,7 +108,9 @@ def test_two_people_ask_follow_up_export_subscribe_and_share(site, visit):
     ann.get_by_role("link", name="Subscribe", exact=True).first.click()
     with ann.expect_navigation():
         ann.get_by_role("button", name="Subscribe").click()
-    Firer(site.workspace, "subscription:1", "job", TODAY).fire()
+    site.clock.tick(datetime.now(UTC))
+    site.clock.tick(datetime.now(UTC) + timedelta(weeks=1))
+    until(Inbox(site.workspace.database, ANN).unread)
     ann.get_by_role("link", name="Inbox").first.click()
     expect(ann.locator("article.item")).to_contain_text(f"{MARKUP} has the highest borrowing: 300")
     ann.locator("article.item a[href*=answers]").click()
