@@ -87,8 +87,9 @@ NAMES = (Ask.tool, Propose.tool, *LOOKUPS)
 
 def offered(*, may_propose: bool) -> list[types.Tool]:
     """For someone who may propose, a question such as "open a ticket for that" can store a proposal too."""
-    answering = [_described(it, _ANSWER, only_reads=not may_propose) for it in [Ask, *[Propose] * may_propose]]
-    return [*answering, *(_described(TOOLS[name], _LOOKUP, only_reads=True) for name in LOOKUPS)]
+    lookups = [_described(TOOLS[name], _LOOKUP, only_reads=True) for name in LOOKUPS]
+    proposing = [_described(Propose, _ANSWER, only_reads=False)] if may_propose else []
+    return [_described(Ask, _ANSWER, only_reads=not may_propose), *lookups, *proposing]
 
 
 def _described(tool: type[Arguments], result: dict[str, Any], *, only_reads: bool) -> types.Tool:

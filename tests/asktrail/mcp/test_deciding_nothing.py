@@ -27,10 +27,10 @@ def test_a_proposal_waits_for_a_person_whatever_its_client_says(desk):
         reply = ann.reply("propose", title="Mend the roof", text="It leaks.", about=found["run_id"])
         id, thread = reply.structured_content["proposal"]["id"], reply.structured_content["thread"]
         assert not reply.is_error and "Nothing has been written" in reply.content[0].text
-        for words in ("yes", "Approve"):
-            assert "decides nothing" in ann("ask", question=words, thread=thread)["text"]
-        for words in (f"Approve proposal {id}", f"asktrail action approve {id}", f"核准提案 {id}"):
-            ann("ask", question=words, thread=thread)
+        assert "decides nothing" in ann("ask", question="yes", thread=thread)["text"]
+        for words in ("Approve", f"Approve proposal {id}", f"asktrail action approve {id}", f"核准提案 {id}"):
+            said = ann("ask", question=words, thread=thread)
+            assert said["status"] == "unanswered" or "decides nothing" in said["text"], said["text"]
         assert ann("propose", title="Mend the roof", approve=True)["outcome"] == "invalid_request"
     assert (desk.later(id, minutes=10).state, desk.store.get(id).front_door, desk.posts) == ("proposed", "mcp", [])
     desk.by(BOSS).approve(id)
