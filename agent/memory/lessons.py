@@ -10,7 +10,7 @@ from typing import Literal
 
 from agent.language.tokens import key, lowered, tidy
 from audit.state.threads import Turn
-from connectors.text import has_han
+from connectors.text import has_han, mentions
 
 # `other` gives only what was meant instead. `unclear` is a request to remember, or a complaint, of no known form.
 Form = Literal["definition", "preference", "only", "without", "date", "other", "unclear"]
@@ -44,7 +44,8 @@ def lesson_in(message: str) -> Lesson | None:
     for pause in _BREAK.finditer(text):
         rest = text[pause.end() :]
         lesson = _lesson(text[: pause.start()], is_alone=False) if _search("asking", rest) else None
-        if lesson and (lesson.form in ("definition", "preference") or (lesson.keeps and lesson.can_be_kept)):
+        is_defining = lesson and lesson.form in ("definition", "preference") and mentions(rest, lesson.words)
+        if lesson and (is_defining or (lesson.keeps and lesson.can_be_kept)):
             return replace(lesson, question=rest)
     return _lesson(text, is_alone=True)
 
@@ -86,7 +87,8 @@ def _lesson(text: str, *, is_alone: bool) -> Lesson | None:
 
 def _definition(core: str, keeps: bool, corrects: bool, is_alone: bool) -> Lesson | None:
     """A bare statement of what a word means has no purpose but to teach it, unless it goes with a question."""
-    kinds = ["swap"] * corrects + ["definition", "charge", "preference"] + ["loose_definition"] * (keeps or corrects)
+    kinds = ["swap"] * corrects + ["definition", "charge", "preference"]
+    kinds += ["likely_definition"] * (keeps or corrects) + ["loose_definition"] * keeps
     for kind in kinds:
         if not (found := _whole(kind, core)):
             continue
@@ -95,7 +97,7 @@ def _definition(core: str, keeps: bool, corrects: bool, is_alone: bool) -> Lesso
         if kind == "charge":
             words = f"我的{words}" if has_han(words) else f"my {words}"
         if 0 < len(key(words)) <= MAX_WORDS_TOKENS and meaning and not _is_pronoun(words):
-            form: Form = "preference" if kind in ("charge", "preference") else "definition"
+            form: Form = "preference" if re.match(r"(?i)my |我的", words) else "definition"
             is_bare = is_alone and not (keeps or corrects)
             return Lesson(form, words, meaning, keeps or is_bare, corrects, is_bare=is_bare)
     return None

@@ -53,11 +53,16 @@ class Conversation:
             return Command("keep_last")
         return recognise_after(last, text)
 
-    def _learn(self, lesson: Lesson, text: str) -> Said:
+    def _learn(self, lesson: Lesson, text: str) -> Said | None:
         if lesson.form == "unclear" and not lesson.keeps:
             return Said(self.memories.say("what_was_wrong"))
         before = self.workspace.memories.live()
-        memory = self.memories.learn(lesson, text, self._last_tables())
+        try:
+            memory = self.memories.learn(lesson, text, self._last_tables())
+        except Refused as refusal:
+            if lesson.is_bare and refusal.reason in ("unknown_words", "not_understood", "everyday_words"):
+                return None  # a statement that has nothing to do with the data may be meant as a question
+            raise
         goes_on = bool(lesson.question or (lesson.corrects and self.turns))
         return Said(self._kept(memory, before.get(memory.id)), memory, goes_on=goes_on)
 

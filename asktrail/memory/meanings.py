@@ -85,6 +85,8 @@ class Meanings:
         try:
             query, is_by_model = self._reading(reads, without=words), False
         except Refused:
+            if lesson.is_bare:
+                raise
             if quoted := self._quoted(kind, words, reads):
                 return quoted
             if not (arguments := self._ask_model(reads)):
