@@ -19,7 +19,7 @@ from audit.state.memories import Memory
 from audit.state.threads import Turn
 from config.settings import Settings
 from connectors.deadline import Deadline
-from connectors.text import has_han
+from connectors.text import fold, has_han
 
 
 @dataclass(frozen=True)
@@ -148,9 +148,13 @@ class _Reader:
         for start, end in sorted(places, key=lambda it: (it[0], -it[1])):
             is_wanted = start >= done and key(text[start:end]) != key(self._available.left_out)
             if is_wanted and not self._is_part_of_a_name(text, start, end):
-                for it in self.winners(places[start, end]):
+                for it in self.winners(it for it in places[start, end] if self._is_meant(it, text[start:end])):
                     done = done if is_choice(it) else end
                     yield start, end, it
+
+    def _is_meant(self, memory: Memory, written: str) -> bool:
+        """Singular and plural are alike, but a taught "takings" leaves the verb "taking" alone."""
+        return fold(written) == fold(memory.words) or not any(it.is_grammar for it in self._link(written)[-1:])
 
     def _is_part_of_a_name(self, text: str, start: int, end: int) -> bool:
         """A taught "north" leaves "North Star Project" alone."""

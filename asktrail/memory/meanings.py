@@ -16,7 +16,7 @@ from agent.language.wording.voice import Voice
 from agent.memory.corrections import dates_named
 from agent.memory.lessons import Lesson
 from agent.memory.mentions import mentions_of
-from agent.planners.builtin.clause import QUANTITIES, WEAK
+from agent.planners.builtin.clause import AGGREGATES, QUANTITIES, RANKS, WEAK
 from agent.planners.builtin.conversation import understand
 from agent.planners.builtin.goals import Measure, NotUnderstood, Unclear
 from agent.query.notation import notation
@@ -34,6 +34,20 @@ from connectors.text import mentions
 
 Arguments = dict[str, Any]  # of query_metric
 MAX_READINGS = 4
+_FUNCTION_WORDS = (
+    "glue",
+    "pronoun",
+    "and",
+    "or",
+    "not",
+    "by",
+    "what",
+    "which",
+    "who",
+    *QUANTITIES,
+    *RANKS,
+    *AGGREGATES,
+)
 _FORMULA = re.compile(r"(?i)\b(?:sum|avg|count|count_distinct|median|min|max) ?\(")
 
 
@@ -58,7 +72,7 @@ class Meanings:
         if lesson.form in ("only", "without"):
             return self._default(lesson, last_tables)
         spans = self._run.link(lesson.words)
-        if all(it.period or it.number or (it.is_grammar and not it.links) for it in spans):
+        if all(it.period or it.number or (it.plays(*_FUNCTION_WORDS) and not it.links) for it in spans):
             raise self._refused("everyday_words", lesson.words)
         if key(lesson.words) == key(lesson.meaning):
             raise self._refused("circular", lesson.words)

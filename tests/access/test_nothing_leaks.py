@@ -6,6 +6,7 @@ import re
 from datetime import date, timedelta
 
 import pytest
+import yaml
 
 from tests.access.branches import BOSS, EAST, ROWS, command, ruled
 from tests.asktrail.mcp.clients import in_process
@@ -68,6 +69,15 @@ LOOKUPS = together(
     call("search_documents", query="Horror"),
     call("get_project_status", about="Horror"),
 )
+ABOUT_MEMORIES = [
+    "Total borrowing of alpha",
+    *(f"Total borrowing of {it}" for it in ("beta", "gamma", "delta", "epsilon")),
+    "Remember that beta means Travel",
+    "Remember that zeta means max(loans.deposit)",
+    "Remember that eta means Atlantis",
+    "What do you remember?",
+    *(f"{verb} memory {n}" for verb in ("forget", "share") for n in (2, 5)),
+]
 MCP_CALLS = [
     *((tool, json.loads(arguments)) for tool, arguments in LOOKUPS.calls),
     *(("query_tables", {"sql": words[1]}) for words in COMMANDS if words[0] == "sql"),
@@ -122,6 +132,49 @@ def workspace(folder, open_seed, closed_seed):
     closed["bills_mar"] = closed["members"]
     closed["fees"] = {"source": "desk", "column_readers": {"2026": [BOSS]}}
     return write(ruled(folder, None, metrics, closed, row_readers=ROWS, column_readers={"deposit": [BOSS]}), files)
+
+
+def teach(folder, closed_seed, monkeypatch):
+    """Only the first is about what the asker may read. The last is its teacher's own."""
+    other = random.Random(closed_seed)
+    settings = yaml.safe_load((folder / "asktrail.yaml").read_bytes())
+    write(folder, {"asktrail.yaml": yaml.safe_dump(settings | {"stewards": [BOSS]}, sort_keys=False)})
+    write(
+        folder,
+        {"desk/loans.csv": (folder / "desk/loans.csv").read_text() + f"2025-03-03,Keep {closed_seed},Saga,1,1\n"},
+    )
+    sentences = [
+        "alpha means Poetry",
+        f"beta means Keep {closed_seed}",
+        f"gamma means count(loans.deposit) * {other.randrange(2, 999)}",
+        f"delta means sum(wages.wage) * {other.randrange(2, 999)}",
+        f"epsilon means sum(loans.fine) * {other.randrange(2, 999)}",
+    ]
+    for id, sentence in enumerate(sentences, 1):
+        assert command(monkeypatch, folder, BOSS, "ask", f"Remember that {sentence}")[0]["detail"]["id"] == id
+        for verb in ("share", "approve") if id < len(sentences) else ():
+            command(monkeypatch, folder, BOSS, "memory", verb, str(id))
+
+
+def outputs_with_memories(folder, closed_seed, asker, model, monkeypatch):
+    monkeypatch.setenv("ASKTRAIL_HOME", str(folder.with_suffix(".home")))
+    teach(workspace(folder, 0, closed_seed), closed_seed, monkeypatch)
+    model.script, sent = ["I can not tell."] * 2, len(model.requests)
+    found = {"model": ask(folder, "Total alpha, beta, gamma, delta and epsilon", asker=asker, thread=None)}
+    found["requests"] = model.bodies[sent:]
+    found["list"] = command(monkeypatch, folder, asker, "memory", "list")
+    found |= {
+        it: command(monkeypatch, folder, asker, "ask", it, "--no-model", "--today", "2026-05-20")
+        for it in ABOUT_MEMORIES
+    }
+    return {key: re.sub(r"""['"](run_id|ms|retrieved_at)['"]: [^,}]+""", "", repr(it)) for key, it in found.items()}
+
+
+def test_memories_of_closed_data_change_no_output(tmp_path, model, monkeypatch):
+    one, other = (outputs_with_memories(tmp_path / str(n), n, EAST, model, monkeypatch) for n in (1, 2))
+    assert "From shared memory 1" in one[ABOUT_MEMORIES[0]] and one == other
+    seen, unlike = (outputs_with_memories(tmp_path / str(n), n, BOSS, model, monkeypatch) for n in (3, 4))
+    assert all(seen[it] != unlike[it] for it in ("requests", "list", "What do you remember?"))
 
 
 def outputs(folder, asker, model, monkeypatch):

@@ -11,7 +11,7 @@ from tests.workspaces import run, values, write
 @pytest.mark.parametrize(
     ("sentence", "kind", "question", "figure"),
     [
-        ("Remember that footfall means borrowing", "name", "Total footfall in Millbrook", 200),
+        ("Remember that takings means borrowing", "name", "Total takings in Millbrook", 200),
         ("My branch is Old Quay", "preference", "Total fines in my branch", sum(fines(["three"]))),
         ("Remember that uptown means Eastgate and Old Quay", "name", "Borrowing in uptown", 390),
         (
@@ -117,9 +117,9 @@ def test_a_default_date_and_a_corrected_one(desk):
 
 
 def test_a_choice_among_options_is_offered_and_then_not_asked_again(desk):
-    write(desk.folder, {"desk/parcels.csv": "id,gross weight,net weight\n1,10,8\n2,20,15\n"})
+    write(desk.folder, {"desk/parcels.csv": "id,inbound weight,outbound weight\n1,10,8\n2,20,15\n"})
     options = desk.say("Total weight", thread="t")["options"]
-    net = next(n for n, it in enumerate(options, 1) if "net" in it)
+    net = next(n for n, it in enumerate(options, 1) if "outbound" in it)
     assert "remember that" in desk.say(str(net), thread="t")["text"]
     assert desk.say("Total weight")["status"] == "needs_input"
     desk.say("remember that", thread="t")
