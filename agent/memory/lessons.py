@@ -3,6 +3,7 @@
 import hashlib
 import re
 import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -51,7 +52,7 @@ def lesson_in(message: str) -> Lesson | None:
 
 
 def is_reply(kind: Literal["agreeing", "keeping"], message: str) -> bool:
-    return len(message) < MAX_CHARS and bool(_whole(kind, tidy(message).strip(_PAUSES)))
+    return len(message) < MAX_CHARS and _whole(kind, tidy(message).strip(_PAUSES)) is not None
 
 
 def picked(reply: str, asked: Turn) -> str | None:
@@ -88,10 +89,11 @@ def _lesson(text: str, *, is_alone: bool) -> Lesson | None:
 def _definition(core: str, keeps: bool, corrects: bool, is_alone: bool) -> Lesson | None:
     """A bare statement of what a word means has no purpose but to teach it, unless it goes with a question."""
     kinds = ["swap"] * corrects + ["definition", "charge", "preference"]
-    kinds += ["likely_definition"] * (keeps or corrects) + ["loose_definition"] * keeps
-    for kind in kinds:
-        if not (found := _whole(kind, core)):
-            continue
+    loose = ["likely_definition"] * (keeps or corrects) + ["loose_definition"] * keeps
+    fits = [(kind, found) for kind in kinds if (found := _whole(kind, core))]
+    # In "x is the count where a = 1" the first sign of a definition is the one that is meant.
+    fits += sorted(((kind, it) for kind in loose for it in _fits(kind, core)), key=lambda it: len(it[1]["words"]))
+    for kind, found in fits:
         words, meaning = (_unquoted(found[it]) for it in ("words", "meaning"))
         words = re.sub(r"(?i)^(?:the (?:word|term|phrase) |the |an? )", "", words).strip(_QUOTES)
         if kind == "charge":
@@ -145,9 +147,13 @@ def _search(kind: str, text: str, frame: str = "{}") -> re.Match[str] | None:
 
 
 def _whole(kind: str, text: str) -> dict[str, str] | None:
-    """What fills the slots of the first pattern that fits, as the asker wrote it."""
-    found = next(filter(None, (it.fullmatch(lowered(text)) for it in _patterns(kind))), None)
-    return found and {name: text[slice(*found.span(name))] for name, it in found.groupdict().items() if it} | {"": text}
+    return next(_fits(kind, text), None)
+
+
+def _fits(kind: str, text: str) -> Iterator[dict[str, str]]:
+    """For each pattern that fits all of the text, what fills its slots, as the asker wrote it."""
+    for found in filter(None, (it.fullmatch(lowered(text)) for it in _patterns(kind))):
+        yield {name: text[slice(*found.span(name))] for name, it in found.groupdict().items() if it}
 
 
 @cache

@@ -153,8 +153,9 @@ class _Reader:
                     yield start, end, it
 
     def _is_meant(self, memory: Memory, written: str) -> bool:
-        """Singular and plural are alike, but a taught "takings" leaves the verb "taking" alone."""
-        return fold(written) == fold(memory.words) or not any(it.is_grammar for it in self._link(written)[-1:])
+        """Singular and plural are alike, but a taught "takings" leaves the verb "taking" alone, and a column so named."""
+        spans = [] if fold(written) == fold(memory.words) else self._link(written)
+        return len(spans) != 1 or not (spans[0].is_grammar or spans[0].linked("column"))
 
     def _is_part_of_a_name(self, text: str, start: int, end: int) -> bool:
         """A taught "north" leaves "North Star Project" alone."""

@@ -6,6 +6,7 @@ from agent.memory.lessons import Lesson, lesson_in
 from asktrail.memory.requests import Command, recognise
 
 DEFINITIONS = [
+    ("Remember that paid is count(t) filter (where a = 1)", "paid", "count(t) filter (where a = 1)"),
     ("Please note that when I say takings, I mean net sales.", "takings", "net sales"),
     ("fyi, around here 'bums on seats' is just another word for attendance", "bums on seats", "attendance"),
     ("From now on treat GMV as gross sales", "GMV", "gross sales"),
