@@ -153,7 +153,7 @@ class _Reader:
                     yield start, end, it
 
     def _is_meant(self, memory: Memory, written: str) -> bool:
-        """Singular and plural are alike, but a taught "takings" leaves the verb "taking" alone, and a column so named."""
+        """Singular and plural are alike, but a taught "takings" leaves alone the verb "taking", or such a column."""
         spans = [] if fold(written) == fold(memory.words) else self._link(written)
         return len(spans) != 1 or not (spans[0].is_grammar or spans[0].linked("column"))
 
