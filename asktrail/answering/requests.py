@@ -91,7 +91,8 @@ def _subscription(workspace: Workspace, message: Message, last: Turn | None) -> 
 
 def _memory(workspace: Workspace, message: Message, last: Turn | None) -> Handled | None:
     """Only a person's own message comes here, which is why nothing that a source says can teach."""
-    if not (about_memories.recognise(message.text) or (last and is_reply("agreeing", message.text))):
+    term = about_memories.term_asked_about(message.text) if message.is_private else ""
+    if not (term or about_memories.recognise(message.text) or (last and is_reply("agreeing", message.text))):
         return None
     from asktrail.memory.conversation import Conversation
     from asktrail.memory.managing import Memories, outline
@@ -99,7 +100,8 @@ def _memory(workspace: Workspace, message: Message, last: Turn | None) -> Handle
     person = identify(workspace.settings, message.asker, message.proxy_groups)
     memories = Memories(workspace, person, message.language, message.today, use_model=message.use_model)
     turns = workspace.threads.history(message.asker, message.thread, 2)
-    if not (said := Conversation(workspace, memories, turns).respond(message.text)):
+    conversation = Conversation(workspace, memories, turns)
+    if not (said := conversation.respond(message.text) or (term and conversation.explain(term, message.text))):
         return None
     detail = outline(said.memory) if said.memory else {"refused": said.is_refusal}
     return Handled("memory", said.text, memories.last_run, detail, said.goes_on)

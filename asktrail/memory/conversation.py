@@ -47,6 +47,17 @@ class Conversation:
             return Said(str(refusal), is_refusal=True)
         return None
 
+    def explain(self, term: str, question: str) -> Said | None:
+        """None if no memory gives it a meaning."""
+        memories = self.memories
+        if not (it := memories.meaning_of(term)):
+            return None
+        with memories.running(question) as (_, outcome):
+            outcome.append(it)
+        say = Voice(memories.language, "agent.memory")
+        said = say("used_shared" if it.scope == "shared" else "used_own", id=it.id, what=memories.described(it))
+        return Said(say.join([said, memories.notes_on(it)], "space"), it)
+
     def _request(self, text: str) -> Lesson | Command | None:
         last = self.turns[-1] if self.turns else None
         if last and is_reply("agreeing", text) and _has_offered(last):
@@ -84,10 +95,10 @@ class Conversation:
     def _keep_last(self, text: str) -> Memory:
         """What is kept comes from the asker's own earlier message, never from the answer to it."""
         *earlier, last = self.turns or [None]
-        if last and (lesson := lesson_in(last.question)) and lesson.can_be_kept:
-            return self.memories.learn(lesson, text, self._last_tables())
         if last and earlier and earlier[-1] and (chosen := picked(last.question, earlier[-1])):
             return self._keep_choice(text, earlier[-1], chosen)
+        if last and (lesson := lesson_in(last.question)) and lesson.can_be_kept and not lesson.keeps:
+            return self.memories.learn(lesson, last.question, self._last_tables())
         raise Refused(self.memories.language, "nothing_to_keep")
 
     def _keep_choice(self, text: str, asked: Turn, chosen: str) -> Memory:

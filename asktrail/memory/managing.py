@@ -80,6 +80,12 @@ class Memories:
             raise self._refused("no_such", id)
         return it
 
+    def meaning_of(self, words: str) -> Memory | None:
+        """The one that holds for them."""
+        asked = Memory("name", words, "")
+        own = self._rival(asked, lambda it: it.scope != "shared" and it.owner == self.person.email)
+        return own or self._rival(asked, lambda it: it.scope == "shared" and not rival_setting(it, self._settings))
+
     def history(self, id: int) -> list[Changed]:
         return self._store.history(self.get(id).id)
 
@@ -98,6 +104,9 @@ class Memories:
 
     def learn(self, lesson: Lesson, said: str = "", last_tables: Sequence[str] = ()) -> Memory:
         with self.running(said or f"{lesson.words} = {lesson.meaning}") as (run, outcome):
+            # A suggested question can hold a cell's text, and pressing it must not teach what the cell says.
+            if any(it.links and lesson_in(it.text) for it in run.link(said)):
+                raise self._refused("from_a_source")
             found = self._tried(lesson, run, last_tables)
             if lesson.question or lesson.corrects:  # the run that answers the message will say what it taught
                 found = replace(found, body=found.body | {"said": fingerprint(said)})
@@ -238,7 +247,7 @@ class Memories:
     def _rival(self, memory: Memory, fits: Callable[[Memory], bool]) -> Memory | None:
         """Another for the same thing, among those that they may see."""
         about, others = subject(memory), (it for it in self._store.live().values() if it.id != memory.id)
-        return next((it for it in others if fits(it) and subject(it) == about and self._may_see(it)), None)
+        return next((it for it in others if subject(it) == about and fits(it) and self._may_see(it)), None)
 
     def _own_or_stewarded(self, id: int) -> Memory:
         it = self.get(id)

@@ -97,7 +97,7 @@ class Meanings:
         if named := self._named(kind, words, reads, spans):
             return named
         try:
-            query, is_by_model = self._reading(reads, without=words), False
+            query, is_by_model = self._reading_of_phrase(reads, words), False
         except Refused:
             if lesson.is_bare:
                 raise
@@ -142,7 +142,7 @@ class Meanings:
         """A metric if the query comes to one figure. Otherwise the words stand for the phrase."""
         found, today = mentions_of(query, self._run.catalog), self._run.today
         metrics = [it.name for it in walk(*(it.formula for it in query.measures)) if isinstance(it, Declared)]
-        body: dict[str, Any] = {"metrics": metrics} if metrics else {}
+        body: dict[str, Any] = {"metrics": sorted(set(metrics))} if metrics else {}
         formula = _one_figure(query)
         names_rows = isinstance(formula, Aggregate) and formula.function == "count" and not is_figure
         if not formula or names_rows or isinstance(formula, Declared):
@@ -199,6 +199,17 @@ class Meanings:
         table, column = found[0].body["table"], found[0].body["column"]
         self.query({"metric": f"count({table})", "group_by": "calendar year", "date_column": column})
         return found[0]
+
+    def _reading_of_phrase(self, text: str, words: str) -> Query:
+        """One such as "shipped after the due date" asks nothing by itself, but can say which rows to count."""
+        try:
+            return self._reading(text, without=words)
+        except Refused:
+            with suppress(Refused):
+                counting = Voice(language_of(text) or "en", __package__)("count_of", rows=text, table="")
+                if _picks_rows(query := self._reading(counting, without=words)):
+                    return query
+            raise
 
     def _reading(self, text: str, without: str = "") -> Query:
         """As the built-in planner reads it. Of several readings one is taken only if they come to the same."""

@@ -17,6 +17,10 @@ _COMMANDS: tuple[tuple[Verb, str], ...] = (
     ("list", r"(?:(?:list|show)(?: me)? )?(?:my |the |all )?memories|what (?:do|have) you (?:remember|learn(?:ed|t))"),
     ("list", r"what have i taught you|(?:列出|显示)?(?:我的|所有)记忆|你(?:记得|记住了?|学到了?)(?:什么|哪些)"),
 )
+_ASKING_MEANING = (
+    r"what (?:does|do) (?:the )?(.+) (?:mean|stand for)|(?:define|how do you (?:work out|calculate|define)) (.+)"
+    r"|(.+?)(?:是什么意思|的定义是什么|是怎么算的)"
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,12 @@ def recognise(text: str) -> Lesson | Command | None:
         return Command("keep_last")
     lesson = lesson_in(text)
     return lesson if lesson and (lesson.keeps or lesson.form == "unclear") else None
+
+
+def term_asked_about(text: str) -> str:
+    """The words whose meaning a question asks for, which a memory may know."""
+    found = re.fullmatch(_ASKING_MEANING, lowered(tidy(text)).strip(" ?.。")) if len(text) <= MAX_CHARS else None
+    return next(filter(None, found.groups()), "") if found else ""
 
 
 def recognise_after(last: Turn | None, text: str) -> Lesson | Command | None:

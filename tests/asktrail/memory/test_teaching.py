@@ -140,6 +140,8 @@ def test_teaching_again_replaces_and_forgetting_ends_it(desk):
     assert desk.run("memory", "edit", 1, "Eastgate")["meaning"] == "Eastgate"
     assert "error" in desk.run("memory", "edit", 1, "Atlantis")
     assert "1. “My branch” is Eastgate" in desk.say("What do you remember?")["text"]
+    assert desk.say("What does my branch mean?")["text"] == "From your memory 1: “My branch” is Eastgate."
+    assert "Eastgate" not in desk.say("What does my branch mean?", who=BOB)["text"]
     assert "forgotten" in desk.say("forget memory 1")["text"]
     assert (desk.listed(), used(desk.say("Borrowing in my branch"))) == ([], [])
 

@@ -221,7 +221,14 @@ class Sheet:
 
     def about(self, *concepts: str) -> list[Field]:
         """Its columns whose names hold a word for one of the concepts, and none that makes them something else."""
-        return [it for it in self.fields if mentions_concept(it.column, *concepts) and not _is_altered(it, concepts)]
+        if concepts not in self._about:
+            named = (it for it in self.fields if mentions_concept(it.column, *concepts))
+            self._about[concepts] = [it for it in named if not _is_altered(it, concepts)]
+        return list(self._about[concepts])
+
+    @cached_property
+    def _about(self) -> dict[tuple[str, ...], list[Field]]:
+        return {}
 
     def numbers(self, *concepts: str) -> list[Field]:
         return [it for it in self.about(*concepts) if it.column.is_number and self.role(it) not in ("id", "time")]
