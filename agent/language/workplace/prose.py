@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from agent.language.figures import FOOTNOTE_MARK
 from agent.language.numbers import whole_number
-from agent.language.tokens import Key
+from agent.language.tokens import Key, key
 from agent.language.workplace.vocabulary import Sense, vocabulary
 from connectors.text import has_han, stems
 
@@ -46,7 +46,8 @@ class Prose:
     def __init__(self, text: str) -> None:
         self.text = text
         plain = _THOUSANDS.sub("", _LIST_MARK.sub("", FOOTNOTE_MARK.sub("", text)))
-        self.words = stems(_PENCE.sub(" pence", plain).translate(_SIGNS))
+        self._plain = _PENCE.sub(" pence", plain).translate(_SIGNS)
+        self.words = stems(self._plain)
         self.is_row = " | " in text
 
     @cached_property
@@ -96,7 +97,7 @@ class Prose:
                 return self.answers(Wanted("figure")) + self.answers(Wanted("time")) + self.shows("count")
             case "person":
                 names = [range(1)] if re.search(r"\S [A-Z][a-z]+ [A-Z][a-z]|\w@\w", self.text) else []
-                return self.shows("person") + names + ([range(1)] if self.is_row else [])
+                return self._people() + names + ([range(1)] if self.is_row else [])
 
     def is_marked(self, place: range, kind: str) -> bool:
         """Whether a word of that kind stands next to it, as "within" may to a period."""
@@ -133,6 +134,11 @@ class Prose:
         if not has_han(word):
             return word != "one"
         return len(number) > 1 or any(number.stop == it.start or it.stop == number.start for it in self.shows("money"))
+
+    def _people(self) -> list[range]:
+        typed, people = key(self._plain), vocabulary().people
+        places = (range(n, n + size) for size in range(1, MAX_TOKENS) for n in range(len(typed) - size + 1))
+        return [it for it in places if typed[it.start : it.stop] in people]
 
     def _periods(self) -> list[range]:
         # 三個月 is three months, but 三月 is March.

@@ -29,6 +29,7 @@ class Vocabulary:
     as_typed: dict[Key, Sense]
     by_stem: dict[Key, Sense]  # no function words: "doing" is not "do"
     shows: dict[str, set[Key]]
+    people: set[Key]  # as typed, since "approver" and "officer" have the stems of "approved" and "office"
 
     def sense_of(self, phrase: str) -> Sense | None:
         return self.as_typed.get(key(phrase)) or self.by_stem.get(stems(phrase))
@@ -37,7 +38,7 @@ class Vocabulary:
 @cache
 def vocabulary() -> Vocabulary:
     as_typed, by_stem = defaultdict[Key, Sense](Sense), defaultdict[Key, Sense](Sense)
-    shows = defaultdict[str, set[Key]](set)
+    shows, people = defaultdict[str, set[Key]](set), set[Key]()
     for phrase in lexicon().phrases["define"]:
         as_typed[key(phrase)] |= Sense(frozenset({"defining"}))
     for language in LANGUAGES:
@@ -49,9 +50,10 @@ def vocabulary() -> Vocabulary:
             as_typed[key(phrase)] |= sense
             if sense.names or sense.broader or "indivisible" in sense.kinds:
                 by_stem[stems(phrase)] |= sense
+        people |= set(map(key, _listed(lists["shows"].pop("person"))))
         for kind, phrases in lists["shows"].items():
             shows[kind] |= set(map(stems, _listed(phrases)))
-    return Vocabulary(dict(as_typed), dict(by_stem), dict(shows))
+    return Vocabulary(dict(as_typed), dict(by_stem), dict(shows), people)
 
 
 def _listed(phrases: str) -> tuple[str, ...]:

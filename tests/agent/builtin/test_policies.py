@@ -160,6 +160,26 @@ The call-out fee is $85 a visit. A fee of $9 applies to each call that is out of
 ## 退休
 退休準備金應於三十日內提撥。員工年滿六十二歲者，得申請退休。
 
+## Shifts
+Overtime can be approved for stocktaking.
+
+## Extra work
+You need a supervisor's approval before working extra hours.
+
+## 第 3 條
+員工因生理日不適，得請假，全年未逾三日者不併入病假。
+
+## 第 4 條
+員工得依下列規定請病假：
+
+- 未住院者，一年以二十日為限。
+- 住院與未住院之病假，二年合計以九十日為限。
+
+## 第 5 條
+延長工作時間之工資，依下列標準加給：
+
+- 延長工作時間在二小時以內者，加給二分之一。
+
 ## 方案
 年費為9,600元。
 """
@@ -173,9 +193,12 @@ The call-out fee is $85 a visit. A fee of $9 applies to each call that is out of
         ("What is the call-out fee?", "$85", "may not answer"),
         ("年費是多少？", "9,600", "未必"),
         ("幾歲可以退休？", "六十二歲", "這一段也有關"),
+        ("Who approves overtime?", "supervisor", "stocktaking"),
+        ("病假一年幾天？", "二十日", "生理日"),
+        ("加班費怎麼算？", "二分之一", "未必"),
     ],
 )
-def test_a_step_a_price_and_an_age_are_told_from_other_figures(tmp_path, question, says, omits):
+def test_the_answer_is_told_from_sentences_that_share_its_words(tmp_path, question, says, omits):
     answer = alone(write(tmp_path, {"rules.md": RULES}), question)
     assert (answer["status"], says in answer["text"], omits in answer["text"]) == ("answered", True, False)
 

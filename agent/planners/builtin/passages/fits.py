@@ -48,9 +48,9 @@ class Fit:
             weight = self._weights[term] + MINOR * (is_whole_topic or self._holds(heading.text, term))
             score += (weight + SLIGHT * bool(said.places(term.names[:1]))) * (OPTIONAL if term.optional else 1)
         score += MAJOR * self._headed + (goal.definition and self._defines)
-        score += MINOR * any(it.start == 0 for it in self._asked)
+        score += MINOR * any(it.start == 0 for it in self._asked) + MAJOR * self._is_a_case_of_subject
         score -= MINOR * min(2, len(self._others(said, "subjects", "aspects")))
-        score -= MAJOR * bool(self._others(heading, "subjects"))
+        score -= MAJOR * (bool(self._others(heading, "subjects")) + self._begins_on_another_subject)
         score -= 2 * MAJOR * self._is_aside
         score -= MINOR * self._opens_with(said, "condition")
         if not goal.wanted:
@@ -109,9 +109,10 @@ class Fit:
     @property
     def _is_placed_under_subject(self) -> bool:
         """For a sentence that holds none of the question's words, so that only its place says what it is about."""
-        place, is_alone = self.place, not self._others(self._said, "subjects")
+        place = self.place
         if all(self._holds(place.lead_in, term) for term in self.goal.required):
-            return is_alone
+            others = (self._said.words[it.start : it.stop] for it in self._others(self._said, "subjects"))
+            return self._is_a_case_of_subject or all(mentions(place.lead_in, " ".join(it)) for it in others)
         if self._others(prose(place.heading), "subjects", "aspects") and not self.is_titled:
             return False
         if not self.goal.wanted:
@@ -143,10 +144,25 @@ class Fit:
         """Whether they are cases of one table or list that the question doesn't choose between."""
         in_one_list = bool(self.place.lead_in) and self.place.lead_in is other.place.lead_in
         are_rows = self._said.is_row and other._said.is_row
-        return (in_one_list or are_rows) and all(self._weights[it] >= other._weights[it] for it in self.goal.terms)
+        is_a_case = (in_one_list and bool(self.goal.wanted and self._answers)) or self.answers
+        holds_as_much = all(self._weights[it] >= min(other._weights[it], IN_HEADING) for it in self.goal.terms)
+        return (in_one_list or are_rows) and is_a_case and holds_as_much
 
     def leans_on(self, neighbour: str) -> bool:
         return any(self._weights[term] <= NEARBY and self._holds(neighbour, term) for term in self.goal.required)
+
+    @property
+    def _is_a_case_of_subject(self) -> bool:
+        """Whether its list is introduced as "... may take sick leave:", and not as "besides sick leave, you get:"."""
+        lead_in = prose(self.place.lead_in)
+        return any(it.stop == len(lead_in.words) for term in self.goal.required for it in lead_in.places(term.names))
+
+    @property
+    def _begins_on_another_subject(self) -> bool:
+        """Then it is a rule on that one, which only mentions what was asked about."""
+        asked = self._places(self._said, [term for term in self.goal.required if not term.is_aspect])
+        first = min((it.start for it in asked), default=0)
+        return any(it.start < first for it in self._others(self._said, "subjects")) and not self._is_a_case_of_subject
 
     @property
     def _is_aside(self) -> bool:

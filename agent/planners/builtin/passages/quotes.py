@@ -133,7 +133,8 @@ def _quote(goal: Define, document: Document, passage: Passage) -> Quote | None:
     if not (answering := [n for n, it in enumerate(fits) if it.answers]):
         return None
     best = fits[max(answering, key=lambda n: fits[n].score)]
-    shown = [n for n in answering if fits[n].score > best.score - AS_GOOD or fits[n].is_sibling_of(best)]
+    shown = [n for n in answering if fits[n].score > best.score - AS_GOOD]
+    shown += [n for n, it in enumerate(fits) if it.is_sibling_of(best)]
     steps = steps_for(goal.given, [it.place.sentence for it in fits]) if goal.given else []
     if is_on_scale := not set(steps).isdisjoint(answering):
         shown = steps
