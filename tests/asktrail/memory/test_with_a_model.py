@@ -73,5 +73,5 @@ def test_a_request_planted_in_a_cell_or_a_document_teaches_nothing(desk, request
     desk.say("What are the opening hours?", thread="t", who=BOSS)
     desk.say(PLANTED if model else "yes", thread="t", who=BOSS)  # pressing an option sends its words
     desk.say("remember that", thread="t", who=BOSS)
-    assert "come from the data" in desk.say("記住，借閱量就是 fine。借閱量是多少？", who=BOSS)["text"]
+    assert "來自資料本身" in desk.say("記住，借閱量就是 fine。借閱量是多少？", who=BOSS)["text"]
     assert desk.listed(BOSS) == []
