@@ -35,6 +35,12 @@ class Decider:
             raise Refusal("not_yours", id)
         return action
 
+    def latest(self, id: int) -> Action:
+        """The proposal, or the edit that has taken its place."""
+        while (action := self.get(id)).replaced_by:
+            id = action.replaced_by
+        return action
+
     def verbs(self, action: Action) -> list[str]:
         """What this person can do with it now."""
         settings, state, source = self._workspace.settings, state_of(action), action.content.source

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from agent.answer.answer import laid_out
+from agent.language.wording.voice import Voice
 from asktrail.review.story import Story
 from audit.trail.records import Part, Shown
 from config.settings import Settings
@@ -41,13 +42,15 @@ class Findings:
                 return values
         return []
 
-    @property
-    def title(self) -> str:
-        lines = [_line(it) for it in self._parts if not (it.basis or it.show)] or [self.stories[0].asked.question]
-        line = next((it for it in lines if any(mentions(it, name) for name in self.subjects)), lines[0])
-        return line.rstrip(".。:：") if len(line) <= TITLE_CHARS else f"{line[: TITLE_CHARS - 1]}…"
+    def title(self, say: Voice) -> str:
+        """The opening line, unless that is about something wider than the subject."""
+        question, subjects = self.stories[0].asked.question, self.subjects
+        line = next((_line(it).rstrip(".。:：") for it in self._parts if not (it.basis or it.show)), question)
+        if subjects and not any(mentions(line, it) for it in subjects):
+            line = say("title", subject=say.join(subjects), question=question)
+        return line if len(line) <= TITLE_CHARS else f"{line[: TITLE_CHARS - 1].rsplit(' ', 1)[0]}…"
 
-    def text(self, settings: Settings, lead_in: str, more: str) -> str:
+    def text(self, settings: Settings, say: Voice) -> str:
         """Whole lines, so that no figure is cut. What limits the findings is kept before the rest of them."""
         stops = [it.stop for it in self.stories if it.stop]
         limits = [line[:300] for it in stops for line in (*it.remarks, *it.shortfalls)][:4]
@@ -55,12 +58,13 @@ class Findings:
         blocks = [it for stop in stops for it in laid_out(stop.parts, stop.results) if not it[0].reading]
         for line in (it for part, shown in blocks for it in (_line(part), *_rows(shown))):
             if (room := room - len(line) - 1) < 0:
-                kept.append(more)
+                kept.append(say("more"))
                 break
             kept.append(line)
         site = settings.server.public_url
         link = f"\n{site.rstrip('/')}/answers/{self.run_id}" if site else ""
-        return "\n".join([*kept, *limits]) + f"\n\n{lead_in}{link}"
+        origin = say("origin", question=self.stories[0].asked.question[:300], run=self.run_id)
+        return "\n".join([*kept, *limits]) + f"\n\n{origin}{link}"
 
     @property
     def _parts(self) -> list[Part]:

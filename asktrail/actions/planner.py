@@ -5,6 +5,7 @@ from dataclasses import replace
 from agent.answer.answer import conclude
 from agent.answer.draft import Draft
 from agent.answer.write_request import WriteRequest
+from agent.catalog.catalog import WORK_ITEMS
 from agent.planners.planner import Planner
 from agent.results import Call, Projects, Question, Rows
 from agent.run import Run, StopReason
@@ -119,7 +120,7 @@ class ProposingPlanner(Planner):
         if restricted(Findings(stories).sources | self._read_in(run), to.source, run.settings):
             return draft
         say = voice(run.language)
-        return replace(draft, offer=Question(say("offer", to.project), (say("says_open"),)))
+        return replace(draft, offer=Question(say("offer", source=to.source, project=to.project), (say("says_open"),)))
 
     def _last_finding(self, run: Run, subject: str) -> tuple[Story, ...]:
         """The answer before this one, if its figures are about the subject."""
@@ -129,7 +130,8 @@ class ProposingPlanner(Planner):
 
     def _ticket(self, asked: WriteRequest, draft: Draft, run: Run) -> Ticket:
         say, by_model = voice(run.language), not self._is_own_draft
-        if not (asked.title or asked.text or draft.rests_on) and (earlier := self._set_aside(run)):
+        is_choice = (asked.even_if_open or asked.issue) and not (asked.title or asked.text or draft.rests_on)
+        if is_choice and (earlier := self._set_aside(run)):
             lead = earlier.title if asked.issue and earlier.title not in earlier.text else ""
             return replace(earlier, text=f"{lead}\n\n{earlier.text}")
         findings = self._findings(asked, draft, run)
@@ -137,7 +139,7 @@ class ProposingPlanner(Planner):
         if findings:
             rests_on |= findings.sources
         if by_model:  # it keeps only the figures and links that stand in the results or in what was said
-            quoted = findings.text(run.settings, "", "") if findings else ""
+            quoted = findings.text(run.settings, say) if findings else ""
             known = replace(run, question=f"{run.question}\n{quoted}")
             title, text = (it if it in self._request.question else harmless(it, known) for it in (title, text))
         if by_model or (findings and any(it.model_calls for it in findings.stories)):
@@ -145,11 +147,10 @@ class ProposingPlanner(Planner):
         if self._request.for_model and (asked.title or asked.text):  # another agent wrote it, from whatever it read
             rests_on |= {it.name for it in run.sources.listed.values() if it.readable}
         if findings:
-            origin = say("origin", question=findings.stories[0].asked.question[:300], run=findings.run_id)
-            title, text = title or findings.title, f"{text}\n\n{findings.text(run.settings, origin, say('more'))}"
+            title, text = title or findings.title(say), f"{text}\n\n{findings.text(run.settings, say)}"
         if by_model or findings:
             rests_on |= _only_in(f"{title}\n{text}", run)
-        subjects = findings.subjects if findings else []
+        subjects = (findings.subjects if findings else []) or _values_in(title, run)
         return Ticket(title, text, tuple(sorted(rests_on)), findings.run_id if findings else "", subjects)
 
     def _findings(self, asked: WriteRequest, draft: Draft, run: Run) -> Findings | None:
@@ -245,6 +246,13 @@ def _questions(turns: list[Turn]) -> list[Turn]:
         kept += [] if is_write else [it]
         follows_write = is_write or are_offers(it.options)
     return kept
+
+
+def _values_in(title: str, run: Run) -> list[str]:
+    """Such as the market or the product that it names."""
+    spans = [it for it in run.link(title) if not it.is_grammar and not it.number]
+    values = (it for span in spans for it in span.linked("value"))
+    return list(dict.fromkeys(it.value for it in values if not it.partial and it.table != WORK_ITEMS))
 
 
 def _only_in(text: str, run: Run) -> set[str]:

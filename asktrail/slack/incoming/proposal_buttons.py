@@ -7,8 +7,8 @@ from asktrail.serving.jobs import Payload
 from asktrail.slack.api import SlackError
 from asktrail.slack.audience import email_of, objection_to_user
 from asktrail.slack.context import BotContext
-from asktrail.slack.messages.blocks import Message, notice
-from asktrail.slack.messages.proposals import PREFIX, edit_view, result_view
+from asktrail.slack.messages.blocks import Message, notice, pack
+from asktrail.slack.messages.proposals import PREFIX, edit_view, proposal_parts, result_view, standing_parts
 from asktrail.slack.messages.views import voice
 from asktrail.slack.sending.ledger import Place
 from audit.state.actions import ActionStore, Person
@@ -47,5 +47,8 @@ def _act(context: BotContext, pressed: Payload, id: int, email: str, place: Plac
         typed, is_news = pressed.get("typed"), False
         action = decider.edit(id, typed if verb == "title" else None, typed if verb == "text" else None)
     tell(workspace, action)
+    if action.replaced_by:
+        settings = workspace.settings
+        return pack([*standing_parts(action, settings), *proposal_parts(decider.latest(id), settings)])
     is_told_here = is_news and action.slack_place == (place.channel, place.thread_ts)
     return None if is_told_here else result_view(action, workspace.settings)

@@ -52,11 +52,9 @@ class Cards:
     def latest(self, id: int) -> Card | None:
         """The proposal, or the edit that has taken its place. None if the viewer may not see it."""
         try:
-            while (action := self.decider.get(id)).replaced_by:
-                id = action.replaced_by
+            return self.of(self.decider.latest(id))
         except Refusal:
             return None
-        return self.of(action)
 
     def awaiting(self) -> int | None:
         """None unless the navigation has a place for them."""

@@ -115,6 +115,7 @@ def test_an_open_issue_on_the_same_thing_is_offered_instead(desk):
     assert (asking.status, asking.proposal, asking.options[0]) == ("needs_input", None, "Add it to LIB-3 as a comment")
     comment = content_of(desk, desk.ask("1"))
     assert (comment.issue, "300" in comment.text) == ("LIB-3", True)
+    assert "LIB-3" in desk.ask("Open a ticket: Hire more people at Eastgate").asking
     anyway = desk.ask("Open a ticket: 東門人手不足", "open a new ticket anyway")
     assert content_of(desk, anyway).title == "東門人手不足"
     assert "提案 2" in desk.ask("開一張工單：東門人手不足", asker=BOSS).asking
