@@ -12,7 +12,7 @@ from agent.run import Run, StopReason
 from agent.tools.grounding import harmless
 from asktrail.actions.findings import Findings
 from asktrail.actions.proposing import Match, Proposer, Ticket, Unchecked
-from asktrail.actions.requests import are_offers, chosen, short_reply, write_requested
+from asktrail.actions.requests import are_offers, chosen, questions_among, short_reply, without_offers, write_requested
 from asktrail.actions.rights import destinations_for, restricted
 from asktrail.actions.wording import Refusal, heading, in_full, standing, voice
 from asktrail.clearance import Withheld, cleared
@@ -94,8 +94,7 @@ class ProposingPlanner(Planner):
 
     def _for_planner(self, run: Run) -> Run:
         """The built-in planner reads a thread's questions again, and a follow-up should go on from the last of them."""
-        turns = run.earlier_turns if self._has_model else _questions(run.earlier_turns)
-        turns = [replace(it, options=()) if are_offers(it.options) else it for it in turns]
+        turns = without_offers(run.earlier_turns if self._has_model else questions_among(run.earlier_turns))
         return replace(
             run, earlier_turns=turns, memories=replace(run.memories, turns=turns), writable=self._writable(run)
         )
@@ -125,7 +124,7 @@ class ProposingPlanner(Planner):
     def _last_finding(self, run: Run, subject: str) -> tuple[Story, ...]:
         """The answer before this one, if its figures are about the subject."""
         names = run.sources.glossary.names_for(subject)
-        turns = [it for it in _questions(run.history)[-1:] if any(mentions(it.text, name) for name in names)]
+        turns = [it for it in questions_among(run.history)[-1:] if any(mentions(it.text, name) for name in names)]
         return tuple(it for it in (self._cleared(turn.run_id, run) for turn in turns) if it.stop and it.stop.facts)
 
     def _ticket(self, asked: WriteRequest, draft: Draft, run: Run) -> Ticket:
@@ -172,7 +171,7 @@ class ProposingPlanner(Planner):
     def _last_answers(self, run: Run) -> list[Story]:
         """The last answer, after the finding that it follows up if all it says is that nobody is on that."""
         stories: list[Story] = []
-        for turn in reversed(_questions(run.history)[-2:]):
+        for turn in reversed(questions_among(run.history)[-2:]):
             if not turn.text:
                 raise Refusal("findings_closed")
             stories.insert(0, story := self._cleared(turn.run_id, run))
@@ -235,17 +234,6 @@ class ProposingPlanner(Planner):
 
 def _offers(run: Run) -> tuple[str, ...]:
     return last if run.earlier_turns and are_offers(last := run.earlier_turns[-1].options) else ()
-
-
-def _questions(turns: list[Turn]) -> list[Turn]:
-    """Without the requests for a write, and the short replies to those and to offers."""
-    kept, follows_write = [], False
-    for it in turns:
-        is_reply = follows_write and (short_reply(it.question) or it.question.strip(" .").isdecimal())
-        is_write = bool(is_reply or write_requested(it.question))
-        kept += [] if is_write else [it]
-        follows_write = is_write or are_offers(it.options)
-    return kept
 
 
 def _values_in(title: str, run: Run) -> list[str]:

@@ -3,11 +3,13 @@
 import re
 import tomllib
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from typing import Any, Literal
 
 from agent.answer.write_request import WriteRequest
+from audit.state.threads import Turn
 
 _KEY_IN_ADDRESS = re.compile(r"https?://\S*?/(?:browse|c)/([\w-]+)\S*", re.ASCII)
 
@@ -46,6 +48,22 @@ def chosen(text: str, offers: Sequence[str]) -> str:
     """The offer that a number or a plain yes stands for; otherwise the text itself."""
     by_number = {str(n): it for n, it in enumerate(offers, 1)}
     return offers[0] if offers and short_reply(text) == "yes" else by_number.get(text.strip(" ."), text)
+
+
+def questions_among(turns: list[Turn]) -> list[Turn]:
+    """Without the requests for a write, and the short replies to those and to offers."""
+    kept, follows_write = [], False
+    for it in turns:
+        is_reply = follows_write and (short_reply(it.question) or it.question.strip(" .").isdecimal())
+        is_write = bool(is_reply or write_requested(it.question))
+        kept += [] if is_write else [it]
+        follows_write = is_write or are_offers(it.options)
+    return kept
+
+
+def without_offers(turns: list[Turn]) -> list[Turn]:
+    """Or a planner would take the next question for a choice among them."""
+    return [replace(it, options=()) if are_offers(it.options) else it for it in turns]
 
 
 def _unquoted(text: str) -> str:

@@ -11,6 +11,7 @@ from agent.results import Call
 from agent.run import Run
 from agent.tools.calculator import Calculate
 from agent.tools.toolbox import TOOLS
+from asktrail.actions.requests import questions_among, without_offers
 from asktrail.review.story import Step, Story
 from asktrail.schedules.checks.last_run import Memory
 from asktrail.schedules.checks.pinning import QUERIES, Choice, Pin, moves, pinned
@@ -72,7 +73,8 @@ def _turns_before(workspace: Workspace, story: Story) -> list[Turn]:
     ids = [it.run_id for it in turns]
     if asked.thread and story.run_id not in ids:
         raise Refusal("thread_gone")
-    return turns[: ids.index(story.run_id)][-50:] if turns else []
+    before = turns[: ids.index(story.run_id)][-50:] if turns else []
+    return without_offers(questions_among(before)) if workspace.settings.writes else before
 
 
 def _leaned_on(run: Run, story: Story, *, is_builtin: bool) -> list[Turn]:

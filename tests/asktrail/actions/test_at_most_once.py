@@ -182,3 +182,16 @@ def test_a_sender_that_waits_is_left_alone_and_one_that_is_killed_is_followed_up
             sender.kill()
         [listed] = json.loads(run("action", "check", *where).stdout)
         assert (listed["state"], listed["key"], len(desk.posts)) == ("sent", f"{BOARD}1", 1)
+
+
+def test_a_server_that_starts_finishes_what_was_left_over(desk):
+    id = desk.propose()
+    desk.tracker.fail(status(503))
+    assert desk.by().approve(id).state == "approved"
+    desk.tracker.mend()
+    with subprocess.Popen(command("serve", "--port", 0, "-w", desk.workspace.folder)) as server:
+        try:
+            until(lambda: desk.store.get(id).state == "sent")
+        finally:
+            server.terminate()
+    assert len(desk.posts) == len(desk.written) == 1

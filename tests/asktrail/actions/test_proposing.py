@@ -5,6 +5,7 @@ import pytest
 from agent.answer.write_request import WriteRequest
 from asktrail.actions.requests import write_requested
 from asktrail.actions.wording import voice
+from asktrail.answering.requests import Message, handle
 from asktrail.clearance import Withheld, cleared
 from asktrail.review.replay import replay
 from asktrail.review.story import story_of
@@ -13,7 +14,7 @@ from tests.asktrail.actions.desk import ANN, BOB, BOSS, NOBODY_ON_IT
 from tests.fakes.jira import Issue
 from tests.fakes.model import FakeModel, call
 from tests.fakes.server import status
-from tests.workspaces import write
+from tests.workspaces import TODAY, write
 
 THAT = WriteRequest(quotes_last_answer=True)
 WORST = call("query_metric", metric="borrowing", group_by=["branch"])
@@ -94,6 +95,8 @@ def test_it_works_in_chinese_and_across_two_questions(desk):
 def test_a_follow_up_goes_on_from_the_question_before_the_request(desk):
     answer = desk.ask("borrowing in Eastgate", "open a ticket for that", "and Millbrook?")
     assert [it.value for it in answer.facts] == [200]
+    subscribed = handle(desk.workspace, Message("Send me this every Monday", ANN, desk.thread, "en", "inbox", TODAY))
+    assert subscribed.detail["id"] and "borrowing in Eastgate" in subscribed.text
 
 
 def test_there_is_no_offer_unless_the_tracker_was_searched_in_vain_for_a_proposer(desk):
