@@ -7,8 +7,8 @@ comparable across all the readable ones.
 import heapq
 import math
 from bisect import bisect_left, insort
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress, filterfalse
 from typing import NamedTuple
@@ -92,7 +92,8 @@ class _Search:
         for _, location, n, document, candidates in rough:
             texts = self._corpora[n].index.terms(document)
             terms = [term for term, counts in self._counts[n].items() if document in counts]
-            passages = sorted(self._passage(terms, passage, *texts[passage]) for passage in candidates)
+            held = self._terms_by_passage(n, document)
+            passages = sorted(self._passage(held[passage], passage, *texts[passage]) for passage in candidates)
             if any(self._is_relevant(has, texts[passage][0]) for _, passage, has in passages):
                 shown = [(score, passage) for score, passage, has in passages if any(has)]
                 score = shown[0][0] - self._document(terms, self._corpora[n].documents[document], texts.values())
@@ -131,13 +132,25 @@ class _Search:
 
     def _rough_scores(self, n: int, document: int) -> dict[int, float]:
         scores: dict[int, float] = {}
-        for term, weight in self._query.terms.items():
-            if count := self._counts[n][term].get(document):
-                holding, idf = self._holding[n][term], weight * self._idf[term]
-                first = bisect_left(holding, document << SHIFT)
-                for passage in holding[first : first + count]:
-                    scores[passage] = scores.get(passage, 0.0) + idf
+        for term, passages in self._found_in(n, document):
+            idf = self._query.terms[term] * self._idf[term]
+            for passage in passages:
+                scores[passage] = scores.get(passage, 0.0) + idf
         return scores
+
+    def _terms_by_passage(self, n: int, document: int) -> dict[int, list[Term]]:
+        held = defaultdict[int, list[Term]](list)
+        for term, passages in self._found_in(n, document):
+            for passage in passages:
+                held[passage].append(term)
+        return held
+
+    def _found_in(self, n: int, document: int) -> Iterator[tuple[Term, list[int]]]:
+        """Each term that the document holds, with its passages."""
+        for term, counts in self._counts[n].items():
+            if document in counts:
+                first = bisect_left(holding := self._holding[n][term], document << SHIFT)
+                yield term, holding[first : first + counts[document]]
 
     def _passage(self, terms: list[Term], passage: int, headings: str, text: str) -> tuple[float, int, list[bool]]:
         """The passage's negated score, and which words of the subject it has."""

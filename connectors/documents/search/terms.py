@@ -9,7 +9,7 @@ from itertools import groupby, pairwise
 from operator import add
 
 from connectors.documents.search.provisions import mentioned
-from connectors.text import HAN, Glossary, fold, has_han, stems
+from connectors.text import HAN, Glossary, fold, has_han, stem, stems
 
 STOP_WORDS = """a about after again all also am an and any anyone anything are as at be because been before being both
 but by can could d did didn do does doesn don during each for from get give had has have he her here him his how i if in
@@ -41,6 +41,8 @@ Term = tuple[str, ...]  # spellings that count as one; each is stems joined by s
 
 def indexed(text: str) -> str:
     """The text as stems with one space between them."""
+    if text.isascii():
+        return " ".join(filter(None, map(_stemmed_word, text.split())))
     # Chinese has no spaces, so a long "word" is a sentence, which would only crowd the cache.
     return " ".join(filter(None, [_stemmed_word(it) if len(it) < 20 else _stemmed(it) for it in text.split()]))
 
@@ -66,7 +68,8 @@ def _pairs(found: re.Match[str]) -> str:
 
 def _stemmed(word: str) -> str:
     """`IT` is kept apart from `it` by a digit."""
-    return " ".join(stems(_SPELT_LIKE_STOP_WORDS.sub(r"\g<1>0", _THOUSANDS.sub("", word))))
+    runs = _TYPED.findall(fold(_SPELT_LIKE_STOP_WORDS.sub(lambda it: f"{it[0]}0", _THOUSANDS.sub("", word))))
+    return " ".join([" ".join(run) if has_han(run) else stem(run) for run in runs])
 
 
 _stemmed_word = lru_cache(maxsize=100_000)(_stemmed)

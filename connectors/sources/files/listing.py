@@ -4,6 +4,7 @@ import os
 import re
 import time
 from collections.abc import Collection, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
@@ -21,7 +22,7 @@ CREDENTIALS = re.compile(
 )
 
 _state = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns")
-_Seen = tuple[str, str, tuple[int, int, int]]  # a file's folder, name and state
+_Seen = tuple[str, str, int, int, int]  # a file's folder, name and state
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def list_files(root: Path, workspace: Path, skip: Collection[Path] = ()) -> tupl
     found: list[_Seen] = []
     try:
         if root.is_file():
-            found.append((str(root.parent), root.name, _state(root.stat())))
+            found.append((str(root.parent), root.name, *_state(root.stat())))
         else:
             _walk(str(root), {(str(it.parent), it.name) for it in skip}, found)
     except OSError as error:
@@ -79,9 +80,9 @@ def list_files(root: Path, workspace: Path, skip: Collection[Path] = ()) -> tupl
 def _walk(folder: str, skip: Collection[tuple[str, str]], found: list[_Seen]) -> None:
     """Every question pays for this, so it keeps to plain strings, and looks up each folder's path only once."""
     inner = []
-    opened = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        for entry in list(os.scandir(opened)):
+    with ExitStack() as stack:
+        stack.callback(os.close, opened := os.open(folder, os.O_RDONLY | os.O_DIRECTORY))
+        for entry in stack.enter_context(os.scandir(opened)):
             if (name := entry.name).startswith((".", "~$")) or (folder, name) in skip:
                 continue
             # A link could lead out of this source and into one with other readers.
@@ -90,11 +91,9 @@ def _walk(folder: str, skip: Collection[tuple[str, str]], found: list[_Seen]) ->
                     stat = entry.stat()
                 except FileNotFoundError:  # deleted a moment ago
                     continue
-                found.append((folder, name, _state(stat)))
+                found.append((folder, name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
             elif entry.is_dir(follow_symlinks=False):
                 inner.append(Path(folder, name))
-    finally:
-        os.close(opened)
     if len(found) > MAX_FILES:
         raise SourceError(Outcome.UNAVAILABLE, f"its folder holds more than {MAX_FILES:,} files")
     for path in inner:
@@ -103,7 +102,7 @@ def _walk(folder: str, skip: Collection[tuple[str, str]], found: list[_Seen]) ->
 
 
 def _described(found: list[_Seen], workspace: tuple[str, ...]) -> Iterator[SourceFile]:
-    paths = [(Path(folder, name), state[0], ":".join(map(str, state))) for folder, name, state in found]
+    paths = [(Path(folder, name), state[0], ":".join(map(str, state))) for folder, name, *state in found]
     for path, size, state in sorted(paths, key=lambda it: it[0].parts):
         if not CREDENTIALS.fullmatch(path.stem):
             is_inside = path.parts[: len(workspace)] == workspace
