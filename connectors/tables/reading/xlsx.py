@@ -7,7 +7,7 @@ import re
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import islice, product
+from itertools import product
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from connectors.outcomes import Outcome, SourceError
@@ -19,6 +19,7 @@ from connectors.tables.reading.raw_sheets import RawSheet
 
 _ADDRESS = rb'<(?:\w+:)?c (?=[^>]*?\br="([A-Z]{1,3})(\d{1,7})")'
 _FILLED = re.compile(_ADDRESS + rb"[^>]*(?<!/)>(?!</)")
+_FAR = re.compile(rb'r="(?:[A-Z]{3}|[A-Z]++\d{5})')  # without such a cell, a sheet is well within the limits
 _STORED = rb"\s*(?:<(?:\w+:)?v(?: [^>/]*)?>(?P<value>[^<]*))?"
 _FORMULA = rb"\s*<(?:\w+:)?f\b(?P<about>[^>]*?)(?:/>|>(?P<text>[^<]*)</(?:\w+:)?f>)"
 _ERROR = re.compile(_ADDRESS + rb'[^>]*?\bt="e"[^>]*>(?:' + _FORMULA + rb")?" + _STORED)
@@ -66,13 +67,7 @@ class Markup:
         """The sheet without its values, and the errors that its cells show."""
         xml, sheet = self._read(self._parts.get(name, "")), RawSheet(name)
         # calamine sets aside the whole rectangle, so one far cell must be refused before it reads.
-        height, letters = 0, set[bytes]()
-        filled = map(re.Match.groups, _FILLED.finditer(xml))
-        while some := list(islice(filled, 10_000)):
-            columns, rows = zip(*some, strict=True)
-            height = max(height, *map(int, set(rows)))
-            letters.update(columns)
-        width = max((column_index(it.decode()) + 1 for it in letters), default=0)
+        height, width = _extent(xml) if _FAR.search(xml) or b't="array"' in xml else (0, 0)
         check_size(height, width)
         sheet.rows, sheet.width = [[] for _ in range(height)], width
         wanted = b"|".join(sorted(self._shows.keys() | self._struck))
@@ -148,6 +143,14 @@ class Markup:
 
     def _tree(self, part: str) -> Element:
         return _parsed(self._read(part) or b"<none/>")
+
+
+def _extent(xml: bytes) -> tuple[int, int]:
+    height, letters = 0, set()
+    for found in _FILLED.finditer(xml):
+        height = max(height, int(found[2]))
+        letters.add(found[1])
+    return height, max((column_index(it.decode()) + 1 for it in letters), default=0)
 
 
 def _parsed(xml: bytes) -> Element:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from config.settings import TableSettings
 from connectors.tables.bilingual import other_names
-from connectors.tables.cells import CURRENCY_CODES, DATE, NUMBER, TEXT, YEAR, matches
+from connectors.tables.cells import CURRENCY_CODES, DATE, NUMBER, TEXT, YEAR, each_matches, matches
 from connectors.tables.cleaning.columns import zones
 from connectors.tables.cleaning.columns.dates import DATE_HEADER, Dates, judge_dates
 from connectors.tables.cleaning.columns.inference import (
@@ -134,11 +134,10 @@ def _may_be_spelled(column: Typed, seen: set[str]) -> bool:
 def _warn_of_currencies(columns: Sequence[Typed]) -> None:
     """Amounts whose currency stands in another column."""
     named = "|".join([CURRENCY_CODES, *map(re.escape, CURRENCIES)])
-    for place, column in enumerate(columns):
-        if (
-            not pa.types.is_string(column.values.type)
-            or not matches(column.values[:500], f"(?i)^({named})$").true_count
-        ):
+    texts = {place: it for place, it in enumerate(columns) if pa.types.is_string(it.values.type)}
+    naming = each_matches([it.values[:500] for it in texts.values()], f"(?i)^({named})$")
+    for (place, column), found in zip(texts.items(), naming, strict=True):
+        if not found.true_count:
             continue
         codes = column.values.unique().drop_null()
         known = codes.filter(matches(codes, f"(?i)^({named})$")).to_pylist()

@@ -121,29 +121,26 @@ def _check_wholes(rows: Candidates, totals: Totals) -> None:
         by_name = pa.table({"name": names.filter(counted), **figures}).group_by("name", use_threads=False)
         sums = by_name.aggregate([(it, "sum") for it in figures])
         for key, values in figures.items():
-            name, layers = _whole(sums["name"], sums[f"{key}_sum"], values)
+            name, layers = _whole(sums["name"], sums[f"{key}_sum"].to_pylist(), values)
             if layers:
                 places = set(positions(pc.equal(names, name))) - out
                 (totals.doubtful if layers == 1 else totals.layered).update(places)
                 return
 
 
-def _whole(names: Array, sums: Array, figures: Array) -> tuple[str, int]:
+def _whole(names: Array, sums: list[float], figures: Array) -> tuple[str, int]:
     """The name with the largest sum, and how many times the others add up to it; zero if they don't."""
-    order = pc.array_sort_indices(sums, order="descending")
-    sums = sums.take(order)
-    if (
-        len(sums) < 3
-        or pc.not_equal(figures, 0).true_count < 4
-        or not (largest := sums[0].as_py()) > sums[1].as_py() > 0
-    ):
+    ranked = sorted(sums, reverse=True)
+    if len(ranked) < 3 or not (largest := ranked[0]) > ranked[1] > 0:
         return "", 0
-    rest = pc.sum(sums[1:]).as_py()
+    rest = math.fsum(ranked[1:])
     layers = round(rest / largest)
     # The more rows, the more their rounding may differ, so only a short table is allowed any.
     parts = len(figures) if len(figures) <= SMALL else 1
     agrees = 1 <= layers <= MAX_LAYERS and agreeing_digits(largest, rest / layers, parts) >= 4
-    return names[order[0].as_py()].as_py(), layers if agrees else 0
+    if not agrees or pc.not_equal(figures, 0).true_count < 4:
+        return "", 0
+    return names[sums.index(largest)].as_py(), layers
 
 
 def _weigh_the_rest(rows: Candidates, totals: Totals, properties: set[int]) -> None:
