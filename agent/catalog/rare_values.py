@@ -18,7 +18,8 @@ def rare_values(text: str, catalog: Catalog, cache: DerivedCache) -> Iterator[tu
     phrases = dict(_phrases(tidy(text))) if large else {}
     for table, columns in large:
         # A column of serial numbers is not worth indexing for a question with no digit in it.
-        wanted = [it for it in phrases if not all(map(_is_numbered, columns)) or _has_digit(it)]
+        needs_digit = all(map(_is_numbered, columns))
+        wanted = [it for it in phrases if not needs_digit or _has_digit(it)]
         for column, found, value in cache.values_named(table, wanted) if wanted else ():
             yield phrases[found], Link("value", column, table.name, value)
 

@@ -67,18 +67,21 @@ def terms_of(name: str) -> tuple[Term, ...]:
     return tuple(map(term, _phrases(key(name))))
 
 
-def splits_of(name: str) -> list[tuple[Term, ...]]:
+@lru_cache(maxsize=50_000)
+def splits_of(name: str) -> tuple[tuple[Term, ...], ...]:
     """As `terms_of` splits it, word by word, and with words that were run together parted."""
     words = [key(it) for it in words_in(name)]
-    return list(
-        dict.fromkeys(
-            [terms_of(name), tuple(map(term, words)), tuple(term(it) for word in words for it in _parted(word))]
-        )
-    )
+    parted = tuple(term(it) for word in words for it in _parted(word))
+    return tuple(dict.fromkeys([terms_of(name), tuple(map(term, words)), parted]))
 
 
 def is_about(name: str, *concepts: str) -> bool:
-    return any(it.means(*concepts) for terms in splits_of(name) for it in terms)
+    return not _concepts_in(name).isdisjoint(concepts)
+
+
+@lru_cache(maxsize=50_000)
+def _concepts_in(name: str) -> frozenset[str]:
+    return frozenset(concept for terms in splits_of(name) for it in terms for concept in it.concepts)
 
 
 def _parted(word: Key) -> tuple[Key, ...]:
