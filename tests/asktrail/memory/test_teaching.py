@@ -78,6 +78,13 @@ def test_a_correction_is_answered_again_and_kept_only_if_agreed(desk):
     assert values(desk.say("Borrowing in Eastgate")) == [poetry]
 
 
+@pytest.mark.parametrize(
+    "correction", ["That's wrong, only count Poetry loans", "No, exclude Travel loans", "不對，只算 Poetry 的 loans"]
+)
+def test_a_correction_that_names_the_rows_keeps_what_was_measured(desk, correction):
+    assert values(desk.say("Total fines in Millbrook", correction, thread="t")) == [sum(fines(["two"], ["popular"]))]
+
+
 def test_a_yes_to_no_offer_keeps_nothing(desk):
     desk.say("Borrowing in Eastgate", "yes", thread="t")
     assert desk.listed() == []
