@@ -109,5 +109,6 @@ def _may_offer(run: Run) -> bool:
         return False
     message, turns = run.memories.typed
     if lesson := lesson_in(message):
-        return lesson.can_be_kept and not lesson.keeps and key(run.question) != key(message)
+        is_applied = lesson.form in ("only", "without") or key(run.question) != key(message)
+        return lesson.can_be_kept and not lesson.keeps and is_applied
     return bool(turns) and picked(message, turns[-1]) is not None

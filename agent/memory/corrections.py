@@ -39,7 +39,7 @@ class Corrections:
             self.dates[:0] = [] if lesson.keeps else found
             return lesson.question or (self._last if found else "")
         if lesson.form not in ("definition", "preference"):
-            return lesson.question or say(f"follow_up_{lesson.form}", lesson.meaning)
+            return lesson.question or (say("follow_up", lesson.meaning) if lesson.form == "other" else "")
         definition = Memory("name", lesson.words, lesson.meaning, scope="shared")
         if not (lesson.question or any(MemoryIndex([definition]).places(tidy(self._last), None))):
             return ""

@@ -80,8 +80,8 @@ def _lesson(text: str, *, is_alone: bool) -> Lesson | None:
     keeps, corrects = bool(cues & {"remember", "lasting"}), "wrong" in cues
     if lesson := _instruction(core, keeps, corrects) or _definition(core, keeps, corrects, is_alone):
         return lesson
-    if corrects and (found := _whole("other", core)):
-        return Lesson("other", "", found["meaning"], corrects=True)
+    if corrects and (other := _whole("other", core)):
+        return Lesson("other", "", other["meaning"], corrects=True)
     is_unclear = ("remember" in cues and core) or (corrects and not core and len(key(text)) > 1)
     return Lesson("unclear", keeps=keeps, corrects=corrects) if is_unclear else None
 

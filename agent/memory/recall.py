@@ -137,7 +137,7 @@ class _Reader:
         by_subject: dict[Subject, list[Memory]] = defaultdict(list)
         for it in memories:
             by_subject[subject(it)].append(it)
-        return [it for rivals in by_subject.values() if (it := self._winner(rivals))]
+        return list(filter(None, map(self._winner, by_subject.values())))
 
     def _taught_in(self, text: str) -> Iterator[tuple[int, int, Memory]]:
         places: dict[tuple[int, int], list[Memory]] = defaultdict(list)

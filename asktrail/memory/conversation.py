@@ -9,6 +9,7 @@ from agent.language.tokens import key, tidy
 from agent.language.wording.voice import Voice, sentence
 from agent.memory.lessons import Lesson, is_reply, lesson_in, picked
 from agent.memory.mentions import mentions_of
+from agent.query.joins import Joinable
 from asktrail.memory.managing import Memories, Refused
 from asktrail.memory.meanings import Meanings
 from asktrail.memory.requests import Command, recognise_after
@@ -94,9 +95,9 @@ class Conversation:
 
     def _keep_last(self, text: str) -> Memory:
         """What is kept comes from the asker's own earlier message, never from the answer to it."""
-        *earlier, last = self.turns or [None]
-        if last and earlier and earlier[-1] and (chosen := picked(last.question, earlier[-1])):
-            return self._keep_choice(text, earlier[-1], chosen)
+        last = self.turns[-1] if self.turns else None
+        if last and len(self.turns) > 1 and (chosen := picked(last.question, self.turns[-2])):
+            return self._keep_choice(text, self.turns[-2], chosen)
         if last and (lesson := lesson_in(last.question)) and lesson.can_be_kept and not lesson.keeps:
             return self.memories.learn(lesson, last.question, self._last_tables())
         raise Refused(self.memories.language, "nothing_to_keep")
@@ -145,11 +146,15 @@ class Conversation:
         return story_of(events) if events else None
 
     def _last_tables(self) -> list[str]:
-        story = self._last_story()
-        names = (
-            name for it in (story.steps.values() if story else ()) for name in sorted(names_in(it.seen.result.sql))
+        """The one whose rows lead to the others comes first."""
+        if not (story := self._last_story()):
+            return []
+        catalog, names = (
+            self.memories.view.catalog,
+            names_in(" ".join(it.seen.result.sql for it in story.steps.values())),
         )
-        return [it for it in dict.fromkeys(names) if it in self.memories.view.catalog.tables]
+        tables = [it for it in catalog.tables.values() if it.name in names]
+        return [it.name for it in sorted(tables, key=lambda it: -len(Joinable(it, catalog).paths))]
 
 
 def _has_offered(turn: Turn) -> bool:

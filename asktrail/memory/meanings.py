@@ -10,7 +10,7 @@ from agent.catalog.linker import Link, Span, says
 from agent.catalog.profiles.naming import spaced
 from agent.catalog.taught import Taught
 from agent.direct import Lookups
-from agent.language.lexicon import Language, language_of
+from agent.language.lexicon import Language
 from agent.language.tokens import key
 from agent.language.wording.voice import Voice
 from agent.memory.corrections import dates_named
@@ -18,9 +18,12 @@ from agent.memory.lessons import Lesson
 from agent.memory.mentions import mentions_of
 from agent.planners.builtin.clause import AGGREGATES, QUANTITIES, RANKS, WEAK
 from agent.planners.builtin.conversation import understand
+from agent.planners.builtin.corrections import conditions_for, counts_for
 from agent.planners.builtin.goals import Measure, NotUnderstood, Unclear
+from agent.query.defaults import governs
+from agent.query.joins import Joinable
 from agent.query.notation import notation
-from agent.query.plan import Aggregate, Arithmetic, Condition, Declared, Either, Query, Value, walk
+from agent.query.plan import Aggregate, Arithmetic, Condition, Declared, Query, Value, walk
 from agent.query.words import Words
 from agent.results import Call, Passages, Rows
 from agent.run import Run
@@ -163,29 +166,28 @@ class Meanings:
         return next((Memory(kind, words, reads, (Mention(it.source),), {"reads": reads}) for it in holders), None)
 
     def _default(self, lesson: Lesson, last_tables: Sequence[str]) -> Memory:
-        query = self._rows(lesson, last_tables)
-        source, where = query.sources[0], query.sources[0].where
-        if lesson.form == "without":
-            where = (replace(where[0], negated=not where[0].negated) if len(where) == 1 else Either((where,), True),)
+        catalog, count = self._run.catalog, self._rows(lesson, last_tables)
+        table, where = count.sources[0].table, conditions_for(lesson, count)
+        # After an answer on sales, "no, exclude discontinued products" is about sales.
+        for last in (Joinable(catalog.tables[it], catalog) for it in last_tables[:1] if lesson.corrects):
+            table = last.table.name if table in last.paths and not governs(table, last) else table
         written = self._written(where)
-        query = self.query({"metric": f"count({source.table})", "where": written})
+        query = self.query({"metric": f"count({table})", "where": written})
         meaning = self._say.join(map(self._words.about(query).condition, where), "semicolon")
-        body = {"table": source.table, "where": written}
-        return Memory("default", spaced(source.table), meaning, mentions_of(query, self._run.catalog), body)
+        return Memory(
+            "default", spaced(table), meaning, mentions_of(query, catalog), {"table": table, "where": written}
+        )
 
-    def _rows(self, lesson: Lesson, last_tables: Sequence[str]) -> Query:
-        """A count of the rows that the lesson speaks of. A bare value is looked for in the last answer's table."""
-        say, refusals = Voice(language_of(lesson.meaning) or "en", __package__), list[Refused]()
-        names_table = any(it.linked("table") for it in self._run.link(lesson.meaning))
-        tables = [lesson.words] if lesson.words else [*map(spaced, () if names_table else last_tables), ""]
-        questions = [say("count_of", rows=lesson.meaning, table=it) for it in tables]
+    def _rows(self, lesson: Lesson, last_tables: Sequence[str], *, with_model: bool = True) -> Query:
+        questions, refusals = counts_for(lesson, last_tables, self._run.link), list[Refused]()
         for question in questions:
             try:
-                if _picks_rows(query := self._reading(question)):
+                if conditions_for(lesson, query := self._reading(question)):
                     return query
             except Refused as refusal:
                 refusals.append(refusal)
-        if (arguments := self._ask_model(questions[0])) and _picks_rows(query := self.query(arguments)):
+        arguments = self._ask_model(questions[0]) if with_model else None
+        if arguments and conditions_for(lesson, query := self.query(arguments)):
             return query
         raise next(iter(refusals[-1:]), self._refused("no_condition", lesson.meaning))
 
@@ -206,9 +208,7 @@ class Meanings:
             return self._reading(text, without=words)
         except Refused:
             with suppress(Refused):
-                counting = Voice(language_of(text) or "en", __package__)("count_of", rows=text, table="")
-                if _picks_rows(query := self._reading(counting, without=words)):
-                    return query
+                return self._rows(Lesson("only", "", text), (), with_model=False)
             raise
 
     def _reading(self, text: str, without: str = "") -> Query:
@@ -263,10 +263,6 @@ def _values(spans: list[Span]) -> list[Link]:
         if all(len(fitting(it, "value")) == 1 or fitting(it, "column") for it in spans):
             return [link for it in spans for link in fitting(it, "value")]
     return []
-
-
-def _picks_rows(query: Query) -> bool:
-    return len(query.sources) == 1 and bool(query.sources[0].where) and not (query.period or query.having)
 
 
 def _undated(query: Query) -> Query:

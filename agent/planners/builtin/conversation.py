@@ -6,6 +6,7 @@ from datetime import date
 from agent.catalog.linker import Span
 from agent.language.tokens import key, tidy
 from agent.planners.builtin.clause import WEAK, Setting
+from agent.planners.builtin.corrections import narrowed
 from agent.planners.builtin.goals import Goal, NotUnderstood, Status, Unclear
 from agent.planners.builtin.grammar import Context, has_subject, leans_back, read_question
 from agent.run import Run
@@ -76,7 +77,8 @@ def _read(exchange: _Exchange, run: Run) -> _Exchange:
         calendar = replace(calendar, year=year, fiscal=bool(period.fiscal_year), anchor=period.start)
         spans = run.link(exchange.question, calendar)
     try:
-        goals, after = read_question(spans, tidy(exchange.question), exchange.before, setting)
+        corrected = narrowed(exchange.question, exchange.before, setting, run.link)
+        goals, after = corrected or read_question(spans, tidy(exchange.question), exchange.before, setting)
     except (NotUnderstood, Unclear) as stopped:
         kept = run.memories.choice_among(stopped.options) if isinstance(stopped, Unclear) else None
         if kept and kept not in exchange.chosen:

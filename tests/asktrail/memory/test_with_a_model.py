@@ -52,7 +52,7 @@ def test_a_correction_reaches_the_model_with_the_thread_and_can_be_kept(desk, mo
     model.script = [call("query_metric", metric="borrowing"), SHOW]
     model.script += [call("query_metric", metric="borrowing", exclude={"branch": ["Millbrook"]}), SHOW]
     answer = desk.say("How much borrowing?", "That's wrong, leave out Millbrook", thread="t")
-    assert values(answer) == [390] and "excluding Millbrook" in sent(model) and desk.listed() == []
+    assert values(answer) == [390] and "leave out Millbrook" in sent(model) and desk.listed() == []
     assert desk.say("remember that", thread="t")["detail"]["kind"] == "default"
 
 

@@ -106,14 +106,14 @@ class Reader:
             except Fork as fork:
                 waiting += [sketch.picked | {it} for it in fork.options]
                 continue
-            queries = [self._planned(it) for it in goals]
+            queries = [self.planned(it) for it in goals]
             meaning = self.setting.words.query(queries[0]) if queries[0] else ""
             # One whose period or value is not in the data is right only if no other reading has them.
             price = cost + extra + sketch.cost + 0.6 * (None in queries)
             found.append(Reading(goals, parts, price, (*sorted(sketch.picked), *said), meaning))
         return found
 
-    def _planned(self, goal: Measure) -> Query | None:
+    def planned(self, goal: Measure) -> Query | None:
         """None if it would be told that something is missing or closed, which is an answer too."""
         catalog, arguments = self.setting.catalog, goal.arguments
         if goal.of:  # the winner's own column has to be there
