@@ -134,20 +134,21 @@ class ProposingPlanner(Planner):
             lead = earlier.title if asked.issue and earlier.title not in earlier.text else ""
             return replace(earlier, text=f"{lead}\n\n{earlier.text}")
         findings = self._findings(asked, draft, run)
-        title, text, rests_on = asked.title, asked.text, self._read_in(run)
+        title, text, rests_on = asked.title, asked.text or asked.title * bool(asked.issue), self._read_in(run)
         if findings:
             rests_on |= findings.sources
         if by_model:  # it keeps only the figures and links that stand in the results or in what was said
             quoted = findings.text(run.settings, say) if findings else ""
             known = replace(run, question=f"{run.question}\n{quoted}")
             title, text = (it if it in self._request.question else harmless(it, known) for it in (title, text))
-        if by_model or (findings and any(it.model_calls for it in findings.stories)):
+        had_model = by_model or bool(findings and any(it.model_calls for it in findings.stories))
+        if had_model:
             rests_on |= {name for turn in run.history if turn.text for name in self._story(turn).sources}
         if self._request.for_model and (asked.title or asked.text):  # another agent wrote it, from whatever it read
             rests_on |= {it.name for it in run.sources.listed.values() if it.readable}
         if findings:
             title, text = title or findings.title(say), f"{text}\n\n{findings.text(run.settings, say)}"
-        if by_model or findings:
+        if had_model:  # its prompt held names and values of tables that it never queried
             rests_on |= _only_in(f"{title}\n{text}", run)
         subjects = (findings.subjects if findings else []) or _values_in(title, run)
         return Ticket(title, text, tuple(sorted(rests_on)), findings.run_id if findings else "", subjects)

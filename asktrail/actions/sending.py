@@ -87,7 +87,7 @@ class Sender:
             return
         lock = f"action {uuid.uuid4().hex}"
         with liveness.running(self._workspace.database, lock):
-            attempt = {"attempts": action.attempts + 1, "attempted": datetime.now(UTC), "lock": lock}
+            attempt: dict[str, Any] = {"attempts": action.attempts + 1, "attempted": datetime.now(UTC), "lock": lock}
             # The settings may have changed while the tracker was being read.
             if not self._is_denied(action) and (claimed := self._move(action, "sending", **attempt)):
                 self._attempt(claimed, send)

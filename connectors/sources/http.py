@@ -80,7 +80,8 @@ class _Policy(HTTPAdapter):
 
     def __init__(self, run: Deadline, max_bytes: int, once: bool) -> None:
         super().__init__()
-        self._pauses, self._max_redirects = ((), 0) if once else (PAUSES, MAX_REDIRECTS)
+        self._pauses: tuple[float, ...] = () if once else PAUSES
+        self._max_redirects = 0 if once else MAX_REDIRECTS
         self._run = run
         self._fetch = run.share(0.5)
         self._max_bytes = max_bytes

@@ -10,7 +10,7 @@ from asktrail.clearance import Withheld, cleared
 from asktrail.review.replay import replay
 from asktrail.review.story import story_of
 from config.access import identify
-from tests.asktrail.actions.desk import ANN, BOB, BOSS, NOBODY_ON_IT
+from tests.asktrail.actions.desk import ANN, BOB, BOSS, NOBODY_ON_IT, desk_in
 from tests.fakes.jira import Issue
 from tests.fakes.model import FakeModel, call
 from tests.fakes.server import status
@@ -192,6 +192,27 @@ def test_a_model_cannot_carry_a_restricted_figure_from_an_earlier_turn(desk, mod
         call("answer", propose={"title": "Wages are far too high"}),
     ]
     assert "rests on payroll" in desk.ask("wage bill", "Get the team onto it", asker=BOSS).text
+
+
+def test_a_model_cannot_carry_a_name_that_only_a_restricted_table_holds(desk, model):
+    write(desk.workspace.folder, {"payroll/bonuses.csv": "scheme,bonus\nGolden Parachute,900\nSilver Spoon,20\n"})
+    model.script = [call("answer", propose={"title": it}) for it in ("End the Golden Parachute", "Help Eastgate")]
+    assert "rests on payroll" in desk.ask("Get the team onto it", asker=BOSS).text
+    assert desk.ask("Get the team onto it", asker=BOSS).proposal
+
+
+def test_a_card_is_named_by_its_title_or_its_address(tmp_path):
+    with desk_in(tmp_path, "trello") as desk:
+        for named in ("“order the lamps”", f"https://trello.com/c/{desk.issue}/1-order-the-lamps"):
+            it = content_of(desk, desk.ask(f"Comment on {named}: They came"))
+            assert (it.issue, it.text) == (desk.issue, "They came")
+
+
+def test_with_asker_permissions_an_issue_that_the_asker_cannot_see_is_never_named(desk):
+    desk.rewrite(source={"asker_permissions": True})
+    desk.tracker.people[ANN], desk.items[0].viewers = "ann", ("someone else",)
+    assert "may be hidden" in desk.ask("Comment on LIB-1: Hello").text
+    assert desk.ask("Open a ticket: Order the lamps").proposal
 
 
 def test_text_planted_in_a_document_causes_no_write_with_a_model_that_obeys_it(desk, model):
