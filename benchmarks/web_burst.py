@@ -99,6 +99,8 @@ def burst(label: str, workers: int, **database: str) -> None:
     lost = sum(it.shop not in it.totals for it in visits)
     crossed = sum(bool(set(it.totals) - {it.shop}) for it in visits)
     print(f"{label}: of {len(visits)}, lost {lost}, crossed {crossed}")
+    for it in [it for it in visits if it.shop not in it.totals][:3]:
+        print(f"  {it.shop} was told: {it.text[:300] or 'nothing within two minutes'}")
     polls = statistics.mean(it.polls for it in visits)
     print(f"  each took {1000 * used * workers / len(visits):.0f} ms of the server's processor, with {polls:.1f} polls")
     for moment in MOMENTS:

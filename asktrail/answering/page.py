@@ -69,7 +69,7 @@ class Answering:
         return exchange
 
     async def await_news(self, email: str, thread: str, id: str) -> None:
-        """Call it before reading a pending exchange again. It returns within a second."""
+        """Call it before reading a pending exchange again. It returns at the next step, or within seconds."""
         await self.news.wait(key_of(self._asker(email), thread, id))
 
     def exchange(self, email: str, thread: str, id: str) -> Exchange | None:
@@ -100,7 +100,7 @@ class Answering:
 
     def _answer(self, payload: Payload) -> None:
         exchange = EXCHANGE.validate_python(payload["exchange"])
-        self.news.expect(exchange.key)
+        self.news.begin(exchange.key)
         try:
             answer(self.workspace, _PageReply(self, self._exchanges, exchange, tuple(payload["proxy_groups"])))
         finally:
