@@ -43,6 +43,7 @@ def with_steward(folder: Path) -> Workspace:
 
 
 def verified(workspace: Workspace, question: str, wording: str = "") -> Memory:
+    workspace.preview(Request("", "benchmark"), 600).await_sources()
     answer = workspace.ask(Request(question, "benchmark", STEWARD, today=DEMO_TODAY, use_model=False))
     return verify(Steward(Memories(workspace, identify(workspace.settings, STEWARD))), answer.run_id, wording)
 
@@ -66,11 +67,11 @@ def main() -> None:
     with scripted_model() as model, tempfile.TemporaryDirectory() as folder:
         time_taken(Path(folder))
         workspace = with_steward(catalog(Path(folder, "wide"), 200, 120, 20))
-        for place in ("North", "South", "Tamarind Wharf", "Open"):
+        for month in ("January", "February", "March", "April"):
             verified(
                 workspace,
-                f"spoilage by region for {place} in 2025",
-                f"2025 年 {place} 各 region 的 spoilage 大致上是怎樣的情形？",
+                f"spoilage by region in {month} 2025",
+                f"{month} 2025 各 region 的 spoilage 大致上是怎樣的情形？",
             )
         for question in QUESTIONS.values():
             model.script = ["I can not tell."]

@@ -9,6 +9,7 @@ from agent.planners.builtin.grammar import leans_back
 from agent.planners.builtin.lookups import asks_definition
 from agent.planners.verified.candidates import candidates
 from agent.planners.verified.filling import Filling
+from agent.planners.verified.follow_ups import written_out
 from agent.planners.verified.meanings import as_asked, is_current, meaning_of
 from agent.planners.verified.question import Verified
 from agent.planners.verified.terms import Term, terms_of
@@ -29,6 +30,9 @@ class Match:
 
 def match(run: Run) -> Match | None:
     """Of several, the one that needs the fewest changes. If those disagree, none."""
+    if not run.memories.verified:
+        return None
+    run = written_out(run)
     found = [it for memory in candidates(run.question, run) if (it := _match(memory, run))]
     best = [it for it in found if it.changes == min(each.changes for each in found)]
     current = [it for it in best if it.is_current]

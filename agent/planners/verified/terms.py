@@ -44,6 +44,10 @@ def is_personal(terms: Sequence[Term]) -> bool:
     return any(_is_phrase([it.span], "personal") for it in terms)
 
 
+def is_asking_again(term: Term) -> bool:
+    return _is_phrase([term.span], "again")
+
+
 def cues_of(terms: Sequence[Term]) -> set[str]:
     """What a question is looked up by. They only propose candidates, so they may be loose."""
     cues = set()

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
+from agent.language.wording.voice import sentence
 from asktrail.memory.managing import Listed, Memories, Refused
 from asktrail.stewards.effects import effects_of
 from asktrail.stewards.outdated import with_outdated
@@ -62,7 +63,7 @@ def pages(workspace: Workspace, render: Renderer, today: date | None = None) -> 
         is_deciding = its.is_steward and listed.memory.scope == "proposed"
         return render.page(
             request, "memories/memory", viewer, 422 if problem else 200,
-            listed=listed, typed=typed, problem=problem,
+            listed=listed, described=sentence(its.described(listed.memory)), typed=typed, problem=problem,
             effects=effects_of(listed.memory, Steward(its)) if is_deciding else None,
             history=[(datetime.fromisoformat(it.time), it) for it in reversed(its.history(id))],
         )  # fmt: skip
@@ -76,9 +77,9 @@ def pages(workspace: Workspace, render: Renderer, today: date | None = None) -> 
     @router.post("/memories")
     def teach(request: Request, viewer: Anyone, form: Form) -> Response:
         try:
-            kept = memories(request, viewer).teach_sentence(sentence := form.get("sentence", ""))
+            kept = memories(request, viewer).teach_sentence(typed := form.get("sentence", ""))
         except Refused as refusal:
-            return list_page(request, viewer, typed=sentence, problem=str(refusal))
+            return list_page(request, viewer, typed=typed, problem=str(refusal))
         return RedirectResponse(f"{root(request)}memories/{kept.id}", 303, HEADERS)
 
     @router.get("/memories/{id}")

@@ -177,6 +177,25 @@ def test_a_question_that_may_lean_on_its_thread_is_not_reused(shop):
     assert is_verified(shop.ask(SPOILS, thread="t"))
 
 
+def test_a_follow_up_with_another_value_or_period_keeps_to_the_query(shop):
+    shop.verified(SPOILS, ITS_QUERY)
+    shop.ask(SPOILS, thread="t")
+    for question, month, market in (
+        ("and in Taiwan?", 3, "Taiwan"),
+        ("What about February?", 2, "Taiwan"),
+        ("那澳門呢？", 2, "Macau"),
+    ):
+        given = shop.ask(question, thread="t")
+        assert (is_verified(given), figures(given)) == (True, [total(month, market=market, status="Paid")]), question
+    for n, question in enumerate(
+        ("and not Taiwan?", "and Kiosk?", "and the previous month?", "and by channel?", "Taiwan too")
+    ):
+        shop.ask(SPOILS, thread=f"t{n}")
+        assert not is_verified(shop.ask(question, thread=f"t{n}")), question
+    shop.ask("What were the spoils in Macau in March 2025?", thread="y")
+    assert not is_verified(shop.ask("and February?", thread="y"))
+
+
 def test_a_changed_definition_or_a_lost_column_is_reported_and_not_applied(shop):
     kept = shop.verified(REVENUE)
     shop.verified(SPOILS, ITS_QUERY)

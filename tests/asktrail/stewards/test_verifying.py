@@ -67,6 +67,25 @@ def test_a_follow_up_must_be_written_out(shop):
     assert figures(shop.ask("How is Japan trading?")) == [total(market="Japan")]
 
 
+def test_a_corrected_answer_can_be_marked_under_the_first_wording(shop):
+    shop.ask("revenue in Macau", thread="t")
+    corrected = shop.ask("That's wrong, only count paid orders", thread="t")
+    verify(shop.steward(), corrected.run_id, "revenue in Macau")
+    given = shop.ask("revenue in Taiwan", BOSS)
+    assert (is_verified(given), figures(given)) == (True, [total(market="Taiwan", status="Paid")])
+
+
+def test_a_shared_name_and_metric_can_be_part_of_a_verified_question(shop):
+    memories = shop.steward().memories
+    for words, meaning in (("spoils", "revenue"), ("basket size", "sum(orders.amount) / count(orders)")):
+        memories.approve(memories.share(memories.teach(words, meaning).id).id)
+        shop.verified(f"{words} in Macau")
+        assert is_verified(shop.ask(f"{words} in Japan"))
+    assert is_verified(shop.ask("revenue in Japan"))
+    shop.memories(ANN).teach("basket size", "max(orders.amount)")
+    assert not is_verified(shop.ask("basket size in Japan"))
+
+
 def test_marking_a_question_again_replaces_it(shop):
     shop.verified("Spoils?", metric("max(orders.amount)"))
     kept = verify(shop.steward(), shop.ask("total revenue").run_id, "spoils")
