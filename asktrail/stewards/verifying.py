@@ -97,6 +97,9 @@ def _tried(found: Verifiable, lookups: Lookups, steward: Steward) -> Memory:
         raise steward.refusal("figures_differ")
     if fault := _fault(found, run):
         raise steward.refusal(fault)
+    is_reworded = found.earlier or run.memories.as_typed(run.question, run.earlier_turns)[0] != found.story.asked.question
+    if is_reworded and (unheld := _unheld(run)):
+        raise steward.refusal("not_in_query", unheld)
     return _memory(found, run, _swappable(lookups))
 
 
@@ -149,6 +152,18 @@ def _fault(found: Verifiable, run: Run) -> str:
         return "chained"
     if not pinned(choices, (), run, [run.question], QUERIES) or _has_own_days(found.steps, run):
         return "own_dates"
+    return ""
+
+
+def _unheld(run: Run) -> str:
+    """A period or a value of the steward's wording that has no say in the queries, which is likely a slip."""
+    results = [it.result.data for it in run.steps if isinstance(it.result.data, Rows)]
+    tables, sql = {name for it in results for name in it.tables}, " ".join(it.sql for it in results)
+    for term in terms_of(run.question, run.link(run.question)):
+        values = [it.value for it in term.values if it.table in tables and term.kind == "value"]
+        wanted = [str(term.span.period.start.year)] if term.span.period else values
+        if wanted and not any(it.casefold() in sql.casefold() for it in wanted):
+            return term.span.text
     return ""
 
 

@@ -1,12 +1,13 @@
 """Answers a verified question with its own queries, and leaves every other to the run's planner."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
 
-from agent.answer.cells import rows_of
 from agent.answer.draft import Block, Draft
 from agent.answer.wording import Wording
+from agent.planners.builtin.goals import Measure
 from agent.planners.builtin.planner import BuiltinPlanner
+from agent.planners.builtin.policies.measuring import Measuring
 from agent.planners.planner import Planner
 from agent.planners.verified.matching import Match, match
 from agent.results import Call, Rows, Step
@@ -60,15 +61,11 @@ def _worded(run: Run) -> Draft:
     )
 
 
-def _blocks(step: Step, run: Run) -> Iterator[Block]:
-    """A query that asks for an order says which row leads, unless it ranks within groups."""
-    data, wording = step.result.data, Wording(run)
-    query = data.query if isinstance(data, Rows) else None
-    is_ranking = query and query.measures and query.by and not query.within and (query.sort or 0) >= len(query.by)
-    if isinstance(data, Rows) and query and is_ranking and "order" in step.call.as_object():
-        at = query.sort or 0
-        rows = [it for it in rows_of(step, run.say) if it.values[0] is not None and it.values[at] is not None]
-        if leaders := [it for it in rows if query.limit or it.values[at] == rows[0].values[at]]:
-            yield from wording.ranking(step, data, leaders, len(query.by))
-            return
-    yield from wording.of(step)
+def _blocks(step: Step, run: Run) -> Sequence[Block]:
+    """A query that asks for an order says which rows lead, unless it ranks within groups."""
+    if not (isinstance(data := step.result.data, Rows) and (query := data.query)):
+        return Wording(run).of(step)
+    goal = Measure(step.call.as_object(), form="figures" if query.measures else "listing")
+    if "order" in goal.arguments and query.by and not query.within and (query.sort or 0) >= len(query.by):
+        goal = replace(goal, form="ranking", top=query.limit or 1, labels=len(query.by))
+    return Measuring(run).pursue(goal).blocks

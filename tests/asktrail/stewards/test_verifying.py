@@ -63,13 +63,16 @@ def test_a_follow_up_must_be_written_out(shop):
     for wording in ("", "and in Taiwan?", "in Taiwan"):
         with pytest.raises(Refused, match="stands alone"):
             verify(shop.steward(), run_id, wording)
+    for wording in ("revenue in Japan", "revenue in Taiwan in March 2026"):
+        with pytest.raises(Refused, match="no part in"):
+            verify(shop.steward(), run_id, wording)
     verify(shop.steward(), run_id, "How is Taiwan trading?")
     assert figures(shop.ask("How is Japan trading?")) == [total(market="Japan")]
 
 
 def test_a_corrected_answer_can_be_marked_under_the_first_wording(shop):
     shop.ask("revenue in Macau", thread="t")
-    corrected = shop.ask("That's wrong, only count paid orders", thread="t")
+    corrected = shop.ask("only paid", thread="t")
     verify(shop.steward(), corrected.run_id, "revenue in Macau")
     given = shop.ask("revenue in Taiwan", BOSS)
     assert (is_verified(given), figures(given)) == (True, [total(market="Taiwan", status="Paid")])
