@@ -97,7 +97,9 @@ def _tried(found: Verifiable, lookups: Lookups, steward: Steward) -> Memory:
         raise steward.refusal("figures_differ")
     if fault := _fault(found, run):
         raise steward.refusal(fault)
-    is_reworded = found.earlier or run.memories.as_typed(run.question, run.earlier_turns)[0] != found.story.asked.question
+    is_reworded = (
+        found.earlier or run.memories.as_typed(run.question, run.earlier_turns)[0] != found.story.asked.question
+    )
     if is_reworded and (unheld := _unheld(run)):
         raise steward.refusal("not_in_query", unheld)
     return _memory(found, run, _swappable(lookups))
