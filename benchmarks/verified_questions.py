@@ -52,12 +52,13 @@ def time_taken(folder: Path) -> None:
     none, many = (with_steward(Path(shutil.copytree(DEMO, folder / it))) for it in ("none", "many"))
     first = verified(many, VERIFIED)
     for word in islice(map("".join, product("bdfgklmnpr", repeat=4)), COPIES - 1):
-        body = first.body | {"reads": f"{word} {VERIFIED}", "cues": [*first.body["cues"], word]}
+        body = first.body | {"reads": f"{word} {VERIFIED}", "cues": [*first.body["cues"], word], "plain_words": [word]}
         many.memories.add(replace(first, words=body["reads"], body=body))
     for name, question in ASKED.items():
         request = Request(question, "benchmark", today=DEMO_TODAY, use_model=False)
         assert bool(many.ask(request).memories) == ("reused" in name)
-        taken = medians({"none": partial(none.ask, request), "many": partial(many.ask, request)}, ROUNDS)
+        rivals = {"none": partial(none.ask, request), "many": partial(many.ask, request)}
+        taken = medians(rivals, ROUNDS)
         report(f"{COPIES:,} verified questions beside none: {name}", taken["many"], taken["none"], 1.2)
     none.close()
     many.close()

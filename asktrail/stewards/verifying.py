@@ -13,7 +13,7 @@ from agent.planners.builtin.grammar import leans_back
 from agent.planners.verified.filling import PERIOD_ARGUMENTS
 from agent.planners.verified.meanings import fingerprint
 from agent.planners.verified.question import Lookup, Verified
-from agent.planners.verified.terms import cues_of, is_personal, terms_of
+from agent.planners.verified.terms import cues_of, is_personal, plain_words, terms_of
 from agent.query.plan import fields_in
 from agent.results import Call, Rows
 from agent.run import Run
@@ -185,8 +185,9 @@ def _memory(found: Verifiable, run: Run, swappable: tuple[str, ...]) -> Memory:
         fact = next((it for it in found.story.stop.facts if it.step == step.n), None) if found.story.stop else None
         lookups.append(Lookup(step.call.tool, step.call.arguments, *((fact.row, fact.column) if fact else ())))
     tables = tuple(dict.fromkeys(name for it in results for name in it.tables))
-    cues = tuple(sorted(cues_of(terms_of(run.question, run.link(run.question)))))
-    verified = Verified(run.question, tuple(lookups), run.today, found.story.run_id, tables, swappable, cues)
+    terms = terms_of(run.question, run.link(run.question))
+    cues, words = tuple(sorted(cues_of(terms))), tuple(plain_words(terms))
+    verified = Verified(run.question, tuple(lookups), run.today, found.story.run_id, tables, swappable, cues, words)
     verified = replace(verified, fingerprint=fingerprint(verified, run))
     meaning = run.say.join((it.meaning for it in results), "semicolon")
     return Memory("verified", run.question, meaning, _mentions(results, tables, run), verified.body, scope="shared")

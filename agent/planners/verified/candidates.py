@@ -1,8 +1,8 @@
 """Finds the few verified questions that are nearest to a question, without reading them all."""
 
-import heapq
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from agent.planners.verified.terms import cues_of, terms_of
 from agent.run import Run
@@ -14,20 +14,33 @@ MIN_LIKENESS = 0.2
 
 
 class _Index:
-    def __init__(self, memories: Sequence[Memory]) -> None:
-        self._memories, self._sizes = memories, [len(it.body["cues"]) for it in memories]
-        self._holders: dict[str, list[int]] = defaultdict(list)
-        for n, memory in enumerate(memories):
-            for cue in memory.body["cues"]:
-                self._holders[cue].append(n)
+    """A set of questions is an integer with one bit for each, so thousands are weighed in a few operations."""
 
-    def nearest(self, cues: set[str]) -> list[Memory]:
-        """By the share of their cues that the two have in common."""
-        shared = Counter[int]()
-        for cue in cues:
-            shared.update(self._holders.get(cue, ()))
-        scored = [(common / (len(cues) + self._sizes[n] - common), n) for n, common in shared.items()]
-        return [self._memories[n] for likeness, n in heapq.nlargest(CANDIDATES, scored) if likeness >= MIN_LIKENESS]
+    def __init__(self, memories: Sequence[Memory]) -> None:
+        self._memories = memories
+        self._with_cue: dict[str, int] = defaultdict(int)
+        self._of_size: dict[int, int] = defaultdict(int)
+        for n, memory in enumerate(memories):
+            self._of_size[len(memory.body["cues"])] |= 1 << n
+            for cue in memory.body["cues"]:
+                self._with_cue[cue] |= 1 << n
+
+    def nearest(self, cues: set[str]) -> Iterator[Memory]:
+        """By the share of their cues that the two have in common, and then the newest first."""
+        sharing = [-1]  # those that share exactly none of the cues so far, exactly one, and so on
+        for holders in filter(None, map(self._with_cue.get, cues)):
+            pairs = zip([*sharing, 0], [0, *sharing], strict=True)
+            sharing = [same & ~holders | fewer & holders for same, fewer in pairs]
+        groups = [
+            (likeness, found)
+            for common in range(1, len(sharing))
+            for size, sized in self._of_size.items()
+            if (found := sharing[common] & sized) and (likeness := common / (len(cues) + size - common)) >= MIN_LIKENESS
+        ]
+        for _, found in sorted(groups, reverse=True):
+            while found:
+                yield self._memories[n := found.bit_length() - 1]
+                found ^= 1 << n
 
 
 _indexes = Latest[_Index]()
@@ -38,4 +51,4 @@ def candidates(question: str, run: Run) -> list[Memory]:
     if not (memories := run.memories.verified):
         return []
     index = _indexes.get("verified", (id(memories), memories), lambda: _Index(memories))
-    return index.nearest(cues_of(terms_of(question, run.link(question))))
+    return list(islice(index.nearest(cues_of(terms_of(question, run.link(question)))), CANDIDATES))

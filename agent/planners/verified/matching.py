@@ -12,7 +12,7 @@ from agent.planners.verified.filling import Filling
 from agent.planners.verified.follow_ups import written_out
 from agent.planners.verified.meanings import as_asked, is_current, meaning_of
 from agent.planners.verified.question import Verified
-from agent.planners.verified.terms import Term, terms_of
+from agent.planners.verified.terms import Term, plain_words, terms_of
 from agent.results import Call
 from agent.run import Run
 from agent.tools.metric import QueryMetric
@@ -33,18 +33,21 @@ def match(run: Run) -> Match | None:
     if not run.memories.verified:
         return None
     run = written_out(run)
-    found = [it for memory in candidates(run.question, run) if (it := _match(memory, run))]
+    near = candidates(run.question, run)
+    if any(it.source in run.catalog.pending for memory in near for it in memory.mentions):
+        run.await_sources()
+    words = plain_words(terms_of(run.question, run.link(run.question)))
+    alike = (it for it in near if it.body["plain_words"] == words or it.body["reads"] == run.question)
+    found = [it for memory in alike if (it := _match(memory, run))]
     best = [it for it in found if it.changes == min(each.changes for each in found)]
     current = [it for it in best if it.is_current]
-    if len({str(meaning_of(it.calls, run)) for it in current}) > 1:
+    if len(current) > 1 and len({str(meaning_of(it.calls, run)) for it in current}) > 1:
         return None
     return next(iter(current or best), None)
 
 
 def _match(memory: Memory, run: Run) -> Match | None:
     verified = Verified.of(memory)
-    if any(it.source in run.catalog.pending for it in memory.mentions):
-        run.await_sources()
     then = as_asked(verified, run)
     old, new = (terms_of(it.question, it.link(it.question)) for it in (then, run))
     is_word_for_word = _shape(old) == _shape(new)

@@ -29,6 +29,7 @@ class Verified:
     tables: tuple[str, ...]
     swappable: tuple[str, ...] = ()  # the columns whose value in the question may be another
     cues: tuple[str, ...] = ()
+    plain_words: tuple[str, ...] = ()  # with the cues, they spare reading most questions that differ
     fingerprint: str = ""  # of what its words and its queries meant
 
     @staticmethod

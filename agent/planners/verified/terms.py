@@ -48,6 +48,11 @@ def is_asking_again(term: Term) -> bool:
     return _is_phrase([term.span], "again")
 
 
+def plain_words(terms: Sequence[Term]) -> list[str]:
+    """Two questions that differ in these can't be the same."""
+    return [it.same_as for it in terms if it.kind == "word" and not it.is_structural]
+
+
 def cues_of(terms: Sequence[Term]) -> set[str]:
     """What a question is looked up by. They only propose candidates, so they may be loose."""
     cues = set()
