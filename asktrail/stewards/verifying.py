@@ -137,7 +137,11 @@ def _gives_the_same(then: Step, now: Step) -> bool:
 def _fault(found: Verifiable, run: Run) -> str:
     spans = run.link(run.question)
     terms = terms_of(run.question, spans)
-    if leans_back(spans) or all(it.kind in ("period", "value") or it.span.number or it.is_structural for it in terms):
+    tables = {name for step in run.steps if isinstance(it := step.result.data, Rows) for name in it.tables}
+    conditions = [it for it in terms if it.kind == "value" and any(link.table in tables for link in it.values)]
+    if leans_back(spans) or all(
+        it in conditions or it.span.period or it.span.number or it.is_structural for it in terms
+    ):
         return "needs_wording"
     if is_personal(terms):
         return "personal_wording"

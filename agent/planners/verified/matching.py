@@ -65,7 +65,7 @@ def _match(memory: Memory, run: Run) -> Match | None:
         return replace(found, is_current=False)
     if not (meant := meaning_of(calls, run)):
         return None
-    if (goals := _goals(run)) and _meant(goals, run) == meant:
+    if (goals := _goals(run)) and (_calls(goals) == calls or _meant(goals, run) == meant):
         return replace(found, goals=goals)
     # After a question on refunds, "Which market is worst?" is about refunds, whatever it was verified as.
     is_whole = not run.earlier_turns or any(_may_be_subject(it.span) for it in new)

@@ -7,6 +7,7 @@ from asktrail.stewards.effects import effects_of
 from asktrail.stewards.verifying import verify
 from tests.agent.replies import metric, sql
 from tests.asktrail.stewards.shop import ANN, BOSS, ORDERS, figures, is_verified, total
+from tests.workspaces import write
 
 
 def test_only_a_steward_may(shop):
@@ -87,6 +88,12 @@ def test_a_shared_name_and_metric_can_be_part_of_a_verified_question(shop):
     assert is_verified(shop.ask("revenue in Japan"))
     shop.memories(ANN).teach("basket size", "max(orders.amount)")
     assert not is_verified(shop.ask("basket size in Japan"))
+
+
+def test_a_subject_that_another_table_holds_as_a_value_is_still_a_subject(shop):
+    write(shop.workspace.folder, {"till/ledger.csv": "account,balance\nSpoils,1\nRent,2\n"})
+    shop.verified("spoils in 2025", metric("sum(orders.amount)", period="2025"))
+    assert is_verified(shop.ask("spoils in March 2026")) and not is_verified(shop.ask("rent in 2025"))
 
 
 def test_marking_a_question_again_replaces_it(shop):
