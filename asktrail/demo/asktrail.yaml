@@ -6,6 +6,7 @@ groups:
   planning: [analyst@example.com, cfo@example.com]
   finance: [cfo@example.com]
 auditors: [finance]
+stewards: [planning]
 
 sources:
   support: {type: files, path: support, description: Customer requests from the support desk, public: true}
