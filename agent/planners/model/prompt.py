@@ -158,8 +158,11 @@ def recent(history: list[Turn], tokens: int) -> list[Turn]:
 
 def _suggestion(run: Run) -> str:
     """Where the built-in planner reads the whole question as a declared metric, its query steadies a weak model."""
-    names_one = not run.catalog.pending and any(span.linked("metric") for span in run.link(run.question))
-    decision = BuiltinPlanner().decide(run) if names_one else []
+    spans = run.link(run.question)
+    names_one = not run.catalog.pending and any(span.linked("metric") for span in spans)
+    # With more unknown words it seldom finds a reading, and it takes longest where it finds none.
+    is_plain = sum(span.is_unknown for span in spans) <= 1
+    decision = BuiltinPlanner().decide(run) if names_one and is_plain else []
     calls = decision if isinstance(decision, list) else []
     calls = [it for it in calls if str(it.as_object().get("metric")) in run.catalog.metrics]
     listed = ", ".join(f"{it.tool} {json.dumps(it.arguments, ensure_ascii=False)}" for it in calls)
