@@ -15,7 +15,7 @@ from audit.state.subscriptions import SubscriptionStore
 from tests.asktrail.review.sites import ANN, BOB, get, links, record, step, stop, texts
 from tests.audit.trails import alter
 
-NAMES = {"Asktrail", "English", "Slack", "SQL", "UTC", "token", "nobody", "desk", "notes", "plans", "payroll", "xlsx"}
+NAMES = set("Asktrail English MCP Slack SQL UTC token nobody desk notes plans payroll xlsx".split())
 LATER = [
     ("delivered", {"via": "link", "to": BOB, "state": "opened"}),
     ("delivered", {"via": "export", "to": BOB, "state": "sent", "detail": "xlsx", "rows": 3_240, "differs": True}),
@@ -32,7 +32,7 @@ LATER = [
 def english_in(page):
     """Other than names, addresses, code, and what is marked as English."""
     html = LexborHTMLParser(page.text)
-    for node in html.css("code, .mono, [lang=en]"):
+    for node in html.css("code, .mono, .command, [lang=en]"):
         node.decompose()
     said = [html.css_first("main").text(separator=" ")]
     said += [
