@@ -25,6 +25,7 @@ from asktrail.schedules.checks.pinning import QUERIES, Choice, pinned
 from asktrail.stewards.queue import note_verified
 from asktrail.stewards.steward import Steward
 from audit.state.memories import Memory, Mention
+from audit.trail.records import Stopped
 from audit.trail.writer import AmbiguousRunError
 
 MAX_QUESTION_CHARS = 300
@@ -64,7 +65,8 @@ def verifiable(steward: Steward, run_id: str) -> Verifiable:
 
 def steps_behind(story: Story) -> list[Step]:
     """None unless they are all queries."""
-    cited = {it.step for it in (*story.stop.sources, *story.stop.facts)} if story.stop else set()
+    stop = story.stop or Stopped()
+    cited = {it.step for it in stop.sources} | {it.step for it in stop.facts}
     steps = [it for n, it in story.steps.items() if n in cited]
     return steps if all(it.call.tool in QUERIES for it in steps) else []
 
@@ -129,9 +131,9 @@ def _swappable(lookups: Lookups) -> tuple[str, ...]:
 
 def _gives_the_same(then: Step, now: Step) -> bool:
     old, new = then.seen.result, now.seen.result
-    rows = [it.rows if isinstance(it.rows, list) else [] for it in (old, new)]
+    before, after = (it.rows if isinstance(it.rows, list) else [] for it in (old, new))
     is_alike = now.seen.outcome == "ok" and (old.columns, old.total_rows) == (new.columns, new.total_rows)
-    return is_alike and all(it.state == "same" for it in paired(*rows, range(then.labels or 0)))
+    return is_alike and all(it.state == "same" for it in paired(before, after, range(then.labels or 0)))
 
 
 def _fault(found: Verifiable, run: Run) -> str:

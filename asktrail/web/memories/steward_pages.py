@@ -5,6 +5,8 @@ from datetime import date
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
+from asktrail.answering.page import FRONT_DOOR
+from asktrail.exports.export import record
 from asktrail.memory.managing import Memories, Refused
 from asktrail.stewards.queue import DAYS, queue, set_aside
 from asktrail.stewards.steward import Steward
@@ -15,6 +17,7 @@ from asktrail.web.preferences import language_of
 from asktrail.web.rendering import HEADERS, Renderer
 from asktrail.web.viewer import Anyone, Viewer
 from asktrail.workspace import Workspace
+from audit.trail.records import Delivery
 
 LISTED_ITEMS = 100
 
@@ -41,6 +44,8 @@ def steward_pages(workspace: Workspace, render: Renderer, today: date | None) ->
             found = verifiable(steward_of(workspace, request, viewer), run_id)
         except Refused as refusal:
             found, problem = None, str(refusal)
+        else:  # it shows the answer, as the answer's own link does
+            record(Delivery("link", viewer.asker.email, state="opened", front_door=FRONT_DOOR), workspace, run_id)
         values = {"found": found, "typed": typed, "problem": problem, "longest": MAX_QUESTION_CHARS}
         return render.page(request, "memories/verify", viewer, 422 if problem else 200, **values)
 

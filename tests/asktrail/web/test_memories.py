@@ -3,6 +3,7 @@
 import pytest
 
 from agent.language.wording.voice import templates
+from audit.trail.records import Delivery
 from tests.asktrail.review.sites import ANN, BOB, BOSS, get, links, texts
 from tests.asktrail.web.asking import MARKUP, attributes, path_of, run_ids, site_in
 from tests.workspaces import loans
@@ -50,8 +51,9 @@ def test_a_steward_marks_an_answer_and_sees_what_a_proposal_would_do_to_it(site)
     (run_id,) = run_ids(asked)
     assert not links(asked, "a[href*='verify/']")
     assert site.get(ANN, f"/verify/{run_id}").status_code == site.post(ANN, f"/verify/{run_id}").status_code == 403
-    assert links(site.get(BOB, f"/answers/{run_id}"), "a[href*='verify/']")
     assert attributes(site.get(BOB, f"/verify/{run_id}"), "[name=question]", "value") == [QUESTION]
+    assert [it.to for it in site.recorded(run_id, Delivery) if it.via == "link"] == [BOB]
+    assert links(site.get(BOB, f"/answers/{run_id}"), "a[href*='verify/']")
     assert texts(site.post(BOB, f"/verify/{run_id}", question=QUESTION), ".marks .badge") == ["Verified"]
     assert texts(site.ask(ANN, "total fine in Millbrook"), ".byline .badge") == ["Verified"]
     assert texts(site.ask(ANN, "average fine in Millbrook"), ".byline .badge") == []
