@@ -97,7 +97,7 @@ def main(passages: int, folder: Path) -> None:
             search(lookups, query)
 
     with closing(sqlite3.connect(folder / "plain.db")) as db, closing(Workspace(folder / "pages")) as workspace:
-        report("Indexing, beside plain FTS5", seconds(partial(first_search, queries[0])), seconds(plain_index))
+        report("Indexing, beside plain FTS5", seconds(partial(first_search, queries[0])), seconds(plain_index), 3)
         for name, english in (("English", True), ("Chinese", False)):
             asked = [query for query in queries if query.isascii() == english]
             with new_run() as lookups:

@@ -62,7 +62,8 @@ class Quoting(Pursuit):
             return self._quote([judgement.quote], step) + Finding(
                 assumptions=(self.say("taken_for", words),) * bool(words)
             )
-        return self._not_found(goal, step, judgement.quote if judgement else closest(goal, documents_in(step)))
+        # A reranker that is unsure picks worse than the question's own words do.
+        return self._not_found(goal, step, closest(goal, documents_in(step)) or (judgement and judgement.quote))
 
     def _provision(self, goal: Define) -> Finding:
         """Each document numbers its own, so without a name several may be meant."""
