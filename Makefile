@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 QUESTION := Which market has the worst demand problem, and is an improvement project under way?
-BENCHMARKS ?= harness grouped_question prompt_size search parallel_sources serve_memory model_calls planted_causes explained_change oversized drive pdf_pages web_burst memories
+BENCHMARKS ?= harness grouped_question prompt_size verified_questions search parallel_sources serve_memory model_calls planted_causes explained_change oversized drive pdf_pages web_burst memories
 
 .PHONY: demo test test-wheel bench
 
