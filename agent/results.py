@@ -216,11 +216,14 @@ def counts_of(project: Project) -> dict[str, int]:
     return {"done": project.done, "total": project.total} | problems
 
 
+_as_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
+
+
 def fitting(items: list[Any], chars: int = MAX_DATA_CHARS) -> list[Any]:
     """As many of the first items as fit in one observation."""
     size = 0
     for count, item in enumerate(items):
-        size += len(json.dumps(item, ensure_ascii=False, default=str))
+        size += len(_as_json(item))
         if size > chars:
             return items[:count]
     return items

@@ -4,6 +4,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import StrEnum
+from functools import cached_property
 
 from agent.catalog.catalog import Catalog
 from agent.catalog.linker import Span
@@ -85,13 +86,13 @@ class Run:
     def calendar(self) -> Calendar:
         return Calendar(self.today, self.settings.fiscal_year_starts)
 
-    @property
+    @cached_property
     def language(self) -> Language:
         question, turns = self.memories.as_typed(self.question, self.earlier_turns)
         questions = [question, *(turn.question for turn in reversed(turns))]
         return next(filter(None, map(language_of, questions)), "en")
 
-    @property
+    @cached_property
     def say(self) -> Voice:
         return Voice(self.language)
 

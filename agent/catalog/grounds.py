@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import lru_cache
 from os.path import normpath
 from pathlib import PurePath
 
@@ -53,9 +54,14 @@ def _content(name: str, person: Asker, settings: Settings) -> str:
     if getattr(source, "asker_permissions", False):
         where.append(person.email)  # only the service knows what anyone else may read
     if source.type == "files":  # a source inside its folder takes those files out of it
-        others = (normpath(it.path) for it in settings.sources.values() if it.type == "files" and it is not source)
-        where += sorted(it for it in others if PurePath(it).is_relative_to(normpath(source.path)))
+        others = tuple(it.path for it in settings.sources.values() if it.type == "files" and it is not source)
+        where += _inside(source.path, others)
     return _digest(*where)
+
+
+@lru_cache(maxsize=1_024)
+def _inside(folder: str, paths: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(sorted(it for it in map(normpath, paths) if PurePath(it).is_relative_to(normpath(folder))))
 
 
 def _digest(*parts: object) -> str:

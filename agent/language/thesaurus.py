@@ -5,7 +5,7 @@ import tomllib
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 
 from agent.language.segments import words_in
@@ -25,7 +25,7 @@ class Term:
     concepts: frozenset[str]
     kinds: frozenset[str]
 
-    @property
+    @cached_property
     def tags(self) -> tuple[str, ...]:
         """Two terms can only be alike if they share one."""
         return self.text, self.root, *(f"#{it}" for it in self.concepts)

@@ -41,8 +41,10 @@ class Voice:
 
     def local(self, glossary: Glossary, name: str, *synonyms: str) -> str:
         """The first of a thing's names that is in this language."""
-        names = [name, *synonyms, *glossary.names_for(name)]
-        return next((it for it in names if has_han(it) == (self.language == "zh")), name)
+        is_chinese = self.language == "zh"
+        if has_han(name) == is_chinese:
+            return name
+        return next((it for it in (*synonyms, *glossary.names_for(name)) if has_han(it) == is_chinese), name)
 
     def _filled(self, template: str, values: Sequence[object], named: dict[str, object]) -> list[str | Piece]:
         said: list[str | Piece] = []

@@ -82,7 +82,7 @@ class Candidates:
             for sense in within(sheet, unit.period, Calendar(self.words.today)) if unit.period else ():
                 yield pieces.unit(*unit.stretch, sense=sense)
         for first, after in pieces.unlinked:
-            for sense in with_part(sheet, pieces.words(first, after)):
+            for sense in with_part(sheet, self.words.columns_of_names, pieces.words(first, after)):
                 yield pieces.unit(first, after, cost=2.1, sense=sense, is_inferred=True)
 
     def _weighed(self, unit: Unit) -> Unit | None:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import inf
 
 from agent.language.thesaurus import Term, concept, splits_of
@@ -26,6 +27,16 @@ class Name:
     @staticmethod
     def exactly(sense: Sense, terms: tuple[Term, ...]) -> "Name":
         return Name(sense, terms, (inf,) * len(terms))
+
+    @cached_property
+    def tags(self) -> frozenset[str]:
+        """A match begins with a word that has one of these."""
+        return frozenset(tag for it in (*self.terms, *self.context) for tag in it.tags)
+
+    @cached_property
+    def needed_tags(self) -> list[tuple[str, ...]]:
+        """Of each term that can't be left out."""
+        return [it.tags for it, cost in zip(self.terms, self.omitting, strict=True) if cost == inf]
 
     def omitting_at(self, cost: float, fits: Callable[[Term], bool]) -> "Name":
         costs = (cost if fits(it) else old for it, old in zip(self.terms, self.omitting, strict=True))
@@ -96,8 +107,11 @@ class Names:
         starting: dict[int, list[Gram]] = defaultdict(list)
         for gram in grams:
             starting[gram.first].append(gram)
-        for name in dict.fromkeys(it for gram in grams for tag in gram.term.tags for it in self._by_tag.get(tag, ())):
-            for first in list(starting):
+        said = dict.fromkeys(tag for gram in grams for tag in gram.term.tags)
+        for name in dict.fromkeys(it for tag in said for it in self._by_tag.get(tag, ())):
+            if any(said.keys().isdisjoint(it) for it in name.needed_tags):
+                continue
+            for first in dict.fromkeys(it.first for it in grams if not name.tags.isdisjoint(it.term.tags)):
                 for after, cost, used in _runs(name, starting, first, frozenset()):
                     missing = sum(it for n, it in enumerate(name.omitting) if n not in used)
                     if missing < inf and min(used) < len(name.terms):

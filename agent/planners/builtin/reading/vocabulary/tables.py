@@ -16,7 +16,8 @@ from agent.planners.builtin.reading.vocabulary.sheet import Sheet, terms_around
 from agent.planners.builtin.reading.vocabulary.states import implied_states
 from agent.planners.builtin.reading.vocabulary.taught import taught_names
 from agent.planners.builtin.reading.vocabulary.titles import names_of_table
-from agent.planners.builtin.reading.vocabulary.values import names_of_values
+from agent.planners.builtin.reading.vocabulary.values import holds_names, names_of_values
+from agent.query.plan import Field
 
 KEPT_CATALOGS = 8
 
@@ -42,6 +43,10 @@ class Vocabulary:
         """Of every word in the names of the table and its columns."""
         terms = (*self.sheet.terms, *(it for field in self.sheet.fields for it in terms_around(field)))
         return frozenset(tag for it in terms for tag in it.tags)
+
+    @cached_property
+    def columns_of_names(self) -> list[Field]:
+        return [it for it in self.sheet.fields if holds_names(it, self.sheet)]
 
     def sense_of(self, name: str) -> Sense | None:
         """What a word for the concept would stand for."""

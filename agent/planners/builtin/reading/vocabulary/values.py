@@ -72,8 +72,8 @@ def within(sheet: Sheet, period: Period, calendar: Calendar) -> Iterator[Holds]:
             yield Holds(sheet.name, having(field, *inside))
 
 
-def with_part(sheet: Sheet, words: Key) -> Iterator[Holds]:
-    """In each column of names, all the values that hold the words."""
+def with_part(sheet: Sheet, fields: Sequence[Field], words: Key) -> Iterator[Holds]:
+    """In each of those columns of names, all the values that hold the words."""
     asked, wanted = term(words), f" {' '.join(words)} "
     if (
         asked.kinds
@@ -82,7 +82,7 @@ def with_part(sheet: Sheet, words: Key) -> Iterator[Holds]:
         or asked.text.isdecimal()
     ):
         return
-    for field in (it for it in sheet.fields if _holds_names(it, sheet)):
+    for field in fields:
         found = [(value, text) for value, text in _spaced(field.column.values) if wanted in text]
         # "Not paid" is no kind of "paid".
         is_altered = any(
@@ -105,7 +105,7 @@ def _is_prose(field: Field, sheet: Sheet) -> bool:
     return bool(field.column.values) and (sheet.role(field) == "text" or mentions_concept(field.column, "note"))
 
 
-def _holds_names(field: Field, sheet: Sheet) -> bool:
+def holds_names(field: Field, sheet: Sheet) -> bool:
     column = field.column
     if (
         sheet.role(field) != "label"
