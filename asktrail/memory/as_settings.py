@@ -23,7 +23,8 @@ def as_settings(memories: Memories) -> str:
         if each.state != "in_force" or not _add(each.memory, sections, memories.view):
             said = memories.say("not_exported", each.memory.id, memories.described(each.memory))
             left_out.append("".join(it if it.isprintable() else " " for it in f"# {said}") + "\n")
-    return "".join(left_out) + yaml.safe_dump(dict(sections), allow_unicode=True, sort_keys=False, width=200)
+    written = yaml.safe_dump(dict(sections), allow_unicode=True, sort_keys=False, width=200) if sections else ""
+    return "".join(left_out) + written or f"# {memories.say('none_shared')}\n"
 
 
 def _add(it: Memory, sections: dict[str, dict[str, Any]], run: Run) -> bool:
