@@ -54,7 +54,8 @@ def test_the_example_settings_load(page, tmp_path, monkeypatch):
 
 def test_the_example_schedules_deliver(tmp_path):
     folder = Path(shutil.copytree(DEMO, tmp_path / "demo"))
-    (example,) = map(yaml.safe_load, re.findall(YAML, PAGES[ROOT / "docs/operating/schedules.md"]))
+    examples = map(yaml.safe_load, re.findall(YAML, PAGES[ROOT / "docs/operating/schedules.md"]))
+    (example,) = (it for it in examples if "schedules" in it)
     write(folder, {"asktrail.yaml": yaml.safe_dump(yaml.safe_load((DEMO / "asktrail.yaml").read_bytes()) | example)})
     for name, schedule in example["schedules"].items():
         fired = run("schedule", "run", name, "-w", folder, "--today", DEMO_TODAY, "--json")
