@@ -13,13 +13,12 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from connectors.documents.model import Passage, Reading, RecordTable
 from connectors.documents.search.provisions import terms_of
-from connectors.documents.search.terms import Term, by_sentence, indexed, paired
+from connectors.documents.search.terms import Term, by_sentence, indexed
 from connectors.documents.source import Entry
 from connectors.outcomes import Outcome, SourceError
-from connectors.text import has_han
 
 FORMAT = 9  # raise it when the same file would be stored differently
-LAYOUT = 4  # raise it when the tables change; an index with another is made again
+LAYOUT = 3  # raise it when the tables change; an index with another is made again
 SHIFT = 24  # a passage's id is its document's, shifted, plus its place there
 SCHEMA = """
 BEGIN IMMEDIATE;
@@ -32,9 +31,8 @@ CREATE TABLE IF NOT EXISTS passages (
     checksum INTEGER
 );
 CREATE VIRTUAL TABLE IF NOT EXISTS postings USING fts5(
-    heading_terms, terms, content = '', tokenize = ascii, columnsize = 0
+    heading_terms, terms, content = passages, content_rowid = id, tokenize = ascii, columnsize = 0
 );
-INSERT INTO postings (postings, rank) VALUES ('automerge', 16);
 CREATE TABLE IF NOT EXISTS tables (document INTEGER PRIMARY KEY, json TEXT);
 CREATE TABLE IF NOT EXISTS vectors (id INTEGER PRIMARY KEY, model TEXT, vector BLOB);
 PRAGMA application_id = {layout};
@@ -123,9 +121,10 @@ class Index:
 
     def remove(self, location: str) -> None:
         for (document,) in self._db.execute("SELECT id FROM documents WHERE location = ?", (location,)).fetchall():
-            self._db.executemany(
-                "INSERT INTO postings (postings, rowid, heading_terms, terms) VALUES ('delete', ?, ?, ?)",
-                (_posting(passage, *terms) for passage, terms in self.terms(document).items()),
+            self._db.execute(
+                "INSERT INTO postings (postings, rowid, heading_terms, terms)"
+                " SELECT 'delete', id, heading_terms, terms FROM passages WHERE id BETWEEN ? AND ?",
+                _span(document),
             )
             self._db.execute("DELETE FROM passages WHERE id BETWEEN ? AND ?", _span(document))
             self._db.execute("DELETE FROM vectors WHERE id BETWEEN ? AND ?", _span(document))
@@ -152,12 +151,12 @@ class Index:
             ]
         self._db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
         self._db.executemany(
-            "INSERT INTO postings (rowid, heading_terms, terms) VALUES (?, ?, ?)", (_posting(*row[:3]) for row in rows)
+            "INSERT INTO postings (rowid, heading_terms, terms) VALUES (?, ?, ?)", (row[:3] for row in rows)
         )
 
     def holding(self, term: Term) -> list[int]:
-        """The passages that hold the term, in order."""
-        match = " OR ".join(map(_phrase, term))
+        """The passages that hold the term, in order. Stems are letters and digits, so quoted they are no operators."""
+        match = " OR ".join(f'"{spelling}"' for spelling in term)
         [[found]] = self._rows("SELECT json_group_array(rowid) FROM postings WHERE postings MATCH ?", match)
         return sorted(json.loads(found))
 
@@ -224,19 +223,6 @@ def open_index(path: Path, *, write: bool = False) -> Iterator[Index]:
             db.execute("COMMIT")
     except (sqlite3.DatabaseError, OSError) as error:
         raise _fault(path, error) from None
-
-
-def _posting(passage: int, headings: str, text: str) -> tuple[int, str, str]:
-    return passage, paired(headings), paired(text)
-
-
-def _phrase(spelling: str) -> str:
-    """What finds it among the postings. Stems are letters and digits, so quoted they are no operators."""
-    *before, last = paired(spelling).split(" ")
-    if not has_han(last):
-        return f'"{paired(spelling)}"'
-    # In a passage, the last character may be joined to one that follows it.
-    return f'"{" ".join(before)}"' if before and has_han(before[-1]) else f'"{paired(spelling)}" *'
 
 
 def _fault(path: Path, error: sqlite3.DatabaseError | OSError) -> SourceError:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import groupby, pairwise
-from operator import add
 
 from connectors.documents.search.provisions import mentioned
 from connectors.text import HAN, Glossary, fold, has_han, stem, stems
@@ -33,7 +32,6 @@ _SENTENCES = re.compile(r"\n|[.!?] |[。！？]")
 _SPELT_LIKE_STOP_WORDS = re.compile(r"(?<![A-Za-z])(IT|US|WHO)(?![A-Za-z])")
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
-_HAN_STEMS = re.compile(rf"[{HAN}](?:\s+[{HAN}])+")
 _TYPED = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+")
 
 Term = tuple[str, ...]  # spellings that count as one; each is stems joined by spaces
@@ -54,16 +52,6 @@ def by_sentence(text: str) -> str:
 
 def unbroken(terms: str) -> str:
     return terms.replace(f" {SENTENCE_BREAK}", "")
-
-
-def paired(terms: str) -> str:
-    """Joins each Chinese character to the next, if it has one. A pair is in far fewer passages than its characters."""
-    return terms if terms.isascii() else _HAN_STEMS.sub(_pairs, terms)
-
-
-def _pairs(found: re.Match[str]) -> str:
-    characters = found[0].split()
-    return " ".join(map(add, characters, [*characters[1:], ""]))
 
 
 def _stemmed(word: str) -> str:
