@@ -54,7 +54,7 @@ def in_a_server(workspace: Workspace, bare: duckdb.DuckDBPyConnection, column: s
     times, expected = medians(rivals, rounds=101, warm_up=3), bare.execute(sql).fetchall()
     for answer in answers:
         check(answer, expected)
-    report(f"Server, {len(expected)} groups, beside DuckDB on its own table", times["ours"], times["bare"], 2)
+    report(f"Server, {len(expected)} groups, beside DuckDB on its own table", times["ours"], times["bare"], 1.5)
     step = statistics.median(answer["steps"][0]["ms"] for answer in answers) / 1_000
     report("  its query alone, through the sandbox", step, times["bare"])
 

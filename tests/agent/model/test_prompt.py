@@ -63,3 +63,14 @@ def test_a_small_catalog_is_outlined_whole_and_no_everyday_word_is_hinted_as_a_v
     briefing = model.conversation()[-1]["content"]
     assert all(f"amount{n}#" in briefing for n in range(12)) and "give date_column" in briefing
     assert [line for line in briefing.splitlines() if " holds " in line] == ['- WA: firms.state holds "WA"']
+
+
+def test_a_query_is_suggested_only_for_a_plainly_worded_question(model):
+    questions = {
+        "How many requests did Taiwan have?": "If it fits the question, begin with query_metric",
+        "How many requests did the wombat sprocket have?": "Begin with a tool call.",
+    }
+    for question, last_line in questions.items():
+        model.script = ["I can't tell."]
+        ask(DEMO, question, thread=None, today=DEMO_TODAY)
+        assert model.conversation()[-1]["content"].splitlines()[-1].startswith(last_line)
