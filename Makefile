@@ -13,6 +13,7 @@ test: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m compileall -q agent asktrail audit config connectors  # for the many tests that start a process
 	$(BIN)/pytest -q -n auto
 
 test-wheel:

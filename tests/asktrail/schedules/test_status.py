@@ -51,7 +51,7 @@ def test_downtime_shows_as_missed_runs_and_no_worker(tmp_path):
         shown = run("schedule", "list", "-w", workspace.folder).stdout
         assert "3 runs were missed" in shown and "No worker" in shown and "delivered" not in shown
         url = f"{sites.serve(workspace)}/schedules"
-        assert [it[:9] for it in texts(get(url, BOSS), ".notice")] == ["No worker", "3 runs we"]
+        assert [it[:14] for it in texts(get(url, BOSS), ".notice")] == ["No worker is r", "Runs missed: 3"]
 
         JobState(workspace.database, "worker").put("one", {})
         marks.note_queued(due)

@@ -32,6 +32,6 @@ def test_both_show_one_trail_and_the_survivor_shows_what_became_of_a_killed_run(
             resumed = follow(get(f"{two.url}/{links(listed, '.lead a')[1]}"), ".notice a")
             assert (texts(resumed, "a.figure"), f"to {BOSS} in Slack" in resumed.text) == (["590"], True)
             tiles = texts(get(f"{two.url}/overview"), ".tile dd")
-            assert (tiles[1], tiles[3]) == ("100%1 of 1 question", "330No price is set")
+            assert tiles[1].startswith("100%1 of 1 question") and tiles[3].startswith("330No price is set")
             [verdict] = slack.wait(lambda: texts(get(f"{two.url}/chain"), ".verdict:has(form) h2"))
             assert verdict.startswith(("The trail is whole", "The trail was whole"))

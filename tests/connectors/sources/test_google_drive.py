@@ -74,7 +74,7 @@ def test_files_of_each_kind_at_any_depth_of_a_shared_drive_and_past_the_first_pa
     google.add("Deck", "\ufeffThe kiln is tall.", SLIDES, parent=inner, drive=drive)
     google.add("Binned.txt", b"The kiln is gone.", parent=drive, drive=drive, trashed=True)
     google.add("passwords.txt", b"The kiln opens with 1234.", parent=drive, drive=drive)
-    google.add("kiln.png", b"\x89PNG", parent=drive, drive=drive)
+    google.add("kiln.mp3", b"ID3", parent=drive, drive=drive)
     google.add("Elsewhere.txt", b"The kiln is far.")
     google.use("google_drive", folders=[f"https://drive.google.com/drive/u/0/folders/{drive}?usp=sharing", inner])
     found = google.search("kiln")
