@@ -37,6 +37,7 @@ class StoredCatalog:
 
     def put(self, catalog: Catalog) -> None:
         if _will_last(catalog):
+            catalog.profiler.index_keys()
             self._folder.sweep_slot(self._entry)
             with suppress(SourceError), replacing(self._path) as scratch:
                 scratch.write_bytes(pickle.dumps(catalog))

@@ -201,6 +201,15 @@ def test_the_catalog_that_is_kept_on_disk_follows_the_files_the_cache_and_the_as
     assert total() == [102]
 
 
+def test_among_many_tables_a_workbook_of_several_tabs_is_found_by_its_name(tmp_path, monkeypatch):
+    monkeypatch.setattr("agent.planners.builtin.reading.lattice.lattice.FEW_TABLES", 3)
+    monkeypatch.setattr("agent.planners.builtin.reading.lattice.lattice.LIKELY_TABLES", 2)
+    files = {f"{it} hire.csv": f"{it} van,Discount\nA,1\nB,2\n" for it in FILLERS[:3]}
+    files["zinc schedule.xlsx"] = workbook(Detail="Lot,Discount\nA,40\nB,61\n", Sites="Yard,Bays\nA,1\nB,2\n")
+    read_all(drive(tmp_path, files))
+    assert values(ask(tmp_path, "Total discount in zinc schedule")) == [101]
+
+
 def test_a_text_links_to_a_narrowed_catalog_as_it_does_to_the_whole(tmp_path, monkeypatch):
     names = ["Cities", "St. Ives Quay", "(Boxes)", "ＡＢＣ shop", "臺北市", "Día 7", "_x9", "Pies", "東門", "Glass"]
     files = {

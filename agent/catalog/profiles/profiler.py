@@ -34,6 +34,10 @@ class Profiler:
             self._profiles[table.name] = self._profile(table)
         return self._profiles[table.name]
 
+    def index_keys(self) -> Targets:
+        """Profiles every table that has a key. It is otherwise done when the first relation is looked for."""
+        return self._targets
+
     def relations(self, table: Table) -> tuple[Relation, ...]:
         """Those that lead from its rows to one row of another table."""
         if table.name not in self._relations:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from agent.catalog.profiles.naming import is_named, subject_of, subjects
 from agent.catalog.profiles.profile import Profile
@@ -12,6 +13,7 @@ from agent.language.tokens import Key
 from connectors.tables.model import Column, Table
 
 ROOT_LETTERS = 3
+START_LETTERS = 4
 TRIED_VALUES = 20
 Clue = tuple[str, str]  # its kind, and its text
 _STAFF: Clue = ("staff", "")
@@ -24,6 +26,10 @@ class Target:
     profile: Profile
     key: tuple[Column, ...]
 
+    @cached_property
+    def values(self) -> frozenset[str]:
+        return frozenset(map(str.lower, self.key[0].values))
+
 
 class Targets:
     def __init__(self, tables: Iterable[Table], profile_of: Callable[[Table], Profile]) -> None:
@@ -35,10 +41,13 @@ class Targets:
     def near(self, column: Column, table: Table) -> list[Target]:
         """Those that have the start of a word or a value in common with it, or a key that starts with it."""
         names = {it or subject_of(table) for it in subjects(column)}
-        clues = [("column", column.name), *_roots(names), *_values(column.values[:TRIED_VALUES])]
+        clues = [("column", column.name), *_roots(names)]
         clues += [_STAFF] * any(lexicon().is_one_of("staff", " ".join(it)) for it in names)
         clues += [_UNLISTED] * bool(column.values)
         found = {it for clue in clues for it in self._by_clue.get(clue, ())}
+        tried = {it.lower() for it in column.values[:TRIED_VALUES]}
+        alike = {it for clue in _starts(tried) for it in self._by_clue.get(clue, ())}
+        found |= {it for it in alike if not tried.isdisjoint(it.values)}
         return sorted(found, key=lambda it: (it.table.name, it.key[0].name, len(it.key)))
 
 
@@ -62,7 +71,7 @@ def _clues_to(target: Target) -> Iterator[Clue]:
         yield "column", first.name
         return
     yield from _roots({subject_of(target.table), *subjects(first)})
-    yield from _values(first.values)
+    yield from _starts(map(str.lower, first.values))
     yield from [_STAFF] * is_named(target.table, "staff")
     yield from [_UNLISTED] * (0 < len(first.values) < first.distinct)
 
@@ -71,5 +80,6 @@ def _roots(names: Iterable[Key]) -> Iterator[Clue]:
     return (("root", word[:ROOT_LETTERS]) for name in names if name for word in (*name, "".join(name)))
 
 
-def _values(values: Iterable[str]) -> Iterator[Clue]:
-    return (("value", it.lower()) for it in values)
+def _starts(values: Iterable[str]) -> Iterator[Clue]:
+    """An index of whole values would hold every id of a drive."""
+    return (("start", start) for start in {it[:START_LETTERS] for it in values})

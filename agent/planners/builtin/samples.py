@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from agent.catalog.catalog import WORK_ITEMS
+from agent.catalog.narrowing import MANY_TABLES
 from agent.catalog.profiles.likely_metrics import likely_metrics
 from agent.language.calendars import shifted
 from agent.planners.builtin.conversation import understand
@@ -27,6 +28,7 @@ def samples(run: Run) -> Iterator[str]:
     """The best first, and the first three of different kinds."""
     main = [it for it in main_tables(run.catalog, run.today) if it.name != WORK_ITEMS]
     tables = sorted(main, key=lambda it: _is_in_another_language(it, run))[:TRIED_TABLES]
+    tables = tables[:TABLES] if _is_large(run) else tables
     each = (list(_understood(_about(it, run), run)) for it in tables)
     measured = (it for it in each if it)
     first = next(measured, [])
@@ -36,6 +38,11 @@ def samples(run: Run) -> Iterator[str]:
     yield from (it[:2][-1] for it in islice(measured, TABLES - 1))
     if any(_has_history(it, run) for it in tables):
         yield from _understood([(Scan, [run.say(it)]) for it in ("example_briefing", "example_unusual")], run)
+
+
+def _is_large(run: Run) -> bool:
+    """Then each question is slow to read, and a bare column's name fits too many tables to be worth trying."""
+    return len(run.catalog.tables) > MANY_TABLES
 
 
 def _is_in_another_language(table: Table, run: Run) -> bool:
@@ -82,6 +89,8 @@ def _measures(table: Table, run: Run) -> list[str]:
     plain = [it for it in likely if len(it.columns) == 1 and roles[it.columns[0]] != "level"]
     said = [say(f"example_{it.function}", words.name(it.columns[0])) for it in plain[:2]]
     placed = [say("column_of", column=it, table=words.table(table.name)) for it in said]
+    if _is_large(run):
+        return placed[:1]
     return [*said, *placed, say("count_things", words.table(table.name))]
 
 

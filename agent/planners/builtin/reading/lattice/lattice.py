@@ -37,6 +37,9 @@ class Lattice:
             return list(catalog.tables)
         for span in self.pieces.spans:
             tables = {it.table for it in span.links if it.table}
+            if not span.is_grammar:  # a workbook's name is only a part of its tables' names
+                words = set(key(span.text))
+                tables |= {it for it in catalog.tables if words and words.issubset(key(it))}
             for table in tables:
                 named[table] += 1 + 1 / len(tables)
         return sorted(catalog.foremost(named), key=lambda it: (-named[it], it))[:LIKELY_TABLES]
