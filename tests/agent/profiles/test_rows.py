@@ -49,7 +49,7 @@ Path,700,2026-03-09,20
         ("訂單", "訂單編號,品名\nA1,杯\nA1,壺\nA2,杯\n", "有多少訂單？", [2], "只算一次"),
         ("茶舖訂單", "訂單編號,品名\nA1,杯\nA1,壺\nA2,杯\n", "總共有幾筆訂單？", [2], "只算一次"),
         ("銷售明細", "訂單編號,品名\nA1,杯\nA1,壺\nA2,杯\n", "總共有幾筆訂單？", [2], ""),
-        ("invoices", BILLS, "What is the invoice total for Oak?", [410], "counts once for each"),
+        ("invoices", BILLS, "What is the invoice total for Oak?", [410], "counted it once for each"),
         (
             "orders",
             "Order No,Date\n1,2026-01-01\n2,2026-01-01\n1,2026-01-02\n",
@@ -59,7 +59,7 @@ Path,700,2026-03-09,20
         ),
         ("export", BILLS, "How many invoices?", [3], ""),
         ("invoices", BILLS, "Total line amount for Oak", [410], ""),
-        ("spend", SPEND, "Total budget", [12_200], "whole project"),
+        ("spend", SPEND, "Total budget", [12_200], "once for each project"),
         ("employees", STAFF, "How many employees in each department?", [1, 1], "(status Terminated) are left out"),
         ("employees", STAFF, "How many employees by status?", [1, 1, 1], ""),
         ("employees", STAFF, "How many employees are Terminated?", [1], ""),
@@ -157,7 +157,7 @@ def test_keys_and_symbols_that_differ_only_by_case_are_counted_apart(tmp_path):
 def test_an_amount_that_may_be_the_orders_or_the_lines_is_said_to_be_open(tmp_path):
     rows = "".join(f"K{n},Seat {seat},{n}10\n" for n in range(1, 6) for seat in "AB")
     answer = ask(write(tmp_path, {"seats.csv": f"Booking No,Seat,Amount\n{rows}"}), "Total amount")
-    assert values(answer) == [3_100] and "too much if it belongs to the whole booking no" in answer["text"]
+    assert values(answer) == [3_100] and "too much if it should count once for each booking no" in answer["text"]
 
 
 @pytest.mark.parametrize(
@@ -229,7 +229,7 @@ def test_what_is_not_refused(office):
         ("SELECT sum(total) AS t FROM invoices", "gives too much"),
         ("SELECT sum(total) AS t FROM (SELECT DISTINCT invoiceno, total FROM invoices)", ""),
         ("SELECT sum(amount) AS t FROM bank", "not a net figure"),
-        ("SELECT sum(stock) AS t FROM parts", "is a level"),
+        ("SELECT sum(stock) AS t FROM parts", "at a point in time"),
         ("SELECT count(*) AS n FROM employees", "are included"),
         ("SELECT count(*) AS n FROM employees WHERE status = 'Active'", ""),
     ],

@@ -255,7 +255,7 @@ def test_a_name_whose_rows_amount_to_all_the_others_is_a_doubt():
 
 def test_a_whole_among_its_parts_and_theirs_is_a_warning():
     text = "Area,Units\nShire,10738\nNorth,7552\nSouth,3186\nAlby,1712\nBree,2305\nCray,5840\nDorn,881\n"
-    assert "several times over" in load(text).warnings[0].text
+    assert "add up to a multiple of" in load(text).warnings[0].text
 
 
 def test_a_group_of_one_row_is_within_the_grand_total():
