@@ -32,7 +32,9 @@ class Clause:
 
     def free(self, *roles: str) -> list[int]:
         """Places of the units that are not yet used, and that play one of the roles if any are given."""
-        return [n for n, it in enumerate(self.units) if n not in self.used and (not roles or it.plays(*roles))]
+        if not roles:
+            return [n for n in range(len(self.units)) if n not in self.used]
+        return [n for n, it in enumerate(self.units) if not it.roles.isdisjoint(roles) and n not in self.used]
 
     def use(self, *places: int | None) -> None:
         self.used |= {it for it in places if it is not None}
@@ -62,7 +64,7 @@ class Clause:
         return n if 0 <= n < len(self.units) else None
 
     def plays(self, n: int | None, *roles: str) -> bool:
-        return n is not None and 0 <= n < len(self.units) and self.units[n].plays(*roles)
+        return n is not None and 0 <= n < len(self.units) and not self.units[n].roles.isdisjoint(roles)
 
     def is_free(self, n: int | None, *roles: str) -> bool:
         return n is not None and n not in self.used and self.plays(n, *roles)
@@ -78,9 +80,9 @@ class Clause:
 
     def subject(self, n: int | None, *, as_group: bool = False) -> Subject | None:
         """A thing or a column of labels, not yet used."""
-        is_subject = isinstance(self.sense(n), Thing | Property) and n not in self.used and not self.date(n)
-        is_subject &= as_group or not getattr(self.sense(n), "only_groups", False)
-        return it if is_subject and isinstance(it := self.sense(n), Thing | Property) else None
+        if not isinstance(it := self.sense(n), Thing | Property) or n in self.used or self.date(n):
+            return None
+        return it if as_group or not getattr(it, "only_groups", False) else None
 
     def subjects(self) -> list[int]:
         return [n for n in self.free() if self.subject(n)]

@@ -28,6 +28,7 @@ class Lattice:
     def __init__(self, pieces: Pieces, setting: Setting) -> None:
         self.pieces, self._setting = pieces, setting
         self.own = cache(lambda table: Candidates(pieces, self._vocabulary(table)).units())
+        self.units = cache(self._units)
 
     @cached_property
     def tables(self) -> list[str]:
@@ -54,7 +55,7 @@ class Lattice:
             if is_alone or is_asked or table == earlier or any(map(self.own, home.reach.paths)):
                 yield home
 
-    def units(self, home: Sheet) -> list[Unit]:
+    def _units(self, home: Sheet) -> list[Unit]:
         senses = [*filter(None, map(self._among_tables, self._reached(home))), *sought(self.pieces, home)]
         units = (*senses, *self._plain(home, senses), *self._echoes(home, senses))
         kept = (it for it in units if not (self.pieces.cuts_a_phrase(it) or self._stands_in(it)))
