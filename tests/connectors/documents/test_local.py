@@ -76,7 +76,7 @@ def test_a_bad_model_leaves_the_keywords_and_is_named(tmp_path, tiny, file, cont
 
 def test_without_the_extra_the_answer_names_its_install_command(tmp_path, tiny, monkeypatch):
     monkeypatch.setattr(loading, "LIBRARIES", ("not_installed",))
-    assert "asktrail[local]" in ask(workspace(tmp_path, tiny), "What is the hotel limit?")["text"]
+    assert "pipx install --force '.[local]'" in ask(workspace(tmp_path, tiny), "What is the hotel limit?")["text"]
 
 
 def test_a_question_does_not_wait_for_a_slow_download(tmp_path, tiny, monkeypatch):

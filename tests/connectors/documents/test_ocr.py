@@ -173,7 +173,7 @@ def test_installing_ocr_later_reads_what_was_a_gap(tmp_path, turn, monkeypatch):
         bare.setenv("PATH", "")
         (gap,) = folder_library(tmp_path, files).search("monthly rent", 3, Deadline(120)).gaps
     assert gap.item == "wiki/lease.pdf"
-    assert 'pip install "asktrail[ocr]"' in gap.detail
+    assert "pipx install --force '.[ocr]'" in gap.detail
     found = folder_library(tmp_path).search("monthly rent", 3, Deadline(300))
     assert not found.gaps
     assert [(it.text, it.ocr) for it in found.hits[0].passages] == [(RENT, True)]

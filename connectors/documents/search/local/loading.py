@@ -49,7 +49,8 @@ def _loaded(kind: str, model: str, deadline: Deadline) -> Any:
 
 def _load(kind: str, model: str) -> Any:
     if not all(map(importlib.util.find_spec, LIBRARIES)):
-        raise SourceError(Outcome.UNAVAILABLE, "local_search needs its extra: pip install 'asktrail[local]'")
+        install = "run `pipx install --force '.[local]'` in a checkout of Asktrail"
+        raise SourceError(Outcome.UNAVAILABLE, f"local_search needs its extra: {install}")
     from connectors.documents.search.local import models, transformer
 
     folder = folder_of(model)
