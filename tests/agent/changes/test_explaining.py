@@ -101,6 +101,18 @@ def test_only_a_passage_on_that_time_and_that_segment_is_quoted(tmp_path, note, 
     assert ("repairs" in found["text"], "can't give a cause" in found["text"]) == (is_quoted, not is_quoted)
 
 
+@pytest.mark.parametrize(("heading", "is_quoted"), [("Lakeside", True), ("Boats", True), ("Weirside", False)])
+@pytest.mark.parametrize("limit", ["at Lakeside", "excluding Weirside"])
+def test_a_passage_on_what_the_question_left_out_is_not_quoted(tmp_path, limit, heading, is_quoted):
+    note = f"# Log\n\nDate: 5 May 2026\n\n## {heading}\n\nIn April, Canoe hires were hit by repairs."
+    header, *rows = (hires(tmp_path, log=note) / "hires.csv").read_text().splitlines()
+    lines = [f"{header},jetty", *(f"{row},{jetty}" for row in rows for jetty in ("Lakeside", "Weirside"))]
+    write(tmp_path, {"hires.csv": "\n".join(lines)})
+    found = ask(tmp_path, f"Why did the number of hires {limit} fall in April?")
+    assert "Boat Canoe accounts for 100%" in found["text"]
+    assert ("repairs" in found["text"]) == is_quoted
+
+
 @pytest.mark.parametrize(
     ("rule", "secret"),
     [

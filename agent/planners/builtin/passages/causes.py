@@ -23,14 +23,39 @@ class Account:
     score: int
 
 
+@dataclass(frozen=True)
+class Limit:
+    """What a question's filter on one column keeps, and what it leaves out."""
+
+    kept: Names
+    left_out: Names
+
+    def rules_out(self, account: Account) -> bool:
+        heading = heading_of(account.document, account.passage)
+        for text in (account.text, heading, account.document.title):  # the nearest that names any of them decides
+            if _holds(text, self.kept):
+                return False
+            if _holds(text, self.left_out):
+                return True
+        return False
+
+
 def accounts_of(
-    subjects: Sequence[Names], measure: Names, period: Period, documents: Sequence[Document], calendar: Calendar
+    subjects: Sequence[Names],
+    measure: Names,
+    period: Period,
+    documents: Sequence[Document],
+    calendar: Calendar,
+    limits: Sequence[Limit],
 ) -> list[Account]:
     """The best, each from another document."""
-    best = (
-        max(_accounts(subjects, measure, period, it, calendar), key=lambda it: it.score, default=None)
-        for it in documents
-    )
+
+    def best_in(document: Document) -> Account | None:
+        accounts = _accounts(subjects, measure, period, document, calendar)
+        within = (it for it in accounts if not any(limit.rules_out(it) for limit in limits))
+        return max(within, key=lambda it: it.score, default=None)
+
+    best = map(best_in, documents)
     found = sorted(filter(None, best), key=lambda it: -it.score)
     return [it for it in found if it.score == found[0].score][:MAX_ACCOUNTS]
 

@@ -1,6 +1,6 @@
 """Pursues a change: says where it lies, then what the documents of that time say of that, and any project on it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from agent.answer.cells import Cell, Row, rows_of
@@ -8,11 +8,11 @@ from agent.answer.draft import Block
 from agent.language.figures import written
 from agent.language.wording.voice import sentence
 from agent.planners.builtin.goals import Explain
-from agent.planners.builtin.passages.causes import Account, Names, accounts_of
+from agent.planners.builtin.passages.causes import Account, Limit, Names, accounts_of
 from agent.planners.builtin.passages.names import projects_for
 from agent.planners.builtin.policies.pursuit import MAX_LEADS, Finding, Pursuit
 from agent.planners.builtin.policies.tracking import Tracking
-from agent.query.plan import Declared, Query, fields_in
+from agent.query.plan import Constant, Declared, Field, Query, Test, fields_in
 from agent.results import Call, Explanation, Rows, Step, documents_in
 from audit.trail.records import Part, Piece, Shown
 from connectors.outcomes import Kind
@@ -90,26 +90,40 @@ class Explaining(Pursuit):
         """The segment's values come first, and then those that the question itself is about."""
         values = [*segment, *(each[0] for each in query.listed().values() if len(each) == 1)]
         subjects = [tuple(self.run.catalog.glossary.names_for(it)) for it in values]
+        limits = list(self._limits(query))
+        tracked = [] if limits else segment  # a project that only mentions the segment may be for what was left out
         if not self.run.sources.readable(Kind.DOCUMENTS):
-            return self._mentioning(segment)
+            return self._mentioning(tracked)
         assert query.period
         measure = self._names_of(query)
         # A search wants most of its words, and a document may call the measure by another name or by none.
-        for words in [f"{' '.join(values)} {measure[0]}", values[0]] if values else measure[:MAX_LEADS]:
+        alone = dict.fromkeys([*values[:1], *values[len(segment) :][:1]])
+        for words in [f"{' '.join(values)} {measure[0]}", *alone] if values else measure[:MAX_LEADS]:
             search = self.look("search_documents", query=words)
-            accounts = accounts_of(subjects, measure, query.period, documents_in(search), self.run.calendar)
+            accounts = accounts_of(subjects, measure, query.period, documents_in(search), self.run.calendar, limits)
             if accounts or search.result.gaps:
                 break
         if not accounts:
             return self._unaccounted(
                 search, values or [self.say.local(self.run.catalog.glossary, *measure)]
-            ) + self._mentioning(segment)
+            ) + self._mentioning(tracked)
         quotes = [
             self.wording.quotation(it.text, self.wording.passage(search, it.document, it.passage.text))
             for it in accounts
         ]
         found = Finding((Part(self.say.pieces("change_documents")), *quotes))
-        return found + (self._projects_in(accounts, subjects or [measure]) or self._mentioning(segment))
+        return found + (self._projects_in(accounts, subjects or [measure], limits) or self._mentioning(tracked))
+
+    def _limits(self, query: Query) -> Iterator[Limit]:
+        def names(values: Iterable[str]) -> Names:
+            return tuple(name for it in values if len(it) > 1 for name in self.run.catalog.glossary.names_for(it))
+
+        for test in query.sources[0].where:
+            if isinstance(test, Test) and test.operator == "in" and isinstance(test.subject, Field):
+                listed = [str(it.value) for it in test.operands if isinstance(it, Constant)]
+                folded = set(map(str.casefold, listed))
+                others = [it for it in test.subject.column.values if it.casefold() not in folded]
+                yield Limit(names(others), names(listed)) if test.negated else Limit(names(listed), names(others))
 
     def _unaccounted(self, search: Step, subjects: Sequence[str]) -> Finding:
         if not search.result.reached:  # the gaps say why
@@ -118,10 +132,11 @@ class Explaining(Pursuit):
         said = self.say.pieces("change_no_documents", sources=self.say.join(search.result.reached), subject=subject)
         return Finding((Part(said),))
 
-    def _projects_in(self, accounts: list[Account], subjects: list[Names]) -> Finding | None:
+    def _projects_in(self, accounts: list[Account], subjects: list[Names], limits: list[Limit]) -> Finding | None:
         """Only those that a quoted passage names: the same place may have other projects for other troubles."""
         quoted = [replace(it.document, passages=(it.passage,)) for it in accounts]
-        leads = projects_for([name for it in subjects for name in it], (), quoted, self.run.catalog.projects)
+        rivals = [name for it in limits for name in it.left_out]
+        leads = projects_for([name for it in subjects for name in it], rivals, quoted, self.run.catalog.projects)
         if not leads or not any(Kind.PROJECTS in it.kinds for it in self.run.sources.listed.values()):
             return None
         steps = self.observed(*(Call("get_project_status", {"name": it.name}) for it in leads[:MAX_LEADS]))
