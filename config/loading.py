@@ -10,6 +10,7 @@ from typing import Any
 import pydantic_settings
 import yaml
 from pydantic import ValidationError
+from yaml.parser import ParserError
 from yaml.scanner import ScannerError
 
 from config.settings import Settings
@@ -19,6 +20,17 @@ MAX_BYTES = 1_000_000
 MAX_VALUES = 200_000
 MAX_CHARS = 5_000_000
 MAX_FAULTS = 20
+PLAIN_REASONS = {  # by pydantic's type of error, whose own words speak of inputs, dictionaries and classes
+    "extra_forbidden": "unknown key",
+    "missing": "this key is required",
+    "too_short": "must not be empty",
+    "int_parsing": "must be a whole number",
+    "float_parsing": "must be a number",
+    "bool_parsing": "must be true or false",
+    "string_type": "must be one value, and not a list or a set of keys",
+    "list_type": "must be a list, such as [a, b]",
+    **dict.fromkeys(("dict_type", "model_type", "model_attributes_type"), "must hold keys and values, as {key: value}"),
+}
 NEAR_MISS = re.compile(r"\.?ask[-_ ]?tr(ai|ia)ls?(\.ya?ml(\.txt)?|\.toml|\.json)", re.IGNORECASE)
 
 
@@ -64,7 +76,7 @@ def read_settings_file(workspace: Path) -> bytes:
     file = workspace / FILE_NAME
     try:
         if not workspace.is_dir():
-            raise SettingsError(f"The workspace {workspace} is not a folder.")
+            raise SettingsError(f"The workspace {workspace} is not a folder. Give -w the folder that holds your files.")
         for name in (entry.name for entry in workspace.iterdir()):
             if name != FILE_NAME and NEAR_MISS.fullmatch(name):
                 raise SettingsError(f"{name} would be ignored: the settings file must be called {FILE_NAME}.")
@@ -104,6 +116,8 @@ def _values(content: bytes) -> dict[str, Any]:
     except yaml.MarkedYAMLError as error:  # its own text quotes the line, which may hold a token
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         hint = " Put quotes around a value that starts with a sign such as * or @." * isinstance(error, ScannerError)
+        if isinstance(error, ParserError):
+            hint = " Check the indentation there, and that each bracket before it is closed."
         raise SettingsError(f"{FILE_NAME}, line {line}: {error.problem}.{hint}") from None
     except yaml.YAMLError:
         raise SettingsError(f"{FILE_NAME} must be saved as UTF-8 text.") from None
@@ -132,14 +146,15 @@ def _variable(match: re.Match[str]) -> str:
 def explain(error: ValidationError) -> str:
     lines = []
     for fault in error.errors(include_url=False, include_input=False)[:MAX_FAULTS]:
-        reason = "unknown key" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
+        own = fault["msg"].removeprefix("Value error, ").replace("Input should", "must")
+        reason = PLAIN_REASONS.get(fault["type"], own)
         place = list(map(str, fault["loc"]))
         if place[:1] == ["sources"]:
             del place[2:3]  # the source's type, which is no key of the file
         elif place[:1] == ["groups"]:
             del place[3:4]  # nor is the kind of a member
         if fault["type"] == "union_tag_not_found":
-            place, reason = [*place, "type"], "Field required"
+            place, reason = [*place, "type"], PLAIN_REASONS["missing"]
         elif fault["type"] == "union_tag_invalid":
             place, reason = [*place, "type"], f"must be one of {fault['ctx']['expected_tags']}"
         lines.append("  " + ": ".join(filter(None, [".".join(place), reason])))

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Id = Annotated[int, typer.Argument(metavar="ID", help="A number from `action list`.")]
 Verb = Callable[["Decider"], "Action"]
 
-app = typer.Typer(help="Proposed tickets and comments.", no_args_is_help=True)
+app = typer.Typer(help="List, approve or reject proposed tickets and comments.", no_args_is_help=True)
 
 
 @app.command("list")
@@ -58,13 +58,13 @@ def edit(
 
 @app.command()
 def resend(id: Id, workspace: Folder = None, demo: Demo = False, as_json: AsJson = False, asker: Asker = None) -> None:
-    """Send again one whose outcome is unknown, once you have made sure that it is not in the tracker."""
+    """Resend a write whose outcome is unknown. First make sure that it is not in the tracker."""
     _decide(lambda it: it.resend(id), ["sent"], workspace, demo, as_json, asker)
 
 
 @app.command()
 def check(workspace: Folder = None, demo: Demo = False, as_json: AsJson = False, asker: Asker = None) -> None:
-    """Do what a server would: send what is approved, and look for what is unknown. Then list."""
+    """Send approved writes, and check whether uncertain ones reached the tracker. A server does this by itself."""
     from asktrail.actions.attending import attend
 
     with _deciding(workspace, demo, as_json, asker) as (here, decider):

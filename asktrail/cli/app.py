@@ -5,7 +5,6 @@ import io
 import os
 import sys
 import threading
-from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -20,6 +19,7 @@ from asktrail.cli.options import (
     Asker,
     Demo,
     Folder,
+    Today,
     fail,
     opened,
     print_json,
@@ -44,9 +44,13 @@ def ask(
     demo: Demo = False,
     as_json: AsJson = False,
     asker: Asker = None,
-    thread: Annotated[str | None, typer.Option(metavar="ID", help="Any name; reuse it to follow up.")] = None,
-    today: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Ask as of this date.")] = None,
-    no_model: Annotated[bool, typer.Option("--no-model", help="Use the built-in planner.")] = False,
+    thread: Annotated[
+        str | None, typer.Option(metavar="ID", help="Name the conversation. Give the same name again to follow up.")
+    ] = None,
+    today: Today = None,
+    no_model: Annotated[
+        bool, typer.Option("--no-model", help="Answer without a model, even if one is set up.")
+    ] = False,
     export: exporting.ExportFile = None,
 ) -> None:
     """Answer a question, showing each step."""
@@ -60,11 +64,9 @@ def ask(
 
     question = valid_text(question)
     if not 0 < len(question) <= MAX_QUESTION_CHARS:
-        fail(f"A question has between 1 and {MAX_QUESTION_CHARS:,} characters.", 2, as_json)
+        fail(f"A question must have between 1 and {MAX_QUESTION_CHARS:,} characters.", 2, as_json)
     exporting.check_file(export, as_json)
-    request = Request(
-        question, "cli", asker, thread, today.date() if today else DEMO_TODAY if demo else None, use_model=not no_model
-    )
+    request = Request(question, "cli", asker, thread, today or (DEMO_TODAY if demo else None), use_model=not no_model)
     with opened(workspace, demo, as_json) as here:
         exporting.export_last(here, request, export, as_json)
         reply_unless_question(here, request, as_json)

@@ -30,11 +30,17 @@ def evaluate(
     demo: Demo = False,
     as_json: AsJson = False,
     asker: Asker = None,
-    only: Annotated[list[str] | None, typer.Option(metavar="NAME", help="A case's id, or a tier. Repeatable.")] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Run only the cases with this id or tier. Repeatable.")
+    ] = None,
     min_right: Annotated[float, typer.Option(min=0, max=1, help="Fail below this share of right answers.")] = 0,
     max_wrong: Annotated[int, typer.Option(min=0, help="Fail above this many wrong answers.")] = 0,
-    last: Annotated[Path | None, typer.Option(metavar="FILE", help="Where the last run is kept.")] = None,
-    verified: Annotated[bool, typer.Option("--verified", help="Ask the verified questions, and no file.")] = False,
+    last: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The file that keeps results, to compare with next time.")
+    ] = None,
+    verified: Annotated[
+        bool, typer.Option("--verified", help="Ask the questions that a steward has verified, in place of a file.")
+    ] = False,
 ) -> None:
     """Ask a file of questions, and count right, declined and wrong answers."""
     from asktrail.evaluation.cases import CasesError, load_cases

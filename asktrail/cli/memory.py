@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 Id = Annotated[int, typer.Argument(help="A number from `memory list`.")]
 
-app = typer.Typer(help="What has been taught: names, metrics, defaults and preferences.", no_args_is_help=True)
+app = typer.Typer(help="Manage what Asktrail has been taught, such as names and metrics.", no_args_is_help=True)
 
 
 @app.command("list")
@@ -67,7 +67,7 @@ def approve(
     demo: Demo = False,
     as_json: AsJson = False,
     asker: Asker = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Even if it would change verified answers.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Approve it even if verified answers would change.")] = False,
 ) -> None:
     """As a steward, make a memory apply to everyone who may read what it mentions."""
     from asktrail.stewards.effects import effects_of
@@ -90,7 +90,7 @@ def verify(
     demo: Demo = False,
     as_json: AsJson = False,
     asker: Asker = None,
-    question: Annotated[str, typer.Option(help="The question in words that stand alone.")] = "",
+    question: Annotated[str, typer.Option(help="The full question, if the original was a follow-up.")] = "",
 ) -> None:
     """As a steward, mark an answer as right, so that its query is reused."""
     from asktrail.stewards import verifying

@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
@@ -20,10 +20,20 @@ MAX_QUESTION_CHARS = 2_000
 
 Folder = Annotated[Path | None, typer.Option("--workspace", "-w", help="The workspace folder.", show_default=".")]
 Demo = Annotated[bool, typer.Option("--demo", help="Use the built-in demo workspace.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
-Asker = Annotated[str | None, typer.Option("--as", metavar="EMAIL", help="Whose access applies.")]
-Host = Annotated[str | None, typer.Option(help="Overrides `server.host`.")]
-Port = Annotated[int | None, typer.Option(min=0, max=65_535, help="Overrides `server.port`.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Asker = Annotated[str | None, typer.Option("--as", metavar="EMAIL", help="Use this person's access to the sources.")]
+Host = Annotated[str | None, typer.Option(help="The address to listen on, in place of `server.host`.")]
+Port = Annotated[int | None, typer.Option(min=0, max=65_535, help="The port to listen on, in place of `server.port`.")]
+
+
+def _day(text: str) -> date:
+    try:
+        return datetime.strptime(text, "%Y-%m-%d").date()
+    except ValueError:
+        raise typer.BadParameter("write the date as 2026-12-18.") from None
+
+
+Today = Annotated[date | None, typer.Option(parser=_day, metavar="YYYY-MM-DD", help="Act as if today were this date.")]
 
 
 def start_quickly() -> None:

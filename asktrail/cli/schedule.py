@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from asktrail.cli.options import DEMO_TODAY, AsJson, Demo, Folder, fail, opened, print_json
+from asktrail.cli.options import DEMO_TODAY, AsJson, Demo, Folder, Today, fail, opened, print_json
 
 if TYPE_CHECKING:
     from zoneinfo import ZoneInfo
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 STYLES = {"delivered": "green", "unchanged": "", "no_rows": "", "could_not_check": "red"}
 
-app = typer.Typer(help="Scheduled questions and queries.", no_args_is_help=True)
+app = typer.Typer(help="List and run scheduled reports and subscriptions.", no_args_is_help=True)
 
 
 @app.command("list")
@@ -43,10 +43,15 @@ def run_schedule(
     workspace: Folder = None,
     demo: Demo = False,
     as_json: AsJson = False,
-    today: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Run as of this date.")] = None,
-    afresh: Annotated[bool, typer.Option("--afresh", help="Forget its kept query, tables and columns first.")] = False,
+    today: Today = None,
+    afresh: Annotated[
+        bool,
+        typer.Option(
+            "--afresh", help="Start over: forget the saved query, and accept files or columns that have gone."
+        ),
+    ] = False,
 ) -> None:
-    """Run a schedule now, and deliver as it says."""
+    """Run a schedule now, and deliver its report."""
     from asktrail.cli.terminal import plain, show
     from asktrail.schedules.checks.last_run import forget
     from asktrail.schedules.firing import Firer
@@ -55,11 +60,14 @@ def run_schedule(
     with opened(workspace, demo, as_json) as here:
         if not (schedule := in_force(here, name)):
             names = [*here.settings.schedules, *(it.name for it in subscriptions(here) if it.state == "active")]
-            fail(f"There is no schedule {name}. The schedules are: {', '.join(names) or 'none'}.", 2, as_json)
+            others = (
+                f"The schedules are: {', '.join(names)}." if names else "Add one under `schedules` in asktrail.yaml."
+            )
+            fail(f"There is no schedule {name}. {others}", 2, as_json)
         _warn_of_clashes(here)
         if afresh:
             forget(here, name)
-        day = today.date() if today else DEMO_TODAY if demo else None
+        day = today or (DEMO_TODAY if demo else None)
         fired = Firer(here, name, f"schedule/{name}/{uuid.uuid4().hex[:16]}", day).fire()
     if as_json:
         print_json(
@@ -87,7 +95,7 @@ def end_subscription(
     workspace: Folder = None,
     demo: Demo = False,
 ) -> None:
-    """End a subscription for its owner, such as one who has left."""
+    """End someone's subscription, for example after they have left."""
     from asktrail.cli.terminal import plain, show
     from asktrail.subscriptions.managing import Manager
     from asktrail.subscriptions.requests import Change

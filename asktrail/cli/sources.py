@@ -33,7 +33,7 @@ app = typer.Typer()
 
 @app.command()
 def tables(workspace: Folder = None, demo: Demo = False, as_json: AsJson = False, asker: Asker = None) -> None:
-    """List the tables, their columns, what a row is, and what was decided while reading them."""
+    """List the tables with their columns, and explain how each was read."""
     from asktrail.cli.source_view import show_tables, table_as_json
 
     with _run("tables", workspace, demo, as_json, asker) as lookups:
@@ -45,7 +45,13 @@ def tables(workspace: Folder = None, demo: Demo = False, as_json: AsJson = False
 
 
 @app.command()
-def sql(query: str, workspace: Folder = None, demo: Demo = False, as_json: AsJson = False, asker: Asker = None) -> None:
+def sql(
+    query: Annotated[str, typer.Argument(help="One SELECT statement. `asktrail tables` lists the names.")],
+    workspace: Folder = None,
+    demo: Demo = False,
+    as_json: AsJson = False,
+    asker: Asker = None,
+) -> None:
     """Run one read-only DuckDB query on the tables."""
     start_quickly()
     from agent.results import Rows
@@ -64,7 +70,7 @@ def sql(query: str, workspace: Folder = None, demo: Demo = False, as_json: AsJso
 @app.command()
 def search(
     query: Annotated[str, typer.Argument(help="Keywords, or - for one query a line on standard input.")],
-    k: Annotated[int, typer.Option("-k", min=1, max=100, help="How many documents.")] = 5,
+    k: Annotated[int, typer.Option("-k", min=1, max=100, help="How many documents to show.")] = 5,
     workspace: Folder = None,
     demo: Demo = False,
     as_json: AsJson = False,
@@ -102,7 +108,7 @@ def search(
 
 @app.command()
 def index(workspace: Folder = None, demo: Demo = False, as_json: AsJson = False, asker: Asker = None) -> None:
-    """Read the documents now, and embed them if search by meaning is on, so that no question has to wait."""
+    """Index the documents now, so that no question has to wait for it."""
     from agent.language.wording.voice import Voice
     from agent.results import Call
     from agent.tools.documents import shortfall_sentences
@@ -122,7 +128,11 @@ def index(workspace: Folder = None, demo: Demo = False, as_json: AsJson = False,
 
 @app.command()
 def project(
-    name: str, workspace: Folder = None, demo: Demo = False, as_json: AsJson = False, asker: Asker = None
+    name: Annotated[str, typer.Argument(help="The project's name or key.")],
+    workspace: Folder = None,
+    demo: Demo = False,
+    as_json: AsJson = False,
+    asker: Asker = None,
 ) -> None:
     """Show a project's status, by its name or key."""
     from agent.answer.cells import rows_of

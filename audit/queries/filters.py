@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
-FRONT_DOORS = ("cli", "web", "slack", "mcp", "schedule", "eval", "replay", "export")
+FRONT_DOORS = ("cli", "web", "slack", "mcp", "schedule", "eval", "replay", "export", "memory")
 STATUSES = ("answered", "partial", "needs_input", "unanswered", "running", "interrupted", "damaged")
 OUTCOMES = (
     "ok", "not_found", "ambiguous", "permission_denied", "auth_failed",
@@ -116,7 +116,7 @@ def period(typed: str, zone: ZoneInfo, now: datetime | None = None) -> tuple[dat
         raise
     except (ValueError, OverflowError):
         raise FilterError(
-            f"{typed.strip()[:80]!r} is not a time that can be read one way. Write it as {_FORMS}.", "time", typed
+            f"{typed.strip()[:80]!r} is not a clear date or period. Write it as {_FORMS}.", "time", typed
         ) from None
 
 

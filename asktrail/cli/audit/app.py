@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from asktrail.workspace import Workspace
     from audit.queries.filters import RunFilter
 
-app = typer.Typer(help="Review the trail.", no_args_is_help=True)
+app = typer.Typer(help="Search and check the audit trail, which records every question.", no_args_is_help=True)
 
 
 def _filter(metavar: str, help: str) -> Any:
@@ -30,27 +30,32 @@ def _filter(metavar: str, help: str) -> Any:
 class Selection:
     """The options that say which runs of which trail."""
 
-    asker: Annotated[list[str] | None, _filter("EMAIL", "Who asked.")] = None
-    during: Annotated[list[str] | None, _filter("WHEN", "Such as 2026-11, 2026-11-03, last-month or 7d.")] = None
-    since: Annotated[list[str] | None, _filter("WHEN", "From the start of that, in the workspace's zone.")] = None
-    until: Annotated[list[str] | None, _filter("WHEN", "To the end of that.")] = None
+    asker: Annotated[list[str] | None, _filter("EMAIL", "Runs that this person asked.")] = None
+    during: Annotated[list[str] | None, _filter("WHEN", "Runs in a period, such as 2026-11, last-month or 7d.")] = None
+    since: Annotated[list[str] | None, _filter("WHEN", "Runs from the start of this date or period.")] = None
+    until: Annotated[list[str] | None, _filter("WHEN", "Runs up to the end of this date or period.")] = None
     front_door: Annotated[
-        list[str] | None, _filter("NAME", "cli, web, slack, mcp, schedule, eval, replay or export.")
+        list[str] | None,
+        _filter("NAME", "Where it was asked: cli, web, slack, mcp, schedule, eval, replay, export or memory."),
     ] = None
-    source: Annotated[list[str] | None, _filter("NAME", "A step read this source, or tried to.")] = None
+    source: Annotated[list[str] | None, _filter("NAME", "Runs that read this source, or tried to.")] = None
     outcome: Annotated[
-        list[str] | None, _filter("NAME", "A step ended so, at --source if given. ok: data was seen.")
+        list[str] | None, _filter("NAME", "Runs with a step that had this outcome, such as ok or permission_denied.")
     ] = None
-    status: Annotated[list[str] | None, _filter("NAME", "Such as answered, partial or interrupted.")] = None
-    feedback: Annotated[list[str] | None, _filter("up|down", "The asker's last verdict.")] = None
+    status: Annotated[list[str] | None, _filter("NAME", "Runs with this status, such as answered or partial.")] = None
+    feedback: Annotated[list[str] | None, _filter("up|down", "Runs that were rated helpful (up) or not (down).")] = None
     text: Annotated[list[str] | None, _filter("TEXT", "Words in the question, the answer or a comment, or an id.")] = (
         None
     )
-    thread: Annotated[list[str] | None, _filter("NAME", "In that conversation.")] = None
-    seen_by: Annotated[list[str] | None, _filter("WHO", "They were shown data, of --source if given.")] = None
-    left_out: Annotated[list[str] | None, _filter("yes|no", "A source was closed only for a channel's sake.")] = None
-    not_understood: Annotated[list[str] | None, _filter("TERM", "That term was not understood.")] = None
-    not_found: Annotated[list[str] | None, _filter("TERM", "That term was not found.")] = None
+    thread: Annotated[list[str] | None, _filter("NAME", "Runs in this conversation.")] = None
+    seen_by: Annotated[list[str] | None, _filter("WHO", "Runs that showed data to this person, channel or file.")] = (
+        None
+    )
+    left_out: Annotated[
+        list[str] | None, _filter("yes|no", "Whether a source was skipped only because others would see the answer.")
+    ] = None
+    not_understood: Annotated[list[str] | None, _filter("TERM", "Runs in which this term was not understood.")] = None
+    not_found: Annotated[list[str] | None, _filter("TERM", "Runs in which this term was not found.")] = None
     workspace: Folder = None
     demo: Demo = False
     as_json: AsJson = False
@@ -98,8 +103,8 @@ def _selecting(command: Callable[..., None]) -> Callable[..., None]:
 @_selecting
 def list_runs(
     selection: Selection,
-    limit: Annotated[int, typer.Option(min=1, help="How many runs.")] = 50,
-    before: Annotated[str | None, typer.Option(metavar="RUN", help="Go on after the page that ended there.")] = None,
+    limit: Annotated[int, typer.Option(min=1, help="How many runs to list.")] = 50,
+    before: Annotated[str | None, typer.Option(metavar="RUN", help="List only runs older than this one.")] = None,
 ) -> None:
     """List runs, newest first."""
     from asktrail.cli.audit.trail_view import show_damage, show_runs, show_seen_by
@@ -148,7 +153,7 @@ class Format(StrEnum):
 @_selecting
 def export_events(
     selection: Selection,
-    format: Annotated[Format, typer.Option(case_sensitive=False, help="One event a line, either way.")] = Format.JSONL,
+    format: Annotated[Format, typer.Option(case_sensitive=False, help="JSON Lines, or CSV for Excel.")] = Format.JSONL,
 ) -> None:
     """Print every event, or those of the matching runs."""
     from asktrail.cli.terminal import plain

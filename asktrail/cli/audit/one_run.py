@@ -23,7 +23,7 @@ app = typer.Typer()
 
 @app.command("show")
 def show_run(run: RunId, workspace: Folder = None, demo: Demo = False, as_json: AsJson = False) -> None:
-    """Tell a run's story: each step, where its input came from, the checks, and the cell behind each figure."""
+    """Explain a run: its steps, its checks, and the cell behind each figure."""
     with opened(workspace, demo, as_json) as here:
         events = _events(here, run, as_json, even_damaged=True)
         if as_json:

@@ -22,7 +22,7 @@ def verify(
         list[Path] | None, typer.Option(metavar="FILE", help="Also check against the checkpoints in this file.")
     ] = None,
     reindex: Annotated[
-        bool, typer.Option("--reindex", help="Rebuild the index on the record, if only it is at fault.")
+        bool, typer.Option("--reindex", help="Rebuild the search index if it is the only thing that is wrong.")
     ] = False,
     workspace: Folder = None,
     demo: Demo = False,
@@ -68,7 +68,7 @@ def sign(
     demo: Demo = False,
     as_json: AsJson = False,
 ) -> None:
-    """Put a trail that has events under audit.signing_key.
+    """Start signing an existing trail with audit.signing_key, or change its key.
 
     To change keys, also set audit.previous_key to the old one, for this command only.
     """
@@ -90,7 +90,12 @@ def sign(
 @app.command()
 def prune(
     before: Annotated[
-        str | None, typer.Option(metavar="WHEN", help="Such as 2026-01-01 or 400d.", show_default="audit.keep_days")
+        str | None,
+        typer.Option(
+            metavar="WHEN",
+            help="Remove runs older than this, such as 2026-01-01 or 400d.",
+            show_default="audit.keep_days",
+        ),
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be removed.")] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Don't ask first.")] = False,
@@ -98,7 +103,7 @@ def prune(
     demo: Demo = False,
     as_json: AsJson = False,
 ) -> None:
-    """Remove old runs and thread turns for good. The rest still verifies."""
+    """Permanently remove old runs and conversations. The rest of the trail can still be verified."""
     from asktrail.cli.audit.trail_view import pruned_text
     from asktrail.cli.terminal import plain, show
     from audit.integrity import upkeep
@@ -126,7 +131,9 @@ def _cutoff(before: str | None, here: "Workspace", as_json: bool) -> datetime:
     from audit.queries.filters import FilterError, period
 
     if before is None and not here.settings.audit.keep_days:
-        fail("Say what is old: give --before, or set audit.keep_days.", 2, as_json)
+        fail(
+            "Say which runs to remove: give a date or an age, as in --before 400d, or set audit.keep_days.", 2, as_json
+        )
     try:
         cutoff, _ = period(f"{here.settings.audit.keep_days}d" if before is None else before, here.zone)
     except FilterError as error:

@@ -76,7 +76,7 @@ def test_source_text_is_never_markup_or_control_codes(tmp_path, words):
         (("ask", " "), 2, "between 1 and"),
         (("ask", "x" * 3000), 2, "between 1 and"),
         (("ask", "hello", "-w", "no/such/folder"), 2, "not a folder"),
-        (("ask", "hello", "--demo", "--today", "soon"), 2, "--today"),
+        (("ask", "hello", "--demo", "--today", "soon"), 2, "2026-12-18"),
         (("audit", "show", "nope", "--demo"), 1, "no run"),
     ],
     ids=lambda value: str(value)[:30],
@@ -84,6 +84,11 @@ def test_source_text_is_never_markup_or_control_codes(tmp_path, words):
 def test_bad_usage_gets_a_message_and_no_traceback(words, status, cause):
     done = run(*words, env=os.environ | {"TERM": "dumb"})
     assert (done.returncode, cause in done.stderr, "Traceback" in done.stderr) == (status, True, False)
+
+
+def test_the_runs_that_try_a_taught_meaning_can_be_listed(folder):
+    as_json("ask", "Remember that penalties means total fine", "-w", folder, "--as", "a@example.com")
+    assert {it["front_door"] for it in as_json("audit", "list", "--front-door", "memory", "-w", folder)} == {"memory"}
 
 
 def test_an_unwritable_trail_stops_the_run(folder, monkeypatch):

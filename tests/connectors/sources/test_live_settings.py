@@ -16,7 +16,7 @@ TRELLO = {"type": "trello", "api_url": SITE, "key": "s3cr3t", "token": "s3cr3t",
     ("source", "message"),
     [
         (JIRA | {"type": "jirra"}, "sources.live.type: must be one of"),
-        ({"url": SITE}, "sources.live.type: Field required"),
+        ({"url": SITE}, "sources.live.type: this key is required"),
         (JIRA | {"spaces": ["A"]}, "sources.live.spaces: unknown key"),
         (JIRA | {"token": "s3cr3t\nmore"}, "sources.live.token: must be one line"),
         (JIRA | {"projects": ["../myself"]}, "sources.live.projects.0: must be a project's key"),
