@@ -41,7 +41,7 @@ def start_quickly() -> None:
     from connectors.sandbox.runner import start_early
 
     start_early()
-    gc.set_threshold(200_000)  # imports make many objects and little garbage
+    gc.set_threshold(1_000_000)  # imports make many objects and little garbage
 
 
 @contextmanager
