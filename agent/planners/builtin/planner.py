@@ -91,6 +91,8 @@ def _decline(failure: NotUnderstood, run: Run) -> Draft:
     say, catalog = run.say, run.catalog
     if catalog.still_reading:  # its words may well be in the files that are left
         return Draft(gaps=catalog.still_reading, reason=StopReason.TIME_LIMIT)
+    if all(it.readable and not it.kinds for it in run.sources.listed.values()):  # so the words are not at fault
+        return Draft(unanswered=(say("empty_workspace"),), reason=StopReason.NOT_UNDERSTOOD)
     words = say.join(say("quoted", word[:60]) for word in list(dict.fromkeys(failure.words))[:6])
     said = [say(failure.template, words)]
     nearest = tuple(failure.nearest())

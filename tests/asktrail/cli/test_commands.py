@@ -91,6 +91,11 @@ def test_the_runs_that_try_a_taught_meaning_can_be_listed(folder):
     assert {it["front_door"] for it in as_json("audit", "list", "--front-door", "memory", "-w", folder)} == {"memory"}
 
 
+def test_an_empty_folder_is_blamed_and_not_the_question(tmp_path):
+    answer = as_json("ask", "total sales", "-w", tmp_path)
+    assert answer["status"] == "unanswered" and "the right folder" in answer["text"]
+
+
 def test_an_unwritable_trail_stops_the_run(folder, monkeypatch):
     monkeypatch.setenv("ASKTRAIL_HOME", str(folder / "asktrail.yaml" / "state"))
     assert "audit store" in as_json("ask", "how many loans", "-w", folder, status=1)["error"]
