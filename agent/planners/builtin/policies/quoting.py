@@ -63,7 +63,8 @@ class Quoting(Pursuit):
                 assumptions=(self.say("taken_for", words),) * bool(words)
             )
         # A reranker that is unsure picks worse than the question's own words do.
-        return self._not_found(goal, step, closest(goal, documents_in(step)) or (judgement and judgement.quote))
+        likeliest = judgement.quote if judgement else None
+        return self._not_found(goal, step, closest(goal, documents_in(step)) or likeliest)
 
     def _provision(self, goal: Define) -> Finding:
         """Each document numbers its own, so without a name several may be meant."""
