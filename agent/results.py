@@ -90,7 +90,6 @@ class Standouts(MetricRows):
 class Passages:
     documents: tuple[Document, ...]
     next_page: int = 0  # of a document that goes on
-    partly_read: frozenset[str] = frozenset()  # of the result's unread files, those that were mostly read
 
 
 @dataclass(frozen=True)

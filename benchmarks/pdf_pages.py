@@ -87,7 +87,7 @@ def plain_text(data: bytes) -> None:
 
 def read(data: bytes, ocr: OcrTurn | None = None) -> None:
     reading = read_document(Entry("a.pdf", "a.pdf", "1", bytes, ocr=ocr), data, Deadline(3_600))
-    assert reading.passages, reading.problem
+    assert reading.passages, reading.problems
 
 
 def cpu_seconds(work: Callable[[], None]) -> float:

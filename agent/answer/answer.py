@@ -15,9 +15,10 @@ from agent.language.lexicon import Language
 from agent.language.wording.voice import marker, sentence
 from agent.results import Citation, Passages, Question, Rows, Step
 from agent.run import Run, Stop, StopReason
-from agent.tools.shortfalls import gap_sentences, missing_sentence
+from agent.tools.shortfalls import gap_sentences, missing_sentence, unread_sentence
 from audit.state.memories import Memory
 from audit.trail.records import Cited, Fact, Part, Piece, Proposal, ShortfallKind, Shown, Stopped
+from connectors.documents.problems import is_partly_read
 from connectors.outcomes import Gap, Outcome
 
 Status = Literal["answered", "partial", "needs_input", "unanswered"]
@@ -219,8 +220,7 @@ def _notes(step: Step, run: Run) -> Iterator[str]:
     """What limits a result: doubts from loading, files left unread, dates that the data doesn't reach."""
     yield from () if isinstance(step.result.data, Passages) else step.result.warnings
     yield from (run.say("filtered", table) for table in step.result.filtered)
-    partly_read = step.result.data.partly_read if isinstance(step.result.data, Passages) else ()
-    yield from [run.say("unread", item=gap.item) for gap in step.result.unread if gap.item not in partly_read][:3]
+    yield from [unread_sentence(gap, run.say) for gap in step.result.unread if not is_partly_read(gap)][:3]
     yield from step.result.data.notes if isinstance(step.result.data, Rows) else ()
 
 
@@ -232,7 +232,7 @@ def _on_unread_files(used: Sequence[Step], gaps: Sequence[Gap], run: Run) -> Ite
 
 def _passage_notes(step: Step, pieces: Sequence[Piece], run: Run) -> Iterator[str]:
     """What limits the passages that were cited. Words that cite a whole step may rest on any of them."""
-    if not isinstance(found := step.result.data, Passages):
+    if not isinstance(step.result.data, Passages):
         return
     cited = {it.row for it in pieces if it.step == step.n}
     for row in (it for it in rows_of(step, run.say) if cited & {0, it.n}):
@@ -240,8 +240,8 @@ def _passage_notes(step: Step, pieces: Sequence[Piece], run: Run) -> Iterator[st
         if row.passage.ocr:
             yield run.say("ocr_doubt", document=run.say("quoted", row.document.title))
         for gap in step.result.unread:
-            if gap.item == row.document.document and gap.item in found.partly_read:
-                yield run.say("partly_read", item=gap.item, why=run.say.aside(gap.detail))
+            if gap.item == row.document.document and is_partly_read(gap):
+                yield unread_sentence(gap, run.say)
 
 
 def _citations(step: Step, pieces: Sequence[Piece], run: Run) -> list[Citation]:

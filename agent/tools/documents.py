@@ -96,7 +96,7 @@ def search(run: Run, query: str, hits: int, *, wide: bool = False) -> Result:
     found = run.sources.library.search(query, hits, run.deadline, others, PASSAGES_SCORED if wide else PASSAGES_SHOWN)
     reach = SearchedSources.of(run.sources, Kind.DOCUMENTS, found.gaps)
     if found.hits:
-        result = reach.found(Outcome.OK, Passages(found.hits, 0, found.partly_read), tuple(map(_citation, found.hits)))
+        result = reach.found(Outcome.OK, Passages(found.hits), tuple(map(_citation, found.hits)))
     else:
         result = reach.nothing(Missing(Kind.DOCUMENTS, "passage", query, (), may_be_hidden=found.may_be_hidden))
     return replace(result, warnings=shortfall_sentences(found.shortfall, run.say))

@@ -8,6 +8,7 @@ from agent.catalog.withheld import Withheld, are_rows
 from agent.language.lexicon import Language
 from agent.language.wording.voice import Voice
 from agent.results import Missing
+from connectors.documents.problems import UnreadDocument, is_partly_read, worded
 from connectors.outcomes import Gap, Outcome
 
 
@@ -36,7 +37,7 @@ def gap_sentences(gaps: Iterable[Gap], sources: Mapping[str, Source], language: 
         if gap.outcome is Outcome.NOT_FOUND and not gap.detail:
             continue  # worded from what was missing
         source = sources.get(gap.source)
-        reason = say(gap.outcome) + say.aside(gap.detail.rstrip("."))
+        reason = _reason(gap, say)
         if source and source.kept_from_model:
             sentences.append(say("kept_from_model", gap.source))
             continue
@@ -45,6 +46,8 @@ def gap_sentences(gaps: Iterable[Gap], sources: Mapping[str, Source], language: 
         elif isinstance(gap, Withheld):
             said = [say(f"withheld_{gap.part}", source=gap.source, table=gap.item)]
             said += [say("rule_broken", say(f"rule_{gap.fault}"))] if gap.fault else []
+        elif is_partly_read(gap):
+            said = [say("could_not_check_part", item=say("quoted", gap.item), reason=reason)]
         elif source and len(source.kinds) == 1 and not gap.item:
             said = [say("could_not_check_kind", kind=say(f"kind_{source.kinds[0]}"), source=gap.source, reason=reason)]
         else:
@@ -59,3 +62,16 @@ def gap_sentences(gaps: Iterable[Gap], sources: Mapping[str, Source], language: 
             said.append(say("contact", source.contact))
         sentences.append(say.join(said, "space"))
     return list(dict.fromkeys(sentences))
+
+
+def unread_sentence(gap: Gap, say: Voice) -> str:
+    """A note on one file, beside an answer that was found all the same."""
+    if is_partly_read(gap):
+        return say("partly_read", item=gap.item, why=say.aside(_reason(gap, say)))
+    return say("unread", item=gap.item)
+
+
+def _reason(gap: Gap, say: Voice) -> str:
+    if isinstance(gap, UnreadDocument):
+        return worded(gap.problems, say.language).rstrip(".")
+    return say(gap.outcome) + say.aside(gap.detail.rstrip("."))

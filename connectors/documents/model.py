@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 
+from connectors.documents.problems import Problem
 from connectors.outcomes import Gap
 
 
@@ -34,7 +35,7 @@ class Reading:
     title: str
     date: date | None
     passages: tuple[Passage, ...] = ()
-    problem: str = ""  # why all or part of it could not be read
+    problems: tuple[Problem, ...] = ()  # why all or part of it could not be read
     awaits_ocr: bool = False  # what is unread is a scan, which OCR may yet read
     tables: tuple[RecordTable, ...] = ()
 

@@ -16,11 +16,6 @@ from connectors.processes.isolation import HEAVY_BYTES, Allowance
 
 SHARE = 1 / 3  # of the time that a question has left
 LANGUAGES = {"eng", "chi_tra"}
-INSTALL = (
-    "to read it, run `pipx install --force '.[ocr]'` in a checkout of Asktrail, "
-    "and `apt install tesseract-ocr tesseract-ocr-chi-tra`"
-)
-UNDER_WAY = "OCR has not reached it yet; ask again, or run `asktrail doctor` to read every scan now"
 
 _found: dict[str, Tesseract] = {}  # by program. Only successes, so that a server notices an installation
 

@@ -13,6 +13,7 @@ from agent.language.figures import Style
 from agent.language.wording.voice import Voice
 from agent.query.plan import Earlier
 from agent.results import Calculation, MetricRows, Passages, Projects, Rows, Standouts, Step
+from agent.tools.shortfalls import unread_sentence
 from asktrail.schedules.wording import voice
 
 PROJECT_FIELDS = ("status", "done", "total", "owner", "due")
@@ -55,7 +56,7 @@ def doubts_of(answer: Answer) -> list[str]:
     """About how the sources were read. What could not be read may be the very row that matters."""
     say, results = voice(answer.language), [step.result for step in steps_used(answer)]
     doubts = [warning for it in results for warning in it.warnings]
-    doubts += [say("unread", item=gap.item) for it in results for gap in it.unread]
+    doubts += [unread_sentence(gap, say) for it in results for gap in it.unread]
     return [say("note", doubt) for doubt in dict.fromkeys(doubts)]
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
+from connectors.documents.problems import Problem
 from connectors.text import HAN
 
 CHINESE = f"{HAN}\u3000-\u303f\uff00-\uff65"  # with its punctuation
@@ -56,7 +57,7 @@ class Content:
     blocks: list[Block]
     title: str = ""  # where the format has a place for one
     fields: dict[str, str] = field(default_factory=dict)  # front matter
-    unread: str = ""  # says which part could not be read, or may be garbled
+    unread: tuple[Problem, ...] = ()  # which parts could not be read, or may be garbled
     margins: list[str] = field(default_factory=list)  # the lines of its headers and footers, once each
     awaits_ocr: bool = False  # what is unread is a scan, which OCR may yet read
 

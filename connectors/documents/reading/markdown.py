@@ -54,4 +54,4 @@ def _from_markdown(text: str) -> Content:
         text = UNSPACED_HEADING.sub(r"\1 ", text.replace("\xa0", " "))
     page = UNRENDERED_BOLD.sub(r"<b>\1</b>", pyromark.html(text, options=OPTIONS))
     content = from_html(f"<body>{marks.put_back(page, html.escape)}", typed_lines=True)
-    return replace(content, title=fields.get("title", ""), fields=fields, unread=template.gap(content.blocks))
+    return replace(content, title=fields.get("title", ""), fields=fields, unread=template.problems(content.blocks))

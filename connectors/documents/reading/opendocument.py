@@ -34,7 +34,7 @@ def read(data: bytes, encoding: str | None, deadline: Deadline) -> Content:
     pages = [it for it in styles.iter("{*}master-page") if _about(it).get("name") in used]
     shown = [it for page in pages for it in page if _about(it).get("display") != "false"]
     margins = dict.fromkeys(it.text for part in shown for it in _Text(package, [styles], deadline).read(part))
-    return Content(blocks, unread=package.gap(blocks), margins=list(margins))
+    return Content(blocks, unread=package.problems(blocks), margins=list(margins))
 
 
 class _Text:
@@ -65,9 +65,9 @@ class _Text:
             case "frame" | "custom-shape" | "g" | "text-box" | "rect":
                 return self.read(element)
             case "image" if element.getprevious() is None and _is_large(element.getparent()):
-                self._package.unread["large picture"] += 1
+                self._package.unread["large_picture"] += 1
             case "object" | "object-ole":
-                self._package.unread["embedded file"] += 1
+                self._package.unread["embedded_file"] += 1
         return []
 
     def _look(self, element: Element, outer: Look) -> Look:

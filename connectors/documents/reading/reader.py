@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from connectors.deadline import Deadline
 from connectors.documents import limits
 from connectors.documents.model import Passage, Reading
+from connectors.documents.problems import Problem
 from connectors.documents.reading.blocks import SENTENCE_END, Block, Content, looks_like_heading, tidy
 from connectors.documents.reading.dating import EFFECTIVE_SIGNS, date_of
 from connectors.documents.reading.records import record_tables
@@ -23,14 +24,14 @@ PRIVATE_KEY = re.compile(r"BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-")
 
 
 def read_document(entry: Entry, data: bytes, deadline: Deadline) -> Reading:
-    """A fault in the document is a `problem`, which lasts as long as its version. Only a timeout raises."""
+    """A fault in the document is a `Problem`, which lasts as long as its version. Only a timeout raises."""
     name = PurePosixPath(entry.name)
     try:
         content = _content(name.suffix.lower(), data, entry, deadline)
     except SourceError as error:
         if error.outcome is Outcome.TIMEOUT:
             raise
-        return Reading(entry.title or name.stem, None, problem=error.detail)
+        return Reading(entry.title or name.stem, None, problems=(Problem.refused(error.detail),))
     title, blocks = _take_title(_settle_headings(content.blocks), entry.title or "", content.title)
     title = (title or name.stem)[:HEADING_CHARS]
     margins = [Block(line) for line in content.margins]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
+from connectors.documents.problems import Problem
 from connectors.documents.reading.blocks import Block
 from connectors.text import identifier
 
@@ -45,12 +46,11 @@ class Template:
         self._closed = set(re.findall(r"\{\{[<%] */ *([\w/-]+)", text)) | set(re.findall(r"\{%-? *end(\w+)", text))
         return TAG.sub(self._shown, text)
 
-    def gap(self, blocks: list[Block]) -> str:
+    def problems(self, blocks: list[Block]) -> tuple[Problem, ...]:
         """Most missing values are in the addresses of links, where nobody reads them."""
         shown = {name for it in blocks if self._missing for name in re.findall(r"\[([^][]*): \?\]", it.text)}
         names = [name for name in self._missing if name in shown]
-        listed = ", ".join(names[:MOST_NAMED]) + " and more" * (len(names) > MOST_NAMED)
-        return f"its text was read, but not what its site fills in for {listed}" if names else ""
+        return (Problem("site_value", tuple(names[:MOST_NAMED]), len(names)),) if names else ()
 
     def _unknown(self, name: str) -> str:
         self._missing[name[:60]] = None

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from connectors.deadline import Deadline
 from connectors.documents import limits
+from connectors.documents.problems import Problem
 from connectors.documents.reading.blocks import (
     NUMBERED,
     SENTENCE_END,
@@ -19,7 +20,7 @@ from connectors.documents.reading.blocks import (
     width,
     without_bullet,
 )
-from connectors.sources.files.decoding import SETTLE, decode
+from connectors.sources.files.decoding import decode_or_guess
 from connectors.sources.files.listing import check_size
 
 WIDEST_WRAP = 140
@@ -33,9 +34,9 @@ def read(data: bytes, encoding: str | None, deadline: Deadline) -> Content:
 def read_decoded(data: bytes, encoding: str | None, parse: Callable[[str], Content]) -> Content:
     """A guessed encoding is reported, since garbled words would seem absent."""
     check_size(len(data), limits.MAX_MARKUP_BYTES)
-    text, doubt = decode(data, encoding)
+    text, guess = decode_or_guess(data, encoding)
     content = parse(text)
-    return replace(content, unread=f"{doubt}; {SETTLE}") if doubt else content
+    return replace(content, unread=(*content.unread, Problem("guessed_encoding", (guess,)))) if guess else content
 
 
 def _from_text(text: str) -> Content:

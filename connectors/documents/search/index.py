@@ -12,12 +12,13 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from connectors.documents.model import Passage, Reading, RecordTable
+from connectors.documents.problems import Problem
 from connectors.documents.search.provisions import terms_of
 from connectors.documents.search.terms import Term, by_sentence, indexed
 from connectors.documents.source import Entry
 from connectors.outcomes import Outcome, SourceError
 
-FORMAT = 9  # raise it when the same file would be stored differently
+FORMAT = 10  # raise it when the same file would be stored differently
 LAYOUT = 3  # raise it when the tables change; an index with another is made again
 SHIFT = 24  # a passage's id is its document's, shifted, plus its place there
 SCHEMA = """
@@ -50,13 +51,17 @@ class Stored(NamedTuple):
     version: str
     title: str
     iso_date: str | None
-    problem: str
+    problem: str  # `problems` as JSON, or empty
     passages: int
     length: int  # of all its passages' terms, in characters
 
     @property
     def day(self) -> date | None:
         return date.fromisoformat(self.iso_date) if self.iso_date else None
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        return tuple(Problem(key, tuple(names), times) for key, names, times in json.loads(self.problem or "[]"))
 
     @property
     def is_readable(self) -> bool:
@@ -137,9 +142,10 @@ class Index:
             self.remove(entry.location)
             day = reading.date and reading.date.isoformat()
             length = sum(len(text) for _, text in terms)
+            problem = json.dumps(reading.problems) if reading.problems else ""
             added = self._db.execute(
                 "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-                (entry.location, version_of(entry), reading.title, day, reading.problem, len(terms), length),
+                (entry.location, version_of(entry), reading.title, day, problem, len(terms), length),
             )
             if reading.tables:
                 tables = json.dumps([vars(it) for it in reading.tables])

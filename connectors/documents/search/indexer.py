@@ -13,15 +13,8 @@ from pathlib import Path, PurePosixPath
 from connectors.caches.memory import Latest, lock_for
 from connectors.deadline import Deadline
 from connectors.documents.model import Reading
-from connectors.documents.scanning import (
-    INSTALL,
-    SHARE,
-    UNDER_WAY,
-    KeptPages,
-    allowance_for,
-    awaiting_ocr,
-    installed_tesseract,
-)
+from connectors.documents.problems import Problem, UnreadDocument, worded
+from connectors.documents.scanning import SHARE, KeptPages, allowance_for, awaiting_ocr, installed_tesseract
 from connectors.documents.search.index import Index, Prepared, Size, Stored, open_index, prepare, rebuilding, version_of
 from connectors.documents.source import DocumentSource, Entry, OcrTurn, SearchedSource, Selection, Tesseract
 from connectors.outcomes import Gap, Outcome, SourceError
@@ -142,9 +135,14 @@ class Indexer:
     def _gap(self, stored: Stored, awaits_ocr: bool) -> Gap:
         if awaits_ocr and stored.location in self.failures:
             return self.failures[stored.location].gap(self.name, stored.location)
+        outcome, problems = Outcome.MALFORMED, stored.problems
         if awaits_ocr and self._tesseract:
-            return Gap(self.name, Outcome.TIMEOUT, f"{stored.problem}; {UNDER_WAY}", stored.location)
-        return Gap(self.name, Outcome.MALFORMED, stored.problem + f"; {INSTALL}" * awaits_ocr, stored.location)
+            outcome, problems = Outcome.TIMEOUT, (*problems, Problem("ocr_under_way"))
+        elif awaits_ocr:
+            problems = (*problems, Problem("ocr_not_installed"))
+        return UnreadDocument(
+            self.name, outcome, worded(problems), stored.location, problems=problems, is_partly_read=stored.is_readable
+        )
 
     @cached_property
     def _tesseract(self) -> Tesseract | None:
@@ -201,7 +199,9 @@ class Indexer:
         try:
             reading = isolated(work, Allowance.for_file(data), deadline)
         except Refusal as refusal:
-            reading = Reading(entry.title or PurePosixPath(entry.name).stem, None, problem=refusal.detail)
+            reading = Reading(
+                entry.title or PurePosixPath(entry.name).stem, None, problems=(Problem.refused(refusal.detail),)
+            )
         except SourceError as error:
             if error.outcome is Outcome.TIMEOUT:
                 raise
@@ -239,7 +239,8 @@ def _read_with_ocr(entry: Entry, turn: OcrTurn, deadline: Deadline) -> Reading:
         return isolated(partial(_read, replace(plain, ocr=turn), data, deadline), allowance_for(data, turn), deadline)
     except Refusal as refusal:  # the rest of the document is still of use
         reading = isolated(partial(_read, plain, data, deadline), Allowance.for_file(data), deadline)
-        return replace(reading, problem=f"{reading.problem}; OCR failed, as {refusal.detail}", awaits_ocr=False)
+        failed = Problem("ocr_failed", (refusal.detail,))
+        return replace(reading, problems=(*reading.problems, failed), awaits_ocr=False)
 
 
 def _compare(index: Index, entries: dict[str, Entry], is_partial: bool) -> Holdings:

@@ -29,7 +29,6 @@ UNSEEN = 250  # stands for the size of a source that was searched and not listed
 @dataclass(frozen=True)
 class Searched(Found):
     shortfall: Shortfall = field(default_factory=Shortfall)
-    partly_read: frozenset[str] = frozenset()  # of the gaps, the documents whose other parts were searched
 
 
 class _View(NamedTuple):
@@ -87,9 +86,7 @@ class Library:
                 best = tuple(map(corpus.index.passage, passages[:shown]))
                 hits.append(_document(view.indexers[n], corpus.documents[document], best))
             if hits:
-                held = (it for corpus in view.corpora for it in corpus.documents.values()) if view.gaps else ()
-                partly_read = frozenset(it.location for it in held if it.problem and it.is_readable)
-                return Searched(tuple(hits), tuple(view.gaps), False, shortfall, partly_read)
+                return Searched(tuple(hits), tuple(view.gaps), False, shortfall)
             doubts = {it.name: it.selection.doubt for it in view.indexers if it.selection and it.selection.doubt}
             gaps = [Gap(source, Outcome.NOT_FOUND, doubt, query[:200], True) for source, doubt in doubts.items()]
             return Searched((), (*view.gaps, *gaps), view.may_hide, shortfall)

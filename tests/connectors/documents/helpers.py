@@ -21,7 +21,7 @@ def read(name, data, **hints):
 
 
 def lines(reading):
-    assert not reading.problem
+    assert not reading.problems
     return [(passage.section, line) for passage in reading.passages for line in passage.text.split("\n")]
 
 

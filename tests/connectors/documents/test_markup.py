@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from connectors.documents.problems import worded
 from tests.connectors.documents.helpers import read
 
 ROWS = ["Site: Graz | Fee: 7", "Site: Bern | Fee: 9"]
@@ -39,7 +40,7 @@ def said(name, text):
 )
 def test_site_markup_stays_out_of_quotes(typed, shown):
     assert said("a.md", typed) == shown
-    assert not read("a.md", typed).problem
+    assert not read("a.md", typed).problems
 
 
 @pytest.mark.parametrize(
@@ -75,13 +76,13 @@ def test_tables_keep_their_rows(typed):
 def test_a_value_that_the_site_fills_in_is_marked_and_named(tag, name):
     reading = read("a.md", f"---\nn: 4\n---\nThe cap is {tag} euros.")
     assert reading.passages[0].text == f"The cap is [{name}: ?] euros."
-    assert name in reading.problem
+    assert name in worded(reading.problems)
 
 
 @given(st.lists(st.sampled_from([*"{}%<>|`~:-\n #x", "{{", "{%", "%}", "}}", "```", "!!! a", "\ufdd00\ufdd0", "    "])))
 def test_no_markup_fails_the_file_or_leaves_a_stand_in(pieces):
     reading = read("a.md", "".join(pieces))
-    assert "damaged" not in reading.problem
+    assert "damaged" not in worded(reading.problems)
     assert not any({"\ufdd0", "\ufdd1"} & set(passage.text) for passage in reading.passages)
 
 

@@ -14,6 +14,7 @@ from reportlab.lib.utils import ImageReader
 
 from config.sources import FilesSettings
 from connectors.deadline import Deadline
+from connectors.documents.problems import worded
 from connectors.documents.reading.ocr.recognition import checked
 from connectors.documents.reading.ocr.tesseract import Guess
 from connectors.documents.scanning import KeptPages, installed_tesseract
@@ -126,7 +127,7 @@ def test_no_false_figure_comes_of_a_mark_a_strike_or_a_smudge(turn):
     reading = read("a.png", saved(picture), ocr=OcrTurn(turn.tesseract, turn.folder / "next", turn.deadline))
     assert "[illegible]" in reading.passages[0].text
     assert not re.search("[0-9]", reading.passages[0].text)
-    assert "can't be made out" in reading.problem
+    assert "can't be made out" in worded(reading.problems)
 
 
 @pytest.mark.parametrize(("second", "kept"), [("AB 3,5007t", "3,500"), ("3.500", "3.500"), ("ABC", "[illegible]")])
@@ -138,7 +139,7 @@ def test_a_picture_of_a_table_takes_its_place_on_the_page(turn):
     rows = [*GRADES, ["Partner", "30", "4,500"]]
     table = picture_of(pdf(platypus.Table(rows, colWidths=80)), 250).crop((550, 250, 1500, 620))
     data = pdf(text(RENT), platypus.Image(io.BytesIO(saved(table)), 300, 117), text(PETS))
-    assert read("a.pdf", data).problem == "page 1 has a picture with text in it"
+    assert worded(read("a.pdf", data).problems) == "page 1 has a picture with text in it"
     assert said(read("a.pdf", data, ocr=turn)) == [RENT, *as_lines(rows), PETS]
 
 
@@ -154,9 +155,9 @@ def test_the_layer_of_another_program_counts_as_ocr(is_under):
 
 def test_scans_are_named_without_ocr():
     stamped = drawn(lambda canvas: (scan_of(RENT)(canvas), canvas.drawString(60, 20, "Scanned by the copier")))
-    assert read("a.pdf", stamped).problem.startswith("it is scanned")
+    assert worded(read("a.pdf", stamped).problems).startswith("it is scanned")
     mixed = read("a.pdf", drawn(typed(PETS), scan_of(RENT), scan_of(RENT), typed("Signed in May.")))
-    assert mixed.problem.startswith("pages 2, 3 are scanned")
+    assert worded(mixed.problems).startswith("pages 2, 3 are scanned")
     assert [(it.page, it.ocr) for it in mixed.passages] == [(1, False), (4, False)]
 
 
@@ -196,4 +197,4 @@ def test_a_pixel_bomb_is_refused_unopened():
     for side in (10_000, 100_000):
         data[16:24] = struct.pack(">II", side, side)
         data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
-        assert "million pixels" in read("a.png", bytes(data)).problem
+        assert "million pixels" in worded(read("a.png", bytes(data)).problems)

@@ -3,6 +3,7 @@ import zipfile
 
 import pytest
 
+from connectors.documents.problems import worded
 from tests.connectors.documents.helpers import lines, read
 from tests.connectors.documents.word_files import paragraph, word_file
 
@@ -40,7 +41,7 @@ def test_opendocument_text_as_it_prints():
 
 @pytest.mark.parametrize("name", ["a.doc", "a.ppt", "a.rtf", "a.msg"])
 def test_a_kind_that_cannot_be_read_says_what_to_do(name):
-    assert "save it as .docx" in read(name, b"\xd0\xcf\x11\xe0 old").problem
+    assert "save it as .docx" in worded(read(name, b"\xd0\xcf\x11\xe0 old").problems)
 
 
 @pytest.mark.parametrize("data", [word_file(paragraph("Pay now.")), "<html><p>Pay now."])

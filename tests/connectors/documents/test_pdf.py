@@ -3,6 +3,7 @@ from reportlab import platypus
 from reportlab.lib.styles import ParagraphStyle
 
 from connectors.documents import limits
+from connectors.documents.problems import worded
 from tests.connectors.documents.helpers import lines, read
 from tests.connectors.documents.pdfs import CHINESE_FONT, pdf, text
 
@@ -68,6 +69,6 @@ def test_table_rows_with_empty_and_wrapped_cells(valign):
 
 
 def test_password_and_page_limit(monkeypatch):
-    assert "password" in read("a.pdf", pdf(text(LONG), encrypt="word")).problem
+    assert "password" in worded(read("a.pdf", pdf(text(LONG), encrypt="word")).problems)
     monkeypatch.setattr(limits, "MAX_PAGES", 1)
-    assert "limit is 1" in read("a.pdf", pdf(text(LONG), platypus.PageBreak(), text(LONG))).problem
+    assert "limit is 1" in worded(read("a.pdf", pdf(text(LONG), platypus.PageBreak(), text(LONG))).problems)

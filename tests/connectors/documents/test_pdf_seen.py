@@ -10,6 +10,7 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase import pdfdoc
 from reportlab.pdfbase.pdfmetrics import stringWidth
 
+from connectors.documents.problems import worded
 from tests.connectors.documents.helpers import read
 from tests.connectors.documents.pdfs import CHINESE_FONT, GRADES, as_lines, drawn, pdf, seen, text
 
@@ -222,7 +223,7 @@ def test_attached_files_are_a_gap():
     document.new_attachment("terms.txt").set_data(b"More terms")
     document.save(buffer := io.BytesIO())
     reading = read("a.pdf", buffer.getvalue())
-    assert "attached" in reading.problem
+    assert "attached" in worded(reading.problems)
     assert reading.passages[0].text == RULE
 
 

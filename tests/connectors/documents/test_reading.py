@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from connectors.documents import limits
+from connectors.documents.problems import worded
 from connectors.documents.reading.reader import PASSAGE_CHARS
 from connectors.documents.source import READERS
 from tests.connectors.documents.helpers import lines, read, saved
@@ -80,11 +81,11 @@ def test_encodings(text, encoding, setting):
 def test_a_guessed_encoding_is_read_and_reported(name, text, encoding):
     reading = read(name, text.encode(encoding))
     assert [passage.text for passage in reading.passages] == [text]
-    assert f"read as {encoding}, a guess" in reading.problem
+    assert f"read as {encoding}, a guess" in worded(reading.problems)
 
 
 def test_the_wrong_encoding_names_the_setting():
-    assert "`encoding`" in read("a.txt", "café au lait".encode("cp1252"), encoding="ascii").problem
+    assert "`encoding`" in worded(read("a.txt", "café au lait".encode("cp1252"), encoding="ascii").problems)
 
 
 def test_html_keeps_content_only():
@@ -163,7 +164,7 @@ def test_slides_with_groups_tables_and_notes():
 @pytest.mark.parametrize("form", ["{}", "# Setup\n```\n{}\n```"])
 def test_a_private_key_keeps_the_whole_text_out(kind, form):
     reading = read("a.md", form.format(f"-----BEGIN {kind}PRIVATE KEY-----\nabcd"))
-    assert "private key" in reading.problem
+    assert "private key" in worded(reading.problems)
     assert not reading.passages
 
 
@@ -171,14 +172,14 @@ def test_a_private_key_keeps_the_whole_text_out(kind, form):
 @given(data=st.binary(max_size=200))
 def test_any_bytes_give_text_or_a_reason(suffix, data):
     reading = read("a" + suffix, data)
-    assert bool(reading.problem) or suffix not in (".pdf", ".docx", ".pptx")
+    assert bool(reading.problems) or suffix not in (".pdf", ".docx", ".pptx")
     assert all(passage.text.strip() for passage in reading.passages)
 
 
 def test_limits(monkeypatch):
-    assert "nested too deeply" in read("a.html", "<div>" * 3_000 + "x").problem
+    assert "nested too deeply" in worded(read("a.html", "<div>" * 3_000 + "x").problems)
     monkeypatch.setattr(limits, "MAX_MARKUP_BYTES", 1_000_000)
-    assert "limit of 1 MB" in read("a.txt", "a " * 600_000).problem
+    assert "limit of 1 MB" in worded(read("a.txt", "a " * 600_000).problems)
     document = docx.Document()
     document.add_paragraph("a" * 2_000_000)
-    assert "once expanded" in read("a.docx", saved(document)).problem
+    assert "once expanded" in worded(read("a.docx", saved(document)).problems)

@@ -7,6 +7,7 @@ from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.util import Cm
 
+from connectors.documents.problems import worded
 from tests.connectors.documents.helpers import lines, read, saved
 
 
@@ -69,6 +70,6 @@ def test_a_large_picture_is_a_gap_and_a_logo_is_not():
     deck, slide = deck_of("Prices")
     Image.new("RGB", (4, 3)).save(picture := io.BytesIO(), "png")
     slide.shapes.add_picture(picture, 0, 0, Cm(2))
-    assert not read("a.pptx", saved(deck)).problem
+    assert not read("a.pptx", saved(deck)).problems
     slide.shapes.add_picture(picture, 0, 0, Cm(18))
-    assert "1 large picture" in read("a.pptx", saved(deck)).problem
+    assert "1 large picture" in worded(read("a.pptx", saved(deck)).problems)

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from connectors.documents.problems import worded
 from connectors.documents.reading.numerals import numeral
 from tests.connectors.documents.helpers import lines, read
 from tests.connectors.documents.word_files import (
@@ -228,4 +229,4 @@ def test_smartart_is_read_and_an_embedded_file_is_a_gap():
     embedded = "<w:r><w:object><OLEObject/></w:object></w:r>"
     reading = read("a.docx", word_file(paragraph("See below.", drawn, embedded), diagramData=diagram))
     assert reading.passages[0].text == "See below.\nBoard\nBoard > Audit"
-    assert "1 embedded file" in reading.problem
+    assert "1 embedded file" in worded(reading.problems)

@@ -7,6 +7,7 @@ from dataclasses import astuple
 
 from PIL import Image
 
+from connectors.documents.problems import Problem
 from connectors.documents.reading.layout.sheet import ILLEGIBLE, Box, Sheet, Word
 from connectors.documents.reading.ocr.print import shows_print
 from connectors.documents.source import OcrTurn
@@ -58,16 +59,16 @@ class Scans:
             sheet.words.append(Word(ILLEGIBLE, 0, 1, 0, 10))
         return sheet
 
-    def unread(self, sheets: Sequence[Sheet]) -> str:
+    def unread(self, sheets: Sequence[Sheet]) -> tuple[Problem, ...]:
         shown = [it for sheet in sheets for it in (sheet, *(picture for _, picture in sheet.pictures))]
         illegible = [sheet.page for sheet in shown if _has_holes(sheet)]
         whole = [page for page, is_whole in self._waiting.items() if is_whole]
         holes = {
-            "has words that can't be made out": list(dict.fromkeys(illegible)),
-            "has a picture with text in it": [page for page in self._waiting if page not in whole],
-            "is scanned, with no text to read": [None] if len(whole) == len(sheets) else whole,
+            "illegible": list(dict.fromkeys(illegible)),
+            "text_in_picture": [page for page in self._waiting if page not in whole],
+            "scanned": [None] if len(whole) == len(sheets) else whole,
         }
-        return "; ".join(_said(pages, what) for what, pages in holes.items() if pages)
+        return tuple(_on_pages(key, pages) for key, pages in holes.items() if pages)
 
     def _kept(self, page: int | None, place: int) -> Sheet | None:
         if self._turn is None:
@@ -92,10 +93,6 @@ def _has_holes(sheet: Sheet) -> bool:
     return holes > (sum(len(word.text) for word in sheet.words) / CHARS_TO_A_HOLE if sheet.ocr else 0)
 
 
-def _said(pages: Iterable[int | None], what: str) -> str:
-    numbers = [str(page) for page in pages if page]
-    if len(numbers) < 2:
-        return f"page {numbers[0]} {what}" if numbers else f"it {what}"
-    verb, rest = what.split(" ", 1)
-    more = f" and {len(numbers) - PAGES_NAMED:,} more" if len(numbers) > PAGES_NAMED else ""
-    return f"pages {', '.join(numbers[:PAGES_NAMED])}{more} {'are' if verb == 'is' else 'have'} {rest}"
+def _on_pages(key: str, pages: Iterable[int | None]) -> Problem:
+    numbers = tuple(str(page) for page in pages if page)
+    return Problem(f"{key}_page", numbers[:PAGES_NAMED], len(numbers)) if numbers else Problem(key)

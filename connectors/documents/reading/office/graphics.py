@@ -26,9 +26,9 @@ def graphic_blocks(graphic: Element, part: Part, area: int) -> list[Block]:
             return list(_diagram(diagram.root))
         unread["diagram"] += 1
     elif kind == "ole":
-        unread["embedded file"] += 1
+        unread["embedded_file"] += 1
     elif kind == "picture" and area > LARGE_PICTURE:
-        unread["large picture"] += 1
+        unread["large_picture"] += 1
     return []
 
 

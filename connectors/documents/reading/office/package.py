@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from lxml import etree
 
 from connectors.documents import limits
+from connectors.documents.problems import Problem
 from connectors.documents.reading.blocks import Block
 from connectors.outcomes import Outcome, SourceError
 from connectors.sources.files.archives import check_archive
@@ -28,7 +29,7 @@ class Package:
         check_archive(data)
         self.archive = zipfile.ZipFile(io.BytesIO(data))
         self.names = {name.lower(): name for name in self.archive.namelist()}
-        self.unread = Counter[str]()  # what a reader of the file sees and we can't read, by kind
+        self.unread = Counter[str]()  # what a reader of the file sees and we can't read, by its key in problems.toml
         self._parts: dict[str, Part] = {}
         self._expanded = 0
 
@@ -44,13 +45,12 @@ class Package:
     def main(self) -> "Part":
         return self.part("").linked("officeDocument")[0]
 
-    def gap(self, blocks: list[Block]) -> str:
+    def problems(self, blocks: list[Block]) -> tuple[Problem, ...]:
         if any("media/" in name or "pictures/" in name for name in self.names) and not any(
             block.text for block in blocks
         ):
             raise SourceError(Outcome.MALFORMED, ONLY_PICTURES)
-        parts = [f"{count} {kind}{'s' * (count > 1)}" for kind, count in self.unread.items()]
-        return f"its text was read, but not {' and '.join(parts)} in it" if parts else ""
+        return tuple(Problem(key, times=times) for key, times in self.unread.items())
 
 
 class Part:

@@ -28,14 +28,14 @@ def read(data: bytes, encoding: str | None, deadline: Deadline) -> Content:
     for page, link in enumerate(links, 1):
         deadline.check()
         if not (part := deck.target(link)):
-            package.unread["missing slide"] += 1
+            package.unread["missing_slide"] += 1
         elif is_true(part.root.get("show", "1")):
             slide = _Slide(part, whole(size.get("cx")), whole(size.get("cy")))
             lines = list(slide.read())
             # A slide with no title still ends the section before it.
             blocks += on_page([Block(slide.title, 2 if blocks else 1), *lines], page)
             footers += slide.footers
-    return Content(blocks, unread=package.gap(blocks), margins=list(dict.fromkeys(footers)))
+    return Content(blocks, unread=package.problems(blocks), margins=list(dict.fromkeys(footers)))
 
 
 class _Slide:
@@ -68,7 +68,7 @@ class _Slide:
             elif name_of(shape) == "pic":
                 # One that fills the slide behind other shapes is its background.
                 if area / max(1, self._width * self._height) > 0.25 and not self._is_backdrop(shape, area):
-                    self._part.package.unread["large picture"] += 1
+                    self._part.package.unread["large_picture"] += 1
             elif role in TITLES and not self.title:
                 self.title = " ".join(it.text for it in self._text(shape))
             elif role == "ftr":

@@ -27,7 +27,7 @@ def read(data: bytes, encoding: str | None, deadline: Deadline) -> Content:
     document = _Document(package.main(), deadline)
     blocks = _Story(document, document.part).read(document.body)
     margins = {it.text: it for part in document.margins() for it in _Story(document, part).read(part.root)}
-    return Content(blocks, unread=package.gap(blocks), margins=list(margins))
+    return Content(blocks, unread=package.problems(blocks), margins=list(margins))
 
 
 class _Document:
@@ -101,7 +101,7 @@ class _Story:
             blocks += [*self._blocks(element, is_boxed), *self._notes]
             self._notes = []
         if not all(it.shows_result for it in self._fields):  # one that never ends has swallowed what follows it
-            self._part.package.unread["damaged field"] += 1
+            self._part.package.unread["damaged_field"] += 1
         return [block for block in [*blocks, *self._end_line()] if block.text]
 
     def _blocks(self, element: Element, is_boxed: bool) -> list[Block]:
@@ -113,7 +113,7 @@ class _Story:
             case "sdt":
                 return [Block(tidy(control_text(element) or ""))]
             case "altChunk" | "subDoc":
-                self._part.package.unread["embedded file"] += 1
+                self._part.package.unread["embedded_file"] += 1
         return []
 
     def _paragraph(self, element: Element, is_boxed: bool) -> list[Block]:
@@ -221,7 +221,7 @@ class _Story:
         if name == "textpath":  # a watermark
             return [Block(tidy(element.get("string", "")))]
         if name in ("OLEObject", "control"):
-            self._part.package.unread["embedded file" if name == "OLEObject" else "ActiveX control"] += 1
+            self._part.package.unread["embedded_file" if name == "OLEObject" else "activex_control"] += 1
         if (size := element.find("{*}extent")) is not None and not is_true(element.get("behindDoc")):
             area = whole(size.get("cx")) * whole(size.get("cy"))
         blocks = graphic_blocks(element, self._part, area) if name == "graphicData" else []

@@ -11,6 +11,7 @@ import pypdfium2.raw as raw
 
 from connectors.deadline import Deadline
 from connectors.documents import limits
+from connectors.documents.problems import Problem
 from connectors.documents.reading.blocks import Content
 from connectors.documents.reading.layout.lines import lines_of
 from connectors.documents.reading.layout.pages import content_of
@@ -36,7 +37,7 @@ def read(data: bytes, encoding: str | None, deadline: Deadline, ocr: OcrTurn | N
             check_size(characters := characters + page.characters, limits.MAX_MARKUP_BYTES, "its text")
         beyond = _beyond_pages(document)
     content = content_of(sheets, deadline)
-    unread = "; ".join(filter(None, [beyond, scans.unread(sheets)]))
+    unread = (*beyond, *scans.unread(sheets))
     if not (content.blocks or content.margins or unread):
         raise SourceError(Outcome.MALFORMED, "it shows no text")
     return replace(content, unread=unread, awaits_ocr=scans.are_waiting)
@@ -66,7 +67,7 @@ def _sheet(page: Page, scans: Scans, is_cover: bool) -> Sheet:
     return sheet
 
 
-def _beyond_pages(document: Any) -> str:
+def _beyond_pages(document: Any) -> list[Problem]:
     if document.get_formtype() == raw.FORMTYPE_XFA_FULL:
-        return "it is an XFA form, whose entries can't be read; print it to a new PDF"
-    return "the files attached to it are not read; save them beside it" if document.count_attachments() else ""
+        return [Problem("xfa_form")]
+    return [Problem("attachments")] if document.count_attachments() else []
