@@ -8,9 +8,10 @@ from agent.language.tokens import key
 from agent.language.wording.voice import Voice
 from agent.memory.lessons import fingerprint, lesson_in, picked
 from agent.memory.mentions import lost, mentions_of
-from agent.memory.precedence import is_choice
+from agent.memory.precedence import is_choice, names_rows
+from agent.memory.recall import taught_rows
 from agent.memory.wording import described
-from agent.query.defaults import governs
+from agent.query.defaults import conditions_of, governs
 from agent.query.joins import Joinable
 from agent.query.plan import Aggregate, Constant, Declared, Field, Query, walk
 from agent.query.planning import formula_of
@@ -31,6 +32,8 @@ def memories_used(run: Run, *, by_model: bool) -> list[Memory]:
             return it in recall.chosen or (by_model and it in recall.named)
         if it.kind == "metric":
             return _is_measured(it, queries, run)
+        if names_rows(it) and any(isinstance(step.result.data, Rows) for step in run.steps):
+            return _is_tested(it, run)
         # A follow-up may have moved on from what an earlier question named.
         return it in recall.named or (bool(it.mentions) and mentioned.issuperset(it.mentions[-1:]))
 
@@ -62,7 +65,8 @@ def remarks_on(used: Sequence[Memory], cited: Sequence[Step], run: Run) -> Itera
         if it.kind not in ("default", "date") or any(_bears_on(it, each, run) for each in results):
             yield say("stale", id=it.id, words=it.words, lost=say.join(lost(it, run.sources, run.catalog)))
     for it in (it for it in (*recall.named, *recall.defaults) if results and it not in used):
-        if it.kind == "metric" or (it.kind == "default" and any(_is_passed_over(it, each, run) for each in results)):
+        is_passed_over = it.kind == "default" and any(_is_passed_over(it, each, run) for each in results)
+        if it.kind == "metric" or names_rows(it) or is_passed_over:
             yield say("not_applied", id=it.id, what=described(it, say))
     if cited and not just_kept and _may_offer(run):
         yield say("offer")
@@ -78,6 +82,16 @@ def _is_measured(memory: Memory, queries: Sequence[Query], run: Run) -> bool:
     formula = formula_of(TaughtMetric(memory.words, "", memory.body["formula"]), run.catalog, run.today)
     held = (parts(walk(*(it.formula for it in query.measures), *query.conditions)) for query in queries)
     return bool(formula) and any(parts(walk(formula)) <= it for it in held)
+
+
+def _is_tested(memory: Memory, run: Run) -> bool:
+    """Whether one query holds each column and value of its conditions. A model's SQL shows only the columns."""
+    where = conditions_of(taught_rows(memory), run.catalog, run.today)
+    parts = {it for it in walk(*where) if isinstance(it, Field | Constant)}
+    held = (set(walk(*(it.formula for it in query.measures), *query.conditions)) for query in run.memories.queries)
+    written = (it.sql for step in run.steps if isinstance(it := step.result.data, Rows) and not it.query)
+    columns = {it.column.name for it in parts if isinstance(it, Field)}
+    return bool(parts) and (any(parts <= it for it in held) or any(columns <= set(names_in(it)) for it in written))
 
 
 def _bears_on(default: Memory, rows: Rows, run: Run) -> bool:

@@ -17,6 +17,15 @@ class TaughtMetric:
 
 
 @dataclass(frozen=True)
+class TaughtRows:
+    """A name for the rows that meet all of some conditions."""
+
+    words: str
+    table: str
+    where: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class DefaultRows:
     """Conditions on a table's rows, for a query that says nothing of their columns."""
 
@@ -37,11 +46,13 @@ class Taught:
     metrics: tuple[TaughtMetric, ...] = ()
     rows: tuple[DefaultRows, ...] = ()
     dates: tuple[DefaultDate, ...] = ()
+    named_rows: tuple[TaughtRows, ...] = ()
 
     def words_for(self, table: str) -> "Taught":
         """The part that changes how a question about this table is read."""
         metrics = tuple(it for it in self.metrics if it.table == table)
-        return Taught(metrics, (), tuple(it for it in self.dates if it.table == table))
+        named_rows = tuple(it for it in self.named_rows if it.table == table)
+        return Taught(metrics, (), tuple(it for it in self.dates if it.table == table), named_rows)
 
     def date_of(self, table: str) -> DefaultDate | None:
         return next((it for it in self.dates if it.table == table), None)

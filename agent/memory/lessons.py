@@ -30,6 +30,7 @@ class Lesson:
     corrects: bool = False  # the last answer
     question: str = ""  # that follows it in the same message
     is_bare: bool = False  # it only states a meaning, and has no word on keeping it
+    wording: str = ""  # the list in lessons.toml that a definition fits, which tells how sure it is
 
     @property
     def can_be_kept(self) -> bool:
@@ -96,12 +97,17 @@ def _definition(core: str, keeps: bool, corrects: bool, is_alone: bool) -> Lesso
     for kind, found in fits:
         words, meaning = (_unquoted(found[it]) for it in ("words", "meaning"))
         words = re.sub(r"(?i)^(?:the (?:word|term|phrase) |the |an? )", "", words).strip(_QUOTES)
+        meaning = meaning[_opening("merely", meaning) :].strip()
         if kind == "charge":
             words = f"我的{words}" if has_han(words) else f"my {words}"
-        if 0 < len(key(words)) <= MAX_WORDS_TOKENS and meaning and not _is_pronoun(words):
+        if (
+            0 < len(key(words)) <= MAX_WORDS_TOKENS
+            and meaning
+            and not (_is_pronoun(words) or _search("negating", words))
+        ):
             form: Form = "preference" if re.match(r"(?i)my |我的", words) else "definition"
             is_bare = is_alone and not (keeps or corrects)
-            return Lesson(form, words, meaning, keeps or is_bare, corrects, is_bare=is_bare)
+            return Lesson(form, words, meaning, keeps or is_bare, corrects, is_bare=is_bare, wording=kind)
     return None
 
 
@@ -128,7 +134,8 @@ _OPENINGS = ("wrong", "remember", "lasting", "polite")
 
 
 def _is_pronoun(words: str) -> bool:
-    return key(words) in {(it,) for it in ("that", "this", "it", "i", "we", "you", "they", "there", "这", "那", "我")}
+    pronouns = ("that", "this", "it", "i", "we", "you", "they", "there", "这", "那", "我")
+    return words != "IT" and key(words) in {(it,) for it in pronouns}
 
 
 def _unquoted(text: str) -> str:

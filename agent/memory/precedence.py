@@ -22,8 +22,16 @@ def is_choice(it: Memory) -> bool:
     return it.kind == "preference" and "chosen" in it.body
 
 
+def names_rows(it: Memory) -> bool:
+    """Whether its words stand for conditions on one table."""
+    return it.kind in ("name", "preference") and "table" in it.body
+
+
 def agree(one: Memory, other: Memory) -> bool:
-    is_typed_alike = all(one.body.get(it) == other.body.get(it) for it in ("formula", "where", "column", "chosen"))
+    if names_rows(one) and names_rows(other):
+        return bool(one.body["where"] == other.body["where"])
+    is_typed_alike = all(one.body.get(it) == other.body.get(it) for it in ("formula", "column", "chosen"))
+    is_typed_alike &= "reads" in one.body or one.body.get("where") == other.body.get("where")
     return is_typed_alike and one.body.get("reads", "").casefold() == other.body.get("reads", "").casefold()
 
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 
 from agent.catalog.catalog import Catalog
-from agent.catalog.linker import Span
+from agent.catalog.linker import Span, says
 from agent.catalog.sources import Sources
-from agent.catalog.taught import DefaultDate, DefaultRows, Taught, TaughtMetric
+from agent.catalog.taught import DefaultDate, DefaultRows, Taught, TaughtMetric, TaughtRows
 from agent.language.tokens import key, tidy
 from agent.memory.corrections import Corrections
 from agent.memory.index import MemoryIndex
 from agent.memory.mentions import Standing, standing
-from agent.memory.precedence import Subject, agree, is_choice, rival_setting, subject
+from agent.memory.precedence import Subject, agree, is_choice, names_rows, rival_setting, subject
 from agent.query.plan import Query
 from audit.state.memories import Memory
 from audit.state.threads import Turn
@@ -125,12 +125,13 @@ class _Reader:
         read, done, plain = "", 0, tidy(text)
         for start, end, it in self._taught_in(plain):
             found += [it] * (it not in found)
-            if "reads" in it.body:
+            # A phrase such as "orders over 100" would fall apart after "not" or beside "or", so its name stays.
+            if "reads" in it.body and not (names_rows(it) and self._has_logic(plain, start, end)):
                 read, done = _joined(_joined(read, plain[done:start]), it.body["reads"]), end
         if not done:
             return text
         read = _joined(read, plain[done:])
-        found += [it for *_, it in self._taught_in(read) if it.kind == "metric" and it not in found]
+        found += [it for *_, it in self._taught_in(read) if (it.kind == "metric" or names_rows(it)) and it not in found]
         return read
 
     def winners(self, memories: Iterable[Memory]) -> list[Memory]:
@@ -152,9 +153,15 @@ class _Reader:
                     done = done if is_choice(it) else end
                     yield start, end, it
 
+    def _has_logic(self, text: str, start: int, end: int) -> bool:
+        return says((it for it in self._link(text) if it.end <= start or end <= it.start), "not", "or")
+
     def _is_meant(self, memory: Memory, written: str) -> bool:
-        """Singular and plural are alike, but a taught "takings" leaves alone the verb "taking", or such a column."""
-        spans = [] if fold(written) == fold(memory.words) else self._link(written)
+        """Singular and plural are alike, but a taught "takings" leaves alone the verb "taking", or such a column.
+
+        So too a taught "US" leaves "us" alone."""
+        is_as_taught = written == memory.words if memory.words.isupper() else fold(written) == fold(memory.words)
+        spans = [] if is_as_taught else self._link(written)
         return len(spans) != 1 or not (spans[0].is_grammar or spans[0].linked("column"))
 
     def _is_part_of_a_name(self, text: str, start: int, end: int) -> bool:
@@ -201,6 +208,10 @@ def _defaults(memories: Iterable[Memory]) -> list[Memory]:
     return [it for it in memories if it.kind in ("default", "date")]
 
 
+def taught_rows(memory: Memory) -> TaughtRows:
+    return TaughtRows(memory.words, memory.body["table"], tuple(memory.body["where"]))
+
+
 def _taught(memories: list[Memory]) -> Taught:
     def of(kind: str) -> list[Memory]:
         return [it for it in memories if it.kind == kind]
@@ -209,6 +220,7 @@ def _taught(memories: list[Memory]) -> Taught:
         tuple(dict.fromkeys(TaughtMetric(it.words, it.body["table"], it.body["formula"]) for it in of("metric"))),
         tuple(DefaultRows(it.id, it.body["table"], tuple(it.body["where"])) for it in of("default")),
         tuple(DefaultDate(it.id, it.body["table"], it.body["column"]) for it in of("date")),
+        tuple(dict.fromkeys(map(taught_rows, filter(names_rows, memories)))),
     )
 
 

@@ -1,13 +1,18 @@
-"""Applies the conditions and dates that people have taught as defaults."""
+"""Applies the conditions and dates that people have taught."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 
+from agent.catalog.catalog import Catalog
+from agent.catalog.taught import TaughtRows
 from agent.language.tokens import key
 from agent.query.formulas import RowReader, parsed
 from agent.query.joins import Joinable
-from agent.query.plan import Condition, Query, Test, fields_in
-from agent.query.refusals import Absent
+from agent.query.plan import Condition, Constant, Query, Test, fields_in
+from agent.query.refusals import Absent, Closed, Invalid
+from agent.query.values import Speller
 
 
 def with_defaults(query: Query, rows: list[RowReader]) -> Query:
@@ -19,11 +24,20 @@ def with_defaults(query: Query, rows: list[RowReader]) -> Query:
         for memory, where in list(_conditions(query, reader)):
             source = replace(source, where=(*source.where, *where))
             applied.append(memory)
-        date = reader.catalog.taught.date_of(source.time.table) if source.time else None
-        if date and source.time and source.time.column.name == date.column and (query.period or query.grains):
-            applied.append(date.memory)
+        dated = reader.catalog.taught.date_of(source.time.table) if source.time else None
+        if dated and source.time and source.time.column.name == dated.column and (query.period or query.grains):
+            applied.append(dated.memory)
         sources.append(source)
     return replace(query, sources=tuple(sources), defaults=tuple(dict.fromkeys(applied)))
+
+
+def conditions_of(rows: TaughtRows, catalog: Catalog, today: date) -> tuple[Condition, ...]:
+    """Empty if the data no longer allows them."""
+    spell = Speller(catalog.glossary, lambda test: [it.value for it in test.operands if isinstance(it, Constant)])
+    with suppress(Invalid, Closed, Absent):
+        reader = RowReader(catalog, today, spell, Joinable(catalog.tables[rows.table], catalog))
+        return tuple(it for text in rows.where for it in reader.conditions(parsed(text)))
+    return ()
 
 
 def governs(table: str, reach: Joinable) -> bool:

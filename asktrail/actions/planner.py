@@ -12,7 +12,15 @@ from agent.run import Run, StopReason
 from agent.tools.grounding import harmless
 from asktrail.actions.findings import Findings
 from asktrail.actions.proposing import Match, Proposer, Ticket, Unchecked
-from asktrail.actions.requests import are_offers, chosen, questions_among, short_reply, without_offers, write_requested
+from asktrail.actions.requests import (
+    are_offers,
+    chosen,
+    declines_write,
+    questions_among,
+    short_reply,
+    without_offers,
+    write_requested,
+)
 from asktrail.actions.rights import destinations_for, restricted
 from asktrail.actions.wording import Refusal, heading, in_full, standing, voice
 from asktrail.clearance import Withheld, cleared
@@ -81,12 +89,13 @@ class ProposingPlanner(Planner):
     def _words_alone(self, run: Run) -> str:
         """The reply to a "no", and to a "yes" that is meant as an approval."""
         reply, say = short_reply(self._request.question), voice(run.language)
-        if not (reply and run.earlier_turns) or self._request.write:
+        declines = declines_write(self._request.question)
+        if not (reply or declines) or self._request.write:
             return ""
-        if _offers(run):
-            return say("left_alone") if reply == "no" else ""
-        stop = self._story(run.earlier_turns[-1]).stop
-        return say("words_approve_nothing", stop.proposal.id) if stop and stop.proposal and stop.proposal.id else ""
+        stop = self._story(run.earlier_turns[-1]).stop if run.earlier_turns and not _offers(run) else None
+        if stop and stop.proposal and stop.proposal.id:
+            return say("words_approve_nothing", stop.proposal.id)
+        return say("left_alone") if declines or (reply == "no" and _offers(run)) else ""
 
     def _writable(self, run: Run) -> tuple[str, ...]:
         allowed = destinations_for(self._request.person(run.settings), run.settings)

@@ -17,7 +17,7 @@ _KEY_IN_ADDRESS = re.compile(r"https?://\S*?/(?:browse|c)/([\w-]+)\S*", re.ASCII
 def write_requested(text: str, *, loosely: bool = True) -> WriteRequest | None:
     """`loosely` also takes the X of "open a ticket for X" as a title, although X may be something to look up."""
     text, patterns = text.strip(), _patterns()
-    kinds = ["for_that", "titled", "comment_that", "comment", *["loosely_titled"] * loosely]
+    kinds = ["for_that", "titled", "comment_that", "comment", *["loosely_noted", "loosely_titled"] * loosely]
     for kind in kinds:
         if found := next(filter(None, (it.fullmatch(text) for it in patterns[kind])), None):
             said = {name.rstrip("_"): value.strip() for name, value in found.groupdict().items() if value}
@@ -27,7 +27,7 @@ def write_requested(text: str, *, loosely: bool = True) -> WriteRequest | None:
                 text=_unquoted(said.get("text", "")),
                 issue=_KEY_IN_ADDRESS.sub(r"\1", issue),
                 project=said.get("project", ""),
-                quotes_last_answer=kind.endswith("that"),
+                quotes_last_answer=kind in ("for_that", "comment_that", "loosely_noted"),
                 even_if_open="anyway" in said,
             )
     return None
@@ -37,6 +37,10 @@ def short_reply(text: str) -> Literal["yes", "no"] | None:
     words = text.strip()
     is_yes, is_no = (any(it.fullmatch(words) for it in _patterns()[kind]) for kind in ("yes", "no"))
     return "yes" if is_yes else "no" if is_no else None
+
+
+def declines_write(text: str) -> bool:
+    return any(it.fullmatch(text.strip()) for it in _patterns()["declining"])
 
 
 def are_offers(options: Sequence[str]) -> bool:
@@ -55,7 +59,7 @@ def questions_among(turns: list[Turn]) -> list[Turn]:
     kept, follows_write = [], False
     for it in turns:
         is_reply = follows_write and (short_reply(it.question) or it.question.strip(" .").isdecimal())
-        is_write = bool(is_reply or write_requested(it.question))
+        is_write = bool(is_reply or write_requested(it.question) or declines_write(it.question))
         kept += [] if is_write else [it]
         follows_write = is_write or are_offers(it.options)
     return kept

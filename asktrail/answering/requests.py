@@ -92,7 +92,8 @@ def _subscription(workspace: Workspace, message: Message, last: Turn | None) -> 
 def _memory(workspace: Workspace, message: Message, last: Turn | None) -> Handled | None:
     """Only a person's own message comes here, which is why nothing that a source says can teach."""
     term = about_memories.term_asked_about(message.text) if message.is_private else ""
-    if not (term or about_memories.recognise(message.text) or (last and is_reply("agreeing", message.text))):
+    is_about_one = about_memories.recognise(message.text) or about_memories.amendment(message.text)
+    if not (term or is_about_one or (last and is_reply("agreeing", message.text))):
         return None
     from asktrail.memory.conversation import Conversation
     from asktrail.memory.managing import Memories, outline

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from difflib import SequenceMatcher
 
 from agent.catalog.catalog import names_in
@@ -12,14 +13,15 @@ from agent.memory.mentions import mentions_of
 from agent.query.joins import Joinable
 from asktrail.memory.managing import Memories, Refused
 from asktrail.memory.meanings import Meanings
-from asktrail.memory.requests import Command, recognise_after
+from asktrail.memory.requests import Command, amendment, recognise_after
 from asktrail.review.story import Story, story_of
 from asktrail.workspace import Workspace
 from audit.state.memories import Memory, Mention
 from audit.state.threads import Turn
-from connectors.text import TOKEN
+from connectors.text import TOKEN, mentions
 
 LISTED = 20
+JUST_NOW = timedelta(minutes=15)
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,27 @@ class Conversation:
         last = self.turns[-1] if self.turns else None
         if last and is_reply("agreeing", text) and _has_offered(last):
             return Command("keep_last")
-        return recognise_after(last, text)
+        if (
+            (lesson := amendment(text))
+            and not (last and mentions(last.question, lesson.words))
+            and self._own(lesson.words)
+        ):
+            return lesson
+        request = recognise_after(last, text)
+        return None if isinstance(request, Command) and request.is_vague and not self._just_taught() else request
+
+    def _own(self, words: str) -> Memory | None:
+        it = self.memories.meaning_of(words)
+        return it if it and it.scope != "shared" else None
+
+    def _just_taught(self) -> Memory | None:
+        """Unless a question has been asked since, which "that" would then be about."""
+        store, story = self.workspace.memories, self._last_story()
+        it = store.live().get(store.changed_last(self.memories.person.email))
+        if not it or it.scope == "shared" or not (changes := store.history(it.id)):
+            return None
+        changed = datetime.fromisoformat(changes[-1].time)
+        return it if datetime.now(UTC) - changed < JUST_NOW and not (story and story.time > changed) else None
 
     def _learn(self, lesson: Lesson, text: str) -> Said | None:
         if lesson.form == "unclear" and not lesson.keeps:
@@ -86,12 +108,18 @@ class Conversation:
             return Said(self._kept(memory, before.get(memory.id)), memory)
         if command.verb == "list":
             return Said(self._list(text))
+        what = ""  # said back where no number was given, so that a slip is seen
+        if not id:
+            if not (meant := self._own(command.words) if command.words else self._just_taught()):
+                raise Refused(memories.language, "which_memory")
+            id = meant.id
+            what = say("it_said" if command.verb == "forget" else "it_says", memories.described(memories.get(id)))
         if command.verb == "forget":
             memories.forget(id)
-            return Said(say("forgotten", id))
+            return Said(say.join([say("forgotten", id), what], "space"))
         with memories.running(text) as (_, outcome):
             outcome.append(memory := memories.share(id) if command.verb == "share" else memories.approve(id))
-        return Said(say("approved" if memory.scope == "shared" else "proposed", id), memory)
+        return Said(say.join([say("approved" if memory.scope == "shared" else "proposed", id), what], "space"), memory)
 
     def _keep_last(self, text: str) -> Memory:
         """What is kept comes from the asker's own earlier message, never from the answer to it."""
@@ -107,14 +135,14 @@ class Conversation:
         if not story or self.turns[-1].status not in ("answered", "partial"):
             raise Refused(self.memories.language, "nothing_to_keep")
         with self.memories.running(text) as (run, outcome):
-            meanings, mentions = Meanings(run, self.memories.language), [Mention(it) for it in story.sources]
+            meanings, found = Meanings(run, self.memories.language), [Mention(it) for it in story.sources]
             for step in (
                 it for it in story.steps.values() if (it.call.tool, it.seen.outcome) == ("query_metric", "ok")
             ):
-                mentions += mentions_of(meanings.query(step.call.arguments), run.catalog)
+                found += mentions_of(meanings.query(step.call.arguments), run.catalog)
             words = _in_doubt(asked.question, asked.options)
             body = {"chosen": chosen}
-            outcome.append(self.memories.keep(Memory("preference", words, chosen, tuple(mentions), body)))
+            outcome.append(self.memories.keep(Memory("preference", words, chosen, tuple(found), body)))
         return outcome[0]
 
     def _kept(self, memory: Memory, old: Memory | None) -> str:

@@ -108,6 +108,8 @@ class Memories:
             if any(it.links and lesson_in(it.text) for it in run.link(said)):
                 raise self._refused("from_a_source")
             found = self._tried(lesson, run, last_tables)
+            if lesson.form == "without":
+                found = self._with_earlier_exclusions(found, run)
             if lesson.question or lesson.corrects:  # the run that answers the message will say what it taught
                 found = replace(found, body=found.body | {"said": fingerprint(said)})
             outcome.append(self.keep(found))
@@ -200,6 +202,14 @@ class Memories:
             raise self._refused("too_long", MAX_WORDS_CHARS, MAX_MEANING_CHARS)
         ask_model = partial(self._ask_model, personal=run.memories.available.owner is not None)
         return Meanings(run, self.language, ask_model).of(lesson, last_tables)
+
+    def _with_earlier_exclusions(self, new: Memory, run: Run) -> Memory:
+        """To leave out a second value of a column is not to take the first one back."""
+        old = self._rival(new, lambda it: it.scope != "shared" and it.owner == self.person.email)
+        if not (old and old.body.get("excludes") and self._standing(old) == "usable"):
+            return new
+        where = list(dict.fromkeys([*old.body["where"], *new.body["where"]]))
+        return Meanings(run, self.language).default(new.body["table"], where, excludes=True)
 
     def _ask_model(self, question: str, *, personal: bool) -> Arguments | None:
         """Only if it read no document or project on the way, since those may hold instructions of their own."""

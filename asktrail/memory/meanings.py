@@ -23,11 +23,12 @@ from agent.planners.builtin.goals import Measure, NotUnderstood, Unclear
 from agent.query.defaults import governs
 from agent.query.joins import Joinable
 from agent.query.notation import notation
-from agent.query.plan import Aggregate, Arithmetic, Condition, Declared, Query, Value, walk
+from agent.query.plan import Aggregate, Arithmetic, Condition, Declared, Query, Value, fields_in, walk
 from agent.query.words import Words
 from agent.results import Call, Passages, Rows
 from agent.run import Run
 from agent.tools.shortfalls import gap_sentences, missing_sentence
+from asktrail.memory.arithmetic import formula_in
 from asktrail.memory.refusals import Refused
 from audit.state.memories import Kind, Memory, Mention
 from audit.state.threads import Turn
@@ -79,7 +80,10 @@ class Meanings:
             raise self._refused("everyday_words", lesson.words)
         if key(lesson.words) == key(lesson.meaning):
             raise self._refused("circular", lesson.words)
-        return self._definition("preference" if lesson.form == "preference" else "name", lesson)
+        memory = self._definition("preference" if lesson.form == "preference" else "name", lesson)
+        if lesson.wording == "loose_definition" and _is_a_statement(spans, self._run.link(lesson.meaning), memory):
+            raise self._refused("only_a_statement", lesson.words)
+        return memory
 
     def _tried(self, arguments: Arguments) -> Rows:
         """With no default, so that none is built into what is kept."""
@@ -102,6 +106,8 @@ class Meanings:
         try:
             query, is_by_model = self._reading_of_phrase(reads, words), False
         except Refused:
+            if formula := formula_in(reads, lambda it: self._figure(it, words)):
+                return self._measured(kind, words, reads, self.query({"metric": formula}), is_figure=True)
             if lesson.is_bare:
                 raise
             if quoted := self._quoted(kind, words, reads):
@@ -111,7 +117,7 @@ class Meanings:
             query, is_by_model = self.query(arguments), True
         counts = says(spans, *QUANTITIES) or says(self._run.link(words), *QUANTITIES)
         memory = self._measured(kind, words, reads, query, is_figure=counts)
-        if is_by_model and memory.kind != "metric" and (where := query.sources[0].where):
+        if is_by_model and "reads" in memory.body and (where := query.sources[0].where):
             memory = replace(memory, body=memory.body | {"where": self._written(where)})
         return memory
 
@@ -147,14 +153,33 @@ class Meanings:
         metrics = [it.name for it in walk(*(it.formula for it in query.measures)) if isinstance(it, Declared)]
         body: dict[str, Any] = {"metrics": sorted(set(metrics))} if metrics else {}
         formula = _one_figure(query)
-        names_rows = isinstance(formula, Aggregate) and formula.function == "count" and not is_figure
-        if not formula or names_rows or isinstance(formula, Declared):
+        counts_rows = isinstance(formula, Aggregate) and formula.function == "count" and not is_figure
+        if not formula or counts_rows or isinstance(formula, Declared):
             conditions = self._words.about(query).scope(_undated(query)) if not query.period else ""
             conditions = "" if mentions(reads, conditions) else conditions
+            if not is_figure and (count := self._rows_named(words, reads)):
+                body |= {"table": count.sources[0].table, "where": self._written(count.sources[0].where)}
             return Memory(kind, words, reads + conditions, found, body | {"reads": reads})
         body |= {"table": query.sources[0].table, "formula": notation(formula, today)}
         self.query({"metric": body["formula"]})
         return Memory("metric", words, self._words.about(query).value(formula), found, body)
+
+    def _rows_named(self, words: str, reads: str) -> Query | None:
+        """Their count, if the phrase only picks rows. Not where the words name a figure too, as "big refunds" does."""
+        spans = (it for it in self._run.link(words) if not it.linked("table"))
+        if any(link.kind in ("metric", "column") and not link.partial for it in spans for link in it.links):
+            return None
+        with suppress(Refused):
+            count = self._rows(Lesson("only", "", reads), (), with_model=False)
+            return count if _only_counts(count) else None
+        return None
+
+    def _figure(self, text: str, words: str) -> str:
+        """As a formula. Empty unless the text comes to one figure."""
+        with suppress(Refused):
+            if formula := _one_figure(self._reading(text, without=words)):
+                return notation(formula, self._run.today)
+        return ""
 
     def _quoted(self, kind: Kind, words: str, reads: str) -> Memory | None:
         """Where the meaning is a phrase of the documents, word for word."""
@@ -166,17 +191,21 @@ class Meanings:
         return next((Memory(kind, words, reads, (Mention(it.source),), {"reads": reads}) for it in holders), None)
 
     def _default(self, lesson: Lesson, last_tables: Sequence[str]) -> Memory:
+        spans = self._run.link(lesson.words)
+        if any(it.linked("metric") for it in spans) and not any(it.linked("table") for it in spans):
+            raise self._refused("default_for_a_figure", lesson.words)
         catalog, count = self._run.catalog, self._rows(lesson, last_tables)
         table, where = count.sources[0].table, conditions_for(lesson, count)
         # After an answer on sales, "no, exclude discontinued products" is about sales.
         for last in (Joinable(catalog.tables[it], catalog) for it in last_tables[:1] if lesson.corrects):
             table = last.table.name if table in last.paths and not governs(table, last) else table
-        written = self._written(where)
-        query = self.query({"metric": f"count({table})", "where": written})
-        meaning = self._say.join(map(self._words.about(query).condition, where), "semicolon")
-        return Memory(
-            "default", spaced(table), meaning, mentions_of(query, catalog), {"table": table, "where": written}
-        )
+        return self.default(table, self._written(where), excludes=lesson.form == "without")
+
+    def default(self, table: str, where: list[str], *, excludes: bool) -> Memory:
+        query = self.query({"metric": f"count({table})", "where": where})
+        meaning = self._say.join(map(self._words.about(query).condition, query.sources[0].where), "semicolon")
+        body = {"table": table, "where": where, "excludes": excludes}
+        return Memory("default", spaced(table), meaning, mentions_of(query, self._run.catalog), body)
 
     def _rows(self, lesson: Lesson, last_tables: Sequence[str], *, with_model: bool = True) -> Query:
         questions, refusals = counts_for(lesson, last_tables, self._run.link), list[Refused]()
@@ -263,6 +292,25 @@ def _values(spans: list[Span]) -> list[Link]:
         if all(len(fitting(it, "value")) == 1 or fitting(it, "column") for it in spans):
             return [link for it in spans for link in fitting(it, "value")]
     return []
+
+
+def _is_a_statement(words: list[Span], meaning: list[Span], memory: Memory) -> bool:
+    """Whether "X is Y" only tells of something that has a name already, as "the north is closed" does."""
+    named = [it for it in words[0].links if not it.partial] if len(words) == 1 else []
+    if any(it.kind in ("value", "project") for it in named):
+        return True
+    is_a_value = all(it.linked("value") for it in meaning if it.links)
+    return bool(named) and memory.kind != "metric" and (is_a_value or not any(it.table for it in memory.mentions))
+
+
+def _only_counts(query: Query) -> bool:
+    source = query.sources[0]
+    is_split = not set(source.groups) <= set(fields_in(*source.where))
+    return not (query.compare or query.limit or is_split) and all(
+        (isinstance(it, Aggregate) and it.function == "count" and not it.where)
+        or (isinstance(it, Declared) and it.sql.replace(" ", "").lower() == "count(*)")
+        for it in (measure.formula for measure in query.measures)
+    )
 
 
 def _undated(query: Query) -> Query:

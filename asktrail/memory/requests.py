@@ -1,7 +1,7 @@
 """Recognises a message that teaches, or asks for something to be done with memories."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from agent.language.tokens import lowered, tidy
@@ -10,12 +10,30 @@ from audit.state.threads import Turn
 
 Verb = Literal["list", "forget", "share", "approve", "keep_last"]
 _NUMBERED = r" ?(?:memory|记忆) ?#?(?P<id>\d{1,9})"  # Chinese is matched in its simplified form
+_FORGET, _FORGET_ZH = "(?:never mind[,.]? |actually,? )?(?:forget|delete|remove)", "(?:忘记|忘掉|删除|删掉|移除)"
+_WORDS = "(?:the )?[\"'“‘「]?(?P<words>.+?)[\"'”’」]?"
+_DEFINITION = (
+    f"(?:the|my|your) (?:definition|meaning) (?:of|for) {_WORDS}",
+    "(?:that|this|the last|my last) (?:definition|memory|rule)",
+    f"(?:the|my) {_WORDS} definition",
+)
+_DEFINITION_ZH = ("(?:刚刚|刚才)?的?(?:这|那|上一)[个则条](?:定义|记忆|规则)", f"{_WORDS}的(?:定义|意思)")
+_WITH_ALL, _WITH_ALL_ZH = " with (?:the team|my team|everyone|everybody)", "(?:给(?:团队|大家|所有人|同事))"
 _COMMANDS: tuple[tuple[Verb, str], ...] = (
     ("forget", f"(?:forget|delete|remove|忘记|忘掉|删除){_NUMBERED}"),
     ("share", f"(?:share|分享|共用){_NUMBERED}"),
     ("approve", f"(?:approve|核准|批准){_NUMBERED}"),
     ("list", r"(?:(?:list|show)(?: me)? )?(?:my |the |all )?memories|what (?:do|have) you (?:remember|learn(?:ed|t))"),
-    ("list", r"what have i taught you|(?:列出|显示)?(?:我的|所有)记忆|你(?:记得|记住了?|学到了?)(?:什么|哪些)"),
+    ("list", r"what have i taught you(?: so far)?|(?:list|show)(?: me)? my definitions|我教过你(?:什么|哪些)"),
+    ("list", r"(?:列出|显示)?(?:我的|所有)(?:记忆|定义)|你(?:记得|记住了?|学到了?)(?:什么|哪些)(?:定义|东西)?"),
+    *(("forget", f"{_FORGET} {it}") for it in _DEFINITION),
+    ("forget", f"{_FORGET} what i (?:said|told you|taught you) about {_WORDS}"),
+    ("forget", f"{_FORGET} (?:what|that) {_WORDS} means(?: .+)?"),
+    *(("forget", form) for it in _DEFINITION_ZH for form in (_FORGET_ZH + it, f"把{it}{_FORGET_ZH}")),
+    *(("share", f"share {it}(?:{_WITH_ALL})?") for it in _DEFINITION),
+    *(("share", f"{form}{_WITH_ALL_ZH}?") for it in _DEFINITION_ZH for form in (f"分享{it}", f"把{it}分享")),
+    ("forget", f"(?P<is_vague>{_FORGET} (?:that|this|it)|忘掉它|忘了它)"),
+    ("share", f"(?P<is_vague>share (?:that|this|it){_WITH_ALL}|分享{_WITH_ALL_ZH})"),
 )
 _ASKING_MEANING = (
     r"what (?:does|do) (?:the )?(.+) (?:mean|stand for)|(?:define|how do you (?:work out|calculate|define)) (.+)"
@@ -27,6 +45,8 @@ _ASKING_MEANING = (
 class Command:
     verb: Verb
     id: int = 0
+    words: str = ""  # those that the memory defines; with neither, it is the one that was just taught
+    is_vague: bool = False  # "share that" may as well be about an answer
 
 
 def recognise(text: str) -> Lesson | Command | None:
@@ -36,11 +56,19 @@ def recognise(text: str) -> Lesson | Command | None:
     plain = re.sub(r"^(?:please |请)|[ ,]*(?:please)?[ .!?。]*$", "", lowered(tidy(text)).strip())
     for verb, pattern in _COMMANDS:
         if found := re.fullmatch(pattern, plain):
-            return Command(verb, int(found.groupdict().get("id", 0)))
+            said = found.groupdict()
+            return Command(verb, int(said.get("id", 0)), said.get("words", ""), "is_vague" in said)
     if is_reply("keeping", text):
         return Command("keep_last")
     lesson = lesson_in(text)
     return lesson if lesson and (lesson.keeps or lesson.form == "unclear") else None
+
+
+def amendment(text: str) -> Lesson | None:
+    """Such as "actually, the south means Macau", as it reads without its opening."""
+    lesson = lesson_in(text)
+    is_one = lesson and lesson.corrects and lesson.wording == "definition" and not (lesson.keeps or lesson.question)
+    return replace(lesson, corrects=False, keeps=True) if lesson and is_one else None
 
 
 def term_asked_about(text: str) -> str:

@@ -106,6 +106,12 @@ class MemoryStore:
                 self._write(connection, after, change, by)
         return is_as_before
 
+    def changed_last(self, owner: str) -> int:
+        """Of that person's memories, forgotten ones included. 0 if they have none."""
+        query = select(memories.c.id).where(memories.c.owner == to_key(owner)).order_by(memories.c.changed.desc())
+        with transaction(self._engine) as connection:
+            return connection.execute(query.limit(1)).scalar() or 0
+
     def history(self, id: int) -> list[Changed]:
         """Oldest first."""
         query = select(events).where(events.c.run_id == NO_RUN, events.c.type == "memory_changed")

@@ -1,6 +1,6 @@
 """What a model is told of memories. Taught names are replaced in the question already, so they need no line."""
 
-from agent.memory.precedence import is_choice
+from agent.memory.precedence import is_choice, names_rows
 from agent.planners.model.outline import LINE_CHARS
 from agent.run import Run
 
@@ -16,10 +16,11 @@ def taught_lines(run: Run, tables: list[str]) -> str:
     """Only those that the question calls for, so the prompt doesn't grow with the number of memories."""
     taught, near = run.catalog.taught, tables[:DEFAULTS_OF_TABLES]
     lines = [f"- {it.words}: use the metric {it.name}, which is {it.formula}" for it in taught.metrics]
+    lines += [f"- {it.words}: the rows of {it.table} where {' and '.join(it.where)}" for it in taught.named_rows]
     for it in run.memories.named:
         if is_choice(it):
             lines.append(f"- {it.words}: take it as {it.meaning}")
-        elif "reads" in it.body and "where" in it.body:
+        elif "reads" in it.body and "where" in it.body and not names_rows(it):
             lines.append(f"- {it.body['reads']}: where {' and '.join(it.body['where'])}")
     lines += [
         f"- {it.table}: query_metric adds {' and '.join(it.where)} unless you filter on that. In SQL, add it"

@@ -122,7 +122,9 @@ def test_a_question_is_never_taken_for_teaching(question):
 
 
 def test_a_question_may_follow_a_lesson():
-    kept = Lesson("definition", "takings", "net sales", keeps=True, question="What were takings in May?")
+    kept = Lesson(
+        "definition", "takings", "net sales", True, question="What were takings in May?", wording="definition"
+    )
     assert lesson_in("Remember that takings means net sales. What were takings in May?") == kept
     assert not lesson_in("Takings means net sales. What were takings in May?").keeps
 
@@ -136,6 +138,9 @@ def test_a_question_may_follow_a_lesson():
         ("你記得什麼？", Command("list")),
         ("Yes, remember that", Command("keep_last")),
         ("記住", Command("keep_last")),
+        ("Forget what I told you about takings", Command("forget", words="takings")),
+        ("把進帳的定義刪掉", Command("forget", words="进帐")),
+        ("Share that with the team", Command("share", is_vague=True)),
     ],
 )
 def test_commands_in_words(text, command):

@@ -38,6 +38,11 @@ def content_of(desk, answer):
     [
         *((it, THAT) for it in ("Can you raise a Jira ticket for this?", "create a card", "turn it into a ticket")),
         *((it, THAT) for it in ("幫我開一張工單", "請針對這個問題建立 Jira 工單。", "好，開單追蹤")),
+        *((it, THAT) for it in ("I'd like a ticket for these numbers", "Let's get a ticket opened", "請開票")),
+        ("Log this in Jira", WriteRequest(project="Jira", quotes_last_answer=True)),
+        ("Open a ticket for that, it is urgent", WriteRequest(text="it is urgent", quotes_last_answer=True)),
+        ("建立一個任務，標題是「檢查燈具」", WriteRequest("檢查燈具")),
+        ("Post this finding to LL-3", WriteRequest(issue="LL-3", quotes_last_answer=True)),
         ("open a ticket for that in OPS", WriteRequest(project="OPS", quotes_last_answer=True)),
         ("Open a ticket in OPS: Fix it\nSoon: now", WriteRequest("Fix it", "Soon: now", project="OPS")),
         ("file an issue to check the lamps.", WriteRequest("Check the lamps")),
@@ -245,3 +250,9 @@ def test_with_writes_off_or_closed_to_the_asker_a_model_hears_nothing_of_them(de
     assert "propos" not in json.dumps(others)
     desk.rewrite(writes=None)
     assert desk.ask("open a ticket for that").stop_reason == "not_understood"
+
+
+@pytest.mark.parametrize("words", ["Don't open a ticket for that", "先不要開單"])
+def test_asking_for_no_ticket_makes_no_proposal(desk, words):
+    answer = desk.ask(NOBODY_ON_IT, words)
+    assert (answer.status, answer.options, desk.store.open()) == ("answered", (), [])

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.asktrail.memory.conftest import ANN, BOB, fines, used
-from tests.workspaces import run, values, write
+from tests.workspaces import loans, run, values, write
 
 
 @pytest.mark.parametrize(
@@ -59,6 +59,8 @@ def test_it_reaches_another_process(desk):
         ("Remember that last month means Poetry", "too many other questions"),
         ("Remember that I like short answers", "I can keep another name"),
         ("Always use the birth date", "can't find a date column"),
+        ("Remember that Millbrook is Eastgate", "reads as a fact"),
+        ("For borrowing, always exclude Travel", "holds for a whole table"),
         ("remember that", "nothing to keep"),
     ],
 )
@@ -177,3 +179,36 @@ def test_a_replay_and_an_export_use_the_definitions_of_their_time(desk):
     )
     replayed = json.loads(run("audit", "replay", total["run_id"], "-w", desk.folder, "--json").stdout)
     assert [(it["state"], it["new"]) for it in replayed["facts"]] == [("same", sum(fines(kinds=["popular"])))]
+
+
+def test_a_name_for_rows_holds_together_after_not_and_beside_or(desk):
+    desk.say("Remember that costly loans are Poetry loans with a fine over 80")
+    costly = [place for _, place, kind, fine in loans() if kind == "popular" and fine > 80]
+    for question, figures in (
+        ("How many loans are not costly loans?", [590 - len(costly)]),
+        ("How many costly loans or Travel loans?", [len(costly) + len(fines(kinds=["other"]))]),
+        ("Costly loans by branch", [costly.count(it) for it in set(costly)]),
+    ):
+        answer = desk.say(question)
+        assert (sorted(values(answer)), used(answer)) == (sorted(figures), [1])
+
+
+def test_a_metric_may_be_a_sum_in_words(desk):
+    desk.say("Remember that spare means (total fines minus borrowing) divided by 2")
+    assert values(desk.say("Spare in Millbrook")) == [(sum(fines(["two"])) - 200) / 2]
+
+
+def test_a_second_exclusion_adds_to_the_first(desk):
+    desk.say("Always exclude Millbrook", "Always exclude Old Quay")
+    assert values(desk.say("Total borrowing")) == [300]
+
+
+def test_a_memory_is_changed_and_forgotten_without_its_number(desk):
+    desk.say("Remember that uptown means Eastgate", "Actually, uptown means Millbrook")
+    assert values(desk.say("Borrowing in uptown")) == [200]
+    assert "can't tell which" in desk.say("Forget the definition of uptown", who=BOB)["text"]
+    assert "means Millbrook" in desk.say("Forget the definition of uptown")["text"]
+    desk.say("Remember that downtown means Eastgate", "Forget that", thread="t")
+    assert desk.listed() == []
+    desk.say("Remember that midtown means Eastgate", "Total borrowing", "Forget that", thread="t")
+    assert len(desk.listed()) == 1
