@@ -105,6 +105,10 @@ class Prose:
             0 <= it.start - place.stop <= 1 or it.stop == place.start for it in self.shows(kind)
         )
 
+    def is_charged(self, place: range) -> bool:
+        """As annual leave is in "it counts as annual leave", which is a rule on something else."""
+        return any(it.stop == place.start for it in self.shows("charging"))
+
     def counts(self, names: Iterable[str]) -> list[range]:
         """The figures that count something of those names."""
         return self._before(self.places(names))

@@ -208,3 +208,26 @@ def test_the_answer_is_told_from_sentences_that_share_its_words(tmp_path, questi
 )
 def test_a_price_or_an_age_is_not_taken_from_something_else(tmp_path, question):
     assert alone(write(tmp_path, {"rules.md": RULES}), question)["status"] == "unanswered"
+
+
+CARE = "員工得請家庭照顧假；其日數併入事假計算，全年以六日為限。"
+SICK = "Staff may take sick leave. It counts as annual leave, for up to 6 days."
+
+
+@pytest.mark.parametrize(
+    ("rule", "question", "status"),
+    [
+        (CARE, "家庭照顧假有幾天？", "answered"),
+        (CARE, "事假有幾天？", "unanswered"),
+        ("員工得請家庭照顧假；其事假全年以六日為限。", "家庭照顧假有幾天？", "unanswered"),
+        ("員工得請家庭照顧假；其他情形全年以六日為限。", "家庭照顧假有幾天？", "unanswered"),
+        (SICK, "How long is sick leave?", "answered"),
+        (SICK, "How long is annual leave?", "unanswered"),
+        ("Sick leave is not annual leave. It lasts up to 6 days.", "How long is annual leave?", "unanswered"),
+        ("Staff may take sick leave. It is taken within 6 months.", "How long is sick leave?", "unanswered"),
+        ("Staff may take sick leave. It can be taken after 6 months.", "How long is sick leave?", "unanswered"),
+    ],
+)
+def test_a_limit_belongs_to_what_its_sentence_refers_back_to(tmp_path, rule, question, status):
+    answer = ask(write(tmp_path, {"rules.md": f"# Rules\n\n{rule}\n"}), question)
+    assert answer["status"] == status and (status == "unanswered" or rule in answer["text"]), answer["text"]

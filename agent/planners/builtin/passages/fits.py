@@ -1,5 +1,6 @@
 """Judges whether a sentence, read in its place in a document, answers a question, and how well."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +15,7 @@ OPTIONAL = 0.3
 MAJOR, MINOR, SLIGHT = 0.5, 0.2, 0.1  # what else counts for a sentence, or against it
 VALUE_WITHIN = 4  # words after its name
 SHORT = 450  # bytes, since a Chinese character says about as much as three letters
+_COMMA = re.compile(r"，|, ")
 
 
 def is_short(text: str) -> bool:
@@ -74,7 +76,7 @@ class Fit:
         if goal.wanted and not self._answers:
             return False
         if not self._asked:
-            return self._is_placed_under_subject
+            return self._refers_to_subject or self._is_placed_under_subject
         if len(goal.required) > 1 or self.is_titled:
             return True
         # One word is answered by a sentence about it, and not by one that mentions it.
@@ -105,6 +107,16 @@ class Fit:
         """As "the call-out fee is $85" does. One word alone, such as "fee", could be anything's."""
         named = self._said.places([self.goal.wording]) if len(self.goal.terms) > 1 and not self._is_aside else []
         return any(0 <= value.start - name.stop <= VALUE_WITHIN for name in named for value in self._answers)
+
+    @property
+    def _refers_to_subject(self) -> bool:
+        """As "It is limited to 7 days" does, when what was asked about is all that "it" could be."""
+        said, clause = self._said, prose(_COMMA.split(self.place.before)[-1])
+        refers = self._opens_with(said, "reference") and not self._opens_with(said, "remainder")
+        is_named = all(clause.places(term.names) for term in self.goal.required)
+        is_alone = not (self._others(clause, "subjects", "aspects") or self._others(said, "subjects", "aspects"))
+        is_a_limit = bool(said.shows("ceiling"))  # and not a deadline or a wait
+        return bool(self.goal.wanted) and refers and is_named and is_alone and is_a_limit
 
     @property
     def _is_placed_under_subject(self) -> bool:
@@ -194,7 +206,8 @@ class Fit:
 
     @cached_property
     def _asked(self) -> list[range]:
-        return self._places(self._said, self.goal.required)
+        places = self._places(self._said, self.goal.required)
+        return [it for it in places if not (self.goal.wanted and self._said.is_charged(it))]
 
     @cached_property
     def _answers(self) -> list[range]:
@@ -241,7 +254,8 @@ class Fit:
     def _others(self, said: Prose, *kinds: str) -> list[range]:
         """Where it speaks of things of those kinds that the question doesn't."""
         asked = {n for place in self._places(said, list(self.goal.terms)) for n in place}
-        return [place for place, sense in said.phrases if sense.kinds & {*kinds} and asked.isdisjoint(place)]
+        found = (place for place, sense in said.phrases if sense.kinds & {*kinds})
+        return [place for place in found if asked.isdisjoint(place) and not said.is_charged(place)]
 
 
 def _is_a_name(term: Term) -> bool:
