@@ -38,6 +38,8 @@ class Corrections:
             found = dates_named(lesson, self._link, self._catalog())
             self.dates[:0] = [] if lesson.keeps else found
             return lesson.question or (self._last if found else "")
+        if lesson.form == "other" and (swapped := _swapped(self._last, lesson)):
+            return swapped
         if lesson.form not in ("definition", "preference"):
             return lesson.question or (say("follow_up", lesson.meaning) if lesson.form == "other" else "")
         definition = Memory("name", lesson.words, lesson.meaning, scope="shared")
@@ -57,6 +59,13 @@ class Corrections:
             if start >= done:
                 read, done = f"{read}{text[done:start]}{found[-1].meaning}", end
         return read + text[done:]
+
+
+def _swapped(question: str, lesson: Lesson) -> str:
+    """Empty unless the question holds the words that were not meant."""
+    text, unmeant = tidy(question), [Memory("name", lesson.words, "", scope="shared")] if lesson.words else []
+    place = next(iter(MemoryIndex(unmeant).places(text, None)), None)
+    return f"{text[: place.start]}{lesson.meaning}{text[place.end :]}" if place else ""
 
 
 def dates_named(lesson: Lesson, link: Callable[[str], list[Span]], catalog: Catalog) -> list[Memory]:

@@ -13,11 +13,11 @@ from agent.language.tokens import key, lowered, tidy
 from audit.state.threads import Turn
 from connectors.text import has_han, mentions
 
-# `other` gives only what was meant instead. `unclear` is a request to remember, or a complaint, of no known form.
+# `other` gives what was meant, this once. `unclear` is a request to remember, or a complaint, of no known form.
 Form = Literal["definition", "preference", "only", "without", "date", "other", "unclear"]
 MAX_CHARS, MAX_WORDS_TOKENS = 400, 12
 _PAUSES, _QUOTES = " ,.:;!—–-。、", "\"'“”‘’「」『』`"
-_SLOTS = {"{w}": "(?P<words>[^,;]+?)", "{m}": "(?P<meaning>.+?)", "{t}": "(?P<table>[^,]+?)"}
+_SLOTS = {"{w}": "(?P<words>[^,;:]+?)", "{m}": "(?P<meaning>.+?)", "{t}": "(?P<table>[^,]+?)"}
 _BREAK = re.compile(r"[.;!,] +|[。;!,\n](?![\d ])")
 
 
@@ -79,6 +79,8 @@ def _lesson(text: str, *, is_alone: bool) -> Lesson | None:
     if _search("asking", core):
         return None
     keeps, corrects = bool(cues & {"remember", "lasting"}), "wrong" in cues
+    if corrects and not keeps and (swap := _whole("swap", core)):  # "Macau, not Taiwan" gives Taiwan no new meaning
+        return Lesson("other", _unquoted(swap["words"]), _unquoted(swap["meaning"]), corrects=True)
     if lesson := _instruction(core, keeps, corrects) or _definition(core, keeps, corrects, is_alone):
         return lesson
     if corrects and (other := _whole("other", core)):
@@ -115,7 +117,7 @@ def _instruction(core: str, keeps: bool, corrects: bool) -> Lesson | None:
     """Without a word on lasting or on a fault, "only Macau" is a plain follow-up."""
     if _whole("definition", core):
         return None
-    keeps = keeps or bool(re.search(r"(?i)^never\b|^the default date\b", core))
+    keeps = keeps or bool(re.search(r"(?i)^never\b|^the default date\b|^my default\b", core))
     while always := _search("always", core):
         core, keeps = " ".join(f"{core[: always.start()]}{core[always.end() :]}".split()), True
     if not (keeps or corrects):

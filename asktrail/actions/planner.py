@@ -16,6 +16,7 @@ from asktrail.actions.requests import (
     are_offers,
     chosen,
     declines_write,
+    hints_at_write,
     questions_among,
     short_reply,
     without_offers,
@@ -62,6 +63,9 @@ class ProposingPlanner(Planner):
 
     def reviewed(self, draft: Draft, run: Run) -> Draft:
         draft = draft if self._is_own_draft else self._planner.reviewed(draft, run)
+        if not draft.write and self._may_have_asked(draft, run):
+            say = voice(run.language)
+            return Draft(offer=Question(say("meant_ticket"), (say("says_open"),)), reason=StopReason.ASKED_USER)
         if not draft.write:
             return self._with_offer(draft, run)
         asked, say = draft.write, voice(run.language)
@@ -85,6 +89,13 @@ class ProposingPlanner(Planner):
         """A model is left whatever it may word better, unless it could not propose."""
         loosely = not (self._has_model and self._writable(run))
         return self._request.write or write_requested(chosen(self._request.question, _offers(run)), loosely=loosely)
+
+    def _may_have_asked(self, draft: Draft, run: Run) -> bool:
+        """For a ticket, in words that neither we nor the built-in planner could read."""
+        is_unread = draft.unanswered and not (
+            self._has_model or draft.rests_on or draft.reason is StopReason.ASKED_USER
+        )
+        return bool(is_unread and hints_at_write(self._request.question) and self._writable(run))
 
     def _words_alone(self, run: Run) -> str:
         """The reply to a "no", and to a "yes" that is meant as an approval."""

@@ -43,6 +43,10 @@ def declines_write(text: str) -> bool:
     return any(it.fullmatch(text.strip()) for it in _patterns()["declining"])
 
 
+def hints_at_write(text: str) -> bool:
+    return not text.rstrip().endswith(("?", "？")) and any(it.fullmatch(text) for it in _patterns()["hinting"])
+
+
 def are_offers(options: Sequence[str]) -> bool:
     """Whether an answer's options are ours, and not a planner's."""
     return bool(options) and all(write_requested(it, loosely=False) for it in options)
@@ -60,6 +64,7 @@ def questions_among(turns: list[Turn]) -> list[Turn]:
     for it in turns:
         is_reply = follows_write and (short_reply(it.question) or it.question.strip(" .").isdecimal())
         is_write = bool(is_reply or write_requested(it.question) or declines_write(it.question))
+        is_write |= are_offers(it.options) and it.status == "needs_input" and hints_at_write(it.question)
         kept += [] if is_write else [it]
         follows_write = is_write or are_offers(it.options)
     return kept

@@ -52,6 +52,7 @@ _FUNCTION_WORDS = (
     *RANKS,
     *AGGREGATES,
 )
+_WITHIN = re.compile(r"(?i) (?:in|from|towards?|for) (?:the )?(\w+(?: \w+)?)$")  # "…cancelled orders in revenue"
 _FORMULA = re.compile(r"(?i)\b(?:sum|avg|count|count_distinct|median|min|max) ?\(")
 
 
@@ -81,7 +82,9 @@ class Meanings:
         if key(lesson.words) == key(lesson.meaning):
             raise self._refused("circular", lesson.words)
         memory = self._definition("preference" if lesson.form == "preference" else "name", lesson)
-        if lesson.wording == "loose_definition" and _is_a_statement(spans, self._run.link(lesson.meaning), memory):
+        if lesson.wording in ("loose_definition", "swap") and _is_a_statement(
+            spans, self._run.link(lesson.meaning), memory
+        ):
             raise self._refused("only_a_statement", lesson.words)
         return memory
 
@@ -115,6 +118,9 @@ class Meanings:
             if not (arguments := self._ask_model(reads)):
                 raise
             query, is_by_model = self.query(arguments), True
+        if len(spans) == 1 and (count := self._count_of(reads)) and not count.conditions:
+            # By itself, a word for a table's rows may be read as their worth.
+            return Memory(kind, words, reads, mentions_of(count, self._run.catalog), {"reads": reads})
         counts = says(spans, *QUANTITIES) or says(self._run.link(words), *QUANTITIES)
         memory = self._measured(kind, words, reads, query, is_figure=counts)
         if is_by_model and "reads" in memory.body and (where := query.sources[0].where):
@@ -169,17 +175,24 @@ class Meanings:
         spans = (it for it in self._run.link(words) if not it.linked("table"))
         if any(link.kind in ("metric", "column") and not link.partial for it in spans for link in it.links):
             return None
+        count = self._count_of(reads)
+        return count if count and count.sources[0].where else None
+
+    def _count_of(self, text: str) -> Query | None:
+        """None unless the text names some or all of one table's rows, and nothing else."""
         with suppress(Refused):
-            count = self._rows(Lesson("only", "", reads), (), with_model=False)
+            count = self._reading(counts_for(Lesson("only", "", text), (), self._run.link)[0])
             return count if _only_counts(count) else None
         return None
 
     def _figure(self, text: str, words: str) -> str:
-        """As a formula. Empty unless the text comes to one figure."""
+        """As a formula. Empty unless the text comes to one figure, or names rows to count."""
+        formula = None
         with suppress(Refused):
-            if formula := _one_figure(self._reading(text, without=words)):
-                return notation(formula, self._run.today)
-        return ""
+            formula = _one_figure(self._reading(text, without=words))
+        if not formula and (count := self._count_of(text)):
+            formula = _one_figure(count)
+        return notation(formula, self._run.today) if formula else ""
 
     def _quoted(self, kind: Kind, words: str, reads: str) -> Memory | None:
         """Where the meaning is a phrase of the documents, word for word."""
@@ -191,9 +204,18 @@ class Meanings:
         return next((Memory(kind, words, reads, (Mention(it.source),), {"reads": reads}) for it in holders), None)
 
     def _default(self, lesson: Lesson, last_tables: Sequence[str]) -> Memory:
-        spans = self._run.link(lesson.words)
-        if any(it.linked("metric") for it in spans) and not any(it.linked("table") for it in spans):
-            raise self._refused("default_for_a_figure", lesson.words)
+        within = found[1] if (found := _WITHIN.search(lesson.meaning)) else ""
+        for words in (lesson.words, within):
+            spans = self._run.link(words)
+            if any(it.linked("metric") for it in spans) and not any(
+                it.linked(
+                    "table",
+                )
+                or it.linked("value")
+                or it.number
+                for it in spans
+            ):
+                raise self._refused("default_for_a_figure", words)
         catalog, count = self._run.catalog, self._rows(lesson, last_tables)
         table, where = count.sources[0].table, conditions_for(lesson, count)
         # After an answer on sales, "no, exclude discontinued products" is about sales.
@@ -306,7 +328,8 @@ def _is_a_statement(words: list[Span], meaning: list[Span], memory: Memory) -> b
 def _only_counts(query: Query) -> bool:
     source = query.sources[0]
     is_split = not set(source.groups) <= set(fields_in(*source.where))
-    return not (query.compare or query.limit or is_split) and all(
+    has_more = len(query.sources) > 1 or query.period or query.having or query.compare or query.limit
+    return not (has_more or is_split) and all(
         (isinstance(it, Aggregate) and it.function == "count" and not it.where)
         or (isinstance(it, Declared) and it.sql.replace(" ", "").lower() == "count(*)")
         for it in (measure.formula for measure in query.measures)

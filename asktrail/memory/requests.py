@@ -33,6 +33,11 @@ _COMMANDS: tuple[tuple[Verb, str], ...] = (
     *(("share", f"share {it}(?:{_WITH_ALL})?") for it in _DEFINITION),
     *(("share", f"{form}{_WITH_ALL_ZH}?") for it in _DEFINITION_ZH for form in (f"分享{it}", f"把{it}分享")),
     ("forget", f"(?P<is_vague>{_FORGET} (?:that|this|it)|忘掉它|忘了它)"),
+    (
+        "forget",
+        "(?P<is_vague>(?:(?:scratch that|no|actually)[,.] )?(?:don't|do not) (?:remember|keep|save) (?:that|this|it))",
+    ),
+    ("forget", "(?P<is_vague>(?:scratch|undo) that|(?:刚刚|刚才)?的?(?:那|这)?个?(?:不用|不要|别)记了?)"),
     ("share", f"(?P<is_vague>share (?:that|this|it){_WITH_ALL}|分享{_WITH_ALL_ZH})"),
 )
 _ASKING_MEANING = (

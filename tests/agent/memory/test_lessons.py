@@ -23,6 +23,11 @@ DEFINITIONS = [
     ("takings should mean net sales", "takings", "net sales"),
     ("Just so you know, tix is short for tickets", "tix", "tickets"),
     ("Make a note: by 'big deals' we mean deals over 10000", "big deals", "deals over 10000"),
+    ("Note for next time: a case is the same thing as a request", "case", "a request"),
+    ("Save this definition: yield is output divided by input", "yield", "output divided by input"),
+    ("Going forward, treat 'tix' as another word for tickets", "tix", "tickets"),
+    ("A big order is any order over 1000", "big order", "order over 1000"),
+    ("Backlog means open cases. Keep that in mind.", "Backlog", "open cases"),
     ("請記住，進帳就是淨銷售額", "進帳", "淨銷售額"),
     ("以後我說業績，指的是營收", "業績", "營收"),
     ("幫我記一下：客單價等於營收除以訂單數", "客單價", "營收除以訂單數"),
@@ -41,7 +46,9 @@ DEFAULTS = [
     "Cancelled orders should be excluded by default",
     "從現在開始不要算已取消的訂單",
     "以後一律只看在職員工",
+    "My default market should be Macau",
     "預設排除測試帳號",
+    "以後算訂單都不要包含已取消的",
 ]
 DATES = [
     "Use the ship date for orders from now on",
@@ -50,7 +57,7 @@ DATES = [
 ]
 CORRECTIONS = [
     "No, that's not right. Exclude the interns",
-    "Wrong - I meant net sales, not gross sales",
+    "Hmm, that looks too high. Only the open ones should count.",
     "nope, sales means net sales",
     "That number looks off, you should only count paid invoices",
     "不對，只算在職的員工",

@@ -51,6 +51,8 @@ def content_of(desk, answer):
         ("comment on LL-3: is it done? a: b", WriteRequest(text="is it done? a: b", issue="LL-3")),
         ('Add a comment to https://x.example/browse/LL-3 saying "done"', WriteRequest(text="done", issue="LL-3")),
         ("comment on “Order the lamps”: done", WriteRequest(text="done", issue="Order the lamps")),
+        ('Reply on LL-3: "done"', WriteRequest(text="done", issue="LL-3")),
+        ("幫我回覆 LL-3：「已送達」", WriteRequest(text="已送達", issue="LL-3")),
         ("在LL-3留言：已送達", WriteRequest(text="已送達", issue="LL-3")),
         *((it, None) for it in ("open tickets", "open issues in LL", "How do I open a ticket?", "open ticket count")),
         *((it, None) for it in ("Comment on revenue: is it good?", "comment on Marketing", "comments on LL-3")),
@@ -256,3 +258,13 @@ def test_with_writes_off_or_closed_to_the_asker_a_model_hears_nothing_of_them(de
 def test_asking_for_no_ticket_makes_no_proposal(desk, words):
     answer = desk.ask(NOBODY_ON_IT, words)
     assert (answer.status, answer.options, desk.store.open()) == ("answered", (), [])
+
+
+@pytest.mark.parametrize(
+    "words", ["We need someone to follow up on that - create a task", "這個問題麻煩開票給營運團隊"]
+)
+def test_a_request_that_could_not_be_read_gets_an_offer_about_the_last_answer(desk, words):
+    asked = desk.ask("Which branch has the most borrowing?", words)
+    assert (asked.status, desk.store.open()) == ("needs_input", [])
+    assert "Eastgate" in content_of(desk, desk.ask("yes")).title and desk.posts == []
+    assert desk.ask(words, asker=BOB).status == "unanswered"

@@ -61,6 +61,7 @@ def test_it_reaches_another_process(desk):
         ("Always use the birth date", "can't find a date column"),
         ("Remember that Millbrook is Eastgate", "reads as a fact"),
         ("For borrowing, always exclude Travel", "holds for a whole table"),
+        ("Never count Travel in borrowing", "holds for a whole table"),
         ("remember that", "nothing to keep"),
     ],
 )
@@ -212,3 +213,17 @@ def test_a_memory_is_changed_and_forgotten_without_its_number(desk):
     assert desk.listed() == []
     desk.say("Remember that midtown means Eastgate", "Total borrowing", "Forget that", thread="t")
     assert len(desk.listed()) == 1
+
+
+def test_a_slip_that_is_put_right_gives_no_word_a_new_meaning(desk):
+    answer = desk.say("Borrowing in Eastgate", "Sorry, I meant Millbrook, not Eastgate", thread="t")
+    assert values(answer) == [200] and "remember that" not in answer["text"]
+    assert "nothing to keep" in desk.say("remember that", thread="t")["text"]
+    assert values(desk.say("Borrowing in Eastgate", thread="t")) == [300]
+
+
+def test_a_word_for_rows_counts_them_and_does_not_add_up_their_worth(desk):
+    rows = "order id,order date,status,amount\n1,2026-01-02,Cancelled,5\n2,2026-01-05,Paid,70\n"
+    write(desk.folder, {"desk/orders.csv": rows})
+    desk.say("記住，單子就是訂單", "Remember that churn is cancelled orders over all orders")
+    assert (values(desk.say("有多少單子？")), values(desk.say("What is the churn?"))) == ([2], [0.5])

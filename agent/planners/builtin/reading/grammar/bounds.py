@@ -51,6 +51,8 @@ def read_bounds(clause: Clause) -> None:
         if after is None or not (limit := clause.quantity(after)):
             continue
         left, stocks = clause.quantity(before), clause.parts.home.numbers("stock")
+        if left == limit:
+            raise clause.refuse(n)
         if left:
             clause.restrict(n, [Bound(Figure(left), _operator(clause, n, _LEADING), limit)], before, after)
         elif stocks and is_about(limit.name, "reorder"):
