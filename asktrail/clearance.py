@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from agent.catalog.grounds import Grounds, Sight, marks_of, may_have, sight_of
 from asktrail.review.story import Story, story_of
 from asktrail.review.withholding import why_withheld
-from asktrail.workspace import Workspace
+from asktrail.workspace_state import WorkspaceState
 from audit.trail.records import ModelCall, Observed, Started, read
 from audit.trail.writer import AmbiguousRunError
 from config.access import Asker, identify, public_sources
@@ -26,7 +26,7 @@ class Withheld(Exception):
         self.reason, self.sources = reason, sources
 
 
-def cleared(workspace: Workspace, run_id: str, person: Asker, *, in_channel: bool = False) -> Story:
+def cleared(workspace: WorkspaceState, run_id: str, person: Asker, *, in_channel: bool = False) -> Story:
     """A recorded run, for anyone who may now read all that it rests on. Its `stop` is None while it goes on.
 
     It takes a whole id. Being an auditor counts for nothing here, and nor does having asked it."""
@@ -79,7 +79,7 @@ def saved(grounds: Grounds) -> dict[str, Any]:
     return dict(_GROUNDS.dump_python(grounds, mode="json"))
 
 
-def restored(kept: dict[str, Any] | None, run_id: str | None, workspace: Workspace) -> Grounds:
+def restored(kept: dict[str, Any] | None, run_id: str | None, workspace: WorkspaceState) -> Grounds:
     """An earlier release kept none. Its result is taken to hold the whole of each source that its run could use."""
     if kept is not None or not run_id:
         return _GROUNDS.validate_python(kept or {})

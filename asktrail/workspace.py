@@ -1,22 +1,15 @@
 """Opens a workspace and wires it to the coordinator. Every front door goes through here."""
 
-import hashlib
-import os
 import uuid
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from datetime import date, datetime
-from functools import cached_property
+from dataclasses import replace
+from datetime import date
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
-from sqlalchemy import Engine
 from structlog.contextvars import bound_contextvars
 
 from agent.answer.answer import Answer
-from agent.answer.write_request import WriteRequest
 from agent.catalog.grounds import marks_of, sight_of
 from agent.catalog.kept_catalogs import KeptCatalogs
 from agent.catalog.sources import Sources
@@ -27,16 +20,14 @@ from agent.memory.recall import Available, Recall
 from agent.planners.choice import planner_for
 from agent.recorder import Recorder, Recording
 from agent.run import Run
+from asktrail.request import Request
 from asktrail.schedules.delivery.written import WrittenReports
-from asktrail.slack.user_groups import UserGroups
 from asktrail.tracing import Tracing
-from audit.state.memories import Memory, MemoryStore
-from audit.state.threads import Threads, Turn
-from audit.store.database import open_database
+from asktrail.workspace_state import WorkspaceState
+from audit.state.threads import Turn
 from audit.trail.records import Record, Started
-from audit.trail.writer import Event, Trail
 from config.access import Asker, identify
-from config.loading import load_settings, settings_digest
+from config.loading import settings_digest
 from config.settings import ModelSettings, Settings
 from connectors.background import start
 from connectors.caches.memory import Latest
@@ -49,70 +40,13 @@ TEACHING_DOORS = ("cli", "slack", "web")  # where a person writes the message, a
 PROPOSING_DOORS = (*TEACHING_DOORS, "mcp")  # never a schedule or an eval
 
 
-@dataclass(frozen=True)
-class Request:
-    question: str
-    front_door: str
-    asker: str | None = None  # None: the workspace's default asker
-    thread: str | None = None
-    today: date | None = None
-    watch: Callable[[Event], None] | None = None  # told of each event once it is recorded
-    progress: Callable[[int, int], None] | None = None  # of indexing documents
-    use_model: bool = True
-    only: frozenset[str] | None = None  # when others will see the answer: the sources that they may all read
-    job: str | None = None  # the Slack message or the schedule's slot; the same on each attempt
-    cancelled: Future[None] = field(default_factory=Future)  # give it a result to stop the run
-    proxy_groups: tuple[str, ...] = ()  # that a trusted proxy named for the asker
-    for_model: bool = False  # the result goes to another agent, so sources that are kept from models are closed
-    personal: bool = True  # whether the asker's own memories apply; they never do with `only`, which is for others
-    use_verified: bool = True  # off where the planner is to be tested against the verified questions
-    trying: tuple[Memory, ...] = ()  # laid over the others, as if they were in force
-    as_taught: tuple[Memory, ...] | None = None  # in place of all others: those that a recorded run used
-    write: WriteRequest | None = None  # that another agent asks to have proposed; no planner reads the question then
-
-    def person(self, settings: Settings) -> Asker:
-        return identify(settings, self.asker, self.proxy_groups)
-
-    def day(self, settings: Settings) -> date:
-        return self.today or datetime.now(ZoneInfo(settings.timezone)).date()
-
-
-class Workspace:
-    """A server replaces `settings` when the file changes. Read it once for each decision, and keep no copy."""
-
+class Workspace(WorkspaceState):
     def __init__(self, folder: Path, default_home: Path | None = None) -> None:
-        self.folder = folder.resolve()
-        self.opened_with = load_settings(self.folder)
-        self.user_groups = UserGroups()
-        self.user_groups.refresh(self.opened_with)
-        self.settings = self.user_groups.filled_in(self.opened_with)
-        self.home = Path(os.environ.get("ASKTRAIL_HOME") or default_home or self.folder / ".asktrail").resolve()
-        self.settings_faults: dict[str, str] = {}  # by kind: why the settings in force are not what the file says
+        super().__init__(folder, default_home)
         self.sandbox = Sandbox()
         self._derived = Latest[tuple[str, KeptCatalogs]]()
         self._indexed = Latest[MemoryIndex]()
         self._tracing = Tracing()
-
-    @property
-    def zone(self) -> ZoneInfo:
-        return ZoneInfo(self.settings.timezone)
-
-    @cached_property
-    def database(self) -> Engine:
-        url = self.settings.database
-        return open_database(self.home, url.get_secret_value() if url else None)
-
-    @property
-    def trail(self) -> Trail:
-        return Trail(self.database, self.settings.audit.signing_key)
-
-    @property
-    def threads(self) -> Threads:
-        return Threads(self.database)
-
-    @cached_property
-    def memories(self) -> MemoryStore:
-        return MemoryStore(self.database, lambda: self.trail.key)
 
     def ask(self, request: Request) -> Answer:
         answer, turn = self.answer(request)
@@ -126,7 +60,7 @@ class Workspace:
         settings = self.settings
         planner = planner_for(settings.model if request.use_model else ModelSettings())
         if request.write or (settings.writes and request.front_door in PROPOSING_DOORS):
-            from asktrail.actions.planner import ProposingPlanner  # it uses this module
+            from asktrail.actions.planner import ProposingPlanner  # few workspaces allow writes
 
             planner = ProposingPlanner(planner, self, request)
         with self.run(request, planner.account.planner, settings.limits.seconds, settings) as run:
@@ -152,9 +86,6 @@ class Workspace:
     def preview(self, request: Request, seconds: float) -> Run:
         """For a page that lists or suggests what may be asked. It is not on the trail, so it can take no step."""
         return self._opened(request, self.settings, Deadline(seconds), "", _refuse_to_record)
-
-    def site(self, asker: Asker, settings: Settings | None = None) -> Site:
-        return Site(settings or self.settings, self.folder, self.home, self._cache, asker)
 
     def warm(self) -> None:
         """For a server. What the first questions would wait for starts now, in the background."""
@@ -212,11 +143,6 @@ class Workspace:
         """By identity, since equal settings may list their sources in another order, which decides tables' names."""
         inputs = id(settings), settings
         return self._derived.get("settings", inputs, lambda: (settings_digest(settings), KeptCatalogs()))
-
-    @cached_property
-    def _cache(self) -> Path:
-        """Several workspaces may share one home."""
-        return self.home / "cache" / hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:16]
 
 
 def _refuse_to_record(record: Record, *, with_next: bool = False) -> None:

@@ -24,7 +24,8 @@ from agent.run import Run
 from agent.tools.provenance import derived_from
 from agent.tools.toolbox import execute, validate
 from asktrail.cli.options import DEMO, DEMO_TODAY
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from audit.trail.records import Part
 
 PROSE = Path(__file__).with_name("answers.jsonl")

@@ -15,7 +15,8 @@ from pathlib import Path
 import duckdb
 
 from asktrail.logs import configure_logs
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from benchmarks.measure import medians, report
 
 SIZES = {"zone": 5, "town": 40, "route": 4, "family": 12, "item": 300, "tier": 3, "clerk": 80, "shift": 2}

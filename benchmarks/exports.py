@@ -11,7 +11,8 @@ from pathlib import Path
 from asktrail.exports.export import export
 from asktrail.exports.sheet import MAX_ROWS
 from asktrail.logs import configure_logs
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from config.access import identify
 
 

@@ -18,7 +18,8 @@ from pathlib import Path
 import duckdb
 
 from asktrail.logs import configure_logs
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from benchmarks.measure import medians, report, seconds
 
 ROWS = """

@@ -25,7 +25,8 @@ from typing import Any
 
 from asktrail.cli.options import DEMO, DEMO_TODAY
 from asktrail.logs import configure_logs
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from audit.trail.writer import Trail
 from benchmarks import peers
 from benchmarks.measure import medians, report

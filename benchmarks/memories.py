@@ -19,7 +19,8 @@ from pathlib import Path
 
 from asktrail.cli.options import DEMO, DEMO_TODAY
 from asktrail.memory.managing import Memories
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from benchmarks.measure import report
 from benchmarks.prompt_size import MOST_TOKENS
 from benchmarks.scripted import TOKENIZER, scripted_model, tokens_in

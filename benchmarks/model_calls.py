@@ -7,7 +7,8 @@ reached and that the answer passes the checks, and not that a real model reaches
 """
 
 from asktrail.cli.options import DEMO, DEMO_TODAY
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from benchmarks.scripted import TOKENIZER, scripted_model, tokens_in
 from tests.agent.short_scripts import SCRIPTS
 

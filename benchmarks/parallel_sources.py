@@ -16,7 +16,8 @@ from pathlib import Path
 import yaml
 
 from asktrail.logs import configure_logs
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from benchmarks.measure import medians, report
 from tests.fakes.confluence import FakeConfluence, Page
 from tests.fakes.google import FakeGoogle

@@ -16,7 +16,8 @@ from contextlib import closing
 from pathlib import Path
 
 from asktrail.logs import configure_logs
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 
 FOLDER = Path(__file__).parent / "handbooks"
 

@@ -9,7 +9,8 @@ the largest of their requests, tool definitions included.
 import tempfile
 from pathlib import Path
 
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from benchmarks.measure import report
 from benchmarks.scripted import TOKENIZER, scripted_model, tokens_in
 from tests.agent.catalogs import NEEDED, QUESTIONS, catalog

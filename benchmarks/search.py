@@ -20,7 +20,8 @@ from pathlib import Path
 
 from agent.direct import Lookups
 from asktrail.logs import configure_logs
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from benchmarks.measure import medians, report, seconds
 
 PASSAGES_EACH = 10

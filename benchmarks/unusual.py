@@ -18,7 +18,8 @@ from pathlib import Path
 from agent.language.calendars import Period, shifted
 from agent.results import Standouts
 from asktrail.logs import configure_logs
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from connectors.sandbox.runner import Sandbox
 from tests.workspaces import as_csv, write
 

@@ -15,9 +15,10 @@ from pathlib import Path
 
 from asktrail.cli.options import DEMO, DEMO_TODAY
 from asktrail.memory.managing import Memories
+from asktrail.request import Request
 from asktrail.stewards.steward import Steward
 from asktrail.stewards.verifying import verify
-from asktrail.workspace import Request, Workspace
+from asktrail.workspace import Workspace
 from audit.state.memories import Memory
 from benchmarks.measure import medians, report
 from benchmarks.prompt_size import MOST_TOKENS

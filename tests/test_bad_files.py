@@ -11,7 +11,8 @@ from operator import mul
 
 import pytest
 
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from connectors.caches import folder as cache_folder
 from connectors.deadline import Deadline
 from connectors.documents.search import indexer

@@ -10,7 +10,8 @@ from functools import cache
 
 import yaml
 
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from connectors.sandbox.runner import Sandbox
 
 TODAY = date(2026, 5, 20)

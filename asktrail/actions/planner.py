@@ -25,8 +25,9 @@ from asktrail.actions.requests import (
 from asktrail.actions.rights import destinations_for, restricted
 from asktrail.actions.wording import Refusal, heading, in_full, standing, voice
 from asktrail.clearance import Withheld, cleared
+from asktrail.request import Request
 from asktrail.review.story import Story, story_of
-from asktrail.workspace import Request, Workspace
+from asktrail.workspace_state import WorkspaceState
 from audit.state.threads import Turn
 from audit.trail.events import UNKNOWN_TIME
 from audit.trail.records import ActionChanged, Part, Proposal, ShortfallKind, read
@@ -45,7 +46,7 @@ _KINDS: dict[str, ShortfallKind] = {
 class ProposingPlanner(Planner):
     """Lives for one run. Nothing here approves or writes."""
 
-    def __init__(self, planner: Planner, workspace: Workspace, request: Request) -> None:
+    def __init__(self, planner: Planner, workspace: WorkspaceState, request: Request) -> None:
         self._planner, self._workspace, self._request = planner, workspace, request
         self.account = planner.account
         self._has_model = planner.account.planner == "model"

@@ -11,7 +11,8 @@ from asktrail.actions.content import checked_text, checked_title, new_marker
 from asktrail.actions.likeness import likeness
 from asktrail.actions.rights import Destination, destinations_for, may_see, restricted
 from asktrail.actions.wording import Refusal
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace_state import WorkspaceState
 from audit.state.actions import Action, ActionStore, Content, Person
 from connectors.connect import connect_writer
 from connectors.outcomes import Gap, Outcome, SourceError
@@ -56,7 +57,7 @@ class Unchecked(Exception):
 class Proposer:
     """Lives for one run. Making one raises `Refusal` if its asker may propose nowhere."""
 
-    def __init__(self, workspace: Workspace, request: Request, run: Run) -> None:
+    def __init__(self, workspace: WorkspaceState, request: Request, run: Run) -> None:
         self._workspace, self._request, self._run = workspace, request, run
         self._settings, self._person = run.settings, request.person(run.settings)
         self._store = ActionStore(workspace.database, workspace.trail.key)

@@ -16,8 +16,9 @@ from asktrail.answering.limits import RateLimit, Refused, check_length
 from asktrail.answering.news import News
 from asktrail.answering.requests import Handled, Message
 from asktrail.cli.options import valid_text
+from asktrail.request import Request
 from asktrail.serving.jobs import Jobs, Payload
-from asktrail.workspace import Request, Workspace
+from asktrail.workspace import Workspace
 from audit.state.job_state import JobState
 from audit.store.database import StoreError
 from audit.trail.records import Called, Observed, Started

@@ -60,7 +60,7 @@ def ask(
     from asktrail.cli.answer_view import LiveSteps, show_answer
     from asktrail.cli.requests import reply_unless_question
     from asktrail.cli.terminal import warn
-    from asktrail.workspace import Request
+    from asktrail.request import Request
 
     question = valid_text(question)
     if not 0 < len(question) <= MAX_QUESTION_CHARS:

@@ -97,7 +97,7 @@ def _try(case: "Case", here: "Workspace", is_verified: bool) -> tuple["Score", d
     """A verified question would be answered by its own query, which tests nothing, so reuse is off for those."""
     from asktrail.evaluation.judge import judge
     from asktrail.evaluation.report import score
-    from asktrail.workspace import Request
+    from asktrail.request import Request
     from connectors.text import Glossary
 
     thread, answers, began = f"eval-{uuid.uuid4().hex}" if case.before else None, [], time.monotonic()

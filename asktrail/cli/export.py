@@ -11,7 +11,8 @@ from asktrail.cli.options import fail, print_json
 if TYPE_CHECKING:
     from agent.language.wording.voice import Voice
     from asktrail.exports.sheet import Format
-    from asktrail.workspace import Request, Workspace
+    from asktrail.request import Request
+    from asktrail.workspace import Workspace
 
 FORMATS: dict[str, "Format"] = {".csv": "csv", ".xlsx": "xlsx"}
 ExportFile = Annotated[

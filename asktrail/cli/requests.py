@@ -5,7 +5,8 @@ import typer
 from agent.language.lexicon import language_of
 from asktrail.answering.requests import Message, handle
 from asktrail.cli.options import print_json
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from audit.trail.records import Stopped
 
 

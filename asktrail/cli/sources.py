@@ -160,7 +160,7 @@ def project(
 def _run(command: str, folder: Path | None, demo: bool, as_json: bool, asker: str | None) -> Iterator["Lookups"]:
     from agent.direct import Lookups
     from asktrail.cli.terminal import indexing_bar
-    from asktrail.workspace import Request
+    from asktrail.request import Request
 
     with opened(folder, demo, as_json) as here, indexing_bar() as progress:
         typed = valid_text(f"asktrail {command}")[:MAX_QUESTION_CHARS]

@@ -5,9 +5,10 @@ from dataclasses import replace
 from agent.planners.verified.question import Verified
 from asktrail.evaluation.cases import Case, CasesError
 from asktrail.memory.managing import LOADING_SECONDS
+from asktrail.request import Request
 from asktrail.stewards.figures import Figure, outcome_of
 from asktrail.stewards.outdated import readable, still_holds
-from asktrail.workspace import Request, Workspace
+from asktrail.workspace import Workspace
 
 TIER = "verified"
 

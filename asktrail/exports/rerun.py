@@ -14,8 +14,9 @@ from agent.results import Call, Projects, Rows
 from agent.tools.observations import observed, project_view
 from asktrail.exports.sheet import MAX_ROWS, CantExport
 from asktrail.exports.tables import PROJECT_FIELDS, is_whole, rows_in, top_of
+from asktrail.request import Request
 from asktrail.review.story import Step, Story
-from asktrail.workspace import Request, Workspace
+from asktrail.workspace import Workspace
 from audit.state.memories import as_they_stood
 from audit.trail.records import Observed, Seen
 from config.access import Asker, public_sources

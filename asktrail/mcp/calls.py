@@ -26,7 +26,8 @@ from asktrail.clearance import closed_to
 from asktrail.cli.options import MAX_QUESTION_CHARS, valid_text
 from asktrail.mcp import replies
 from asktrail.mcp.tools import Ask, Propose
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from audit.state.job_state import JobState
 from audit.store.database import StoreError
 from connectors.outcomes import Outcome

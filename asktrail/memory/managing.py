@@ -18,7 +18,8 @@ from agent.results import Rows
 from agent.run import Run
 from asktrail.memory.meanings import Arguments, Meanings
 from asktrail.memory.refusals import Refused
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from audit.state.memories import Change, Changed, Memory
 from audit.trail.records import Stopped
 from config.access import Asker

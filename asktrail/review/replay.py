@@ -13,11 +13,12 @@ from agent.run import Run
 from agent.tools.documents import HITS
 from agent.tools.toolbox import TOOLS
 from asktrail.cli.sources import LOADING_SECONDS
+from asktrail.request import Request
 from asktrail.review.cells import Cell, numbers_in
 from asktrail.review.findings import Finding, Recheck
 from asktrail.review.story import Fact, Step, Story, story_of
 from asktrail.review.words import english as words
-from asktrail.workspace import Request, Workspace
+from asktrail.workspace import Workspace
 from audit.state.memories import as_they_stood
 from audit.trail.records import Stopped
 from audit.trail.writer import Event

@@ -14,6 +14,7 @@ from agent.run import StopReason
 from asktrail.answering.job import NEEDS_MORE, TURN, Reply, answer
 from asktrail.answering.requests import Handled, Message
 from asktrail.clearance import closed_to, restored, saved
+from asktrail.request import Request
 from asktrail.serving.jobs import Payload
 from asktrail.slack.api import ACCESS_CHANGED, SlackError
 from asktrail.slack.context import Asked, BotContext
@@ -25,7 +26,6 @@ from asktrail.slack.sending.ledger import Place
 from asktrail.slack.sending.outbox import Receipt
 from asktrail.slack.sending.progress import Progress
 from asktrail.slack.sending.takeaways import Takeaway
-from asktrail.workspace import Request
 from audit.state.actions import ActionStore
 from audit.state.threads import Turn
 from audit.store.database import StoreError

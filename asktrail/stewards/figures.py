@@ -8,7 +8,8 @@ from agent.language.figures import written
 from agent.planners.verified.question import Lookup, Verified
 from agent.results import Rows, Step
 from agent.run import Run
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from audit.state.memories import Memory
 
 

@@ -5,7 +5,8 @@ from datetime import date
 
 from agent.language.wording.voice import Voice
 from asktrail.memory.managing import Memories, Refused
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from audit.state.memories import Memory
 from config.access import Asker
 

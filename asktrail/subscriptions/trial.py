@@ -12,13 +12,14 @@ from agent.run import Run
 from agent.tools.calculator import Calculate
 from agent.tools.toolbox import TOOLS
 from asktrail.actions.requests import questions_among, without_offers
+from asktrail.request import Request
 from asktrail.review.story import Step, Story
 from asktrail.schedules.checks.last_run import Memory
 from asktrail.schedules.checks.pinning import QUERIES, Choice, Pin, moves, pinned
 from asktrail.schedules.checks.running import Ran, answered
 from asktrail.schedules.subscription import Earlier, Subscription
 from asktrail.subscriptions.replies import Refusal
-from asktrail.workspace import Request, Workspace
+from asktrail.workspace import Workspace
 from audit.state.threads import Turn
 from audit.trail.records import ModelCall
 

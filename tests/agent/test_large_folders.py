@@ -11,7 +11,8 @@ import yaml
 from agent.catalog.linker import linker_for
 from agent.catalog.narrowing import Narrowing
 from agent.catalog.warming import warm_up
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from config.access import identify
 from connectors.deadline import Deadline
 from connectors.outcomes import Outcome, SourceError

@@ -7,7 +7,8 @@ from contextvars import ContextVar
 
 import pytest
 
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from connectors.background import start
 from tests.workspaces import TODAY, library, write
 

@@ -14,6 +14,7 @@ from agent.language.lexicon import Language
 from agent.results import Rows
 from agent.run import StopReason
 from asktrail.clearance import closed_to, restored, saved
+from asktrail.request import Request
 from asktrail.schedules.audience import kept_from
 from asktrail.schedules.checks.changes import changes
 from asktrail.schedules.checks.findings import Finding, doubts_of, findings_of, is_ranked, steps_used
@@ -25,7 +26,7 @@ from asktrail.schedules.delivery.files import Report
 from asktrail.schedules.status import Result
 from asktrail.schedules.subscription import Subscription, title_of
 from asktrail.schedules.wording import voice
-from asktrail.workspace import Request, Workspace
+from asktrail.workspace import Workspace
 from config.schedules import ScheduleSettings
 from config.settings import Settings
 from connectors.outcomes import Kind, Outcome

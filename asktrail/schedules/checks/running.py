@@ -11,13 +11,14 @@ from agent.loop import investigate
 from agent.planners.choice import planner_for
 from agent.results import Rows
 from agent.run import Run
+from asktrail.request import Request
 from asktrail.schedules.checks.dependencies import Footing, Loss
 from asktrail.schedules.checks.findings import steps_used
 from asktrail.schedules.checks.last_run import Memory, recall
 from asktrail.schedules.checks.pinning import PinnedPlanner, pin_of
 from asktrail.schedules.subscription import Subscription
 from asktrail.schedules.wording import voice
-from asktrail.workspace import Request, Workspace
+from asktrail.workspace import Workspace
 from config.schedules import ScheduleSettings
 from config.settings import ModelSettings, Settings
 from connectors.deadline import Deadline

@@ -7,10 +7,11 @@ from agent.language.wording.voice import Voice
 from agent.planners.builtin.samples import samples
 from agent.run import Run
 from asktrail.answering.page import FRONT_DOOR
+from asktrail.request import Request
 from asktrail.web.ask.follow_ups import follow_ups
 from asktrail.web.ask.view import AnswerView
 from asktrail.web.viewer import Viewer
-from asktrail.workspace import Request, Workspace
+from asktrail.workspace import Workspace
 
 SECONDS = 30
 TO_BEGIN, AFTER_A_DECLINE = 6, 3

@@ -5,11 +5,11 @@ from typing import Annotated, Literal, get_args
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
+from asktrail.request import Request as Question
 from asktrail.web.data.inventory import Inventory
 from asktrail.web.data.tables import Described
 from asktrail.web.rendering import Renderer
 from asktrail.web.viewer import Anyone, Viewer
-from asktrail.workspace import Request as Question
 from asktrail.workspace import Workspace
 
 PAGE_SIZE = 30

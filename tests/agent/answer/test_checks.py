@@ -13,7 +13,8 @@ from agent.answer.checks.verdict import check
 from agent.planners.model.drafts import draft_of
 from agent.results import Call, Step
 from agent.tools.toolbox import execute, validate
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from benchmarks.answer_checks import PARTS, PROSE, judged
 from tests.agent.replies import answer, calculate, metric, sql
 from tests.fakes.model import call

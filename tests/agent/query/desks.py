@@ -10,7 +10,8 @@ from agent.direct import Lookups
 from agent.results import Call
 from agent.run import Run
 from agent.tools.toolbox import execute, validate
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from tests.workspaces import TODAY, _sandbox, as_csv, write
 
 

@@ -7,7 +7,8 @@ from datetime import timedelta
 
 from asktrail.actions.attending import attend
 from asktrail.actions.deciding import Decider
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from audit.state.actions import ActionStore, Person
 from config.loading import load_settings
 from tests.asktrail.review.sites import ANN, BOB, BOSS, PEOPLE

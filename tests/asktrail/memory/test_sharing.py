@@ -5,7 +5,8 @@ import yaml
 from typer.testing import CliRunner
 
 from asktrail.cli.app import app
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from audit.trail.changes import latest_changes
 from tests.access.branches import BOSS, EAST, ROWS
 from tests.asktrail.memory.conftest import ANN, BOB, fines, used

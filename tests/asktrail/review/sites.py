@@ -9,10 +9,11 @@ from urllib.parse import urljoin
 import requests
 from selectolax.lexbor import LexborHTMLParser
 
+from asktrail.request import Request
 from asktrail.review.story import story_of
 from asktrail.serving.http import Listener
 from asktrail.web.app import web_app
-from asktrail.workspace import Request, Workspace
+from asktrail.workspace import Workspace
 from connectors.sandbox.runner import Sandbox
 from tests.workspaces import TODAY, library
 

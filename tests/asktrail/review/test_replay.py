@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 from agent.direct import Lookups
 from agent.results import Call
 from asktrail.cli.app import app
+from asktrail.request import Request
 from asktrail.review.replay import NotReplayable, replay
-from asktrail.workspace import Request
 from tests.asktrail.review.sites import ANN, BOSS, BY_BRANCH, CHAINED, ask, record, step, stop, story
 from tests.fakes.model import call
 from tests.workspaces import TODAY, write

@@ -7,7 +7,8 @@ import sys
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from tests.asktrail.review.sites import ANN, BY_BRANCH, ask
 from tests.fakes.model import call, together
 from tests.fakes.server import HANG, FakeServer, Reply

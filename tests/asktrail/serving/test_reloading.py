@@ -5,11 +5,11 @@ import pytest
 import yaml
 from dbos import DBOS
 
+from asktrail.request import Request
 from asktrail.schedules.clock import Clock
 from asktrail.schedules.status import overview
 from asktrail.serving.jobs import Jobs
 from asktrail.serving.reloading import Reloader
-from asktrail.workspace import Request
 from audit.store.database import StoreError
 from audit.store.schema import events
 from tests.asktrail.review.sites import ANN, BOSS, TOKENS, Sites, ask, get, texts

@@ -9,10 +9,11 @@ import pytest
 
 from agent.direct import Lookups
 from asktrail.cli.options import DEMO_TODAY
+from asktrail.request import Request
 from asktrail.slack import api
 from asktrail.slack.api import Api
 from asktrail.slack.sending.reports import Reports, Undeliverable, compose, notice
-from asktrail.workspace import Request, Workspace
+from asktrail.workspace import Workspace
 from audit.trail.records import Part, Piece
 from tests.asktrail.slack.harness import ANALYST, demo_copy, hurry
 from tests.fakes.server import HANG_UP, status

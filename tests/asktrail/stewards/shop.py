@@ -8,9 +8,10 @@ from datetime import date, timedelta
 import yaml
 
 from asktrail.memory.managing import Memories
+from asktrail.request import Request
 from asktrail.stewards.steward import Steward
 from asktrail.stewards.verifying import verify
-from asktrail.workspace import Request, Workspace
+from asktrail.workspace import Workspace
 from config.access import identify
 from config.loading import load_settings
 from tests.agent.replies import answer

@@ -1,9 +1,9 @@
 """What the steward's queue holds, in what order, and how an item leaves it."""
 
 from asktrail.answering.feedback import record_feedback
+from asktrail.request import Request
 from asktrail.stewards.queue import queue, set_aside
 from asktrail.stewards.verifying import verify
-from asktrail.workspace import Request
 from tests.agent.replies import metric
 from tests.asktrail.stewards.shop import ANN, BOSS, STEWARD, TODAY
 

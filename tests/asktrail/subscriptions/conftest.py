@@ -2,11 +2,11 @@ import uuid
 
 import pytest
 
+from asktrail.request import Request
 from asktrail.schedules.delivery.inbox_items import open_inbox
 from asktrail.schedules.firing import Firer
 from asktrail.subscriptions.managing import Manager
 from asktrail.subscriptions.requests import recognise
-from asktrail.workspace import Request
 from config.loading import load_settings
 from tests.asktrail.schedules.conftest import Office, sandbox
 from tests.fakes.model import FakeModel

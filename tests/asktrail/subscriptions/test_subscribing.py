@@ -7,11 +7,11 @@ import yaml
 from typer.testing import CliRunner
 
 from asktrail.cli.app import app
+from asktrail.request import Request
 from asktrail.schedules.clock import Clock
 from asktrail.schedules.firing import Firer
 from asktrail.schedules.status import overview
 from asktrail.serving.jobs import Jobs
-from asktrail.workspace import Request
 from audit.store.database import transaction
 from audit.store.schema import job_state, subscriptions
 from tests.asktrail.subscriptions.conftest import BOSS, CLERK

@@ -8,7 +8,8 @@ import yaml
 
 from agent.direct import Lookups
 from agent.results import Call
-from asktrail.workspace import Request, Workspace
+from asktrail.request import Request
+from asktrail.workspace import Workspace
 from config.access import identify
 from connectors.connect import connect
 from connectors.deadline import Deadline
