@@ -106,6 +106,8 @@ class Meanings:
         spans = [it for it in self._run.link(reads) if it.links or not it.plays(*WEAK, "and", "or")]
         if named := self._named(kind, words, reads, spans):
             return named
+        if "/" in (ratio := formula_in(reads, self._counted)):  # of some rows to others, and not of their worth
+            return self._measured(kind, words, reads, self.query({"metric": ratio}), is_figure=True)
         try:
             query, is_by_model = self._reading_of_phrase(reads, words), False
         except Refused:
@@ -185,14 +187,18 @@ class Meanings:
             return count if _only_counts(count) else None
         return None
 
-    def _figure(self, text: str, words: str) -> str:
-        """As a formula. Empty unless the text comes to one figure, or names rows to count."""
-        formula = None
-        with suppress(Refused):
-            formula = _one_figure(self._reading(text, without=words))
-        if not formula and (count := self._count_of(text)):
-            formula = _one_figure(count)
+    def _counted(self, text: str) -> str:
+        """As a formula. Empty unless the text names rows, by a word that is no figure's name."""
+        is_figure = any(it.linked("metric") and not it.linked("table") for it in self._run.link(text))
+        formula = None if is_figure or not (count := self._count_of(text)) else _one_figure(count)
         return notation(formula, self._run.today) if formula else ""
+
+    def _figure(self, text: str, words: str) -> str:
+        """As a formula. Empty unless the text comes to one figure."""
+        with suppress(Refused):
+            if formula := _one_figure(self._reading(text, without=words)):
+                return notation(formula, self._run.today)
+        return ""
 
     def _quoted(self, kind: Kind, words: str, reads: str) -> Memory | None:
         """Where the meaning is a phrase of the documents, word for word."""
