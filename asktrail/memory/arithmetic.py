@@ -7,7 +7,7 @@ _SIGNS = {
     "+": r"\+|\bplus\b|加上?",
     "-": r" - |[−–]|\bminus\b|[減减][去掉]?|扣[掉除]",
     "*": r"[*×]|\btimes\b|乘以",
-    "/": r"[/÷]|\bdivided by\b|\b(?:over|out of)(?= (?:all|(?:the )?total)\b)|除以",
+    "/": r"[/÷]|\bdivided by\b|\b(?:over|out of) (?:all|(?:the )?total)\b|除以",
     "(": r"\(",
     ")": r"\)",
 }

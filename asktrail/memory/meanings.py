@@ -190,7 +190,10 @@ class Meanings:
     def _counted(self, text: str) -> str:
         """As a formula. Empty unless the text names rows, by a word that is no figure's name."""
         is_figure = any(it.linked("metric") and not it.linked("table") for it in self._run.link(text))
-        formula = None if is_figure or not (count := self._count_of(text)) else _one_figure(count)
+        if is_figure or not (count := self._count_of(text)):
+            return ""
+        table, where = count.sources[0].table, count.sources[0].where
+        formula = _one_figure(self.query({"metric": f"count({table})", "where": self._written(where)}))
         return notation(formula, self._run.today) if formula else ""
 
     def _figure(self, text: str, words: str) -> str:
