@@ -82,10 +82,12 @@ class Prose:
             return False
         ended = ends_sentence(above.text)
         is_mid_sentence = line.text[0].islower() and not ended
+        # Chinese fonts set their lines further apart than the English on the same page.
+        leading = max(self._leading, 1.45 if IS_CHINESE(above.text[-1]) and not ended else 1.2)
         if line.page != above.page or line.y < above.y:  # a new page or column
             if ended or line.size > self._body:
                 return False
-        elif line.y - above.y > min(1.2 * max(self._leading, 1.2), 1.9 if ended else 3) * line.size:
+        elif line.y - above.y > min(1.2 * leading, 1.9 if ended else 3) * line.size:
             return False
         if is_mid_sentence:
             return True
