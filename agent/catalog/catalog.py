@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from agent.catalog.backlog import StillReading
+from agent.catalog.profiles.naming import parted
 from agent.catalog.profiles.profile import Profile
 from agent.catalog.profiles.profiler import Profiler
 from agent.catalog.taught import Taught
@@ -38,6 +40,12 @@ class Catalog:
     def still_reading(self) -> tuple[StillReading, ...]:
         """While there are any, a name that the catalog lacks may yet turn up."""
         return tuple(it for it in self.gaps if isinstance(it, StillReading))
+
+    @cached_property
+    def spaced_names(self) -> dict[str, str]:
+        """`unit price` for the column `unitprice`, if its header is UnitPrice."""
+        headers = {(it.name, it.header) for table in self.tables.values() for it in table.columns}
+        return {name: found for name, header in sorted(headers) if (found := parted(name, header)) != name}
 
     def denials(self, names: Iterable[str], tables: Iterable[Table]) -> tuple[Gap, ...]:
         """For names of closed tables, and of hidden columns of these tables."""

@@ -160,13 +160,14 @@ class Words:
         return value if local == value else local + self.say.aside(value)
 
     def name(self, name: str, *synonyms: str) -> str:
-        return self.say.local(self.catalog.glossary, name, *synonyms).replace("_", " ")
+        local = self.say.local(self.catalog.glossary, name, *synonyms)
+        return self.catalog.spaced_names.get(local, local).replace("_", " ")
 
     def table(self, name: str) -> str:
         """A table that we made goes by what its sources are called, and one in a document by its caption."""
         it = self.catalog.tables[name]
         it = self.catalog.tables.get(wide_form(it), it)
-        return self.name(it.names[0] if (isinstance(it, Derived) or it.in_document) and it.names else name)
+        return self.name(it.names[0] if (isinstance(it, Derived) or it.in_document) and it.names else it.name)
 
     def _aggregate(self, it: Aggregate) -> str:
         say, subject = self.say, self._subject(it)

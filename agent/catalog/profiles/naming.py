@@ -16,6 +16,13 @@ def spaced(name: str) -> str:
     return _JOINS.sub(" ", tidy(name)).strip()
 
 
+def parted(name: str, header: str) -> str:
+    """A column's name, with the words that its header runs together set apart. `kWh` and `iPhone` stay whole."""
+    runs = (it.split() for it in map(spaced, re.findall(r"[A-Za-z0-9]+", header)))
+    words = {"".join(it).lower(): "_".join(it).lower() for it in runs if min(map(len, it)) > 1}
+    return "_".join(words.get(it, it) for it in name.split("_"))
+
+
 def called(column: Column) -> tuple[str, ...]:
     """Its names, without what stands in brackets."""
     return _called(column.header or column.name, column.names)

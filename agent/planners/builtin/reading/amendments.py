@@ -20,9 +20,11 @@ def amended(earlier: Parts, new: Parts) -> Parts:
     ):
         raise NotUnderstood("not_a_question")
     parts = _moved(earlier, new.home)
-    parts.forget("pronoun", "follow_up", "also", "everything", "each", "combined", "or")
+    parts.forget("pronoun", "follow_up", "also", "everything", "each", "combined", "or", "breakdown", "overview")
     for edit in (_edit_figures, _edit_shape, _edit_conditions, _edit_time):
         edit(parts, new)
+    if not (parts.by or parts.noun):
+        parts.forget("ascending")
     is_idle = ("what", "which") if parts.figures and not new.says("subject") else ()  # the "what" of "what about"
     parts.asks |= {role: it for role, it in new.asks.items() if role not in is_idle}
     senses = [*(it.of for it in parts.figures), *parts.where, *parts.part, *parts.by, parts.noun]

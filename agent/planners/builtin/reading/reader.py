@@ -133,8 +133,10 @@ class Reader:
         most = max(len(setting.preferred.intersection(it.choices)) for it in near)
         rivals = [it for it in near if len(setting.preferred.intersection(it.choices)) == most]
         common = set.intersection(*(set(it.choices) for it in rivals))
-        labels = [setting.say.join(dict.fromkeys(each for each in it.choices if each not in common)) for it in rivals]
-        if not all(labels) or len(set(labels)) < len(labels):
+        differences = [dict.fromkeys(each for each in it.choices if each not in common) for it in rivals]
+        labels = [setting.say.join(it) for it in differences]
+        # A list of names with nothing between them can't be read, so then each option is a whole question.
+        if any(len(it) != 1 for it in differences) or len(set(labels)) < len(labels):
             labels = [it.meaning or label for it, label in zip(rivals, labels, strict=True)]
         chosen = choose(dict(zip(labels, rivals, strict=True)), setting.chosen, setting.say("which_reading"))
         setting.preferred.update(set(chosen.choices) - common)

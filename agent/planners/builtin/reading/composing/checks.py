@@ -21,7 +21,10 @@ def check_words(sketch: Sketch, goals: list[Measure]) -> None:
         if not (_is_echoed(it, sketch, tables) if isinstance(it, Echo) else _is_used(it, sketch, tables)):
             raise NotUnderstood("unplaced_words", word)
     has_several = parts.by or parts.noun or parts.per or parts.sides or parts.shown or parts.gap or parts.compares
+    has_rows = bool({"columns", "group_by"} & {name for name, it in goals[0].arguments.items() if it})
     is_in_place = {
+        "breakdown": has_rows or has_several or parts.figures[1:] or goals[1:] or parts.says("overview"),
+        "ascending": has_rows,
         "each": has_several or parts.figures[1:] or goals[1:],
         "length": _has_length(sketch),
         "list": has_several or "columns" in goals[0].arguments or not parts.amounts or parts.says("any"),

@@ -36,6 +36,7 @@ _NOTED = (
     "or",
     "everything",
     "of_those",
+    "overview",
 )  # wherever else they were used
 _HARMLESS = ("glue", "filler", "verb", "break", "what_is", "and", "trend", "rows")
 
@@ -58,6 +59,8 @@ def gather(units: Sequence[Unit], home: Sheet) -> Parts:
             clause.use(n)
     clause.use(*(n for n in clause.free() if _is_idle(clause, n)))
     clause.use(*(n for n in clause.free("pronoun") if clause.plays(n, "filler")))  # "are there"
+    if odd := [n for n in clause.free("compare") if _compares_unlike_things(clause, n)]:
+        raise clause.refuse(*odd)
     clause.ask(*_ASKING)
     if left := [n for n in clause.free() if not clause.plays(n, *_HARMLESS) or _joins_nothing(clause, n)]:
         raise clause.refuse(*left)
@@ -123,6 +126,13 @@ def _is_idle(clause: Clause, n: int) -> bool:
     return any(idle_as.get(it) for it in unit.roles) or (
         is_article and clause.plays(n + 1, "classifier") and is_of_a_thing
     )
+
+
+def _compares_unlike_things(clause: Clause, n: int) -> bool:
+    """In "budget vs actuals", both are figures, though a department or a table may be called Budget."""
+    parts, sides = clause.parts, {type(clause.sense(it)) for it in (n - 1, n + 1)}
+    has_two = parts.figures[1:] or parts.sides or parts.compares or any(it.alternatives for it in parts.states)
+    return sides in ({Holds, Quantity}, {Thing, Quantity}) and not has_two and not clause.is_chinese(n)
 
 
 def _joins_nothing(clause: Clause, n: int) -> bool:

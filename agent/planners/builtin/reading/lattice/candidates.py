@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from agent.language.calendars import Calendar
-from agent.language.tokens import lowered, tidy
+from agent.language.tokens import key, lowered, tidy
 from agent.planners.builtin.reading.lattice.units import Pieces, Unit
 from agent.planners.builtin.reading.vocabulary.amounts import is_money
 from agent.planners.builtin.reading.vocabulary.names import Match
@@ -64,11 +64,21 @@ class Candidates:
         states = {(it.first, it.after) for it in inside if isinstance(it.sense, Holds) and not it.has_context}
         if match.has_context and not isinstance(match.sense, Quantity) and len(states) > isinstance(match.sense, Holds):
             return True
+        if self._hides_a_grouping(match, inside):
+            return True
         stretches = [it.stretch for it in self.pieces.playing("highest", "lowest", "compare")]
         if isinstance(match.sense, Thing | Quantity) and has_han(self.pieces.written(match.first, match.after)):
             stretches += [(it.first, it.after) for it in inside if isinstance(it.sense, Property) and it.cost < 0.2]
         whole = match.first, match.after
         return match.is_inferred and any(whole[0] <= it[0] and it[1] <= whole[1] and it != whole for it in stretches)
+
+    def _hides_a_grouping(self, match: Match, inside: list[Match]) -> bool:
+        """ "Sales by region" asks for each region's, even of a table that is called so."""
+        columns = {it.first for it in inside if isinstance(it.sense, Property) and it.first > match.first}
+        words = [it.text for it in self.pieces.playing("by") if match.first <= it.first and it.after in columns]
+        own = match.sense.name if isinstance(match.sense, Quantity) else getattr(match.sense, "metric", "")
+        titles = " ".join(self.words.sheet.titles)
+        return any(_has_words(titles, it) and not _has_words(own, it) for it in words)
 
     def _values(self) -> Iterator[Unit]:
         pieces, sheet = self.pieces, self.words.sheet
@@ -121,6 +131,10 @@ class Candidates:
             for it, is_undated in zip(units, undated, strict=True)
         )
         return [it.dearer(cost) for it, cost in zip(units, costs, strict=True)]
+
+
+def _has_words(name: str, words: str) -> bool:
+    return f" {' '.join(key(words))} " in f" {' '.join(key(name))} "
 
 
 def _with_their_columns(units: list[Unit]) -> Iterator[Unit]:

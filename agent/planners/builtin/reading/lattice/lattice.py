@@ -152,6 +152,8 @@ class Lattice:
         names = lowered(" ".join([home.name, *(it.column.name for it in home.fields)]))
         reached = [it for it in senses if it.sense and it.sense.table in paths and not isinstance(it.sense, Property)]
         telling = [it for it in reached if isinstance(it.sense, Holds) or it.cost - HOP * it.hops < 1.95]
+        columns = {it.first for it in senses if isinstance(it.sense, Property)}
+        telling += [it for it in pieces.playing("by") if it.after in columns]
         for gram in pieces.grams:
             term, end = gram.term, pieces.extents[gram.after - 1][1]
             is_piece = has_han(term.text) and (term.text[1:] or pieces.text.startswith(_AFTER_A_VERB, end))
