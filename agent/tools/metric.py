@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Any, Self
@@ -12,9 +13,11 @@ from agent.catalog.withheld import Withheld, closed_part
 from agent.language.calendars import period_around
 from agent.language.figures import Style, is_number, written
 from agent.query import plan as planned
+from agent.query.currencies import currency_counts
 from agent.query.dating import finest, is_short, latest
 from agent.query.inferences import inferences
 from agent.query.kinds import column_style, is_proportion
+from agent.query.notation import notation
 from agent.query.plan import (
     GRAINS,
     Constant,
@@ -91,6 +94,7 @@ class QueryMetric(Tool):
         try:
             query = plan(self, catalog, run.calendar, Speller(catalog.glossary, partial(_held, run)))
             run.memories.queries.append(query)
+            self._check_currencies(query, run)
             return _result(query, run, max_rows)
         except Invalid as error:
             return Result.invalid(str(error))
@@ -100,6 +104,24 @@ class QueryMetric(Tool):
             return _not_found(error, run)
         except Failed as error:
             return error.result
+
+    def _check_currencies(self, query: Query, run: Run) -> None:
+        """Raises `Invalid` if any one figure would be made of amounts in several currencies."""
+        speller = Speller(run.catalog.glossary, partial(_held, run))
+        for amount, count in currency_counts(query, run.catalog):
+            scope = self.model_dump(include={"group_by", "filters", "exclude", "where", "period", "date_column"})
+            arguments = scope | {"metric": notation(count, run.today), "with_leavers": self.with_leavers}
+            if query.sort is not None and query.sort >= len(query.by) and (self.order or self.limit):
+                arguments["group_by"] = self.within  # a ranking sets its groups against each other
+            earlier = [{"period": str(query.compare.period)}] if query.compare and query.compare.period else []
+            for dates in ({}, *earlier):
+                with suppress(Absent):
+                    counting = plan(self.model_validate(arguments | dates), run.catalog, run.calendar, speller)
+                    most_first = replace(counting, sort=len(counting.by), order="highest")
+                    rows = _select(run, compiled(most_first), 1)[1].rows
+                    if rows and (rows[0][len(counting.by)] or 0) > 1 and count.of:
+                        names = {"column": run.words.value(amount), "currency": run.words.value(count.of)}
+                        raise Invalid(run.say("mixed_currencies", **names))
 
     def inputs(self) -> list[str]:
         listed = [value for values in (*self.filters.values(), *self.exclude.values()) for value in values]

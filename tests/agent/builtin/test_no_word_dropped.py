@@ -6,7 +6,8 @@ from tests.workspaces import ask, values, write
 
 FILES = {
     "各果園採收量.csv": "日期,果園,合計採收量(公斤)\n2026-01-05,溪頭,10\n2026-01-05,山腳,30\n2026-02-05,溪頭,5\n",
-    "takings by stall.csv": "Date,Stall,Amount,CrateDeposit\n2026-01-05,Quay,7,1\n2026-01-06,Mill,9,2\n2026-02-05,Quay,4,3\n",
+    "takings by stall.csv": "Date,Stall,Amount,CrateDeposit\n"
+    "2026-01-05,Quay,7,1\n2026-01-06,Mill,9,2\n2026-02-05,Quay,4,3\n",
 }
 PLANS = {
     "budget.csv": "Department,2024,2025\nBudget,10,20\nParks,30,40\n",

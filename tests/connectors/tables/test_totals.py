@@ -287,3 +287,9 @@ def test_looking_up_the_starts_of_a_run_misses_none_that_trying_each_would_find(
         if found and chance.random() < 0.5:
             sums.take_out(place)
     assert agreeing
+
+
+def test_a_total_that_misses_its_sum_is_left_out_if_most_of_its_namesakes_add_up():
+    years = [(2023, 1712, 2305, 4017), (2024, 1840, 2411, 4251), (2025, 1903, 2520, 4423), (2026, 412, 530, 951)]
+    rows = "".join(f"{year},Total,{total}\n{year},Alby,{one}\n{year},Bree,{two}\n" for year, one, two, total in years)
+    assert load("Year,Town,Units\n" + rows)["units"] == [it for _, *parts, _ in years for it in parts]

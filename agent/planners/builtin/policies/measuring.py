@@ -24,6 +24,8 @@ class Measuring(Pursuit):
         meaning = self.run.words.query(query, combined=combined)
         if goal.top and (leaders := self._leaders(step, goal)):
             return Finding(tuple(self.wording.ranking(step, data, leaders, goal.labels, combined=combined)))
+        if goal.form == "listing" and query.measures and not (query.having or any(data.behind)):
+            return Finding((self.wording.line("no_rows", step, meaning=meaning),))  # its groups all count nothing
         if goal.form == "listing" and rows:
             count = self.wording.line("matching" if data.total > 1 else "matching_one", step, written(data.total))
             return Finding((count, self.wording.table(step, data, LISTED_ROWS)))

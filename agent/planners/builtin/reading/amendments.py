@@ -95,7 +95,8 @@ def _edit_shape(parts: Parts, new: Parts) -> None:
 def _edit_conditions(parts: Parts, new: Parts) -> None:
     bounded = next((it.figure for it in parts.bounds), next(iter(parts.figures), None))
     if new.says("everything") and not (new.where or new.sides):
-        parts.where = []
+        is_bare = not (parts.where or parts.rank or new.by or new.periods or new.figures)  # only groups are left to go
+        parts.where, parts.by = [], [] if is_bare else parts.by
     for it in (*new.states, *new.sides):
         same = [each for each in parts.states if _fields(each) == _fields(it)]
         if not it.condition.negated and any(each.condition.negated for each in same):

@@ -154,5 +154,7 @@ def _warn_of_currencies(columns: Sequence[Typed]) -> None:
                 or other.percent
                 or re.search(rf"\b({CURRENCY_CODES})\b", other.name.upper().replace("_", " "))
             )
-            if is_amount and not own and not IDENTIFIER.search(other.name):
+            twin = other.name.replace("amount", "currency")  # as converted_currency is of converted_amount
+            has_another = twin not in (other.name, column.name) and any(it.name == twin for it in columns)
+            if is_amount and not (own or has_another) and not IDENTIFIER.search(other.name):
                 other.note("currency_column", currency=column.name, codes=known[:3])

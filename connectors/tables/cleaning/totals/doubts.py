@@ -154,7 +154,11 @@ def _weigh_the_rest(rows: Candidates, totals: Totals, properties: set[int]) -> N
     groups: dict[str, list[int]] = {}
     for place in suspects:
         groups.setdefault(rows.words.get(place, str(place)), []).append(place)
-    for places in groups.values():
+    proven = Counter(rows.words[place] for place in totals.confirmed if place in rows.words)
+    for word, places in groups.items():
+        if proven[word] > len(places):  # most rows of that name add up, and rounding may keep the rest from it
+            totals.likely.update(places)
+            continue
         means = [sum(map(abs, column)) / len(column) for column in zip(*map(rows.row, places[:500]), strict=True)]
         large = sum(mean > 1.4 * size for mean, size in zip(means, sizes, strict=True)) * 2 >= len(sizes)
         for place in places:

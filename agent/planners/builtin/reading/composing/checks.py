@@ -42,9 +42,10 @@ def assumptions_of(sketch: Sketch, goals: list[Measure]) -> tuple[str, ...]:
             sketch.assume(unit.text, described(unit.sense, setting))
     # Whether cancelled rows count is the asker's call, so a total says that it has them.
     is_total = "metric" in goals[0].arguments and any(not it.whole for it in sketch.parts.amounts)
+    said_of = {*sketch.fields} - sketch.implied_filters
     for status in home.document.about("status") if is_total and not home.is_tracker else ():
         ended = [it for it in status.column.values if is_about(it, "cancelled", "refund", "return")]
-        if ended and status not in sketch.fields:
+        if ended and status not in said_of:
             said = setting.say("assume_included", column=setting.words.value(status), values=setting.say.join(ended))
             sketch.assumptions.append(said)
     return tuple(dict.fromkeys(sketch.assumptions))

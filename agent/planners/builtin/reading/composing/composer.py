@@ -8,6 +8,7 @@ from agent.planners.builtin.goals import Measure, NotUnderstood
 from agent.planners.builtin.reading.composing.checks import assumptions_of, check_words
 from agent.planners.builtin.reading.composing.groupings import settle_alternatives, settle_per
 from agent.planners.builtin.reading.composing.implied import settled
+from agent.planners.builtin.reading.composing.money import keep_currencies_apart, leave_out_failures
 from agent.planners.builtin.reading.composing.nouns import drop_unasked_noun, settle_noun
 from agent.planners.builtin.reading.composing.rankings import ranking
 from agent.planners.builtin.reading.composing.sketch import Sketch
@@ -34,6 +35,8 @@ def _goals(sketch: Sketch) -> list[Measure]:
     sketch.figures = figures = drop_unasked_noun(sketch, settled(sketch))
     if figures and not any(_is_at_home(it, sketch) for it in figures):
         raise NotUnderstood("not_a_question")  # it is read with the figure's own table as its home
+    leave_out_failures(sketch)
+    keep_currencies_apart(sketch)
     if sketch.parts.rank:
         return ranking(sketch, figures)
     return of_figures(sketch, figures) if figures else of_things(sketch)

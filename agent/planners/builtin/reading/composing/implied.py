@@ -129,6 +129,10 @@ def _ranked_by(sketch: Sketch) -> Figure:
     if rank.plays("popular") and _is_product(noun, sketch) and (count := units(home)):
         sketch.assume(rank.text, described(count, sketch.setting))
         return Figure(count)
+    if rank.plays("countable") and isinstance(noun, Property) and _has_one_row_each(sketch, noun):
+        return Figure(worth(sketch, rank.text), parts.function)  # counted, they would all tie
+    if parts.says("receiving") and not (parts.part or metrics_of(home)) and any(map(is_money, worths(home))):
+        return Figure(worth(sketch, rank.text), parts.function)  # "who gets the most"
     if rank.plays("frequent", "popular") or (rank.plays("countable") and (parts.where or parts.part or parts.passed)):
         is_of_orders = isinstance(noun, Thing | Property) and noun.table in home.document.reach.paths
         sketch.cost += is_of_orders and home.document is not home  # then it is they that are counted, and not lines
@@ -144,6 +148,13 @@ def _ranked_by(sketch: Sketch) -> Figure:
         raise NotUnderstood("no_measure", rank.text)
     sketch.assume(rank.text, sketch.setting.say("count", sketch.setting.words.table(home.name)), cost=0.5)
     return rows
+
+
+def _has_one_row_each(sketch: Sketch, noun: Property) -> bool:
+    home = sketch.home
+    others = (it for it in home.profile.key if it != noun.field.column.name)
+    is_in_key = noun.table == home.name and noun.field.column.name in home.profile.key
+    return is_in_key and all(is_fixed(sketch, Property(home.field(it))) for it in others)
 
 
 def _declared(sketch: Sketch, metrics: dict[str, Thing | Quantity]) -> Figure:

@@ -90,6 +90,8 @@ def _people(sketch: Sketch) -> list[Subject]:
     labels = (it for sheet in (home, home.document) for it in sheet.fields if sheet.role(it) == "label")
     named: list[Subject] = [*map(Thing, home.reach.paths), *map(Property, labels)]
     others = [it for it in named if home.is_party(it) and it not in staff]
+    if parts.says("receiving") and not others and (payees := _about(sketch, "recipient", "supplier")):
+        return payees
     is_buyer = (parts.says("trading") and not parts.is_about("sell")) or parts.is_about("balance", "unpaid", "ordered")
     if not (found := others if is_buyer else staff if parts.is_about("sell") else [*staff, *others]):
         raise sketch.refuse("who")

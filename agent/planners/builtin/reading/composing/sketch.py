@@ -1,7 +1,7 @@
 """A query being composed: what it has named so far, what was assumed, and the choices that were made."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from agent.planners.builtin.clause import Setting
@@ -11,8 +11,9 @@ from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Qu
 from agent.planners.builtin.reading.vocabulary.sheet import Sheet
 from agent.planners.builtin.reading.vocabulary.tables import Vocabulary, vocabulary
 from agent.query.notation import notation
-from agent.query.plan import Condition, Field, Value, fields_in
+from agent.query.plan import Condition, Field, Test, Value, fields_in
 
+SHOWN_VALUES = 3  # in an option
 T = TypeVar("T")
 S = TypeVar("S", bound=Sense)
 
@@ -33,6 +34,7 @@ class Sketch:
     figures: list[Figure] = field(default_factory=list)  # named or implied
     cost: float = 0  # of guessing
     fields: list[Field] = field(default_factory=list)  # all that it uses
+    implied_filters: set[Field] = field(default_factory=set)  # those that are tested though no word asked for it
 
     @property
     def home(self) -> Sheet:
@@ -125,6 +127,8 @@ def told_apart(sense: Sense, setting: Setting) -> str:
         if isinstance(sense, Quantity) and sense.alias
         else described(sense, setting)
     )
+    if isinstance(sense, Holds) and isinstance(test := sense.condition, Test) and test.operands[SHOWN_VALUES:]:
+        said = setting.words.condition(replace(test, operands=test.operands[:SHOWN_VALUES])) + "…"
     is_alone = isinstance(sense, Thing) or len(setting.catalog.tables) == 1
     return said if is_alone else setting.say("column_of", column=said, table=setting.words.table(sense.table))
 

@@ -7,7 +7,7 @@ from agent.planners.builtin.reading.composing.listings import listing, names_row
 from agent.planners.builtin.reading.composing.measures import measures
 from agent.planners.builtin.reading.composing.scope import bounded, on_groups
 from agent.planners.builtin.reading.composing.sketch import Sketch, described, is_fixed
-from agent.planners.builtin.reading.parts import CHANGING, Figure, Subject
+from agent.planners.builtin.reading.parts import CHANGING, Figure, Group, Subject
 from agent.planners.builtin.reading.vocabulary.amounts import SUMS, worths
 from agent.planners.builtin.reading.vocabulary.senses import Property, Quantity, Thing
 
@@ -93,6 +93,8 @@ def _asks_for_a_count(sketch: Sketch) -> bool:
 
 def _counted(sketch: Sketch, noun: Subject | None) -> list[Measure]:
     parts, home, rows = sketch.parts, sketch.home, Figure(Thing(sketch.home.name))
+    if any(_is_alone_in_its_group(it, sketch) for it in parts.by):
+        raise NotUnderstood("not_a_question")
     if parts.says("subject"):  # "which regions grew"
         sketch.cost += 2.5
         return measures(sketch, [rows], [])
@@ -117,6 +119,13 @@ def _counted(sketch: Sketch, noun: Subject | None) -> list[Measure]:
     )
     amounts = [Figure(it) for it in worths(home)[:1] if is_vague]  # "donations by month" may mean either
     return of_figures(sketch, [*amounts, Figure(noun) if noun else rows])
+
+
+def _is_alone_in_its_group(group: Group, sketch: Sketch) -> bool:
+    """Whether counting by it would give 1 for every row, so that a figure of that name must be meant."""
+    home = sketch.home
+    is_figure = isinstance(group, Property) and group.only_groups and group.field.column.distinct == home.table.rows
+    return is_figure or (isinstance(group, Thing) and home.is_row(group))
 
 
 def _listed(sketch: Sketch, noun: Subject | None) -> Measure:

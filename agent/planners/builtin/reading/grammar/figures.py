@@ -3,6 +3,8 @@
 from dataclasses import replace
 from itertools import pairwise
 
+from agent.language.lexicon import lexicon
+from agent.language.thesaurus import term
 from agent.language.tokens import key
 from agent.planners.builtin.clause import AGGREGATES
 from agent.planners.builtin.reading.grammar.clause import SLIGHT, Clause
@@ -62,7 +64,7 @@ def _counts(clause: Clause) -> Figures:
             clause.parts.noun = clause.grain(at)  # "how many months had over 100 orders"
         elif subject := clause.subject(at):
             found[at] = Figure(subject)
-        elif clause.plays(n, "how_many") and _only_leads_a_name(clause, at):
+        elif clause.plays(n, "how_many") and _only_shares_a_word(clause, at):
             raise clause.refuse(n, at)
         elif (quantity := clause.quantity(at)) and clause.plays(n, "how_many") and _is_no_tally(clause, n, quantity):
             if not (quantity.whole and quantity.row and quantity.usual == "sum") or clause.is_chinese(n):
@@ -85,14 +87,20 @@ def _counted(clause: Clause, word: int) -> int | None:
     return after if is_after else clause.beside(word, -1, *SLIGHT, "sum", "verb", "yielding", "now")
 
 
-def _only_leads_a_name(clause: Clause, at: int) -> bool:
-    """Whether what is counted is not what the figure adds up: "how many hotels" asks for no hotel rooms."""
+def _only_shares_a_word(clause: Clause, at: int) -> bool:
+    """Whether what is counted is not what the figure adds up: "how many hotels" asks for no hotel rooms.
+
+    Nor does "how many desks" ask for a column called Nearest Desk, which names one and counts none.
+    """
     unit, quantity = clause.units[at], clause.quantity(at)
     if not quantity or clause.is_chinese(at):
         return False
     said, name = key(unit.text), key(quantity.name.replace("_", " "))
     ends_in_a_noun = unit.cost >= 1 + 2 * MODIFIER or quantity.name.lower().endswith("s")
-    return ends_in_a_noun and len(said) < len(name) and name[: len(said)] == said
+    names_one = unit.text.endswith("s") and not quantity.name.lower().endswith("s") and unit.cost >= 1 + MODIFIER
+    is_tally = lexicon().hinted("tally", quantity.name) or not term(said).kinds.isdisjoint(("generic", "unit"))
+    is_ending = names_one and not is_tally and name[-len(said) :] == said
+    return len(said) < len(name) and (is_ending or (ends_in_a_noun and name[: len(said)] == said))
 
 
 def _is_no_tally(clause: Clause, word: int, quantity: Quantity) -> bool:

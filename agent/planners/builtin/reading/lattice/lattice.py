@@ -14,8 +14,8 @@ from agent.planners.builtin.reading.lattice.units import Pieces, Stretch, Unit
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Property, Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import Sheet
 from agent.planners.builtin.reading.vocabulary.tables import Vocabulary, vocabulary
-from agent.query.plan import GRAINS, Field
-from connectors.text import has_han
+from agent.query.plan import GRAINS, Field, fields_in
+from connectors.text import has_han, mentions
 
 HOP = 0.9  # the cost of each join on the way to a word's table
 ASIDE = 1.0  # and of a figure that is measured apart, in a table which the rows don't lead to
@@ -98,7 +98,8 @@ class Lattice:
             is_led = any(it.after == unit.first for it in self.pieces.playing("in", "only"))
             return unit.dearer(1.3 * (isinstance(sense, Holds) and Quantity in kinds and not is_led))
         if isinstance(sense, Holds) and Property in kinds and self._is_a_header(unit):  # "manager" is a job title too
-            return unit.dearer(0.6)
+            is_own_name = any(mentions(it.column.header, unit.text) for it in fields_in(sense.condition))
+            return unit.dearer(0.6 + 0.8 * is_own_name)  # a supplier type called Supplier
         if Thing not in kinds:
             return unit
         is_its_own = sense and any(

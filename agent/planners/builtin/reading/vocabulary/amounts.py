@@ -9,6 +9,7 @@ from agent.language.thesaurus import is_about, terms_of
 from agent.planners.builtin.reading.vocabulary.names import Name, implied
 from agent.planners.builtin.reading.vocabulary.senses import Quantity, having
 from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PARTIES, PLANS, Sheet, mentions_concept, unit_of
+from agent.query.currencies import currency_of, is_converted
 from agent.query.plan import Aggregate, Arithmetic, Constant, Field, Value, fields_in
 
 MONEY = (
@@ -56,7 +57,7 @@ def worths(sheet: Sheet) -> list[Quantity]:
     ranked = [(rank, it) for it in amounts if (rank := _plainness(it, sheet))]
     if ranked:
         best = min(rank for rank, _ in ranked)
-        return [quantity_of(it, sheet) for rank, it in ranked if rank == best]
+        return [quantity_of(_in_one_currency(it, sheet), sheet) for rank, it in ranked if rank == best]
     if product := _priced(sheet):
         return [Quantity(sheet.name, "", product, unit="worth", alias="amount")]
     money = [it for it in amounts if it.column.currency or mentions_concept(it.column, *MONEY)]
@@ -144,6 +145,12 @@ def _plainness(field: Field, sheet: Sheet) -> int:
         if any(it.means("price") for it in terms) and any(it.means("worth") for it in terms):
             return 3
     return 0
+
+
+def _in_one_currency(amount: Field, sheet: Sheet) -> Field:
+    """Where the rows are in several currencies, the column that gives the amount converted, if there is just one."""
+    converted = [it for it in sheet.numbers("worth") if is_converted(it.column) and sheet.role(it) == "amount"]
+    return converted[0] if len(converted) == 1 and currency_of(amount.column, sheet.table) else amount
 
 
 def _count(sheet: Sheet) -> Field | None:

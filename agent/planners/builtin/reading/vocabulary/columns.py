@@ -66,7 +66,7 @@ def _senses(field: Field, sheet: Sheet) -> Iterator[tuple[Sense, float]]:
     column, role = field.column, sheet.role(field)
     labels = (it for it in sheet.fields if sheet.role(it) == "label")
     is_stand_in = role == "id" and any(subjects(it.column) & subjects(column) for it in labels)  # beside its name
-    names_a_row = field in sheet.key or (field in sheet.label and not is_stand_in)
+    names_a_row = field in sheet.key or (field in sheet.label and not is_stand_in and sheet.time not in sheet.key)
     if test := flag(field):
         yield from ((Holds(sheet.name, test), 0), (Property(field, only_groups=True), 0.2))
     elif column.name in sheet.parents and role != "label" and not is_stand_in:

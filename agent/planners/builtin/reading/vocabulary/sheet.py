@@ -24,6 +24,7 @@ PLACES = ("site", "city", "country", "region", "plant", "warehouse", "address")
 MAX_SCENARIOS = 4
 # Columns of work items that are asked about by another, or as a state.
 TRACKER_TWINS = ("source", "category", "story_points", "overdue", "blocked", "carried_over", "parent_key", "url")
+_DIVIDING = re.compile(r"(?i)(?<=\w) (?:by|per) ")
 PLANS = ("budget", "target", "forecast")
 
 
@@ -77,7 +78,7 @@ class Sheet:
     @cached_property
     def main_terms(self) -> list[Term]:
         """Of each of its titles, the word that says what it lists."""
-        titles = (terms_of(it) for it in self.titles)
+        titles = (terms_of(undivided(it)) for it in self.titles)
         telling = (
             [it for it in terms if it.kinds.isdisjoint(("generic", "line")) and it.text.isalpha()] for terms in titles
         )
@@ -244,6 +245,11 @@ class Sheet:
         is_name = mentions_concept(column, "name") or any(is_named_for(self.table, it) for it in subjects(column))
         is_distinct = 2 * column.distinct > self.table.rows
         return is_name and is_distinct and any(all(map(is_own, terms_of(it))) for it in called(column))
+
+
+def undivided(title: str) -> str:
+    """ "Sales" for "Sales by customer", which lists no customers."""
+    return _DIVIDING.split(title)[0]
 
 
 def asides_of(column: Column) -> list[str]:

@@ -9,10 +9,10 @@ from typing import Literal
 
 from agent.catalog.profiles.things import FIGURES
 from agent.language.thesaurus import Term, terms_of
-from agent.planners.builtin.reading.vocabulary.amounts import quantity_of, worths
+from agent.planners.builtin.reading.vocabulary.amounts import is_selling, is_spending, quantity_of, worths
 from agent.planners.builtin.reading.vocabulary.names import GENERIC, Name, implied, named
 from agent.planners.builtin.reading.vocabulary.senses import Quantity, Thing
-from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PLANS, Sheet
+from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PLANS, Sheet, undivided
 from agent.query.formulas import MeasureReader
 from agent.query.kinds import ADDITIVE, counts_rows, kind_of
 from agent.query.plan import Aggregate, Declared
@@ -36,6 +36,8 @@ def names_of_table(sheet: Sheet) -> Iterator[Name]:
         return
     if sheet.is_staff:
         yield from implied(thing, "staff", cost=-0.4)
+    if _lists_transactions(sheet):
+        yield from implied(thing, "payment", *["order"] * is_selling(sheet), cost=1.4)
     if sheet.lists_customers:
         yield from implied(thing, "customer")
     if len(sheet.key) == 1 and not sheet.time and sheet.numbers("price"):
@@ -49,8 +51,8 @@ def names_of_table(sheet: Sheet) -> Iterator[Name]:
             for it in sheet.terms
             if it.means(*DOCUMENTS) or (is_paperwork and not it.kinds)
         )
-    for title in sheet.with_glossary(*sheet.titles):
-        things = _of_things(sheet, title, 0.6 * is_figure + 0.6 * is_measured)
+    for title in sheet.with_glossary(*sheet.titles, *map(undivided, sheet.titles)):
+        things = _of_things(sheet, undivided(title), 0.6 * is_figure + 0.6 * is_measured)
         yield from (it.without(*PLANS) for it in things)
         for amount in _unnamed_amounts(sheet):
             yield from (it.without("sale") for it in named(amount, _undated(title), cost=0.1 if is_figure else 0.8))
@@ -86,6 +88,15 @@ def _of_things(sheet: Sheet, title: str, cost: float) -> Iterator[Name]:
     yield from (it.omitting_at(GENERIC, _is_line) if it.terms[1:] else it for it in names)
     if len(terms := terms_of(title)) > 1 and _is_line(terms[-1]):
         yield replace(Name.exactly(thing, terms[:-1]), cost=cost + GENERIC)
+
+
+def _lists_transactions(sheet: Sheet) -> bool:
+    """Whether each row is one sum that changed hands: no line of an order, and no summary of a period."""
+    profile = sheet.profile
+    is_single = not (profile.things or profile.has_readings or sheet.about("quantity", "product"))
+    is_event = profile.time is not None and profile.time.is_date and profile.time.grain == "day"
+    has_trace = bool(sheet.about("status", "sale", "payment"))  # such as a transaction number
+    return is_single and is_event and has_trace and (is_selling(sheet) or is_spending(sheet))
 
 
 def _is_named_for_a_figure(sheet: Sheet) -> bool:

@@ -78,6 +78,7 @@ def with_part(sheet: Sheet, fields: Sequence[Field], words: Key) -> Iterator[Hol
     if (
         asked.kinds
         or asked.means(*_KINDS)
+        or any(it.root == asked.root for it in sheet.main_terms)  # then the whole table is meant
         or len(asked.text) < (2 if has_han(asked.text) else 3)
         or asked.text.isdecimal()
     ):
