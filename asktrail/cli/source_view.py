@@ -6,16 +6,20 @@ from typing import Any
 from rich.padding import Padding
 
 from agent.catalog.catalog import Catalog
-from agent.catalog.profiles.summary import about_rows, cardinality, joined, origin
+from agent.catalog.profiles.summary import cardinality, origin
+from agent.language.wording.voice import Voice
 from agent.results import Rows
+from agent.run import Run
 from asktrail.cli.terminal import grid, plain, show
+from asktrail.web.data.tables import Described
 from audit.trail.records import Part
 from connectors.documents.model import Document
 from connectors.tables.model import Column, Table
 from connectors.tables.stored.derived import Derived
 
 
-def show_tables(catalog: Catalog) -> None:
+def show_tables(run: Run) -> None:
+    catalog = run.catalog
     if not catalog.tables:
         show(plain("There are no tables here that you may read."))
     for table in catalog.tables.values():
@@ -24,8 +28,7 @@ def show_tables(catalog: Catalog) -> None:
         show(plain(table.name, "bold cyan") + plain(f"  {table.rows:,} rows  ") + plain(where, "dim"))
         rows = [[it.name, it.type, profile.roles[it.name], _contents(it), it.blanks or None] for it in table.columns]
         show(Padding(grid(["column", "type", "role", "holds", "blanks"], rows), (0, 2), expand=False))
-        dated = [f"dated by {profile.time.name}"] if profile.time else []
-        for line in [*about_rows(profile), *dated, *map(joined, catalog.profiler.relations(table))]:
+        for line in filter(None, _sentences(Described(table, run, Voice("en", "asktrail.web.data")))):
             show(Padding(plain(line), (0, 2), expand=False))
         for note in table.notes:
             show(Padding(plain(note.text, "yellow" if note.is_warning else "dim"), (0, 2), expand=False))
@@ -75,6 +78,12 @@ def show_projects(descriptions: Sequence[Sequence[Part]]) -> None:
         show(plain("".join(f"{_unmarked(part)}\n" for part in description)))
 
 
+def _sentences(table: Described) -> list[str]:
+    """What the Data page says about the table's rows and joins."""
+    joins = [f"{table.say('joins_to', headers)} {it.other}." for headers, it in table.relations]
+    return [table.row, *table.handling, *joins]
+
+
 def _unmarked(part: Part) -> str:
     """With one step, its marker says nothing."""
     said = ""
@@ -85,7 +94,7 @@ def _unmarked(part: Part) -> str:
 
 def _contents(column: Column) -> str:
     if column.values:
-        shown = ", ".join(value[:24] for value in column.values[:3])
+        shown = ", ".join(value[:24] + "…" * (len(value) > 24) for value in column.values[:3])
         return shown + (f", … ({column.distinct:,} values)" if column.distinct > 3 else "")
     span = f"{column.low} to {column.high}" if column.low is not None else ""
     return " ".join(filter(None, [span, column.currency, column.unit, "(from %)" if column.percent else ""]))

@@ -40,7 +40,7 @@ def tables(workspace: Folder = None, demo: Demo = False, as_json: AsJson = False
         result, catalog = lookups.tables(), lookups.run.catalog
         _report(result, lookups.run)
     if not as_json:
-        return show_tables(catalog)
+        return show_tables(lookups.run)
     return print_json([table_as_json(it, catalog) for it in catalog.tables.values()])
 
 

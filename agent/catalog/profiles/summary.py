@@ -1,4 +1,4 @@
-"""A table's profile in short English phrases, for a model and for whoever lists the tables."""
+"""A table's profile in short English phrases, for a model."""
 
 from agent.catalog.profiles.profile import Marked, Profile, Relation, Thing
 from connectors.tables.model import Table
@@ -9,7 +9,7 @@ def origin(table: Table) -> str:
     if not isinstance(table, Derived):
         return f"superseded by {table.successor}" if table.successor else ""
     first, *others = (it.name for it in table.parts)
-    return f"{first} with a row for each period" if table.is_long else f"{first} and {len(others)} more, end to end"
+    return f"{first} with a row for each period" if table.is_long else f"the rows of {first} and {len(others)} more"
 
 
 def about_rows(profile: Profile) -> list[str]:

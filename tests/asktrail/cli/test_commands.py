@@ -108,3 +108,13 @@ def test_a_key_alone_sends_nothing_and_logs_carry_the_run_id(folder, monkeypatch
     answer, (hint, *logs) = json.loads(done.stdout), done.stderr.splitlines()
     assert answer["planner"] == "builtin" and "ASKTRAIL_MODEL__NAME" in hint
     assert {json.loads(line)["run_id"] for line in logs} == {answer["run_id"]}
+
+
+def test_tables_says_in_sentences_what_a_row_is_and_what_it_joins(tmp_path):
+    loans = "".join(f"{n},2025-01-{n:02},B{n % 3}\n" for n in range(1, 13))
+    branches = "Branch ID,Name\nB0,The reading room behind the old mill\nB1,East\nB2,West\n"
+    write(tmp_path, {"loans.csv": f"Loan ID,Date,Branch ID\n{loans}", "branches.csv": branches})
+    shown = " ".join(run("tables", "-w", tmp_path).stdout.split())
+    assert "There is one row for each Loan ID." in shown
+    assert "Branch ID points to one row of branches." in shown
+    assert "…" in shown and "old mill" not in shown
