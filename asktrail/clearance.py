@@ -59,7 +59,7 @@ def _rests_on(story: Story, settings: Settings) -> list[str]:
     asked, stop = story.asked, story.stop
     readable = list(settings.sources) if asked.readable is None else asked.readable
     were_open = [it for it in readable if asked.only is None or it in asked.only]
-    has_more = stop and (stop.assumptions or stop.memories or stop.proposal or story.model_calls)
+    has_more = stop and (stop.assumptions or stop.memories or stop.on_memories or stop.proposal or story.model_calls)
     is_plain = stop and stop.status == "answered" and not has_more
     is_traced = all(it.seen.outcome == "ok" and it.seen.reached for it in story.steps.values())
     return [it for it in were_open if it in story.sources] if is_plain and is_traced else were_open

@@ -58,6 +58,7 @@ class Answer:
     grounds: Grounds  # those of them that its words may come from
     memories: tuple[Memory, ...] = ()  # that shaped it
     proposal: Proposal | None = None
+    on_memories: tuple[str, ...] = ()  # those of the remarks
 
     @property
     def options(self) -> tuple[str, ...]:
@@ -86,6 +87,7 @@ class Answer:
             self.run_id, self.account.planner, self.status, str(self.stop_reason), self.text, self.parts, self.results,
             self.remarks, self.shortfalls, self.asking, self.options, self.facts, self.assumptions, gaps, sources,
             self.account.usage, memories=[it.as_record() for it in self.memories], proposal=self.proposal,
+            on_memories=self.on_memories,
         )  # fmt: skip
 
     def as_json(self) -> dict[str, Any]:
@@ -172,6 +174,7 @@ def conclude(run: Run, draft: Draft, account: Account) -> Answer:
         grounds=run.sources.grounds() if memories or on_memories else _grounds(run, draft, account, status),
         memories=memories,
         proposal=draft.proposal,
+        on_memories=tuple(on_memories),
     )
     stop = replace(
         answer.as_record(), shortfall_kinds=list(shortfalls.values()), prompt=question.question if question else ""

@@ -53,7 +53,9 @@ class Findings:
     def text(self, settings: Settings, say: Voice) -> str:
         """Whole lines, so that no figure is cut. What limits the findings is kept before the rest of them."""
         stops = [it.stop for it in self.stories if it.stop]
-        limits = [line[:300] for it in stops for line in (*it.remarks, *it.shortfalls)][:4]
+        # A remark on a memory is for the asker, and may speak of data that is closed to the ticket's readers.
+        notes = (line for it in stops for line in (*it.remarks, *it.shortfalls) if line not in it.on_memories)
+        limits = [line[:300] for line in notes][:4]
         room, kept = TEXT_CHARS - sum(map(len, limits)), []
         blocks = [it for stop in stops for it in laid_out(stop.parts, stop.results) if not it[0].reading]
         for line in (it for part, shown in blocks for it in (_line(part), *_rows(shown))):

@@ -104,9 +104,11 @@ class ProposingPlanner(Planner):
         declines = declines_write(self._request.question)
         if not (reply or declines) or self._request.write:
             return ""
-        stop = self._story(run.earlier_turns[-1]).stop if run.earlier_turns and not _offers(run) else None
-        if stop and stop.proposal and stop.proposal.id:
-            return say("words_approve_nothing", stop.proposal.id)
+        for turn in reversed(run.earlier_turns if not _offers(run) else []):  # past earlier replies of the same kind
+            if not ((stop := self._story(turn).stop) and stop.proposal):
+                break
+            if stop.proposal.id:
+                return say("words_approve_nothing", stop.proposal.id)
         return say("left_alone") if declines or (reply == "no" and _offers(run)) else ""
 
     def _writable(self, run: Run) -> tuple[str, ...]:

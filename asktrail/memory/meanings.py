@@ -132,6 +132,8 @@ class Meanings:
     def _named(self, kind: Kind, words: str, reads: str, spans: list[Span]) -> Memory | None:
         """Where the meaning is a name that the data has, a list of one column's values, or a period."""
         catalog, body = self._run.catalog, {"reads": reads}
+        # A name that an open table holds too is no secret, so the memory must not be hidden with a restricted one.
+        spans = [replace(it, links=tuple(sorted(it.links, key=self._is_restricted))) for it in spans]
         if len(spans) == 1 and spans[0].period and not spans[0].links:
             return Memory(kind, words, reads, (), body)
         for link in spans[0].linked("project") if len(spans) == 1 else ():
@@ -154,6 +156,11 @@ class Meanings:
             counted = link.table if link.kind == "table" else f"{link.table}.{link.name}"
             return Memory(kind, words, reads, mentions_of(self.query({"metric": f"count({counted})"}), catalog), body)
         return None
+
+    def _is_restricted(self, link: Link) -> bool:
+        table = self._run.catalog.tables.get(link.table)
+        source = self._run.settings.sources.get(table.source) if table else None
+        return bool(source and source.readers is not None)
 
     def _measured(self, kind: Kind, words: str, reads: str, query: Query, *, is_figure: bool) -> Memory:
         """A metric if the query comes to one figure. Otherwise the words stand for the phrase."""

@@ -38,7 +38,7 @@ _COMMANDS: tuple[tuple[Verb, str], ...] = (
         "(?P<is_vague>(?:(?:scratch that|no|actually)[,.] )?(?:don't|do not) (?:remember|keep|save) (?:that|this|it))",
     ),
     ("forget", "(?P<is_vague>(?:scratch|undo) that|(?:刚刚|刚才)?的?(?:那|这)?个?(?:不用|不要|别)记了?)"),
-    ("share", f"(?P<is_vague>share (?:that|this|it){_WITH_ALL}|分享{_WITH_ALL_ZH})"),
+    ("share", f"(?P<is_vague>share (?:that|this|it)(?:{_WITH_ALL})?|分享{_WITH_ALL_ZH})"),
 )
 _ASKING_MEANING = (
     r"what (?:does|do) (?:the )?(.+) (?:mean|stand for)|(?:define|how do you (?:work out|calculate|define)) (.+)"

@@ -32,7 +32,8 @@ def why_withheld(events: list[Event], asker: Asker, settings: Settings, words: W
 
 
 def _says_only_what_it_found(story: Story) -> bool:
-    """Suggestions, near matches and a model's words can come from any open source, with no step to show it."""
+    """Suggestions, near matches, memories and a model's words can come from any open source, and not from a step."""
     stop, steps = story.stop, story.steps.values()
-    is_plain = bool(stop and stop.status == "answered" and not (stop.asking or stop.proposal) and not story.model_calls)
+    has_more = not stop or stop.asking or stop.proposal or stop.memories or stop.on_memories or story.model_calls
+    is_plain = bool(stop and stop.status == "answered" and not has_more)
     return is_plain and all(it.seen.outcome == "ok" and it.seen.reached for it in steps)

@@ -318,6 +318,7 @@ class Stopped(Record):
     prompt: str = ""  # `asking` without its options
     replay_of: str = ""
     memories: Sequence[Remembered] = ()
+    on_memories: Sequence[str] = ()  # those of the remarks, which may speak of sources that no step read
     proposal: Proposal | None = None
 
     @property

@@ -87,7 +87,7 @@ def test_a_finding_that_nobody_is_on_ends_with_an_offer_and_yes_makes_only_a_pro
         False,
     )
     assert found.run_id in it.text and it.text in answer.text
-    assert "decides nothing" in desk.ask("approve").text
+    assert all("decides nothing" in desk.ask(it).text for it in ("yes", "approve"))
     assert desk.posts == []
     sent = desk.by().approve(answer.proposal.id)
     assert (sent.state, sent.findings_run, len(desk.written)) == ("sent", found.run_id, 1)
@@ -268,3 +268,13 @@ def test_a_request_that_could_not_be_read_gets_an_offer_about_the_last_answer(de
     assert (asked.status, desk.store.open()) == ("needs_input", [])
     assert "Eastgate" in content_of(desk, desk.ask("yes")).title and desk.posts == []
     assert desk.ask(words, asker=BOB).status == "unanswered"
+
+
+def test_a_remark_on_a_memory_carries_no_restricted_data_into_a_ticket(desk):
+    desk.rewrite(stewards=["managers"])
+    said = ["Remember that burn means sum(wages.wage) - 61234", "share that", "approve memory 1"]
+    for text in [*said, "Remember that burn means total fines"]:
+        handle(desk.workspace, Message(text, BOSS, desk.thread, "en", "inbox", TODAY))
+    assert "61,234" in desk.ask("Burn in Millbrook", asker=BOSS).text
+    text = content_of(desk, desk.ask("Open a ticket for that", asker=BOSS)).text
+    assert "Millbrook" in text and "61,234" not in text and "memory" not in text

@@ -6,9 +6,11 @@ from typer.testing import CliRunner
 
 from asktrail.cli.app import app
 from asktrail.request import Request
+from asktrail.review.withholding import why_withheld
 from asktrail.workspace import Workspace
 from audit.trail.changes import latest_changes
-from tests.access.branches import BOSS, EAST, ROWS
+from config.access import identify
+from tests.access.branches import BOSS, EAST, GROUPS, ROWS
 from tests.asktrail.memory.conftest import ANN, BOB, fines, used
 from tests.fakes.model import call
 from tests.workspaces import TODAY, _sandbox, values
@@ -138,3 +140,21 @@ def test_exported_settings_give_the_same_answers(desk, tmp_path_factory, monkeyp
     )
     monkeypatch.setenv("ASKTRAIL_HOME", str(tmp_path_factory.mktemp("empty")))
     assert all(taught) and [values(desk.say(it, who=BOB)) for it in questions] == taught
+
+
+def test_a_name_for_values_that_an_open_table_holds_too_is_shared_with_its_readers(desk):
+    sources = yaml.safe_load((desk.folder / "asktrail.yaml").read_bytes())["sources"]
+    desk.set(sources={"payroll": sources["payroll"]} | sources)
+    desk.share("Remember that uptown means Eastgate", who=BOSS)
+    assert values(desk.say("Borrowing in uptown", who=BOB)) == [300]
+
+
+def test_an_old_answer_is_withheld_once_a_memory_that_it_speaks_of_is_closed_to_its_asker(desk):
+    desk.share("Remember that burn means sum(wages.wage) - 61234", who=BOSS)
+    answer = desk.say("Remember that burn means total fines", "Burn in Millbrook", who=BOSS)
+    assert "61,234" in answer["text"]
+    desk.set(groups=GROUPS | {"managers": [ANN]})
+    workspace = Workspace(desk.folder)
+    events = workspace.trail.events(answer["run_id"])
+    assert "payroll" in why_withheld(events, identify(workspace.settings, BOSS), workspace.settings)
+    workspace.close()
