@@ -69,7 +69,8 @@ def _told(moment: Moment, story: Story, used: set[str]) -> Iterator[RenderableTy
         case ModelCall() as call:
             yield plain(f"model {call.model}: {words.model_use(call)}, {words.duration(call.ms / 1000)}", "dim")
         case Check(passed=True) as check:
-            yield plain(f"checks passed: {', '.join(check.checks)}" if check.checks else "nothing to check", "green")
+            passed = ", ".join(check.checks)
+            yield plain(f"checks passed: {passed}" if passed else "no model's wording to check", "green")
         case Check() as check:
             yield plain("checks failed on this draft:", "red")
             yield _indented(plain(f"“{check.draft}”", "dim"))

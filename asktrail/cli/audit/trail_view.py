@@ -127,7 +127,7 @@ def show_verdict(verdict: Verdict, checkpoints: Sequence[Checkpoint], suspect: s
     elif verdict.signatures == "checked" or not verdict.events:
         lines.append(plain("With no checkpoint, an older copy or an emptied store would pass too.", "dim"))
     elif verdict.signatures == "none":
-        lines.append(plain("With no signing key or checkpoint, a chain computed anew would pass too.", "dim"))
+        lines.append(plain("With no signing key or checkpoint, this can't detect a rewrite of the whole trail.", "dim"))
     show(Group(*lines, *(plain(note, "yellow") for note in verdict.notes)))
 
 

@@ -80,7 +80,7 @@ def _is_reordered(before: list[Any], now: list[Any]) -> bool:
 
 def _change(before: Finding, now: Finding, was: Row, row: Row, key: list[int], n: int, say: Voice) -> str:
     has_moved = before.period != now.period
-    label = _label(now, row, key, now.columns[n], "" if has_moved else now.period)
+    label = _label(now, row, key, now.title(n), "" if has_moved else now.period)
     old, new = _value(now, was, n), _value(now, row, n)
     if max(len(old), len(new)) > QUOTED_CHARS:
         return say("schedule_reworded", label)
@@ -93,7 +93,7 @@ def _change(before: Finding, now: Finding, was: Row, row: Row, key: list[int], n
 
 def _entry(finding: Finding, row: Row, key: list[int]) -> str:
     values = {n: _value(finding, row, n) for n in range(len(row)) if n not in key and row[n] not in (None, "")}
-    said = [f"{finding.columns[n]}: {it}".removeprefix(": ") for n, it in values.items() if len(it) <= QUOTED_CHARS]
+    said = [f"{finding.title(n)}: {it}".removeprefix(": ") for n, it in values.items() if len(it) <= QUOTED_CHARS]
     return _label(finding, row, key, *said, finding.period) or "–"
 
 

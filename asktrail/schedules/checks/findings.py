@@ -3,8 +3,9 @@ rests on and not from its text, which a model words differently each time."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import Field
 from pydantic_core import to_jsonable_python
 
 from agent.answer.answer import Answer
@@ -33,6 +34,10 @@ class Finding:
     styles: list[Style] = field(default_factory=list)  # of each column, where they are known
     is_ranking: bool = False  # sorted by something that it may not show, so its order is news
     is_derived: bool = False  # from the findings of two periods
+    titles: Annotated[Sequence[str], Field(exclude=True)] = ()  # of each column; not kept, since wording may change
+
+    def title(self, n: int) -> str:
+        return (self.titles or self.columns)[n]
 
 
 def steps_used(answer: Answer) -> list[Step]:
@@ -105,7 +110,7 @@ def _of_rows(rows: Rows, say: Voice) -> Iterator[Finding]:
     columns, cells = list(rows.columns), _plain(rows.rows)
     if rows.explanation:  # its columns are not its query's
         labels, styles = sum(it.role == "label" for it in rows.headings), [it.style for it in rows.headings]
-        yield Finding("", columns, cells, labels, "", styles)
+        yield Finding("", columns, cells, labels, "", styles, titles=[it.title for it in rows.headings])
         return
     if not (query := rows.query):
         by = rows.shape.ordered_by.lower()
@@ -126,6 +131,7 @@ def _of_rows(rows: Rows, say: Voice) -> Iterator[Finding]:
             groups if measures else None,
             say("dates", start=period.start, end=period.end) if period else "",
             [rows.headings[n].style for n in kept],
+            titles=[rows.headings[n].title for n in kept],
         )
 
     formulas = [it.formula for it in query.measures]
@@ -136,7 +142,7 @@ def _of_rows(rows: Rows, say: Voice) -> Iterator[Finding]:
     later = [n for n, it in enumerate(query.measures) if it.role == "figure"]
     earlier = [formulas.index(Earlier(formulas[n])) for n in later]
     yield (latest := finding(later, query.period))
-    yield replace(finding(earlier, query.compare.period), columns=latest.columns)
+    yield replace(finding(earlier, query.compare.period), columns=latest.columns, titles=latest.titles)
     yield replace(finding([n for n in range(len(formulas)) if n not in later + earlier], None), is_derived=True)
 
 

@@ -19,7 +19,7 @@ from audit.safe_csv import csv_line
 from audit.safe_text import inert
 from config.settings import Settings
 
-_MARKUP = re.compile(r"[\\`*<>|&~]|\](?=[(:\[])|(?<!\w)_|_(?!\w)|^[#+=-]|(?<=^\d)\.(?= )")
+_MARKUP = re.compile(r"[\\`*<>|&~]|\](?=[(\[]|:.)|(?<!\w)_|_(?!\w)|^[#+=-]|(?<=^\d)\.(?= )")
 
 
 @dataclass(frozen=True)
