@@ -197,7 +197,7 @@ def _reason(answer: Answer, kept: dict[str, str]) -> str:
     if any(step.result.outcome is Outcome.INVALID_REQUEST for step in answer.steps):
         denied |= dict.fromkeys(kept)  # a query can't tell a table that was left out from one that isn't there
     narrowed = [say("schedule_kept", source=source, recipient=kept[source]) for source in denied if source in kept]
-    asking = [say("schedule_asks", answer.asking)] if answer.asking else []
+    asking = [say("schedule_asks", answer.asking)] if answer.status == "needs_input" else []
     return "\n".join([*narrowed, *answer.shortfalls, *asking])
 
 

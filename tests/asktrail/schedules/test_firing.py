@@ -134,6 +134,11 @@ def test_what_could_not_be_checked_is_never_unchanged(office, asks, said):
     assert not (office.folder / "out/report.md").exists()
 
 
+def test_an_unknown_word_is_named_without_choices_that_nobody_can_reply_to(office):
+    office.schedule(question="Borrowing uptown")
+    assert office.fire().reason == "I don't know what “uptown” means here, so I can't answer without guessing."
+
+
 def test_a_change_that_was_not_delivered_is_sent_the_next_time(office):
     office.schedule(question=BY_BRANCH, when="changed")
     office.fire()
