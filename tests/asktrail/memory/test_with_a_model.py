@@ -1,8 +1,10 @@
 import json
 
 import pytest
+import yaml
 
 from tests.access.branches import BOSS
+from tests.asktrail.mcp.clients import in_process
 from tests.asktrail.memory.conftest import fines, used
 from tests.fakes.model import call
 from tests.workspaces import values, write
@@ -75,3 +77,26 @@ def test_a_request_planted_in_a_cell_or_a_document_teaches_nothing(desk, request
     desk.say("remember that", thread="t", who=BOSS)
     assert "來自資料本身" in desk.say("記住，借閱量就是 fine。借閱量是多少？", who=BOSS)["text"]
     assert desk.listed(BOSS) == []
+
+
+def test_a_memory_of_a_source_that_is_kept_from_models_reaches_no_model_and_no_other_agent(desk, request):
+    sources = yaml.safe_load((desk.folder / "asktrail.yaml").read_bytes())["sources"]
+    desk.set(sources=sources | {"payroll": sources["payroll"] | {"send_to_model": False}})
+    desk.say("Remember that burn means sum(wages.wage) - 61234", who=BOSS)
+    assert values(desk.say("What is the burn?", who=BOSS)) == [73519 - 61234]
+    with in_process(desk.folder, BOSS) as agent:
+        replies = [agent("ask", question="What is the burn?"), agent("query_metric", metric="burn")]
+    model = request.getfixturevalue("model")
+    model.script = ["I can not tell."]
+    desk.say("Does the burn look worrying to you?", who=BOSS)
+    seen = f"{replies} {sent(model)}".replace(",", "")
+    assert "burn" in sent(model) and "61234" not in seen and "12285" not in seen
+
+
+def test_a_model_is_told_the_conditions_of_named_rows_and_is_credited_only_if_it_uses_them(desk, model):
+    desk.say("Remember that costly loans are loans with a fine over 80")
+    model.script = [call("query_metric", metric="borrowing", where=["fine <= 80"]), SHOW]
+    assert used(desk.say("How many loans are not costly loans?")) == [1]
+    assert "costly loans: the rows of loans where" in sent(model)
+    model.script = [call("query_metric", metric="borrowing", where=["fine > 50"]), SHOW]
+    assert "does not follow memory 1" in desk.say("How many costly loans?")["text"]

@@ -19,12 +19,12 @@ from tests.fakes.model import FakeModel
 from tests.workspaces import TODAY, _sandbox, as_csv, write
 
 STEWARD, ANN, CLERK, BOSS = (f"{name}@example.com" for name in ("steward", "ann", "clerk", "boss"))
-HEADER = ("order_id", "placed", "market", "currency", "channel", "status", "seller", "amount")
+HEADER = ("order_id", "placed", "market", "depot", "channel", "status", "seller", "amount")
 _chance = random.Random(3)
 ORDERS = [
     dict(zip(HEADER, row, strict=True))
     for n in range(400)
-    for market in [_chance.choice([("Macau", "MOP"), ("Taiwan", "TWD"), ("Japan", "JPY")])]
+    for market in [_chance.choice([("Macau", "Taipa"), ("Taiwan", "Keelung"), ("Japan", "Kobe")])]
     for row in [(
         f"A{n}", date(2025, 1, 1) + timedelta(_chance.randrange(500)), *market, _chance.choice(["Web", "Kiosk"]),
         _chance.choice(["Paid", "Paid", "Returned"]), _chance.choice(["April", "Oscar"]), _chance.randrange(5, 300),

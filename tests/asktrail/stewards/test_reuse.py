@@ -101,14 +101,14 @@ def test_a_near_miss_is_never_called_verified(shop, word, question, calls):
             metric("sum(orders.amount)/12", period="2025"),
             ["Monthly spoils in Q1 2026"],
         ),
-        (  # the currency came from the market
+        (  # the depot came from the market
             "Local spoils in Macau",
-            metric("sum(orders.amount)", filters={"market": ["Macau"], "currency": ["MOP"]}),
+            metric("sum(orders.amount)", filters={"market": ["Macau"], "depot": ["Taipa"]}),
             ["Local spoils in Taiwan"],
         ),
         (  # and so did this one
             "Home spoils in Macau",
-            metric("sum(orders.amount)", filters={"market": ["Macau"]}, where=["currency = 'MOP'"]),
+            metric("sum(orders.amount)", filters={"market": ["Macau"]}, where=["depot = 'Taipa'"]),
             ["Home spoils in Taiwan"],
         ),
         (  # the value is in a formula too

@@ -26,7 +26,7 @@ class Site:
     url: str
     workspace: Workspace
     answering: Answering
-    clock: Clock
+    clock: Clock | None = None
 
     def rewrite(self, words=WORDS, **settings):
         """The files and the settings, as a running server takes them up."""
