@@ -106,7 +106,15 @@ class Calculation:
 
 @dataclass(frozen=True)
 class Schema:
-    description: dict[str, Any]
+    table: str
+    description: str
+    rows: int
+    date_column: str
+    joins: dict[str, str]
+    notes: list[str]
+    metrics: dict[str, str]
+    columns: list[str]  # as many as fit, each with its type and values
+    total_columns: int
 
 
 @dataclass(frozen=True)

@@ -84,12 +84,8 @@ def rows_of(step: Step, say: Voice) -> list[Row]:
             return [named(n, _of_project(it, say), project=it) for n, it in enumerate(projects, 1)]
         case Calculation(value=value):
             return [named(1, {"value": value})]
-        case Schema(description=about):
-            return [
-                named(
-                    1, {"table": about["table"], "rows": about.get("rows", 0), "columns": "; ".join(about["columns"])}
-                )
-            ]
+        case Schema(table=table, rows=count, columns=columns):
+            return [named(1, {"table": table, "rows": count, "columns": "; ".join(columns)})]
     return []
 
 

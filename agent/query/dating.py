@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 
 from agent.catalog.profiles.naming import is_named
-from agent.catalog.profiles.roles import holds_years
+from agent.catalog.profiles.roles import holds_years, year_offset
 from agent.language.calendars import Calendar, Period, month_end, period_around, shifted, whole_months
 from agent.language.periods import find_periods
 from agent.language.tokens import tidy
@@ -44,7 +44,10 @@ def date_range(time: Column) -> Period | None:
     if time.is_date:
         first, last = date.fromisoformat(time.low[:10]), date.fromisoformat(time.high[:10])
         return Period(period_around(first, time.grain).start, period_around(last, time.grain).end)
-    return Period(date(int(time.low), 1, 1), date(int(time.high), 12, 31)) if holds_years(time) else None
+    if not holds_years(time):
+        return None
+    offset = year_offset(time)
+    return Period(date(int(time.low) + offset, 1, 1), date(int(time.high) + offset, 12, 31))
 
 
 def one_period(text: str, calendar: Calendar) -> Period:

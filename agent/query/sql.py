@@ -9,6 +9,7 @@ from typing import Any
 from sqlglot import exp
 
 from agent.catalog.profiles.profile import Thing
+from agent.catalog.profiles.roles import year_offset
 from agent.language.calendars import Period, period_around
 from agent.query.dating import finest
 from agent.query.kinds import ADDITIVE, COUNTS, kind_of
@@ -341,7 +342,10 @@ class _Rows:
         assert time
         if time.column.is_date:
             return _as_date(self.value(time))
-        return _call("make_date", exp.cast(self.value(time), "int"), exp.convert(1), exp.convert(1))
+        year: Node = exp.cast(self.value(time), "int")
+        if offset := year_offset(time.column):
+            year = exp.Add(this=year, expression=exp.convert(offset))
+        return _call("make_date", year, exp.convert(1), exp.convert(1))
 
     def _join(self, join: Join) -> Node:
         source, query, table = self.source, self.query, join.relation.other

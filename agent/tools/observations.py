@@ -67,10 +67,26 @@ def _view(data: Data | None, outcome: Outcome) -> Seen:
         case Calculation():
             return Seen(expression=data.expression, value=data.value)
         case Schema():
-            return Seen(**data.description)
+            return _schema(data)
         case Question():
             return Seen(asked=data.question)
     return Seen()
+
+
+def _schema(data: Schema) -> Seen:
+    is_cut = data.total_columns > len(data.columns)
+    return Seen(
+        table=data.table,
+        description=data.description,
+        rows=data.rows,
+        date_column=data.date_column,
+        joins=data.joins,
+        notes=data.notes,
+        metrics=data.metrics,
+        columns=data.columns,
+        truncated=is_cut,
+        total_columns=data.total_columns * is_cut,
+    )
 
 
 def _rows(data: Rows) -> Seen:

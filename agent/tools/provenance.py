@@ -33,6 +33,6 @@ def content_of(step: Step) -> str:
             return " ".join(f"{it.name} {it.key} {it.done} {it.total}" for it in projects)
         case Calculation(value=value):
             return str(value)
-        case Schema(description=description):
-            return str(description.get("rows", ""))
+        case Schema(rows=count):
+            return str(count)
     return " ".join(step.result.missing.near) if step.result.missing else ""

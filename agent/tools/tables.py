@@ -11,6 +11,7 @@ from pydantic import StringConstraints
 from agent.catalog.backlog import StillReading
 from agent.catalog.catalog import Catalog, names_in
 from agent.catalog.document_tables import IN_A_DOCUMENT
+from agent.catalog.profiles.roles import is_year, year_offset
 from agent.catalog.profiles.summary import about_rows, origin
 from agent.catalog.withheld import Withheld, are_rows, closed_part
 from agent.language.figures import Style, is_number
@@ -73,11 +74,7 @@ class DescribeTable(Tool):
             return bounded(listing(run))
         if not (table := run.catalog.table_named(self.name or "")):
             return no_tables(run, self.name or "*")
-        description = describe(table, run.catalog)
-        description["columns"] = fitting(description["columns"])
-        if len(description["columns"]) < len(table.columns):
-            description |= {"truncated": True, "total_columns": len(table.columns)}
-        return replace(evidence_of(run, [table], ()), data=Schema(description))
+        return replace(evidence_of(run, [table], ()), data=describe(table, run.catalog))
 
 
 def listing(run: Run) -> Result:
@@ -239,21 +236,22 @@ def no_tables(run: Run, name: str) -> Result:
     return Result.not_found(missing)
 
 
-def describe(table: Table, catalog: Catalog) -> dict[str, Any]:
+def describe(table: Table, catalog: Catalog) -> Schema:
     profile = catalog.profile(table)
     metrics = [(name, metric.sql) for name, metric in catalog.metrics.items() if metric.table == table.name]
-    described = {
-        "table": table.name,
-        "description": catalog.descriptions[table.name],
-        "rows": table.rows,
-        "date_column": profile.time.name if profile.time else None,
-        "joins": {"+".join(it.columns): f"{it.other}.{'+'.join(it.key)}" for it in catalog.profiler.relations(table)},
-        "notes": list(filter(None, [origin(table), *about_rows(profile)])),
-        "not_summed": [it.name for it in table.columns if it.is_number and profile.roles[it.name] in ("id", "rate")],
-        "metrics": dict(fitting(metrics)),
-        "columns": [describe_column(column, SAMPLE_VALUES) for column in table.columns],
-    }
-    return {name: value for name, value in described.items() if value}
+    unsummed = [it.name for it in table.columns if it.is_number and profile.roles[it.name] in ("id", "rate")]
+    notes = [origin(table), *about_rows(profile), f"never summed: {', '.join(unsummed)}" * bool(unsummed)]
+    return Schema(
+        table=table.name,
+        description=catalog.descriptions[table.name],
+        rows=table.rows,
+        date_column=profile.time.name if profile.time else "",
+        joins={"+".join(it.columns): f"{it.other}.{'+'.join(it.key)}" for it in catalog.profiler.relations(table)},
+        notes=list(filter(None, notes)),
+        metrics=dict(fitting(metrics)),
+        columns=fitting([describe_column(column, SAMPLE_VALUES) for column in table.columns]),
+        total_columns=len(table.columns),
+    )
 
 
 def describe_column(column: Column, samples: int) -> str:
@@ -263,6 +261,8 @@ def describe_column(column: Column, samples: int) -> str:
         words.append(f"one of {shown}" if column.distinct <= samples else f"{column.distinct} values, such as {shown}")
     elif column.is_date and column.low:
         words.append(f"{column.low} to {column.high}" + f", one date per {column.grain}" * (column.grain != "day"))
+    elif is_year(column):
+        words.append(f"{column.low} to {column.high}" + ", ROC years" * bool(year_offset(column)))
     if column.percent:
         words.append("a fraction: 0.12 is 12%")
     return " ".join(filter(None, [*words, column.currency, column.unit]))

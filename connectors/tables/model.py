@@ -83,6 +83,7 @@ class Added:
     values: Sequence[object]  # for each part or period
     grain: Grain = "day"
     year_from: str = ""  # a column that gives each row's year; the values are then months
+    year_offset: int = 0  # turns that column's years into Western ones
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 
 from agent.answer.cells import Cell, Row
 from agent.answer.checks.statement import PERIOD, Mention, Statement
+from agent.catalog.profiles.roles import year_offset
 from agent.language.calendars import Calendar, Period
 from agent.language.lexicon import lexicon
 from agent.language.periods import find_periods
@@ -143,9 +144,9 @@ def data_ranges(data: Rows, run: Run) -> list[Period]:
 
 
 def _tested(data: Rows, run: Run) -> list[Period]:
-    tests = [
-        (it.operator, period) for it in data.shape.conditions if (period := _only(it.value.strip("%-"), run.calendar))
-    ]
+    in_roc_years = {it.name for table in data.tables for it in run.catalog.tables[table].columns if year_offset(it)}
+    values = ((it, it.value.strip("%-") + "年" * (it.subject in in_roc_years)) for it in data.shape.conditions)
+    tests = [(it.operator, period) for it, value in values if (period := _only(value, run.calendar))]
     starts = [period.start if sign == ">=" else period.end + DAY for sign, period in tests if sign[0] == ">"]
     ends = [period.end if sign == "<=" else period.start - DAY for sign, period in tests if sign[0] == "<"]
     whole = next(iter(data_ranges(data, run)), Period(date.min, run.today))

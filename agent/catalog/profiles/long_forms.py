@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from agent.catalog.profiles.naming import is_called, is_named_for, subject_of, subjects
-from agent.catalog.profiles.roles import is_year, role_of
+from agent.catalog.profiles.roles import is_year, role_of, year_offset
 from agent.catalog.profiles.stamps import Stamp, in_year, read_stamp, read_stamps
 from agent.language.lexicon import lexicon
 from agent.language.tokens import key
@@ -85,7 +85,7 @@ def _is_figure(column: Column, table: Table) -> bool:
 def _periods(stamps: Sequence[Stamp], table: Table, year: int, taken: Sequence[str]) -> list[Added]:
     grain, date = stamps[0].grain, free_name("date", taken)
     if own := _year_column(stamps, table):
-        return [Added(date, [it.month for it in stamps], grain, year_from=own.name)]
+        return [Added(date, [it.month for it in stamps], grain, year_from=own.name, year_offset=year_offset(own))]
     placed = [in_year(it, year) for it in stamps]
     if not all(it.start for it in placed):
         return [Added(free_name(grain, taken), list(map(str, placed)))]

@@ -18,11 +18,14 @@ from agent.catalog.profiles.stamps import read_stamp
 from agent.language.lexicon import lexicon
 from agent.language.tokens import key
 from config.settings import Role
+from connectors.dates import ROC_OFFSET
 from connectors.tables.model import Column, Table
+from connectors.text import has_han
 
 TEXT_CHARS = 60  # values that are longer on average are sentences and not names
 FULL_GRID = 0.7
 PHONE_DIGITS = 7
+WESTERN_YEARS, ROC_YEARS = range(1801, 2200), range(60, 131)
 _STATED_RATE = re.compile(r"(?<![A-Za-z\d])\d\d?(?:\.\d+)?%")  # Tax 5% is an amount
 
 
@@ -42,12 +45,24 @@ def role_of(column: Column, table: Table) -> Role:
 
 
 def holds_years(column: Column) -> bool:
-    bounds = (column.low or "", column.high or "")
-    return column.is_number and all(bound.isdecimal() and 1800 < int(bound) < 2200 for bound in bounds)
+    return _lies_in(column, WESTERN_YEARS) or bool(year_offset(column))
 
 
 def is_year(column: Column) -> bool:
-    return holds_years(column) and any(
+    return holds_years(column) and _is_called_year(column)
+
+
+def year_offset(column: Column) -> int:
+    """What turns its years into Western ones: under 年度, 112 is 2023."""
+    return ROC_OFFSET * (_lies_in(column, ROC_YEARS) and has_han(column.header) and _is_called_year(column))
+
+
+def _lies_in(column: Column, years: range) -> bool:
+    return column.is_number and all(it and it.isdecimal() and int(it) in years for it in (column.low, column.high))
+
+
+def _is_called_year(column: Column) -> bool:
+    return any(
         "year" in lexicon().roles.get(lexicon().without("fiscal", key(it))[0] or ("year",), ()) for it in called(column)
     )
 

@@ -84,9 +84,8 @@ def _period_values(added: Added, period: Array, row: Array, cells: Mapping[str, 
     values = pa.array(added.values).take(period)
     if not added.year_from:
         return values
-    written = pc.binary_join_element_wise(
-        cells[added.year_from].take(row).cast(pa.string()), values.cast(pa.string()), "1", "-"
-    )
+    years = pc.add(cells[added.year_from].take(row).cast(pa.int64()), added.year_offset)
+    written = pc.binary_join_element_wise(years.cast(pa.string()), values.cast(pa.string()), "1", "-")
     return pc.strptime(written, "%Y-%m-%d", "s").cast(pa.date32())
 
 

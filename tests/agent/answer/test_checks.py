@@ -314,3 +314,11 @@ def test_nearly_all_true_answers_are_shown_and_nearly_all_false_ones_stopped_or_
         (figures if case["altered"] == "figure" else false)[wrong] += 1
     assert true["sent back"] <= 0.02 * true.total() and true["shown"] > 0.4 * true.total()
     assert false["shown"] <= 0.1 * false.total() and figures["sent back"] >= 0.85 * figures.total()
+
+
+@pytest.mark.parametrize(("year", "is_shown"), [("112", True), ("111", False)])
+def test_a_filter_on_roc_years_dates_the_figure(tmp_path, model, year, is_shown):
+    write(tmp_path, {"報名.csv": "年度,班別,人數\n112,陶藝,8\n112,書法,45\n111,陶藝,6\n"})
+    said = answer(("1.1", f"{year}年度共有 {{total}} 人。"))
+    model.script = [metric("sum(報名.人數) as total", where=["年度=112"]), said, said, said]
+    assert (f"{year}年度共有 53 人" in ask(tmp_path, "112年度有多少人？")["text"]) == is_shown

@@ -3,7 +3,9 @@
 import pytest
 
 from agent.planners.model.outline import outline
-from agent.tools.tables import describe
+from agent.results import Step
+from agent.tools.observations import observed
+from agent.tools.tables import DescribeTable
 from tests.agent.query.desks import desk
 from tests.workspaces import ask, values, write
 
@@ -211,8 +213,9 @@ def test_a_model_is_told_what_a_row_is(office):
     catalog = office.run.catalog
     shown = "\n".join(outline(catalog, list(catalog.tables), []))
     assert "one row for each month and part; " in shown and "several rows for one invoiceno, counted once" in shown
-    sites = describe(catalog.tables["sites"], catalog)
-    assert (sites["notes"], sites["not_summed"]) == (["one row for each empid"], ["empid", "postal_code", "churn_rate"])
+    describe = DescribeTable(name="sites")
+    seen = observed(Step(1, 1, describe, describe.run(office.run))).result
+    assert seen.notes == ["one row for each empid", "never summed: empid, postal_code, churn_rate"]
 
 
 def test_what_is_not_refused(office):
@@ -237,3 +240,27 @@ def test_what_is_not_refused(office):
 def test_free_sql_is_told_what_it_may_have_missed(office, sql, said):
     notes = " ".join(office.sql(sql).data.notes)
     assert said in notes if said else not notes
+
+
+def test_rare_blanks_in_a_figure_are_pointed_out(tmp_path, office):
+    posts = rows("Post,Salary\nClerk,30\nCook,20\nDriver,\nGuard,40\nNurse,50")
+    with desk(tmp_path, {"posts": posts}) as it:
+        assert "in 1 of its 5 rows" in " ".join(it.data(metric="avg(posts.salary)").notes)
+        assert it.data(metric="count(posts)").notes == ()
+    assert office.data(metric="sum(ledger.out)").notes == ()
+
+
+ROC = "年度,班別,人數\n112,陶藝,8\n112,書法,45\n111,陶藝,6\n111,書法,30\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "figure"),
+    [
+        (ROC, "112年度的人數", 53),
+        (ROC, "2022年的人數", 36),
+        (ROC.replace("年度", "年別"), "民國111年陶藝的人數", 6),
+        ("年度,班別,1月,2月\n112,陶藝,8,1\n112,書法,45,2\n111,陶藝,6,4\n", "112年1月的報名", 53),
+    ],
+)
+def test_a_year_column_may_hold_roc_years(tmp_path, text, question, figure):
+    assert values(ask(write(tmp_path, {"報名.csv": text}), question)) == [figure]
