@@ -211,12 +211,15 @@ class Meanings:
         return ""
 
     def _quoted(self, kind: Kind, words: str, reads: str) -> Memory | None:
-        """Where the meaning is a phrase of the documents, word for word."""
+        """Where the meaning is a phrase of the documents, word for word.
+
+        A memory is shown to all who may read its source, so it can't quote one that opens page by page."""
         if not self._run.sources.readable(SourceKind.DOCUMENTS):
             return None
         data = self._lookups.search(reads, 3).data
         documents = data.documents if isinstance(data, Passages) else ()
-        holders = (it for it in documents if any(mentions(passage.text, reads) for passage in it.passages))
+        open_to_all = (it for it in documents if not self._run.sources.listed[it.source].decides_access)
+        holders = (it for it in open_to_all if any(mentions(passage.text, reads) for passage in it.passages))
         return next((Memory(kind, words, reads, (Mention(it.source),), {"reads": reads}) for it in holders), None)
 
     def _default(self, lesson: Lesson, last_tables: Sequence[str]) -> Memory:

@@ -8,6 +8,7 @@ from connectors.sources.confluence import site as confluence
 from tests.connectors.sources.contract import called, check, running, search, workspace
 from tests.fakes.confluence import GONE, FakeConfluence, Page
 from tests.fakes.server import status
+from tests.workspaces import run
 
 ANN, BEN = "ann@example.com", "ben@example.com"
 TABLE = "<table><tr><th>Branch</th><th>Closes</th></tr><tr><td>Eastgate</td><td>18:00</td></tr></table>"
@@ -218,3 +219,10 @@ def test_asker_permissions_fail_closed(cloud, tmp_path, asker, change):
     assert titles(search(workspace(tmp_path, cloud.settings(asker_permissions=True)), "merger", ANN))
     vars(cloud).update(change)
     assert {search(tmp_path, query, asker).outcome for query in ("merger", "zeppelin")} == {"permission_denied"}
+
+
+@pytest.mark.parametrize(("per_asker", "kept"), [(False, True), (True, False)])
+def test_a_memory_quotes_no_page_that_only_some_may_read(cloud, tmp_path, per_asker, kept):
+    workspace(tmp_path, cloud.settings(asker_permissions=per_asker))
+    said = run("ask", "-w", tmp_path, "--as", ANN, "Remember that the circles means reading clubs").stdout
+    assert ("Kept as memory" in said) == kept, said
