@@ -15,7 +15,7 @@ from agent.run import Run
 from agent.tools.scan.subjects import dividers, main_tables, subject_of
 from agent.tools.scan.surprise import MIN_HISTORY
 from connectors.tables.model import Table
-from connectors.text import has_han
+from connectors.text import has_han, mentions
 
 TRIED_TABLES = 6
 TABLES = 3
@@ -87,7 +87,8 @@ def _measures(table: Table, run: Run) -> list[str]:
     likely = [it for it in likely_metrics(table, catalog.profile(table)) if it.function != "count"]
     roles = catalog.profile(table).roles
     plain = [it for it in likely if len(it.columns) == 1 and roles[it.columns[0]] != "level"]
-    said = [say(f"example_{it.function}", words.name(it.columns[0])) for it in plain[:2]]
+    named = [(f"example_{it.function}", words.name(it.columns[0])) for it in plain[:2]]
+    said = [name if mentions(name, say(kind, "")) else say(kind, name) for kind, name in named]
     placed = [say("column_of", column=it, table=words.table(table.name)) for it in said]
     if _is_large(run):
         return placed[:1]

@@ -20,7 +20,9 @@ def amended(earlier: Parts, new: Parts) -> Parts:
     ):
         raise NotUnderstood("not_a_question")
     parts = _moved(earlier, new.home)
-    parts.forget("pronoun", "follow_up", "also", "everything", "each", "combined", "or", "breakdown", "overview")
+    parts.forget(
+        "pronoun", "follow_up", "also", "everything", "each", "combined", "or", "breakdown", "overview", "who_is"
+    )
     for edit in (_edit_figures, _edit_shape, _edit_conditions, _edit_time):
         edit(parts, new)
     if not (parts.by or parts.noun):

@@ -6,7 +6,7 @@ from datetime import date
 from agent.language.calendars import shifted
 from agent.planners.builtin.goals import Measure, NotUnderstood
 from agent.planners.builtin.reading.composing.checks import assumptions_of, check_words
-from agent.planners.builtin.reading.composing.groupings import settle_alternatives, settle_per
+from agent.planners.builtin.reading.composing.groupings import settle_alternatives, settle_leavers, settle_per
 from agent.planners.builtin.reading.composing.implied import settled
 from agent.planners.builtin.reading.composing.money import keep_currencies_apart, leave_out_failures
 from agent.planners.builtin.reading.composing.nouns import drop_unasked_noun, settle_noun
@@ -21,7 +21,7 @@ from agent.planners.builtin.reading.vocabulary.senses import Thing
 def compose(sketch: Sketch) -> list[Measure]:
     """Raises `NotUnderstood` or `Fork`."""
     sketch.parts = replace(sketch.parts, asks=dict(sketch.parts.asks))  # a follow-up edits them as they were said
-    for settle in (_drop_own_year, settle_alternatives, settle_per):
+    for settle in (_drop_own_year, settle_alternatives, settle_per, settle_leavers):
         settle(sketch)
     goals = summary(sketch) or _goals(sketch)
     check_words(sketch, goals)

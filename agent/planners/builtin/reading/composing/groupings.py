@@ -42,6 +42,15 @@ def settle_per(sketch: Sketch) -> None:
         parts.per, parts.by = None, [per, *parts.by]
 
 
+def settle_leavers(sketch: Sketch) -> None:
+    """Only those who have left have a reason for it, whatever stands in the others' cells."""
+    parts, home = sketch.parts, sketch.home
+    reasons = [Property(it) for it in home.about("reason") if it.column.name in home.profile.about_leaving]
+    if any(it in (*parts.by, parts.noun) for it in reasons) and not parts.part:
+        left = sketch.vocabulary.sense_of("leave")
+        parts.where = [*parts.where, left] if isinstance(left, Holds) and left not in parts.where else parts.where
+
+
 def _asks_for_arithmetic(parts: Parts) -> bool:
     is_gap = parts.says("more", "fewer") and not parts.says("which", "or", "who")
     is_share = parts.says("share") and len(parts.sides) == 2 and not parts.says("compare")

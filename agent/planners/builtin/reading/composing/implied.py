@@ -10,6 +10,7 @@ from agent.planners.builtin.reading.vocabulary.amounts import (
     is_money,
     is_selling,
     is_spending,
+    tally,
     units,
     worths,
 )
@@ -69,7 +70,7 @@ def _asks_what_things_come_to(sketch: Sketch) -> bool:
     if not parts.function or parts.per or parts.says("how_many"):
         return False
     is_one = parts.noun == home.whole and not parts.rank and is_fixed(sketch, parts.noun)
-    return is_one or (parts.noun == Thing(home.name) and home.is_about(*SUMS))
+    return is_one or (parts.noun == Thing(home.name) and (home.is_about(*SUMS) or parts.is_about(*SUMS)))
 
 
 def _asks_for_things(sketch: Sketch) -> bool:
@@ -131,6 +132,8 @@ def _ranked_by(sketch: Sketch) -> Figure:
         return Figure(count)
     if rank.plays("countable") and isinstance(noun, Property) and _has_one_row_each(sketch, noun):
         return Figure(worth(sketch, rank.text), parts.function)  # counted, they would all tie
+    if rank.plays("countable", "popular") and not (parts.part or metrics_of(home)) and (count := tally(home)):
+        return Figure(_assumed(sketch, count), parts.function)
     if parts.says("receiving") and not (parts.part or metrics_of(home)) and any(map(is_money, worths(home))):
         return Figure(worth(sketch, rank.text), parts.function)  # "who gets the most"
     if rank.plays("frequent", "popular") or (rank.plays("countable") and (parts.where or parts.part or parts.passed)):
@@ -142,6 +145,9 @@ def _ranked_by(sketch: Sketch) -> Figure:
     if metrics := metrics_of(home):
         return _declared(sketch, metrics)
     if not rank.plays("countable") and (is_selling(home) or is_spending(home) or (noun == home.whole and worths(home))):
+        return Figure(worth(sketch, rank.text), parts.function)
+    is_payee = isinstance(noun, Property) and noun.field in home.about("supplier", "recipient")
+    if is_payee and rank.plays("top", "largest") and any(map(is_money, worths(home))):
         return Figure(worth(sketch, rank.text), parts.function)
     names_rows = parts.passed or parts.where or home.is_staff or (rank.plays("countable") and home.time)
     if not (noun and names_rows and rank.plays("top", "largest", "countable")) or home.is_row(noun):

@@ -5,12 +5,15 @@ from dataclasses import replace
 from agent.planners.builtin.goals import NotUnderstood
 from agent.planners.builtin.reading.composing.sketch import Sketch, described
 from agent.planners.builtin.reading.parts import Figure, Subject
+from agent.planners.builtin.reading.vocabulary.amounts import is_spending
 from agent.planners.builtin.reading.vocabulary.senses import Property, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import PLACES, TRADES
 
 
 def settle_noun(sketch: Sketch) -> None:
     parts = sketch.parts
+    if parts.says("who_is") and parts.rank and not parts.noun:
+        parts.asks["who"] = parts.asks["who_is"]
     if parts.says("where") and not (parts.shown or (parts.noun and parts.says("subject", "list"))):
         places = _places(sketch)
         if not parts.rank:
@@ -51,10 +54,16 @@ def _settle_ranked(sketch: Sketch) -> None:
         labels = [it for it in home.fields if home.role(it) == "label"]
         parts.noun = Property(max(labels, key=lambda it: it.column.distinct)) if labels else None
     elif parts.says("trading") and parts.says("what") and not parts.by:  # and what sells is a product
-        products = _about(sketch, "product")
-        if not products:
+        kinds = _kinds_of_spending(sketch) if parts.is_about("spend") else []
+        if not (found := _about(sketch, "product")[:1] or kinds):
             raise sketch.refuse("what")
-        parts.noun = products[0]
+        parts.noun = sketch.pick_sense(found)
+
+
+def _kinds_of_spending(sketch: Sketch) -> list[Subject]:
+    home = sketch.home
+    labels = (it for it in home.about("category", "account") if home.role(it) == "label" and it.column.distinct > 1)
+    return [Property(it) for it in labels if is_spending(home) and it not in home.about("supplier", "payment")]
 
 
 def _about(sketch: Sketch, *concepts: str) -> list[Subject]:
@@ -82,7 +91,7 @@ def _people(sketch: Sketch) -> list[Subject]:
     parts, home = sketch.parts, sketch.home
     if home.is_tracker:
         return [Property(home.field("owner"))]
-    if home.is_register and (home.is_party(Thing(home.name)) or home.is_about(*TRADES)):
+    if home.lists_pay or (home.is_register and (home.is_party(Thing(home.name)) or home.is_about(*TRADES))):
         return [Thing(home.name)]
     staff = [Thing(it) for it in home.reach.paths if home.at(it).is_staff] + _about(
         sketch, *TRADES, "staff", "owner", "manager"

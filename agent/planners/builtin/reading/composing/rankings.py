@@ -58,6 +58,8 @@ def _extreme(sketch: Sketch, figure: Figure, cell: Quantity | None) -> list[Meas
     if not (cell and rank and rank.plays("highest", "lowest")) or figure.function or (parts.by and parts.top):
         raise sketch.refuse_rank()
     asks_which = parts.says("which") and not parts.says("what", "who")
+    if rank.plays("mass") and parts.is_about("spend", "sell"):
+        raise sketch.refuse_rank()  # what we spend the most on is not the largest payment
     if asks_which and not parts.says("which_row"):
         raise sketch.refuse("which")  # which what?
     if not parts.by and (parts.top or asks_which or parts.says("who") or rank.sense):

@@ -8,7 +8,7 @@ from agent.planners.builtin.reading.composing.measures import measures
 from agent.planners.builtin.reading.composing.scope import bounded, on_groups
 from agent.planners.builtin.reading.composing.sketch import Sketch, described, is_fixed
 from agent.planners.builtin.reading.parts import CHANGING, Figure, Group, Subject
-from agent.planners.builtin.reading.vocabulary.amounts import SUMS, worths
+from agent.planners.builtin.reading.vocabulary.amounts import SUMS, tally, worths
 from agent.planners.builtin.reading.vocabulary.senses import Property, Quantity, Thing
 
 _COUNTING = ("how_many", "quantity", "share", "rate", "ratio", "breakdown")
@@ -93,7 +93,7 @@ def _asks_for_a_count(sketch: Sketch) -> bool:
 
 def _counted(sketch: Sketch, noun: Subject | None) -> list[Measure]:
     parts, home, rows = sketch.parts, sketch.home, Figure(Thing(sketch.home.name))
-    if any(_is_alone_in_its_group(it, sketch) for it in parts.by):
+    if any(_is_alone_in_its_group(it, sketch) for it in parts.by) or (not noun and tally(home)):
         raise NotUnderstood("not_a_question")
     if parts.says("subject"):  # "which regions grew"
         sketch.cost += 2.5

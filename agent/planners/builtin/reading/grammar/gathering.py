@@ -13,6 +13,7 @@ from agent.planners.builtin.reading.grammar.subjects import read_subjects
 from agent.planners.builtin.reading.grammar.times import read_dates, read_lengths, read_order_of_dates, read_periods
 from agent.planners.builtin.reading.lattice.units import Unit
 from agent.planners.builtin.reading.parts import CHANGING, Parts
+from agent.planners.builtin.reading.vocabulary.amounts import is_money
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Property, Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import Sheet
 
@@ -37,6 +38,7 @@ _NOTED = (
     "everything",
     "of_those",
     "overview",
+    "who_is",
 )  # wherever else they were used
 _HARMLESS = ("glue", "filler", "verb", "break", "what_is", "and", "trend", "rows")
 
@@ -55,6 +57,8 @@ def gather(units: Sequence[Unit], home: Sheet) -> Parts:
     parts.read_as = [it for it in clause.units if it.is_inferred]
     for n in clause.free():
         if isinstance(echo := clause.sense(n), Echo):
+            if _is_what_is_counted(clause, n):
+                raise clause.refuse(n - 1, n)
             parts.passed.append((clause.units[n].text, echo))
             clause.use(n)
     clause.use(*(n for n in clause.free() if _is_idle(clause, n)))
@@ -126,6 +130,16 @@ def _is_idle(clause: Clause, n: int) -> bool:
     return any(idle_as.get(it) for it in unit.roles) or (
         is_article and clause.plays(n + 1, "classifier") and is_of_a_thing
     )
+
+
+def _is_what_is_counted(clause: Clause, n: int) -> bool:
+    """In "how many clubs got grants", no grants are counted or added up, though only a title knows of clubs."""
+    has_classifier = clause.plays(n - 1, "classifier") and clause.plays(n - 2, *QUANTITIES)
+    is_counted = has_classifier or (clause.plays(n - 1, "how_many") and not clause.plays(n - 1, "quantity"))
+    if not is_counted or clause.sense(n + 1):
+        return False
+    later = [it.sense for it in clause.units[n + 1 :]]
+    return any(isinstance(it, Thing) or (isinstance(it, Quantity) and is_money(it)) for it in later)
 
 
 def _compares_unlike_things(clause: Clause, n: int) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from agent.language.calendars import Calendar
+from agent.language.thesaurus import SAME_CONCEPT
 from agent.language.tokens import key, lowered, tidy
 from agent.planners.builtin.reading.lattice.units import Pieces, Unit
 from agent.planners.builtin.reading.vocabulary.amounts import is_money
@@ -64,13 +65,28 @@ class Candidates:
         states = {(it.first, it.after) for it in inside if isinstance(it.sense, Holds) and not it.has_context}
         if match.has_context and not isinstance(match.sense, Quantity) and len(states) > isinstance(match.sense, Holds):
             return True
-        if self._hides_a_grouping(match, inside):
+        if self._hides_a_grouping(match, inside) or self._ends_in_a_verb(match) or self._hides_a_year(match):
             return True
         stretches = [it.stretch for it in self.pieces.playing("highest", "lowest", "compare")]
         if isinstance(match.sense, Thing | Quantity) and has_han(self.pieces.written(match.first, match.after)):
             stretches += [(it.first, it.after) for it in inside if isinstance(it.sense, Property) and it.cost < 0.2]
         whole = match.first, match.after
         return match.is_inferred and any(whole[0] <= it[0] and it[1] <= whole[1] and it != whole for it in stretches)
+
+    def _hides_a_year(self, match: Match) -> bool:
+        """A table called Budget 2025 may list other years too, and "the budget for 2025" leaves those out."""
+        time, periods = self.words.sheet.time, (it for it in self.pieces.plain if it.period)
+        if not (time and time.column.is_number and time.column.distinct > 1) or isinstance(match.sense, Holds):
+            return False
+        has_period = any(match.first <= it.first and it.after <= match.after for it in periods)
+        is_own = isinstance(match.sense, Quantity) and any(map(str.isdigit, match.sense.name))
+        return has_period and not is_own and not isinstance(match.sense, Property)
+
+    def _ends_in_a_verb(self, match: Match) -> bool:
+        """In "which area spends the most", the verb is no part of a column called Expense Area."""
+        is_label = isinstance(match.sense, Property) and not match.sense.field.column.is_date
+        is_loose = match.after - match.first > 1 and match.cost >= SAME_CONCEPT / 2
+        return is_label and is_loose and "trading" in self.pieces.roles(match.after - 1, match.after)
 
     def _hides_a_grouping(self, match: Match, inside: list[Match]) -> bool:
         """ "Sales by region" asks for each region's, even of a table that is called so."""

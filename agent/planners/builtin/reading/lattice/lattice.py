@@ -161,4 +161,5 @@ class Lattice:
             is_there = (is_piece and term.text in names) or any(not it.isdisjoint(term.tags) for it in tags)
             is_free = not any(gram.first <= it.first < it.after <= gram.after for it in telling)
             if is_there and is_free and pieces.roles(gram.first, gram.after).isdisjoint(("not", *RANKS)):
-                yield pieces.unit(gram.first, gram.after, cost=2.2, sense=Echo(term))
+                is_asked = gram.first in columns and any(it.after == gram.first for it in pieces.playing("which"))
+                yield pieces.unit(gram.first, gram.after, cost=2.2 + 0.5 * is_asked, sense=Echo(term))

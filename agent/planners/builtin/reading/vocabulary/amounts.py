@@ -11,6 +11,7 @@ from agent.planners.builtin.reading.vocabulary.senses import Quantity, having
 from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PARTIES, PLANS, Sheet, mentions_concept, unit_of
 from agent.query.currencies import currency_of, is_converted
 from agent.query.plan import Aggregate, Arithmetic, Constant, Field, Value, fields_in
+from connectors.text import mentions
 
 MONEY = (
     "revenue",
@@ -76,6 +77,15 @@ def cost_of_worth(sheet: Sheet) -> float:
 def units(sheet: Sheet) -> Quantity | None:
     """How many of a product a row is for."""
     return quantity_of(found, sheet) if (found := _count(sheet)) else None
+
+
+def tally(sheet: Sheet) -> Quantity | None:
+    """A count that the table is named for, such as its visitors. Then a number of rows says nothing."""
+    counts = (it for it in sheet.fields if sheet.role(it) == "amount" and it.column.type == "BIGINT")
+    named = (it for it in counts if any(mentions(title, called(it.column)[0]) for title in sheet.titles))
+    return next(
+        (it for it in (quantity_of(each, sheet) for each in named) if it.usual == "sum" and not is_money(it)), None
+    )
 
 
 def is_money(quantity: Quantity) -> bool:

@@ -7,6 +7,7 @@ from functools import cached_property
 from agent.catalog.catalog import WORK_ITEMS, Catalog
 from agent.catalog.profiles.naming import called, is_named, is_named_for, spaced, subjects
 from agent.catalog.profiles.profile import Profile
+from agent.catalog.profiles.staff import NAMESAKES, people_in
 from agent.catalog.profiles.stamps import read_stamp
 from agent.language.thesaurus import Term, is_about, splits_of, terms_of
 from agent.language.tokens import key, tidy
@@ -122,6 +123,13 @@ class Sheet:
         return is_named_for(self.table, ("staff",)) or self.profile.former is not None
 
     @cached_property
+    def lists_pay(self) -> bool:
+        """Whether it has a row for each person with their pay, as public bodies publish."""
+        names = people_in(self.table, self.profile.roles)
+        is_once_each = any(it.distinct > NAMESAKES * self.table.rows for it in names)
+        return is_once_each and self.is_about("salary") and not (self.time and self.time.column.distinct > 1)
+
+    @cached_property
     def is_register(self) -> bool:
         """Whether it lists people or things that last, so that its date says only when each began."""
         if self.profile.has_readings or (len(self.profile.key) > 1 and not self.is_about("roster")):
@@ -197,9 +205,8 @@ class Sheet:
         """Whether it stands for people or firms."""
         if isinstance(subject, Thing):
             sheet = self.at(subject.table)
-            return (
-                sheet.is_staff or sheet.lists_customers or any(it.means(*PARTIES, "staff") for it in sheet.main_terms)
-            )
+            is_named = any(it.means(*PARTIES, "staff") for it in sheet.main_terms)
+            return is_named or sheet.is_staff or sheet.lists_pay or sheet.lists_customers
         names = called(subject.field.column) if isinstance(subject, Property) else ()
         telling = [it for name in names[:1] for it in terms_of(name) if "generic" not in it.kinds]
         return bool(telling) and telling[-1].means(*PARTIES, "staff")

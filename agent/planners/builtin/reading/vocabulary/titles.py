@@ -34,10 +34,12 @@ def names_of_table(sheet: Sheet) -> Iterator[Name]:
             *named(thing, sheet.name),
         )
         return
-    if sheet.is_staff:
+    if sheet.is_staff or sheet.lists_pay:
         yield from implied(thing, "staff", cost=-0.4)
     if _lists_transactions(sheet):
         yield from implied(thing, "payment", *["order"] * is_selling(sheet), cost=1.4)
+        for word in ("transaction", *["purchase"] * is_spending(sheet)):
+            yield replace(Name.exactly(thing, terms_of(word)).literally(), cost=1.4, is_inferred=True)
     if sheet.lists_customers:
         yield from implied(thing, "customer")
     if len(sheet.key) == 1 and not sheet.time and sheet.numbers("price"):
@@ -96,7 +98,8 @@ def _lists_transactions(sheet: Sheet) -> bool:
     is_single = not (profile.things or profile.has_readings or sheet.about("quantity", "product"))
     is_event = profile.time is not None and profile.time.is_date and profile.time.grain == "day"
     has_trace = bool(sheet.about("status", "sale", "payment"))  # such as a transaction number
-    return is_single and is_event and has_trace and (is_selling(sheet) or is_spending(sheet))
+    is_listed = is_spending(sheet) and (has_trace or sheet.is_about("sale", "payment"))
+    return is_single and is_event and (is_listed or (has_trace and is_selling(sheet)))
 
 
 def _is_named_for_a_figure(sheet: Sheet) -> bool:
