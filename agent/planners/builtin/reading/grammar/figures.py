@@ -73,8 +73,10 @@ def _counts(clause: Clause) -> Figures:
         else:
             continue
         clause.use(at)
-    for n in clause.free("lines") if not found and not clause.subjects() else ():
-        found[n] = Figure(Thing(clause.parts.home.name, as_lines=True))
+    home = clause.parts.home.name
+    others = [n for n in clause.subjects() if not (clause.sense(n) == Thing(home) and clause.plays(n - 1, "in"))]
+    for n in clause.free("lines") if not found and not others else ():  # also in "how many rows are in orders"
+        found[n] = Figure(Thing(home, as_lines=True))
     clause.use(*(clause.free("distinct") if found else ()))
     return found
 
