@@ -64,7 +64,7 @@ def test_a_column_is_compared_only_with_keys_that_share_a_word_or_a_value(works)
 def test_a_query_follows_them_and_says_so(works):
     found = works.data(metric="count(lines)", group_by="county", period="2026-01")
     assert found.rows == [["Fife", 8], ["Kent", 8]]
-    assert found.notes[:2] == ("I linked lines to orders by orderno.", "I linked orders to clients by client id.")
+    assert found.notes[:2] == ("I linked lines to orders by order no.", "I linked orders to clients by client id.")
     strays = works.data(metric="sum(claims.paid)", group_by="county")
     assert [None, 5] in strays.rows and "1 of its rows have no match" in strays.notes[0]
 
