@@ -74,7 +74,7 @@ FILES = {
         ("staff", "top reasons for leaving", "Moved away", 2),
         ("budget", "What is the Fire budget for 2025?", "", 20),
         ("visitors", "去年燈塔的遊客人次", "", 60),
-        ("visitors", "114年4月的遊客人次", "", 340),
+        ("budget", "adopted budget before 2025", "", 40),
         ("visitors", "最熱門的景點", "古厝", 800),
         ("grants", "誰拿最多？", "海風劇團", 900),
     ],
@@ -92,6 +92,7 @@ def test_it_is_answered(tmp_path, table, question, name, figure):
         ("visitors", "今年有幾個景點？"),
         ("cards", "Who is the biggest spender?"),
         ("cards", "total revenue"),
+        ("budget", "adopted budget before April 2025"),
     ],
 )
 def test_it_is_not_answered_with_another_figure(tmp_path, table, question):

@@ -115,6 +115,8 @@ def _values(test: Test) -> list[str]:
 
 
 def _limit(time: Field, operator: Any, day: date) -> Test:
+    if time.column.is_number and (day.month, day.day) != ((1, 1) if operator == "<" else (12, 31)):
+        raise NotUnderstood("only_years", time.table)
     return Test(time, operator, (Constant(day if time.column.is_date else day.year),))
 
 

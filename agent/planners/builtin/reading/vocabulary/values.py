@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from agent.catalog.profiles.naming import called, spaced
-from agent.language.calendars import Calendar, Period, shifted
+from agent.language.calendars import Calendar, Period
 from agent.language.lexicon import lexicon
 from agent.language.periods import find_periods
 from agent.language.thesaurus import is_about, other_names_of_countries, splits_of, term, terms_of
@@ -15,7 +15,6 @@ from agent.planners.builtin.reading.vocabulary.senses import Holds, having
 from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PARTIES, TRACKER_TWINS, Sheet, mentions_concept
 from agent.planners.builtin.reading.vocabulary.states import flag
 from agent.query.plan import Constant, Either, Field, Test
-from connectors.dates import ROC_OFFSET
 from connectors.text import has_han
 
 FEW_VALUES, MAX_VALUE_WORDS = 60, 4  # more or longer ones are names, which have no other words
@@ -71,30 +70,6 @@ def within(sheet: Sheet, period: Period, calendar: Calendar) -> Iterator[Holds]:
         inside = {value: it for value, it in found.items() if period.holds(it)}
         if len(found) == len(values) and sum(it.days for it in inside.values()) == period.days:
             yield Holds(sheet.name, having(field, *inside))
-        if _holds_roc_years(field):
-            yield from _in_roc_year(field, period, sheet)
-
-
-def _in_roc_year(years: Field, period: Period, sheet: Sheet) -> Iterator[Holds]:
-    """The whole of one, or some of its months if another column numbers them."""
-    first, last = period.start, period.end
-    year = Test(years, "in", (Constant(first.year - ROC_OFFSET),))
-    if not int(years.column.low or 0) <= first.year - ROC_OFFSET <= int(years.column.high or 0):
-        return  # a count would be zero, where the truth is that the table doesn't say
-    if period == shifted(first, "year", 0):
-        yield Holds(sheet.name, year)
-    elif first.year == last.year and first.day == 1 and last == shifted(last, "month", 0).end:
-        for it in sheet.fields:
-            if it.column.type == "BIGINT" and lexicon().is_one_of("month_number", it.column.name):
-                months = Test(it, "in", tuple(map(Constant, range(first.month, last.month + 1))))
-                yield Holds(sheet.name, Either(((year, months),)))
-
-
-def _holds_roc_years(field: Field) -> bool:
-    """Taiwan's public bodies write 2024 as 113."""
-    column = field.column
-    is_named = any(lexicon().is_one_of("roc_year", it) for it in called(column))
-    return is_named and column.type == "BIGINT" and 30 < int(column.low or 0) <= int(column.high or 0) < 150
 
 
 def with_part(sheet: Sheet, fields: Sequence[Field], words: Key) -> Iterator[Holds]:
