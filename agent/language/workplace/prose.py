@@ -12,7 +12,7 @@ from agent.language.tokens import Key, key
 from agent.language.workplace.vocabulary import Sense, vocabulary
 from connectors.text import has_han, stems
 
-Want = Literal["duration", "time", "frequency", "figure", "count", "money", "bound", "person"]
+Want = Literal["duration", "time", "frequency", "figure", "count", "money", "bound", "deadline", "person"]
 MAX_TOKENS = 9
 _SIGNS = str.maketrans(dict.fromkeys("$£€¥", " dollar ") | dict.fromkeys("%％", " percent "))
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
@@ -95,9 +95,27 @@ class Prose:
                 return figures + [it for it in lengths if not self.is_marked(it, "within")] + self.shows("figure")
             case "bound":
                 return self.answers(Wanted("figure")) + self.answers(Wanted("time")) + self.shows("count")
+            case "deadline":
+                times = self.answers(Wanted("time"))
+                return times if self.shows("deadline") else self.deadlines
             case "person":
                 names = [range(1)] if re.search(r"\S [A-Z][a-z]+ [A-Z][a-z]|\w@\w", self.text) else []
                 return self._people() + names + ([range(1)] if self.is_row else [])
+
+    @cached_property
+    def deadlines(self) -> list[range]:
+        """The times by which something is due. "By" or "before" alone proves nothing."""
+        times, before, after = self.answers(Wanted("time")), self.shows("due_by"), self.shows("due_after")
+        marked = [it for it in times if any(0 <= it.start - word.stop <= 2 for word in before)]
+        marked += [it for it in times if any(0 <= word.start - it.stop <= 2 for word in after)]
+        return marked + self.shows("at_once")
+
+    @cached_property
+    def denied_limits(self) -> list[range]:
+        """Where it says that there is none, as in "no fixed maximum" but not in "not limited to"."""
+        limits = [it for it in self.shows("limit") if self.words[it.stop : it.stop + 1] != ("to",)]
+        denials = [it for it in self.shows("denial") if it.start not in {at.start for at in self.shows("ceiling")}]
+        return [range(no.start, it.stop) for no in denials for it in limits if 0 <= it.start - no.stop <= 2]
 
     def is_marked(self, place: range, kind: str) -> bool:
         """Whether a word of that kind stands next to it, as "within" may to a period."""

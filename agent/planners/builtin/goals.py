@@ -52,6 +52,7 @@ class Term:
     optional: bool = False
     is_aspect: bool = False  # such as a limit or an approval, which is always that of some subject
     is_detail: bool = False  # such as a child or a manager, which rules on any subject may mention
+    is_sought: bool = False  # as in "what paperwork", so it counts in full even if it is optional
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Define:
     definition: bool = False  # a mere mention of the terms won't do
     wanted: Wanted | None = None
     given: Quantity | None = None  # the asker's own case, such as "3 years", which picks a step of a scale
+    compounds: tuple[str, ...] = ()  # two of its words that were typed side by side, and may be one name
     overview: bool = False  # of a whole policy, which its title may name
     expansion: bool = False  # of an acronym
     only_by_name: bool = False  # its words are too common to go by, so a field or a sentence must name it as typed
@@ -72,6 +74,7 @@ class Define:
     further: tuple["Define", ...] = ()  # questions that were asked in the same breath
     asked: str = ""  # all the text that it was read from
     question: str = ""  # its own part of that
+    sounds_like_a_rule: bool = False  # then a passage on its subject outweighs `otherwise`
     # It is more likely about tables, so this is what to say if no passage answers.
     otherwise: "NotUnderstood | None" = field(default=None, compare=False)
 

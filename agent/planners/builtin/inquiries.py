@@ -96,7 +96,7 @@ class _Inquiry:
         sums = {n for it in _SUM.finditer(self.text) for n in range(*it.span())}
         content = [it for it in self.phrases if _is_content(it) and it.start not in sums]
         content = [it for it in content if not (given and _is_quantity(it))]
-        terms = [_term(it, definition=definition) for it in content]
+        terms = [replace(_term(it, definition=definition), is_sought=self._is_sought(it)) for it in content]
         terms = [
             replace(term, optional=False) if self._ends_a_name(it) else term
             for it, term in zip(content, terms, strict=True)
@@ -111,9 +111,11 @@ class _Inquiry:
             definition,
             wanted,
             given,
+            compounds=tuple(self._stretch([*it]) for it in pairwise(content) if self._is_compound(*it)),
             overview=self.says("policy") and not (wanted or definition),
             expansion=lexicon().cued("expands", self.text),
             question=self._stretch(self.phrases) + "?",
+            sounds_like_a_rule=self._sounds_like_a_rule,
         )
 
     def may_be_documented(self, goal: Define) -> bool:
@@ -164,6 +166,12 @@ class _Inquiry:
         return self.says("policy", "subjects", "aspects", "bounds", "duration", "time", "frequency")
 
     @property
+    def _sounds_like_a_rule(self) -> bool:
+        is_about_a_subject = self.says("subjects") and not self.says("count", "figure", "money")
+        asks = is_about_a_subject or self.says("modal", "policy", "needing", "bounds", "duration", "time")
+        return asks and not self.says("records", "past", "tallied")
+
+    @property
     def _in_tables(self) -> bool:
         return any(self._is_linked(it) for it in self.phrases if _is_telling(it))
 
@@ -178,11 +186,12 @@ class _Inquiry:
 
     def _wanted(self) -> Wanted | None:
         asking = [(n, kind) for n, it in enumerate(self.phrases) for kind in WANTS if it.is_a(kind)]
-        # The "when" of "can I claim it when I travel?" asks nothing.
-        asking = [(n, kind) for n, kind in asking if key(self.phrases[n].text) != ("when",) or self._opens(n)]
+        asking = [(n, kind) for n, kind in asking if self._asks_for(n, kind)]
         if not asking:
             return Wanted("bound") if self.says("bounds") else None
         n, kind = asking[0]
+        if kind == "time" and any(prose(it.text).shows("identifier") for it in self.phrases):
+            return Wanted("figure")  # 幾號 asks for a day of the month, or for a number
         if kind != "count":
             units = prose(self.phrases[n].text)
             unit = tuple(" ".join(units.words[it.start : it.stop]) for it in units.shows("unit"))
@@ -193,6 +202,23 @@ class _Inquiry:
         if any(prose(name).shows("unit") for name in counted):  # "how many sick days"
             return Wanted("duration")
         return Wanted(kind, tuple(counted))
+
+    def _asks_for(self, n: int, kind: Want) -> bool:
+        """A word that could ask for that kind of answer may have another job in the sentence."""
+        word, earlier = key(self.phrases[n].text), self.phrases[:n]
+        if word == ("when",):  # "can I claim it when I travel?"
+            return self._opens(n)
+        if kind == "person":  # "who is eligible?" asks for a condition
+            return not any("eligible" in it.sense.names for it in self.phrases)
+        return kind not in ("figure", "money") or not any(key(it.text) == ("which",) for it in earlier)
+
+    def _is_sought(self, phrase: Phrase) -> bool:
+        n = self.phrases.index(phrase)
+        return n > 0 and key(self.phrases[n - 1].text) in (("what",), ("which",))
+
+    def _is_compound(self, first: Phrase, second: Phrase) -> bool:
+        """The vocabulary has its own names whole, so one of the two is a word that it doesn't know."""
+        return self.text[first.end : second.start] == " " and not (first.sense.kinds and second.sense.kinds)
 
     def _ends_a_name(self, phrase: Phrase) -> bool:
         """As "hours" does in "how many credit hours", where it is more than the unit of the answer."""
@@ -211,7 +237,7 @@ def asks_for_a_rule(clause: str) -> bool:
     """Whether it plainly asks what one may or must do, whatever else its words could mean."""
     phrases = phrases_in(clause)
     is_pointed = any(it.is_a("subjects", "duration", "time") for it in phrases)
-    return is_pointed and any(it.is_a("modal", "policy") for it in phrases)
+    return is_pointed and any(it.is_a("modal", "policy", "needing") for it in phrases)
 
 
 def _inquiries(phrases: list[Phrase], end: int, text: str, spans: list[Span]) -> list[_Inquiry]:

@@ -138,10 +138,13 @@ class _Walk:
                 self._end_line()
                 if labels and tag == "li":
                     self._label = f"{self._label} {next(labels)}"
+                first = len(self.blocks)
                 self._children(node)
                 self._end_line(may_be_heading=tag == "p")
                 if tag == "li":
                     self._label = ""
+                    if self._typed_lines and first and _opens_outline(node):
+                        self._head_from(first)
             elif tag in HEADINGS:
                 self._end_line()
                 self.blocks.append(Block(self._labelled(_one_line(node)), HEADINGS[tag]))
@@ -174,9 +177,22 @@ class _Walk:
             guessed = bool(may_be_heading and bold and line) and line == tidy(bold) and looks_like_heading(line)
             self.blocks.append(Block(self._labelled(line), 7 if guessed else None, guessed=guessed))
 
+    def _head_from(self, first: int) -> None:
+        """An outline's item heads the items under it, and an empty heading ends its section."""
+        if len(self.blocks) > first + 1 and (text := self.blocks[first].text) and looks_like_heading(text):
+            self.blocks[first] = Block(text, 8, guessed=True)
+            self.blocks.append(Block("", 8, guessed=True))
+
     def _labelled(self, line: str) -> str:
         label, self._label = self._label, ""
         return f"{label} {line}".strip() if label else line
+
+
+def _opens_outline(item: LexborNode) -> bool:
+    """Whether it is an outermost bullet with a list of its own."""
+    bullets = item.parent
+    is_outermost = bullets and bullets.tag == "ul" and bullets.parent and bullets.parent.tag == "body"
+    return bool(is_outermost) and any(it.tag in ("ul", "ol") for it in item.iter())
 
 
 def _one_line(node: LexborNode) -> str:

@@ -18,7 +18,7 @@ from connectors.documents.search.terms import Term, by_sentence, indexed
 from connectors.documents.source import Entry
 from connectors.outcomes import Outcome, SourceError
 
-FORMAT = 10  # raise it when the same file would be stored differently
+FORMAT = 11  # raise it when the same file would be stored differently
 LAYOUT = 3  # raise it when the tables change; an index with another is made again
 SHIFT = 24  # a passage's id is its document's, shifted, plus its place there
 SCHEMA = """

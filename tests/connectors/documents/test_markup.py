@@ -109,3 +109,14 @@ def test_no_markup_fails_the_file_or_leaves_a_stand_in(pieces):
 )
 def test_html_as_a_browser_shows_it(page, shown):
     assert said("a.html", page) == shown
+
+
+def test_an_outline_with_no_headings_is_cut_at_its_outermost_items():
+    outline = "Read this.\n\n- Deposits\n    - Pay early\n- Ask if unsure.\n- Fees\n    - Pay late\n"
+    passages = read("a.md", outline, title="Given").passages
+    assert [(it.section, it.text) for it in passages] == [
+        ("", "Read this."),
+        ("Deposits", "Pay early"),
+        ("", "Ask if unsure."),
+        ("Fees", "Pay late"),
+    ]

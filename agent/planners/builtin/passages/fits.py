@@ -48,7 +48,8 @@ class Fit:
         for term in goal.terms:
             is_whole_topic = self._holds(self.place.above, term)  # then it tells no section from another
             weight = self._weights[term] + MINOR * (is_whole_topic or self._holds(heading.text, term))
-            score += (weight + SLIGHT * bool(said.places(term.names[:1]))) * (OPTIONAL if term.optional else 1)
+            score += (weight + SLIGHT * bool(said.places(term.names[:1]))) * _importance(term)
+        score += MAJOR * sum(any(prose(text).places([it]) for text in self._own_texts) for it in goal.compounds)
         score += MAJOR * self._headed + (goal.definition and self._defines)
         score += MINOR * any(it.start == 0 for it in self._asked) + MAJOR * self._is_a_case_of_subject
         score -= MINOR * min(2, len(self._others(said, "subjects", "aspects")))
@@ -66,7 +67,7 @@ class Fit:
     @cached_property
     def answers(self) -> bool:
         goal, place = self.goal, self.place
-        if not all(self._weights[term] for term in goal.required) or place.sentence.rstrip().endswith(("?", "？")):
+        if self.lacking or place.sentence.rstrip().endswith(("?", "？")):
             return False
         if goal.only_by_name:
             return is_field_for(goal.terms, place.line) or self._gives_value_by_name
@@ -94,8 +95,7 @@ class Fit:
         A word that the vocabulary knows was looked for under all its names, so it is really absent. And a sentence
         on another subject is not this one in other words, however alike the two are.
         """
-        goal, said = self.goal, self._said
-        lacking = tuple(term for term in goal.required if not self._weights[term])
+        goal, said, lacking = self.goal, self._said, self.lacking
         is_of_the_kind = not goal.definition and (not goal.wanted or self._answers) and not self._is_aside
         is_plain = all(len(term.names) == 1 and not term.broader and not _is_a_name(term) for term in lacking)
         holds_enough = bool(self._asked) and 2 * len(lacking) <= len(goal.required)
@@ -142,7 +142,15 @@ class Fit:
         """Whether it is on the subject, though it may not answer."""
         subjects = [term for term in self.goal.required if not term.is_aspect]
         held = [term for term in subjects if self._weights[term] >= IN_HEADING * BROADER]
-        return 2 * len(held) > len(subjects)
+        return 2 * len(held) > len(subjects) or 2 * len(held) == len(subjects) > 2
+
+    @property
+    def nearness(self) -> float:
+        return self.score + MAJOR * bool(self.goal.wanted and self._answers)
+
+    @property
+    def lacking(self) -> tuple[Term, ...]:
+        return tuple(term for term in self.goal.required if not self._weights[term])
 
     @cached_property
     def is_titled(self) -> bool:
@@ -194,6 +202,10 @@ class Fit:
         return prose(self.place.sentence)
 
     @property
+    def _own_texts(self) -> tuple[str, ...]:
+        return self.place.sentence, self.place.lead_in, self.place.heading
+
+    @property
     def _defines(self) -> bool:
         return defines(self.place.sentence, self.goal.terms)
 
@@ -212,7 +224,13 @@ class Fit:
     @cached_property
     def _answers(self) -> list[range]:
         ahead = any(prose(name).shows("ahead") for term in self.goal.terms for name in term.names)
-        return self._said.answers(self.goal.wanted or Wanted("figure"), ahead=ahead)
+        wanted, said = self.goal.wanted or Wanted("figure"), self._said
+        found = said.answers(wanted, ahead=ahead)
+        if wanted.kind in ("bound", "duration", "count", "figure"):
+            # "No salary limit" says nothing about a limit on hours.
+            others = [it.start for it in self._others(said, "subjects", "aspects")]
+            found = found + [it for it in said.denied_limits if not any(n in it for n in others)]
+        return found
 
     @property
     def _is_beside_answer(self) -> bool:
@@ -246,6 +264,8 @@ class Fit:
     def _holds(self, text: str, term: Term) -> float:
         if prose(text).places(term.names) or _holds_in_pieces(text, term):
             return 1
+        if term.is_aspect and prose(term.names[0]).shows("deadline") and prose(text).deadlines:
+            return 1
         return BROADER * bool(prose(text).places(term.broader))
 
     def _places(self, said: Prose, terms: list[Term]) -> list[range]:
@@ -256,6 +276,10 @@ class Fit:
         asked = {n for place in self._places(said, list(self.goal.terms)) for n in place}
         found = (place for place, sense in said.phrases if sense.kinds & {*kinds})
         return [place for place in found if asked.isdisjoint(place) and not said.is_charged(place)]
+
+
+def _importance(term: Term) -> float:
+    return OPTIONAL if term.optional and not term.is_sought else 1
 
 
 def _is_a_name(term: Term) -> bool:

@@ -62,7 +62,7 @@ def best_quotes(goal: Define, documents: tuple[Document, ...]) -> list[Quote]:
 def closest(goal: Define, documents: tuple[Document, ...]) -> Quote | None:
     """The line that comes nearest, when none answers."""
     near = [
-        Quote(excerpt(fits, [n]), document, passage, fit.score)
+        Quote(excerpt(fits, [n]), document, passage, fit.nearness)
         for document in documents
         for passage in document.passages
         for fits in [fits_in(goal, document, passage)]
@@ -70,6 +70,14 @@ def closest(goal: Define, documents: tuple[Document, ...]) -> Quote | None:
         if fit.is_close
     ]
     return max(near, key=lambda it: it.score, default=None)
+
+
+def query_for_the_rest(goal: Define, documents: tuple[Document, ...]) -> str:
+    """The words that the best sentence lacks. One rare word can fill a search with documents on something else."""
+    fits = (fit for document in documents for passage in document.passages for fit in fits_in(goal, document, passage))
+    best = max(fits, key=lambda it: it.score, default=None)
+    rest = [term.names[0] for term in best.lacking if not term.is_aspect] if best else []
+    return " ".join(rest) if len(rest) > 1 else ""
 
 
 def titled_for(goal: Define, documents: tuple[Document, ...], calendar: Calendar) -> Document | None:

@@ -1,6 +1,7 @@
 """Finds the step of a scale, such as days of leave by years of service, on which a given case falls."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from agent.language.workplace.prose import Quantity, prose
@@ -19,7 +20,11 @@ def steps_for(given: Quantity, lines: Sequence[str]) -> list[int]:
 def _bounds(line: str, unit: str) -> tuple[float, float] | None:
     said = prose(line.split(" | ")[0])
     margin = 0.5 * bool(said.shows("short_of") and not said.shows("up_to"))  # "under 3 years" leaves 3 out
-    match [it.number for it in said.quantities() if it.unit == unit]:
+    header, _, cell = said.text.partition(": ")
+    numbers = [it.number for it in said.quantities() if it.unit == unit]
+    if " | " in line and unit in prose(header).words and not any(said.quantities()):  # "Years of service: 3"
+        numbers = [int(it) for it in re.findall(r"\d{1,9}(?!\d)", cell)] if "." not in cell else []
+    match numbers:
         case [low, high, *_] if low < high:
             return low, high - margin
         case [number, *_]:

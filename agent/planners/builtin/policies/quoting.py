@@ -16,6 +16,7 @@ from agent.planners.builtin.passages.quotes import (
     in_force,
     lines_of,
     queries_for,
+    query_for_the_rest,
     restates,
     titled_for,
 )
@@ -50,7 +51,10 @@ class Quoting(Pursuit):
         if quotes:
             quoted.add(quotes[0].text)
             return self._quote(quotes, step)
-        if goal.otherwise:
+        if goal.otherwise and not goal.sounds_like_a_rule:
+            raise goal.otherwise
+        near = self._closest(goal, step)
+        if goal.otherwise and not near:
             raise goal.otherwise
         judgement = None
         if self.run.settings.local_search and goal.question and not step.result.gaps:
@@ -64,7 +68,13 @@ class Quoting(Pursuit):
             )
         # A reranker that is unsure picks worse than the question's own words do.
         likeliest = judgement.quote if judgement else None
-        return self._not_found(goal, step, closest(goal, documents_in(step)) or likeliest)
+        return self._not_found(goal, step, near or closest(goal, documents_in(step)) or likeliest)
+
+    def _closest(self, goal: Define, step: Step) -> Quote | None:
+        documents, today = documents_in(step), self.run.calendar.today
+        if not closest(goal, documents) and not step.result.gaps and (rest := query_for_the_rest(goal, documents)):
+            documents = documents_in(self.look("search_documents", query=rest, wide=True))
+        return closest(goal, tuple(it for it in documents if not in_force_instead(it, documents, today)))
 
     def _provision(self, goal: Define) -> Finding:
         """Each document numbers its own, so without a name several may be meant."""
