@@ -188,7 +188,7 @@ def test_steps_appear_as_they_run_and_a_reload_or_a_lost_connection_loses_nothin
         expect(page.locator(".working li").first).to_contain_text("Borrowing by branch", timeout=SLOW_MS)
         page.reload()
     page.context.set_offline(True)
-    expect(page.get_by_role("status")).to_contain_text("can't be reached")
+    expect(page.get_by_role("status")).to_contain_text("can't be reached", timeout=SLOW_MS)  # after a held request
     go_on.set()
     page.context.set_offline(False)
     expect(answered(page).locator(".headline")).to_contain_text("Eastgate has the highest borrowing, 300")
