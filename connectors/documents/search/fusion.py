@@ -1,5 +1,6 @@
 """Merges the keyword ranking with what search by meaning found."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
@@ -11,7 +12,6 @@ FUSION = 60  # reciprocal rank fusion's usual constant
 DOCUMENTS_JUDGED = 10
 PASSAGES_JUDGED = 18  # of all those documents together
 LEAST_ODDS = -3  # as a logarithm, so about 5%: below it, a passage that no keyword found is no hit
-ODDS_SPAN = 20  # from a sure no to a sure yes; worth as much as the best keyword score
 
 
 def by_rank(by_keyword: list[Ranked], nearest: Sequence[Spot]) -> list[Ranked]:
@@ -32,7 +32,10 @@ def shortlist(by_keyword: list[Ranked]) -> list[Spot]:
 
 
 def by_judgement(by_keyword: list[Ranked], odds: Mapping[Spot, float]) -> list[Ranked]:
-    """The reranker reads only a few passages, so it shifts a document's keyword score and doesn't replace it."""
+    """Adds a document's chance of answering to its keyword score, each out of 1.
+
+    So the keywords still decide among those that the reranker is sure of, where its odds differ only by noise.
+    """
     keywords = {(it.corpus, it.document): it for it in by_keyword}
     found = {Spot(it.corpus, passage) for it in by_keyword for passage in it.passages}
     judged = sorted((it for it in odds if it in found or odds[it] >= LEAST_ODDS), key=odds.__getitem__, reverse=True)
@@ -40,9 +43,13 @@ def by_judgement(by_keyword: list[Ranked], odds: Mapping[Spot, float]) -> list[R
     merged = []
     for it in _by_document(judged):
         own = keywords.pop((it.corpus, it.document), Ranked(it.corpus, it.document, []))
-        score = own.score / best + odds[Spot(it.corpus, it.passages[0])] / ODDS_SPAN
+        score = own.score / best + _chance(odds[Spot(it.corpus, it.passages[0])])
         merged.append(it._replace(passages=list(dict.fromkeys([*it.passages, *own.passages])), score=score))
     return [*sorted(merged, key=lambda it: -it.score), *keywords.values()]
+
+
+def _chance(log_odds: float) -> float:
+    return (1 + math.tanh(log_odds / 2)) / 2
 
 
 def _by_document(spots: Sequence[Spot]) -> list[Ranked]:

@@ -79,7 +79,7 @@ class Library:
             meaning = self._meaning if query.strip() and not parsed.provision else None
             ranked = rank(parsed, view.corpora, max(k, DOCUMENTS_JUDGED) if meaning else k, shown)
             if meaning:
-                ranked, shortfall = meaning.improve(query, ranked, view.corpora, deadline)
+                ranked, shortfall = meaning.improve(query, parsed, ranked, view.corpora, deadline)
             hits = []
             for n, document, passages, _ in ranked[:k]:
                 corpus = view.corpora[n]

@@ -12,6 +12,7 @@ from connectors.deadline import Deadline
 from connectors.documents.search.fusion import by_judgement, by_rank, shortlist
 from connectors.documents.search.local import loading
 from connectors.documents.search.ranking import Corpus, Ranked, Spot
+from connectors.documents.search.terms import Query
 from connectors.outcomes import SourceError
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class Meaning:
         self._judged: dict[tuple[str, str], float] = {}
 
     def improve(
-        self, query: str, by_keyword: list[Ranked], corpora: Sequence[Corpus], deadline: Deadline
+        self, query: str, parsed: Query, by_keyword: list[Ranked], corpora: Sequence[Corpus], deadline: Deadline
     ) -> tuple[list[Ranked], Shortfall]:
         """If one of the two models fails, the other is still used."""
         query, allowed = query[:QUERY_CHARS], deadline.share(TIME_SHARE)
@@ -59,8 +60,9 @@ class Meaning:
             error = failure
         ranked = by_rank(by_keyword, [] if self._local else nearest)
         try:
-            spots = list(dict.fromkeys([*shortlist(by_keyword), *nearest]))
-            texts = [corpora[it.corpus].in_context(it.passage) for it in spots] if self._local else []
+            # A passage that only its meaning found has no keywords to be cut by.
+            spots = {**dict.fromkeys(nearest), **dict.fromkeys(shortlist(by_keyword), parsed)} if self._local else {}
+            texts = [corpora[it.corpus].in_context(it.passage, cut_for) for it, cut_for in spots.items()]
             if scores := self.judge(query, texts, allowed):
                 ranked = by_judgement(by_keyword, dict(zip(spots, scores, strict=True)))
         except SourceError as failure:

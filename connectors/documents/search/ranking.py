@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from itertools import compress, filterfalse
 from typing import NamedTuple
 
+from connectors.documents.search.excerpts import excerpt
 from connectors.documents.search.index import SHIFT, Index, Size, Stored
 from connectors.documents.search.terms import SENTENCE_BREAK, Query, Term, indexed, unbroken
 
@@ -34,10 +35,11 @@ class Corpus:
     size: Size
     unseen: int = 0  # documents that a search passed over: a word is not common because all that it picked have it
 
-    def in_context(self, passage: int) -> str:
+    def in_context(self, passage: int, cut_for: Query | None = None) -> str:
         """Its text under its title and headings, as a model is shown it."""
         held = self.index.passage(passage)
-        return f"{self.documents[passage >> SHIFT].title}\n{held.section}\n{held.text}"
+        text = excerpt(held.text, cut_for) if cut_for else held.text
+        return f"{self.documents[passage >> SHIFT].title}\n{held.section}\n{text}"
 
 
 class Spot(NamedTuple):

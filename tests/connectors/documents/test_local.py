@@ -13,6 +13,7 @@ from connectors.deadline import Deadline
 from connectors.documents.search import meaning
 from connectors.documents.search.local import loading
 from connectors.documents.search.local.fetch import downloaded
+from connectors.documents.search.local.models import Reranker
 from connectors.documents.search.local.transformer import Transformer
 from tests.connectors.documents.helpers import hits, library
 from tests.connectors.documents.tiny_models import WORDS, build, reference_states
@@ -93,6 +94,28 @@ def test_a_reranker_with_no_chinese_leaves_a_chinese_search_as_it_was(tmp_path, 
     local = library(tmp_path / "local", texts, local=LocalSearchSettings(**tiny))
     assert hits(local, "加班申請") == hits(library(tmp_path / "plain", texts), "加班申請")
     assert local.judge("加班申請", ["加班"], Deadline(60)) == [] != local.judge("hotel", ["a night"], Deadline(60))
+
+
+def judging_by(monkeypatch, odds_of):
+    monkeypatch.setattr(Reranker, "score", lambda _, question, text: odds_of(text))
+
+
+def test_the_reranker_reads_the_headings_and_the_rows_that_match(tmp_path, tiny, monkeypatch):
+    read = []
+    judging_by(monkeypatch, lambda text: read.append(text) or 0.0)
+    rows = "".join(f"| Item number {n} of the list | {n} |\n" for n in range(12))
+    texts = {"a.md": f"# Travel\n\n## Limits\n| What | Cost |\n|---|---|\n{rows}| Hotel | 170 |\n"}
+    hits(library(tmp_path / "index", texts, local=LocalSearchSettings(**tiny | {"embedder": None})), "hotel cost")
+    [text] = read
+    assert text.startswith("Travel\nLimits\n") and "What: Hotel | Cost: 170" in text and "number 11" not in text
+
+
+@pytest.mark.parametrize(("odds", "first"), [(4.0, "a.md"), (-4.0, "b.md")])
+def test_the_best_keyword_match_stays_first_unless_the_reranker_doubts_it(tmp_path, tiny, monkeypatch, odds, first):
+    judging_by(monkeypatch, lambda text: 12.0 if "Travel" in text else odds)
+    texts = {"a.md": "# Hotel cost\n\nThe hotel cost is paid.", "b.md": "# Travel\n\nA hotel may cost $170 a night."}
+    office = library(tmp_path / "index", texts, local=LocalSearchSettings(**tiny | {"embedder": None}))
+    assert hits(office, "hotel cost")[0] == first
 
 
 @pytest.mark.skipif(
