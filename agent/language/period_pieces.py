@@ -153,6 +153,7 @@ def _patterns(calendar: Calendar, in_chinese: bool) -> list[tuple[re.Pattern[str
     ]
     chinese: list[tuple[str, Callable[..., Piece]]] = [
         (r"(?:民国\s*)?(1[01]\d|12[0-5])\s*年度?", lambda y: Piece(int(y) + 1911)),
+        (r"(?:民国\s*)?([89]\d|1[01]\d)(?=\s*[-~到至]\s*(?:[89]|1[0-2])\d\s*年)", lambda y: Piece(int(y) + 1911)),
         (r"民国\s*([1-9]\d)\s*年度?", lambda y: Piece(int(y) + 1911)),
         (r"(?<![满过达续存])([89]\d)\s*年度?(?![代以前后内来间历])", lambda y: Piece(int(y) + 1911)),  # not a length
         (r"第\s*([1-4一二三四])\s*季度?", lambda n: part(whole_number(n), 3)),

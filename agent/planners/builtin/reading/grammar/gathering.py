@@ -101,7 +101,7 @@ def _whole(clause: Clause, share: int) -> range:
 def _is_idle(clause: Clause, n: int) -> bool:
     """Whether a word that could matter elsewhere says nothing more here."""
     parts, unit, is_tracker = clause.parts, clause.units[n], clause.parts.home.is_tracker
-    before, after = clause.beside(n, -1, "glue"), clause.beside(n, 1, *SLIGHT)
+    before, after = clause.beside(n, -1, "glue", "mass"), clause.beside(n, 1, *SLIGHT)
     has_amount = bool(parts.amounts or parts.bounds)
     follows_count = clause.plays(n - 1, *QUANTITIES, "which", "by", "pronoun", "countable")
     follows_count |= n > 0 and bool(clause.units[n - 1].amount)

@@ -117,7 +117,7 @@ def _place(clause: Clause, n: int, figures: Figures) -> None:
         parts.shown.append(subject)
     elif subject != parts.home.whole and not (
         isinstance(subject, Property)
-        and mentions_concept(subject.field.column, *PARTIES, "supplier")
+        and mentions_concept(subject.field.column, *PARTIES, "supplier", "staff")
         and not clause.plays(n - 1, *_ASKING)
     ):
         return

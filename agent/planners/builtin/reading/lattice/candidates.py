@@ -1,19 +1,23 @@
 """The units that stand for something in one table, each with a cost for how unlikely it is."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 
 from agent.language.calendars import Calendar
 from agent.language.thesaurus import SAME_CONCEPT
 from agent.language.tokens import key, lowered, tidy
-from agent.planners.builtin.reading.lattice.units import Pieces, Unit
-from agent.planners.builtin.reading.vocabulary.amounts import is_money
+from agent.planners.builtin.reading.lattice.units import Pieces, Stretch, Unit
+from agent.planners.builtin.reading.parts import CHANGING
+from agent.planners.builtin.reading.vocabulary.amounts import counting, is_money, quantity_of
 from agent.planners.builtin.reading.vocabulary.names import Match
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing, identity
 from agent.planners.builtin.reading.vocabulary.sheet import PLANS
 from agent.planners.builtin.reading.vocabulary.tables import Vocabulary
-from agent.planners.builtin.reading.vocabulary.values import cost_of_value, holding, with_part, within
-from agent.query.plan import GRAINS
+from agent.planners.builtin.reading.vocabulary.values import cost_of_value, holding, in_months, with_part, within
+from agent.query.plan import GRAINS, Field
+from connectors.tables.model import Column
 from connectors.text import has_han
 
 # These words keep their role when they name a figure too: the cheapest is the lowest, and a price.
@@ -34,6 +38,8 @@ _HARDLY_NAMES = {
     "year",
 }
 _OPERATORS = {"rate", "share", "ratio", "growth", "difference"}
+_COMPARING = ("compare", "than", "difference", *CHANGING, "year_back", "quarter_back", "month_back")
+FINER = 3  # times as many values as another column has
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,8 @@ class Candidates:
 
     def units(self) -> list[Unit]:
         """The cheapest for each stretch and sense."""
-        named = [*self._names(), *self._values()]
+        named = _set_apart([*self._names(), *self._values()])
+        named += self._tallies(named)
         units = [*filter(None, map(self._weighed, named)), *_with_their_columns(named), *self._with_their_kinds(named)]
         found = sorted(self._dated_or_not(units), key=lambda it: -it.cost)
         return list({(it.stretch, identity(it.sense)): it for it in found if it.sense}.values())
@@ -107,9 +114,28 @@ class Candidates:
         for unit in pieces.plain:
             for sense in within(sheet, unit.period, Calendar(self.words.today)) if unit.period else ():
                 yield pieces.unit(*unit.stretch, sense=sense)
+        periods = [it for it in pieces.plain if it.period]
+        if len(periods) == 1 and periods[0].period and not pieces.playing(*_COMPARING):
+            for sense in in_months(sheet, periods[0].period):
+                yield pieces.unit(*periods[0].stretch, sense=sense)
         for first, after in pieces.unlinked:
+            for sense in self.words.unspaced_values.get(key(pieces.written(first, after).replace(" ", "")), ()):
+                yield pieces.unit(first, after, cost=1.5, sense=sense)
             for sense in with_part(sheet, self.words.columns_of_names, pieces.words(first, after)):
                 yield pieces.unit(first, after, cost=2.1, sense=sense, is_inferred=True)
+
+    def _tallies(self, named: list[Unit]) -> list[Unit]:
+        """幾場 asks for a column called 場次, unless it counts things that the clause names."""
+        pieces, sheet, found = self.pieces, self.words.sheet, list[Unit]()
+        things = [it for it in named if isinstance(it.sense, Thing)]
+        verbs = {it.after for it in pieces.playing("verb")}
+        for unit in pieces.playing("classifier"):
+            askers = [it for it in pieces.playing("how_many", "quantity", "countable") if it.after == unit.first]
+            for asker, field in product(askers, counting(sheet, unit.text)):
+                is_done = asker.first in verbs or pieces.keys[asker.first - 1] == ("了",)  # 辦了幾場
+                if all(is_done and it.first != unit.after for it in things):
+                    found.append(replace(unit, sense=quantity_of(field, sheet), roles=frozenset(), cost=-0.5))
+        return found
 
     def _weighed(self, unit: Unit) -> Unit | None:
         """A word of the language is a name only where it can't well be anything else."""
@@ -147,6 +173,37 @@ class Candidates:
             for it, is_undated in zip(units, undated, strict=True)
         )
         return [it.dearer(cost) for it, cost in zip(units, costs, strict=True)]
+
+
+def _set_apart(units: list[Unit]) -> list[Unit]:
+    """Of two columns that the same words fit about equally, one may be the plainer reading."""
+    rivals = defaultdict[Stretch, list[Unit]](list)
+    for unit in units:
+        rivals[unit.stretch].append(unit)
+    found = list[Unit]()
+    for unit in units:
+        if any(_is_plainer(unit, it) and isinstance(it.sense, Holds) for it in rivals[unit.stretch]):
+            unit = replace(unit, is_inferred=True)
+        found.append(unit.dearer(0.5 * any(_is_plainer(it, unit) for it in rivals[unit.stretch])))
+    return found
+
+
+def _is_plainer(one: Unit, other: Unit) -> bool:
+    """A column of names is, beside its codes. So is a whole group, beside one member that has its name."""
+    if one.cost > other.cost:
+        return False
+    match one.sense, other.sense:
+        case Property(Field(column=ours)), Property(Field(column=theirs)):
+            return _has_letters(ours) and not (_has_letters(theirs) or theirs.is_date)
+        case Holds(listed=(Field(column=ours), _)), Holds(listed=(Field(column=theirs), _)):
+            # Columns such as From and To, or Employee and Manager, have most of their values in common.
+            is_alike = 2 * len(set(ours.values).intersection(theirs.values)) > ours.distinct
+            return ours.distinct > 1 and FINER * ours.distinct <= theirs.distinct == len(theirs.values) and not is_alike
+    return False
+
+
+def _has_letters(column: Column) -> bool:
+    return not all(map(str.isdecimal, column.values))
 
 
 def _has_words(name: str, words: str) -> bool:

@@ -5,7 +5,9 @@ from dataclasses import replace
 from datetime import date
 
 from agent.catalog.profiles.naming import called
+from agent.language.lexicon import lexicon
 from agent.language.thesaurus import is_about, terms_of
+from agent.language.tokens import key
 from agent.planners.builtin.reading.vocabulary.names import Name, implied
 from agent.planners.builtin.reading.vocabulary.senses import Quantity, having
 from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PARTIES, PLANS, Sheet, mentions_concept, unit_of
@@ -88,6 +90,12 @@ def tally(sheet: Sheet) -> Quantity | None:
     )
 
 
+def counting(sheet: Sheet, classifier: str) -> list[Field]:
+    """The columns that are called no more than "number of" what a Chinese measure word counts, such as 家數."""
+    names = {key(f"{whole}{classifier}{ending}") for whole in ("", "總") for ending in "數次"}
+    return [it for it in sheet.fields if sheet.role(it) == "amount" and key(called(it.column)[0]) in names]
+
+
 def is_money(quantity: Quantity) -> bool:
     has_currency = any(it.column.currency for it in fields_in(quantity.row))
     is_count = is_about(quantity.name, "quantity", "hour", "day", "point", "stock", "night", "headcount")
@@ -133,6 +141,7 @@ def implied_amounts(sheet: Sheet, today: date) -> Iterator[Name]:
     ):
         done = having(sheet.field("category"), "done")
         yield from implied(replace(quantity_of(points, sheet), where=(done,)), "velocity")
+    yield from _in_and_out(sheet)
     yield from _stock_values(sheet)
     yield from _lengths_of_time(sheet, today)
 
@@ -238,6 +247,15 @@ def _scenarios(sheet: Sheet, amount: Quantity) -> Iterator[Name]:
         sense = replace(amount, name=kind, where=(rows,))
         context = tuple(it for it in sheet.terms if it.means("spend", "revenue"))  # "the expense budget"
         yield from (replace(it, context=context, is_inferred=False) for it in implied(sense, kind, cost=-0.8))
+
+
+def _in_and_out(sheet: Sheet) -> Iterator[Name]:
+    """A cash book has a column for each way that money goes, and a verb tells which is meant."""
+    sides = [[it for it in worths(sheet) if is_about(it.name, concept)] for concept in ("revenue", "spend")]
+    if all(len(it) == 1 for it in sides) and sides[0] != sides[1]:
+        for (side,), cue in zip(sides, ("money_in", "money_out"), strict=True):
+            names = (Name.exactly(side, terms_of(it)).literally() for it in lexicon().phrases[cue])
+            yield from (replace(it, is_inferred=True) for it in names)
 
 
 def _stock_values(sheet: Sheet) -> Iterator[Name]:

@@ -50,6 +50,9 @@ def names_of_column(field: Field, sheet: Sheet) -> Iterator[Name]:
         for text in texts:
             names = named(sense, text, context=context, cost=cost, is_figure=is_figure)
             yield from (_adjusted(it, field, sheet) for it in names)
+        if kind := sheet.kinds.get(field):
+            name = Name(sense, kind, (*[GENERIC] * len(kind[1:]), inf), sheet.terms, cost + MODIFIER)
+            yield name.literally()
         if isinstance(sense, Quantity):
             yield from _by_unit(sense, field)
         yield replace(Name.exactly(sense, terms_of(column.name)).literally(), cost=cost)  # as `tables` lists it
@@ -105,6 +108,8 @@ def _what_is_planned(field: Field, sheet: Sheet) -> list[Term]:
 def _adjusted(name: Name, field: Field, sheet: Sheet) -> Name:
     if sheet.is_staff:  # what someone earns is not what the company does
         name = name.without("revenue", "sell")
+    elif sheet.numbers("spend"):  # and income beside expenses is nobody's pay
+        name = name.without("salary") if field in sheet.about("revenue") else name
     own = [it for it in name.terms if not it.kinds and not it.means("staff", "date")]
     if isinstance(name.sense, Thing) and name.sense.table != sheet.name and own:  # "rep" for a rep's staff number
         return name.omitting_at(1, lambda it: it.means("staff")).omitting_at(inf, own[-1].__eq__)

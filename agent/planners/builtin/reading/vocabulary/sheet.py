@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from agent.catalog.catalog import WORK_ITEMS, Catalog
 from agent.catalog.profiles.naming import called, is_named, is_named_for, spaced, subjects
@@ -75,6 +76,18 @@ class Sheet:
     @cached_property
     def fields(self) -> tuple[Field, ...]:
         return tuple(Field(self.name, it) for it in self.table.columns if it.distinct and not it.is_transcript)
+
+    @cached_property
+    def folder_terms(self) -> tuple[Term, ...]:
+        """A folder called Finance says nothing of which rows are Finance's, if the rows have departments."""
+        folder = PurePosixPath(self.table.file).parent.name
+        return () if self.about("department", "authority") else terms_of(spaced(folder))
+
+    @cached_property
+    def kinds(self) -> dict[Field, tuple[Term, ...]]:
+        """The word that all the values of a column end in, such as School, after any others that they all have."""
+        found = {it: _shared_words(it.column) for it in self.fields if self.role(it) == "label"}
+        return {field: it for field, it in found.items() if it and it[-1] not in self.terms}  # that one means the rows
 
     @cached_property
     def main_terms(self) -> list[Term]:
@@ -280,6 +293,18 @@ def unit_of(field: Field) -> str:
 
 def mentions_concept(column: Column, *concepts: str) -> bool:
     return any(is_about(it, *concepts) for it in called(column))
+
+
+def _shared_words(column: Column) -> tuple[Term, ...]:
+    if column.blanks or not 1 < len(column.values) == column.distinct:
+        return ()
+    first, *others = column.values
+    shared = terms_of(first)[1:]
+    for other in others:
+        if not shared or not "".join(key(other)).endswith(shared[-1].text):
+            return ()
+        shared = tuple(it for it in shared if it.text in "".join(key(other)))
+    return shared if shared[-1].text.isalpha() and shared[-1].kinds.isdisjoint(("generic", "unit")) else ()
 
 
 def _precedes(one: Field, other: Field) -> bool:

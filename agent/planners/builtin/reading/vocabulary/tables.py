@@ -8,15 +8,16 @@ from agent.catalog.catalog import Catalog
 from agent.catalog.profiles.profiler import Profiler
 from agent.catalog.taught import Taught
 from agent.language.thesaurus import concept
+from agent.language.tokens import Key
 from agent.planners.builtin.reading.vocabulary.amounts import implied_amounts
 from agent.planners.builtin.reading.vocabulary.columns import names_of_column
 from agent.planners.builtin.reading.vocabulary.names import Gram, Name, Names
-from agent.planners.builtin.reading.vocabulary.senses import Quantity, Sense
+from agent.planners.builtin.reading.vocabulary.senses import Holds, Quantity, Sense
 from agent.planners.builtin.reading.vocabulary.sheet import Sheet, terms_around
 from agent.planners.builtin.reading.vocabulary.states import implied_states
 from agent.planners.builtin.reading.vocabulary.taught import taught_names
 from agent.planners.builtin.reading.vocabulary.titles import names_of_table
-from agent.planners.builtin.reading.vocabulary.values import holds_names, names_of_values
+from agent.planners.builtin.reading.vocabulary.values import holds_names, names_of_values, run_together
 from agent.query.plan import Field
 
 KEPT_CATALOGS = 8
@@ -47,6 +48,10 @@ class Vocabulary:
     @cached_property
     def columns_of_names(self) -> list[Field]:
         return [it for it in self.sheet.fields if holds_names(it, self.sheet)]
+
+    @cached_property
+    def unspaced_values(self) -> dict[Key, list[Holds]]:
+        return run_together(self.sheet, self.columns_of_names)
 
     def sense_of(self, name: str) -> Sense | None:
         """What a word for the concept would stand for."""

@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
+from itertools import pairwise
 from math import inf
 from typing import Literal
 
 from agent.catalog.profiles.things import FIGURES
-from agent.language.thesaurus import Term, terms_of
+from agent.language.lexicon import lexicon
+from agent.language.thesaurus import Term, splits_of, terms_of
 from agent.planners.builtin.reading.vocabulary.amounts import is_selling, is_spending, quantity_of, worths
-from agent.planners.builtin.reading.vocabulary.names import GENERIC, Name, implied, named
+from agent.planners.builtin.reading.vocabulary.names import GENERIC, MODIFIER, Name, implied, named
 from agent.planners.builtin.reading.vocabulary.senses import Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PLANS, Sheet, undivided
 from agent.query.formulas import MeasureReader
@@ -54,9 +56,12 @@ def names_of_table(sheet: Sheet) -> Iterator[Name]:
             if it.means(*DOCUMENTS) or (is_paperwork and not it.kinds)
         )
     for title in sheet.with_glossary(*sheet.titles, *map(undivided, sheet.titles)):
-        things = _of_things(sheet, undivided(title), 0.6 * is_figure + 0.6 * is_measured)
-        yield from (it.without(*PLANS) for it in things)
+        for it in map(_shortened, _of_things(sheet, undivided(title), 0.6 * is_figure + 0.6 * is_measured)):
+            yield it.without(*PLANS)
+            if sheet.folder_terms:
+                yield replace(it, context=sheet.folder_terms).literally()
         for amount in _unnamed_amounts(sheet):
+            yield from _of_tally(amount, title) if wide_form(sheet.table) else ()
             yield from (it.without("sale") for it in named(amount, _undated(title), cost=0.1 if is_figure else 0.8))
 
 
@@ -88,8 +93,22 @@ def _of_things(sheet: Sheet, title: str, cost: float) -> Iterator[Name]:
         yield from (it.omitting_at(inf, lambda term: "generic" not in term.kinds) for it in names)
         return
     yield from (it.omitting_at(GENERIC, _is_line) if it.terms[1:] else it for it in names)
-    if len(terms := terms_of(title)) > 1 and _is_line(terms[-1]):
+    if len(terms := terms_of(title)) > 1 and not terms[-1].kinds.isdisjoint(("line", "listing")):
         yield replace(Name.exactly(thing, terms[:-1]), cost=cost + GENERIC)
+
+
+def _shortened(name: Name) -> Name:
+    """Nobody says all of a long title, so leaving out many of its words costs no more than leaving out two."""
+    count = name.omitting.count(MODIFIER)
+    return replace(name, omitting=tuple(2 * it / count if it == MODIFIER and count > 2 else it for it in name.omitting))
+
+
+def _of_tally(amount: Quantity, title: str) -> Iterator[Name]:
+    """The words in a long title that say what its figures count: the 旅客人數 of 各車站旅客人數按月統計."""
+    for terms in splits_of(title):
+        for counted, word in pairwise(terms):
+            if lexicon().is_one_of("counted_as", word.text):
+                yield Name(amount, (counted, word), (MODIFIER, GENERIC), cost=0.1)
 
 
 def _lists_transactions(sheet: Sheet) -> bool:

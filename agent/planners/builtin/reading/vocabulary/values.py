@@ -1,11 +1,13 @@
 """Values that a question names in other words or by only a part, and words that it wants found in free text."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
 from agent.catalog.profiles.naming import called, spaced
-from agent.language.calendars import Calendar, Period
+from agent.catalog.profiles.roles import year_offset
+from agent.language.calendars import Calendar, Period, whole_months
 from agent.language.lexicon import lexicon
 from agent.language.periods import find_periods
 from agent.language.thesaurus import is_about, other_names_of_countries, splits_of, term, terms_of
@@ -15,10 +17,11 @@ from agent.planners.builtin.reading.vocabulary.senses import Holds, having
 from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PARTIES, TRACKER_TWINS, Sheet, mentions_concept
 from agent.planners.builtin.reading.vocabulary.states import flag
 from agent.query.plan import Constant, Either, Field, Test
+from connectors.tables.model import Column
 from connectors.text import has_han
 
 FEW_VALUES, MAX_VALUE_WORDS = 60, 4  # more or longer ones are names, which have no other words
-MAX_NAMESAKES = 25
+MAX_NAMESAKES, MANY_VALUES = 25, 2000
 SENTENCE_WORDS = 6  # values that are longer on average are no names
 # Words for whole kinds of things and figures. That a value holds one says nothing.
 _KINDS = (*PARTIES, *DOCUMENTS, "staff", "product", "revenue", "spend", "cost", "price", "worth", "profit", "margin")
@@ -72,6 +75,23 @@ def within(sheet: Sheet, period: Period, calendar: Calendar) -> Iterator[Holds]:
             yield Holds(sheet.name, having(field, *inside))
 
 
+def in_months(sheet: Sheet, period: Period) -> Iterator[Holds]:
+    """Where the year and the month are two columns of numbers, the rows of some whole months of one year."""
+    year, first, last = sheet.time, period.start, period.end
+    if not (year and year.column.is_number and year in sheet.fields) or lexicon().hinted("fiscal", year.column.header):
+        return
+    months = range(first.month, last.month + 1)
+    columns = [it for it in sheet.fields if _numbers_months(it.column)]
+    if len(columns) == 1 and len(months) < 12 and period == whole_months(first.year, first.month, len(months) or 1):
+        tests = having(year, first.year - year_offset(year.column)), having(columns[0], *months)
+        yield Holds(sheet.name, Either((tests,)))
+
+
+def _numbers_months(column: Column) -> bool:
+    is_named = any("month" in lexicon().roles.get(key(it), ()) for it in called(column))
+    return is_named and column.type == "BIGINT" and 1 <= int(column.low or 0) <= int(column.high or 0) <= 12
+
+
 def with_part(sheet: Sheet, fields: Sequence[Field], words: Key) -> Iterator[Holds]:
     """In each of those columns of names, all the values that hold the words."""
     asked, wanted = term(words), f" {' '.join(words)} "
@@ -83,14 +103,29 @@ def with_part(sheet: Sheet, fields: Sequence[Field], words: Key) -> Iterator[Hol
         or asked.text.isdecimal()
     ):
         return
+    is_titled = any(wanted in text for _, text in _spaced(sheet.titles))
     for field in fields:
         found = [(value, text) for value, text in _spaced(field.column.values) if wanted in text]
         # "Not paid" is no kind of "paid".
         is_altered = any(
             "altering" in term((it,)).kinds for _, text in found for it in text.partition(wanted)[0].split()
         )
+        # A word of the title that only happens to stand inside some names says which table is meant.
+        is_by_chance = is_titled and not any(text.startswith(wanted) or text.endswith(wanted) for _, text in found)
+        kind, said = sheet.kinds.get(field, ()), terms_of(" ".join(words))
+        if is_by_chance or (said[-1:] == kind[-1:] and {*kind, *sheet.terms}.issuperset(said)):
+            continue
         if 0 < len(found) <= MAX_NAMESAKES and not is_altered and len(found) < max(field.column.distinct, 2):
             yield Holds(sheet.name, having(field, *(value for value, _ in found)))
+
+
+def run_together(sheet: Sheet, fields: Sequence[Field]) -> dict[Key, list[Holds]]:
+    """Their values by how they read with no spaces, since one person's Mill Brook is another's Millbrook."""
+    found = defaultdict[Key, list[Holds]](list)
+    for field in (it for it in fields if it.column.distinct <= MANY_VALUES):
+        for value in (it for it in field.column.values if it.isascii() and it.replace(" ", "").isalpha()):
+            found[key(value.replace(" ", ""))].append(Holds(sheet.name, having(field, value)))
+    return dict(found)
 
 
 def mentioning(sheet: Sheet, text: str) -> Holds | None:

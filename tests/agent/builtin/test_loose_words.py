@@ -1,0 +1,89 @@
+"""Words that only say which table, column or month is meant are no reason to decline."""
+
+import pytest
+
+from tests.workspaces import as_csv, ask, values, write
+
+MONTHS = [f"{n}月" for n in range(1, 13)]
+FILES = {
+    "fleet/van inventory.csv": [
+        ("Van ID", "Depot", "Mileage"),
+        ("V1", "Millbrook", 900),
+        ("V2", "Millbrook", 400),
+        ("V3", "Ash Lane", 700),
+    ],
+    "enrolled.csv": [("Name", "Pupils"), ("Oak Academy", 300), ("Elm Park Academy", 450), ("Fir Academy", 120)],
+    "meters.csv": [("Year", "Month", "kWh"), *((y, m, y - 2000 + m) for y in (2024, 2025) for m in range(1, 13))],
+    "cash book.csv": [
+        ("Date", "Income", "Expense", "Heading", "Particulars"),
+        ("2025-01-05", 500, "", "Dues", "Spring dues"),
+        ("2025-01-09", "", 30, "Postage", "Postage"),
+        ("2025-02-09", "", 12, "Postage", "Parcel"),
+        ("2025-03-02", "", 7, "Postage", "Envelopes"),
+        ("2025-03-04", 80, "", "Dues", "Late dues"),
+        ("2025-04-04", 20, "", "Dues", "Guest dues"),
+    ],
+    "crossings.csv": [
+        ("Origin", "Destination", "Tonnes"),
+        *(("Dover", it, 5) for it in ("Calais", "Ostend", "Dieppe", "Caen", "Brest")),
+        ("Calais", "Dover", 9),
+    ],
+    "歷年本縣各渡船碼頭旅客人數按月統計.csv": [
+        ("年別", "碼頭", "鄉鎮", "鄉鎮別", *MONTHS),
+        (2024, "東港旅客服務站", "東林鄉", 10010, *[10] * 12),
+        (2024, "西灣", "西河鄉", 10020, *range(1, 13)),
+    ],
+    "消防安全抽查辦理情形.csv": [
+        ("年度", "場所", "家數"),
+        *((year, place, year - n) for year in (111, 112, 113) for place, n in (("旅館", 100), ("義勇消防隊部", 110))),
+    ],
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return write(tmp_path_factory.mktemp("loose"), {name: as_csv(rows) for name, rows in FILES.items()})
+
+
+@pytest.mark.parametrize(
+    ("question", "figure"),
+    [
+        ("How many vans do we own?", 3),
+        ("How many fleet vans are listed?", 3),
+        ("Which van has the highest mileage?", 900),
+        ("Total mileage at Mill Brook", 1300),
+        ("Total mileage at Ashlane", 700),
+        ("Which academy has the most pupils?", 450),
+        ("kWh in March 2025", 28),
+        ("kWh in Q1 2024", 25 + 26 + 27),
+        ("How much went out in 2025?", 49),
+        ("How much money came in during 2025?", 600),
+        ("Total expense on postage in the accounts", 49),
+        ("2024年總共有多少旅客？", 120 + 78),
+        ("西灣2024年3月的旅客人數", 3),
+        ("各鄉鎮的旅客人數", 120),
+        ("113年消防安全抽查一共查了幾家？", 13 + 3),
+        ("111到112年旅館抽查了幾家？", 11 + 12),
+    ],
+)
+def test_it_is_answered(folder, question, figure):
+    answer = ask(folder, question, thread=question)
+    assert (answer["status"], values(answer)[:1]) == ("answered", [figure]), answer["text"]
+
+
+def test_a_value_of_two_columns_is_taken_as_the_wider_and_the_answer_says_so(folder):
+    assert "'postage' means heading Postage" in ask(folder, "Total expense on postage", thread="wider")["text"]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Total tonnes for Calais",
+        "kWh before March 2025",
+        "kWh on 3 March 2025",
+        "kWh in March 2025 compared with a year ago",
+        "What was the highest expense, and what was it for?",
+    ],
+)
+def test_what_would_be_a_guess_is_not_answered(folder, question):
+    assert ask(folder, question, thread=question)["status"] in ("unanswered", "needs_input")
