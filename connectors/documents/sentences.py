@@ -2,7 +2,7 @@
 
 import re
 
-_END = re.compile(r"(?<=[。！？；])|(?<=[.!?;])\s+")
+_END = re.compile(r"(?<=[。！？；])|(?<=[.!?;])(?<!\be\.g\.)(?<!\bi\.e\.)\s+")
 # A clause's or an item's own number, with its full stop.
 _LABEL = re.compile(r"\s*(?:(?:article|art\.|clause|section|rule|§) ?)?(?:[\d.]{1,12}|[a-z]|[ivx]{1,6})\.\s+", re.I)
 

@@ -105,7 +105,8 @@ class Prose:
     @cached_property
     def deadlines(self) -> list[range]:
         """The times by which something is due. "By" or "before" alone proves nothing."""
-        times, before, after = self.answers(Wanted("time")), self.shows("due_by"), self.shows("due_after")
+        times = self.answers(Wanted("time")) + self.shows("duration")
+        before, after = self.shows("due_by"), self.shows("due_after")
         marked = [it for it in times if any(0 <= it.start - word.stop <= 2 for word in before)]
         marked += [it for it in times if any(0 <= word.start - it.stop <= 2 for word in after)]
         return marked + self.shows("at_once")

@@ -188,7 +188,8 @@ class _Inquiry:
         asking = [(n, kind) for n, it in enumerate(self.phrases) for kind in WANTS if it.is_a(kind)]
         asking = [(n, kind) for n, kind in asking if self._asks_for(n, kind)]
         if not asking:
-            return Wanted("bound") if self.says("bounds") else None
+            # "Can I spend my budget on books?" asks for no figure.
+            return Wanted("bound") if self.says("bounds") and not self.phrases[0].is_a("modal") else None
         n, kind = asking[0]
         if kind == "time" and any(prose(it.text).shows("identifier") for it in self.phrases):
             return Wanted("figure")  # 幾號 asks for a day of the month, or for a number
@@ -283,7 +284,7 @@ def _leaning_on(last: Define, goal: Define) -> Define:
 
 
 def _is_content(phrase: Phrase) -> bool:
-    return phrase.is_a("loose", "subjects", "aspects") or not phrase.is_a(*_FUNCTION_WORDS)
+    return phrase.is_a("loose", "subjects", "aspects", "bounds") or not phrase.is_a(*_FUNCTION_WORDS)
 
 
 def _is_telling(phrase: Phrase) -> bool:

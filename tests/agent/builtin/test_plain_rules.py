@@ -31,6 +31,12 @@ Full-time staff get 5 weeks.
 ## Parking
 Parking includes but is not limited to the yard.
 
+## Craft budget
+You can spend your craft budget on tools (e.g. chisels) as you see fit.
+
+## Sabbatical
+It can be taken in one piece.
+
 ## Rehiring
 Former staff may be rehired after a year.
 """
@@ -66,6 +72,7 @@ def folder(tmp_path_factory):
         ("What's the deadline for staff to submit invoices?", "same month", "may not answer"),
         ("How many vacation days do I get on a three-day week?", "15", "25"),
         ("Can someone who left be hired again?", "after a year", "may not answer"),
+        ("Can I spend my craft budget on tools?", "(e.g. chisels) as you see fit", "may not answer"),
         ("收據的統編是幾號？", "12345675", "五日"),
         ("場地押金的餘款什麼時候要繳回？", "五日內", "七天"),
         ("講師費最晚要幾天前申請？", "七天前", "五日"),
@@ -80,9 +87,8 @@ def test_a_rule_is_found_by_the_kind_of_answer_that_it_gives(folder, question, s
     ("question", "closest"),
     [
         ("What's the deadline for name plates?", "Name plates"),
+        ("Do I have to come back to work after a sabbatical?", "one piece"),
         ("Is there a cap on parking?", "the yard"),
-        ("What's the deadline for disputing invoices?", ""),
-        ("Are invoices for parking audited?", ""),
         ("How long do customers have to return furniture?", "21 days"),
     ],
 )

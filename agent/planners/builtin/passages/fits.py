@@ -14,6 +14,7 @@ BROADER = 0.7  # of the weight, for a rule on something that covers the term
 OPTIONAL = 0.3
 MAJOR, MINOR, SLIGHT = 0.5, 0.2, 0.1  # what else counts for a sentence, or against it
 VALUE_WITHIN = 4  # words after its name
+OPENING = 3  # words, within which a sentence names what it is about
 SHORT = 450  # bytes, since a Chinese character says about as much as three letters
 _COMMA = re.compile(r"，|, ")
 
@@ -76,6 +77,8 @@ class Fit:
             return (self.is_titled or self._defines) and is_written_out
         if goal.wanted and not self._answers:
             return False
+        if self._misses_the_point:
+            return False
         if not self._asked:
             return self._refers_to_subject or self._is_placed_under_subject
         if len(goal.required) > 1 or self.is_titled:
@@ -101,6 +104,15 @@ class Fit:
         holds_enough = bool(self._asked) and 2 * len(lacking) <= len(goal.required)
         is_elsewhere = (lacking and self._others(said, "subjects")) or said.text.rstrip().endswith(("?", "？"))
         return lacking if is_of_the_kind and is_plain and holds_enough and not is_elsewhere else None
+
+    @property
+    def _misses_the_point(self) -> bool:
+        """In "do I have to come back to work after sick leave?", the point is all in words that are optional."""
+        goal = self.goal
+        loose = [term for term in goal.terms if term.optional and len(term.names[0]) > 1]
+        is_all_there_is = len(goal.required) == 1 and len(loose) > 1 and not (goal.wanted or goal.overview)
+        rules_on_it = any(it.start <= OPENING for it in self._asked) and bool(self._said.shows("ruling"))
+        return is_all_there_is and not (rules_on_it or any(self._weights[term] for term in loose))
 
     @property
     def _gives_value_by_name(self) -> bool:
@@ -146,7 +158,7 @@ class Fit:
 
     @property
     def nearness(self) -> float:
-        return self.score + MAJOR * bool(self.goal.wanted and self._answers)
+        return self.score + MAJOR * (bool(self.goal.wanted and self._answers) - len(self.lacking))
 
     @property
     def lacking(self) -> tuple[Term, ...]:

@@ -21,6 +21,7 @@ from connectors.text import mentions, stems
 WHOLE = 450  # characters of a quotation that is cut and not chosen
 _LINK = re.compile(r"\[([^][]+)\]\([^()]*\)")  # a site's template tags keep a Markdown link from being read as one
 AS_GOOD = 0.35  # scores this close can't tell two sentences apart
+OUTDONE = 1.2  # an answer this far behind a sentence that gives none is likely on another point
 ON_SCALE = 1.0  # for a passage that has a step for the asker's own case
 
 
@@ -55,17 +56,18 @@ def queries_for(goal: Define) -> list[str]:
 
 def best_quotes(goal: Define, documents: tuple[Document, ...]) -> list[Quote]:
     """Each passage's answer, best first."""
-    found = (_quote(goal, document, passage) for document in documents for passage in document.passages)
-    return sorted(filter(None, found), key=lambda it: -it.score)
+    read = _read(goal, documents)
+    quotes = sorted(filter(None, (_quote(goal, *it) for it in read)), key=lambda it: -it.score)
+    on_point = max((fit.score for *_, fits in read for fit in fits), default=0)
+    return quotes if quotes and quotes[0].score > on_point - OUTDONE else []
 
 
-def closest(goal: Define, documents: tuple[Document, ...]) -> Quote | None:
-    """The line that comes nearest, when none answers."""
+def closest(goal: Define, documents: tuple[Document, ...], today: date) -> Quote | None:
+    """The line in force that comes nearest, when none answers."""
+    current = tuple(it for it in documents if not in_force_instead(it, documents, today))
     near = [
         Quote(excerpt(fits, [n]), document, passage, fit.nearness)
-        for document in documents
-        for passage in document.passages
-        for fits in [fits_in(goal, document, passage)]
+        for document, passage, fits in _read(goal, current)
         for n, fit in enumerate(fits)
         if fit.is_close
     ]
@@ -74,8 +76,7 @@ def closest(goal: Define, documents: tuple[Document, ...]) -> Quote | None:
 
 def query_for_the_rest(goal: Define, documents: tuple[Document, ...]) -> str:
     """The words that the best sentence lacks. One rare word can fill a search with documents on something else."""
-    fits = (fit for document in documents for passage in document.passages for fit in fits_in(goal, document, passage))
-    best = max(fits, key=lambda it: it.score, default=None)
+    best = max((fit for *_, fits in _read(goal, documents) for fit in fits), key=lambda it: it.score, default=None)
     rest = [term.names[0] for term in best.lacking if not term.is_aspect] if best else []
     return " ".join(rest) if len(rest) > 1 else ""
 
@@ -136,8 +137,11 @@ def fits_in(goal: Define, document: Document, passage: Passage) -> list[Fit]:
     return fits
 
 
-def _quote(goal: Define, document: Document, passage: Passage) -> Quote | None:
-    fits = fits_in(goal, document, passage)
+def _read(goal: Define, documents: tuple[Document, ...]) -> list[tuple[Document, Passage, list[Fit]]]:
+    return [(it, passage, fits_in(goal, it, passage)) for it in documents for passage in it.passages]
+
+
+def _quote(goal: Define, document: Document, passage: Passage, fits: list[Fit]) -> Quote | None:
     if not (answering := [n for n, it in enumerate(fits) if it.answers]):
         return None
     best = fits[max(answering, key=lambda n: fits[n].score)]

@@ -67,14 +67,15 @@ class Quoting(Pursuit):
                 assumptions=(self.say("taken_for", words),) * bool(words)
             )
         # A reranker that is unsure picks worse than the question's own words do.
-        likeliest = judgement.quote if judgement else None
-        return self._not_found(goal, step, near or closest(goal, documents_in(step)) or likeliest)
+        likeliest, today = judgement.quote if judgement else None, self.run.calendar.today
+        return self._not_found(goal, step, near or closest(goal, documents_in(step), today) or likeliest)
 
     def _closest(self, goal: Define, step: Step) -> Quote | None:
         documents, today = documents_in(step), self.run.calendar.today
-        if not closest(goal, documents) and not step.result.gaps and (rest := query_for_the_rest(goal, documents)):
-            documents = documents_in(self.look("search_documents", query=rest, wide=True))
-        return closest(goal, tuple(it for it in documents if not in_force_instead(it, documents, today)))
+        near = closest(goal, documents, today)
+        if near or step.result.gaps or not (rest := query_for_the_rest(goal, documents)):
+            return near
+        return closest(goal, documents_in(self.look("search_documents", query=rest, wide=True)), today)
 
     def _provision(self, goal: Define) -> Finding:
         """Each document numbers its own, so without a name several may be meant."""
