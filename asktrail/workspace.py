@@ -114,9 +114,14 @@ class Workspace(WorkspaceState):
         live = self.memories.live()
         index = self._indexed.get("memories", (id(live), live), lambda: MemoryIndex(live.values()))
         is_own = request.personal and request.only is None
-        can_keep = bool(request.thread) and request.front_door in TEACHING_DOORS
+        is_teaching = request.front_door in TEACHING_DOORS
         return Available(
-            index, asker.email if is_own else None, request.trying, can_keep=can_keep, use_verified=request.use_verified
+            index,
+            asker.email if is_own else None,
+            request.trying,
+            can_teach=is_teaching and is_own,
+            can_keep=is_teaching and bool(request.thread),
+            use_verified=request.use_verified,
         )
 
     def _sources(self, request: Request, site: Site, today: date, catalogs: KeptCatalogs) -> Sources:

@@ -30,6 +30,7 @@ class Available:
     owner: str | None = None  # whose personal ones count; None when others will see the answer
     trying: tuple[Memory, ...] = ()  # these come before any other
     is_fixed: bool = False  # all of `trying` apply, whatever the question says, as in a replay
+    can_teach: bool = False  # the asker can teach a word here, and it would apply here
     can_keep: bool = False  # the asker can reply here, and have something kept
     use_verified: bool = True
     left_out: str = ""  # words that keep their everyday meaning

@@ -19,6 +19,7 @@ from connectors.outcomes import Gap, Kind
 from connectors.text import mentions
 
 SAMPLES = 3
+TEACHABLE = 2  # unknown words
 
 
 class BuiltinPlanner(Planner):
@@ -94,12 +95,15 @@ def _decline(failure: NotUnderstood, run: Run) -> Draft:
     if all(it.readable and not it.kinds for it in run.sources.listed.values()):  # so the words are not at fault
         return Draft(unanswered=(say("empty_workspace"),), reason=StopReason.NOT_UNDERSTOOD)
     words = say.join(say("quoted", word[:60]) for word in list(dict.fromkeys(failure.words))[:6])
+    unknown = failure.words if failure.template == "unknown_words" else ()
+    gaps = tuple(dict.fromkeys(catalog.gaps + tables_out_of_sight(run) + _closed_to(unknown, run)))
     said = [say(failure.template, words)]
+    # Many strange words are seldom jargon, and one may well be in what could not be read.
+    if run.memories.available.can_teach and 0 < len(unknown) <= TEACHABLE and not gaps:
+        said.append(say("how_to_teach", unknown[0][:60]))
     nearest = tuple(failure.nearest())
     if examples := [say("quoted", example) for example in islice(samples(run), 0 if nearest else SAMPLES)]:
         said.append(say("suggest", say.join(examples, "space")))
-    unknown = failure.words if failure.template == "unknown_words" else ()
-    gaps = tuple(dict.fromkeys(catalog.gaps + tables_out_of_sight(run) + _closed_to(unknown, run)))
     offer = Question(say("nearest"), nearest) if nearest else None
     strange = failure.words if failure.template in ("unknown_words", "unplaced_words", "only_in_glossary") else ()
     return Draft(

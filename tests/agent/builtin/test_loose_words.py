@@ -2,6 +2,7 @@
 
 import pytest
 
+from asktrail.workspace import Request, Workspace
 from tests.workspaces import as_csv, ask, values, write
 
 MONTHS = [f"{n}月" for n in range(1, 13)]
@@ -87,3 +88,10 @@ def test_a_value_of_two_columns_is_taken_as_the_wider_and_the_answer_says_so(fol
 )
 def test_what_would_be_a_guess_is_not_answered(folder, question):
     assert ask(folder, question, thread=question)["status"] in ("unanswered", "needs_input")
+
+
+@pytest.mark.parametrize(("door", "is_told"), [("cli", True), ("schedule", False), ("eval", False), ("mcp", False)])
+def test_an_asker_hears_how_to_teach_a_word_only_where_they_can(folder, door, is_told):
+    text = Workspace(folder).ask(Request("Total mileage upriver", door)).as_json()["text"]
+    assert "I don't know what “upriver” means" in text
+    assert ("Remember that upriver means" in text) == is_told
