@@ -49,7 +49,9 @@ def _read_clauses(
 ) -> tuple[list[Goal], Context]:
     goals: list[Goal] = []
     for clause in clauses:
-        if goals and all(span.plays(*WEAK, *QUANTITIES, "and", "what", "what_is") for span in clause):
+        is_bare = all(span.plays(*WEAK, *QUANTITIES, "and", "what", "what_is") for span in clause)
+        has_counted = context.measure and context.measure.parts.says("how_many")
+        if goals and is_bare and not (has_counted and says(clause, "how_much")):
             continue  # "and how many?" is already part of the answer
         found, context = _read_clause(clause, text, context, setting, continues=bool(goals) or leans_back(clause))
         goals = [it for it in goals if not any(_shows_more(each, it) for each in found)]

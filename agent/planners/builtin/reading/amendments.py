@@ -9,14 +9,28 @@ from agent.planners.builtin.reading.vocabulary.sheet import Sheet
 from agent.query.plan import Field, Test, fields_in
 
 _COMPARING = ("compare", "difference", "than")
-_OF_FIGURE = ("how_many", "how_much", "quantity", "yielding", "trading", "share", "rate", "ratio", "length", "distinct")
+_OF_FIGURE = (
+    "asking",
+    "classifier",
+    "rows",
+    "how_many",
+    "how_much",
+    "quantity",
+    "yielding",
+    "trading",
+    "share",
+    "rate",
+    "ratio",
+    "length",
+    "distinct",
+)
 _OF_LIST = ("list", "which", "who", "subject")
 
 
 def amended(earlier: Parts, new: Parts) -> Parts:
     """The earlier parts, with each that the new clause names taken out, and the new ones put in."""
     if replace(new, asks={}, concepts=frozenset()) == Parts(new.home) and not new.says(
-        "everything", "share", "how_many", "ascending", "list", "who"
+        "everything", "share", "how_many", "how_much", "ascending", "list", "who"
     ):
         raise NotUnderstood("not_a_question")
     parts = _moved(earlier, new.home)
@@ -61,6 +75,11 @@ def _edit_figures(parts: Parts, new: Parts) -> None:
             [],
             [] if is_listing else parts.by,
         )
+    elif _asks_what_they_come_to(parts, new):
+        parts.forget(*_OF_FIGURE, *_OF_LIST)
+        bounded = [replace(it.figure, function=new.function) for it in parts.bounds if it.figure]
+        parts.figures, parts.noun, parts.function = bounded[:1], None, "" if bounded else new.function
+        parts.asks["how_much"] = next(iter(new.word("how_much", "combined", "quantity", "what")), "")
     elif new.function:
         parts.function = "" if parts.figures else new.function
         parts.figures = [replace(it, function=new.function) for it in parts.figures]
@@ -71,6 +90,18 @@ def _edit_figures(parts: Parts, new: Parts) -> None:
     else:
         parts.forget(*(_OF_LIST if new.says("how_many") else ()))
         parts.part, parts.per = new.part or parts.part, new.per or parts.per
+
+
+def _asks_what_they_come_to(parts: Parts, new: Parts) -> bool:
+    """One count, or a list of rows, has no total or average. So that of what the rows are worth is meant."""
+    rows = (None, Thing(parts.home.name), parts.home.whole)
+    is_of_rows = parts.noun in rows and all(it.of in rows for it in parts.figures)
+    has_several = parts.by or parts.rank or parts.part or parts.per or parts.sides or parts.compares
+    has_several = has_several or any(it.alternatives for it in parts.states)
+    has_amount = parts.says("how_much", "yielding") and not parts.says("how_many")
+    asks_more = new.says("everything", "how_many") or new.per or new.by or new.where or new.periods
+    is_asked = new.says("how_much") or (new.function and not asks_more)
+    return bool(is_asked and is_of_rows and not (has_several or has_amount or parts.function))
 
 
 def _edit_shape(parts: Parts, new: Parts) -> None:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from agent.planners.builtin.clause import QUANTITIES
 from agent.planners.builtin.goals import Measure, NotUnderstood
 from agent.planners.builtin.reading.amendments import amended, moved_condition
-from agent.planners.builtin.reading.parts import Parts
+from agent.planners.builtin.reading.parts import Bound, Parts
+from agent.planners.builtin.reading.vocabulary.senses import Quantity, Thing
 
 
 @dataclass(frozen=True)
@@ -64,5 +65,16 @@ def _inheriting(earlier: Parts, new: Parts) -> Parts:
     """It keeps the earlier dates, and the earlier conditions too unless it has its own."""
     keeps = not (new.states or new.rank) or new.says("of_those")
     where = [moved_condition(it, new.home) for it in earlier.states if keeps]
+    if keeps and earlier.bounds and new.says("pronoun", "of_those"):
+        where += _bounds_on_rows(earlier, new)
     dated = new if new.periods or new.limits else earlier
     return replace(new, where=[*where, *new.where], periods=dated.periods, limits=dated.limits)
+
+
+def _bounds_on_rows(earlier: Parts, new: Parts) -> list[Bound]:
+    """A threshold on each customer's total would become one on each row, so that can't be carried over."""
+    named = [earlier.noun, *(it.of for it in earlier.figures if not isinstance(it.of, Quantity))]
+    is_of_rows = not earlier.by and all(it in (None, Thing(earlier.home.name)) for it in named)
+    if not is_of_rows or earlier.home.name != new.home.name or new.by or new.says("subject"):
+        raise NotUnderstood("unplaced_words", *new.word("pronoun", "of_those"))
+    return earlier.bounds

@@ -29,6 +29,7 @@ def check_words(sketch: Sketch, goals: list[Measure]) -> None:
         "length": _has_length(sketch),
         "list": has_several or "columns" in goals[0].arguments or not parts.amounts or parts.says("any"),
         "now": parts.periods or _is_standing(sketch),
+        "ratio": "metric" in goals[0].arguments and (has_several or parts.figures[1:] or parts.part),
         "when": "columns" in goals[0].arguments or isinstance(parts.noun, str),
     }
     for role in (role for role, it in is_in_place.items() if parts.says(role) and not it):

@@ -1,10 +1,12 @@
 """Which figure is meant when a clause names none: by its verb, or by its ranking word."""
 
-from agent.language.thesaurus import is_about
+from agent.language.lexicon import lexicon
+from agent.language.thesaurus import is_about, terms_of
 from agent.planners.builtin.goals import NotUnderstood
 from agent.planners.builtin.reading.composing.sketch import Sketch, described, is_fixed
 from agent.planners.builtin.reading.parts import CHANGING, Figure
 from agent.planners.builtin.reading.vocabulary.amounts import (
+    MONEY,
     SUMS,
     cost_of_worth,
     is_money,
@@ -15,9 +17,10 @@ from agent.planners.builtin.reading.vocabulary.amounts import (
     worths,
 )
 from agent.planners.builtin.reading.vocabulary.plans import is_plan
-from agent.planners.builtin.reading.vocabulary.senses import Property, Quantity, Thing
+from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.titles import metrics_of
-from agent.query.plan import fields_in
+from agent.query.plan import Constant, fields_in
+from connectors.text import has_han
 
 _RANKED_BY_ITSELF = {"price", "age", "tenure", "duration", "weight", "satisfaction", "distance", "temperature"}
 
@@ -32,6 +35,13 @@ def settled(sketch: Sketch) -> list[Figure]:
             return [Figure(_assumed(sketch, count), parts.function)]
     if parts.says("by_number") and any(is_money(it) for it in parts.amounts):
         raise sketch.refuse("by_number")
+    if parts.says("asking") and parts.figures and not parts.noun and all(map(_is_a_sum_of_money, parts.figures)):
+        raise sketch.refuse("how_many")
+    if _asks_for_money_in_chinese(sketch):
+        parts.figures, parts.noun = [], None if parts.noun == Thing(home.name) else parts.noun
+        return [Figure(worth(sketch, parts.asks["quantity"]), parts.function)]
+    if _counts_a_product(sketch) and (count := units(home)):
+        return [Figure(_assumed(sketch, count), parts.function)]
     if parts.figures:
         is_change = parts.says("growth", "rose", "fell", "more", "fewer", "difference")
         if parts.says("how_much") and not (has_amount or is_change):  # it wants money, and these would be counted
@@ -73,6 +83,33 @@ def _asks_what_things_come_to(sketch: Sketch) -> bool:
     return is_one or (parts.noun == Thing(home.name) and (home.is_about(*SUMS) or parts.is_about(*SUMS)))
 
 
+def _is_a_sum_of_money(figure: Figure) -> bool:
+    return isinstance(figure.of, Quantity) and is_money(figure.of) and figure.function != "count"
+
+
+def _asks_for_money_in_chinese(sketch: Sketch) -> bool:
+    """多少 asks how much as well as how many. Said of income or of gifts with no measure word, it is how much."""
+    parts, rows = sketch.parts, Thing(sketch.home.name)
+    if not any(map(has_han, parts.word("quantity"))) or parts.says(
+        "how_many", "classifier", "share", "rate", "subject"
+    ):
+        return False
+    if parts.rank or parts.noun not in (None, rows) or any(it.of != rows for it in parts.figures):
+        return False
+    values = (it.text for it in parts.read_as if isinstance(it.sense, Holds))
+    names = (str(each.value) for it in parts.states for each in it.listed[1] if isinstance(each, Constant))
+    is_named = any(it.means(*MONEY, *SUMS) for text in (*values, *names) for it in terms_of(text)[-1:])
+    is_thing = parts.noun or parts.figures
+    return parts.is_about(*SUMS) or (not is_thing and (is_named or parts.is_about(*MONEY)))
+
+
+def _counts_a_product(sketch: Sketch) -> bool:
+    """In "how many chairs do we have", a row may be for several."""
+    parts, home = sketch.parts, sketch.home
+    is_bare = parts.says("how_many") and not (parts.figures or parts.noun or parts.rank or parts.passed or parts.part)
+    return bool(is_bare and any(it in home.about("product") for it in parts.tested)) and not parts.says("rows")
+
+
 def _asks_for_things(sketch: Sketch) -> bool:
     """As "which customers bought it" does, whatever its verb."""
     parts = sketch.parts
@@ -102,6 +139,12 @@ def _check_trade(sketch: Sketch, *, has_amount: bool) -> None:
         return
     is_opposite = is_spending(home) if is_about(verb, "sell") else is_selling(home) and not _names_a_buyer(sketch)
     spends_things = is_about(verb, "spend") and any(isinstance(it.of, Thing) for it in parts.figures)
+    if (
+        lexicon().is_one_of("buying", verb)
+        and parts.says("what")
+        and not (parts.rank or parts.noun or parts.figures or parts.function)
+    ):
+        raise sketch.refuse("what")  # it asks for the things, and not for what they came to
     is_event = home.time and not home.is_register
     if is_opposite or (spends_things and not parts.says("how_many")) or not (is_trade or is_event):
         raise sketch.refuse("trading")

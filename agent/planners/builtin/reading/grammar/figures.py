@@ -3,13 +3,14 @@
 from dataclasses import replace
 from itertools import pairwise
 
+from agent.catalog.profiles.naming import called
 from agent.language.lexicon import lexicon
 from agent.language.thesaurus import term
 from agent.language.tokens import key
 from agent.planners.builtin.clause import AGGREGATES
 from agent.planners.builtin.reading.grammar.clause import SLIGHT, Clause
 from agent.planners.builtin.reading.parts import Bound, Figure
-from agent.planners.builtin.reading.vocabulary.amounts import is_money
+from agent.planners.builtin.reading.vocabulary.amounts import is_money, quantity_of
 from agent.planners.builtin.reading.vocabulary.names import MODIFIER
 from agent.planners.builtin.reading.vocabulary.senses import Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS
@@ -58,7 +59,11 @@ def _counts(clause: Clause) -> Figures:
     """What "how many" and "number of" stand by."""
     found = Figures()
     for n in clause.free("how_many", "quantity", "distinct"):
-        if (at := _counted(clause, n)) is None:
+        at = _counted(clause, n)
+        if not (clause.subject(at) or clause.quantity(at)) and (tallied := _named_by_classifier(clause, n)):
+            found[n] = Figure(tallied)
+            continue
+        if at is None:
             continue
         if clause.plays(n, "asking") and clause.grain(at) and not clause.parts.noun and clause.has_bounds:
             clause.parts.noun = clause.grain(at)  # "how many months had over 100 orders"
@@ -87,6 +92,19 @@ def _counted(clause: Clause, word: int) -> int | None:
     is_after = (clause.subject(after) or clause.quantity(after)) and not clause.plays(word, "suffix")
     is_after = is_after or (clause.plays(word, "asking") and not clause.is_chinese(word))
     return after if is_after else clause.beside(word, -1, *SLIGHT, "sum", "verb", "yielding", "now")
+
+
+def _named_by_classifier(clause: Clause, word: int) -> Quantity | None:
+    """幾場 asks for the sum of a column called 場次 or 場數, and not for a number of rows."""
+    home = clause.parts.home
+    if not clause.is_chinese(word) or clause.plays(word, "rows") or any(map(clause.quantity, clause.free())):
+        return None
+    measure = clause.units[word + clause.plays(word + 1, "classifier")].text[-1]
+    if "classifier" not in lexicon().roles.get(key(measure), ()):
+        return None
+    names = tuple(measure + it for it in "數次")
+    found = [it for it in home.fields if home.role(it) == "amount" and called(it.column)[0].endswith(names)]
+    return quantity_of(found[0], home) if len(found) == 1 else None
 
 
 def _only_shares_a_word(clause: Clause, at: int) -> bool:

@@ -8,6 +8,7 @@ from agent.planners.builtin.reading.grammar.clause import SLIGHT, Clause
 from agent.planners.builtin.reading.grammar.conditions import read_conditions, read_presence
 from agent.planners.builtin.reading.grammar.figures import read_products
 from agent.planners.builtin.reading.grammar.groups import read_groups
+from agent.planners.builtin.reading.grammar.likenesses import check_likenesses
 from agent.planners.builtin.reading.grammar.ranks import read_rank
 from agent.planners.builtin.reading.grammar.subjects import read_subjects
 from agent.planners.builtin.reading.grammar.times import read_dates, read_lengths, read_order_of_dates, read_periods
@@ -39,6 +40,9 @@ _NOTED = (
     "of_those",
     "overview",
     "who_is",
+    "asking",
+    "classifier",
+    "rows",
 )  # wherever else they were used
 _HARMLESS = ("glue", "filler", "verb", "break", "what_is", "and", "trend", "rows")
 
@@ -46,7 +50,7 @@ _HARMLESS = ("glue", "filler", "verb", "break", "what_is", "and", "trend", "rows
 def gather(units: Sequence[Unit], home: Sheet) -> Parts:
     """Raises `NotUnderstood`."""
     clause = Clause(list(units), Parts(home))
-    for read in (*_STEPS, _read_share):
+    for read in (*_STEPS, _read_part_over_all, _read_share):
         read(clause)
     parts = clause.parts
     parts.where = [it for each in clause.placed.values() for it in each if it not in parts.part]
@@ -54,6 +58,8 @@ def gather(units: Sequence[Unit], home: Sheet) -> Parts:
     parts.asks |= {role: it.text for it in units for role in _NOTED if it.plays(role)}
     for n in (n for n in clause.free("classifier") if clause.plays(n - 1, "countable")):  # 最多件
         parts.asks["by_number"] = units[n].text
+    if any(it.plays("currency") for it in units):
+        parts.forget("asking")  # "how many dollars" counts nothing
     parts.read_as = [it for it in clause.units if it.is_inferred]
     for n in clause.free():
         if isinstance(echo := clause.sense(n), Echo):
@@ -62,13 +68,29 @@ def gather(units: Sequence[Unit], home: Sheet) -> Parts:
             parts.passed.append((clause.units[n].text, echo))
             clause.use(n)
     clause.use(*(n for n in clause.free() if _is_idle(clause, n)))
-    clause.use(*(n for n in clause.free("pronoun") if clause.plays(n, "filler")))  # "are there"
+    clause.use(*(n for n in clause.free("pronoun") if clause.plays(n, "filler") and _only_says_is(clause, n)))
     if odd := [n for n in clause.free("compare") if _compares_unlike_things(clause, n)]:
         raise clause.refuse(*odd)
     clause.ask(*_ASKING)
     if left := [n for n in clause.free() if not clause.plays(n, *_HARMLESS) or _joins_nothing(clause, n)]:
         raise clause.refuse(*left)
+    check_likenesses(clause)
     return parts
+
+
+def _read_part_over_all(clause: Clause) -> None:
+    """Late orders divided by all orders is their share."""
+    parts, units = clause.parts, clause.units
+    for n in clause.free("ratio")[:1] if not (parts.figures[1:] or parts.sides) else ():
+        before, after = (
+            {it.sense for it in side if isinstance(it.sense, Thing | Quantity)} for side in (units[:n], units[n:])
+        )
+        marked = [at for at, it in clause.placed.items() if it]
+        is_of_all = clause.plays(clause.beside(n, 1, "article"), "everything", "sum")
+        if is_of_all and before == after and marked and max(marked) < n and not any(it.period for it in units[:n]):
+            parts.part = [it for at in marked for it in clause.placed[at]]
+            parts.asks["share"] = units[n].text
+            clause.use(n)
 
 
 def _read_share(clause: Clause) -> None:
@@ -96,6 +118,12 @@ def _whole(clause: Clause, share: int) -> range:
         if clause.plays(n, "copula", "verb", "yielding", "with", "from", "break", "relative")
     )
     return range(share, next(ends, len(clause.units)))
+
+
+def _only_says_is(clause: Clause, there: int) -> bool:
+    """As "are there" and "there have been" do. Any other "there" is a place that was spoken of."""
+    is_shortened = any(it.text == "s" for it in clause.units[there + 1 : there + 3])
+    return is_shortened or any(clause.plays(n, "copula") for n in (there - 1, there + 1, there + 2))
 
 
 def _is_idle(clause: Clause, n: int) -> bool:

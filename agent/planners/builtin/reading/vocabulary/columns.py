@@ -108,7 +108,7 @@ def _what_is_planned(field: Field, sheet: Sheet) -> list[Term]:
 def _adjusted(name: Name, field: Field, sheet: Sheet) -> Name:
     if sheet.is_staff:  # what someone earns is not what the company does
         name = name.without("revenue", "sell")
-    elif sheet.numbers("spend"):  # and income beside expenses is nobody's pay
+    elif sheet.numbers("spend") or not sheet.is_about("salary"):  # and a firm's income is nobody's pay
         name = name.without("salary") if field in sheet.about("revenue") else name
     own = [it for it in name.terms if not it.kinds and not it.means("staff", "date")]
     if isinstance(name.sense, Thing) and name.sense.table != sheet.name and own:  # "rep" for a rep's staff number

@@ -116,7 +116,10 @@ def with_part(sheet: Sheet, fields: Sequence[Field], words: Key) -> Iterator[Hol
         if is_by_chance or (said[-1:] == kind[-1:] and {*kind, *sheet.terms}.issuperset(said)):
             continue
         if 0 < len(found) <= MAX_NAMESAKES and not is_altered and len(found) < max(field.column.distinct, 2):
-            yield Holds(sheet.name, having(field, *(value for value, _ in found)))
+            # A long Chinese name may have a word put into it, and still be one of the kind.
+            ends = (f" {' '.join(words[:-2])} ", f" {' '.join(words[-2:])} ") if has_han(wanted) and words[4:] else ()
+            alike = [value for value, text in _spaced(field.column.values) if ends and all(it in text for it in ends)]
+            yield Holds(sheet.name, having(field, *dict.fromkeys([*(value for value, _ in found), *alike])))
 
 
 def run_together(sheet: Sheet, fields: Sequence[Field]) -> dict[Key, list[Holds]]:

@@ -1,0 +1,117 @@
+"""Refuses a cover in which the word for what is asked about only resembles a header, a value or a title."""
+
+from agent.catalog.profiles.naming import called
+from agent.language.lexicon import lexicon
+from agent.language.thesaurus import terms_of
+from agent.language.tokens import key
+from agent.planners.builtin.reading.grammar.clause import Clause
+from agent.planners.builtin.reading.lattice.units import Unit
+from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Property, Thing
+from agent.planners.builtin.reading.vocabulary.sheet import Sheet
+from agent.query.plan import Field
+from connectors.tables.stored.derived import wide_form
+from connectors.text import has_han, mentions
+
+
+def check_likenesses(clause: Clause) -> None:
+    for n, unit in enumerate(clause.units):
+        if _names_no_things(clause, unit) or _names_a_doer(clause, unit) or _is_of_the_title(unit, clause.parts.home):
+            raise clause.refuse(n)
+        if _is_asked_unread(clause, n):
+            raise clause.refuse(n - 1, n)
+    if (asked := _ranked_kind(clause)) is not None and not _are_rows(clause.units[asked], clause.parts.home):
+        raise clause.refuse(asked)
+
+
+def _names_no_things(clause: Clause, unit: Unit) -> bool:
+    """A column that only marks rows, such as Shared Desk, has no desks in it to count or to list."""
+    parts, sense = clause.parts, unit.sense
+    if not isinstance(sense, Property) or sense.field.column.is_date:
+        return False
+    sheet, column = parts.home.at(sense.table), sense.field.column
+    is_counted = any(it.of == sense for it in parts.figures)
+    if not (is_counted or parts.noun == sense) or column.distinct == sheet.table.rows:
+        return False
+    own = [it for it in terms_of(called(column)[0]) if "generic" not in it.kinds]
+    is_part = len(terms_of(unit.text)) < len(own)
+    if column.distinct == 1:
+        return is_part or _is_mark(sense.field) or any(mentions(it, unit.text) for it in sheet.titles)
+    return (is_counted or is_part) if _is_mark(sense.field) else is_counted and is_part and column.distinct == 2
+
+
+def _is_mark(field: Field) -> bool:
+    """Whether it says yes, no or nothing of each row, with at most one other word."""
+    column = field.column
+    marks = [it for it in column.values if any(lexicon().is_one_of(kind, it) for kind in ("yes", "no", "unstated"))]
+    is_lettered = all(len(it) == 1 and it.isascii() for it in marks)  # M and F, or grades
+    return not is_lettered and column.distinct - len(marks) <= 1
+
+
+def _is_of_the_title(unit: Unit, home: Sheet) -> bool:
+    """A Chinese word in the table's title speaks of all its rows, and not of the few values that hold it too."""
+    is_loose = isinstance(unit.sense, Holds) and unit.is_inferred and bool(unit.sense.listed[1][1:])
+    return is_loose and has_han(unit.text) and any(unit.text in it for it in home.titles)
+
+
+def _is_asked_unread(clause: Clause, n: int) -> bool:
+    """What "how many" or "which" asks about is never an idle word, as "company" and "book" are elsewhere."""
+    unit, word = clause.units[n], clause.beside(n, -1, "classifier")
+    if unit.sense or unit.plays("rows", "sum", "filler") or unit.period:
+        return False
+    if clause.is_chinese(n):
+        return unit.plays("everything") and (clause.plays(word, "which", "how_many") or clause.plays(n - 1, "how_many"))
+    if unit.plays("everything"):
+        return clause.plays(word, "asking", "which") and not clause.sense(n + 1)
+    return unit.plays("verb") and unit.text.endswith("s") and clause.plays(word, "asking") and not clause.sense(n + 1)
+
+
+def _names_a_doer(clause: Clause, unit: Unit) -> bool:
+    """An inspector is no inspection, though the words have one root."""
+    if not isinstance(sense := unit.sense, Property) or not any(it.of == sense for it in clause.parts.figures):
+        return False
+    said, own = terms_of(unit.text)[-1:], terms_of(called(sense.field.column)[0])
+    return any(
+        it.text.endswith(("er", "or")) and it.root == each.root and not each.text.endswith(("er", "or"))
+        for it in said
+        for each in own
+    )
+
+
+def _ranked_kind(clause: Clause) -> int | None:
+    """The X of "which X" or "top 3 X", if it names no column, so that rows would be ranked."""
+    parts = clause.parts
+    if not parts.rank or parts.ranks_by_date or parts.noun not in (None, Thing(parts.home.name)):
+        return None
+    for n, unit in enumerate(clause.units):
+        if len(unit.text) == 1 and isinstance(unit.sense, Thing) and clause.plays(n + 1, "mass"):
+            return n  # a verb, in 捐最多的, which asks who did so
+        is_relative = clause.plays(n, "relative") and clause.sense(n - 1)
+        if clause.plays(n, "top", "which") and not (is_relative or clause.plays(n, "who")):
+            at = n + 1
+            while clause.plays(at, "classifier") or (at < len(clause.units) and clause.units[at].amount):
+                at += 1
+            kind = at if isinstance(clause.sense(at), Echo | Holds) else None
+            while isinstance(clause.sense(at + 1), Echo | Holds) and not clause.is_chinese(at):
+                kind, at = kind and at + 1, at + 1
+            is_modifier = clause.sense(at + 1) and not clause.is_chinese(at) and not _is_verb(clause.units[at + 1])
+            if kind and not is_modifier:
+                return kind
+    return None
+
+
+def _is_verb(unit: Unit) -> bool:
+    return bool(lexicon().roles.get(key(unit.text), set()) & {"verb", "yielding"}) and not unit.text.endswith("s")
+
+
+def _are_rows(kind: Unit, home: Sheet) -> bool:
+    """Rows with dates are events. One supplier has many of them, so the largest row is not the top supplier."""
+    sheet, sense = home.at(kind.sense.table) if kind.sense and kind.sense.table else home, kind.sense
+    is_dated = bool(wide_form(sheet.table)) or any(it.column.is_date for it in sheet.fields)
+    if not is_dated or sheet.is_register or sheet.lists_pay or sheet.is_tracker:
+        return True
+    if isinstance(sense, Echo):
+        return not wide_form(sheet.table) and any(sense.term.distance(it) is not None for it in sheet.main_terms)
+    if not isinstance(sense, Holds):
+        return False
+    tested = sense.listed[0]
+    return not (kind.is_inferred and tested) or tested in (*sheet.label, *sheet.about("status"))
