@@ -39,7 +39,10 @@ def listing(
         keys = [it for it in parts.where if isinstance(it, Holds) and set(fields_in(it.condition)) <= set(home.label)]
         flags = (each for it in parts.where if isinstance(it, Holds) for each in fields_in(it.condition))
         shown, parts.where = [*shown, *(Property(it) for it in flags if it.column.type == "BOOLEAN")], [*keys]
-    label = list(home.label or [it for it in home.fields if it.column.distinct > 1][:1] or home.fields[:1])
+    varying = sorted(
+        (it for it in home.fields if it.column.distinct > 1), key=lambda it: not home.is_party(Property(it))
+    )
+    label = list(home.label or varying[:1] or home.fields[:1])
     asked: list[Value] = [it for each in shown for it in sketch.label(each)]
     asked += [it.of.row for it in parts.figures if isinstance(it.of, Quantity) and it.of.row and it.of is not sort]
     is_lookup = bool(asked) and names_rows(sketch) and not home.is_tracker

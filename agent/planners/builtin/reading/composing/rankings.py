@@ -26,6 +26,13 @@ def ranking(sketch: Sketch, figures: list[Figure]) -> list[Measure]:
     if home.is_row(parts.noun) and not parts.gap:
         if not isinstance(first.of, Quantity):
             raise NotUnderstood("no_measure", rank.text)  # counted, they would all tie
+        if (
+            rank.plays("mass")
+            and home.lists_events
+            and not parts.says("subject")
+            and (parts.top or parts.says("who", "which"))
+        ):
+            raise sketch.refuse_rank()  # whoever gave the most may have done so in several rows
         if cell and not (parts.by or first.function):
             parts.figures = figures
             return [listing(sketch, parts.shown, cell, order_of(sketch, first))]

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from agent.language.lexicon import lexicon
 from agent.planners.builtin.goals import Measure, NotUnderstood
 from agent.planners.builtin.reading.composing.listings import listing, names_rows
 from agent.planners.builtin.reading.composing.measures import measures
@@ -64,6 +65,8 @@ def _counted_by_rows(sketch: Sketch, counted: Subject) -> list[Measure]:
         raise NotUnderstood("not_a_question")  # there is one of it, so something else is meant
     if parts.is_about("staff", "headcount") and counted == Thing(home.name) and not home.is_party(counted):
         sketch.cost += 2  # its rows are not people
+    if home.is_row(counted) and home.lists_events and home.is_about(*SUMS) and _counts_people(sketch):
+        raise sketch.refuse("how_many")  # one donor may give twice
     if parts.noun or parts.part or parts.per or home.is_row(counted):
         return []
     parts.noun, joins = counted, len(home.reach.paths.get(counted.table, [()])[0])
@@ -75,6 +78,11 @@ def _counted_by_rows(sketch: Sketch, counted: Subject) -> list[Measure]:
         return measures(sketch, tested or [Figure(Thing(home.name, as_lines=True))], having, "listing")
     parts.noun = None
     return []
+
+
+def _counts_people(sketch: Sketch) -> bool:
+    words = (*sketch.parts.word("how_many"), *sketch.parts.word("classifier"))
+    return any(lexicon().is_one_of("of_people", it[-1]) for it in words if it)
 
 
 def _asks_for_a_count(sketch: Sketch) -> bool:

@@ -9,6 +9,7 @@ from agent.planners.builtin.reading.grammar.conditions import read_conditions, r
 from agent.planners.builtin.reading.grammar.figures import read_products
 from agent.planners.builtin.reading.grammar.groups import read_groups
 from agent.planners.builtin.reading.grammar.likenesses import check_likenesses
+from agent.planners.builtin.reading.grammar.omissions import check_absence, check_pairs
 from agent.planners.builtin.reading.grammar.ranks import read_rank
 from agent.planners.builtin.reading.grammar.subjects import read_subjects
 from agent.planners.builtin.reading.grammar.times import read_dates, read_lengths, read_order_of_dates, read_periods
@@ -75,6 +76,8 @@ def gather(units: Sequence[Unit], home: Sheet) -> Parts:
     if left := [n for n in clause.free() if not clause.plays(n, *_HARMLESS) or _joins_nothing(clause, n)]:
         raise clause.refuse(*left)
     check_likenesses(clause)
+    check_pairs(clause)
+    check_absence(clause)
     return parts
 
 

@@ -12,12 +12,14 @@ from agent.query.plan import Field
 from connectors.tables.stored.derived import wide_form
 from connectors.text import has_han, mentions
 
+MAX_ANSWERS = 6  # in a column of yes, no and a few others
+
 
 def check_likenesses(clause: Clause) -> None:
     for n, unit in enumerate(clause.units):
-        if _names_no_things(clause, unit) or _names_a_doer(clause, unit) or _is_of_the_title(unit, clause.parts.home):
+        if any(it(clause, unit) for it in (_names_no_things, _names_a_doer, _is_of_the_title, _hides_a_total)):
             raise clause.refuse(n)
-        if _is_asked_unread(clause, n):
+        if _is_asked_unread(clause, n) or _is_grouped_unread(clause, n):
             raise clause.refuse(n - 1, n)
     if (asked := _ranked_kind(clause)) is not None and not _are_rows(clause.units[asked], clause.parts.home):
         raise clause.refuse(asked)
@@ -36,7 +38,10 @@ def _names_no_things(clause: Clause, unit: Unit) -> bool:
     is_part = len(terms_of(unit.text)) < len(own)
     if column.distinct == 1:
         return is_part or _is_mark(sense.field) or any(mentions(it, unit.text) for it in sheet.titles)
-    return (is_counted or is_part) if _is_mark(sense.field) else is_counted and is_part and column.distinct == 2
+    if _is_mark(sense.field):
+        return is_counted or is_part
+    is_answered = any(len(it) > 1 and lexicon().is_one_of(kind, it) for it in column.values for kind in ("yes", "no"))
+    return is_counted and is_part and (column.distinct == 2 or (is_answered and column.distinct <= MAX_ANSWERS))
 
 
 def _is_mark(field: Field) -> bool:
@@ -47,10 +52,28 @@ def _is_mark(field: Field) -> bool:
     return not is_lettered and column.distinct - len(marks) <= 1
 
 
-def _is_of_the_title(unit: Unit, home: Sheet) -> bool:
+def _is_of_the_title(clause: Clause, unit: Unit) -> bool:
     """A Chinese word in the table's title speaks of all its rows, and not of the few values that hold it too."""
-    is_loose = isinstance(unit.sense, Holds) and unit.is_inferred and bool(unit.sense.listed[1][1:])
-    return is_loose and has_han(unit.text) and any(unit.text in it for it in home.titles)
+    return _is_a_part_of_values(unit) and has_han(unit.text) and any(unit.text in it for it in clause.parts.home.titles)
+
+
+def _is_a_part_of_values(unit: Unit) -> bool:
+    return isinstance(unit.sense, Holds) and unit.is_inferred and bool(unit.sense.listed[1][1:])
+
+
+def _hides_a_total(clause: Clause, unit: Unit) -> bool:
+    is_loose = isinstance(unit.sense, Echo) or (isinstance(unit.sense, Property) and unit.is_inferred)
+    return is_loose and "sum" in lexicon().roles.get(key(unit.text), ()) and not clause.parts.amounts
+
+
+def _is_grouped_unread(clause: Clause, n: int) -> bool:
+    """ "By school" wants a figure for each, and gets none from a title or from the values that hold the word."""
+    unit, parts = clause.units[n], clause.parts
+    if not clause.plays(n - 1, "by") or clause.plays(n - 1, "glue") or clause.sense(n + 1) or parts.by:
+        return False
+    if isinstance(unit.sense, Echo):
+        return not parts.rank and not (clause.plays(n - 1, "per") and _are_rows(unit, parts.home))
+    return _is_a_part_of_values(unit) and unit.text.islower() and not parts.home.is_tracker
 
 
 def _is_asked_unread(clause: Clause, n: int) -> bool:
@@ -82,9 +105,7 @@ def _ranked_kind(clause: Clause) -> int | None:
     parts = clause.parts
     if not parts.rank or parts.ranks_by_date or parts.noun not in (None, Thing(parts.home.name)):
         return None
-    for n, unit in enumerate(clause.units):
-        if len(unit.text) == 1 and isinstance(unit.sense, Thing) and clause.plays(n + 1, "mass"):
-            return n  # a verb, in 捐最多的, which asks who did so
+    for n in range(len(clause.units)):
         is_relative = clause.plays(n, "relative") and clause.sense(n - 1)
         if clause.plays(n, "top", "which") and not (is_relative or clause.plays(n, "who")):
             at = n + 1
@@ -106,12 +127,9 @@ def _is_verb(unit: Unit) -> bool:
 def _are_rows(kind: Unit, home: Sheet) -> bool:
     """Rows with dates are events. One supplier has many of them, so the largest row is not the top supplier."""
     sheet, sense = home.at(kind.sense.table) if kind.sense and kind.sense.table else home, kind.sense
-    is_dated = bool(wide_form(sheet.table)) or any(it.column.is_date for it in sheet.fields)
-    if not is_dated or sheet.is_register or sheet.lists_pay or sheet.is_tracker:
+    if not sheet.lists_events:
         return True
     if isinstance(sense, Echo):
         return not wide_form(sheet.table) and any(sense.term.distance(it) is not None for it in sheet.main_terms)
-    if not isinstance(sense, Holds):
-        return False
-    tested = sense.listed[0]
+    tested = sense.listed[0] if isinstance(sense, Holds) else None
     return not (kind.is_inferred and tested) or tested in (*sheet.label, *sheet.about("status"))

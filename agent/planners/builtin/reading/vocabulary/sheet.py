@@ -162,6 +162,12 @@ class Sheet:
         )
 
     @cached_property
+    def lists_events(self) -> bool:
+        """Whether its rows are things that happened, so that one person or firm may have many of them."""
+        is_dated = any(it.column.is_date for it in (*self.fields, *self.document.fields))
+        return is_dated and not (self.is_register or self.lists_pay or self.is_tracker)
+
+    @cached_property
     def parents(self) -> dict[str, "Sheet"]:
         """The tables that its rows point to, by the column that points."""
         relations = (it for it in self.catalog.profiler.relations(self.table) if len(it.columns) == 1)
@@ -218,7 +224,7 @@ class Sheet:
         """Whether it stands for people or firms."""
         if isinstance(subject, Thing):
             sheet = self.at(subject.table)
-            is_named = any(it.means(*PARTIES, "staff") for it in sheet.main_terms)
+            is_named = any(it.means(*PARTIES, "staff") for it in sheet.main_terms) and not wide_form(sheet.table)
             return is_named or sheet.is_staff or sheet.lists_pay or sheet.lists_customers
         names = called(subject.field.column) if isinstance(subject, Property) else ()
         telling = [it for name in names[:1] for it in terms_of(name) if "generic" not in it.kinds]

@@ -1,0 +1,95 @@
+"""Questions whose words resemble a header, a value or a title that doesn't answer them."""
+
+import pytest
+
+from tests.workspaces import ask, values, write
+
+FILES = {
+    "bills": {
+        "vendor payments.csv": """Paid On,Amount,Unit,Counterparty,Tag,Vendor Payment
+2026-01-05,70,Oak Clinic,Acme,Supplies,EFT
+2026-01-06,60,Oak Clinic,Acme,Rent,EFT
+2026-01-09,100,Elm Clinic,Bolt,Supplies,EFT
+2026-02-11,2,Harbour,Acme,Rent,EFT
+2026-02-12,5,Ridge,Cog,Fuel,EFT
+"""
+    },
+    "desks": {
+        "floor plan.csv": """Floor,Inspectorate,Shared Desk,Trial Tenant,Vacancy
+One,Food,NA,No,Vacant
+One,Food,NA,Unknown,NA
+Two,Fire,NA,Pledged,Vacant
+Two,Water,NA,Paid,NA
+Two,Water,NA,No,Vacant
+"""
+    },
+    "orders": {
+        "orders.csv": """Order ID,Date,Region,Status,Amount
+A1,2026-04-01,North,Cancelled,10
+A2,2026-04-02,North,Shipped,200
+A3,2026-04-03,South,Shipped,30
+A4,2026-04-04,North,Shipped,400
+"""
+    },
+    "kit": {"equipment.csv": "item,qty,room\nStool,4,Hall\nStool,2,Loft\nEasel,1,Hall\n"},
+    "gifts": {
+        "捐款明細.csv": """日期,科目,對象,收入金額
+2026-01-05,企業贊助收入,青山,100
+2026-01-06,企業贊助收入,青山,250
+2026-02-09,個人贊助收入,海風,300
+"""
+    },
+    "talks": {"講座統計.csv": "名稱,場次\n東區親子閱讀中心,3\n西區親子閱讀中心,5\n親子閱讀示範中心,20\n河岸書屋,100\n"},
+}
+
+
+@pytest.mark.parametrize(
+    ("table", "question", "figures"),
+    [
+        ("bills", "How many vendor payments did Oak Clinic make?", [2]),
+        ("orders", "How many orders were over 100, and what do they add up to?", [2, 600]),
+        ("orders", "How many orders were over 100, and how much?", [2, 600]),
+        ("orders", "How many orders were over 100 and what was their total amount?", [2, 600]),
+        ("orders", "Which region has the highest amount, and how many orders there?", [610, 3]),
+        ("kit", "How many stools do we have?", [6]),
+        ("gifts", "企業贊助收入是多少？", [350]),
+        ("gifts", "2026年1月捐款多少？", [350]),
+        ("gifts", "2026年1月有幾筆捐款？", [2]),
+        ("talks", "河岸書屋辦了幾場？", [100]),
+        ("talks", "親子閱讀中心加起來辦了幾場？", [28]),
+    ],
+)
+def test_it_is_answered_in_full(tmp_path, table, question, figures):
+    found = values(ask(write(tmp_path, FILES[table]), question))
+    assert (found[0], found[-1]) == (figures[0], figures[-1])
+
+
+def test_a_part_divided_by_all_is_its_share(tmp_path):
+    found = ask(write(tmp_path, FILES["orders"]), "What is cancelled orders divided by all orders?")
+    assert "25%" in found["text"]
+
+
+@pytest.mark.parametrize(
+    ("table", "question"),
+    [
+        ("bills", "Top 2 vendors by amount"),
+        ("bills", "Which clinic spent the most?"),
+        ("bills", "Which supplier did we spend the most with?"),
+        ("bills", "Total amount by vendor"),
+        ("bills", "Spend by clinic"),
+        ("bills", "How many companies did we pay?"),
+        ("bills", "What did Harbour buy?"),
+        ("desks", "Which desks are vacant?"),
+        ("desks", "How many desks are vacant?"),
+        ("desks", "How many vacancies are there?"),
+        ("desks", "How many tenants are there?"),
+        ("desks", "How many inspectors are there?"),
+        ("orders", "Count and sum of amount by region"),
+        ("orders", "Which regions have no cancelled orders?"),
+        ("orders", "What is cancelled orders divided by last year?"),
+        ("gifts", "誰捐最多？"),
+        ("gifts", "有多少人捐款？"),
+    ],
+)
+def test_it_is_not_answered_with_something_else(tmp_path, table, question):
+    assert ask(write(tmp_path, FILES[table]), question)["status"] != "answered"
