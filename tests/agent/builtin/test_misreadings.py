@@ -39,6 +39,9 @@ A4,2026-04-04,North,Shipped,400
 2026-02-09,個人贊助收入,海風,300
 """
     },
+    "grants": {
+        "體育補助.csv": "地區,類別,對象,補助金額\n東區,競技,青山企業社,40\n東區,休閒,海風,60\n西區,競技,河岸,100\n"
+    },
     "talks": {"講座統計.csv": "名稱,場次\n東區親子閱讀中心,3\n西區親子閱讀中心,5\n親子閱讀示範中心,20\n河岸書屋,100\n"},
 }
 
@@ -46,11 +49,12 @@ A4,2026-04-04,North,Shipped,400
 @pytest.mark.parametrize(
     ("table", "question", "figures"),
     [
-        ("bills", "How many vendor payments did Oak Clinic make?", [2]),
+        ("bills", "How many vendor payments are Rent?", [2]),
         ("orders", "How many orders were over 100, and what do they add up to?", [2, 600]),
         ("orders", "How many orders were over 100, and how much?", [2, 600]),
         ("orders", "How many orders were over 100 and what was their total amount?", [2, 600]),
         ("orders", "Which region has the highest amount, and how many orders there?", [610, 3]),
+        ("bills", "What was the total spend on the payments in January?", [230]),
         ("kit", "How many stools do we have?", [6]),
         ("gifts", "企業贊助收入是多少？", [350]),
         ("gifts", "2026年1月捐款多少？", [350]),
@@ -62,6 +66,10 @@ A4,2026-04-04,North,Shipped,400
 def test_it_is_answered_in_full(tmp_path, table, question, figures):
     found = values(ask(write(tmp_path, FILES[table]), question))
     assert (found[0], found[-1]) == (figures[0], figures[-1])
+
+
+def test_what_a_share_is_taken_among_is_its_whole(tmp_path):
+    assert "40%" in ask(write(tmp_path, FILES["grants"]), "東區的補助金額裡，競技的占幾成？")["text"]
 
 
 def test_a_part_divided_by_all_is_its_share(tmp_path):
@@ -87,6 +95,7 @@ def test_a_part_divided_by_all_is_its_share(tmp_path):
         ("orders", "Count and sum of amount by region"),
         ("orders", "Which regions have no cancelled orders?"),
         ("orders", "What is cancelled orders divided by last year?"),
+        ("grants", "企業的補助金額是多少？"),
         ("gifts", "誰捐最多？"),
         ("gifts", "有多少人捐款？"),
     ],

@@ -114,7 +114,8 @@ def _asks_for_things(sketch: Sketch) -> bool:
     """As "which customers bought it" does, whatever its verb."""
     parts = sketch.parts
     is_listing = parts.says("who") or (parts.noun is not None and parts.says("which", "list"))
-    return parts.says("how_many") or (is_listing and not parts.rank)
+    is_spent = parts.is_about("spend") and parts.says("what") and not parts.says("subject", "list")
+    return parts.says("how_many") or (is_listing and not (parts.rank or parts.function or is_spent))
 
 
 def _asks_for_units(sketch: Sketch) -> bool:

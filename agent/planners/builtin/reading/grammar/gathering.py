@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from agent.language.lexicon import lexicon
 from agent.planners.builtin.clause import QUANTITIES, RANKS
 from agent.planners.builtin.reading.grammar.bounds import read_bounds, read_gap
 from agent.planners.builtin.reading.grammar.clause import SLIGHT, Clause
@@ -102,10 +103,13 @@ def _read_share(clause: Clause) -> None:
     if not words or not placed or (clause.free("growth", "rose", "fell", "difference") and not clause.free("rate")):
         return
     at = words[0]
+    among = [n for n in range(min(placed), max(placed)) if lexicon().is_one_of("among", clause.units[n].text)]
     if clause.plays(at, "rate"):  # "the cancellation rate", "the rate of cancellations"
         marked = [n for n in (at - 1, clause.beside(at, 1, "of")) if n is not None and n in placed][:1]
     elif len(clause.parts.figures) > 1:
         return
+    elif among and max(placed) < at:  # what comes before 裡 is the whole
+        marked = [n for n in placed if n > among[-1]]
     elif clause.plays(at, "of_whole") or clause.plays(at + 1, "of"):
         marked = [n for n in placed if n not in _whole(clause, at)] or [max(placed)]
     else:

@@ -8,7 +8,7 @@ from agent.planners.builtin.reading.grammar.clause import Clause
 from agent.planners.builtin.reading.lattice.units import Unit
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Property, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import Sheet
-from agent.query.plan import Field
+from agent.query.plan import Constant, Field
 from connectors.tables.stored.derived import wide_form
 from connectors.text import has_han, mentions
 
@@ -17,7 +17,7 @@ MAX_ANSWERS = 6  # in a column of yes, no and a few others
 
 def check_likenesses(clause: Clause) -> None:
     for n, unit in enumerate(clause.units):
-        if any(it(clause, unit) for it in (_names_no_things, _names_a_doer, _is_of_the_title, _hides_a_total)):
+        if any(it(clause, unit) for it in (_names_no_things, _names_a_doer, _is_too_general, _hides_a_total)):
             raise clause.refuse(n)
         if _is_asked_unread(clause, n) or _is_grouped_unread(clause, n):
             raise clause.refuse(n - 1, n)
@@ -52,9 +52,13 @@ def _is_mark(field: Field) -> bool:
     return not is_lettered and column.distinct - len(marks) <= 1
 
 
-def _is_of_the_title(clause: Clause, unit: Unit) -> bool:
-    """A Chinese word in the table's title speaks of all its rows, and not of the few values that hold it too."""
-    return _is_a_part_of_values(unit) and has_han(unit.text) and any(unit.text in it for it in clause.parts.home.titles)
+def _is_too_general(clause: Clause, unit: Unit) -> bool:
+    """A word for any firm, or a Chinese one from the title, speaks of more rows than those whose names hold it."""
+    values = unit.sense.listed[1] if isinstance(unit.sense, Holds) and unit.is_inferred else ()
+    if not any(isinstance(it, Constant) and mentions(str(it.value), unit.text) for it in values):
+        return False
+    is_in_title = has_han(unit.text) and any(unit.text in it for it in clause.parts.home.titles)
+    return is_in_title or lexicon().is_one_of("any_firm", unit.text)
 
 
 def _is_a_part_of_values(unit: Unit) -> bool:
