@@ -210,8 +210,10 @@ def _title(shown: Shown, run: Run) -> Part:
 def _lines(shown: Shown | None) -> list[str]:
     if not shown:
         return []
-    rows = [shown.headers, *shown.cells] if len(shown.headers) > 2 else shown.cells
-    return [*((" | " if len(row) > 2 else ": ").join(row) for row in rows), *filter(None, [shown.more])]
+    are_figures = shown.layout and shown.layout.columns[1:] and shown.layout.columns[0].kind
+    is_labelled = len(shown.headers) <= 2 and not are_figures
+    rows = shown.cells if is_labelled else [shown.headers, *shown.cells]
+    return [*((": " if is_labelled else " | ").join(row) for row in rows), *filter(None, [shown.more])]
 
 
 def _figures(shown: Shown, run: Run) -> list[Piece]:

@@ -31,6 +31,7 @@ A3,2026-04-03,South,Shipped,30
 A4,2026-04-04,North,Shipped,400
 """
     },
+    "shops": {"spend.csv": "Date,Supplier,Amount\n2026-01-05,Brown Paint,7\n2026-01-05,Acme,1\n2026-01-06,Acme,2\n"},
     "kit": {"equipment.csv": "item,qty,room\nStool,4,Hall\nStool,2,Loft\nEasel,1,Hall\n"},
     "gifts": {
         "捐款明細.csv": """日期,科目,對象,收入金額
@@ -55,6 +56,7 @@ A4,2026-04-04,North,Shipped,400
         ("orders", "How many orders were over 100 and what was their total amount?", [2, 600]),
         ("orders", "Which region has the highest amount, and how many orders there?", [610, 3]),
         ("bills", "What was the total spend on the payments in January?", [230]),
+        ("shops", "Which supplier was used most often?", [2, 2]),
         ("kit", "How many stools do we have?", [6]),
         ("gifts", "企業贊助收入是多少？", [350]),
         ("gifts", "2026年1月捐款多少？", [350]),
@@ -72,6 +74,10 @@ def test_what_a_share_is_taken_among_is_its_whole(tmp_path):
     assert "40%" in ask(write(tmp_path, FILES["grants"]), "東區的補助金額裡，競技的占幾成？")["text"]
 
 
+def test_one_figure_is_not_shown_as_the_label_of_another(tmp_path):
+    assert "237 | 5" in ask(write(tmp_path, FILES["bills"]), "Vendor payments in 2026")["text"]
+
+
 def test_a_part_divided_by_all_is_its_share(tmp_path):
     found = ask(write(tmp_path, FILES["orders"]), "What is cancelled orders divided by all orders?")
     assert "25%" in found["text"]
@@ -86,6 +92,10 @@ def test_a_part_divided_by_all_is_its_share(tmp_path):
         ("bills", "Total amount by vendor"),
         ("bills", "Spend by clinic"),
         ("bills", "How many companies did we pay?"),
+        ("bills", "Average payment per vendor"),
+        ("bills", "How many clinics bought from Acme?"),
+        ("shops", "How much was spent on paint?"),
+        ("gifts", "捐款金額前三名的公司"),
         ("bills", "What did Harbour buy?"),
         ("desks", "Which desks are vacant?"),
         ("desks", "How many desks are vacant?"),

@@ -49,7 +49,8 @@ def settled(sketch: Sketch) -> list[Figure]:
         return parts.figures
     if _asks_what_things_come_to(sketch):
         return [Figure(worth(sketch, sketch.setting.words.table(home.name)), parts.function)]
-    if parts.says("how_much") or (parts.says("yielding") and not has_amount and not _asks_for_things(sketch)):
+    is_counted = _asks_for_things(sketch) or (parts.rank and parts.rank.plays("frequent"))  # "used most often"
+    if parts.says("how_much") or (parts.says("yielding") and not (has_amount or is_counted)):
         (word,) = parts.word("yielding", "how_much")
         if metrics_of(home) and not parts.says("trading"):
             raise NotUnderstood("no_measure", word)
@@ -99,6 +100,7 @@ def _asks_for_money_in_chinese(sketch: Sketch) -> bool:
     values = (it.text for it in parts.read_as if isinstance(it.sense, Holds))
     names = (str(each.value) for it in parts.states for each in it.listed[1] if isinstance(each, Constant))
     is_named = any(it.means(*MONEY, *SUMS) for text in (*values, *names) for it in terms_of(text)[-1:])
+    is_named = is_named or (bool(parts.sides) and sketch.home.is_about(*SUMS))
     is_thing = parts.noun or parts.figures
     return parts.is_about(*SUMS) or (not is_thing and (is_named or parts.is_about(*MONEY)))
 

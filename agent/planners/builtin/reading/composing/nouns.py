@@ -8,6 +8,7 @@ from agent.planners.builtin.reading.parts import Figure, Subject
 from agent.planners.builtin.reading.vocabulary.amounts import is_spending
 from agent.planners.builtin.reading.vocabulary.senses import Property, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import PLACES, TRADES
+from connectors.tables.stored.derived import wide_form
 
 
 def settle_noun(sketch: Sketch) -> None:
@@ -102,6 +103,9 @@ def _people(sketch: Sketch) -> list[Subject]:
     if parts.says("receiving") and not others and (payees := _about(sketch, "recipient", "supplier")):
         return payees
     is_buyer = (parts.says("trading") and not parts.is_about("sell")) or parts.is_about("balance", "unpaid", "ordered")
-    if not (found := others if is_buyer else staff if parts.is_about("sell") else [*staff, *others]):
+    found = others if is_buyer else staff if parts.is_about("sell") else [*staff, *others]
+    if wide_form(home.table):  # its rows are periods, even if its title speaks of people
+        found = [it for it in found if it != Thing(home.name)]
+    if not found:
         raise sketch.refuse("who")
     return found

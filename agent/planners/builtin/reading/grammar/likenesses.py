@@ -7,7 +7,7 @@ from agent.language.tokens import key
 from agent.planners.builtin.reading.grammar.clause import Clause
 from agent.planners.builtin.reading.lattice.units import Unit
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Property, Thing
-from agent.planners.builtin.reading.vocabulary.sheet import Sheet
+from agent.planners.builtin.reading.vocabulary.sheet import Sheet, undivided
 from agent.query.plan import Constant, Field
 from connectors.tables.stored.derived import wide_form
 from connectors.text import has_han, mentions
@@ -17,7 +17,8 @@ MAX_ANSWERS = 6  # in a column of yes, no and a few others
 
 def check_likenesses(clause: Clause) -> None:
     for n, unit in enumerate(clause.units):
-        if any(it(clause, unit) for it in (_names_no_things, _names_a_doer, _is_too_general, _hides_a_total)):
+        checks = (_names_no_things, _names_a_doer, _is_too_general, _is_inside_a_name, _hides_a_total, _hides_a_by)
+        if any(it(clause, unit) for it in checks):
             raise clause.refuse(n)
         if _is_asked_unread(clause, n) or _is_grouped_unread(clause, n):
             raise clause.refuse(n - 1, n)
@@ -61,6 +62,23 @@ def _is_too_general(clause: Clause, unit: Unit) -> bool:
     return is_in_title or lexicon().is_one_of("any_firm", unit.text)
 
 
+def _is_inside_a_name(clause: Clause, unit: Unit) -> bool:
+    """What was spent on paint is not what was paid to Brown's Paint."""
+    if not (isinstance(unit.sense, Holds) and unit.is_inferred and unit.text.islower()):
+        return False
+    (field, values), sheet = unit.sense.listed, clause.parts.home.at(unit.sense.table)
+    leads = any(key(str(it.value))[:1] == key(unit.text)[:1] for it in values if isinstance(it, Constant))
+    is_spent_on = any(it.after == unit.first and it.text in ("on", "for") for it in clause.units)
+    return is_spent_on and field in sheet.about("supplier", "recipient") and not leads
+
+
+def _hides_a_by(clause: Clause, unit: Unit) -> bool:
+    """A table of vendor payments is not called "payment per vendor"."""
+    if not isinstance(unit.sense, Thing) or unit.sense.metric or undivided(unit.text) == unit.text:
+        return False
+    return all(undivided(it) == it for it in clause.parts.home.at(unit.sense.table).titles)
+
+
 def _is_a_part_of_values(unit: Unit) -> bool:
     return isinstance(unit.sense, Holds) and unit.is_inferred and bool(unit.sense.listed[1][1:])
 
@@ -83,8 +101,12 @@ def _is_grouped_unread(clause: Clause, n: int) -> bool:
 def _is_asked_unread(clause: Clause, n: int) -> bool:
     """What "how many" or "which" asks about is never an idle word, as "company" and "book" are elsewhere."""
     unit, word = clause.units[n], clause.beside(n, -1, "classifier")
+    if _is_a_part_of_values(unit) and clause.plays(word, "asking") and clause.plays(n + 1, "trading"):
+        return lexicon().is_one_of("buying", clause.units[n + 1].text)  # buyers are asked for, and not their purchases
     if unit.sense or unit.plays("rows", "sum", "filler") or unit.period:
         return False
+    if clause.parts.rank and not clause.parts.says("subject") and n + 1 == len(clause.units) and clause.is_chinese(n):
+        return lexicon().is_one_of("any_firm", unit.text)  # what is ranked comes last
     if clause.is_chinese(n):
         return unit.plays("everything") and (clause.plays(word, "which", "how_many") or clause.plays(n - 1, "how_many"))
     if unit.plays("everything"):

@@ -30,8 +30,16 @@ def check_absence(clause: Clause) -> None:
     wider = [it for it in asked if isinstance(it, Thing | Property) and it != home.whole and not home.is_row(it)]
     if not wider or parts.rank or home.is_tracker:
         return
+    counted = [it.figure.of for it in parts.bounds if it.figure and it.operator == "in" and it.limit == 0]
+    if (
+        Thing(home.name) in counted
+        and wider[0].table == home.name
+        and not (parts.states or parts.periods or parts.limits)
+    ):
+        raise clause.refuse(*(n for n in range(len(clause.units)) if clause.plays(n, "not")))  # each has some row
     negated = [it.table for it in parts.states if it.condition.negated]
     negated += [it.figure.of.table for it in parts.bounds if it.negated and it.figure]
-    for n, unit in enumerate(clause.units) if home.name in negated else ():
-        if not unit.sense and lexicon().is_one_of("none_at_all", unit.text):
+    for n, unit in enumerate(clause.units):
+        is_lost = bool(clause.sense(n + 1)) if unit.sense else home.name in negated  # "no" may be a value too
+        if is_lost and lexicon().is_one_of("none_at_all", unit.text):
             raise clause.refuse(n)

@@ -224,7 +224,7 @@ class Sheet:
         """Whether it stands for people or firms."""
         if isinstance(subject, Thing):
             sheet = self.at(subject.table)
-            is_named = any(it.means(*PARTIES, "staff") for it in sheet.main_terms) and not wide_form(sheet.table)
+            is_named = any(it.means(*PARTIES, "staff") for it in sheet.main_terms)
             return is_named or sheet.is_staff or sheet.lists_pay or sheet.lists_customers
         names = called(subject.field.column) if isinstance(subject, Property) else ()
         telling = [it for name in names[:1] for it in terms_of(name) if "generic" not in it.kinds]
