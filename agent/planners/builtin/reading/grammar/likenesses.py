@@ -6,7 +6,7 @@ from agent.language.thesaurus import terms_of
 from agent.language.tokens import key
 from agent.planners.builtin.reading.grammar.clause import Clause
 from agent.planners.builtin.reading.lattice.units import Unit
-from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Property, Thing
+from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Property, Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import Sheet, undivided
 from agent.query.plan import Constant, Field
 from connectors.tables.stored.derived import wide_form
@@ -74,9 +74,12 @@ def _is_inside_a_name(clause: Clause, unit: Unit) -> bool:
 
 def _hides_a_by(clause: Clause, unit: Unit) -> bool:
     """A table of vendor payments is not called "payment per vendor"."""
-    if not isinstance(unit.sense, Thing) or unit.sense.metric or undivided(unit.text) == unit.text:
+    if not isinstance(unit.sense, Thing | Quantity) or undivided(unit.text) == unit.text:
         return False
-    return all(undivided(it) == it for it in clause.parts.home.at(unit.sense.table).titles)
+    titles, last = clause.parts.home.at(unit.sense.table).titles, unit.text.split()[-1]
+    own = unit.sense.name if isinstance(unit.sense, Quantity) else unit.sense.metric
+    is_in_title = any(key(last)[0] in key(it) for it in titles if undivided(it) == it and key(last))
+    return is_in_title and not mentions(own.replace("_", " "), last)
 
 
 def _is_a_part_of_values(unit: Unit) -> bool:
@@ -103,10 +106,10 @@ def _is_asked_unread(clause: Clause, n: int) -> bool:
     unit, word = clause.units[n], clause.beside(n, -1, "classifier")
     if _is_a_part_of_values(unit) and clause.plays(word, "asking") and clause.plays(n + 1, "trading"):
         return lexicon().is_one_of("buying", clause.units[n + 1].text)  # buyers are asked for, and not their purchases
+    if clause.parts.rank and not clause.parts.says("subject") and n + 1 == len(clause.units) and clause.is_chinese(n):
+        return not unit.sense and lexicon().is_one_of("any_firm", unit.text)  # what is ranked comes last
     if unit.sense or unit.plays("rows", "sum", "filler") or unit.period:
         return False
-    if clause.parts.rank and not clause.parts.says("subject") and n + 1 == len(clause.units) and clause.is_chinese(n):
-        return lexicon().is_one_of("any_firm", unit.text)  # what is ranked comes last
     if clause.is_chinese(n):
         return unit.plays("everything") and (clause.plays(word, "which", "how_many") or clause.plays(n - 1, "how_many"))
     if unit.plays("everything"):
