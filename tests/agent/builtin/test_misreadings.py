@@ -56,7 +56,7 @@ A4,2026-04-04,North,Shipped,400
         ("orders", "How many orders were over 100 and what was their total amount?", [2, 600]),
         ("orders", "Which region has the highest amount, and how many orders there?", [610, 3]),
         ("bills", "What was the total spend on the payments in January?", [230]),
-        ("bills", "Which counterparty was used most often?", [3, 3]),
+        ("bills", "Which counterparty was used most often?", [3, 1]),
         ("kit", "How many stools do we have?", [6]),
         ("gifts", "企業贊助收入是多少？", [350]),
         ("gifts", "2026年1月捐款多少？", [350]),
