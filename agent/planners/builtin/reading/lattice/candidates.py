@@ -8,14 +8,21 @@ from itertools import product
 from agent.language.calendars import Calendar
 from agent.language.thesaurus import SAME_CONCEPT
 from agent.language.tokens import key, lowered, tidy
-from agent.planners.builtin.reading.lattice.units import Pieces, Stretch, Unit
+from agent.planners.builtin.reading.lattice.units import SPLIT, Pieces, Stretch, Unit
 from agent.planners.builtin.reading.parts import CHANGING
 from agent.planners.builtin.reading.vocabulary.amounts import counting, is_money, quantity_of
 from agent.planners.builtin.reading.vocabulary.names import Match
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing, identity
 from agent.planners.builtin.reading.vocabulary.sheet import PLANS
 from agent.planners.builtin.reading.vocabulary.tables import Vocabulary
-from agent.planners.builtin.reading.vocabulary.values import cost_of_value, holding, in_months, with_part, within
+from agent.planners.builtin.reading.vocabulary.values import (
+    cost_of_value,
+    holding,
+    in_months,
+    month_numbers,
+    with_part,
+    within,
+)
 from agent.query.plan import GRAINS, Field
 from connectors.tables.model import Column
 from connectors.text import has_han
@@ -50,7 +57,7 @@ class Candidates:
     def units(self) -> list[Unit]:
         """The cheapest for each stretch and sense."""
         named = _set_apart([*self._names(), *self._values()])
-        named += self._tallies(named)
+        named += [*self._tallies(named), *self._shortened(named), *self._months()]
         units = [*filter(None, map(self._weighed, named)), *_with_their_columns(named), *self._with_their_kinds(named)]
         found = sorted(self._dated_or_not(units), key=lambda it: -it.cost)
         return list({(it.stretch, identity(it.sense)): it for it in found if it.sense}.values())
@@ -74,7 +81,8 @@ class Candidates:
             return True
         if self._hides_a_grouping(match, inside) or self._ends_in_a_verb(match) or self._hides_a_year(match):
             return True
-        stretches = [it.stretch for it in self.pieces.playing("highest", "lowest", "compare")]
+        stretches = [it.stretch for it in self.pieces.playing("highest", "lowest")]
+        stretches += [it.stretch for it in self.pieces.playing("compare") if self.pieces.is_word(*it.stretch)]
         if isinstance(match.sense, Thing | Quantity) and has_han(self.pieces.written(match.first, match.after)):
             stretches += [(it.first, it.after) for it in inside if isinstance(it.sense, Property) and it.cost < 0.2]
         whole = match.first, match.after
@@ -133,9 +141,26 @@ class Candidates:
             askers = [it for it in pieces.playing("how_many", "quantity", "countable") if it.after == unit.first]
             for asker, field in product(askers, counting(sheet, unit.text)):
                 is_done = asker.first in verbs or pieces.keys[asker.first - 1] == ("了",)  # 辦了幾場
-                if all(is_done and it.first != unit.after for it in things):
+                # How many there are is not the sum of how many there were each year.
+                is_of_one_time = is_done or not sheet.time or any(it.period for it in pieces.plain)
+                if is_of_one_time and all(is_done and it.first != unit.after for it in things):
                     found.append(replace(unit, sense=quantity_of(field, sheet), roles=frozenset(), cost=-0.5))
         return found
+
+    def _shortened(self, named: list[Unit]) -> Iterator[Unit]:
+        """Chinese cuts the middle out of a long name: 科學館 for 科學博物館."""
+        for unit, tail in product(named, self.pieces.playing("tail")):
+            rest = unit.sense.name.partition(unit.text)[2] if isinstance(unit.sense, Quantity) else ""
+            if unit.after == tail.first and unit.text[1:] and tail.text in rest:
+                cost = unit.cost - SPLIT * (not self.pieces.is_word(*unit.stretch))
+                yield self.pieces.unit(unit.first, tail.after, cost=cost, sense=unit.sense, is_inferred=True)
+
+    def _months(self) -> Iterator[Unit]:
+        """Within one year, any word for months stands for the column that numbers them."""
+        years = {day.year for it in self.pieces.plain if it.period for day in (it.period.start, it.period.end)}
+        if len(years) == 1 and (field := month_numbers(self.words.sheet)):
+            for unit in (it for it in self.pieces.playing("month") if not it.plays("regularly", "which")):
+                yield self.pieces.unit(*unit.stretch, cost=1.5, sense=Property(field, only_groups=True))
 
     def _weighed(self, unit: Unit) -> Unit | None:
         """A word of the language is a name only where it can't well be anything else."""

@@ -75,15 +75,21 @@ def within(sheet: Sheet, period: Period, calendar: Calendar) -> Iterator[Holds]:
             yield Holds(sheet.name, having(field, *inside))
 
 
-def in_months(sheet: Sheet, period: Period) -> Iterator[Holds]:
-    """Where the year and the month are two columns of numbers, the rows of some whole months of one year."""
-    year, first, last = sheet.time, period.start, period.end
+def month_numbers(sheet: Sheet) -> Field | None:
+    """The column for the month, where the year and the month are two columns of numbers."""
+    year = sheet.time
     if not (year and year.column.is_number and year in sheet.fields) or lexicon().hinted("fiscal", year.column.header):
-        return
-    months = range(first.month, last.month + 1)
-    columns = [it for it in sheet.fields if _numbers_months(it.column)]
-    if len(columns) == 1 and len(months) < 12 and period == whole_months(first.year, first.month, len(months) or 1):
-        tests = having(year, first.year - year_offset(year.column)), having(columns[0], *months)
+        return None
+    found = [it for it in sheet.fields if _numbers_months(it.column)]
+    return found[0] if len(found) == 1 else None
+
+
+def in_months(sheet: Sheet, period: Period) -> Iterator[Holds]:
+    """In such a table, the rows of some whole months of one year."""
+    year, month, first = sheet.time, month_numbers(sheet), period.start
+    months = range(first.month, period.end.month + 1)
+    if year and month and 0 < len(months) < 12 and period == whole_months(first.year, first.month, len(months)):
+        tests = having(year, first.year - year_offset(year.column)), having(month, *months)
         yield Holds(sheet.name, Either((tests,)))
 
 
