@@ -3,14 +3,13 @@
 from dataclasses import replace
 from itertools import pairwise
 
-from agent.catalog.profiles.naming import called
 from agent.language.lexicon import lexicon
 from agent.language.thesaurus import term
 from agent.language.tokens import key
 from agent.planners.builtin.clause import AGGREGATES
 from agent.planners.builtin.reading.grammar.clause import SLIGHT, Clause
 from agent.planners.builtin.reading.parts import Bound, Figure
-from agent.planners.builtin.reading.vocabulary.amounts import is_money, quantity_of
+from agent.planners.builtin.reading.vocabulary.amounts import counted_by, is_money
 from agent.planners.builtin.reading.vocabulary.names import MODIFIER
 from agent.planners.builtin.reading.vocabulary.senses import Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS
@@ -60,7 +59,8 @@ def _counts(clause: Clause) -> Figures:
     found = Figures()
     for n in clause.free("how_many", "quantity", "distinct"):
         at = _counted(clause, n)
-        if not (clause.subject(at) or clause.quantity(at)) and (tallied := _named_by_classifier(clause, n)):
+        is_named = clause.subject(at) and not ((at or 0) < n and _follows_a_verb(clause, n))  # 中心辦了幾場
+        if not (is_named or clause.quantity(at)) and (tallied := _named_by_classifier(clause, n)):
             found[n] = Figure(tallied)
             continue
         if at is None:
@@ -94,6 +94,10 @@ def _counted(clause: Clause, word: int) -> int | None:
     return after if is_after else clause.beside(word, -1, *SLIGHT, "sum", "verb", "yielding", "now")
 
 
+def _follows_a_verb(clause: Clause, n: int) -> bool:
+    return clause.plays(n - 1, "verb") or (n > 0 and clause.units[n - 1].text == "了")
+
+
 def _named_by_classifier(clause: Clause, word: int) -> Quantity | None:
     """幾場 asks for the sum of a column called 場次 or 場數, and not for a number of rows."""
     home = clause.parts.home
@@ -102,9 +106,10 @@ def _named_by_classifier(clause: Clause, word: int) -> Quantity | None:
     measure = clause.units[word + clause.plays(word + 1, "classifier")].text[-1]
     if "classifier" not in lexicon().roles.get(key(measure), ()):
         return None
-    names = tuple(measure + it for it in "數次")
-    found = [it for it in home.fields if home.role(it) == "amount" and called(it.column)[0].endswith(names)]
-    return quantity_of(found[0], home) if len(found) == 1 else None
+    # How many there are is not the sum of how many there were each year.
+    parts, is_done = clause.parts, _follows_a_verb(clause, word)
+    is_over_time = home.time and home.time.column.is_number and not (parts.periods or parts.by or is_done)
+    return None if is_over_time else counted_by(home, measure)
 
 
 def _only_shares_a_word(clause: Clause, at: int) -> bool:

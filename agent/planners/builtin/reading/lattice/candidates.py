@@ -10,7 +10,7 @@ from agent.language.thesaurus import SAME_CONCEPT
 from agent.language.tokens import key, lowered, tidy
 from agent.planners.builtin.reading.lattice.units import SPLIT, Pieces, Stretch, Unit
 from agent.planners.builtin.reading.parts import CHANGING
-from agent.planners.builtin.reading.vocabulary.amounts import counting, is_money, quantity_of
+from agent.planners.builtin.reading.vocabulary.amounts import counted_by, is_money
 from agent.planners.builtin.reading.vocabulary.names import Match
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing, identity
 from agent.planners.builtin.reading.vocabulary.sheet import PLANS
@@ -57,7 +57,7 @@ class Candidates:
     def units(self) -> list[Unit]:
         """The cheapest for each stretch and sense."""
         named = _set_apart([*self._names(), *self._values()])
-        named += [*self._tallies(named), *self._shortened(named), *self._months()]
+        named += [*self._tallies(), *self._shortened(named), *self._months()]
         units = [*filter(None, map(self._weighed, named)), *_with_their_columns(named), *self._with_their_kinds(named)]
         found = sorted(self._dated_or_not(units), key=lambda it: -it.cost)
         return list({(it.stretch, identity(it.sense)): it for it in found if it.sense}.values())
@@ -132,20 +132,12 @@ class Candidates:
             for sense in with_part(sheet, self.words.columns_of_names, pieces.words(first, after)):
                 yield pieces.unit(first, after, cost=2.1, sense=sense, is_inferred=True)
 
-    def _tallies(self, named: list[Unit]) -> list[Unit]:
-        """幾場 asks for a column called 場次, unless it counts things that the clause names."""
-        pieces, sheet, found = self.pieces, self.words.sheet, list[Unit]()
-        things = [it for it in named if isinstance(it.sense, Thing)]
-        verbs = {it.after for it in pieces.playing("verb")}
-        for unit in pieces.playing("classifier"):
-            askers = [it for it in pieces.playing("how_many", "quantity", "countable") if it.after == unit.first]
-            for asker, field in product(askers, counting(sheet, unit.text)):
-                is_done = asker.first in verbs or pieces.keys[asker.first - 1] == ("了",)  # 辦了幾場
-                # How many there are is not the sum of how many there were each year.
-                is_of_one_time = is_done or not sheet.time or any(it.period for it in pieces.plain)
-                if is_of_one_time and all(is_done and it.first != unit.after for it in things):
-                    found.append(replace(unit, sense=quantity_of(field, sheet), roles=frozenset(), cost=-0.5))
-        return found
+    def _tallies(self) -> Iterator[Unit]:
+        """最多場 ranks by a column called 場次."""
+        ranks = {it.after for it in self.pieces.playing("countable")}
+        for unit in (it for it in self.pieces.playing("classifier") if it.first in ranks):
+            if count := counted_by(self.words.sheet, unit.text):
+                yield replace(unit, sense=count, roles=frozenset(), cost=0.5)
 
     def _shortened(self, named: list[Unit]) -> Iterator[Unit]:
         """Chinese cuts the middle out of a long name: 科學館 for 科學博物館."""

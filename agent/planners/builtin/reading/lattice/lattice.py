@@ -49,10 +49,12 @@ class Lattice:
         """The tables whose rows the clause may be about. `earlier` is that of the question before."""
         is_vague = self.pieces.playing(*RANKS) and self.pieces.playing(*GRAINS, "weekday")  # "our best month"
         is_alone = is_vague or len(self._setting.catalog.foremost(self.tables)) == 1
+        said = {it.term.text for it in self.pieces.grams}
         for table in dict.fromkeys(filter(None, [*self.tables, earlier])):
             home = self._vocabulary(table).sheet
             is_asked = home.is_tracker and self.pieces.playing("who", "summary")
-            if is_alone or is_asked or table == earlier or any(map(self.own, home.reach.paths)):
+            is_titled = any(has_han(it.text) and not it.kinds and it.text[1:] and it.text in said for it in home.terms)
+            if is_alone or is_asked or is_titled or table == earlier or any(map(self.own, home.reach.paths)):
                 yield home
 
     def _units(self, home: Sheet) -> list[Unit]:

@@ -7,7 +7,6 @@ from datetime import date
 from agent.catalog.profiles.naming import called
 from agent.language.lexicon import lexicon
 from agent.language.thesaurus import is_about, terms_of
-from agent.language.tokens import key
 from agent.planners.builtin.reading.vocabulary.names import Name, implied
 from agent.planners.builtin.reading.vocabulary.senses import Quantity, having
 from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PARTIES, PLANS, Sheet, mentions_concept, unit_of
@@ -90,10 +89,11 @@ def tally(sheet: Sheet) -> Quantity | None:
     )
 
 
-def counting(sheet: Sheet, classifier: str) -> list[Field]:
-    """The columns that are called no more than "number of" what a Chinese measure word counts, such as 家數."""
-    names = {key(f"{whole}{classifier}{ending}") for whole in ("", "總") for ending in "數次"}
-    return [it for it in sheet.fields if sheet.role(it) == "amount" and key(called(it.column)[0]) in names]
+def counted_by(sheet: Sheet, classifier: str) -> Quantity | None:
+    """The one column that is named for the number of what a Chinese measure word counts, such as 家數."""
+    names = tuple(classifier + it for it in "數次")
+    found = [it for it in sheet.fields if sheet.role(it) == "amount" and called(it.column)[0].endswith(names)]
+    return quantity_of(found[0], sheet) if len(found) == 1 else None
 
 
 def is_money(quantity: Quantity) -> bool:
