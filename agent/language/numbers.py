@@ -13,6 +13,7 @@ _POWERS = {"十": 10, "百": 100, "千": 1_000, "hundred": 100}
 COUNT = rf"[1-9]\d{{0,3}}|{'|'.join(_ENGLISH)}|[{_CHINESE}]?十[{_CHINESE}]?|[{_CHINESE}两]"
 SPELLED = (
     rf"\b(?:(?:{'|'.join(_TENS)})(?:[- ](?:{'|'.join(_ENGLISH[:9])}))?|{'|'.join(_TEENS + _ENGLISH)})(?: hundred)?\b"
+    r"|\b(?:half a|(?<!of )a)(?: hundred\b|(?= (?:thousand|million|billion)\b))"
     rf"|(?:百分之)?[{_CHINESE}两十][{_CHINESE}两十百千零]{{0,8}}"
 )
 _PARTS = {"half": 2, "一半": 2, "半数": 2, "半成": 20, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
@@ -45,7 +46,7 @@ def spelled_number(text: str) -> float:
             total, digits = total + (digits or 1) * _POWERS[word], 0
         else:
             digits += _DIGITS.get(word, 0)
-    return float(total + digits)
+    return float(total + digits or text.endswith("a")) / (2 if text.startswith("half") else 1)
 
 
 def whole_number(text: str) -> int:

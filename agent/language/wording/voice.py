@@ -31,6 +31,11 @@ class Voice:
     def join(self, items: Iterable[str], separator: str = "comma") -> str:
         return self(separator).join(filter(None, items))
 
+    def quoted(self, words: Sequence[str], last: str = "before_last") -> str:
+        """Each in quotation marks, with that separator before the last."""
+        each = [self("quoted", it) for it in words]
+        return self.join([self.join(each[:-1]), *each[-1:]], last)
+
     def chain(self, items: Iterable[Text], separator: str = "comma") -> list[Piece]:
         """As `join`, for pieces."""
         between = Piece(self(separator))

@@ -75,6 +75,7 @@ class Define:
     asked: str = ""  # all the text that it was read from
     question: str = ""  # its own part of that
     sounds_like_a_rule: bool = False  # then a passage on its subject outweighs `otherwise`
+    strange_to_tables: tuple[str, ...] = ()  # the words that kept it from being read as a question about a figure
     # It is more likely about tables, so this is what to say if no passage answers.
     otherwise: "NotUnderstood | None" = field(default=None, compare=False)
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import get_args
 
-from agent.catalog.linker import Span
+from agent.catalog.linker import Span, says
 from agent.language.lexicon import lexicon
 from agent.language.tokens import Key, key
 from agent.language.workplace.phrases import Phrase, phrases_in
 from agent.language.workplace.prose import Want, Wanted, prose
+from agent.planners.builtin.clause import QUANTITIES, RANKS
 from agent.planners.builtin.goals import Define, NotUnderstood, Term
 from connectors.documents.search.provisions import mentioned
 from connectors.text import Glossary, has_han
@@ -48,7 +49,8 @@ def read_inquiries(
                 raise failure
             goal = replace(goal, only_by_name=True, overview=False, wording=inquiry.name)
         is_for_tables = goal.only_by_name or (not definition and inquiry.is_more_likely_for_tables(failure))
-        goals.append(last := replace(goal, otherwise=failure if is_for_tables else None))
+        strange = failure.words if failure.template == "unknown_words" and inquiry.may_ask_for_a_figure else ()
+        goals.append(last := replace(goal, strange_to_tables=strange, otherwise=failure if is_for_tables else None))
     asked = text[own[0].start : inquiries[-1].phrases[-1].end]
     return replace(goals[0], further=tuple(goals[1:]), asked=asked)
 
@@ -160,6 +162,10 @@ class _Inquiry:
         if self._in_tables or self.says("count", "choosing", "tallied"):
             return True
         return bool(failure.words) and not self._speaks_of_rules
+
+    @property
+    def may_ask_for_a_figure(self) -> bool:
+        return says(self.spans, *RANKS, *QUANTITIES, "sum", "avg") and not self.says("modal", "policy", "personal")
 
     @property
     def _speaks_of_rules(self) -> bool:

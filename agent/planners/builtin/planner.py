@@ -94,10 +94,11 @@ def _decline(failure: NotUnderstood, run: Run) -> Draft:
         return Draft(gaps=catalog.still_reading, reason=StopReason.TIME_LIMIT)
     if all(it.readable and not it.kinds for it in run.sources.listed.values()):  # so the words are not at fault
         return Draft(unanswered=(say("empty_workspace"),), reason=StopReason.NOT_UNDERSTOOD)
-    words = say.join(say("quoted", word[:60]) for word in list(dict.fromkeys(failure.words))[:6])
+    words = [word[:60] for word in dict.fromkeys(failure.words)][:6]
+    is_plural = len(words) > 1 and failure.template in ("unknown_words", "unplaced_words")
     unknown = failure.words if failure.template == "unknown_words" else ()
     gaps = tuple(dict.fromkeys(catalog.gaps + tables_out_of_sight(run) + _closed_to(unknown, run)))
-    said = [say(failure.template, words)]
+    said = [say(f"{failure.template}_several" if is_plural else failure.template, say.quoted(words))]
     # Many strange words are seldom jargon, and one may well be in what could not be read.
     if run.memories.available.can_teach and 0 < len(unknown) <= TEACHABLE and not gaps:
         said.append(say("how_to_teach", unknown[0][:60]))

@@ -7,14 +7,18 @@ from itertools import islice
 from agent.catalog.catalog import WORK_ITEMS
 from agent.catalog.narrowing import MANY_TABLES
 from agent.catalog.profiles.likely_metrics import likely_metrics
+from agent.catalog.profiles.naming import called, ends_in, is_called
 from agent.language.calendars import shifted
+from agent.language.lexicon import lexicon
+from agent.language.tokens import key
 from agent.planners.builtin.conversation import understand
 from agent.planners.builtin.goals import Measure, NotUnderstood, Scan, Status, Unclear
 from agent.query.dating import date_range, grain_of
+from agent.query.plan import GRAINS
 from agent.run import Run
 from agent.tools.scan.subjects import dividers, main_tables, subject_of
 from agent.tools.scan.surprise import MIN_HISTORY
-from connectors.tables.model import Table
+from connectors.tables.model import Column, Table
 from connectors.text import has_han, mentions
 
 TRIED_TABLES = 6
@@ -87,12 +91,27 @@ def _measures(table: Table, run: Run) -> list[str]:
     likely = [it for it in likely_metrics(table, catalog.profile(table)) if it.function != "count"]
     roles = catalog.profile(table).roles
     plain = [it for it in likely if len(it.columns) == 1 and roles[it.columns[0]] != "level"]
+    columns = {it.name: it for it in table.columns}
+    plain = [it for it in plain if not _only_numbers_things(columns[it.columns[0]])]
+    plain = [it for it in plain if _is_money(columns[it.columns[0]])] or plain
     named = [(f"example_{it.function}", words.name(it.columns[0])) for it in plain[:2]]
     said = [name if mentions(name, say(kind, "")) else say(kind, name) for kind, name in named]
     placed = [say("column_of", column=it, table=words.table(table.name)) for it in said]
     if _is_large(run):
         return placed[:1]
-    return [*said, *placed, say("count_things", words.table(table.name))]
+    things = words.table(table.name)
+    return [*said, *placed, *[say("count_things", things)] * (has_han(things) or things.endswith("s"))]
+
+
+def _only_numbers_things(column: Column) -> bool:
+    """As Week, Page and Seat Number do. Nobody wants their total."""
+    name = called(column)[0]
+    is_calendar = not lexicon().roles.get(key(name), set()).isdisjoint(GRAINS) and not name.lower().endswith("s")
+    return is_calendar or name.lower() in lexicon().phrases["numbering"] or ends_in(column, "number_word")
+
+
+def _is_money(column: Column) -> bool:
+    return bool(column.currency) or is_called(column, "money", "price", "moved", "whole_amount")
 
 
 def _status(run: Run) -> Iterator[Wordings]:

@@ -102,3 +102,76 @@ def test_an_asker_hears_how_to_teach_a_word_only_where_they_can(folder, door, is
     text = Workspace(folder).ask(Request("Total mileage upriver", door)).as_json()["text"]
     assert "I don't know what “upriver” means" in text
     assert ("Remember that upriver means" in text) == is_told
+
+
+EVERYDAY = {
+    "kayak sales.csv": [
+        ("Date", "Seats", "Price"),
+        *((f"2025-03-{1 + n // 2:02}", 1 + n % 3, 200_000 * n) for n in range(1, 8)),
+    ],
+    "stalls.csv": [
+        ("Stall", "Sold In The 4 Weeks To 3 May", "Spoiled In The 4 Weeks To 3 May"),
+        ("Jam Jar", 40, 1),
+        ("Bee Hut", 65, 2),
+        ("Pie Cart", 12, 7),
+    ],
+    "upgrades.csv": [("Upgrade", "Cost"), ("Boiler", 900), ("Lift", 4000), ("Gate", 300)],
+    "members.csv": [("Date", "Active Members", "Towels"), *((f"2024-{n:02}-28", 50 + n, 9) for n in range(1, 13))],
+    "臺北市志工.csv": [
+        ("區別", "志工計", "志工男", "志工女"),
+        ("北區", 30, 10, 20),
+        ("河濱區", 45, 40, 5),
+        ("山腳區", 9, 4, 5),
+    ],
+    "租借站.csv": [("年月", "期末站數"), *((f"113年{n}月", 20 + n) for n in range(1, 13))],
+}
+
+
+@pytest.fixture(scope="module")
+def everyday(tmp_path_factory):
+    files = {name: as_csv(rows) for name, rows in EVERYDAY.items()}
+    return write(tmp_path_factory.mktemp("everyday"), files | {"parking.md": "# Parking\n\nBicycles go in the shed.\n"})
+
+
+@pytest.mark.parametrize(
+    ("question", "figure"),
+    [
+        ("How many kayaks had a price over a million?", 2),
+        ("How many kayaks had a price under half a million?", 2),
+        ("Average sale price for a 3 seat", 700_000),
+        ("Average price of kayaks with 3 seats", 700_000),
+        ("Which stall sold the most?", 65),
+        ("What is the most expensive upgrade?", 4000),
+        ("Active members at the end of 2024", 62),
+        ("113年底的站數是多少？", 32),
+        ("哪一區的志工最多？", 45),
+        ("台北市總共有多少志工？", 84),
+    ],
+)
+def test_an_everyday_turn_of_phrase_is_answered(everyday, question, figure):
+    answer = ask(everyday, question, thread=question)
+    assert (answer["status"], values(answer)[:1]) == ("answered", [figure]), answer["text"]
+
+
+@pytest.mark.parametrize(
+    "question", ["Total towels at the end of 2024", "How many kayaks had a price over a quarter of a million?"]
+)
+def test_a_like_phrase_that_means_something_else_is_declined(everyday, question):
+    assert ask(everyday, question, thread=question)["status"] == "unanswered"
+
+
+def test_several_unknown_words_are_named_in_a_sentence(everyday):
+    text = ask(everyday, "Total price upriver offshore", thread="several")["text"]
+    assert "I don't know what “upriver” and “offshore” mean here" in text
+
+
+def test_a_question_for_a_figure_that_no_passage_answers_names_the_unknown_word(everyday):
+    assert "「獨木舟」" in ask(everyday, "獨木舟最高的運費是多少？", thread="figure")["text"]
+
+
+def test_no_example_adds_up_a_column_that_only_numbers_things(tmp_path):
+    rows = [("Hall", "Unit", "Day Number", "Guests"), *(("AB"[n % 2], 100 + n, n, 3 * n) for n in range(1, 30))]
+    text = ask(write(tmp_path, {"lettings.csv": as_csv(rows)}), "Total zorbs")["text"]
+    assert "total guests" in text
+    assert "unit" not in text
+    assert "day number" not in text

@@ -103,7 +103,10 @@ class Quoting(Pursuit):
         # It may have been about a table after all, and one that didn't load.
         gaps = () if goal.definition else tables_out_of_sight(self.run)
         if not near or in_force_instead(near.document, documents, self.run.calendar.today):
-            return Finding(missing=(replace(missing, near=tuple(it.document for it in documents[:2])),), gaps=gaps)
+            missing = replace(missing, near=tuple(it.document for it in documents[:2]))
+            strange = goal.strange_to_tables if self.run.catalog.tables and not gaps else ()
+            hint = (say("unknown_in_tables", say.quoted(strange, "or")),) if strange else ()
+            return Finding(missing=(missing,), unanswered=hint, gaps=gaps)
         # It is no finding, so it is said among the shortfalls and the answer stays unanswered.
         about = [near.document.title, near.passage.section, near.document.document, say("by_ocr") * near.passage.ocr]
         where = say.join(dict.fromkeys(about))

@@ -13,7 +13,7 @@ def why_not(lattice: Lattice, failures: list[NotUnderstood]) -> NotUnderstood:
     pieces = lattice.pieces
     known = [*pieces.plain, *(it for table in lattice.tables for it in lattice.own(table))]
     _, cover = next(covers([*known, *pieces.strange], len(pieces.extents)))
-    if strange := [it.text for it in cover if it.is_strange]:
+    if strange := [it.text for it in cover if it.is_strange and not lattice.is_in_a_title(it)]:
         terms = [it.text for it in pieces.spans if not it.roles and {link.kind for link in it.links} == {"term"}]
         return NotUnderstood("only_in_glossary" if set(strange) <= set(terms) else "unknown_words", *strange)
     reasons = [it for it in failures if it.words and it.template not in ("unknown_words", "cannot_query")]

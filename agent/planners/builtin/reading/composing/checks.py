@@ -8,7 +8,7 @@ from agent.planners.builtin.reading.parts import Figure
 from agent.planners.builtin.reading.vocabulary.amounts import MONEY
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import mentions_concept, terms_around
-from agent.query.plan import fields_in
+from agent.query.plan import Field, fields_in
 from connectors.text import has_han
 
 _LENGTHS = ("duration", "hour", "minute", "day", "tenure", "night", "downtime", "distance")
@@ -29,6 +29,7 @@ def check_words(sketch: Sketch, goals: list[Measure]) -> None:
         "length": _has_length(sketch),
         "list": has_several or "columns" in goals[0].arguments or not parts.amounts or parts.says("any"),
         "now": parts.periods or _is_standing(sketch),
+        "closing": parts.periods and not parts.function and _are_levels(sketch),
         "ratio": "metric" in goals[0].arguments and (has_several or parts.figures[1:] or parts.part),
         "when": "columns" in goals[0].arguments or isinstance(parts.noun, str),
     }
@@ -94,6 +95,12 @@ def _has_length(sketch: Sketch) -> bool:
         if quantity.unit in ("day", "age") or any(it.means(*_LENGTHS) for it in terms):
             return True
     return False
+
+
+def _are_levels(sketch: Sketch) -> bool:
+    """Whether each figure is read off the last date in a period."""
+    rows = [it.of.row if isinstance(it.of, Quantity) and not it.function else None for it in sketch.figures]
+    return bool(rows) and all(isinstance(it, Field) and sketch.home.at(it.table).role(it) == "level" for it in rows)
 
 
 def _is_standing(sketch: Sketch) -> bool:

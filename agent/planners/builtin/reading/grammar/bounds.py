@@ -7,8 +7,10 @@ from agent.planners.builtin.clause import AGGREGATES
 from agent.planners.builtin.reading.grammar.clause import SLIGHT, Clause
 from agent.planners.builtin.reading.parts import Bound, Figure, Gap, Operator
 from agent.planners.builtin.reading.vocabulary.amounts import quantity_of
+from agent.planners.builtin.reading.vocabulary.columns import MAX_CODES
 from agent.planners.builtin.reading.vocabulary.plans import is_plan
-from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Thing, having
+from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing, having
+from agent.query.plan import Field
 
 _LEADING: dict[str, Operator] = {"above": ">", "at_least": ">=", "below": "<", "at_most": "<=", "equal": "in"}
 _LEADING |= {"before": "<", "after": ">"}
@@ -98,6 +100,9 @@ def _read_threshold(clause: Clause, n: int, amount: Amount) -> bool:
 
 def _read_code(clause: Clause, n: int, amount: Amount) -> None:
     """A bare number beside a column's name is one of its values: "store 12", "a rating of 5", "5 star"."""
+    if (each := clause.quantity(n + 1)) and _says_what_kind(clause, n, each):
+        clause.restrict(n, [Bound(Figure(each), "in", amount)], n + 1)
+        return
     before = clause.beside(n, -1, "copula", "of")
     for at in (before, n + 1):
         subject = clause.subject(at)
@@ -113,6 +118,15 @@ def _read_code(clause: Clause, n: int, amount: Amount) -> None:
         if (quantity := clause.quantity(at)) and (at == before or quantity.usual == "avg" or not amount.value):
             clause.restrict(n, [Bound(Figure(quantity), "in", amount)], at)
             return
+
+
+def _says_what_kind(clause: Clause, n: int, quantity: Quantity) -> bool:
+    """As "a 4 door" and "with 4 doors" do, where a column holds only a few small numbers of doors."""
+    if not isinstance(quantity.row, Field) or clause.is_chinese(n + 1):
+        return False
+    column = quantity.row.column
+    is_said_so = not clause.units[n + 1].text.endswith("s") or clause.plays(n - 1, "with")
+    return is_said_so and column.distinct <= MAX_CODES and float(column.high or 0) <= MAX_CODES
 
 
 def _figure(clause: Clause, first: int, last: int) -> tuple[Figure | None, list[int | None]]:

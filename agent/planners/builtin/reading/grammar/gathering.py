@@ -24,7 +24,7 @@ from agent.planners.builtin.reading.vocabulary.sheet import Sheet
 _ASKING = (
     *QUANTITIES, *CHANGING, "share", "rate", "ratio", "difference", "more", "fewer", "than", "compare", "list", "which",
     "what", "who", "when", "where", "yielding", "trading", "problem", "ascending", "each", "breakdown", "now",
-    "everything", "also", "further", "pronoun", "follow_up", "summary", "or", "length",
+    "everything", "also", "further", "pronoun", "follow_up", "summary", "or", "length", "closing",
 )  # fmt: skip
 _STEPS = (
     read_periods, read_order_of_dates, read_lengths, read_products, read_rank, read_gap, read_bounds, read_conditions,

@@ -57,6 +57,9 @@ class Lattice:
             if is_alone or is_asked or is_titled or table == earlier or any(map(self.own, home.reach.paths)):
                 yield home
 
+    def is_in_a_title(self, unit: Unit) -> bool:
+        return "".join(key(unit.text)) in self._title_words
+
     def _units(self, home: Sheet) -> list[Unit]:
         senses = [*filter(None, map(self._among_tables, self._reached(home))), *sought(self.pieces, home)]
         units = (*senses, *self._plain(home, senses), *self._echoes(home, senses))
@@ -92,7 +95,7 @@ class Lattice:
     def _among_tables(self, unit: Unit) -> Unit | None:
         """A word that is a figure's or a table's own name is less likely to be a value, or a part of another name."""
         kinds, sense = self._named_outright.get(unit.stretch, set()), unit.sense
-        if isinstance(sense, Holds) and unit.is_inferred and "".join(key(unit.text)) in self._title_words:
+        if isinstance(sense, Holds) and unit.is_inferred and self.is_in_a_title(unit):
             return unit.dearer(2)  # "rentals" are no rental agents
         if isinstance(sense, Thing) and unit.concepts & {"revenue", "actual"}:  # those are more often figures
             return unit.dearer(0.6)
@@ -155,6 +158,8 @@ class Lattice:
         names = lowered(" ".join([home.name, *(it.column.name for it in home.fields)]))
         reached = [it for it in senses if it.sense and it.sense.table in paths and not isinstance(it.sense, Property)]
         telling = [it for it in reached if isinstance(it.sense, Holds) or it.cost - HOP * it.hops < 1.95]
+        # One character inside a word tells nothing: the 北 of 台北市 is not the north.
+        telling = [it for it in telling if it.text[1:] or pieces.is_word(*it.stretch)]
         columns = {it.first for it in senses if isinstance(it.sense, Property)}
         telling += [it for it in pieces.playing("by") if it.after in columns]
         for gram in pieces.grams:

@@ -104,7 +104,7 @@ class Pieces:
             for it in _amounts(self.text)
             if (places := self.places(it.start, it.end)) != (-1, -1)
         ]
-        return [*periods, *amounts, *self._roles(), *self._marks()]
+        return [*periods, *amounts, *self._roles(), *self._marks(), *self._closings(periods)]
 
     @cached_property
     def strange(self) -> list[Unit]:
@@ -195,6 +195,13 @@ class Pieces:
                     roles=roles,
                     cost=1 if roles - _OF_OTHER_QUESTIONS - {"party"} else STRANGE - 1,
                 )
+
+    def _closings(self, periods: list[Unit]) -> Iterator[Unit]:
+        """The "end of" in "the end of 2025", which only a level such as a balance has a figure for."""
+        for gram in self.grams:
+            is_beside = any(gram.after == it.first or it.after == gram.first for it in periods)
+            if is_beside and self.words(gram.first, gram.after) in lexicon().keys_of("closing"):
+                yield self.unit(gram.first, gram.after, roles=frozenset({"closing"}))
 
     def _is_all_grammar(self, at: int) -> bool:
         """Whether the rest of the Chinese word around that character is grammar or a number."""

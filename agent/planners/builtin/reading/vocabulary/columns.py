@@ -22,8 +22,10 @@ from agent.planners.builtin.reading.vocabulary.sheet import (
 )
 from agent.planners.builtin.reading.vocabulary.states import flag
 from agent.query.plan import Field
+from connectors.text import has_han
 
 MAX_CODES = 12  # a column of so few whole numbers may be grades
+LONG_NAME = 3  # words
 _NUMBERED = ("site", "region", "warehouse", "department", "room", "machine", "plant", "shift", "production_line")
 _OF_WORK = {"name": ("title", 0), "parent_name": ("project", -0.8), "created": ("create", 0), "resolved": ("done", 0)}
 
@@ -54,7 +56,8 @@ def names_of_column(field: Field, sheet: Sheet) -> Iterator[Name]:
             name = Name(sense, kind, (*[GENERIC] * len(kind[1:]), inf), sheet.terms, cost + MODIFIER)
             yield name.literally()
         if isinstance(sense, Quantity):
-            yield from _by_unit(sense, field)
+            yield from (*_by_unit(sense, field), *_as_the_whole(sense, field, sheet), *_by_verb(sense, field, sheet))
+            yield from _as_dear(sense, field, sheet)
         yield replace(Name.exactly(sense, terms_of(column.name)).literally(), cost=cost)  # as `tables` lists it
     if sheet.is_register and field == sheet.time:
         yield from implied(Property(field), "create", "hire", "enrolment")
@@ -120,6 +123,33 @@ def _adjusted(name: Name, field: Field, sheet: Sheet) -> Name:
     if field != sheet.time and MODIFIER in costs:
         costs[max(n for n, it in enumerate(costs) if it == MODIFIER)] = inf
     return replace(name, omitting=tuple(costs))
+
+
+def _as_the_whole(quantity: Quantity, field: Field, sheet: Sheet) -> Iterator[Name]:
+    """Beside 人口男 and 人口女, the column 人口計 is what 人口 means."""
+    words = key(called(field.column)[0])
+    others = [key(called(it.column)[0]) for it in sheet.fields if it != field and it.column.is_number]
+    for stem in (words[: -len(it)] for it in lexicon().keys_of("all_parts") if words[-len(it) :] == it):
+        if stem and stem not in others and sum(it[: len(stem)] == stem for it in others) > 1:
+            yield from named(quantity, ("" if has_han(stem[0]) else " ").join(stem), cost=-0.1, is_figure=True)
+
+
+def _by_verb(quantity: Quantity, field: Field, sheet: Sheet) -> Iterator[Name]:
+    """A long header, such as Sold In The 4 Weeks To 3 May, goes by the verb that it alone begins with."""
+    terms = terms_of(called(field.column)[0])
+    if len(terms) <= LONG_NAME or any("altering" in it.kinds for it in terms):
+        return
+    verb = terms[0]
+    is_its_own = not any(verb in terms_around(it) for it in sheet.fields if it != field)
+    if is_its_own and "trading" in lexicon().roles.get(key(verb.text), ()):
+        yield replace(Name.exactly(quantity, (verb,)), cost=0.3, is_inferred=True)
+
+
+def _as_dear(quantity: Quantity, field: Field, sheet: Sheet) -> Iterator[Name]:
+    """Where nothing has a price and each row is one thing, the expensive ones are those that cost much."""
+    if sheet.numbers("cost", "price", "quantity") == [field] == sheet.numbers("cost") and not sheet.about("supplier"):
+        names = (Name.exactly(quantity, terms_of(it)).literally() for it in lexicon().phrases["dear"])
+        yield from (replace(it, cost=0.6, is_inferred=True) for it in names)
 
 
 def _by_unit(quantity: Quantity, field: Field) -> Iterator[Name]:

@@ -11,10 +11,10 @@ from typing import Literal
 from agent.catalog.profiles.things import FIGURES
 from agent.language.lexicon import lexicon
 from agent.language.thesaurus import Term, splits_of, terms_of
-from agent.planners.builtin.reading.vocabulary.amounts import is_selling, is_spending, quantity_of, worths
+from agent.planners.builtin.reading.vocabulary.amounts import is_selling, is_spending, quantity_of, units, worths
 from agent.planners.builtin.reading.vocabulary.names import GENERIC, MODIFIER, Name, implied, named
 from agent.planners.builtin.reading.vocabulary.senses import Quantity, Thing
-from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PLANS, Sheet, undivided
+from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PLANS, Sheet, terms_around, undivided
 from agent.query.formulas import MeasureReader
 from agent.query.kinds import ADDITIVE, counts_rows, kind_of
 from agent.query.plan import Aggregate, Declared
@@ -46,6 +46,7 @@ def names_of_table(sheet: Sheet) -> Iterator[Name]:
         yield from implied(thing, "customer")
     if len(sheet.key) == 1 and not sheet.time and sheet.numbers("price"):
         yield from implied(thing, "product", "service", cost=0.5)
+    yield from _of_what_is_sold(sheet)
     is_figure = _is_named_for_a_figure(sheet)
     is_measured = sheet.profile.has_readings and any(sheet.role(it) in FIGURES for it in sheet.fields)
     is_paperwork = any(it.means("contract") for it in sheet.main_terms)  # "rentals", for rental agreements
@@ -95,6 +96,17 @@ def _of_things(sheet: Sheet, title: str, cost: float) -> Iterator[Name]:
     yield from (it.omitting_at(GENERIC, _is_line) if it.terms[1:] else it for it in names)
     if len(terms := terms_of(title)) > 1 and not terms[-1].kinds.isdisjoint(("line", "listing")):
         yield replace(Name.exactly(thing, terms[:-1]), cost=cost + GENERIC)
+
+
+def _of_what_is_sold(sheet: Sheet) -> Iterator[Name]:
+    """Each row of Boat Sales is one boat, if it has a price and no quantity, and no column speaks of boats."""
+    if sheet.profile.has_readings or sheet.profile.things or units(sheet) or not sheet.numbers("price"):
+        return
+    in_columns = {it for field in sheet.fields for it in terms_around(field)}
+    for word, main in pairwise(terms_of(sheet.titles[0])):
+        is_plain = word.text.isalpha() and not (word.kinds or word.concepts - {"vehicle"} or word in in_columns)
+        if is_plain and main.means("sale"):
+            yield replace(Name.exactly(Thing(sheet.name), (word,)).literally(), cost=0.6, is_inferred=True)
 
 
 def _shortened(name: Name) -> Name:
