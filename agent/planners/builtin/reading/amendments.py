@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from agent.planners.builtin.goals import NotUnderstood
-from agent.planners.builtin.reading.parts import CHANGING, Bound, Group, Parts, Restriction
+from agent.planners.builtin.reading.lattice.units import CHANGING
+from agent.planners.builtin.reading.parts import Bound, Group, Parts, Restriction
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import Sheet
 from agent.query.plan import Field, Test, fields_in

@@ -13,7 +13,6 @@ from agent.query.plan import Field, fields_in
 Subject = Thing | Property
 Group = Subject | str  # or a unit of time
 Operator = Literal["in", "<", "<=", ">", ">="]
-CHANGING = ("growth", "rose", "fell")
 Gap = Literal["", "any", "over", "under", "used"]
 
 

@@ -4,7 +4,8 @@ from agent.language.calendars import Period, shifted
 from agent.language.figures import Figure as Amount
 from agent.planners.builtin.goals import NotUnderstood
 from agent.planners.builtin.reading.composing.sketch import Sketch
-from agent.planners.builtin.reading.parts import CHANGING, Bound
+from agent.planners.builtin.reading.lattice.units import CHANGING
+from agent.planners.builtin.reading.parts import Bound
 from agent.query.plan import GRAINS
 
 _COMPARING = (*CHANGING, "compare", "difference", "than", "more", "fewer", "ratio")

@@ -4,7 +4,8 @@ from agent.language.lexicon import lexicon
 from agent.language.thesaurus import is_about, terms_of
 from agent.planners.builtin.goals import NotUnderstood
 from agent.planners.builtin.reading.composing.sketch import Sketch, described, is_fixed
-from agent.planners.builtin.reading.parts import CHANGING, Figure
+from agent.planners.builtin.reading.lattice.units import CHANGING
+from agent.planners.builtin.reading.parts import Figure
 from agent.planners.builtin.reading.vocabulary.amounts import (
     MONEY,
     SUMS,

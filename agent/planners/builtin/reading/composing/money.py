@@ -3,7 +3,7 @@
 from agent.language.thesaurus import asked_term
 from agent.language.tokens import key
 from agent.planners.builtin.reading.composing.sketch import Sketch, is_fixed
-from agent.planners.builtin.reading.parts import CHANGING
+from agent.planners.builtin.reading.lattice.units import CHANGING
 from agent.planners.builtin.reading.vocabulary.amounts import is_selling, worths
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing, having
 from agent.planners.builtin.reading.vocabulary.states import negation

@@ -9,7 +9,8 @@ from agent.planners.builtin.reading.composing.measures import measures
 from agent.planners.builtin.reading.composing.scope import on_groups
 from agent.planners.builtin.reading.composing.sketch import Sketch, is_fixed
 from agent.planners.builtin.reading.composing.things import of_figures
-from agent.planners.builtin.reading.parts import CHANGING, Figure
+from agent.planners.builtin.reading.lattice.units import CHANGING
+from agent.planners.builtin.reading.parts import Figure
 from agent.planners.builtin.reading.vocabulary.senses import Quantity, Thing
 
 

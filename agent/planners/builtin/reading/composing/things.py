@@ -8,7 +8,8 @@ from agent.planners.builtin.reading.composing.listings import listing, names_row
 from agent.planners.builtin.reading.composing.measures import measures
 from agent.planners.builtin.reading.composing.scope import bounded, on_groups
 from agent.planners.builtin.reading.composing.sketch import Sketch, described, is_fixed
-from agent.planners.builtin.reading.parts import CHANGING, Figure, Group, Subject
+from agent.planners.builtin.reading.lattice.units import CHANGING
+from agent.planners.builtin.reading.parts import Figure, Group, Subject
 from agent.planners.builtin.reading.vocabulary.amounts import SUMS, tally, worths
 from agent.planners.builtin.reading.vocabulary.senses import Property, Quantity, Thing
 

@@ -14,8 +14,8 @@ from agent.planners.builtin.reading.grammar.omissions import check_absence, chec
 from agent.planners.builtin.reading.grammar.ranks import read_rank
 from agent.planners.builtin.reading.grammar.subjects import read_subjects
 from agent.planners.builtin.reading.grammar.times import read_dates, read_lengths, read_order_of_dates, read_periods
-from agent.planners.builtin.reading.lattice.units import Unit
-from agent.planners.builtin.reading.parts import CHANGING, Parts
+from agent.planners.builtin.reading.lattice.units import CHANGING, Unit
+from agent.planners.builtin.reading.parts import Parts
 from agent.planners.builtin.reading.vocabulary.amounts import is_money
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Property, Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import Sheet

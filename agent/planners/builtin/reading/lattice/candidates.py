@@ -8,8 +8,7 @@ from itertools import product
 from agent.language.calendars import Calendar
 from agent.language.thesaurus import SAME_CONCEPT
 from agent.language.tokens import key, lowered, tidy
-from agent.planners.builtin.reading.lattice.units import SPLIT, Pieces, Stretch, Unit
-from agent.planners.builtin.reading.parts import CHANGING
+from agent.planners.builtin.reading.lattice.units import CHANGING, SPLIT, Pieces, Stretch, Unit
 from agent.planners.builtin.reading.vocabulary.amounts import counted_by, is_money
 from agent.planners.builtin.reading.vocabulary.names import Match
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing, identity

@@ -19,6 +19,7 @@ from connectors.text import TOKEN, has_han
 Stretch = tuple[int, int]
 STRANGE = 4.0  # the cost of a word that means nothing to us
 SPLIT = 0.4  # and of cutting into a Chinese word
+CHANGING = ("growth", "rose", "fell")
 _OF_OTHER_QUESTIONS = frozenset(
     {
         "modal",
