@@ -123,6 +123,7 @@ EVERYDAY = {
         ("河濱區", 45, 40, 5),
         ("山腳區", 9, 4, 5),
     ],
+    "學生人數.csv": [("學校", "男", "女", "合計"), ("溪口國小", 14, 16, 30), ("嶺頂國小", 30, 25, 55)],
     "租借站.csv": [("年月", "期末站數"), *((f"113年{n}月", 20 + n) for n in range(1, 13))],
 }
 
@@ -145,6 +146,8 @@ def everyday(tmp_path_factory):
         ("Active members at the end of 2024", 62),
         ("113年底的站數是多少？", 32),
         ("哪一區的志工最多？", 45),
+        ("溪口國小有多少學生？", 30),
+        ("哪個學校的學生最多？", 55),
         ("台北市總共有多少志工？", 84),
     ],
 )
@@ -154,10 +157,26 @@ def test_an_everyday_turn_of_phrase_is_answered(everyday, question, figure):
 
 
 @pytest.mark.parametrize(
-    "question", ["Total towels at the end of 2024", "How many kayaks had a price over a quarter of a million?"]
+    "question",
+    [
+        "Total towels at the end of 2024",
+        "How many kayaks are there?",
+        "How many kayaks had a price over a quarter of a million?",
+    ],
 )
 def test_a_like_phrase_that_means_something_else_is_declined(everyday, question):
     assert ask(everyday, question, thread=question)["status"] == "unanswered"
+
+
+def test_men_and_women_are_two_figures_with_no_word_between_them(everyday):
+    text = ask(everyday, "溪口國小男女各幾人？", thread="pair")["text"]
+    assert "14 | 16" in text
+
+
+def test_who_sold_the_most_things_is_not_ranked_by_money(tmp_path):
+    rows = [("Date", "Seller", "Price"), *(("2025-03-01", *it) for it in (("Ann", 5), ("Ann", 6), ("Bo", 90)))]
+    answer = ask(write(tmp_path, {"kayak sales.csv": as_csv(rows)}), "Who sold the most kayaks?")
+    assert not answer["text"].startswith("Bo")
 
 
 def test_several_unknown_words_are_named_in_a_sentence(everyday):

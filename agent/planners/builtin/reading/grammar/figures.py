@@ -47,6 +47,7 @@ def settle(clause: Clause, figures: Figures) -> None:
     is_worked = clause.parts.gap or clause.free("ratio", "share")
     for first, second in pairwise(sorted(figures)):
         is_joined = any(clause.plays(n, *_BETWEEN_FIGURES) for n in range(first, second))
+        is_joined |= lexicon().is_one_of("pair", "".join(it.text for it in clause.units[first : second + 1]))
         if not (is_worked or is_joined or figures[first].of == figures[second].of):
             raise clause.refuse(first, second)
     clause.parts.figures = list(dict.fromkeys(figures[n] for n in sorted(figures)))

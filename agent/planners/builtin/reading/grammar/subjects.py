@@ -6,6 +6,7 @@ from agent.planners.builtin.clause import AGGREGATES
 from agent.planners.builtin.reading.grammar.clause import Clause
 from agent.planners.builtin.reading.grammar.figures import Figures, read_figures, settle
 from agent.planners.builtin.reading.parts import Figure, Subject
+from agent.planners.builtin.reading.vocabulary.amounts import is_money
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import PARTIES, mentions_concept
 from agent.query.plan import fields_in
@@ -104,6 +105,8 @@ def _place(clause: Clause, n: int, figures: Figures) -> None:
     averaged = [at for at, it in figures.items() if it.function == "avg" and _adds_up(it) and not it.per]
     if is_tested and clause.plays(n - 1, "possessive"):
         return  # the mayor's departments are not the one called Mayor
+    if clause.plays(n - 1, "countable") and not clause.is_chinese(n) and any(map(_is_money, figures.values())):
+        return  # who sold the most boats is not who took the most money
     is_owned = bool(figures) and isinstance(subject, Property) and clause.plays(n - 1, "possessive") and not parts.rank
     if is_owned or (is_tested and (figures or not is_joined)) or any(it.per == subject for it in figures.values()):
         pass
@@ -122,6 +125,10 @@ def _place(clause: Clause, n: int, figures: Figures) -> None:
     ):
         return
     clause.use(n)
+
+
+def _is_money(figure: Figure) -> bool:
+    return isinstance(figure.of, Quantity) and is_money(figure.of)
 
 
 def _adds_up(figure: Figure) -> bool:

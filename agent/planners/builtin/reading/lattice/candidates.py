@@ -14,6 +14,7 @@ from agent.planners.builtin.reading.vocabulary.names import Match
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing, identity
 from agent.planners.builtin.reading.vocabulary.sheet import PLANS
 from agent.planners.builtin.reading.vocabulary.tables import Vocabulary
+from agent.planners.builtin.reading.vocabulary.titles import what_is_sold
 from agent.planners.builtin.reading.vocabulary.values import (
     cost_of_value,
     holding,
@@ -56,7 +57,7 @@ class Candidates:
     def units(self) -> list[Unit]:
         """The cheapest for each stretch and sense."""
         named = _set_apart([*self._names(), *self._values()])
-        named += [*self._tallies(), *self._shortened(named), *self._months()]
+        named += [*self._tallies(), *self._shortened(named), *self._months(), *self._goods()]
         units = [*filter(None, map(self._weighed, named)), *_with_their_columns(named), *self._with_their_kinds(named)]
         found = sorted(self._dated_or_not(units), key=lambda it: -it.cost)
         return list({(it.stretch, identity(it.sense)): it for it in found if it.sense}.values())
@@ -152,6 +153,14 @@ class Candidates:
         if len(years) == 1 and (field := month_numbers(self.words.sheet)):
             for unit in (it for it in self.pieces.playing("month") if not it.plays("regularly", "which")):
                 yield self.pieces.unit(*unit.stretch, cost=1.5, sense=Property(field, only_groups=True))
+
+    def _goods(self) -> Iterator[Unit]:
+        """Only in a question about selling, since a table of auction sales lists no auctions."""
+        sheet, grams = self.words.sheet, self.pieces.grams
+        if self.pieces.playing("trading") or any(it.term.means("price") for it in grams):
+            for word, gram in product(what_is_sold(sheet), grams):
+                if gram.term.text == word.text:
+                    yield self.pieces.unit(gram.first, gram.after, cost=1.6, sense=Thing(sheet.name), is_inferred=True)
 
     def _weighed(self, unit: Unit) -> Unit | None:
         """A word of the language is a name only where it can't well be anything else."""

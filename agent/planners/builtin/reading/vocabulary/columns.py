@@ -13,6 +13,7 @@ from agent.planners.builtin.reading.vocabulary.amounts import quantity_of
 from agent.planners.builtin.reading.vocabulary.names import GENERIC, MODIFIER, Name, implied, named
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Sense, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import (
+    PARTIES,
     PLANS,
     TRACKER_TWINS,
     Sheet,
@@ -128,6 +129,10 @@ def _adjusted(name: Name, field: Field, sheet: Sheet) -> Name:
 def _as_the_whole(quantity: Quantity, field: Field, sheet: Sheet) -> Iterator[Name]:
     """Beside 人口男 and 人口女, the column 人口計 is what 人口 means."""
     words = key(called(field.column)[0])
+    if words in lexicon().keys_of("all_parts") and sheet.numbers("male") and sheet.numbers("female"):
+        people = (it for it in sheet.terms if it.means(*PARTIES, "staff", "population"))  # only the title says of whom
+        rest = [it for it in sheet.terms if it.means("headcount")][:1] or [concept("headcount")]
+        yield from (Name(quantity, (it, *rest), (inf, 0), cost=-0.5, is_inferred=True) for it in people)
     others = [key(called(it.column)[0]) for it in sheet.fields if it != field and it.column.is_number]
     for stem in (words[: -len(it)] for it in lexicon().keys_of("all_parts") if words[-len(it) :] == it):
         if stem and stem not in others and sum(it[: len(stem)] == stem for it in others) > 1:

@@ -46,7 +46,6 @@ def names_of_table(sheet: Sheet) -> Iterator[Name]:
         yield from implied(thing, "customer")
     if len(sheet.key) == 1 and not sheet.time and sheet.numbers("price"):
         yield from implied(thing, "product", "service", cost=0.5)
-    yield from _of_what_is_sold(sheet)
     is_figure = _is_named_for_a_figure(sheet)
     is_measured = sheet.profile.has_readings and any(sheet.role(it) in FIGURES for it in sheet.fields)
     is_paperwork = any(it.means("contract") for it in sheet.main_terms)  # "rentals", for rental agreements
@@ -79,6 +78,17 @@ def metrics_of(sheet: Sheet) -> dict[str, Thing | Quantity]:
     return found
 
 
+def what_is_sold(sheet: Sheet) -> Iterator[Term]:
+    """Each row of Boat Sales is one boat, if it has a price and no quantity, and no column speaks of boats."""
+    if sheet.profile.has_readings or sheet.profile.things or units(sheet) or not sheet.numbers("price"):
+        return
+    in_columns = {it for field in sheet.fields for it in terms_around(field)}
+    for word, main in pairwise(terms_of(sheet.titles[0])):
+        is_plain = word.text.isalpha() and not (word.kinds or word.concepts - {"vehicle"} or word in in_columns)
+        if is_plain and main.means("sale"):
+            yield word
+
+
 def as_aggregate(metric: Declared, sheet: Sheet) -> Aggregate | None:
     """If it is exactly one, and the same on any day."""
     is_dated = "current_date" in metric.sql.lower()
@@ -96,17 +106,6 @@ def _of_things(sheet: Sheet, title: str, cost: float) -> Iterator[Name]:
     yield from (it.omitting_at(GENERIC, _is_line) if it.terms[1:] else it for it in names)
     if len(terms := terms_of(title)) > 1 and not terms[-1].kinds.isdisjoint(("line", "listing")):
         yield replace(Name.exactly(thing, terms[:-1]), cost=cost + GENERIC)
-
-
-def _of_what_is_sold(sheet: Sheet) -> Iterator[Name]:
-    """Each row of Boat Sales is one boat, if it has a price and no quantity, and no column speaks of boats."""
-    if sheet.profile.has_readings or sheet.profile.things or units(sheet) or not sheet.numbers("price"):
-        return
-    in_columns = {it for field in sheet.fields for it in terms_around(field)}
-    for word, main in pairwise(terms_of(sheet.titles[0])):
-        is_plain = word.text.isalpha() and not (word.kinds or word.concepts - {"vehicle"} or word in in_columns)
-        if is_plain and main.means("sale"):
-            yield replace(Name.exactly(Thing(sheet.name), (word,)).literally(), cost=0.6, is_inferred=True)
 
 
 def _shortened(name: Name) -> Name:
