@@ -25,6 +25,7 @@ from connectors.text import has_han
 TEXT_CHARS = 60  # values that are longer on average are sentences and not names
 FULL_GRID = 0.7
 PHONE_DIGITS = 7
+FIRST_DOOR = 100
 WESTERN_YEARS, ROC_YEARS = range(1801, 2200), range(60, 131)
 _STATED_RATE = re.compile(r"(?<![A-Za-z\d])\d\d?(?:\.\d+)?%")  # Tax 5% is an amount
 
@@ -36,7 +37,7 @@ def role_of(column: Column, table: Table) -> Role:
     if column.is_date or is_year(column):
         return "time"
     is_serial = ends_in(column, "number_word") and table.is_key(column) and _is_dense(column)
-    if is_serial or (is_code(column) and not _is_among_figures(column, table)):
+    if is_serial or _numbers_doors(column, table) or (is_code(column) and not _is_among_figures(column, table)):
         return "id"
     if column.is_number:
         return "rate" if _is_rate(column) else "amount"
@@ -167,6 +168,14 @@ def _is_serial(column: Column) -> bool:
     """A column that is just called Voucher, of long numbers that all have as many digits."""
     is_bare = any(lexicon().is_one_of("numbered", it) and not it.lower().endswith("s") for it in called(column))
     return is_bare and column.is_number and len(column.low or "") == len(column.high or "") > 2
+
+
+def _numbers_doors(column: Column, table: Table) -> bool:
+    """Under Unit, 1204 and 310 are flats. Numbers of things sold start low and repeat."""
+    is_bare = any(lexicon().is_one_of("dwelling", it) and not it.lower().endswith("s") for it in called(column))
+    if not is_bare or column.type != "BIGINT" or column.currency:
+        return False
+    return int(column.low or 0) > FIRST_DOOR or (table.is_key(column) and table.rows > 4)
 
 
 def _is_dense(column: Column) -> bool:

@@ -43,6 +43,62 @@ A4,2026-04-04,North,Shipped,400
     "grants": {
         "體育補助.csv": "地區,類別,對象,補助金額\n東區,競技,青山企業社,40\n東區,休閒,海風,60\n西區,競技,河岸,100\n"
     },
+    "accounts": {
+        "results.csv": """Year,Side,Heading,Budget,Actual
+2024,revenue,Rates,200,210
+2024,expense,Roads,90,80
+2025,revenue,Rates,280,300
+2025,expense,Roads,100,110
+2025,expense,Parks,30,20
+"""
+    },
+    "statement": {
+        "statement.csv": """Date,Details,Dr/Cr,Amount
+2026-01-05,Stall,Credit,500
+2026-01-06,Flour,Debit,120
+2026-02-06,Gas,Debit,80
+"""
+    },
+    "trade": {
+        "貿易.csv": "年度,別,國家,金額\n2024,進口,日本,100\n2025,進口,美國,70\n2025,出口,美國,300\n2025,出口,日本,10\n"
+    },
+    "takings": {
+        "donations.csv": """Date,Donor,Type,Amount
+2026-01-05,Ann Lee,Donation,500
+2026-01-06,Bo Fund,Grant,1200
+2026-02-09,Ann Lee,Donation,90
+"""
+    },
+    "flats": {
+        "flat sales.csv": """Date,Block,Unit,Price,Floor Area
+2026-01-05,East,1204,700,50
+2026-02-06,West,310,450,80
+2026-03-09,West,702,350,40
+"""
+    },
+    "stalls": {
+        "market.csv": """Vendor,Date,Time,Day,Week
+Pita Van,2026-04-01,noon,Wednesday,14
+Pita Van,2026-04-08,noon,Wednesday,15
+Soup Cart,2026-04-09,noon,Thursday,15
+Pita Van,2026-04-15,evening,Wednesday,16
+"""
+    },
+    "outlets": {
+        "visits.csv": "Trade Account,Account #,City\nCorner Shop,K12,Leeds\nMill Bar,K31,Leeds\nDeli,K40,York\n"
+    },
+    "cheques": {
+        "cash book.csv": """Date,Amount,Cheque Number,Cheque Cashed
+2026-01-05,5,,
+2026-01-06,7,c01,Yes
+2026-01-07,9,c02,No
+2026-01-08,4,,
+"""
+    },
+    "pay": {"staff.csv": "Name,Job Title,Salary\nAl Roe,Nurse,30\nBo Poe,Nurse,32\nCy Doe,Nurse,31\nDi Loe,Vet,60\n"},
+    "assets": {"assets.csv": "item,location,value\nStool,Hall,5\nEasel,Hall,40\nPiano,Loft,900\n"},
+    "payments": {"payments.csv": "Date,Payee,Amount\n2026-01-05,Acme,70\n2026-01-06,Acme,60\n2026-01-09,Bolt,100\n"},
+    "pupils": {"學生.csv": "班級,男生人數,女生人數\n甲,20,25\n乙,32,23\n"},
     "talks": {"講座統計.csv": "名稱,場次\n東區親子閱讀中心,3\n西區親子閱讀中心,5\n親子閱讀示範中心,20\n河岸書屋,100\n"},
 }
 
@@ -107,8 +163,35 @@ def test_a_part_divided_by_all_is_its_share(tmp_path):
         ("orders", "What is cancelled orders divided by last year?"),
         ("grants", "企業的補助金額是多少？"),
         ("gifts", "誰捐最多？"),
+        ("accounts", "Which year had the highest actual?"),
+        ("takings", "Who gave the biggest donation?"),
         ("gifts", "有多少人捐款？"),
     ],
 )
 def test_it_is_not_answered_with_something_else(tmp_path, table, question):
     assert ask(write(tmp_path, FILES[table]), question)["status"] != "answered"
+
+
+@pytest.mark.parametrize(
+    ("table", "question", "said", "unsaid"),
+    [
+        ("accounts", "What were our total expenses in 2025?", "130", "430"),
+        ("accounts", "Actual revenue by year", "300", "430"),
+        ("accounts", "Total actual in 2025", "expense: 130", "430"),
+        ("statement", "How much did we spend?", ": 200", "net"),
+        ("trade", "2025年金額是多少？", "310", "380"),
+        ("takings", "Total donations", "590", "1,790"),
+        ("flats", "What is the total value of flat sales?", "1,500", "×"),
+        ("flats", "What did unit 1204 go for?", "700", "Rows"),
+        ("stalls", "How many times did Pita Van come?", ": 3", "different"),
+        ("outlets", "Which accounts are in Leeds?", "Corner Shop", "Deli"),
+        ("cheques", "Which cheques are not cashed?", "There is 1", "blank"),
+        ("pay", "Which job pays the most?", "Vet has", "total"),
+        ("assets", "What is the cheapest asset?", "Stool", "Lowest value:"),
+        ("payments", "Payments between 50 and 80 total", "130", "Rows"),
+        ("pupils", "男生人數和女生人數加起來是多少？", "100", "假設"),
+    ],
+)
+def test_what_the_asker_left_unsaid_is_taken_from_the_data(tmp_path, table, question, said, unsaid):
+    found = ask(write(tmp_path, FILES[table]), question)
+    assert found["status"] == "answered" and said in found["text"] and unsaid not in found["text"]

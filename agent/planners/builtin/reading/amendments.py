@@ -46,6 +46,7 @@ def amended(earlier: Parts, new: Parts) -> Parts:
     parts.asks |= {role: it for role, it in new.asks.items() if role not in is_idle}
     senses = [*(it.of for it in parts.figures), *parts.where, *parts.part, *parts.by, parts.noun]
     read_as = [*new.read_as, *(it for it in parts.read_as if it.sense in senses)]
+    parts.flows = new.flows or earlier.flows
     return replace(parts, passed=new.passed, read_as=read_as, concepts=parts.concepts | new.concepts)
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from agent.language.calendars import Period
 from agent.language.figures import Figure as Amount
-from agent.planners.builtin.reading.lattice.units import Unit
+from agent.planners.builtin.reading.lattice.units import CHANGING, Unit
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Property, Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import Sheet
 from agent.query.plan import Field, fields_in
@@ -59,6 +59,7 @@ class Parts:
     asks: dict[str, str] = field(default_factory=dict)  # its words, by the role that they play
     passed: list[tuple[str, Thing | Echo]] = field(default_factory=list)  # words that the query must bear out
     read_as: list[Unit] = field(default_factory=list)  # whose sense was inferred
+    flows: dict[str, str] = field(default_factory=dict)  # its loose words for revenue or spend, by the concept
     concepts: frozenset[str] = frozenset()  # of all its words
 
     @property
@@ -91,6 +92,17 @@ class Parts:
     @property
     def ranks_by_date(self) -> bool:
         return self.rank is not None and self.rank.plays("latest", "earliest")
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it asks for figures that are neither ranked, listed nor worked into others."""
+        is_worked = self.says(*CHANGING, "share", "rate", "ratio", "difference") or self.sides or self.gap or self.per
+        return not (is_worked or self.rank or self.noun or self.shown)
+
+    def uses(self, column: Field) -> bool:
+        """Whether it tests the column, groups by it or shows it."""
+        conditions = (it.condition for it in (*self.where, *self.part, *self.sides) if isinstance(it, Holds))
+        return column in fields_in(*conditions) or Property(column) in (*self.by, self.noun, self.per, *self.shown)
 
     def is_about(self, *concepts: str) -> bool:
         return not self.concepts.isdisjoint(concepts)

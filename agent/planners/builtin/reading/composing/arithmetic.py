@@ -1,7 +1,9 @@
 """Figures that are worked out from others: shares, rates, ratios and differences."""
 
 from dataclasses import dataclass, field
+from functools import partial, reduce
 
+from agent.language.lexicon import lexicon
 from agent.planners.builtin.goals import Form, NotUnderstood
 from agent.planners.builtin.reading.composing.formulas import count_of, formula_of, limited
 from agent.planners.builtin.reading.composing.scope import condition_of
@@ -9,7 +11,7 @@ from agent.planners.builtin.reading.composing.sketch import Sketch
 from agent.planners.builtin.reading.parts import Figure
 from agent.planners.builtin.reading.vocabulary.amounts import is_money, quantity_of, units, worths
 from agent.planners.builtin.reading.vocabulary.senses import Property, Quantity, Thing
-from agent.planners.builtin.reading.vocabulary.sheet import Sheet, terms_around
+from agent.planners.builtin.reading.vocabulary.sheet import Sheet, terms_around, unit_of
 from agent.query.kinds import ADDITIVE, kind_of
 from agent.query.plan import Aggregate, Arithmetic, Constant, DatePart, Field, Value
 
@@ -48,7 +50,21 @@ def worked_out(sketch: Sketch, figures: list[Figure]) -> Worked:
         gap = Arithmetic("-", measures[0][0], measures[1][0])
         extra = [(Arithmetic("/", gap, measures[1][0]), "percent_difference")] * parts.says("share")
         return Worked([*measures, (gap, "difference"), *extra], "difference", 2)
+    if _are_added_up(sketch, figures):
+        total = reduce(partial(Arithmetic, "+"), (it for it, _ in measures))
+        return Worked([*measures, (total, "together")], lead=len(measures))
     return Worked(measures)
+
+
+def _are_added_up(sketch: Sketch, figures: list[Figure]) -> bool:
+    """As "A and B combined" asks, if they are amounts of one kind."""
+    parts = sketch.parts
+    sums = [it.of for it in figures if isinstance(it.of, Quantity) and it.function in ("", "sum")]
+    kinds = {(it.table, is_money(it), unit_of(it.row)) for it in sums if isinstance(it.row, Field)}
+    are_alike = len(kinds) == 1 and all(it.usual == "sum" and not it.whole for it in sums)
+    is_asked = any(lexicon().is_one_of("added_up", it) for it in parts.word("combined"))
+    is_of_values = any(it.alternatives for it in parts.states)  # then it is those that are combined
+    return is_asked and are_alike and 1 < len(sums) == len(figures) and not (is_of_values or parts.compares)
 
 
 def _alias(figure: Figure) -> str:

@@ -11,6 +11,7 @@ from agent.planners.builtin.reading.composing.implied import settled
 from agent.planners.builtin.reading.composing.money import keep_currencies_apart, leave_out_failures
 from agent.planners.builtin.reading.composing.nouns import drop_unasked_noun, settle_noun
 from agent.planners.builtin.reading.composing.rankings import ranking
+from agent.planners.builtin.reading.composing.sides import keep_sides_apart
 from agent.planners.builtin.reading.composing.sketch import Sketch
 from agent.planners.builtin.reading.composing.summaries import summary
 from agent.planners.builtin.reading.composing.things import of_figures, of_things
@@ -36,6 +37,7 @@ def _goals(sketch: Sketch) -> list[Measure]:
     if figures and not any(_is_at_home(it, sketch) for it in figures):
         raise NotUnderstood("not_a_question")  # it is read with the figure's own table as its home
     leave_out_failures(sketch)
+    keep_sides_apart(sketch)
     keep_currencies_apart(sketch)
     if sketch.parts.rank:
         return ranking(sketch, figures)

@@ -58,7 +58,8 @@ def count_of(subject: Subject, sketch: Sketch) -> Value:
     if name := thing.metric or next(counts, ""):
         return Declared(name, thing.table, home.catalog.metrics[name].sql)
     parts = sketch.parts
-    is_asked_for = parts.says("how_many", "quantity") or (parts.part and not parts.is_about("revenue", "spend"))
+    is_named = parts.part or (parts.rank and parts.rank.plays("countable") and Figure(subject) in parts.figures)
+    is_asked_for = parts.says("how_many", "quantity") or (is_named and not parts.is_about("revenue", "spend"))
     if not thing.as_lines and _holds_summaries(sheet, is_assumed=not is_asked_for):
         raise NotUnderstood("no_measure", sketch.setting.words.table(thing.table))
     return Aggregate("count", thing.table, counts_things=not (thing.as_lines and home.profile.counted))

@@ -1,5 +1,7 @@
 """Which figure is meant when a clause names none: by its verb, or by its ranking word."""
 
+from dataclasses import replace
+
 from agent.language.lexicon import lexicon
 from agent.language.thesaurus import is_about, terms_of
 from agent.planners.builtin.goals import NotUnderstood
@@ -13,6 +15,7 @@ from agent.planners.builtin.reading.vocabulary.amounts import (
     is_money,
     is_selling,
     is_spending,
+    may_be_money,
     tally,
     units,
     worths,
@@ -47,7 +50,7 @@ def settled(sketch: Sketch) -> list[Figure]:
         is_change = parts.says("growth", "rose", "fell", "more", "fewer", "difference")
         if parts.says("how_much") and not (has_amount or is_change):  # it wants money, and these would be counted
             raise sketch.refuse("how_much")
-        return parts.figures
+        return [_as_usual(it, sketch) for it in parts.figures]
     if _asks_what_things_come_to(sketch):
         return [Figure(worth(sketch, sketch.setting.words.table(home.name)), parts.function)]
     is_counted = _asks_for_things(sketch) or (parts.rank and parts.rank.plays("frequent"))  # "used most often"
@@ -67,8 +70,20 @@ def worth(sketch: Sketch, word: str) -> Quantity:
     """What a row is worth, for a word that implies an amount and names none."""
     if not (found := [it for it in worths(sketch.home) if not is_plan(it, sketch.home.catalog)]):
         raise NotUnderstood("no_measure", word)
+    if sketch.parts.says("trading") and not all(may_be_money(it, sketch.home) for it in found):
+        raise NotUnderstood("no_measure", word)
     sketch.cost += cost_of_worth(sketch.home)
     return _assumed(sketch, sketch.pick_sense(found))
+
+
+def _as_usual(figure: Figure, sketch: Sketch) -> Figure:
+    """Prices add up to what was sold. A question that only says "price" asks what one goes for."""
+    parts, of = sketch.parts, figure.of
+    if not isinstance(of, Quantity) or of.whole or of.usual != "sum" or figure.function or not parts.is_about("price"):
+        return figure
+    is_price = is_about(of.name, "price") and not is_about(of.name, "worth", "purchase")
+    is_added = parts.is_about("revenue", "spend", "worth") or parts.says("share", "combined") or parts.per
+    return replace(figure, of=replace(of, usual="avg")) if is_price and not is_added else figure
 
 
 def _assumed(sketch: Sketch, quantity: Quantity) -> Quantity:
@@ -173,6 +188,8 @@ def _ranked_by(sketch: Sketch) -> Figure:
     assert rank
     rows = Figure(Thing(home.name))
     if rank.concepts & _RANKED_BY_ITSELF:  # "the cheapest" is not the one that brings in the least
+        raise NotUnderstood("no_measure", rank.text)
+    if rank.plays("largest") and home.numbers("area") and not home.is_party(noun):  # in floor space, or in money?
         raise NotUnderstood("no_measure", rank.text)
     if rank.plays("popular") and _is_product(noun, sketch) and (count := units(home)):
         sketch.assume(rank.text, described(count, sketch.setting))

@@ -3,19 +3,16 @@
 from agent.language.thesaurus import asked_term
 from agent.language.tokens import key
 from agent.planners.builtin.reading.composing.sketch import Sketch, is_fixed
-from agent.planners.builtin.reading.lattice.units import CHANGING
 from agent.planners.builtin.reading.vocabulary.amounts import is_selling, worths
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing, having
 from agent.planners.builtin.reading.vocabulary.states import negation
 from agent.query.currencies import currencies_of
-from agent.query.plan import fields_in
 
 
 def keep_currencies_apart(sketch: Sketch) -> None:
     """A plain figure is given for each currency. The query itself refuses to rank or divide across them."""
     parts = sketch.parts
-    is_worked = parts.says(*CHANGING, "share", "rate", "ratio", "difference") or parts.sides or parts.gap or parts.per
-    if is_worked or parts.rank or parts.noun or parts.shown:
+    if not parts.is_plain:
         return
     for figure in (it.of for it in sketch.figures if isinstance(it.of, Quantity)):
         for _, field in currencies_of(figure.row, sketch.home.catalog):
@@ -29,9 +26,7 @@ def leave_out_failures(sketch: Sketch) -> None:
     rows = {it.of.row if isinstance(it.of, Quantity) and not it.of.whole else None for it in sketch.figures}
     if not (rows and is_selling(home) and rows <= {it.row for it in worths(home)}):
         return
-    conditions = (it.condition for it in (*parts.where, *parts.part, *parts.sides) if isinstance(it, Holds))
-    groups = (it.field for it in (*parts.by, parts.noun, *parts.shown) if isinstance(it, Property))
-    if is_fixed(sketch, Thing(home.name)) or not {*fields_in(*conditions), *groups}.isdisjoint(statuses):
+    if is_fixed(sketch, Thing(home.name)) or any(map(parts.uses, statuses)):
         return
     for status in statuses:
         if failed := [it for it in status.column.values if asked_term(key(it)).means("failed")]:

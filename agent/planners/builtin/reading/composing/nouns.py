@@ -30,7 +30,8 @@ def settle_noun(sketch: Sketch) -> None:
 def drop_unasked_noun(sketch: Sketch, figures: list[Figure]) -> list[Figure]:
     """In "how much do customers owe", the amount is implied and the customers are not to be listed."""
     parts, home, noun = sketch.parts, sketch.home, sketch.parts.noun
-    is_asked = parts.rank or parts.bounds or parts.says("subject", "who", "list")
+    is_added_up = parts.function == "sum" and home.is_row(noun)
+    is_asked = parts.rank or (parts.bounds and not is_added_up) or parts.says("subject", "who", "list")
     if not figures or parts.figures or is_asked or not isinstance(noun, Thing | Property):
         return figures
     if isinstance(noun, Thing) and not home.is_party(noun):

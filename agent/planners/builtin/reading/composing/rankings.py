@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from agent.language.lexicon import lexicon
+from agent.language.thesaurus import is_about
 from agent.planners.builtin.goals import Measure, NotUnderstood
 from agent.planners.builtin.reading.composing.ends import order_of
 from agent.planners.builtin.reading.composing.listings import listing
@@ -11,7 +13,7 @@ from agent.planners.builtin.reading.composing.sketch import Sketch, is_fixed
 from agent.planners.builtin.reading.composing.things import of_figures
 from agent.planners.builtin.reading.lattice.units import CHANGING
 from agent.planners.builtin.reading.parts import Figure
-from agent.planners.builtin.reading.vocabulary.senses import Quantity, Thing
+from agent.planners.builtin.reading.vocabulary.senses import Property, Quantity, Thing
 
 
 def ranking(sketch: Sketch, figures: list[Figure]) -> list[Measure]:
@@ -40,7 +42,20 @@ def ranking(sketch: Sketch, figures: list[Figure]) -> list[Measure]:
     is_of_leaders = parts.top and parts.says("share") and not parts.part  # their share together is no ranking
     if is_of_leaders or parts.shown or first.of == parts.noun or is_fixed(sketch, parts.noun):
         raise sketch.refuse_rank()
+    if _asks_for_usual_pay(sketch, first):
+        sketch.figures = figures = [replace(first, function="avg"), *figures[1:]]
     return measures(sketch, figures, on_groups(sketch, has_figure=True))
+
+
+def _asks_for_usual_pay(sketch: Sketch, figure: Figure) -> bool:
+    """The job that pays the most is not the one that the most people have."""
+    parts, home, noun, pay = sketch.parts, sketch.home, sketch.parts.noun, figure.of
+    if not (isinstance(pay, Quantity) and isinstance(noun, Property)):
+        return False
+    if figure.function or pay.whole or home.is_party(noun) or parts.is_about("spend") or parts.says("share"):
+        return False
+    is_verb = any(it.sense == pay and lexicon().is_one_of("yielding", it.text) for it in parts.read_as)
+    return is_about(pay.name, "salary", "monthly_pay", "yearly_pay") and (is_verb or noun.field in home.about("role"))
 
 
 def _of_one_row(sketch: Sketch, figure: Figure) -> Quantity | None:
@@ -70,7 +85,7 @@ def _extreme(sketch: Sketch, figure: Figure, cell: Quantity | None) -> list[Meas
         raise sketch.refuse_rank()  # what we spend the most on is not the largest payment
     if asks_which and not parts.says("which_row"):
         raise sketch.refuse("which")  # which what?
-    if not parts.by and (parts.top or asks_which or parts.says("who") or rank.sense):
+    if not parts.by and (parts.top or asks_which or parts.says("who") or rank.sense or "price" in rank.concepts):
         return [listing(sketch, parts.shown, cell, order_of(sketch, figure))]
     parts.rank = None
     return of_figures(sketch, [replace(figure, function="max" if rank.plays("highest") else "min")])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+from agent.catalog.profiles.naming import subjects
 from agent.planners.builtin.clause import Setting
 from agent.planners.builtin.goals import NotUnderstood
 from agent.planners.builtin.reading.parts import Figure, Group, Parts, Subject
@@ -14,6 +15,7 @@ from agent.query.notation import notation
 from agent.query.plan import Condition, Field, Test, Value, fields_in
 
 SHOWN_VALUES = 3  # in an option
+NAMED_CODES = 0.8  # a column of names has about as many values as their codes
 T = TypeVar("T")
 S = TypeVar("S", bound=Sense)
 
@@ -83,10 +85,23 @@ class Sketch:
 
     def label(self, subject: Subject) -> tuple[Field, ...]:
         """The columns that name it."""
-        found = self.home.at(subject.table).label if isinstance(subject, Thing) else (subject.field,)
+        found = self.home.at(subject.table).label if isinstance(subject, Thing) else self._with_name(subject)
         if not found or subject.table not in self.home.reach.paths:
             raise NotUnderstood("not_a_question")
         return found
+
+    def _with_name(self, subject: Property) -> tuple[Field, ...]:
+        """A code that is asked for comes after the name that it stands for, if one column has those."""
+        sheet, code = self.home.at(subject.table), subject.field.column
+        if subject != self.parts.noun or sheet.role(subject.field) != "id":
+            return (subject.field,)
+        names = [
+            it
+            for it in sheet.fields
+            if sheet.role(it) == "label" and NAMED_CODES * code.distinct <= it.column.distinct <= code.distinct
+            if any(own and each[-len(own) :] == own for own in subjects(code) for each in subjects(it.column))
+        ]
+        return (*names[: len(names) == 1], subject.field)
 
     def fields_of(self, *groups: Group) -> list[Field]:
         return [field for it in groups if not isinstance(it, str) for field in self.label(it)]

@@ -11,7 +11,8 @@ from agent.planners.builtin.reading.composing.sketch import Sketch, described, i
 from agent.planners.builtin.reading.lattice.units import CHANGING
 from agent.planners.builtin.reading.parts import Figure, Group, Subject
 from agent.planners.builtin.reading.vocabulary.amounts import SUMS, tally, worths
-from agent.planners.builtin.reading.vocabulary.senses import Property, Quantity, Thing
+from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing
+from agent.query.plan import Test
 
 _COUNTING = ("how_many", "quantity", "share", "rate", "ratio", "breakdown")
 _EVENTS = ("leave", "cancelled", "no_show", "churned", "return", "complaint")
@@ -150,7 +151,10 @@ def _listed(sketch: Sketch, noun: Subject | None) -> Measure:
         return listing(sketch, parts.shown)
     if names_rows(sketch) or (home.is_tracker and parts.where):
         return listing(sketch, [noun, *parts.shown])
-    parts.by, parts.noun = [noun, *parts.shown], None
+    if isinstance(noun, Property) and noun.field.column.blanks:  # a row with no cheque number is no cheque
+        parts.where = [*parts.where, Holds(noun.table, Test(noun.field, "blank", negated=True))]
+    named: list[Subject] = [*map(Property, sketch.label(noun))] if isinstance(noun, Property) else [noun]
+    parts.by, parts.noun = [*named, *parts.shown], None
     return measures(sketch, [Figure(Thing(home.name, as_lines=True))], [], "listing")[0]
 
 

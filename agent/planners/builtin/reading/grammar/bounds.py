@@ -1,6 +1,7 @@
 """Reads thresholds, and comparisons with a budget or a target."""
 
 from agent.language.figures import Figure as Amount
+from agent.language.lexicon import lexicon
 from agent.language.thesaurus import is_about
 from agent.language.tokens import key
 from agent.planners.builtin.clause import AGGREGATES
@@ -140,6 +141,8 @@ def _figure(clause: Clause, first: int, last: int) -> tuple[Figure | None, list[
         return Figure(counted), [following, last + 1 if clause.plays(last + 1, "distinct") else None]
     if before and clause.plays(before, "how_many") and (counted := clause.subject(before - 1)):
         return Figure(counted), [before, before - 1]
+    if _asks_for_their_total(clause, after):
+        after = None
     for at in (before, after) if clause.quantity(before) and after != following else (after, before):
         if quantity := clause.quantity(at):
             word = clause.beside(at, -1, "glue")
@@ -149,6 +152,12 @@ def _figure(clause: Clause, first: int, last: int) -> tuple[Figure | None, list[
     if clause.plays(last + 1, "occasion"):  # "more than 3 times"
         return Figure(Thing(clause.parts.home.document.name)), [last + 1]
     return None, []
+
+
+def _asks_for_their_total(clause: Clause, word: int | None) -> bool:
+    """As the last word of "payments over 100 total" does, where nothing else is asked."""
+    is_total = word is not None and lexicon().is_one_of("sum", clause.units[word].text)
+    return is_total and not clause.free("which", "who", "list", "how_many", "with", "yielding")
 
 
 def _operator(clause: Clause, n: int, operators: dict[str, Operator]) -> Operator:

@@ -3,13 +3,14 @@
 from dataclasses import replace
 from itertools import pairwise
 
+from agent.catalog.profiles.naming import is_called
 from agent.language.lexicon import lexicon
 from agent.language.thesaurus import term
 from agent.language.tokens import key
 from agent.planners.builtin.clause import AGGREGATES
 from agent.planners.builtin.reading.grammar.clause import SLIGHT, Clause
 from agent.planners.builtin.reading.parts import Bound, Figure
-from agent.planners.builtin.reading.vocabulary.amounts import counted_by, is_money
+from agent.planners.builtin.reading.vocabulary.amounts import counted_by, is_money, tally
 from agent.planners.builtin.reading.vocabulary.names import MODIFIER
 from agent.planners.builtin.reading.vocabulary.senses import Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS
@@ -57,8 +58,8 @@ def settle(clause: Clause, figures: Figures) -> None:
 
 def _counts(clause: Clause) -> Figures:
     """What "how many" and "number of" stand by."""
-    found = Figures()
-    for n in clause.free("how_many", "quantity", "distinct"):
+    found = _occasions(clause)
+    for n in clause.free("how_many", "quantity", "distinct") if not found else ():
         at = _counted(clause, n)
         is_named = clause.subject(at) and not ((at or 0) < n and _follows_a_verb(clause, n))  # 中心辦了幾場
         if not (is_named or clause.quantity(at)) and (tallied := _named_by_classifier(clause, n)):
@@ -69,6 +70,8 @@ def _counts(clause: Clause) -> Figures:
         if clause.plays(n, "asking") and clause.grain(at) and not clause.parts.noun and clause.has_bounds:
             clause.parts.noun = clause.grain(at)  # "how many months had over 100 orders"
         elif subject := clause.subject(at):
+            if lexicon().is_one_of("occasion", clause.units[at].text) and not clause.free("distinct"):
+                raise clause.refuse(n, at)  # "how many times" asks nothing about a column called Time
             found[at] = Figure(subject)
         elif clause.plays(n, "how_many") and _only_shares_a_word(clause, at):
             raise clause.refuse(n, at)
@@ -85,6 +88,19 @@ def _counts(clause: Clause) -> Figures:
         found[n] = Figure(Thing(home, as_lines=True))
     clause.use(*(clause.free("distinct") if found else ()))
     return found
+
+
+def _occasions(clause: Clause) -> Figures:
+    """ "How many times" counts rows, if each is something that happened once and nothing is being compared."""
+    home = clause.parts.home
+    words = [n for n in clause.free("occasion") if clause.plays(n - 1, "how_many")]
+    if not words or clause.parts.sides or clause.free("as", "than", "more", "fewer", "compare"):
+        return Figures()
+    has_counts = tally(home) or any(it.column.is_number and is_called(it.column, "tally") for it in home.fields)
+    if has_counts or not home.lists_events or any(map(clause.quantity, clause.free())):
+        raise clause.refuse(words[0] - 1, words[0])
+    clause.use(words[0])
+    return {words[0]: Figure(Thing(home.document.name))}
 
 
 def _counted(clause: Clause, word: int) -> int | None:

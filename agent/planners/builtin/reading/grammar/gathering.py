@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from agent.language.lexicon import lexicon
+from agent.language.thesaurus import terms_of
 from agent.planners.builtin.clause import QUANTITIES, RANKS
 from agent.planners.builtin.reading.grammar.bounds import read_bounds, read_gap
 from agent.planners.builtin.reading.grammar.clause import SLIGHT, Clause
@@ -46,6 +47,7 @@ _NOTED = (
     "classifier",
     "rows",
 )  # wherever else they were used
+_FLOWS = {"revenue": ("revenue", "sell"), "spend": ("spend",)}
 _HARMLESS = ("glue", "filler", "verb", "break", "what_is", "and", "trend", "rows")
 
 
@@ -57,6 +59,7 @@ def gather(units: Sequence[Unit], home: Sheet) -> Parts:
     parts = clause.parts
     parts.where = [it for each in clause.placed.values() for it in each if it not in parts.part]
     parts.concepts = frozenset().union(*(it.concepts for it in units))
+    parts.flows = {side: it.text for it in units for side in _flows(it)}
     parts.asks |= {role: it.text for it in units for role in _NOTED if it.plays(role)}
     for n in (n for n in clause.free("classifier") if clause.plays(n - 1, "countable")):  # 最多件
         parts.asks["by_number"] = units[n].text
@@ -80,6 +83,15 @@ def gather(units: Sequence[Unit], home: Sheet) -> Parts:
     check_pairs(clause)
     check_absence(clause)
     return parts
+
+
+def _flows(unit: Unit) -> set[str]:
+    """Which ways of money it speaks of, in words that are no value's or column's own."""
+    if isinstance(unit.sense, Holds | Property):
+        return set()
+    own = terms_of(unit.sense.name) if isinstance(unit.sense, Quantity) else ()
+    said = [it for it in terms_of(unit.text) if it not in own and not it.means("actual")]
+    return {side for side, concepts in _FLOWS.items() if any(it.means(*concepts) for it in said)}
 
 
 def _read_part_over_all(clause: Clause) -> None:

@@ -2,25 +2,33 @@
 
 from agent.catalog.profiles.naming import called
 from agent.language.lexicon import lexicon
-from agent.language.thesaurus import terms_of
+from agent.language.thesaurus import is_about, terms_of
 from agent.language.tokens import key
 from agent.planners.builtin.reading.grammar.clause import Clause
 from agent.planners.builtin.reading.lattice.units import Unit
+from agent.planners.builtin.reading.vocabulary.amounts import MONEY, SUMS, is_money, is_spending
+from agent.planners.builtin.reading.vocabulary.opposites import opposites_in
 from agent.planners.builtin.reading.vocabulary.senses import Echo, Holds, Property, Quantity, Thing
-from agent.planners.builtin.reading.vocabulary.sheet import Sheet, undivided
-from agent.query.plan import Constant, Field
+from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PLANS, Sheet, undivided
+from agent.planners.builtin.reading.vocabulary.values import FEW_VALUES
+from agent.query.plan import GRAINS, Constant, Field
 from connectors.tables.stored.derived import wide_form
 from connectors.text import has_han, mentions
 
+MONTHS = 12
 MAX_ANSWERS = 6  # in a column of yes, no and a few others
 
 
 def check_likenesses(clause: Clause) -> None:
+    of_a_word = (
+        _names_no_things, _names_a_doer, _is_too_general, _is_inside_a_name, _hides_a_total, _hides_a_by, _hides_a_kind,
+        _turns_spending_round, _counts_something_else,
+    )  # fmt: skip
+    of_a_pair = (_is_asked_unread, _is_grouped_unread, _is_one_among_totals, _adds_up_what_is_counted)
     for n, unit in enumerate(clause.units):
-        checks = (_names_no_things, _names_a_doer, _is_too_general, _is_inside_a_name, _hides_a_total, _hides_a_by)
-        if any(it(clause, unit) for it in checks):
+        if any(it(clause, unit) for it in of_a_word):
             raise clause.refuse(n)
-        if _is_asked_unread(clause, n) or _is_grouped_unread(clause, n):
+        if any(it(clause, n) for it in of_a_pair):
             raise clause.refuse(n - 1, n)
     if (asked := _ranked_kind(clause)) is not None and not _are_rows(clause.units[asked], clause.parts.home):
         raise clause.refuse(asked)
@@ -72,6 +80,48 @@ def _is_inside_a_name(clause: Clause, unit: Unit) -> bool:
     return is_spent_on and field in sheet.about("supplier", "recipient") and not leads
 
 
+def _hides_a_kind(clause: Clause, unit: Unit) -> bool:
+    """Where Type has the value Fee, "fees" is no loose word for every row or for every row's amount."""
+    home, sense = clause.parts.home, unit.sense
+    if not isinstance(sense, Quantity | Thing | Echo) or home.is_tracker or (isinstance(sense, Thing) and sense.metric):
+        return False
+    if isinstance(sense, Quantity) and (sense.whole or sense.where or mentions(sense.name, unit.text)):
+        return False
+    sided = opposites_in(home)  # that column is seen to when the query is composed
+    kinds = (it for it in home.about("category") if it.column.distinct > 1 and not (sided and sided.field == it))
+    return any(key(unit.text) in map(key, it.column.values[:FEW_VALUES]) and not clause.parts.uses(it) for it in kinds)
+
+
+def _turns_spending_round(clause: Clause, unit: Unit) -> bool:
+    """A sale is a transaction, but the transactions on a company card are no sales."""
+    if not (isinstance(sense := unit.sense, Quantity) and is_about(unit.text, "revenue")) or sense.whole:
+        return False
+    sheet = clause.parts.home.at(sense.table)
+    return is_spending(sheet) and not (is_about(sense.name, "revenue") or opposites_in(sheet))
+
+
+def _counts_something_else(clause: Clause, unit: Unit) -> bool:
+    """Races are not counted by the places in Location of Race, nor days by the names of the weekdays."""
+    if not isinstance(sense := unit.sense, Property) or not any(it.of == sense for it in clause.parts.figures):
+        return False
+    sheet, column = clause.parts.home.at(sense.table), sense.field.column
+    if any(lexicon().is_one_of(it, unit.text) for it in GRAINS):
+        return bool(sheet.time and sheet.time.column.is_date) and not column.is_date and column.distinct <= MONTHS
+    head, of, _ = called(column)[0].lower().partition(" of ")
+    is_its_name = is_about(head, "name") or all("generic" in it.kinds for it in terms_of(head))
+    is_said = any(it.distance(each) is not None for it in terms_of(head) for each in terms_of(unit.text))
+    return bool(of) and not (is_its_name or is_said)
+
+
+def _adds_up_what_is_counted(clause: Clause, n: int) -> bool:
+    """Whoever has the most projects need not have the costliest, though a table's name may stand for its amount."""
+    unit, sense = clause.units[n], clause.sense(n)
+    if not (isinstance(sense, Quantity) and clause.plays(n - 1, "countable") and unit.text.endswith("s")):
+        return False
+    is_title = any(mentions(it, unit.text) for it in clause.parts.home.titles) and not mentions(sense.name, unit.text)
+    return is_title and is_money(sense) and not is_about(unit.text, *MONEY, *SUMS, *PLANS)
+
+
 def _hides_a_by(clause: Clause, unit: Unit) -> bool:
     """A table of vendor payments is not called "payment per vendor"."""
     if not isinstance(unit.sense, Thing | Quantity) or undivided(unit.text) == unit.text:
@@ -99,6 +149,18 @@ def _is_grouped_unread(clause: Clause, n: int) -> bool:
     if isinstance(unit.sense, Echo):
         return not parts.rank and not (clause.plays(n - 1, "per") and _are_rows(unit, parts.home))
     return _is_a_part_of_values(unit) and unit.text.islower() and not parts.home.is_tracker
+
+
+def _is_one_among_totals(clause: Clause, n: int) -> bool:
+    """Whoever made the biggest payment need not have paid the most in all."""
+    unit, parts, home = clause.units[n], clause.parts, clause.parts.home
+    if not (n and clause.units[n - 1] is parts.rank and unit.sense and home.lists_events) or clause.sense(n + 1):
+        return False
+    is_one = not unit.text.endswith("s") and not clause.is_chinese(n) and unit.sense != parts.noun
+    is_grouped = parts.says("who") if parts.noun is None else not home.is_row(parts.noun)
+    is_added = not any(it.function not in ("", "sum") for it in parts.figures) and not unit.plays("sum")
+    is_event = any(it.means(*SUMS, *DOCUMENTS) for it in terms_of(unit.text)[-1:])
+    return is_one and is_grouped and is_added and is_event and clause.plays(n - 1, "largest")
 
 
 def _is_asked_unread(clause: Clause, n: int) -> bool:

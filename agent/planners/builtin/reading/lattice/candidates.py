@@ -183,7 +183,7 @@ class Candidates:
             others = [it.sense for it in amounts if it.stretch == (gram.first, gram.after)]
             for unit in (it for it in amounts if it.after == gram.first and it.concepts.isdisjoint((*PLANS, "worth"))):
                 if all(it == unit.sense for it in others):
-                    yield replace(unit, after=gram.after).dearer(0.8)
+                    yield replace(unit, after=gram.after, text=self.pieces.written(unit.first, gram.after)).dearer(0.8)
 
     def _dated_or_not(self, units: list[Unit]) -> list[Unit]:
         """Where a word names both a date and a status, "closed in March" is the date and "closed" the status."""

@@ -7,11 +7,14 @@ from datetime import date
 from agent.catalog.profiles.naming import called
 from agent.language.lexicon import lexicon
 from agent.language.thesaurus import is_about, terms_of
+from agent.language.tokens import key
 from agent.planners.builtin.reading.vocabulary.names import Name, implied
+from agent.planners.builtin.reading.vocabulary.opposites import opposites_in
 from agent.planners.builtin.reading.vocabulary.senses import Quantity, having
 from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS, PARTIES, PLANS, Sheet, mentions_concept, unit_of
 from agent.query.currencies import currency_of, is_converted
 from agent.query.plan import Aggregate, Arithmetic, Constant, Field, Value, fields_in
+from connectors.tables.stored.derived import wide_form
 from connectors.text import mentions
 
 MONEY = (
@@ -130,6 +133,9 @@ def implied_amounts(sheet: Sheet, today: date) -> Iterator[Name]:
         yield from _scenarios(sheet, it)
     for field in sheet.numbers("actual") or sheet.numbers("spend"):
         yield from implied(quantity_of(field, sheet), "actual", cost=0.1)
+    if (sided := opposites_in(sheet)) and "revenue" in sided.sides:  # the word also picks the rows
+        for it in [quantity_of(each, sheet) for each in sheet.numbers("actual")] or worths(sheet):
+            yield from implied(it, "revenue", "spend")
     people = [it for it in sheet.numbers("headcount", "attendance", "visitor") if sheet.role(it) == "amount"]
     for field in people if len(people) == 1 else ():
         yield from implied(quantity_of(field, sheet), "headcount", cost=0.6)
@@ -193,7 +199,7 @@ def _priced(sheet: Sheet) -> Value | None:
         it for it in sheet.fields if called(it.column)[0].lower() in ("rate", "unit rate") and not it.column.percent
     ]
     price = price or next(iter(sheet.numbers("hourly_rate") or rates), None)
-    if not (price and (count := _what_it_is_per(price, sheet) or count)):
+    if not (price and (count := _what_it_is_per(price, sheet) or count)) or _is_for_the_whole_row(price, sheet):
         return None
     value: Value = Arithmetic("*", price, count)
     for off in sheet.numbers("discount")[:1]:
@@ -206,6 +212,20 @@ def _priced(sheet: Sheet) -> Value | None:
             return Arithmetic("*", value, Arithmetic("-", Constant(1), Arithmetic("/", off, Constant(100))))
         return Arithmetic("-", value, off) if mentions_concept(off.column, "worth") or off.column.currency else value
     return value
+
+
+def _is_for_the_whole_row(price: Field, sheet: Sheet) -> bool:
+    """As a plain Price is, beside a price for each square metre."""
+    others = (it for it in sheet.numbers("price") if " per " in called(it.column)[0].lower())
+    return price.table == sheet.name and sheet.role(price) == "amount" and any(it != price for it in others)
+
+
+def may_be_money(quantity: Quantity, sheet: Sheet) -> bool:
+    """A bare Total, or the figures under a row of months, may as well be days or visitors."""
+    is_bare = wide_form(sheet.table) or "sum" in lexicon().roles.get(key(quantity.name), ())
+    has_currency = any(it.column.currency for it in fields_in(quantity.row))
+    is_titled = sheet.is_about(*MONEY, *SUMS, *DOCUMENTS, *PLANS, "actual", "opex", "claim")
+    return not is_bare or has_currency or is_titled or is_selling(sheet) or is_spending(sheet)
 
 
 def _what_it_is_per(price: Field, sheet: Sheet) -> Field | None:

@@ -98,9 +98,14 @@ def _senses_of_figure(field: Field, sheet: Sheet) -> Iterator[tuple[Sense, float
 
 
 def _is_numbering(field: Field) -> bool:
-    """Whether its whole numbers tell stores or machines apart."""
+    """Whether its whole numbers tell stores, machines or pages apart."""
     names = (terms_of(it) for it in called(field.column) if not it.lower().endswith("s"))
-    return field.column.type == "BIGINT" and any(len(it) == 1 and it[0].means(*_NUMBERED) for it in names)
+    is_ordinal = any(
+        lexicon().is_one_of("in_sequence", it) and not it.lower().endswith("s") for it in called(field.column)
+    )
+    return field.column.type == "BIGINT" and (
+        is_ordinal or any(len(it) == 1 and it[0].means(*_NUMBERED) for it in names)
+    )
 
 
 def _what_is_planned(field: Field, sheet: Sheet) -> list[Term]:

@@ -24,7 +24,20 @@ FEW_VALUES, MAX_VALUE_WORDS = 60, 4  # more or longer ones are names, which have
 MAX_NAMESAKES, MANY_VALUES = 25, 2000
 SENTENCE_WORDS = 6  # values that are longer on average are no names
 # Words for whole kinds of things and figures. That a value holds one says nothing.
-_KINDS = (*PARTIES, *DOCUMENTS, "staff", "product", "revenue", "spend", "cost", "price", "worth", "profit", "margin")
+_KINDS = (
+    *PARTIES,
+    *DOCUMENTS,
+    "staff",
+    "product",
+    "revenue",
+    "spend",
+    "cost",
+    "price",
+    "worth",
+    "profit",
+    "margin",
+    "payment",
+)
 
 
 def cost_of_value(field: Field, sheet: Sheet) -> float | None:
