@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import partial, reduce
 
 from agent.language.lexicon import lexicon
+from agent.language.thesaurus import is_about
 from agent.planners.builtin.goals import Form, NotUnderstood
 from agent.planners.builtin.reading.composing.formulas import count_of, formula_of, limited
 from agent.planners.builtin.reading.composing.scope import condition_of
@@ -60,7 +61,11 @@ def _are_added_up(sketch: Sketch, figures: list[Figure]) -> bool:
     """As "A and B combined" asks, if they are amounts of one kind."""
     parts = sketch.parts
     sums = [it.of for it in figures if isinstance(it.of, Quantity) and it.function in ("", "sum")]
-    kinds = {(it.table, is_money(it), unit_of(it.row)) for it in sums if isinstance(it.row, Field)}
+    kinds = {
+        (it.table, is_money(it), is_about(it.name, "revenue"), unit_of(it.row))
+        for it in sums
+        if isinstance(it.row, Field)
+    }
     are_alike = len(kinds) == 1 and all(it.usual == "sum" and not it.whole for it in sums)
     is_asked = any(lexicon().is_one_of("added_up", it) for it in parts.word("combined"))
     is_of_values = any(it.alternatives for it in parts.states)  # then it is those that are combined

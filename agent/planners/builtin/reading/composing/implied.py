@@ -97,7 +97,10 @@ def _asks_what_things_come_to(sketch: Sketch) -> bool:
     if not parts.function or parts.per or parts.says("how_many"):
         return False
     is_one = parts.noun == home.whole and not parts.rank and is_fixed(sketch, parts.noun)
-    return is_one or (parts.noun == Thing(home.name) and (home.is_about(*SUMS) or parts.is_about(*SUMS)))
+    is_of_a_kind = not parts.noun and bool(parts.states) and parts.is_about(*SUMS)  # where Type says Donation
+    return (
+        is_one or is_of_a_kind or (parts.noun == Thing(home.name) and (home.is_about(*SUMS) or parts.is_about(*SUMS)))
+    )
 
 
 def _is_a_sum_of_money(figure: Figure) -> bool:
@@ -200,6 +203,11 @@ def _ranked_by(sketch: Sketch) -> Figure:
         return Figure(_assumed(sketch, count), parts.function)
     if parts.says("receiving") and not (parts.part or metrics_of(home)) and any(map(is_money, worths(home))):
         return Figure(worth(sketch, rank.text), parts.function)  # "who gets the most"
+    is_of_money = rank.plays("mass") and not (parts.where or parts.part or parts.passed or metrics_of(home))
+    if is_of_money and not rank.plays("frequent") and any(map(is_money, worths(home))) and not home.is_staff:
+        if not home.is_about(*SUMS):
+            raise NotUnderstood("no_measure", rank.text)  # the most money, or the most often?
+        return Figure(worth(sketch, rank.text), parts.function)
     if rank.plays("frequent", "popular") or (rank.plays("countable") and (parts.where or parts.part or parts.passed)):
         is_of_orders = isinstance(noun, Thing | Property) and noun.table in home.document.reach.paths
         sketch.cost += is_of_orders and home.document is not home  # then it is they that are counted, and not lines

@@ -1,5 +1,6 @@
 """Queries that give rows: a list of things, one thing's details, the largest or the latest."""
 
+from itertools import islice
 from typing import Any
 
 from agent.planners.builtin.goals import Measure
@@ -43,6 +44,9 @@ def listing(
         (it for it in home.fields if it.column.distinct > 1), key=lambda it: not home.is_party(Property(it))
     )
     label = list(home.label or varying[:1] or home.fields[:1])
+    if all(it.column.is_date for it in label) and not home.profile.has_readings:  # a date names nothing
+        codes = (it for it in varying if home.role(it) == "id" and 2 * it.column.distinct > home.table.rows)
+        label = [*islice(codes, 1), *label]
     asked: list[Value] = [it for each in shown for it in sketch.label(each)]
     asked += [it.of.row for it in parts.figures if isinstance(it.of, Quantity) and it.of.row and it.of is not sort]
     is_lookup = bool(asked) and names_rows(sketch) and not home.is_tracker

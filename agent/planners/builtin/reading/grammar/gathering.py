@@ -59,7 +59,7 @@ def gather(units: Sequence[Unit], home: Sheet) -> Parts:
     parts = clause.parts
     parts.where = [it for each in clause.placed.values() for it in each if it not in parts.part]
     parts.concepts = frozenset().union(*(it.concepts for it in units))
-    parts.flows = {side: it.text for it in units for side in _flows(it)}
+    parts.flows = {side: it.text for n, it in enumerate(units) for side in _flows(it, units[:n])}
     parts.asks |= {role: it.text for it in units for role in _NOTED if it.plays(role)}
     for n in (n for n in clause.free("classifier") if clause.plays(n - 1, "countable")):  # 最多件
         parts.asks["by_number"] = units[n].text
@@ -85,10 +85,13 @@ def gather(units: Sequence[Unit], home: Sheet) -> Parts:
     return parts
 
 
-def _flows(unit: Unit) -> set[str]:
+def _flows(unit: Unit, before: Sequence[Unit]) -> set[str]:
     """Which ways of money it speaks of, in words that are no value's or column's own."""
     if isinstance(unit.sense, Holds | Property):
         return set()
+    is_ours = not any(it.sense or it.plays("who") for it in before)  # what a customer paid came in
+    if not unit.sense and is_ours and (ways := {it for it in _FLOWS if lexicon().is_one_of(f"{it}_verb", unit.text)}):
+        return ways
     own = terms_of(unit.sense.name) if isinstance(unit.sense, Quantity) else ()
     said = [it for it in terms_of(unit.text) if it not in own and not it.means("actual")]
     return {side for side, concepts in _FLOWS.items() if any(it.means(*concepts) for it in said)}

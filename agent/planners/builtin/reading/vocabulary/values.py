@@ -75,7 +75,9 @@ def names_of_values(field: Field, sheet: Sheet) -> Iterator[Name]:
             if 0 < len(terms) <= MAX_VALUE_WORDS:
                 name = replace(Name.exactly(sense, terms), cost=0.1 + cost).omitting_at(0.3, extras.__contains__)
                 # Which statuses are still open is worked out from all of them.
-                yield name.without("open", "unpaid", "create", "work", "supplier")
+                yield name.without(
+                    "open", "unpaid", "create", "work", "supplier", *["salary"] * is_about(value, "revenue")
+                )
 
 
 def within(sheet: Sheet, period: Period, calendar: Calendar) -> Iterator[Holds]:
