@@ -102,6 +102,7 @@ Pita Van,2026-04-15,evening,Wednesday,16
     "books": {"books.csv": "Date,Type,Amount\n2026-01-05,Income,500\n2026-01-06,Expense,120\n2026-02-06,Expense,80\n"},
     "works": {"projects.csv": "Year,Title,Team,Cost\n2025,Pond,Parks,5\n2025,Path,Parks,7\n2025,Bridge,Roads,90\n"},
     "card": {"card spend.csv": "Date,Merchant,Transaction Amount\n2026-01-05,Acme,7\n2026-01-06,Bolt,9\n"},
+    "heats": {"t.csv": "Driver,Country,Location of Race\nAl,Italy,Monza\nBo,Italy,Monza\nCy,Peru,Lima\n"},
     "talks": {"講座統計.csv": "名稱,場次\n東區親子閱讀中心,3\n西區親子閱讀中心,5\n親子閱讀示範中心,20\n河岸書屋,100\n"},
 }
 
@@ -169,7 +170,7 @@ def test_a_part_divided_by_all_is_its_share(tmp_path):
         ("accounts", "Which year had the highest actual?"),
         ("takings", "Who gave the biggest donation?"),
         ("flats", "What is the biggest unit?"),
-        ("stalls", "How many days did Pita Van come?"),
+        ("heats", "What number of races took place in Italy?"),
         ("stalls", "How many weeks did Pita Van come?"),
         ("card", "What are total sales?"),
         ("gifts", "有多少人捐款？"),
@@ -198,6 +199,7 @@ def test_it_is_not_answered_with_something_else(tmp_path, table, question):
         ("flats", "What is the total value of flat sales?", "1,500", "×"),
         ("flats", "What did unit 1204 go for?", "700", "Rows"),
         ("stalls", "How many times did Pita Van come?", ": 3", "different"),
+        ("stalls", "How many days did Pita Van come?", ": 3", "different"),
         ("outlets", "Which accounts are in Leeds?", "Corner Shop", "Deli"),
         ("cheques", "Which cheques are not cashed?", "There is 1", "blank"),
         ("pay", "Which job pays the most?", "Vet has", "total"),

@@ -20,6 +20,7 @@ from agent.planners.builtin.reading.vocabulary.amounts import (
     units,
     worths,
 )
+from agent.planners.builtin.reading.vocabulary.opposites import opposites_in
 from agent.planners.builtin.reading.vocabulary.plans import is_plan
 from agent.planners.builtin.reading.vocabulary.senses import Holds, Property, Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.titles import metrics_of
@@ -160,6 +161,7 @@ def _check_trade(sketch: Sketch, *, has_amount: bool) -> None:
         sketch.cost += not (is_trade or home.is_staff)  # what it sold for is in the sales, and not in the price list
         return
     is_opposite = is_spending(home) if is_about(verb, "sell") else is_selling(home) and not _names_a_buyer(sketch)
+    is_opposite = is_opposite and not (parts.flows and opposites_in(home))  # then it has rows of both
     spends_things = is_about(verb, "spend") and any(isinstance(it.of, Thing) for it in parts.figures)
     if (
         lexicon().is_one_of("buying", verb)

@@ -102,7 +102,9 @@ def _turns_spending_round(clause: Clause, unit: Unit) -> bool:
 
 def _counts_something_else(clause: Clause, unit: Unit) -> bool:
     """Races are not counted by the places in Location of Race, nor days by the names of the weekdays."""
-    if not isinstance(sense := unit.sense, Property) or not any(it.of == sense for it in clause.parts.figures):
+    parts = clause.parts
+    counted = [*(it.of for it in parts.figures), *[parts.noun] * (parts.says("how_many") and not parts.says("subject"))]
+    if not isinstance(sense := unit.sense, Property) or sense not in counted:
         return False
     sheet, column = clause.parts.home.at(sense.table), sense.field.column
     if any(lexicon().is_one_of(it, unit.text) for it in GRAINS):
