@@ -103,6 +103,14 @@ Pita Van,2026-04-15,evening,Wednesday,16
     "works": {"projects.csv": "Year,Title,Team,Cost\n2025,Pond,Parks,5\n2025,Path,Parks,7\n2025,Bridge,Roads,90\n"},
     "card": {"card spend.csv": "Date,Merchant,Transaction Amount\n2026-01-05,Acme,7\n2026-01-06,Bolt,9\n"},
     "heats": {"t.csv": "Driver,Country,Location of Race\nAl,Italy,Monza\nBo,Italy,Monza\nCy,Peru,Lima\n"},
+    "ledger": {
+        "收支明細.csv": """日期,收支,項目,金額
+2026-01-05,收入,會費,500
+2026-01-06,支出,場地,120
+2026-02-06,支出,餐費,8
+2026-02-07,支出,餐費,9
+"""
+    },
     "talks": {"講座統計.csv": "名稱,場次\n東區親子閱讀中心,3\n西區親子閱讀中心,5\n親子閱讀示範中心,20\n河岸書屋,100\n"},
 }
 
@@ -200,6 +208,9 @@ def test_it_is_not_answered_with_something_else(tmp_path, table, question):
         ("flats", "What did unit 1204 go for?", "700", "Rows"),
         ("stalls", "How many times did Pita Van come?", ": 3", "different"),
         ("stalls", "How many days did Pita Van come?", ": 3", "different"),
+        ("books", "How many expenses were over 100?", ": 1 ", ": 2 "),
+        ("ledger", "哪個項目支出最多？", "場地的", "筆數"),
+        ("ledger", "2026年1月收支是多少？", "380", "筆數"),
         ("outlets", "Which accounts are in Leeds?", "Corner Shop", "Deli"),
         ("cheques", "Which cheques are not cashed?", "There is 1", "blank"),
         ("pay", "Which job pays the most?", "Vet has", "total"),

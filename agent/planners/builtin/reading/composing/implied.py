@@ -122,7 +122,8 @@ def _asks_for_money_in_chinese(sketch: Sketch) -> bool:
     is_named = any(it.means(*MONEY, *SUMS) for text in (*values, *names) for it in terms_of(text)[-1:])
     is_named = is_named or (bool(parts.sides) and sketch.home.is_about(*SUMS))
     is_thing = parts.noun or parts.figures
-    return parts.is_about(*SUMS) or (not is_thing and (is_named or parts.is_about(*MONEY)))
+    is_of_sums = parts.is_about(*SUMS) or bool(is_thing and opposites_in(sketch.home))
+    return is_of_sums or (not is_thing and (is_named or parts.is_about(*MONEY)))
 
 
 def _counts_a_product(sketch: Sketch) -> bool:
@@ -205,6 +206,9 @@ def _ranked_by(sketch: Sketch) -> Figure:
         return Figure(_assumed(sketch, count), parts.function)
     if parts.says("receiving") and not (parts.part or metrics_of(home)) and any(map(is_money, worths(home))):
         return Figure(worth(sketch, rank.text), parts.function)  # "who gets the most"
+    sided = opposites_in(home)
+    if rank.plays("mass") and sided and "spend" in sided.sides and sided.field in parts.tested and not parts.part:
+        return Figure(worth(sketch, rank.text), parts.function)  # "the most income" counts no rows
     is_of_money = rank.plays("mass") and not (parts.where or parts.part or parts.passed or metrics_of(home))
     if is_of_money and not rank.plays("frequent") and any(map(is_money, worths(home))) and not home.is_staff:
         if not home.is_about(*SUMS):

@@ -18,7 +18,8 @@ def keep_sides_apart(sketch: Sketch) -> None:
     parts, home = sketch.parts, sketch.home
     amounts = [it.of for it in sketch.figures if isinstance(it.of, Quantity) and not it.of.whole]
     columns = [it.column for it in fields_in(*(it.row for it in amounts)) if it.table == home.name]
-    if not (columns and (found := opposites_in(home))) or names_rows(sketch):
+    is_one_row = names_rows(sketch) and any(home.table.is_key(it.column) for it in parts.tested)
+    if not ((columns or parts.flows) and (found := opposites_in(home))) or is_one_row:
         return
     if "inward" in found.sides and all(mentions_concept(it, "cost", "fee", "duration", "minute") for it in columns):
         return  # calls go both ways, and what they cost adds up
@@ -35,7 +36,7 @@ def keep_sides_apart(sketch: Sketch) -> None:
     if len(parts.flows) == 1 and (side := next(iter(parts.flows))) in sides:
         parts.where = [*parts.where, sides[side]]
         sketch.assumptions.append(sketch.setting.say("assume_only", described(sides[side], sketch.setting)))
-    elif is_net or home.is_row(parts.noun):
+    elif is_net or home.is_row(parts.noun) or not columns:
         return
     elif parts.is_plain:
         parts.by = [*parts.by, Property(found.field)]

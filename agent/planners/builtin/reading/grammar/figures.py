@@ -12,7 +12,7 @@ from agent.planners.builtin.reading.grammar.clause import SLIGHT, Clause
 from agent.planners.builtin.reading.parts import Bound, Figure
 from agent.planners.builtin.reading.vocabulary.amounts import counted_by, is_money, tally
 from agent.planners.builtin.reading.vocabulary.names import MODIFIER
-from agent.planners.builtin.reading.vocabulary.senses import Quantity, Thing
+from agent.planners.builtin.reading.vocabulary.senses import Property, Quantity, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import DOCUMENTS
 from agent.query.plan import Arithmetic, Field
 
@@ -67,11 +67,12 @@ def _counts(clause: Clause) -> Figures:
             continue
         if at is None:
             continue
+        is_column = isinstance(clause.sense(at), Property) and not clause.free("distinct")
+        if is_column and lexicon().is_one_of("occasion", clause.units[at].text):
+            raise clause.refuse(n, at)  # "how many times" asks nothing about a column called Time
         if clause.plays(n, "asking") and clause.grain(at) and not clause.parts.noun and clause.has_bounds:
             clause.parts.noun = clause.grain(at)  # "how many months had over 100 orders"
         elif subject := clause.subject(at):
-            if lexicon().is_one_of("occasion", clause.units[at].text) and not clause.free("distinct"):
-                raise clause.refuse(n, at)  # "how many times" asks nothing about a column called Time
             found[at] = Figure(subject)
         elif clause.plays(n, "how_many") and _only_shares_a_word(clause, at):
             raise clause.refuse(n, at)

@@ -89,9 +89,9 @@ def _flows(unit: Unit, before: Sequence[Unit]) -> set[str]:
     """Which ways of money it speaks of, in words that are no value's or column's own."""
     if isinstance(unit.sense, Holds | Property):
         return set()
-    is_ours = not any(it.sense or it.plays("who") for it in before)  # what a customer paid came in
-    if not unit.sense and is_ours and (ways := {it for it in _FLOWS if lexicon().is_one_of(f"{it}_verb", unit.text)}):
-        return ways
+    is_ours = not any(it.sense or it.plays("who") for it in before)  # what someone else paid may have gone either way
+    if not unit.sense and (ways := {it for it in _FLOWS if lexicon().is_one_of(f"{it}_verb", unit.text)}):
+        return ways if is_ours else set(_FLOWS)
     own = terms_of(unit.sense.name) if isinstance(unit.sense, Quantity) else ()
     said = [it for it in terms_of(unit.text) if it not in own and not it.means("actual")]
     return {side for side, concepts in _FLOWS.items() if any(it.means(*concepts) for it in said)}
