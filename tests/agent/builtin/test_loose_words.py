@@ -181,6 +181,21 @@ def test_who_sold_the_most_things_is_not_ranked_by_money(tmp_path):
     assert not answer["text"].startswith("Bo")
 
 
+@pytest.mark.parametrize(
+    ("question", "leader"),
+    [("What did we spend the most on?", "Coaching"), ("Which expense category overshot its budget the most?", "Kit")],
+)
+def test_spending_is_ranked_in_a_table_that_lists_income_too(tmp_path, question, leader):
+    rows = [
+        ("Side", "Category", "Budget", "Actual"),
+        ("Income", "Dues", 500, 900),
+        ("Income", "Raffle", 50, 40),
+        ("Expense", "Coaching", 300, 310),
+        ("Expense", "Kit", 100, 180),
+    ]
+    assert ask(write(tmp_path, {"club.csv": as_csv(rows)}), question)["text"].startswith(leader)
+
+
 def test_several_unknown_words_are_named_in_a_sentence(everyday):
     text = ask(everyday, "Total price upriver offshore", thread="several")["text"]
     assert "I don't know what “upriver” and “offshore” mean here" in text

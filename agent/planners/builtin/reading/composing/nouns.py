@@ -6,6 +6,7 @@ from agent.planners.builtin.goals import NotUnderstood
 from agent.planners.builtin.reading.composing.sketch import Sketch, described
 from agent.planners.builtin.reading.parts import Figure, Subject
 from agent.planners.builtin.reading.vocabulary.amounts import is_spending
+from agent.planners.builtin.reading.vocabulary.opposites import opposites_in
 from agent.planners.builtin.reading.vocabulary.senses import Property, Thing
 from agent.planners.builtin.reading.vocabulary.sheet import PLACES, TRADES
 from connectors.tables.stored.derived import wide_form
@@ -55,6 +56,8 @@ def _settle_ranked(sketch: Sketch) -> None:
     elif parts.gap and not parts.by:  # what overspends is whatever the budget is divided by
         labels = [it for it in home.fields if home.role(it) == "label"]
         parts.noun = Property(max(labels, key=lambda it: it.column.distinct)) if labels else None
+    elif _asks_what_most_went_on(sketch) and (kinds := _kinds_of_spending(sketch)):
+        parts.noun = sketch.pick_sense(kinds)
     elif parts.says("trading") and parts.says("what") and not parts.by:  # and what sells is a product
         kinds = _kinds_of_spending(sketch) if parts.is_about("spend") else []
         if not (found := _about(sketch, "product")[:1] or kinds):
@@ -62,10 +65,19 @@ def _settle_ranked(sketch: Sketch) -> None:
         parts.noun = sketch.pick_sense(found)
 
 
+def _asks_what_most_went_on(sketch: Sketch) -> bool:
+    """Where the verb itself names the figure, in a table of both income and spending."""
+    parts, rank = sketch.parts, sketch.parts.rank
+    if not (rank and rank.plays("mass") and parts.says("what")) or parts.by or not opposites_in(sketch.home):
+        return False
+    return any("spend" in it.concepts and it.first < rank.first for it in parts.read_as)  # not "the most we spent"
+
+
 def _kinds_of_spending(sketch: Sketch) -> list[Subject]:
     home = sketch.home
     labels = (it for it in home.about("category", "account") if home.role(it) == "label" and it.column.distinct > 1)
-    return [Property(it) for it in labels if is_spending(home) and it not in home.about("supplier", "payment")]
+    has_spending = is_spending(home) or bool((found := opposites_in(home)) and "spend" in found.sides)
+    return [Property(it) for it in labels if has_spending and it not in home.about("supplier", "payment")]
 
 
 def _about(sketch: Sketch, *concepts: str) -> list[Subject]:
