@@ -211,6 +211,7 @@ def test_it_is_not_answered_with_something_else(tmp_path, table, question):
         ("books", "How many expenses were over 100?", ": 1 ", ": 2 "),
         ("ledger", "哪個項目支出最多？", "場地的", "筆數"),
         ("ledger", "2026年1月收支是多少？", "380", "筆數"),
+        ("accounts", "Budget vs actual in 2025", "130", "430"),
         ("outlets", "Which accounts are in Leeds?", "Corner Shop", "Deli"),
         ("cheques", "Which cheques are not cashed?", "There is 1", "blank"),
         ("pay", "Which job pays the most?", "Vet has", "total"),

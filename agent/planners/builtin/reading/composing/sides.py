@@ -38,7 +38,7 @@ def keep_sides_apart(sketch: Sketch) -> None:
         sketch.assumptions.append(sketch.setting.say("assume_only", described(sides[side], sketch.setting)))
     elif is_net or home.is_row(parts.noun) or not columns:
         return
-    elif parts.is_plain:
+    elif parts.is_plain or (parts.gap and not (parts.rank or parts.noun)):
         parts.by = [*parts.by, Property(found.field)]
     elif len(parts.flows) > 1:
         raise NotUnderstood("unplaced_words", *parts.flows.values())
