@@ -4,10 +4,8 @@ from collections.abc import Iterator
 
 from agent.catalog.profiles.naming import is_named
 from agent.catalog.profiles.profile import Marked
-from agent.query.plan import Aggregate, Field, Handling, Join, Query, Source, fields_in, walk
+from agent.query.plan import Aggregate, Handling, Join, Query, Source, fields_in, walk
 from agent.query.words import Words
-
-RARELY_BLANK = 0.25
 
 
 def inferences(query: Query, words: Words) -> Iterator[str]:
@@ -18,7 +16,6 @@ def inferences(query: Query, words: Words) -> Iterator[str]:
         if source.former:
             yield words.say("former_left_out" if source.current else "former_included", marked(source.former, words))
         yield from _of_joins([it for it in source.joins if not it.relation.is_declared], words)
-    yield from _of_blanks(query, words)
 
 
 def marked(rows: Marked, words: Words) -> str:
@@ -58,15 +55,6 @@ def _of_things(source: Source, query: Query, words: Words) -> Iterator[str]:
             and not is_named(table, "lines")
         ):
             yield say("rows_are_lines", key=key)
-
-
-def _of_blanks(query: Query, words: Words) -> Iterator[str]:
-    """A column that is often blank, as Debit is beside Credit, lacks nothing."""
-    for it in walk(*(measure.formula for measure in query.measures)):
-        if isinstance(it, Aggregate) and it.function in ("sum", "avg", "median") and isinstance(it.of, Field):
-            blanks, table = it.of.column.blanks, words.catalog.tables[it.of.table]
-            if 0 < blanks <= RARELY_BLANK * table.rows:
-                yield words.say("blanks_left_out", column=words.value(it.of), count=f"{blanks:,}", of=f"{table.rows:,}")
 
 
 def _of_joins(joins: list[Join], words: Words) -> Iterator[str]:

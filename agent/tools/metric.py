@@ -13,6 +13,7 @@ from agent.catalog.withheld import Withheld, closed_part
 from agent.language.calendars import period_around
 from agent.language.figures import Style, is_number, written
 from agent.query import plan as planned
+from agent.query.blanks import blank_counts
 from agent.query.currencies import currency_counts
 from agent.query.dating import finest, is_short, latest
 from agent.query.inferences import inferences
@@ -95,7 +96,7 @@ class QueryMetric(Tool):
             query = plan(self, catalog, run.calendar, Speller(catalog.glossary, partial(_held, run)))
             run.memories.queries.append(query)
             self._check_currencies(query, run)
-            return _result(query, run, max_rows)
+            return _result(query, run, max_rows, tuple(self._blank_notes(query, run)))
         except Invalid as error:
             return Result.invalid(str(error))
         except Closed as error:
@@ -109,8 +110,7 @@ class QueryMetric(Tool):
         """Raises `Invalid` if any one figure would be made of amounts in several currencies."""
         speller = Speller(run.catalog.glossary, partial(_held, run))
         for amount, count in currency_counts(query, run.catalog):
-            scope = self.model_dump(include={"group_by", "filters", "exclude", "where", "period", "date_column"})
-            arguments = scope | {"metric": notation(count, run.today), "with_leavers": self.with_leavers}
+            arguments = self._over_the_same_rows(count, run) | {"group_by": self.group_by}
             if query.sort is not None and query.sort >= len(query.by) and (self.order or self.limit):
                 arguments["group_by"] = self.within  # a ranking sets its groups against each other
             earlier = [{"period": str(query.compare.period)}] if query.compare and query.compare.period else []
@@ -122,6 +122,19 @@ class QueryMetric(Tool):
                     if rows and (rows[0][len(counting.by)] or 0) > 1 and count.of:
                         names = {"column": run.words.value(amount), "currency": run.words.value(count.of)}
                         raise Invalid(run.say("mixed_currencies", **names))
+
+    def _blank_notes(self, query: Query, run: Run) -> Iterator[str]:
+        speller = Speller(run.catalog.glossary, partial(_held, run))
+        for column, count in blank_counts(query, run.catalog):
+            with suppress(Absent, Invalid):  # a filter may apply only to another of the query's tables
+                asked = self.model_validate(self._over_the_same_rows(count, run))
+                rows = _select(run, compiled(plan(asked, run.catalog, run.calendar, speller)), 1)[1].rows
+                if rows and rows[0][0]:
+                    yield run.say("blanks_left_out", column=run.words.value(column), count=written(rows[0][0]))
+
+    def _over_the_same_rows(self, count: planned.Aggregate, run: Run) -> dict[str, Any]:
+        scope = self.model_dump(include={"filters", "exclude", "where", "period", "date_column", "with_leavers"})
+        return scope | {"metric": notation(count, run.today)}
 
     def inputs(self) -> list[str]:
         listed = [value for values in (*self.filters.values(), *self.exclude.values()) for value in values]
@@ -144,7 +157,7 @@ def _held(run: Run, test: Test) -> list[object]:
     return [row[0] for row in _select(run, distinct_values(test))[1].rows]
 
 
-def _result(query: Query, run: Run, max_rows: int | None) -> Result:
+def _result(query: Query, run: Run, max_rows: int | None, blank_notes: tuple[str, ...]) -> Result:
     result, found = _select(run, compiled(query), max_rows)
     if not found.rows and not query.with_empty and can_be_empty(query):  # counting nothing gives zeros
         query = replace(query, with_empty=True)
@@ -169,6 +182,7 @@ def _result(query: Query, run: Run, max_rows: int | None) -> Result:
     notes = [
         *found.notes,
         *inferences(query, run.words.about(query)),
+        *blank_notes,
         *_date_notes(query, run),
         *_unfinished(query, run),
     ]

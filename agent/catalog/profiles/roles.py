@@ -144,7 +144,8 @@ def _share_root(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
 
 def _is_rate(column: Column) -> bool:
     largest = max(abs(float(it or 0)) for it in (column.low, column.high))
-    most = 1 if is_called(column, "maybe_rate") else 100 if is_called(column, "fraction") else -1
+    may_be_one = is_called(column, "maybe_rate") and not ends_in(column, "moved")  # Discount, but not Discount Amount
+    most = 1 if may_be_one else 100 if is_called(column, "fraction") else -1
     if column.percent or "%" in _STATED_RATE.sub("", column.header):
         return True
     if ends_in(column, "money") and not is_called(column, "per_one"):  # as Flat Rate Fees does

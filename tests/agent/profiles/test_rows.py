@@ -245,7 +245,8 @@ def test_free_sql_is_told_what_it_may_have_missed(office, sql, said):
 def test_rare_blanks_in_a_figure_are_pointed_out(tmp_path, office):
     posts = rows("Post,Salary\nClerk,30\nCook,20\nDriver,\nGuard,40\nNurse,50")
     with desk(tmp_path, {"posts": posts}) as it:
-        assert "in 1 of its 5 rows" in " ".join(it.data(metric="avg(posts.salary)").notes)
+        assert "blank in 1 of the rows" in " ".join(it.data(metric="avg(posts.salary)").notes)
+        assert it.data(metric="avg(posts.salary)", filters={"post": ["Clerk", "Cook"]}).notes == ()
         assert it.data(metric="count(posts)").notes == ()
     assert office.data(metric="sum(ledger.out)").notes == ()
 
@@ -264,3 +265,9 @@ ROC = "年度,班別,人數\n112,陶藝,8\n112,書法,45\n111,陶藝,6\n111,書�
 )
 def test_a_year_column_may_hold_roc_years(tmp_path, text, question, figure):
     assert values(ask(write(tmp_path, {"報名.csv": text}), question)) == [figure]
+
+
+def test_small_discounts_add_up_if_they_are_called_amounts(tmp_path):
+    with desk(tmp_path, {"sold": rows("Item,Discount,Discount Amount\nMug,0.1,0.5\nJug,0.2,0.75")}) as it:
+        assert it.data(metric="sum(sold.discount_amount)").rows == [[1.25]]
+        assert "means nothing" in it.refusal(metric="sum(sold.discount)")
