@@ -111,6 +111,30 @@ Pita Van,2026-04-15,evening,Wednesday,16
 2026-02-07,支出,餐費,9
 """
     },
+    "repairs": {
+        "repairs.csv": """Intake Date,Date Collected,Bike,Price
+2026-01-05,2026-01-09,Tourer,70
+2026-01-06,2026-01-06,Racer,60
+2026-02-09,2026-02-19,Tourer,100
+"""
+    },
+    "loans": {
+        "register.csv": """Date,Borrower,Loan Type,Loan Value
+2026-01-05,Al Roe,a Loan,500
+2026-01-06,Al Roe,a Loan-In-Kind,30
+2026-01-09,Cy Doe,a Loan,100
+2026-02-09,Al Roe,a Bridging Advance,7
+2026-02-11,Al Roe,a Loan,9
+"""
+    },
+    "levies": {
+        "房屋稅稅源.csv": """地區,項目,類別,數值,日期
+青山市,房屋稅稅源-戶數,住家,12,2026-01-01
+青山市,房屋稅稅源-戶數,店面,3,2026-01-01
+青山市,房屋稅稅源-核定稅額,住家,7000,2026-01-01
+青山市,房屋稅稅源-核定稅額,店面,5000,2026-01-01
+"""
+    },
     "talks": {"講座統計.csv": "名稱,場次\n東區親子閱讀中心,3\n西區親子閱讀中心,5\n親子閱讀示範中心,20\n河岸書屋,100\n"},
 }
 
@@ -182,6 +206,11 @@ def test_a_part_divided_by_all_is_its_share(tmp_path):
         ("stalls", "How many weeks did Pita Van come?"),
         ("card", "What are total sales?"),
         ("gifts", "有多少人捐款？"),
+        ("repairs", "How many days does it usually take us to collect after an intake?"),
+        ("repairs", "How many days does a repair take?"),
+        ("loans", "How many loans-in-kind were there?"),
+        ("levies", "青山市的房屋稅稅額總共多少？"),
+        ("levies", "店面佔房屋稅稅額的比例是多少？"),
     ],
 )
 def test_it_is_not_answered_with_something_else(tmp_path, table, question):
@@ -218,6 +247,7 @@ def test_it_is_not_answered_with_something_else(tmp_path, table, question):
         ("assets", "What is the cheapest asset?", "Stool", "Lowest value:"),
         ("payments", "Payments between 50 and 80 total", "130", "Rows"),
         ("pupils", "男生人數和女生人數加起來是多少？", "100", "假設"),
+        ("loans", "What was the total value of Roe loans in January 2026?", "530", "Kind"),
     ],
 )
 def test_what_the_asker_left_unsaid_is_taken_from_the_data(tmp_path, table, question, said, unsaid):

@@ -1,5 +1,6 @@
 """Checks that a query bears out the words which it made no direct use of, and says what it assumed."""
 
+from agent.language.lexicon import lexicon
 from agent.language.thesaurus import is_about, terms_of
 from agent.language.tokens import lowered
 from agent.planners.builtin.goals import Measure, NotUnderstood
@@ -35,6 +36,8 @@ def check_words(sketch: Sketch, goals: list[Measure]) -> None:
     }
     for role in (role for role, it in is_in_place.items() if parts.says(role) and not it):
         raise sketch.refuse(role)
+    if parts.says("how_many") and _misreads_time_taken(sketch):
+        raise sketch.refuse("how_many")
 
 
 def assumptions_of(sketch: Sketch, goals: list[Measure]) -> tuple[str, ...]:
@@ -69,12 +72,12 @@ def _is_used(thing: Thing, sketch: Sketch, tables: set[str]) -> bool:
 
 def _is_echoed(echo: Echo, sketch: Sketch, tables: set[str]) -> bool:
     term, home, fields = echo.term, sketch.home, sketch.fields
-    if (
-        term.means(*MONEY)
-        and not any(isinstance(it.of, Quantity) for it in sketch.figures)
-        and not sketch.parts.says("how_many")
-    ):
+    is_count = not any(isinstance(it.of, Quantity) for it in sketch.figures)
+    is_amount = term.means(*MONEY, "tax") or (has_han(term.text) and is_about(term.text[-1], "worth"))
+    if is_count and is_amount and not sketch.parts.says("how_many"):
         return False  # a word for money is no idle word beside a count
+    if is_count and term.means("day", "hour", "minute") and sketch.parts.says("how_many", "quantity"):
+        fields = [it for it in fields if not it.column.is_date]  # that rows have dates doesn't make them days
     if term.means("monthly", "yearly"):  # that the rows are dated by month doesn't make a figure monthly
         fields, tables = [it for it in fields if not it.column.is_date], set()
     terms = [
@@ -86,6 +89,17 @@ def _is_echoed(echo: Echo, sketch: Sketch, tables: set[str]) -> bool:
     return (
         is_in_days or (has_han(term.text) and term.text in names) or any(term.distance(it) is not None for it in terms)
     )
+
+
+def _misreads_time_taken(sketch: Sketch) -> bool:
+    """Days that something takes are no count of rows, and the "after" of "days to pay after billing" is no test."""
+    parts = sketch.parts
+    compared = [ends for it in parts.states if len(ends := set(fields_in(it.condition))) > 1]
+    if parts.amounts:
+        return any(set(fields_in(it.row)) in compared for it in parts.amounts if it.unit == "day")
+    is_taken = not parts.bounds and any(lexicon().cued("takes_time", it) for it in parts.word("yielding"))
+    has_days = any("day" in it.concepts and it.text.endswith("s") for it in parts.read_as)
+    return has_days and bool(compared or is_taken)
 
 
 def _has_length(sketch: Sketch) -> bool:

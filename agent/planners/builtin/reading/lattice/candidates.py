@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from agent.language.calendars import Calendar
-from agent.language.thesaurus import SAME_CONCEPT
+from agent.language.thesaurus import SAME_CONCEPT, term
 from agent.language.tokens import key, lowered, tidy
 from agent.planners.builtin.reading.lattice.units import CHANGING, SPLIT, Pieces, Stretch, Unit
 from agent.planners.builtin.reading.vocabulary.amounts import counted_by, is_money
@@ -129,8 +129,15 @@ class Candidates:
         for first, after in pieces.unlinked:
             for sense in self.words.unspaced_values.get(key(pieces.written(first, after).replace(" ", "")), ()):
                 yield pieces.unit(first, after, cost=1.5, sense=sense)
-            for sense in with_part(sheet, self.words.columns_of_names, pieces.words(first, after)):
-                yield pieces.unit(first, after, cost=2.1, sense=sense, is_inferred=True)
+            yield from self._parts_of_values(first, after)
+
+    def _parts_of_values(self, first: int, after: int) -> Iterator[Unit]:
+        """The "in" of "stays in May" is no part of Stay-In-Touch, but words with hyphens between them are one name."""
+        pieces, words = self.pieces, self.pieces.words(first, after)
+        is_joined = "-" in pieces.written(first, after)
+        if is_joined or has_han(words[-1]) or "linking" not in term(words[-1:]).kinds:
+            for sense in with_part(self.words.sheet, self.words.columns_of_names, words):
+                yield pieces.unit(first, after, cost=1.5 if is_joined else 2.1, sense=sense, is_inferred=True)
 
     def _tallies(self) -> Iterator[Unit]:
         """最多場 ranks by a column called 場次."""
