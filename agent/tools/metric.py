@@ -93,7 +93,7 @@ class QueryMetric(Tool):
         if not catalog.tables and not any(map(catalog.metric_named, self.metric)):
             return no_tables(run, (self.metric or self.columns)[0])
         try:
-            query = plan(self, catalog, run.calendar, Speller(catalog.glossary, partial(_held, run)))
+            query = self._planned(run)
             run.memories.queries.append(query)
             self._check_currencies(query, run)
             return _result(query, run, max_rows, tuple(self._blank_notes(query, run)))
@@ -106,9 +106,11 @@ class QueryMetric(Tool):
         except Failed as error:
             return error.result
 
+    def _planned(self, run: Run) -> Query:
+        return plan(self, run.catalog, run.calendar, Speller(run.catalog.glossary, partial(_held, run)))
+
     def _check_currencies(self, query: Query, run: Run) -> None:
         """Raises `Invalid` if any one figure would be made of amounts in several currencies."""
-        speller = Speller(run.catalog.glossary, partial(_held, run))
         for amount, count in currency_counts(query, run.catalog):
             arguments = self._over_the_same_rows(count, run) | {"group_by": self.group_by}
             if query.sort is not None and query.sort >= len(query.by) and (self.order or self.limit):
@@ -116,7 +118,7 @@ class QueryMetric(Tool):
             earlier = [{"period": str(query.compare.period)}] if query.compare and query.compare.period else []
             for dates in ({}, *earlier):
                 with suppress(Absent):
-                    counting = plan(self.model_validate(arguments | dates), run.catalog, run.calendar, speller)
+                    counting = self.model_validate(arguments | dates)._planned(run)
                     most_first = replace(counting, sort=len(counting.by), order="highest")
                     rows = _select(run, compiled(most_first), 1)[1].rows
                     if rows and (rows[0][len(counting.by)] or 0) > 1 and count.of:
@@ -124,11 +126,10 @@ class QueryMetric(Tool):
                         raise Invalid(run.say("mixed_currencies", **names))
 
     def _blank_notes(self, query: Query, run: Run) -> Iterator[str]:
-        speller = Speller(run.catalog.glossary, partial(_held, run))
         for column, count in blank_counts(query, run.catalog):
             with suppress(Absent, Invalid):  # a filter may apply only to another of the query's tables
-                asked = self.model_validate(self._over_the_same_rows(count, run))
-                rows = _select(run, compiled(plan(asked, run.catalog, run.calendar, speller)), 1)[1].rows
+                counting = self.model_validate(self._over_the_same_rows(count, run))._planned(run)
+                rows = _select(run, compiled(counting), 1)[1].rows
                 if rows and rows[0][0]:
                     yield run.say("blanks_left_out", column=run.words.value(column), count=written(rows[0][0]))
 
