@@ -4,15 +4,13 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
-
-import pytest
 
 from audit.integrity.upkeep import prune
 from audit.state.actions import Action, ActionStore, Content, Person
 from audit.store.database import open_database
 from audit.trail.records import ActionChanged
 from audit.trail.writer import Trail
+from tests.audit.upgrades import each_released_store, upgraded_from
 
 ANN, NOW = "ann@example.com", datetime.now(UTC)
 
@@ -35,18 +33,11 @@ def use_new_table(engine):
     engine.dispose()
 
 
-def test_a_store_of_format_7_gains_it_and_keeps_its_trail(tmp_path, url, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr("audit.store.database.VERSION", 7)
-        old = open_database(tmp_path, url)
-        event = Trail(old).record("run", "run_started", {"asker": ANN})
-        old.dispose()
-    engine = open_database(tmp_path, url)
-    assert Trail(engine).events("run") == [event]
-    use_new_table(engine)
+def test_a_store_of_format_7_gains_it_and_keeps_its_trail(tmp_path, url):
+    use_new_table(upgraded_from(7, tmp_path, url))
 
 
-@pytest.mark.parametrize("store", sorted((Path(__file__).parent / "stores").glob("*.db")), ids=lambda it: it.stem)
+@each_released_store
 def test_a_store_that_a_release_wrote_gains_it(tmp_path, store):
     shutil.copy(store, tmp_path / "audit.db")
     use_new_table(open_database(tmp_path))

@@ -1,13 +1,11 @@
 import shutil
 from dataclasses import replace
-from pathlib import Path
-
-import pytest
 
 from audit.state.memories import Memory, MemoryStore, Mention
 from audit.store.database import open_database
 from audit.trail.changes import latest_changes
 from audit.trail.writer import Trail
+from tests.audit.upgrades import each_released_store, upgraded_from
 
 ANN, BOB = "ann@example.com", "bob@example.com"
 TAKINGS = Memory("name", "進帳", "net sales", (Mention("files", "sales", "net"),), {"of": ["a"]}, ANN)
@@ -22,18 +20,11 @@ def use_new_table(engine):
     engine.dispose()
 
 
-def test_a_store_of_format_6_gains_them_and_keeps_its_trail(tmp_path, url, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr("audit.store.database.VERSION", 6)
-        old = open_database(tmp_path, url)
-        event = Trail(old).record("run", "run_started", {"asker": ANN})
-        old.dispose()
-    engine = open_database(tmp_path, url)
-    assert Trail(engine).events("run") == [event]
-    use_new_table(engine)
+def test_a_store_of_format_6_gains_them_and_keeps_its_trail(tmp_path, url):
+    use_new_table(upgraded_from(6, tmp_path, url))
 
 
-@pytest.mark.parametrize("store", sorted((Path(__file__).parent / "stores").glob("*.db")), ids=lambda it: it.stem)
+@each_released_store
 def test_a_store_that_a_release_wrote_gains_them(tmp_path, store):
     shutil.copy(store, tmp_path / "audit.db")
     use_new_table(open_database(tmp_path))

@@ -3,15 +3,13 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
-from pathlib import Path
-
-import pytest
 
 from audit.integrity.upkeep import prune
 from audit.state.inbox import Inbox
 from audit.state.subscriptions import SubscriptionStore
 from audit.store.database import open_database
 from audit.trail.writer import Trail
+from tests.audit.upgrades import each_released_store, upgraded_from
 
 ANN, BOB = "ann@example.com", "bob@example.com"
 
@@ -26,18 +24,11 @@ def use_new_tables(engine):
     engine.dispose()
 
 
-def test_a_store_of_format_5_gains_them_and_keeps_its_trail(tmp_path, url, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr("audit.store.database.VERSION", 5)
-        old = open_database(tmp_path, url)
-        event = Trail(old).record("run", "run_started", {"asker": ANN})
-        old.dispose()
-    engine = open_database(tmp_path, url)
-    assert Trail(engine).events("run") == [event]
-    use_new_tables(engine)
+def test_a_store_of_format_5_gains_them_and_keeps_its_trail(tmp_path, url):
+    use_new_tables(upgraded_from(5, tmp_path, url))
 
 
-@pytest.mark.parametrize("store", sorted((Path(__file__).parent / "stores").glob("*.db")), ids=lambda it: it.stem)
+@each_released_store
 def test_a_store_that_a_release_wrote_gains_them(tmp_path, store):
     shutil.copy(store, tmp_path / "audit.db")
     use_new_tables(open_database(tmp_path))
