@@ -79,7 +79,7 @@ def _lesson(text: str, *, is_alone: bool) -> Lesson | None:
     if _search("asking", core):
         return None
     keeps, corrects = bool(cues & {"remember", "lasting"}), "wrong" in cues
-    if corrects and not keeps and (swap := _whole("swap", core)):  # "Macau, not Taiwan" gives Taiwan no new meaning
+    if corrects and not keeps and (swap := _whole("swap", core)):  # "east, not west" gives west no new meaning
         return Lesson("other", _unquoted(swap["words"]), _unquoted(swap["meaning"]), corrects=True)
     if lesson := _instruction(core, keeps, corrects) or _definition(core, keeps, corrects, is_alone):
         return lesson
@@ -114,7 +114,7 @@ def _definition(core: str, keeps: bool, corrects: bool, is_alone: bool) -> Lesso
 
 
 def _instruction(core: str, keeps: bool, corrects: bool) -> Lesson | None:
-    """Without a word on lasting or on a fault, "only Macau" is a plain follow-up."""
+    """Without a word on lasting or on a fault, "only the east" is a plain follow-up."""
     if _whole("definition", core):
         return None
     keeps = keeps or bool(re.search(r"(?i)^never\b|^the default date\b|^my default\b", core))

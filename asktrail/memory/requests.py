@@ -70,7 +70,7 @@ def recognise(text: str) -> Lesson | Command | None:
 
 
 def amendment(text: str) -> Lesson | None:
-    """Such as "actually, the south means Macau", as it reads without its opening."""
+    """Such as "actually, the south means the coast", as it reads without its opening."""
     lesson = lesson_in(text)
     is_one = lesson and lesson.corrects and lesson.wording == "definition" and not (lesson.keeps or lesson.question)
     return replace(lesson, corrects=False, keeps=True) if lesson and is_one else None
@@ -83,7 +83,7 @@ def term_asked_about(text: str) -> str:
 
 
 def recognise_after(last: Turn | None, text: str) -> Lesson | Command | None:
-    """After "which market?", "my market is Macau" is a reply."""
+    """After "which region?", "my region is the east" is a reply."""
     request = recognise(text)
     is_answer = last and last.status == "needs_input" and isinstance(request, Lesson) and request.is_bare
     return None if is_answer else request

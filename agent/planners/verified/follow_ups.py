@@ -9,7 +9,7 @@ from agent.run import Run
 
 
 def written_out(run: Run) -> Run:
-    """After "takings in Macau", "and in Taiwan?" is "takings in Taiwan". Anything else is left as it is."""
+    """After "sales in the east", "and in the west?" is "sales in the west". Anything else is left as it is."""
     if not (run.earlier_turns and (new := _lone_term(run))):
         return run
     *before, last = run.earlier_turns
